@@ -1,0 +1,50 @@
+//! Links symptoms to their causes.
+
+use std::collections::HashMap;
+
+use crate::report::Finding;
+
+/// A finding, with the ids of the findings that would explain it, best first.
+pub struct Candidate {
+    pub finding: Finding,
+    pub causes: Vec<String>,
+}
+
+/// Sets `caused_by`, and raises each cause to the severity of its worst symptom.
+pub fn link(candidates: Vec<Candidate>) -> Vec<Finding> {
+    let positions: HashMap<_, _> =
+        candidates.iter().enumerate().map(|(position, each)| (each.finding.id.as_str(), position)).collect();
+    let mut cause_of: Vec<Option<usize>> = vec![None; candidates.len()];
+    for (symptom, candidate) in candidates.iter().enumerate() {
+        // A webhook's own pods can be refused by that webhook: the link that would close a loop is left out.
+        let makes_no_loop = |cause: &usize| chain(&cause_of, *cause).all(|link| link != symptom);
+        let cause = candidate.causes.iter().filter_map(|id| positions.get(id.as_str()).copied()).find(makes_no_loop);
+        cause_of[symptom] = cause;
+    }
+    let mut findings: Vec<_> = candidates.into_iter().map(|candidate| candidate.finding).collect();
+    for symptom in 0..findings.len() {
+        findings[symptom].caused_by = cause_of[symptom].map(|cause| findings[cause].id.clone());
+        for link in chain(&cause_of, symptom) {
+            findings[link].severity = findings[link].severity.max(findings[symptom].severity);
+        }
+    }
+    findings
+}
+
+/// A finding, its cause, that one's cause, and so on.
+fn chain(cause_of: &[Option<usize>], start: usize) -> impl Iterator<Item = usize> {
+    std::iter::successors(Some(start), |link| cause_of[*link])
+}
+
+#[test]
+fn a_cause_ranks_with_its_worst_symptom_and_loops_are_cut() {
+    use crate::report::Severity::{Critical, Low};
+    let candidate = |id: &str, severity, causes: &[&str]| Candidate {
+        finding: Finding { id: id.into(), severity, ..Finding::default() },
+        causes: causes.iter().map(ToString::to_string).collect(),
+    };
+    let findings =
+        link(vec![candidate("a", Critical, &["absent", "b"]), candidate("b", Low, &["c"]), candidate("c", Low, &["a"])]);
+    let links: Vec<_> = findings.iter().map(|each| (each.caused_by.as_deref(), each.severity)).collect();
+    assert_eq!(links, [(Some("b"), Critical), (Some("c"), Critical), (None, Critical)]);
+}

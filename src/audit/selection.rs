@@ -1,0 +1,69 @@
+//! Which checks and namespaces the user asked for.
+
+use anyhow::{Context, Result, ensure};
+use globset::{Glob, GlobSet, GlobSetBuilder};
+
+use crate::checks::{self, Check};
+use crate::report::{Scope, Subject};
+
+pub struct Selection {
+    chosen_checks: GlobSet,
+    skipped_checks: GlobSet,
+    scope: Scope,
+    namespaces: GlobSet,
+    excluded_namespaces: GlobSet,
+}
+
+impl Selection {
+    /// No `chosen` glob means every check.
+    pub fn new(chosen: &[String], skipped: &[String], scope: Scope) -> Result<Self> {
+        for pattern in chosen.iter().chain(skipped) {
+            let glob = globs([pattern])?;
+            ensure!(
+                checks::ALL.iter().any(|check| glob.is_match(check.id)),
+                "no check matches `{pattern}`; `cluster-audit checks` lists them"
+            );
+        }
+        let selection = Self {
+            chosen_checks: globs(chosen)?,
+            skipped_checks: globs(skipped)?,
+            namespaces: globs(&scope.namespaces)?,
+            excluded_namespaces: globs(&scope.excluded_namespaces)?,
+            scope,
+        };
+        ensure!(selection.checks().next().is_some(), "every chosen check is also skipped");
+        Ok(selection)
+    }
+
+    pub fn checks(&self) -> impl Iterator<Item = &'static Check> {
+        checks::ALL.iter().filter(|check| self.includes_check(check.id))
+    }
+
+    pub fn includes_check(&self, id: &str) -> bool {
+        (self.chosen_checks.is_empty() || self.chosen_checks.is_match(id)) && !self.skipped_checks.is_match(id)
+    }
+
+    pub fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
+    pub fn includes(&self, subject: &Subject) -> bool {
+        self.includes_namespace(subject.home())
+    }
+
+    /// The empty name stands for cluster-scoped objects, which naming any namespace leaves out.
+    pub fn includes_namespace(&self, name: &str) -> bool {
+        if name.is_empty() {
+            return self.namespaces.is_empty();
+        }
+        (self.namespaces.is_empty() || self.namespaces.is_match(name)) && !self.excluded_namespaces.is_match(name)
+    }
+}
+
+pub fn globs(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<GlobSet> {
+    let mut set = GlobSetBuilder::new();
+    for pattern in patterns {
+        set.add(Glob::new(pattern.as_ref().trim())?);
+    }
+    set.build().context("the globs are too large")
+}

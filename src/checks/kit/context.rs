@@ -1,0 +1,108 @@
+//! What a running check can see, and how it says what it had to do without.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::ops::Deref;
+
+use globset::GlobSet;
+
+use super::Draft;
+use crate::inventory::{Index, Inventory};
+use crate::model::{Resource, Time};
+use crate::report::count;
+
+pub const MINUTE: i64 = 60;
+pub const HOUR: i64 = 60 * MINUTE;
+
+/// The user's choices that change what checks find.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub hosted_namespaces: GlobSet,
+    /// Empty unless the user named some.
+    pub forbidden_node_labels: Vec<String>,
+    pub ignored_taints: Vec<String>,
+}
+
+/// One cluster, with the analyses that several checks share. Each is made on first use.
+pub struct Facts<'a> {
+    pub inventory: &'a Inventory,
+    pub index: Index<'a>,
+    pub settings: &'a Settings,
+}
+
+impl<'a> Facts<'a> {
+    pub fn new(inventory: &'a Inventory, settings: &'a Settings) -> Self {
+        Self { inventory, index: Index::new(inventory), settings }
+    }
+
+    pub fn all<T: Resource>(&self) -> impl Iterator<Item = &'a T> + Clone + use<'a, T> {
+        self.inventory.all()
+    }
+
+    /// Seconds from `since` to the capture time.
+    pub fn age(&self, since: Time) -> i64 {
+        self.inventory.origin.observed_at.seconds_since(since)
+    }
+}
+
+/// The [`Facts`], as one check sees them.
+pub struct Context<'a> {
+    facts: &'a Facts<'a>,
+    notes: RefCell<BTreeSet<String>>,
+    skipped: Cell<bool>,
+    too_recent: Cell<usize>,
+}
+
+/// What running a check gave.
+pub struct Outcome {
+    /// At most one for each subject.
+    pub drafts: Vec<Draft>,
+    /// Whole sentences for the check's `reason`.
+    pub notes: Vec<String>,
+    pub skipped: bool,
+}
+
+impl<'a> Context<'a> {
+    pub(super) fn new(facts: &'a Facts<'a>) -> Self {
+        Self { facts, notes: RefCell::default(), skipped: Cell::new(false), too_recent: Cell::new(0) }
+    }
+
+    /// Tells the reader, in a whole sentence, what could not be judged.
+    pub fn note(&self, sentence: impl Into<String>) {
+        self.notes.borrow_mut().insert(sentence.into());
+    }
+
+    /// Ends a check that does not apply to this cluster.
+    pub fn skip(&self, sentence: &str) -> Vec<Draft> {
+        self.skipped.set(true);
+        self.note(sentence);
+        Vec::new()
+    }
+
+    /// Whether a bad state has outlived its grace period, in seconds. Ask last, once the state is known to be bad:
+    /// what is passed over is counted. A state without a time counts as old.
+    pub fn lasted(&self, since: Time, grace: i64) -> bool {
+        let lasted = !since.is_set() || self.age(since) >= grace;
+        self.too_recent.set(self.too_recent.get() + usize::from(!lasted));
+        lasted
+    }
+
+    pub(super) fn conclude(self, mut drafts: Vec<Draft>) -> Outcome {
+        if self.too_recent.get() > 0 && self.inventory.origin.time_is_lower_bound {
+            let passed_over = count(self.too_recent.get(), "object");
+            self.note(format!("Passed over {passed_over} as too recent; the files do not say when they were saved."));
+        }
+        // The sort is stable, so among a subject's equally severe drafts the check's first one stays.
+        drafts.sort_by(|a, b| a.subject.cmp(&b.subject).then(b.severity.cmp(&a.severity)));
+        drafts.dedup_by(|a, b| a.subject == b.subject);
+        Outcome { drafts, notes: self.notes.into_inner().into_iter().collect(), skipped: self.skipped.get() }
+    }
+}
+
+impl<'a> Deref for Context<'a> {
+    type Target = Facts<'a>;
+
+    fn deref(&self) -> &Facts<'a> {
+        self.facts
+    }
+}

@@ -1,0 +1,138 @@
+//! The groups of flags that commands share.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::{Args, ValueHint};
+
+use crate::audit::{Selection, globs};
+use crate::checks::Settings;
+use crate::render::Format;
+use crate::report::{Scope, Severity};
+use crate::source::live::Connection;
+
+#[derive(Args)]
+#[command(next_help_heading = "Live clusters")]
+pub struct ConnectionArgs {
+    /// The kubeconfig to use, instead of $KUBECONFIG or ~/.kube/config
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub kubeconfig: Option<PathBuf>,
+    /// A context to read, instead of the current one (repeatable)
+    #[arg(long = "context", value_name = "NAME")]
+    pub contexts: Vec<String>,
+    /// Read every context of the kubeconfig
+    #[arg(long, conflicts_with = "contexts")]
+    pub all_contexts: bool,
+    /// A user to impersonate
+    #[arg(long = "as", value_name = "USER")]
+    pub impersonate: Option<String>,
+    /// How long the server may stay silent; a long download is not cut short [default: 30s]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub request_timeout: Option<Duration>,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "What to report")]
+pub struct ScopeArgs {
+    /// Report only these namespaces; comparisons still use all that is readable (repeatable)
+    #[arg(short = 'n', long = "namespace", value_name = "GLOB", value_delimiter = ',')]
+    pub namespaces: Vec<String>,
+    /// Leave these namespaces out (repeatable)
+    #[arg(long = "exclude-namespace", value_name = "GLOB", value_delimiter = ',')]
+    pub excluded_namespaces: Vec<String>,
+    /// Report every namespace, which is the default
+    #[arg(short = 'A', long, conflicts_with = "namespaces")]
+    pub all_namespaces: bool,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "What to report")]
+pub struct CheckArgs {
+    /// Run only these checks (repeatable or comma-separated)
+    #[arg(long = "check", value_name = "GLOB", value_delimiter = ',')]
+    pub chosen: Vec<String>,
+    /// Leave these checks out (repeatable or comma-separated)
+    #[arg(long = "skip-check", value_name = "GLOB", value_delimiter = ',')]
+    pub skipped: Vec<String>,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "About the cluster")]
+pub struct ClusterArgs {
+    /// The name in reports and ids [default: the cluster's own, else the kubeconfig's or the first PATH's]
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub cluster_name: Option<String>,
+    /// Also treat these namespaces as hosted control planes (repeatable)
+    #[arg(long, value_name = "GLOB", value_delimiter = ',')]
+    pub hosted_namespaces: Vec<String>,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "About the cluster")]
+pub struct PolicyArgs {
+    /// A node label that workloads must not select on (repeatable) [default: kubernetes.io/hostname]
+    #[arg(long = "forbid-node-label", value_name = "KEY", value_delimiter = ',')]
+    pub forbidden_node_labels: Vec<String>,
+    /// A taint that is meant to keep DaemonSets off (repeatable)
+    #[arg(long = "ignore-taint", value_name = "KEY", value_delimiter = ',')]
+    pub ignored_taints: Vec<String>,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Output")]
+pub struct OutputArgs {
+    /// The format on standard output [default: table]
+    #[arg(short = 'o', long = "output", value_name = "FORMAT")]
+    pub format: Option<Format>,
+    /// Also write this file: .csv .html .json .md .jira .xml .prom; {date} becomes today's (repeatable)
+    #[arg(long = "report", value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub reports: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct VerdictArgs {
+    /// Hide findings below this severity
+    #[arg(long, value_name = "SEVERITY")]
+    pub min_severity: Option<Severity>,
+    /// Exit 1 on a finding at or above this severity; with --baseline, only on a new or worse one
+    #[arg(long, value_name = "SEVERITY")]
+    pub fail_on: Option<Severity>,
+}
+
+impl ConnectionArgs {
+    pub fn connection(&self, namespaces: &[String]) -> Connection {
+        Connection {
+            kubeconfig: self.kubeconfig.clone(),
+            contexts: self.contexts.clone(),
+            all_contexts: self.all_contexts,
+            impersonate: self.impersonate.clone(),
+            request_timeout: self.request_timeout.unwrap_or(Duration::from_secs(30)),
+            namespaces: namespaces.to_vec(),
+        }
+    }
+}
+
+impl CheckArgs {
+    pub fn selection(&self, scope: &ScopeArgs) -> Result<Selection> {
+        let scope = Scope { namespaces: scope.namespaces.clone(), excluded_namespaces: scope.excluded_namespaces.clone() };
+        Selection::new(&self.chosen, &self.skipped, scope)
+    }
+}
+
+impl PolicyArgs {
+    pub fn settings(&self, cluster: &ClusterArgs) -> Result<Settings> {
+        Ok(Settings {
+            hosted_namespaces: globs(&cluster.hosted_namespaces)?,
+            forbidden_node_labels: self.forbidden_node_labels.clone(),
+            ignored_taints: self.ignored_taints.clone(),
+        })
+    }
+}
+
+/// As kubectl reads it: `30s`, `1m30s`, or a bare number of seconds.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    let with_units = || Duration::try_from(text.parse::<jiff::SignedDuration>().ok()?).ok();
+    text.parse().ok().map(Duration::from_secs).or_else(with_units).ok_or("write a time such as 30s or 2m".to_owned())
+}

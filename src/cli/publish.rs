@@ -1,0 +1,58 @@
+//! Sends a report to standard output and to the files of `--report`.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::args::OutputArgs;
+use super::output::{self, Destination};
+use crate::render::{Format, Screen};
+
+pub struct Outlets {
+    format: Format,
+    files: Vec<(Destination, Format)>,
+}
+
+impl Outlets {
+    /// Refuses a bad path before any work is done.
+    pub fn new(args: &OutputArgs) -> Result<Self> {
+        let today = jiff::Zoned::now().date().to_string();
+        let file = |path: &Path| {
+            let dated = path.to_str().map_or(path.to_owned(), |text| text.replace("{date}", &today).into());
+            let format = format_of(&dated)?;
+            Ok((Destination::new(&dated)?, format))
+        };
+        let files = args.reports.iter().map(|path| file(path)).collect::<Result<_>>()?;
+        Ok(Self { format: args.format.unwrap_or_default(), files })
+    }
+
+    pub fn formats(&self) -> impl Iterator<Item = Format> {
+        self.files.iter().map(|(_, format)| *format).chain([self.format])
+    }
+
+    /// Files come last, so that after any error they are all as they were.
+    pub fn publish(&self, render: impl Fn(Format, Screen, &mut dyn Write) -> Result<()>) -> Result<()> {
+        output::print(|out| render(self.format, output::screen(), out))?;
+        let mut contents = Vec::new();
+        for (destination, format) in &self.files {
+            let mut content = Vec::new();
+            render(*format, Screen::default(), &mut content)?;
+            contents.push((destination, content));
+        }
+        Destination::replace_all(contents)
+    }
+}
+
+fn format_of(path: &Path) -> Result<Format> {
+    Ok(match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        "csv" => Format::Csv,
+        "html" | "htm" => Format::Html,
+        "json" => Format::Json,
+        "md" => Format::Markdown,
+        "jira" => Format::Jira,
+        "xml" => Format::Junit,
+        "prom" => Format::Prometheus,
+        _ => bail!("cannot tell the format of {}: end it in .csv, .html, .json, .md, .jira, .xml or .prom", path.display()),
+    })
+}

@@ -1,0 +1,43 @@
+//! `uids`: hosted clusters by workloads.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use super::Exit;
+use super::args::{CheckArgs, OutputArgs, PolicyArgs};
+use super::input::Input;
+use super::publish::Outlets;
+use crate::audit::{self, Plan};
+use crate::render::{self, Format};
+use crate::report::Severity;
+
+#[derive(Args)]
+pub struct Uids {
+    /// List every pod with its UID, instead of the matrix
+    #[arg(long)]
+    pods: bool,
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl Uids {
+    pub fn run(self) -> Result<Exit> {
+        let outlets = Outlets::new(&self.output)?;
+        let fits = |format| matches!(format, Format::Table | Format::Csv | Format::Html | Format::Json);
+        ensure!(outlets.formats().all(fits), "`uids` writes only table, csv, html and json");
+        let plan = Plan {
+            selection: CheckArgs::default().selection(&self.input.scope)?,
+            settings: PolicyArgs::default().settings(&self.input.cluster)?,
+            severities: BTreeMap::new(),
+        };
+        let parts = self.input.read(&plan.wanted(), |inventory| plan.audit(&inventory))?;
+        let mut report = audit::assemble(parts.into_iter().flatten());
+        audit::finish(&mut report, Severity::Low);
+        outlets.publish(|format, screen, out| render::uids(&report, self.pods, format, screen, out))?;
+        Ok(Exit::Completed)
+    }
+}

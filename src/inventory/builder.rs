@@ -1,0 +1,160 @@
+//! Collects objects from any source into an [`Inventory`].
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+
+use super::compact::{Compactor, newest_time};
+use super::{Coverage, Inventory, Origin, Wanted, custom_key, find_custom, sort_key};
+use crate::model::{ClusterVersion, Custom, Infrastructure, Kind, Namespace, Object, ObjectMeta, OwnerReference, Time};
+
+/// Takes objects in any order, any number of times each, and keeps what checks read.
+#[derive(Default)]
+pub struct Builder {
+    /// The source fills in what it knows; `finish` adds what the objects tell.
+    pub origin: Origin,
+    pub coverage: Coverage,
+    event_reasons: BTreeSet<&'static str>,
+    compactor: Compactor,
+    objects: BTreeMap<Kind, Vec<Object>>,
+    customs: Vec<Custom>,
+    /// Hashes of namespace and name, by kind, to count objects that are not kept.
+    seen: BTreeMap<Kind, HashSet<u64>>,
+    newest: Time,
+}
+
+impl Builder {
+    pub fn new(wanted: &Wanted) -> Self {
+        Self { event_reasons: wanted.event_reasons.clone(), ..Self::default() }
+    }
+
+    pub fn add(&mut self, mut object: Object) {
+        let kind = object.kind();
+        let metadata = object.metadata_mut();
+        let generate_name = std::mem::take(&mut metadata.generate_name);
+        if metadata.name.is_empty() {
+            metadata.name = generate_name;
+        }
+        if !kind.is_namespaced() {
+            // Charts often put a namespace on everything; the server ignores it.
+            metadata.namespace.clear();
+        }
+        self.seen.entry(kind).or_default().insert(fingerprint(sort_key(&object)));
+        self.newest = self.newest.max(newest_time(&object));
+        if self.is_read_by_a_check(&object) {
+            self.compactor.compact(&mut object);
+            self.objects.entry(kind).or_default().push(object);
+        }
+    }
+
+    pub fn add_custom(&mut self, mut custom: Custom) {
+        let ObjectMeta { name, namespace, resource_version, owner_references, .. } = custom.metadata;
+        custom.metadata = ObjectMeta { name, namespace, resource_version, owner_references, ..ObjectMeta::default() };
+        self.customs.push(custom);
+    }
+
+    /// Drops what was added of a kind, for a list that has to start again.
+    pub fn forget(&mut self, kind: Kind, namespace: Option<&str>) {
+        let (Some(objects), Some(seen)) = (self.objects.get_mut(&kind), self.seen.get_mut(&kind)) else { return };
+        for dropped in objects.extract_if(.., |object| namespace.is_none_or(|only| object.metadata().namespace == only)) {
+            seen.remove(&fingerprint(sort_key(&dropped)));
+        }
+    }
+
+    /// The references to custom resources from the workloads and custom resources added so far.
+    pub fn custom_owner_references(&self) -> impl Iterator<Item = (&str, &OwnerReference)> {
+        self.workload_metadata().chain(self.customs.iter().map(|custom| &custom.metadata)).flat_map(custom_references)
+    }
+
+    pub fn finish(mut self) -> Inventory {
+        for objects in self.objects.values_mut() {
+            objects.sort_by(|a, b| {
+                sort_key(a).cmp(&sort_key(b)).then_with(|| rank(a.metadata(), a).cmp(&rank(b.metadata(), b)))
+            });
+            objects.dedup_by(|a, b| sort_key(a) == sort_key(b));
+        }
+        self.customs.sort_by(|a, b| {
+            custom_key(a).cmp(&custom_key(b)).then_with(|| rank(&a.metadata, a).cmp(&rank(&b.metadata, b)))
+        });
+        self.customs.dedup_by(|a, b| custom_key(a) == custom_key(b));
+
+        let (counts, custom_owners) = (self.counts(), self.owning_customs());
+        let mut inventory =
+            Inventory { origin: self.origin, coverage: self.coverage, counts, objects: self.objects, custom_owners };
+        inventory.origin = complete_origin(&inventory, self.newest);
+        inventory
+    }
+
+    fn is_read_by_a_check(&self, object: &Object) -> bool {
+        match object {
+            Object::Event(event) => event.r#type != "Normal" && self.event_reasons.contains(event.reason.as_str()),
+            // Its Deployment tells the same story, and a live scan does not even list it.
+            Object::ReplicaSet(set) => {
+                let owned = set.metadata.controller().and_then(OwnerReference::modelled_kind) == Some(Kind::Deployment);
+                !owned || set.status.ready_replicas < set.spec.replicas.unwrap_or(1)
+            }
+            _ => true,
+        }
+    }
+
+    fn counts(&self) -> BTreeMap<String, u64> {
+        let mut counts: BTreeMap<_, _> =
+            self.seen.iter().map(|(kind, seen)| (kind.name().to_owned(), seen.len() as u64)).collect();
+        for custom in &self.customs {
+            let name = match Kind::from_name(&custom.kind) {
+                Some(_) => format!("{}.{}", custom.kind, custom.group()),
+                None => custom.kind.clone(),
+            };
+            *counts.entry(name).or_default() += 1;
+        }
+        counts.retain(|_, count| *count > 0);
+        counts
+    }
+
+    fn workload_metadata(&self) -> impl Iterator<Item = &ObjectMeta> {
+        Kind::WORKLOADS.iter().filter_map(|kind| self.objects.get(kind)).flatten().map(Object::metadata)
+    }
+
+    fn owning_customs(&self) -> Vec<Custom> {
+        let mut owners = BTreeSet::new();
+        let mut children: Vec<_> = self.workload_metadata().collect();
+        while let Some(child) = children.pop() {
+            for (namespace, owner) in custom_references(child) {
+                let new = find_custom(&self.customs, namespace, owner).filter(|position| owners.insert(*position));
+                children.extend(new.map(|position| &self.customs[position].metadata));
+            }
+        }
+        owners.into_iter().map(|position| self.customs[position].clone()).collect()
+    }
+}
+
+fn custom_references(child: &ObjectMeta) -> impl Iterator<Item = (&str, &OwnerReference)> {
+    child.owner_references.iter().filter(|owner| owner.is_custom()).map(|owner| (child.namespace.as_str(), owner))
+}
+
+/// Orders copies of one object: the latest first, and otherwise in a way that does not depend on the order of arrival.
+fn rank(metadata: &ObjectMeta, object: impl Hash) -> impl Ord {
+    let version = metadata.resource_version.parse::<u64>().ok();
+    Reverse((version, metadata.managed_fields.len(), fingerprint(object)))
+}
+
+fn fingerprint(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}
+
+fn complete_origin(inventory: &Inventory, newest: Time) -> Origin {
+    let mut origin = inventory.origin.clone();
+    let given = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
+    if let Some(name) = inventory.all::<Infrastructure>().find_map(|each| given(&each.status.infrastructure_name)) {
+        origin.name = name;
+    }
+    let uid = inventory.get::<Namespace>("", "kube-system").and_then(|namespace| given(&namespace.metadata.uid));
+    origin.uid = origin.uid.or(uid);
+    let release = inventory.all::<ClusterVersion>().find_map(|each| given(&each.status.desired.version));
+    origin.openshift_version = origin.openshift_version.or(release);
+    if !origin.observed_at.is_set() {
+        origin.observed_at = newest;
+        origin.time_is_lower_bound = true;
+    }
+    origin
+}

@@ -1,0 +1,153 @@
+//! Shrinks each object as it arrives, in one step for every source. Doing it twice changes nothing.
+
+use crate::model::{
+    Affinity, Condition, Container, ContainerStatus, FieldSet, Kind, Label, Labels, ManagedFields, Object, ObjectMeta,
+    Pod, PodSecurityContext, PodSpec, PodTemplate, Pool, Time, Toleration,
+};
+
+/// Prefixes of the annotations that checks read. Others may hold secrets, as `last-applied-configuration` does.
+const KEPT_ANNOTATIONS: &[&str] = &[
+    "container.apparmor.security.beta.kubernetes.io/",
+    "container.seccomp.security.alpha.kubernetes.io/",
+    "debug.openshift.io/source-container",
+    "hypershift.openshift.io/default-security-context-uid",
+    "kubernetes.io/config.mirror",
+    "kubernetes.io/config.source",
+    "meta.helm.sh/release-name",
+    "openshift.io/deployment-config.name",
+    "openshift.io/node-selector",
+    "openshift.io/sa.scc.uid-range",
+    "openshift.io/scc",
+    "pv.kubernetes.io/provisioned-by",
+    "scheduler.alpha.kubernetes.io/node-selector",
+    "seccomp.security.alpha.kubernetes.io/pod",
+];
+
+#[derive(Default)]
+pub struct Compactor {
+    labels: Pool<Label>,
+    containers: Pool<Container>,
+    security_contexts: Pool<PodSecurityContext>,
+    affinities: Pool<Affinity>,
+    tolerations: Pool<Toleration>,
+}
+
+impl Compactor {
+    pub fn compact(&mut self, object: &mut Object) {
+        let managers = std::mem::take(&mut object.metadata_mut().managed_fields);
+        self.metadata(object.metadata_mut());
+        match object {
+            Object::Pod(pod) => self.pod(pod, managers),
+            Object::Deployment(each) => self.template(&mut each.spec.template),
+            Object::DeploymentConfig(each) => self.template(&mut each.spec.template),
+            Object::StatefulSet(each) => self.template(&mut each.spec.template),
+            Object::DaemonSet(each) => self.template(&mut each.spec.template),
+            Object::ReplicaSet(each) => self.template(&mut each.spec.template),
+            Object::ReplicationController(each) => self.template(&mut each.spec.template),
+            Object::CronJob(each) => self.template(&mut each.spec.job_template.spec.template),
+            Object::Job(job) => {
+                self.template(&mut job.spec.template);
+                forget_probe_times(&mut job.status.conditions);
+            }
+            _ => {}
+        }
+    }
+
+    fn metadata(&mut self, metadata: &mut ObjectMeta) {
+        self.labels(&mut metadata.labels);
+        self.annotations(&mut metadata.annotations);
+        metadata.owner_references.shrink_to_fit();
+    }
+
+    fn labels(&mut self, labels: &mut Labels) {
+        labels.sort_unstable();
+        self.labels.share_all(labels);
+    }
+
+    fn annotations(&mut self, annotations: &mut Labels) {
+        annotations.retain(|annotation| KEPT_ANNOTATIONS.iter().any(|kept| annotation.key.starts_with(kept)));
+        self.labels(annotations);
+    }
+
+    fn template(&mut self, template: &mut PodTemplate) {
+        self.labels(&mut template.metadata.labels);
+        self.annotations(&mut template.metadata.annotations);
+        self.pod_spec(&mut template.spec);
+    }
+
+    fn pod(&mut self, pod: &mut Pod, managers: Vec<ManagedFields>) {
+        self.pod_spec(&mut pod.spec);
+        if !pod.metadata.controller().and_then(crate::model::OwnerReference::modelled_kind).is_some_and(Kind::is_workload) {
+            pod.metadata.managed_fields = spec_author(managers).into_iter().collect();
+        }
+        let status = &mut pod.status;
+        status.conditions.retain(|condition| !condition.is_true() || condition.r#type == "Ready");
+        forget_probe_times(&mut status.conditions);
+        for statuses in [&mut status.container_statuses, &mut status.init_container_statuses] {
+            statuses.retain(|status| !is_healthy(status));
+            statuses.shrink_to_fit();
+        }
+    }
+
+    fn pod_spec(&mut self, spec: &mut PodSpec) {
+        let old_name = std::mem::take(&mut spec.service_account);
+        if spec.service_account_name.is_empty() {
+            spec.service_account_name = old_name;
+        }
+        spec.volumes.retain(|volume| volume.is_claim() || !volume.is_unrestricted());
+        spec.volumes.shrink_to_fit();
+        for containers in [&mut spec.containers, &mut spec.init_containers] {
+            for container in containers.iter_mut().filter(|container| !container.ports.is_empty()) {
+                container.edit().ports.retain(|port| port.host_port != 0);
+            }
+            self.containers.share_all(containers);
+        }
+        self.labels(&mut spec.node_selector);
+        self.security_contexts.share(&mut spec.security_context);
+        self.affinities.share(&mut spec.affinity);
+        self.tolerations.share_all(&mut spec.tolerations);
+    }
+}
+
+fn forget_probe_times(conditions: &mut Vec<Condition>) {
+    conditions.shrink_to_fit();
+    for condition in conditions {
+        condition.last_heartbeat_time = Time::default();
+    }
+}
+
+fn is_healthy(status: &ContainerStatus) -> bool {
+    match &status.state.terminated {
+        Some(end) => end.exit_code == 0 && status.restart_count == 0,
+        None => status.ready && status.state.waiting.is_none() && status.last_state.terminated.is_none(),
+    }
+}
+
+/// The manager who set `nodeName`; else a nameless entry, as proof that the spec's authors are known and none did.
+fn spec_author(managers: Vec<ManagedFields>) -> Option<ManagedFields> {
+    let authors = managers.into_iter().filter_map(|ManagedFields { manager, fields_v1 }| {
+        let spec = fields_v1.spec.or_else(|| serde_json::from_slice::<FieldSet>(&fields_v1.json).ok()?.spec)?;
+        let manager = if spec.node_name.is_some() { manager } else { String::new() };
+        Some(ManagedFields { manager, fields_v1: FieldSet { spec: Some(spec), ..FieldSet::default() } })
+    });
+    authors.min_by_key(|author| author.fields_v1.spec.as_ref().is_some_and(|spec| spec.node_name.is_none()))
+}
+
+/// The latest moment that the object vouches for. Deletion times are left out, as they can lie in the future.
+pub fn newest_time(object: &Object) -> Time {
+    fn latest<'a>(conditions: impl IntoIterator<Item = &'a Condition>) -> Time {
+        let times = conditions.into_iter().map(|each| each.last_transition_time.max(each.last_heartbeat_time));
+        times.max().unwrap_or_default()
+    }
+    let activity = match object {
+        Object::Pod(pod) => latest(&pod.status.conditions),
+        Object::Node(node) => latest(&node.status.conditions),
+        Object::Job(job) => latest(&job.status.conditions),
+        Object::Deployment(each) => latest(each.status.conditions.iter().map(|condition| &condition.0)),
+        Object::PersistentVolume(volume) => volume.status.last_phase_transition_time,
+        Object::Event(event) => event.time(),
+        other if other.kind().is_workload() => Time::default(),
+        _ => return Time::default(),
+    };
+    activity.max(object.metadata().creation_timestamp)
+}

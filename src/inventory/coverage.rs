@@ -1,0 +1,61 @@
+//! What a scan set out to read, and how much of it was read.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::Kind;
+
+/// What the chosen checks read.
+#[derive(Clone, Debug, Default)]
+pub struct Wanted {
+    pub kinds: BTreeSet<Kind>,
+    /// The reasons of the Warning events that they read.
+    pub event_reasons: BTreeSet<&'static str>,
+    /// Whether they read the custom resources that own workloads.
+    pub custom_owners: bool,
+}
+
+/// What was read. An object's absence proves something only where its kind is covered.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Coverage {
+    pub kinds: BTreeMap<Kind, KindCoverage>,
+    /// Why custom owners could not be read, by `Kind.group`. It does not make a scan incomplete.
+    pub unread_owners: BTreeMap<String, String>,
+    /// Failed reads that no one kind accounts for, such as a cut archive. They make every check incomplete.
+    pub problems: BTreeSet<String>,
+    /// What the reader should know although no check lost anything, such as damage in an unrelated file.
+    pub notes: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct KindCoverage {
+    /// Every object of the kind was read.
+    pub whole: bool,
+    /// Otherwise, the namespaces in which every one was.
+    pub namespaces: BTreeSet<String>,
+    /// The cluster has no such API, so it has no such objects.
+    pub not_served: bool,
+    /// One sentence for each read that failed: what, why and, for a refusal, the missing permission.
+    pub failures: BTreeSet<String>,
+}
+
+impl Coverage {
+    pub fn of(&self, kind: Kind) -> &KindCoverage {
+        static UNREAD: KindCoverage =
+            KindCoverage { whole: false, namespaces: BTreeSet::new(), not_served: false, failures: BTreeSet::new() };
+        self.kinds.get(&kind).unwrap_or(&UNREAD)
+    }
+
+    pub fn of_mut(&mut self, kind: Kind) -> &mut KindCoverage {
+        self.kinds.entry(kind).or_default()
+    }
+
+    /// Whether every object of the kind in the namespace was read. For a cluster-scoped kind, pass "".
+    pub fn covers(&self, kind: Kind, namespace: &str) -> bool {
+        let read = self.of(kind);
+        read.not_served || (read.whole && read.failures.is_empty()) || read.namespaces.contains(namespace)
+    }
+}

@@ -1,0 +1,112 @@
+//! Who owns what, and which events are about what. Each index is built on first use.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::OnceLock;
+
+use super::{Inventory, Workload};
+use crate::model::{Event, Kind, ObjectMeta, Pod, Ref, Resource};
+
+/// An inventory with its indexes.
+pub struct Index<'a> {
+    pub inventory: &'a Inventory,
+    pods_by_subject: OnceLock<BTreeMap<Ref<'a>, Vec<&'a Pod>>>,
+    events_by_object: OnceLock<HashMap<Ref<'a>, Vec<&'a Event>>>,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(inventory: &'a Inventory) -> Self {
+        Self { inventory, pods_by_subject: OnceLock::new(), events_by_object: OnceLock::new() }
+    }
+
+    /// Every workload that was kept, also those that another one owns.
+    pub fn all_workloads(&self) -> impl Iterator<Item = Workload<'a>> + use<'a> {
+        let inventory = self.inventory;
+        Kind::WORKLOADS.iter().flat_map(|kind| inventory.of_kind(*kind)).filter_map(Workload::new)
+    }
+
+    /// The workloads that no other built-in workload owns.
+    pub fn top_workloads(&self) -> impl Iterator<Item = Workload<'a>> {
+        self.all_workloads().filter(|workload| self.subject_of_workload(*workload) == workload.reference())
+    }
+
+    pub fn workload(&self, object: Ref<'_>) -> Option<Workload<'a>> {
+        Workload::new(self.inventory.object(Kind::from_name(object.kind)?, object.namespace, object.name)?)
+    }
+
+    /// The top-most built-in workload that owns the pod, else the pod itself.
+    pub fn subject_of(&self, pod: &'a Pod) -> Ref<'a> {
+        let metadata = &pod.metadata;
+        let at = |kind, name| Ref::new(kind, &metadata.namespace, name);
+        // Deployer and hook pods have this annotation too, and no controller.
+        if let Some(config) = metadata.annotations.get("openshift.io/deployment-config.name") {
+            return at(Kind::DeploymentConfig, config);
+        }
+        let Some(owner) = owning_workload(metadata) else { return pod.reference() };
+        if let Some(workload) = self.workload(owner) {
+            return self.subject_of_workload(workload);
+        }
+        // A Deployment's ReplicaSets are not kept, but their pods' label and owner name it.
+        match owner.name.rsplit_once('-') {
+            Some((deployment, _)) if owner.is(Kind::ReplicaSet) && metadata.labels.has("pod-template-hash") => {
+                at(Kind::Deployment, deployment)
+            }
+            _ => owner,
+        }
+    }
+
+    /// The Deployment of a ReplicaSet, the CronJob of a Job, the DeploymentConfig of a ReplicationController; else
+    /// the workload itself.
+    pub fn subject_of_workload(&self, workload: Workload<'a>) -> Ref<'a> {
+        let metadata = workload.metadata();
+        let (parent, by_annotation) = match workload.kind() {
+            Kind::ReplicaSet => (Kind::Deployment, None),
+            Kind::Job => (Kind::CronJob, None),
+            Kind::ReplicationController => {
+                (Kind::DeploymentConfig, metadata.annotations.get("openshift.io/deployment-config.name"))
+            }
+            _ => return workload.reference(),
+        };
+        let by_owner = owning_workload(metadata).filter(|owner| owner.is(parent));
+        by_owner.or(by_annotation.map(|name| Ref::new(parent, &metadata.namespace, name))).unwrap_or(workload.reference())
+    }
+
+    /// Every pod, under its subject, in a stable order.
+    pub fn pods_by_subject(&self) -> &BTreeMap<Ref<'a>, Vec<&'a Pod>> {
+        self.pods_by_subject.get_or_init(|| {
+            let mut pods: BTreeMap<_, Vec<_>> = BTreeMap::new();
+            for pod in self.inventory.all::<Pod>() {
+                pods.entry(self.subject_of(pod)).or_default().push(pod);
+            }
+            pods
+        })
+    }
+
+    pub fn pods_of(&self, subject: Ref<'a>) -> &[&'a Pod] {
+        self.pods_by_subject().get(&subject).map_or(&[], Vec::as_slice)
+    }
+
+    /// The Warning events about this very object, not an earlier one of its name; newest first.
+    pub fn events_about(&self, kind: Kind, metadata: &'a ObjectMeta) -> impl Iterator<Item = &'a Event> {
+        let index = self.events_by_object.get_or_init(|| {
+            let mut newest_first: Vec<_> = self.inventory.all::<Event>().collect();
+            newest_first.sort_by_key(|event| std::cmp::Reverse(event.time()));
+            let mut events: HashMap<_, Vec<_>> = HashMap::new();
+            for event in newest_first {
+                events.entry(Ref::from(&event.involved_object)).or_default().push(event);
+            }
+            events
+        });
+        let events = index.get(&Ref::new(kind, &metadata.namespace, &metadata.name)).into_iter().flatten().copied();
+        events.filter(|event| {
+            let uid = &event.involved_object.uid;
+            *uid == metadata.uid || uid.is_empty() || metadata.uid.is_empty()
+        })
+    }
+}
+
+fn owning_workload(child: &ObjectMeta) -> Option<Ref<'_>> {
+    // Hand-written and very old objects do not mark their controller.
+    let owner = child.controller().or(child.owner_references.first())?;
+    let kind = owner.modelled_kind().filter(|kind| kind.is_workload())?;
+    Some(Ref::new(kind, &child.namespace, &owner.name))
+}

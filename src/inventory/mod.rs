@@ -1,0 +1,123 @@
+//! The objects of one cluster, what was and was not read, and indexes over them.
+
+mod builder;
+mod compact;
+mod coverage;
+mod index;
+mod workload;
+
+use std::collections::BTreeMap;
+
+pub use builder::Builder;
+pub use coverage::{Coverage, KindCoverage, Wanted};
+pub use index::Index;
+use serde::{Deserialize, Serialize};
+pub use workload::{Replicas, Workload};
+
+use crate::model::{Custom, Kind, Object, OwnerReference, Resource, Time, api_group};
+
+/// One cluster as a source read it.
+#[derive(Debug, Default, PartialEq)]
+pub struct Inventory {
+    pub origin: Origin,
+    pub coverage: Coverage,
+    /// How many distinct objects were read, by kind, whether or not they were kept.
+    pub counts: BTreeMap<String, u64>,
+    /// Each list is sorted by namespace and name.
+    objects: BTreeMap<Kind, Vec<Object>>,
+    /// Those that own a workload, directly or not; sorted by namespace, name and kind.
+    custom_owners: Vec<Custom>,
+}
+
+/// Which cluster was read, and when.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Origin {
+    /// The name that the cluster gives itself; until then, the source's name for it.
+    pub name: String,
+    /// The uid of the namespace `kube-system`.
+    pub uid: Option<String>,
+    /// The Kubernetes version, such as `v1.34.3`.
+    pub version: Option<String>,
+    pub openshift_version: Option<String>,
+    /// The time against which ages are measured. Unset for manifests.
+    pub observed_at: Time,
+    /// The time is the newest one among the objects, so the capture may have been later.
+    pub time_is_lower_bound: bool,
+    /// Set if the names are pseudonyms already: the fingerprint of their key.
+    pub redaction: Option<String>,
+}
+
+impl Inventory {
+    pub fn of_kind(&self, kind: Kind) -> &[Object] {
+        self.objects.get(&kind).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn all<T: Resource>(&self) -> impl Iterator<Item = &T> + Clone {
+        self.of_kind(T::KIND).iter().filter_map(T::from_object)
+    }
+
+    pub fn in_namespace<'a, T: Resource>(&'a self, namespace: &str) -> impl Iterator<Item = &'a T> + Clone + use<'a, T> {
+        self.of_kind_in(T::KIND, namespace).iter().filter_map(T::from_object)
+    }
+
+    pub fn of_kind_in(&self, kind: Kind, namespace: &str) -> &[Object] {
+        let objects = self.of_kind(kind);
+        let start = objects.partition_point(|object| object.metadata().namespace.as_str() < namespace);
+        let length = objects[start..].partition_point(|object| object.metadata().namespace == namespace);
+        &objects[start..start + length]
+    }
+
+    /// The namespace of a cluster-scoped object is empty.
+    pub fn get<T: Resource>(&self, namespace: &str, name: &str) -> Option<&T> {
+        self.object(T::KIND, namespace, name).and_then(T::from_object)
+    }
+
+    pub fn object(&self, kind: Kind, namespace: &str, name: &str) -> Option<&Object> {
+        let objects = self.of_kind(kind);
+        let found = objects.binary_search_by_key(&(namespace, name), |object| sort_key(object));
+        found.ok().map(|position| &objects[position])
+    }
+
+    /// Whether the object is known not to exist, as opposed to not having been collected.
+    pub fn lacks(&self, kind: Kind, namespace: &str, name: &str) -> bool {
+        self.coverage.covers(kind, namespace) && self.object(kind, namespace, name).is_none()
+    }
+
+    pub fn custom_owners(&self) -> &[Custom] {
+        &self.custom_owners
+    }
+
+    /// The custom resource that `owner` names, for a child in `namespace`.
+    pub fn custom_owner(&self, namespace: &str, owner: &OwnerReference) -> Option<&Custom> {
+        find_custom(&self.custom_owners, namespace, owner).map(|position| &self.custom_owners[position])
+    }
+
+    /// Whether anything shows that SCC admission and OpenShift's controllers are at work here.
+    pub fn is_openshift(&self) -> bool {
+        let annotated = |kind, key| self.of_kind(kind).iter().any(|object| object.metadata().annotations.has(key));
+        self.origin.openshift_version.is_some()
+            || annotated(Kind::Namespace, "openshift.io/sa.scc.uid-range")
+            || annotated(Kind::Pod, "openshift.io/scc")
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.counts.is_empty()
+    }
+}
+
+fn sort_key(object: &Object) -> (&str, &str) {
+    (&object.metadata().namespace, &object.metadata().name)
+}
+
+fn custom_key(custom: &Custom) -> (&str, &str, &str, &str) {
+    (&custom.metadata.namespace, &custom.metadata.name, &custom.kind, custom.group())
+}
+
+/// An owner is in its child's namespace, or is cluster-scoped.
+fn find_custom(sorted: &[Custom], namespace: &str, owner: &OwnerReference) -> Option<usize> {
+    [namespace, ""].into_iter().find_map(|namespace| {
+        let key = (namespace, owner.name.as_str(), owner.kind.as_str(), api_group(&owner.api_version));
+        sorted.binary_search_by_key(&key, custom_key).ok()
+    })
+}

@@ -1,0 +1,26 @@
+//! A one-shot, read-only audit scanner for Kubernetes and OpenShift clusters and their dumps.
+//!
+//! The product is the `cluster-audit` command and its JSON report; the library only hosts it. Data flows one way
+//! through the modules below, and each imports only from those listed before it.
+
+mod model;
+
+mod inventory;
+
+mod source;
+
+mod rules;
+
+mod report;
+
+mod checks;
+
+mod audit;
+
+mod redact;
+
+mod render;
+
+mod cli;
+
+pub use cli::run;

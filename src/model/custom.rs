@@ -1,0 +1,116 @@
+//! Objects of kinds that have no model: their identity, owners and tolerations.
+
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use super::wire::json_model;
+use super::{ObjectMeta, Toleration, api_group};
+
+json_model! {
+    /// An object of any other kind. It may turn out to own a workload.
+    pub struct Custom {
+        pub api_version: String,
+        pub kind: String,
+        pub metadata: ObjectMeta,
+        #[serde(rename = "spec")]
+        pub tolerations: SpecTolerations,
+    }
+}
+
+impl Custom {
+    pub fn group(&self) -> &str {
+        api_group(&self.api_version)
+    }
+}
+
+/// A spec with everything cut away but its lists of tolerations, each still at its own path.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
+pub struct SpecTolerations(Value);
+
+/// One list of tolerations in a custom resource.
+#[derive(Debug, PartialEq)]
+pub struct TolerationList {
+    /// The steps from `spec` to the list. An array element is its index, then its name if it has one.
+    pub path: Vec<Step>,
+    pub tolerations: Vec<Toleration>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    Field(String),
+    Element { index: usize, name: String },
+}
+
+impl SpecTolerations {
+    pub fn lists(&self) -> Vec<TolerationList> {
+        let mut lists = Vec::new();
+        collect(&self.0, &mut Vec::new(), &mut lists);
+        lists
+    }
+}
+
+impl<'de> Deserialize<'de> for SpecTolerations {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        Ok(Self(prune(Value::deserialize(input)?)))
+    }
+}
+
+fn as_tolerations(key: &str, value: &Value) -> Option<Vec<Toleration>> {
+    let named_so = key == "tolerations" || key.ends_with("Tolerations");
+    named_so.then(|| Vec::deserialize(value).ok()).flatten()
+}
+
+/// Null if the value holds no tolerations.
+fn prune(value: Value) -> Value {
+    match value {
+        Value::Object(mut fields) => {
+            let name = fields.get("name").filter(|name| name.is_string()).cloned();
+            fields.retain(|key, field| {
+                *field = match as_tolerations(key, field) {
+                    Some(tolerations) => serde_json::json!(tolerations),
+                    None => prune(field.take()),
+                };
+                !field.is_null()
+            });
+            if fields.is_empty() {
+                return Value::Null;
+            }
+            fields.extend(name.map(|name| ("name".to_owned(), name)));
+            Value::Object(fields)
+        }
+        Value::Array(elements) => {
+            let elements: Vec<_> = elements.into_iter().map(prune).collect();
+            if elements.iter().all(Value::is_null) { Value::Null } else { Value::Array(elements) }
+        }
+        _ => Value::Null,
+    }
+}
+
+fn collect(value: &Value, path: &mut Vec<Step>, lists: &mut Vec<TolerationList>) {
+    for (key, field) in value.as_object().into_iter().flatten() {
+        path.push(Step::Field(key.clone()));
+        match as_tolerations(key, field) {
+            Some(tolerations) => lists.push(TolerationList { path: path.clone(), tolerations }),
+            None => collect(field, path, lists),
+        }
+        path.pop();
+    }
+    for (index, element) in value.as_array().into_iter().flatten().enumerate() {
+        path.push(Step::Element { index, name: element["name"].as_str().unwrap_or_default().to_owned() });
+        collect(element, path, lists);
+        path.pop();
+    }
+}
+
+#[test]
+fn keeps_only_tolerations_and_survives_a_round_trip() {
+    let text = r#"{"kind": "Store", "spec": {"password": "hunter2", "pools": [
+        {"name": "a", "size": 1}, {"name": "b", "tolerations": [{"key": "disks", "note": "hunter2"}]}]}}"#;
+    let custom: Custom = serde_json::from_str(text).unwrap();
+    let saved = serde_json::to_string(&custom).unwrap();
+    assert!(!saved.contains("hunter2"), "{saved}");
+    assert_eq!(serde_json::from_str::<Custom>(&saved).unwrap(), custom);
+    let lists = custom.tolerations.lists();
+    assert_eq!(lists.len(), 1);
+    assert_eq!(lists[0].path[1], Step::Element { index: 1, name: "b".into() });
+}

@@ -1,0 +1,33 @@
+//! Events, under the field names of both event APIs.
+
+use super::wire::proto_model;
+use super::{ObjectMeta, ObjectReference, Time};
+
+proto_model! {
+    pub struct Event {
+        #[prost(message, required, tag = 1)] pub metadata: ObjectMeta,
+        #[prost(message, required, tag = 2)] #[serde(alias = "regarding")] pub involved_object: ObjectReference,
+        #[prost(string, tag = 3)] pub reason: String,
+        #[prost(string, tag = 4)] #[serde(alias = "note")] pub message: String,
+        #[prost(message, required, tag = 7)] #[serde(alias = "deprecatedLastTimestamp")] pub last_timestamp: Time,
+        #[prost(string, tag = 9)] pub r#type: String,
+        #[prost(message, required, tag = 10)] pub event_time: Time,
+        #[prost(message, required, tag = 11)] pub series: EventSeries,
+    }
+
+    pub struct EventSeries {
+        #[prost(message, required, tag = 2)] pub last_observed_time: Time,
+    }
+}
+
+impl Event {
+    /// When it last happened.
+    pub fn time(&self) -> Time {
+        self.series.last_observed_time.or(self.last_timestamp).or(self.event_time).or(self.metadata.creation_timestamp)
+    }
+
+    /// The message, without the prefix that the recorder adds to a burst.
+    pub fn text(&self) -> &str {
+        self.message.trim_start_matches("(combined from similar events): ")
+    }
+}

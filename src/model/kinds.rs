@@ -1,0 +1,184 @@
+//! The one table of kinds. What is fetched, `rbac` and the file readers all derive from it.
+
+use bytes::Bytes;
+use serde::{Deserialize, Deserializer, Serialize};
+
+#[expect(clippy::wildcard_imports, reason = "the table names every model type")]
+use super::*;
+
+/// A model type that is a whole object.
+pub trait Resource: Sized + 'static {
+    const KIND: Kind;
+
+    fn metadata(&self) -> &ObjectMeta;
+
+    fn from_object(object: &Object) -> Option<&Self>;
+
+    fn reference(&self) -> Ref<'_> {
+        Ref::new(Self::KIND, &self.metadata().namespace, &self.metadata().name)
+    }
+}
+
+/// Decodes one item of a protobuf list.
+pub type ProtobufDecoder = fn(Bytes) -> Result<Object, prost::DecodeError>;
+
+#[derive(PartialEq)]
+enum Scope {
+    Cluster,
+    Namespaced,
+}
+
+macro_rules! decoder {
+    (protobuf $kind:ident) => {
+        Some(|item| prost::Message::decode(item).map(Object::$kind))
+    };
+    (json $kind:ident) => {
+        None
+    };
+}
+
+macro_rules! kinds {
+    ($($kind:ident: $api_version:literal, $plural:literal, $scope:ident, $wire:ident;)*) => {
+        /// A kind that has a model.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        pub enum Kind { $($kind,)* }
+
+        /// An object of a kind that has a model. It serialises without `kind` and `apiVersion`.
+        #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+        #[serde(untagged)]
+        pub enum Object { $($kind(Box<$kind>),)* }
+
+        impl Kind {
+            pub const ALL: &[Self] = &[$(Self::$kind,)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$kind => stringify!($kind),)* }
+            }
+
+            pub fn from_name(name: &str) -> Option<Self> {
+                match name { $(stringify!($kind) => Some(Self::$kind),)* _ => None }
+            }
+
+            /// The version that a live scan asks for.
+            pub fn api_version(self) -> &'static str {
+                match self { $(Self::$kind => $api_version,)* }
+            }
+
+            pub fn plural(self) -> &'static str {
+                match self { $(Self::$kind => $plural,)* }
+            }
+
+            pub fn is_namespaced(self) -> bool {
+                Scope::Namespaced == match self { $(Self::$kind => Scope::$scope,)* }
+            }
+
+            /// `None` for a kind that is only read as JSON.
+            pub fn protobuf_decoder(self) -> Option<ProtobufDecoder> {
+                match self { $(Self::$kind => decoder!($wire $kind),)* }
+            }
+
+            /// Reads one object of this kind from JSON or YAML.
+            pub fn read<'de, D: Deserializer<'de>>(self, input: D) -> Result<Object, D::Error> {
+                match self { $(Self::$kind => Deserialize::deserialize(input).map(Object::$kind),)* }
+            }
+        }
+
+        impl Object {
+            pub fn kind(&self) -> Kind {
+                match self { $(Self::$kind(_) => Kind::$kind,)* }
+            }
+
+            pub fn metadata(&self) -> &ObjectMeta {
+                match self { $(Self::$kind(object) => &object.metadata,)* }
+            }
+
+            pub fn metadata_mut(&mut self) -> &mut ObjectMeta {
+                match self { $(Self::$kind(object) => &mut object.metadata,)* }
+            }
+        }
+
+        $(impl Resource for $kind {
+            const KIND: Kind = Kind::$kind;
+
+            fn metadata(&self) -> &ObjectMeta {
+                &self.metadata
+            }
+
+            fn from_object(object: &Object) -> Option<&Self> {
+                if let Object::$kind(object) = object { Some(object) } else { None }
+            }
+        })*
+    };
+}
+
+// Large lists come first, so that a live scan starts them first. Kinds with few objects are not worth protobuf tags.
+kinds! {
+    Pod: "v1", "pods", Namespaced, protobuf;
+    Deployment: "apps/v1", "deployments", Namespaced, protobuf;
+    Event: "v1", "events", Namespaced, protobuf;
+    Node: "v1", "nodes", Cluster, protobuf;
+    PersistentVolume: "v1", "persistentvolumes", Cluster, protobuf;
+    StatefulSet: "apps/v1", "statefulsets", Namespaced, protobuf;
+    DaemonSet: "apps/v1", "daemonsets", Namespaced, protobuf;
+    ReplicaSet: "apps/v1", "replicasets", Namespaced, protobuf;
+    ReplicationController: "v1", "replicationcontrollers", Namespaced, protobuf;
+    Job: "batch/v1", "jobs", Namespaced, protobuf;
+    CronJob: "batch/v1", "cronjobs", Namespaced, protobuf;
+    Namespace: "v1", "namespaces", Cluster, protobuf;
+    ServiceAccount: "v1", "serviceaccounts", Namespaced, protobuf;
+    DeploymentConfig: "apps.openshift.io/v1", "deploymentconfigs", Namespaced, json;
+    ClusterVersion: "config.openshift.io/v1", "clusterversions", Cluster, json;
+    Infrastructure: "config.openshift.io/v1", "infrastructures", Cluster, json;
+    Scheduler: "config.openshift.io/v1", "schedulers", Cluster, json;
+}
+
+impl Kind {
+    /// The built-in kinds that have a pod template.
+    pub const WORKLOADS: &[Self] = &[
+        Self::Deployment,
+        Self::StatefulSet,
+        Self::DaemonSet,
+        Self::ReplicaSet,
+        Self::ReplicationController,
+        Self::Job,
+        Self::CronJob,
+        Self::DeploymentConfig,
+    ];
+
+    /// The kind that an object claims to be, in any version. A look-alike from another group, such as Longhorn's
+    /// `Node`, is not it.
+    pub fn find(api_version: &str, name: &str) -> Option<Self> {
+        let kind = Self::from_name(name)?;
+        let group = api_group(api_version);
+        let other_home = match group {
+            // Old releases served workloads and ingresses here, and OpenShift its own kinds in the core group.
+            "" | "extensions" => true,
+            "events.k8s.io" => kind == Self::Event,
+            _ => false,
+        };
+        (other_home || group == kind.group()).then_some(kind)
+    }
+
+    pub fn group(self) -> &'static str {
+        api_group(self.api_version())
+    }
+
+    pub fn is_workload(self) -> bool {
+        Self::WORKLOADS.contains(&self)
+    }
+}
+
+impl Object {
+    pub fn reference(&self) -> Ref<'_> {
+        Ref::new(self.kind(), &self.metadata().namespace, &self.metadata().name)
+    }
+}
+
+#[test]
+fn finds_kinds_in_old_groups_but_not_look_alikes() {
+    assert_eq!(Kind::find("extensions/v1beta1", "DaemonSet"), Some(Kind::DaemonSet));
+    assert_eq!(Kind::find("v1", "DeploymentConfig"), Some(Kind::DeploymentConfig));
+    assert_eq!(Kind::find("events.k8s.io/v1", "Event"), Some(Kind::Event));
+    assert_eq!(Kind::find("longhorn.io/v1beta1", "Node"), None);
+    assert_eq!(Kind::find("apps.kruise.io/v1beta1", "StatefulSet"), None);
+}

@@ -1,0 +1,44 @@
+//! Nodes and their taints.
+
+use std::fmt;
+
+use super::wire::proto_model;
+use super::{Condition, ObjectMeta};
+
+proto_model! {
+    pub struct Node {
+        #[prost(message, required, tag = 1)] pub metadata: ObjectMeta,
+        #[prost(message, required, tag = 2)] pub spec: NodeSpec,
+        #[prost(message, required, tag = 3)] pub status: NodeStatus,
+    }
+
+    pub struct NodeSpec {
+        #[prost(bool, tag = 4)] pub unschedulable: bool,
+        #[prost(message, repeated, tag = 5)] pub taints: Vec<Taint>,
+    }
+
+    #[derive(PartialOrd, Ord)]
+    pub struct Taint {
+        #[prost(string, tag = 1)] pub key: String,
+        #[prost(string, tag = 2)] pub value: String,
+        #[prost(string, tag = 3)] pub effect: String,
+    }
+
+    pub struct NodeStatus {
+        #[prost(message, repeated, tag = 4)] pub conditions: Vec<Condition>,
+        #[prost(message, required, tag = 7)] pub node_info: NodeInfo,
+    }
+
+    pub struct NodeInfo {
+        #[prost(string, tag = 7)] pub kubelet_version: String,
+    }
+}
+
+impl fmt::Display for Taint {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.value.as_str() {
+            "" => write!(out, "{}:{}", self.key, self.effect),
+            value => write!(out, "{}={value}:{}", self.key, self.effect),
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Pods and their status.
+
+use super::wire::proto_model;
+use super::{Condition, Conditions, ObjectMeta, PodSpec, Time};
+
+proto_model! {
+    pub struct Pod {
+        #[prost(message, required, tag = 1)] pub metadata: ObjectMeta,
+        #[prost(message, required, tag = 2)] pub spec: PodSpec,
+        #[prost(message, required, tag = 3)] pub status: PodStatus,
+    }
+
+    pub struct PodStatus {
+        #[prost(string, tag = 1)] pub phase: String,
+        /// Of those that are `True`, only `Ready` is kept.
+        #[prost(message, repeated, tag = 2)] pub conditions: Vec<Condition>,
+        /// Those of healthy containers are not kept.
+        #[prost(message, repeated, tag = 8)] pub container_statuses: Vec<ContainerStatus>,
+        #[prost(message, repeated, tag = 10)] pub init_container_statuses: Vec<ContainerStatus>,
+    }
+
+    pub struct ContainerStatus {
+        #[prost(string, tag = 1)] pub name: String,
+        #[prost(message, required, tag = 2)] pub state: ContainerState,
+        #[prost(message, required, tag = 3)] pub last_state: ContainerState,
+        #[prost(bool, tag = 4)] pub ready: bool,
+        #[prost(int32, tag = 5)] pub restart_count: i32,
+    }
+
+    /// Running, if neither field is set.
+    pub struct ContainerState {
+        #[prost(message, optional, boxed, tag = 1)] pub waiting: Option<Box<Waiting>>,
+        #[prost(message, optional, boxed, tag = 3)] pub terminated: Option<Box<Terminated>>,
+    }
+
+    pub struct Waiting {
+        #[prost(string, tag = 1)] pub reason: String,
+        #[prost(string, tag = 2)] pub message: String,
+    }
+
+    /// The termination message is left out: it can be the tail of the container's log.
+    pub struct Terminated {
+        #[prost(int32, tag = 1)] pub exit_code: i32,
+        #[prost(string, tag = 3)] pub reason: String,
+        #[prost(message, required, tag = 6)] pub finished_at: Time,
+    }
+}
+
+impl Pod {
+    pub fn is_finished(&self) -> bool {
+        matches!(self.status.phase.as_str(), "Succeeded" | "Failed")
+    }
+
+    /// Whether its controller counts it: neither finished nor on its way out.
+    pub fn is_active(&self) -> bool {
+        !self.is_finished() && !self.metadata.is_terminating()
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.status.conditions.holding("Ready").is_some()
+    }
+
+    /// Whether it only reflects a static pod that a kubelet runs from a file.
+    pub fn is_mirror(&self) -> bool {
+        let annotations = &self.metadata.annotations;
+        annotations.has("kubernetes.io/config.mirror")
+            || matches!(annotations.get("kubernetes.io/config.source"), Some("file" | "http"))
+            || self.metadata.owner_references.iter().any(|owner| owner.kind == "Node" && !owner.is_custom())
+    }
+}

@@ -1,0 +1,132 @@
+//! The built-in kinds that have a pod template. A status is `None` or empty in a manifest.
+
+use super::wire::{json_model, proto_model};
+use super::{Condition, ObjectMeta, PodTemplate, ReplicaCondition, Time};
+
+proto_model! {
+    pub struct Deployment {
+        #[prost(message, required, tag = 1)] pub metadata: ObjectMeta,
+        #[prost(message, required, tag = 2)] pub spec: DeploymentSpec,
+        #[prost(message, required, tag = 3)] pub status: DeploymentStatus,
+    }
+
+    pub struct DeploymentSpec {
+        #[prost(int32, optional, tag = 1)] pub replicas: Option<i32>,
+        #[prost(message, required, tag = 3)] pub template: PodTemplate,
+        #[prost(bool, tag = 7)] pub paused: bool,
+    }
+
+    pub struct DeploymentStatus {
+        #[prost(int64, tag = 1)] pub observed_generation: i64,
+        #[prost(int32, tag = 2)] pub replicas: i32,
+        #[prost(int32, tag = 3)] pub updated_replicas: i32,
+        #[prost(int32, tag = 7)] pub ready_replicas: i32,
+        #[prost(message, repeated, tag = 6)] pub conditions: Vec<ReplicaCondition>,
+    }
+
+    pub struct ReplicaSet {
+        #[prost(message, required, tag = 1)] pub metadata: ObjectMeta,
+        #[prost(message, required, tag = 2)] pub spec: ReplicaSpec,
+        #[prost(message, required, tag = 3)] pub status: ReplicaStatus,
+    }
+
+    pub struct ReplicationController {
+        #[prost(message, required, tag = 1)] pub metadata: ObjectMeta,
+        #[prost(message, required, tag = 2)] pub spec: ReplicaSpec,
+        #[prost(message, required, tag = 3)] pub status: ReplicaStatus,
+    }
+
+    pub struct ReplicaSpec {
+        #[prost(int32, optional, tag = 1)] pub replicas: Option<i32>,
+        #[prost(message, required, tag = 3)] pub template: PodTemplate,
+    }
+
+    pub struct ReplicaStatus {
+        #[prost(int32, tag = 1)] pub replicas: i32,
+        #[prost(int64, tag = 3)] pub observed_generation: i64,
+        #[prost(int32, tag = 4)] pub ready_replicas: i32,
+        #[prost(message, repeated, tag = 6)] pub conditions: Vec<ReplicaCondition>,
+    }
+
+    pub struct StatefulSet {
+        #[prost(message, required, tag = 1)] pub metadata: ObjectMeta,
+        #[prost(message, required, tag = 2)] pub spec: ReplicaSpec,
+        #[prost(message, required, tag = 3)] pub status: StatefulSetStatus,
+    }
+
+    pub struct StatefulSetStatus {
+        #[prost(int64, tag = 1)] pub observed_generation: i64,
+        #[prost(int32, tag = 2)] pub replicas: i32,
+        #[prost(int32, tag = 3)] pub ready_replicas: i32,
+        #[prost(int32, tag = 5)] pub updated_replicas: i32,
+    }
+
+    pub struct DaemonSet {
+        #[prost(message, required, tag = 1)] pub metadata: ObjectMeta,
+        #[prost(message, required, tag = 2)] pub spec: DaemonSetSpec,
+        #[prost(message, required, tag = 3)] pub status: DaemonSetStatus,
+    }
+
+    pub struct DaemonSetSpec {
+        #[prost(message, required, tag = 2)] pub template: PodTemplate,
+    }
+
+    pub struct DaemonSetStatus {
+        #[prost(int32, tag = 1)] pub current_number_scheduled: i32,
+        #[prost(int32, tag = 3)] pub desired_number_scheduled: i32,
+        #[prost(int32, tag = 4)] pub number_ready: i32,
+        #[prost(int64, tag = 5)] pub observed_generation: i64,
+        #[prost(int32, tag = 6)] pub updated_number_scheduled: i32,
+    }
+
+    pub struct Job {
+        #[prost(message, required, tag = 1)] pub metadata: ObjectMeta,
+        #[prost(message, required, tag = 2)] pub spec: JobSpec,
+        #[prost(message, required, tag = 3)] pub status: JobStatus,
+    }
+
+    pub struct JobSpec {
+        #[prost(int32, optional, tag = 1)] pub parallelism: Option<i32>,
+        #[prost(int32, optional, tag = 2)] pub completions: Option<i32>,
+        #[prost(message, required, tag = 6)] pub template: PodTemplate,
+        #[prost(bool, tag = 10)] pub suspend: bool,
+    }
+
+    pub struct JobStatus {
+        #[prost(message, repeated, tag = 1)] pub conditions: Vec<Condition>,
+        #[prost(message, required, tag = 2)] pub start_time: Time,
+        #[prost(int32, tag = 4)] pub active: i32,
+        #[prost(int32, tag = 5)] pub succeeded: i32,
+        #[prost(int32, tag = 9)] pub ready: i32,
+    }
+
+    pub struct CronJob {
+        #[prost(message, required, tag = 1)] pub metadata: ObjectMeta,
+        #[prost(message, required, tag = 2)] pub spec: CronJobSpec,
+    }
+
+    pub struct CronJobSpec {
+        #[prost(bool, tag = 4)] pub suspend: bool,
+        #[prost(message, required, tag = 5)] pub job_template: JobTemplate,
+    }
+
+    pub struct JobTemplate {
+        #[prost(message, required, tag = 2)] pub spec: JobSpec,
+    }
+}
+
+json_model! {
+    /// OpenShift's Deployment. In JSON, the fields that checks read are the same.
+    pub struct DeploymentConfig {
+        pub metadata: ObjectMeta,
+        pub spec: DeploymentSpec,
+        pub status: DeploymentStatus,
+    }
+}
+
+impl Job {
+    pub fn is_finished(&self) -> bool {
+        let ends = ["Complete", "Failed", "FailureTarget", "SuccessCriteriaMet"];
+        self.status.conditions.iter().any(|condition| condition.is_true() && ends.contains(&condition.r#type.as_str()))
+    }
+}

@@ -1,0 +1,1 @@
+//! Pseudonyms for reports and snapshots.

@@ -1,0 +1,95 @@
+//! What was looked at in one cluster, and what was not.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{TaintMatrix, UidMatrix};
+
+/// One audited cluster.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Cluster {
+    pub name: String,
+    /// The uid of the namespace `kube-system`, where it was read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uid: Option<String>,
+    /// The Kubernetes version.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub openshift_version: Option<String>,
+    /// The capture time, against which ages are measured. Manifests have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observed_at: Option<Timestamp>,
+    /// How many distinct objects were read, by kind.
+    pub objects: BTreeMap<String, u64>,
+    /// The chosen checks.
+    pub checks: Vec<CheckResult>,
+    /// One sentence for each read that failed. If there is one, the report is not complete.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<String>,
+    /// What the reader should know although no check lost anything by it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// The namespaces whose findings were asked for. Absent means all.
+    #[serde(default, skip_serializing_if = "Scope::is_all")]
+    pub scope: Scope,
+    /// For each kind that the checks read and that was not seen everywhere, the namespaces in which it was.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub seen_only_in: BTreeMap<String, BTreeSet<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uid_matrix: Option<UidMatrix>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub taint_matrix: Option<TaintMatrix>,
+}
+
+/// How one check fared.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CheckResult {
+    pub id: String,
+    pub status: Status,
+    /// What the check had to do without.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// It found nothing.
+    Passed,
+    /// It found something.
+    Failed,
+    /// It does not apply, or the files lack what it needs.
+    Skipped,
+    /// A read that it depends on failed. Its findings stand, but there may be more.
+    Incomplete,
+}
+
+/// Globs over namespace names.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Scope {
+    /// If any is given, only these namespaces are reported, and no cluster-scoped object.
+    pub namespaces: Vec<String>,
+    pub excluded_namespaces: Vec<String>,
+}
+
+impl Scope {
+    pub fn is_all(&self) -> bool {
+        self.namespaces.is_empty() && self.excluded_namespaces.is_empty()
+    }
+}
+
+impl Cluster {
+    pub fn checks_with(&self, status: Status) -> impl Iterator<Item = &CheckResult> {
+        self.checks.iter().filter(move |check| check.status == status)
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.problems.is_empty() && self.checks_with(Status::Incomplete).next().is_none()
+    }
+}

@@ -1,0 +1,81 @@
+//! The report: all that any format shows, and its grouping by cause. Doc comments here become the JSON schema's.
+
+mod cluster;
+mod finding;
+mod group;
+mod matrix;
+mod text;
+
+use std::collections::BTreeMap;
+
+pub use cluster::{CheckResult, Cluster, Scope, Status};
+pub use finding::{Change, Evidence, Finding, Severity, Subject, Waived};
+pub use group::Group;
+pub use matrix::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+pub use text::{FixStep, count, list_some, printable};
+
+pub const SCHEMA_VERSION: u32 = 1;
+
+/// The result of auditing one or more clusters.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    /// Rises only when a field changes its meaning or goes away.
+    pub schema_version: u32,
+    /// False if something that the chosen checks read could not be read.
+    pub complete: bool,
+    pub clusters: Vec<Cluster>,
+    /// Worst first, then by check, cause, cluster and subject.
+    pub findings: Vec<Finding>,
+    /// With a baseline: its findings that were looked for again and are gone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resolved: Option<Vec<Finding>>,
+    /// With a baseline: its findings that this scan could not or did not look for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unverified: Option<Vec<Finding>>,
+    /// Findings that a waiver accepts.
+    #[serde(default)]
+    pub waived: Vec<Finding>,
+    /// Findings below the minimum severity. They are kept so that the report can serve as a baseline.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hidden: Vec<Finding>,
+    /// One sentence for each waiver that has expired or matched nothing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub waiver_notices: Vec<String>,
+    /// Set if names are pseudonyms: a fingerprint of their key.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub redaction: Option<String>,
+    /// What the reader needs to know about each check that has findings, by check id.
+    #[serde(default)]
+    pub about: BTreeMap<String, About>,
+}
+
+/// A check, explained for someone who has only the report.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct About {
+    /// Why the fault matters.
+    pub why: String,
+    /// What a healthy cluster looks like.
+    pub expected: String,
+}
+
+impl Report {
+    /// The findings by check and cause, worst first, with symptoms under their cause.
+    pub fn groups(&self) -> Vec<Group<'_>> {
+        group::by_cause(&self.findings)
+    }
+
+    pub fn has_baseline(&self) -> bool {
+        self.resolved.is_some()
+    }
+
+    /// Every list of findings.
+    pub fn lists_mut(&mut self) -> impl Iterator<Item = &mut Vec<Finding>> {
+        [&mut self.findings, &mut self.waived, &mut self.hidden]
+            .into_iter()
+            .chain(&mut self.resolved)
+            .chain(&mut self.unverified)
+    }
+}

@@ -1,0 +1,57 @@
+//! Wording that findings and every format share.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+use itertools::Itertools;
+
+use super::Finding;
+
+/// One line of a finding's fix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FixStep<'a> {
+    Advice(&'a str),
+    Command(&'a str),
+}
+
+impl Finding {
+    pub fn fix_steps(&self) -> impl Iterator<Item = FixStep<'_>> {
+        self.fix.lines().map(|line| line.strip_prefix("  ").map_or(FixStep::Advice(line), FixStep::Command))
+    }
+}
+
+/// Text on one line, with nothing that a terminal would obey or that would reorder what follows.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_unsafe =
+        |each: char| each.is_control() || matches!(each, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    let shown = |each: char| match each {
+        _ if !is_unsafe(each) => each,
+        _ if each.is_whitespace() => ' ',
+        _ => char::REPLACEMENT_CHARACTER,
+    };
+    text.chars().map(shown).collect()
+}
+
+/// "1 node", "3 nodes". The noun must take a plain `s`.
+pub fn count(number: impl Display, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
+
+/// "a, b and 7 more", with at most `most` items named.
+pub fn list_some(items: impl IntoIterator<Item = impl Display>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let named = items.by_ref().take(most).join(", ");
+    match items.count() {
+        0 => named,
+        more => format!("{named} and {more} more"),
+    }
+}
+
+#[test]
+fn printable_text_has_no_escapes_or_line_breaks() {
+    assert_eq!(printable("a\x1b[2J\nb\u{202e}é"), "a\u{fffd}[2J b\u{fffd}é");
+}
