@@ -43,8 +43,11 @@ fn a_cause_ranks_with_its_worst_symptom_and_loops_are_cut() {
         finding: Finding { id: id.into(), severity, ..Finding::default() },
         causes: causes.iter().map(ToString::to_string).collect(),
     };
-    let findings =
-        link(vec![candidate("a", Critical, &["absent", "b"]), candidate("b", Low, &["c"]), candidate("c", Low, &["a"])]);
+    let findings = link(vec![
+        candidate("a", Critical, &["absent", "b"]),
+        candidate("b", Low, &["c"]),
+        candidate("c", Low, &["a"]),
+    ]);
     let links: Vec<_> = findings.iter().map(|each| (each.caused_by.as_deref(), each.severity)).collect();
     assert_eq!(links, [(Some("b"), Critical), (Some("c"), Critical), (None, Critical)]);
 }

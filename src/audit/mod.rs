@@ -71,7 +71,10 @@ impl Plan {
             reason: Some(reason.clone()),
         };
         let checks = self.selection.checks().map(result).collect();
-        Audited { cluster: Cluster { name, checks, problems: vec![reason], ..Cluster::default() }, findings: Vec::new() }
+        Audited {
+            cluster: Cluster { name, checks, problems: vec![reason], ..Cluster::default() },
+            findings: Vec::new(),
+        }
     }
 
     fn candidate(&self, cluster: &str, check: &Check, draft: Draft) -> causes::Candidate {

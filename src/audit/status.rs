@@ -18,7 +18,9 @@ pub fn of(check: &Check, inventory: &Inventory, outcome: &Outcome) -> CheckResul
             (Status::Skipped, vec![format!("The cluster does not serve {}.", names(group))])
         }
         _ if !failures.is_empty() => (Status::Incomplete, vec![list_sentences(&failures)]),
-        Some(group) if outcome.drafts.is_empty() => (Status::Skipped, vec![format!("No {} was collected.", names(group))]),
+        Some(group) if outcome.drafts.is_empty() => {
+            (Status::Skipped, vec![format!("No {} was collected.", names(group))])
+        }
         _ if outcome.skipped => (Status::Skipped, outcome.notes.clone()),
         _ => {
             let status = if outcome.drafts.is_empty() { Status::Passed } else { Status::Failed };

@@ -116,7 +116,8 @@ impl ConnectionArgs {
 
 impl CheckArgs {
     pub fn selection(&self, scope: &ScopeArgs) -> Result<Selection> {
-        let scope = Scope { namespaces: scope.namespaces.clone(), excluded_namespaces: scope.excluded_namespaces.clone() };
+        let scope =
+            Scope { namespaces: scope.namespaces.clone(), excluded_namespaces: scope.excluded_namespaces.clone() };
         Selection::new(&self.chosen, &self.skipped, scope)
     }
 }

@@ -53,6 +53,9 @@ fn format_of(path: &Path) -> Result<Format> {
         "jira" => Format::Jira,
         "xml" => Format::Junit,
         "prom" => Format::Prometheus,
-        _ => bail!("cannot tell the format of {}: end it in .csv, .html, .json, .md, .jira, .xml or .prom", path.display()),
+        _ => bail!(
+            "cannot tell the format of {}: end it in .csv, .html, .json, .md, .jira, .xml or .prom",
+            path.display()
+        ),
     })
 }

@@ -56,7 +56,8 @@ impl Builder {
     /// Drops what was added of a kind, for a list that has to start again.
     pub fn forget(&mut self, kind: Kind, namespace: Option<&str>) {
         let (Some(objects), Some(seen)) = (self.objects.get_mut(&kind), self.seen.get_mut(&kind)) else { return };
-        for dropped in objects.extract_if(.., |object| namespace.is_none_or(|only| object.metadata().namespace == only)) {
+        for dropped in objects.extract_if(.., |object| namespace.is_none_or(|only| object.metadata().namespace == only))
+        {
             seen.remove(&fingerprint(sort_key(&dropped)));
         }
     }

@@ -77,7 +77,12 @@ impl Compactor {
 
     fn pod(&mut self, pod: &mut Pod, managers: Vec<ManagedFields>) {
         self.pod_spec(&mut pod.spec);
-        if !pod.metadata.controller().and_then(crate::model::OwnerReference::modelled_kind).is_some_and(Kind::is_workload) {
+        if !pod
+            .metadata
+            .controller()
+            .and_then(crate::model::OwnerReference::modelled_kind)
+            .is_some_and(Kind::is_workload)
+        {
             pod.metadata.managed_fields = spec_author(managers).into_iter().collect();
         }
         let status = &mut pod.status;

@@ -67,7 +67,9 @@ impl<'a> Index<'a> {
             _ => return workload.reference(),
         };
         let by_owner = owning_workload(metadata).filter(|owner| owner.is(parent));
-        by_owner.or(by_annotation.map(|name| Ref::new(parent, &metadata.namespace, name))).unwrap_or(workload.reference())
+        by_owner
+            .or(by_annotation.map(|name| Ref::new(parent, &metadata.namespace, name)))
+            .unwrap_or(workload.reference())
     }
 
     /// Every pod, under its subject, in a stable order.

@@ -57,7 +57,10 @@ impl Inventory {
         self.of_kind(T::KIND).iter().filter_map(T::from_object)
     }
 
-    pub fn in_namespace<'a, T: Resource>(&'a self, namespace: &str) -> impl Iterator<Item = &'a T> + Clone + use<'a, T> {
+    pub fn in_namespace<'a, T: Resource>(
+        &'a self,
+        namespace: &str,
+    ) -> impl Iterator<Item = &'a T> + Clone + use<'a, T> {
         self.of_kind_in(T::KIND, namespace).iter().filter_map(T::from_object)
     }
 

@@ -22,8 +22,7 @@ impl Finding {
 
 /// Text on one line, with nothing that a terminal would obey or that would reorder what follows.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe =
-        |each: char| each.is_control() || matches!(each, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_unsafe = |each: char| each.is_control() || matches!(each, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(is_unsafe) {
         return text.into();
     }
