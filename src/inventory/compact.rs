@@ -1,5 +1,6 @@
 //! Shrinks each object as it arrives, in one step for every source. Doing it twice changes nothing.
 
+use super::trim::trim;
 use crate::model::{
     Affinity, Condition, Container, ContainerStatus, FieldSet, Kind, Label, Labels, ManagedFields, Object, ObjectMeta,
     Pod, PodSecurityContext, PodSpec, PodTemplate, Pool, Time, Toleration,
@@ -21,6 +22,10 @@ const KEPT_ANNOTATIONS: &[&str] = &[
     "pv.kubernetes.io/provisioned-by",
     "scheduler.alpha.kubernetes.io/node-selector",
     "seccomp.security.alpha.kubernetes.io/pod",
+    "volume.beta.kubernetes.io/storage-class",
+    "volume.beta.kubernetes.io/storage-provisioner",
+    "volume.kubernetes.io/selected-node",
+    "volume.kubernetes.io/storage-provisioner",
 ];
 
 #[derive(Default)]
@@ -35,6 +40,7 @@ pub struct Compactor {
 impl Compactor {
     pub fn compact(&mut self, object: &mut Object) {
         let managers = std::mem::take(&mut object.metadata_mut().managed_fields);
+        trim(object);
         self.metadata(object.metadata_mut());
         match object {
             Object::Pod(pod) => self.pod(pod, managers),
@@ -45,6 +51,7 @@ impl Compactor {
             Object::ReplicaSet(each) => self.template(&mut each.spec.template),
             Object::ReplicationController(each) => self.template(&mut each.spec.template),
             Object::CronJob(each) => self.template(&mut each.spec.job_template.spec.template),
+            Object::Service(service) => self.labels(&mut service.spec.selector),
             Object::Job(job) => {
                 self.template(&mut job.spec.template);
                 forget_probe_times(&mut job.status.conditions);

@@ -4,6 +4,7 @@ mod builder;
 mod compact;
 mod coverage;
 mod index;
+mod trim;
 mod workload;
 
 use std::collections::BTreeMap;

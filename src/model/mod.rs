@@ -1,17 +1,23 @@
 //! Slim Kubernetes types with only the fields that checks read, and the one table of kinds.
 
+mod api_extension;
+mod certificate;
 mod condition;
 mod custom;
 mod event;
+mod ingress;
 mod kinds;
 mod labels;
 mod meta;
 mod namespace;
 mod node;
 mod openshift;
+mod openshift_health;
 mod pod;
 mod pod_spec;
+mod policy;
 mod security;
+mod service;
 mod shared;
 mod storage;
 mod time;
@@ -19,18 +25,24 @@ mod volume;
 mod wire;
 mod workloads;
 
+pub use api_extension::*;
+pub use certificate::*;
 pub use condition::*;
 pub use custom::*;
 pub use event::*;
+pub use ingress::*;
 pub use kinds::*;
 pub use labels::*;
 pub use meta::*;
 pub use namespace::*;
 pub use node::*;
 pub use openshift::*;
+pub use openshift_health::*;
 pub use pod::*;
 pub use pod_spec::*;
+pub use policy::*;
 pub use security::*;
+pub use service::*;
 pub use shared::*;
 pub use storage::*;
 pub use time::*;

@@ -42,6 +42,7 @@ proto_model! {
     pub struct Terminated {
         #[prost(int32, tag = 1)] pub exit_code: i32,
         #[prost(string, tag = 3)] pub reason: String,
+        #[prost(message, required, tag = 5)] pub started_at: Time,
         #[prost(message, required, tag = 6)] pub finished_at: Time,
     }
 }

@@ -1,6 +1,6 @@
-//! Persistent volumes.
+//! Persistent volumes, their claims and their classes.
 
-use super::wire::proto_model;
+use super::wire::{json_model, proto_model};
 use super::{ObjectMeta, ObjectReference, Time};
 
 proto_model! {
@@ -39,5 +39,29 @@ proto_model! {
         #[prost(string, tag = 1)] pub phase: String,
         #[prost(string, tag = 2)] pub message: String,
         #[prost(message, required, tag = 4)] pub last_phase_transition_time: Time,
+    }
+
+    pub struct PersistentVolumeClaim {
+        #[prost(message, required, tag = 1)] pub metadata: ObjectMeta,
+        #[prost(message, required, tag = 2)] pub spec: ClaimSpec,
+        #[prost(message, required, tag = 3)] pub status: ClaimStatus,
+    }
+
+    pub struct ClaimSpec {
+        #[prost(string, tag = 3)] pub volume_name: String,
+        #[prost(string, tag = 5)] pub storage_class_name: String,
+    }
+
+    pub struct ClaimStatus {
+        #[prost(string, tag = 1)] pub phase: String,
+    }
+}
+
+json_model! {
+    /// Its parameters are left out: some drivers take a password there.
+    pub struct StorageClass {
+        pub metadata: ObjectMeta,
+        pub provisioner: String,
+        pub volume_binding_mode: String,
     }
 }

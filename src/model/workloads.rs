@@ -50,8 +50,18 @@ proto_model! {
 
     pub struct StatefulSet {
         #[prost(message, required, tag = 1)] pub metadata: ObjectMeta,
-        #[prost(message, required, tag = 2)] pub spec: ReplicaSpec,
+        #[prost(message, required, tag = 2)] pub spec: StatefulSetSpec,
         #[prost(message, required, tag = 3)] pub status: StatefulSetStatus,
+    }
+
+    pub struct StatefulSetSpec {
+        #[prost(int32, optional, tag = 1)] pub replicas: Option<i32>,
+        #[prost(message, required, tag = 3)] pub template: PodTemplate,
+        #[prost(message, required, tag = 7)] pub update_strategy: UpdateStrategy,
+    }
+
+    pub struct UpdateStrategy {
+        #[prost(string, tag = 1)] pub r#type: String,
     }
 
     pub struct StatefulSetStatus {
@@ -59,6 +69,8 @@ proto_model! {
         #[prost(int32, tag = 2)] pub replicas: i32,
         #[prost(int32, tag = 3)] pub ready_replicas: i32,
         #[prost(int32, tag = 5)] pub updated_replicas: i32,
+        #[prost(string, tag = 6)] pub current_revision: String,
+        #[prost(string, tag = 7)] pub update_revision: String,
     }
 
     pub struct DaemonSet {
@@ -69,6 +81,7 @@ proto_model! {
 
     pub struct DaemonSetSpec {
         #[prost(message, required, tag = 2)] pub template: PodTemplate,
+        #[prost(message, required, tag = 3)] pub update_strategy: UpdateStrategy,
     }
 
     pub struct DaemonSetStatus {
@@ -103,6 +116,11 @@ proto_model! {
     pub struct CronJob {
         #[prost(message, required, tag = 1)] pub metadata: ObjectMeta,
         #[prost(message, required, tag = 2)] pub spec: CronJobSpec,
+        #[prost(message, required, tag = 3)] pub status: CronJobStatus,
+    }
+
+    pub struct CronJobStatus {
+        #[prost(message, required, tag = 5)] pub last_successful_time: Time,
     }
 
     pub struct CronJobSpec {

@@ -1,0 +1,97 @@
+//! The part of compaction that cuts content: what no check reads, and what in a kubelet's messages could be secret.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::model::{Endpoint, EndpointSlice, Event, Object, Waiting};
+
+/// Why a runtime could not start a container. The rest of such a message can quote its command or environment.
+const START_ERRORS: &[&str] =
+    &["executable file not found", "no such file or directory", "permission denied", "exec format error"];
+
+pub fn trim(object: &mut Object) {
+    match object {
+        Object::Pod(pod) => {
+            let statuses = pod.status.container_statuses.iter_mut().chain(&mut pod.status.init_container_statuses);
+            statuses.filter_map(|status| status.state.waiting.as_deref_mut()).for_each(trim_waiting);
+        }
+        Object::Event(event) => trim_event(event),
+        Object::Service(service) => service.spec.ports.shrink_to_fit(),
+        Object::EndpointSlice(slice) => {
+            slice.metadata.labels.retain(|label| label.key == EndpointSlice::SERVICE_LABEL);
+            slice.metadata.owner_references.clear();
+            slice.endpoints =
+                std::mem::take(&mut slice.endpoints).into_iter().find(Endpoint::is_ready).into_iter().collect();
+        }
+        Object::HorizontalPodAutoscaler(scaler) => {
+            let in_annotation = scaler.metadata.annotations.get("autoscaling.alpha.kubernetes.io/conditions");
+            if let Some(conditions) = in_annotation.and_then(|text| serde_json::from_str(text).ok()) {
+                scaler.status.conditions = conditions;
+            }
+        }
+        Object::CertificateSigningRequest(request) if !request.status.certificate.is_empty() => {
+            request.status.certificate = "issued".to_owned();
+        }
+        Object::ClusterOperator(operator) => {
+            operator.status.related_objects.retain(|related| related.resource == "namespaces");
+        }
+        _ => {}
+    }
+}
+
+fn trim_waiting(Waiting { reason, message }: &mut Waiting) {
+    match reason.as_str() {
+        "CreateContainerConfigError" => {}
+        _ if reason.contains("Image") || reason == "RegistryUnavailable" => *message = without_queries(message),
+        _ => *message = start_error(message),
+    }
+}
+
+fn trim_event(Event { reason, message, .. }: &mut Event) {
+    match reason.as_str() {
+        "Failed" if message.contains("Failed to pull image") => *message = without_queries(message),
+        "Failed" => *message = start_error(message),
+        // The arguments of a CIFS or Ceph mount can hold its password.
+        "FailedMount" => message.truncate(message.find("Mounting command").unwrap_or(message.len())),
+        _ => {}
+    }
+}
+
+fn start_error(message: &str) -> String {
+    START_ERRORS.iter().find(|known| message.contains(**known)).map(ToString::to_string).unwrap_or_default()
+}
+
+/// Registries redirect to signed URLs.
+fn without_queries(message: &str) -> String {
+    static QUERY: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"\?[^\s"]+"#).expect("the pattern is valid"));
+    QUERY.replace_all(message, "").into_owned()
+}
+
+#[test]
+fn kubelet_messages_lose_what_could_be_secret() {
+    use serde_json::json;
+
+    use crate::model::Kind;
+
+    let event = |reason, message| (Kind::Event, json!({"reason": reason, "message": message}));
+    let waiting = |reason, message| {
+        let state = json!({"waiting": {"reason": reason, "message": message}});
+        (Kind::Pod, json!({"status": {"containerStatuses": [{"state": state}]}}))
+    };
+    let cases = [
+        (event("Failed", r#"Error: exec: "db -phunter2": executable file not found in $PATH"#), "executable file"),
+        (event("Failed", r#"Failed to pull image "a": Get "https://cdn/b?sig=hunter2": EOF"#), "https://cdn/b"),
+        (event("FailedMount", "mount failed\nMounting command: mount -o password=hunter2"), "mount failed"),
+        (waiting("PostStartHookError", "Exec lifecycle hook ([login hunter2]) failed"), "PostStartHookError"),
+        (waiting("ErrImagePull", "Get https://cdn/b?sig=hunter2 timed out"), "timed out"),
+    ];
+    for ((kind, fields), kept) in cases {
+        let mut object = kind.read(&fields).unwrap();
+        trim(&mut object);
+        let once = object.clone();
+        trim(&mut object);
+        let saved = serde_json::to_string(&object).unwrap();
+        assert!(object == once && saved.contains(kept) && !saved.contains("hunter2"), "{saved}");
+    }
+}

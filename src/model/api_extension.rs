@@ -1,0 +1,48 @@
+//! What the API server calls out to: admission webhooks and aggregated APIs.
+
+use super::wire::json_model;
+use super::{Condition, ObjectMeta, ServiceReference};
+
+json_model! {
+    pub struct ValidatingWebhookConfiguration {
+        pub metadata: ObjectMeta,
+        pub webhooks: Vec<Webhook>,
+    }
+
+    pub struct MutatingWebhookConfiguration {
+        pub metadata: ObjectMeta,
+        pub webhooks: Vec<Webhook>,
+    }
+
+    pub struct Webhook {
+        pub name: String,
+        pub failure_policy: String,
+        pub client_config: WebhookClient,
+        pub rules: Vec<WebhookRule>,
+    }
+
+    /// A `url` is left out: it can hold a token.
+    pub struct WebhookClient {
+        pub service: Option<ServiceReference>,
+    }
+
+    pub struct WebhookRule {
+        pub resources: Vec<String>,
+    }
+
+    pub struct APIService {
+        pub metadata: ObjectMeta,
+        pub spec: APIServiceSpec,
+        pub status: ConditionsOnly,
+    }
+
+    pub struct APIServiceSpec {
+        /// `None` for an API that the API server serves itself.
+        pub service: Option<ServiceReference>,
+    }
+
+    /// A status of which nothing else is read.
+    pub struct ConditionsOnly {
+        pub conditions: Vec<Condition>,
+    }
+}

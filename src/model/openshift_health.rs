@@ -1,0 +1,49 @@
+//! The resources through which OpenShift's and HyperShift's operators report their health.
+
+use super::wire::json_model;
+use super::{Condition, ConditionsOnly, ObjectMeta};
+
+json_model! {
+    pub struct ClusterOperator {
+        pub metadata: ObjectMeta,
+        pub status: OperatorStatus,
+    }
+
+    pub struct OperatorStatus {
+        pub conditions: Vec<Condition>,
+        /// Only namespaces are kept.
+        pub related_objects: Vec<RelatedObject>,
+    }
+
+    pub struct RelatedObject {
+        pub resource: String,
+        pub name: String,
+    }
+
+    pub struct MachineConfigPool {
+        pub metadata: ObjectMeta,
+        pub status: MachinePoolStatus,
+    }
+
+    pub struct MachinePoolStatus {
+        pub conditions: Vec<Condition>,
+        pub machine_count: i32,
+        pub degraded_machine_count: i32,
+    }
+
+    pub struct HostedCluster {
+        pub metadata: ObjectMeta,
+        pub status: ConditionsOnly,
+    }
+
+    pub struct NodePool {
+        pub metadata: ObjectMeta,
+        pub spec: NodePoolSpec,
+        pub status: ConditionsOnly,
+    }
+
+    pub struct NodePoolSpec {
+        pub cluster_name: String,
+        pub replicas: Option<i32>,
+    }
+}

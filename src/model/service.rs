@@ -1,0 +1,112 @@
+//! Services, and the two APIs that list their endpoints.
+
+use std::fmt;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::wire::{json_model, proto_model};
+use super::{Labels, ObjectMeta, Present};
+
+proto_model! {
+    pub struct Service {
+        #[prost(message, required, tag = 1)] pub metadata: ObjectMeta,
+        #[prost(message, required, tag = 2)] pub spec: ServiceSpec,
+    }
+
+    pub struct ServiceSpec {
+        #[prost(message, repeated, tag = 1)] pub ports: Vec<ServicePort>,
+        #[prost(message, repeated, tag = 2)] pub selector: Labels,
+        #[prost(string, tag = 3)] #[serde(rename = "clusterIP")] pub cluster_ip: String,
+        #[prost(string, tag = 4)] pub r#type: String,
+        #[prost(bool, tag = 13)] pub publish_not_ready_addresses: bool,
+    }
+
+    pub struct ServicePort {
+        #[prost(string, tag = 1)] pub name: String,
+        #[prost(int32, tag = 3)] pub port: i32,
+        #[prost(message, required, tag = 4)] pub target_port: IntOrString,
+    }
+
+    /// Of its labels only the Service's name is kept, and of its endpoints one that is ready.
+    pub struct EndpointSlice {
+        #[prost(message, required, tag = 1)] pub metadata: ObjectMeta,
+        #[prost(message, repeated, tag = 2)] pub endpoints: Vec<Endpoint>,
+        #[prost(message, repeated, tag = 3)] pub ports: Vec<Present>,
+    }
+
+    pub struct Endpoint {
+        #[prost(message, required, tag = 2)] pub conditions: EndpointConditions,
+    }
+
+    pub struct EndpointConditions {
+        #[prost(bool, optional, tag = 1)] pub ready: Option<bool>,
+    }
+}
+
+json_model! {
+    /// What older dumps hold in place of EndpointSlices. It has its Service's name.
+    pub struct Endpoints {
+        pub metadata: ObjectMeta,
+        pub subsets: Vec<EndpointSubset>,
+    }
+
+    pub struct EndpointSubset {
+        /// The ready ones.
+        pub addresses: Vec<Present>,
+    }
+
+    /// How a webhook or an APIService names its backend.
+    pub struct ServiceReference {
+        pub namespace: String,
+        pub name: String,
+        pub port: Option<i32>,
+    }
+}
+
+impl EndpointSlice {
+    /// The label that names its Service.
+    pub const SERVICE_LABEL: &str = "kubernetes.io/service-name";
+}
+
+impl Endpoint {
+    /// An unknown state counts as ready, as it does for kube-proxy.
+    pub fn is_ready(&self) -> bool {
+        self.conditions.ready != Some(false)
+    }
+}
+
+/// A number, or else text such as a port's name or a percentage.
+#[derive(Clone, PartialEq, Eq, Hash, prost::Message)]
+pub struct IntOrString {
+    #[prost(int32, tag = 2)]
+    pub number: i32,
+    #[prost(string, tag = 3)]
+    pub text: String,
+}
+
+impl fmt::Display for IntOrString {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.text.is_empty() { self.number.fmt(out) } else { self.text.fmt(out) }
+    }
+}
+
+impl Serialize for IntOrString {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        if self.text.is_empty() { self.number.serialize(out) } else { self.text.serialize(out) }
+    }
+}
+
+impl<'de> Deserialize<'de> for IntOrString {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(untagged, expecting = "a whole number or a string")]
+        enum Either {
+            Number(i32),
+            Text(String),
+        }
+        Ok(match Either::deserialize(input)? {
+            Either::Number(number) => Self { number, text: String::new() },
+            Either::Text(text) => Self { number: 0, text },
+        })
+    }
+}
