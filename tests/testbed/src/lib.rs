@@ -9,6 +9,12 @@
     reason = "this is test code, where a panic is how a failure is reported"
 )]
 
+mod control_plane;
+mod credentials;
 mod run;
+mod wait;
 
+pub use control_plane::{ControlPlane, Options, objects};
+pub use credentials::{Authority, Identity, kubeconfig};
 pub use run::{Run, command, run, samples};
+pub use wait::wait_until;
