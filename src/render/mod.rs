@@ -1,6 +1,11 @@
 //! The formats. Each is a function of the report alone.
 
-use std::io::Write;
+mod csv;
+mod overview;
+mod phrases;
+mod table;
+
+use std::io::{BufWriter, Write};
 
 use anyhow::{Result, bail};
 
@@ -28,15 +33,25 @@ pub struct Screen {
     pub color: bool,
 }
 
-pub fn report(report: &Report, format: Format, _screen: Screen, out: &mut dyn Write) -> Result<()> {
-    if format != Format::Json {
-        bail!("this format is not built yet");
-    }
-    serde_json::to_writer_pretty(&mut *out, report)?;
-    Ok(writeln!(out)?)
+pub fn report(report: &Report, format: Format, screen: Screen, out: &mut dyn Write) -> Result<()> {
+    let text = match format {
+        Format::Csv => return csv::write(report, out),
+        Format::Json => return json(report, out),
+        Format::Table => table::text(report, screen),
+        _ => bail!("this format is not built yet"),
+    };
+    Ok(out.write_all(text.as_bytes())?)
 }
 
 /// The UID matrices of the report's clusters, or their pods if those are listed. Table, CSV, HTML and JSON only.
 pub fn uids(_report: &Report, _pods: bool, _format: Format, _screen: Screen, _out: &mut dyn Write) -> Result<()> {
     bail!("this format is not built yet")
+}
+
+fn json(value: &impl serde::Serialize, out: &mut dyn Write) -> Result<()> {
+    // Serde writes a few bytes at a time, which is slow through `dyn Write`.
+    let mut out = BufWriter::new(out);
+    serde_json::to_writer_pretty(&mut out, value)?;
+    writeln!(out)?;
+    Ok(out.flush()?)
 }

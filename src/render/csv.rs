@@ -1,0 +1,69 @@
+//! One row for each finding, safe to open in a spreadsheet.
+
+use std::borrow::Cow;
+use std::io::Write;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::overview;
+use crate::report::{Change, Finding, Report, printable};
+
+type Column = (&'static str, fn(&Finding) -> Cow<'_, str>);
+
+const COLUMNS: [Column; 16] = [
+    ("severity", |finding| finding.severity.name().into()),
+    ("check", |finding| cell(&finding.check)),
+    ("cluster", |finding| cell(&finding.cluster)),
+    ("kind", |finding| cell(&finding.subject.kind)),
+    ("namespace", |finding| cell(&finding.subject.namespace)),
+    ("name", |finding| cell(&finding.subject.name)),
+    ("cause", |finding| cell(&finding.cause)),
+    ("message", |finding| cell(&finding.message)),
+    ("evidence", |finding| lines(finding.evidence.iter().map(|fact| format!("{}: {}", fact.label, fact.value)))),
+    ("related", |finding| lines(finding.related.iter().map(ToString::to_string))),
+    ("fix", |finding| lines(finding.fix.lines())),
+    ("verify", |finding| cell(&finding.verify)),
+    ("id", |finding| cell(&finding.id)),
+    ("caused_by", |finding| cell(finding.caused_by.as_deref().unwrap_or_default())),
+    ("change", |finding| change(finding).into()),
+    ("first_seen", |finding| finding.first_seen.map(|time| time.to_string()).unwrap_or_default().into()),
+];
+
+pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
+    let mut writer = csv::Writer::from_writer(out);
+    let complete = overview::is_complete(report).to_string();
+    writer.write_record(COLUMNS.iter().map(|(name, _)| *name).chain(["scan_complete"]))?;
+    for finding in &report.findings {
+        for (_, value) in COLUMNS {
+            writer.write_field(value(finding).as_bytes())?;
+        }
+        writer.write_record([&complete])?;
+    }
+    Ok(writer.flush()?)
+}
+
+fn change(finding: &Finding) -> &'static str {
+    match finding.change {
+        None => "",
+        Some(Change::New) => "new",
+        Some(Change::Unchanged) if finding.is_news() => "worse",
+        Some(Change::Unchanged) => "unchanged",
+    }
+}
+
+fn lines<'a>(lines: impl Iterator<Item = impl AsRef<str>>) -> Cow<'a, str> {
+    lines.map(|line| cell(line.as_ref()).into_owned()).join("\n").into()
+}
+
+/// Text that no spreadsheet takes for a formula.
+pub fn cell(text: &str) -> Cow<'_, str> {
+    const FORMULA: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+    let mut text = printable(text);
+    // Where the decimal mark is a comma, spreadsheets split at semicolons. A quotation mark in the place of this
+    // space would undo the quoting of a command.
+    if text.split(';').skip(1).any(|piece| piece.starts_with(FORMULA)) {
+        text = FORMULA.iter().fold(text, |text, sign| text.replace(&format!(";{sign}"), &format!("; {sign}")).into());
+    }
+    if text.trim_start().starts_with(FORMULA) { format!("'{text}").into() } else { text }
+}

@@ -1,0 +1,185 @@
+//! What every format says about a report as a whole, so that they all say the same.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+use jiff::Timestamp;
+
+use super::phrases::{kinds, lead, plural};
+use crate::report::{Change, Cluster, Finding, Report, Severity, Status, count, list_some};
+
+/// The outcome in one sentence, or two if something could not be read.
+pub fn verdict(report: &Report, causes: usize) -> String {
+    let is_complete = is_complete(report);
+    if report.findings.is_empty() {
+        let others = [(report.waived.len(), "waived"), (report.hidden.len(), "below the minimum severity")];
+        let but = lead(", apart from ", &tally(others, " and "));
+        return match ran(report) {
+            _ if !is_complete => format!("Incomplete: no findings in what could be read{but}."),
+            0 => "Nothing was checked: no chosen check applies to what was read.".to_owned(),
+            _ => format!("No findings{but}."),
+        };
+    }
+    let severities = tally(severities(report).map(|(severity, number)| (number, severity.name())), ", ");
+    let (findings, causes) = (count(report.findings.len(), "finding"), count(causes, "cause"));
+    format!("{}{findings} from {causes}: {severities}.", if is_complete { "" } else { "Incomplete: " })
+}
+
+/// An edited report may claim more than its clusters bear out.
+pub fn is_complete(report: &Report) -> bool {
+    report.complete && report.clusters.iter().all(Cluster::is_complete)
+}
+
+pub fn severities(report: &Report) -> [(Severity, usize); 4] {
+    Severity::WORST_FIRST.map(|level| (level, report.findings.iter().filter(|each| each.severity == level).count()))
+}
+
+/// The name of the only cluster, or how many there are.
+pub fn title(report: &Report) -> String {
+    match &report.clusters[..] {
+        [only] => only.name.clone(),
+        all => count(all.len(), "cluster"),
+    }
+}
+
+/// "OpenShift 4.20.1, Kubernetes v1.33.5, captured 2026-12-01 08:00 UTC", as far as it is known.
+pub fn identity(cluster: &Cluster) -> String {
+    let parts = [
+        cluster.openshift_version.as_ref().map(|version| format!("OpenShift {version}")),
+        cluster.version.as_ref().map(|version| format!("Kubernetes {version}")),
+        cluster.observed_at.map(|time| format!("captured {}", minute(time))),
+    ];
+    parts.into_iter().flatten().join(", ")
+}
+
+/// Each cluster's name with its identity.
+pub fn clusters(report: &Report) -> impl Iterator<Item = String> {
+    report.clusters.iter().map(|cluster| format!("{}{}", cluster.name, lead(": ", &identity(cluster))))
+}
+
+fn minute(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M UTC").to_string()
+}
+
+/// One sentence for each read that failed. There is at least one if the report is incomplete.
+pub fn problems(report: &Report) -> Vec<String> {
+    let problems = per_cluster(report, |cluster| match &cluster.problems[..] {
+        [] => cluster.checks_with(Status::Incomplete).filter_map(|check| check.reason.clone()).collect(),
+        stated => stated.to_vec(),
+    });
+    if problems.is_empty() && !is_complete(report) {
+        return vec!["Something could not be read, and the report does not say what.".to_owned()];
+    }
+    problems
+}
+
+/// Which namespaces were asked for, if not all.
+pub fn scopes(report: &Report) -> Vec<String> {
+    per_cluster(report, |Cluster { scope, .. }| {
+        [("Only these namespaces are reported", &scope.namespaces), ("Namespaces left out", &scope.excluded_namespaces)]
+            .into_iter()
+            .filter(|(_, globs)| !globs.is_empty())
+            .map(|(label, globs)| format!("{label}: {}.", list_some(globs, 10)))
+            .collect()
+    })
+}
+
+pub fn notes(report: &Report) -> Vec<String> {
+    per_cluster(report, |cluster| cluster.notes.clone())
+}
+
+/// Each sentence once, after the names of its clusters if the report has several.
+fn per_cluster(report: &Report, sentences: impl Fn(&Cluster) -> Vec<String>) -> Vec<String> {
+    let mut clusters_by_sentence: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
+    for cluster in &report.clusters {
+        for sentence in sentences(cluster) {
+            clusters_by_sentence.entry(sentence).or_default().insert(&cluster.name);
+        }
+    }
+    let told = |(sentence, names)| match report.clusters.len() {
+        1 => sentence,
+        _ => format!("{}: {sentence}", list_some(names, 3)),
+    };
+    clusters_by_sentence.into_iter().map(told).collect()
+}
+
+/// The checks that have one of these statuses in some cluster.
+pub fn checks_with<'a>(report: &'a Report, statuses: &[Status]) -> BTreeSet<&'a str> {
+    let checks = report.clusters.iter().flat_map(|cluster| &cluster.checks);
+    checks.filter(|check| statuses.contains(&check.status)).map(|check| check.id.as_str()).collect()
+}
+
+/// The reasons given with these statuses, each with its checks.
+pub fn reasons<'a>(report: &'a Report, statuses: &[Status]) -> BTreeMap<&'a str, BTreeSet<&'a str>> {
+    let mut checks_by_reason: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    for check in report.clusters.iter().flat_map(|cluster| &cluster.checks) {
+        if let Some(reason) = check.reason.as_deref().filter(|_| statuses.contains(&check.status)) {
+            checks_by_reason.entry(reason).or_default().insert(check.id.as_str());
+        }
+    }
+    checks_by_reason
+}
+
+/// The statuses of a check that saw all that it asked for.
+pub const RAN: &[Status] = &[Status::Passed, Status::Failed];
+
+fn ran(report: &Report) -> usize {
+    checks_with(report, RAN).len()
+}
+
+/// "31 checks ran on 152 Pods, 40 Deployments, 4 Nodes and 12 other objects."
+pub fn coverage(report: &Report) -> String {
+    let mut objects: BTreeMap<&str, u64> = BTreeMap::new();
+    for (kind, number) in report.clusters.iter().flat_map(|cluster| &cluster.objects) {
+        let total = objects.entry(kind).or_default();
+        *total = total.saturating_add(*number);
+    }
+    format!("{} ran on {}.", plural(ran(report) as u64, "check"), kinds(objects, 3))
+}
+
+/// How the findings compare with the baseline's, if there is one.
+pub fn comparison(report: &Report) -> Option<String> {
+    let resolved = report.resolved.as_ref()?.len();
+    let number = |is: fn(&Finding) -> bool| report.findings.iter().filter(|finding| is(finding)).count();
+    let others = [
+        (number(|finding| finding.previous_severity.is_some()), "worse"),
+        (number(|finding| !finding.is_news()), "unchanged"),
+        (resolved, "resolved"),
+        (report.unverified.as_ref().map_or(0, Vec::len), "unverified"),
+    ];
+    let new = number(|finding| finding.change == Some(Change::New));
+    Some(format!("Since the baseline: {new} new{}.", lead(", ", &tally(others, ", "))))
+}
+
+/// Findings that are listed apart from the open ones.
+pub struct Aside<'a> {
+    pub title: &'static str,
+    pub meaning: &'static str,
+    pub findings: &'a [Finding],
+}
+
+/// Those that are not empty.
+pub fn asides(report: &Report) -> impl Iterator<Item = Aside<'_>> {
+    [
+        ("Resolved", "in the baseline, looked for again, and gone", report.resolved.as_deref().unwrap_or_default()),
+        ("Unverified", "in the baseline, and not looked for again", report.unverified.as_deref().unwrap_or_default()),
+        ("Waived", "still there, and accepted", &report.waived),
+    ]
+    .into_iter()
+    .filter(|(.., findings)| !findings.is_empty())
+    .map(|(title, meaning, findings)| Aside { title, meaning, findings })
+}
+
+/// What else the reader has to know to read the findings rightly.
+pub fn omissions(report: &Report) -> impl Iterator<Item = String> {
+    let hidden = report.hidden.len();
+    let hidden = (hidden > 0).then(|| format!("Hidden by the minimum severity: {}.", count(hidden, "finding")));
+    hidden.into_iter().chain(report.redaction.as_ref().map(|_| REDACTED.to_owned()))
+}
+
+pub const REDACTED: &str = "Names are pseudonyms, in commands too.";
+
+/// "3 high, 1 low", without the zeros.
+pub fn tally<'a>(numbers: impl IntoIterator<Item = (usize, &'a str)>, between: &str) -> String {
+    numbers.into_iter().filter(|(number, _)| *number > 0).map(|(number, word)| format!("{number} {word}")).join(between)
+}

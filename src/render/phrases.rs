@@ -1,0 +1,163 @@
+//! What every format says about a cause or a finding.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+use itertools::Itertools;
+
+use super::overview::tally;
+use crate::report::{Change, Finding, Group, Report, count, list_some};
+
+/// "Deployment dns in a, b and 7 more": the subjects of some findings, with at most `most` named.
+pub fn subjects(report: &Report, findings: &[&Finding], most: usize) -> String {
+    let Some(first) = findings.first().map(|finding| &finding.subject) else { return String::new() };
+    let subjects = findings.iter().map(|finding| &finding.subject).unique().collect_vec();
+    let names = if subjects.len() == 1 || subjects.iter().any(|each| each.kind != first.kind) {
+        list_some(subjects, most)
+    } else if subjects.iter().all(|each| each.name == first.name) {
+        format!("{} {} in {}", first.kind, first.name, list_some(subjects.iter().map(|each| &each.namespace), most))
+    } else {
+        let paths =
+            subjects.iter().map(|each| [&each.namespace, &each.name].into_iter().filter(|part| !part.is_empty()));
+        format!("{} {}", first.kind, list_some(paths.map(|path| path.format("/")), most))
+    };
+    match report.clusters.len() {
+        0 | 1 => names,
+        _ => format!("{names}; on {}", list_some(findings.iter().map(|finding| &finding.cluster).unique(), most)),
+    }
+}
+
+/// A finding's subject, with its cluster if the report has several.
+pub fn subject(report: &Report, finding: &Finding) -> String {
+    match report.clusters.len() {
+        0 | 1 => finding.subject.to_string(),
+        _ => format!("{} on {}", finding.subject, finding.cluster),
+    }
+}
+
+/// "3 Deployments in 2 namespaces".
+pub fn spread(findings: &[&Finding]) -> String {
+    let mut text = kinds(tally_of(findings.iter().map(|finding| finding.subject.kind.as_str())), 2);
+    let namespaced = findings.iter().filter(|finding| !finding.subject.namespace.is_empty());
+    let namespaces = namespaced.map(|finding| (&finding.cluster, &finding.subject.namespace)).unique().count();
+    let clusters = findings.iter().map(|finding| &finding.cluster).unique().count();
+    for (number, preposition, noun) in [(namespaces, "in", "namespace"), (clusters, "on", "cluster")] {
+        if number > 1 {
+            text = format!("{text} {preposition} {}", count(number, noun));
+        }
+    }
+    text
+}
+
+/// The findings that follow from a cause.
+pub fn symptoms<'a>(group: &Group<'a>) -> impl Iterator<Item = &'a Finding> {
+    group.symptoms.iter().flat_map(|symptom| &symptom.findings).copied()
+}
+
+/// The cause, and what follows from it: "worker-3 is not ready: 14 workloads and 3 services affected".
+pub fn headline(group: &Group<'_>) -> String {
+    if group.symptoms.is_empty() {
+        return group.cause.to_owned();
+    }
+    let objects = symptoms(group).map(|finding| (&finding.cluster, &finding.subject)).unique();
+    let nouns = objects.map(|(_, subject)| match subject.kind.as_str() {
+        "Deployment"
+        | "StatefulSet"
+        | "DaemonSet"
+        | "ReplicaSet"
+        | "CronJob"
+        | "Job"
+        | "Pod"
+        | "DeploymentConfig"
+        | "ReplicationController" => "workload",
+        "Service" => "service",
+        kind => kind,
+    });
+    format!("{}: {} affected", group.cause, kinds(tally_of(nouns), 3))
+}
+
+/// "new", or "2 new, 1 worse": how some findings differ from the baseline. Empty if they do not.
+pub fn news<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
+    let (mut all, mut new, mut worse) = (0, 0, 0);
+    for finding in findings {
+        all += 1;
+        new += usize::from(finding.change == Some(Change::New));
+        worse += usize::from(finding.previous_severity.is_some());
+    }
+    let numbers = [(new, "new"), (worse, "worse")];
+    numbers
+        .iter()
+        .find(|(number, _)| *number == all)
+        .map_or_else(|| tally(numbers, ", "), |(_, word)| (*word).to_owned())
+}
+
+/// The same for a cause with its symptoms.
+pub fn group_news(group: &Group<'_>) -> String {
+    news(group.findings.iter().copied().chain(symptoms(group)))
+}
+
+/// A finding's evidence, related objects and history, as labels and values.
+pub fn facts(finding: &Finding) -> Vec<(&str, String)> {
+    let evidence = finding.evidence.iter().map(|fact| (fact.label.as_str(), fact.value.clone()));
+    let others = [
+        (!finding.related.is_empty()).then(|| ("related", finding.related.iter().join(", "))),
+        finding.first_seen.map(|time| ("first seen", time.strftime("%Y-%m-%d").to_string())),
+        finding.previous_severity.map(|severity| ("severity in the baseline", severity.to_string())),
+    ];
+    evidence.chain(others.into_iter().flatten()).collect()
+}
+
+/// Why a finding is waived, and until when. Empty if it is not.
+pub fn waiver(finding: &Finding) -> String {
+    let Some(waiver) = &finding.waiver else { return String::new() };
+    waiver.expires.map_or_else(|| waiver.reason.clone(), |day| format!("{} (until {day})", waiver.reason))
+}
+
+/// Splits a manual's text at its backticks, into pieces and whether each is code.
+pub fn spans(text: &str) -> impl Iterator<Item = (&str, bool)> {
+    text.split('`').zip([false, true].into_iter().cycle())
+}
+
+/// "9 Pods, 2 Nodes and 3 other objects", with at most `most` kinds named.
+pub fn kinds(numbers: BTreeMap<&str, u64>, most: usize) -> String {
+    let mut sorted =
+        numbers.into_iter().filter(|(_, number)| *number > 0).sorted_by_key(|(_, number)| Reverse(*number));
+    let mut parts = sorted.by_ref().take(most).map(|(kind, number)| plural(number, kind)).collect_vec();
+    let others = sorted.map(|(_, number)| number).reduce(u64::saturating_add);
+    parts.extend(others.map(|number| plural(number, "other object")));
+    match parts.split_last() {
+        None => "no objects".to_owned(),
+        Some((only, [])) => only.clone(),
+        Some((last, others)) => format!("{} and {last}", others.join(", ")),
+    }
+}
+
+fn tally_of<'a>(words: impl Iterator<Item = &'a str>) -> BTreeMap<&'a str, u64> {
+    let mut numbers = BTreeMap::new();
+    words.for_each(|word| *numbers.entry(word).or_default() += 1);
+    numbers
+}
+
+/// `count` for nouns such as Ingress and `NetworkPolicy`.
+pub fn plural(number: u64, noun: &str) -> String {
+    match noun.strip_suffix("cy") {
+        _ if number == 1 => count(number, noun),
+        Some(stem) => format!("{number} {stem}cies"),
+        None if noun.ends_with("ss") => format!("{number} {noun}es"),
+        None => count(number, noun.trim_end_matches('s')),
+    }
+}
+
+/// The text after its lead-in, or nothing if it is empty.
+pub fn lead(lead_in: &str, text: &str) -> String {
+    if text.is_empty() { String::new() } else { format!("{lead_in}{text}") }
+}
+
+/// At most `most` lines, and then one that counts the others.
+pub fn some_lines(lines: impl IntoIterator<Item = impl Display>, most: usize) -> Vec<String> {
+    let mut lines = lines.into_iter();
+    let mut shown = lines.by_ref().take(most).map(|line| line.to_string()).collect_vec();
+    shown.extend(Some(lines.count()).filter(|more| *more > 0).map(|more| format!("and {more} more")));
+    shown
+}
