@@ -1,13 +1,170 @@
-//! The snapshot format.
+//! The snapshot format: gzip around JSON Lines.
+//!
+//! The first line is a [`Preamble`]. Each cluster follows as a [`Header`] and then its objects, in Kubernetes' own form
+//! but with only the modelled fields. Every later release has to open what this one writes.
 
-use std::io::Write;
+use std::collections::BTreeMap;
+use std::io::{BufRead, BufWriter, Read, Write};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, ensure};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use rayon::prelude::*;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::inventory::Inventory;
+use crate::inventory::{Builder, Coverage, Inventory, Origin, Wanted};
+use crate::model::{Custom, Kind, Object};
+
+const VERSION: u32 = 1;
+const MAGIC: &[u8] = b"\"clusterAuditSnapshot\"";
+const LONGEST_LINE: u64 = 64 << 20;
+/// How much text is parsed side by side.
+const BATCH_BYTES: usize = 1 << 20;
+
+#[derive(Serialize, Deserialize)]
+struct Preamble {
+    #[serde(rename = "clusterAuditSnapshot")]
+    version: u32,
+    #[serde(default)]
+    clusters: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    origin: Origin,
+    coverage: Coverage,
+    /// Of the objects that were read, which are more than those kept.
+    counts: BTreeMap<String, u64>,
+    /// How many lines follow.
+    objects: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Type<'a> {
+    api_version: &'a str,
+    kind: &'a str,
+}
+
+#[derive(Serialize)]
+struct Typed<'a> {
+    #[serde(flatten)]
+    r#type: Type<'a>,
+    #[serde(flatten)]
+    object: &'a Object,
+}
+
+enum Entry {
+    Object(Object),
+    Custom(Box<Custom>),
+}
 
 /// Writes the inventories as one snapshot. `edit`, if given, sees each JSON value just before it is written.
-pub fn write(_inventories: &[Inventory], _edit: Option<&dyn Fn(&mut Value)>, _out: &mut dyn Write) -> Result<()> {
-    bail!("snapshots are not built yet")
+pub fn write(inventories: &[Inventory], edit: Option<&dyn Fn(&mut Value)>, out: &mut dyn Write) -> Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, GzEncoder::new(out, Compression::default()));
+    write_line(&Preamble { version: VERSION, clusters: inventories.len() }, None, &mut out)?;
+    for inventory in inventories {
+        let objects = Kind::ALL.iter().flat_map(|kind| inventory.of_kind(*kind));
+        let header = Header {
+            origin: inventory.origin.clone(),
+            coverage: inventory.coverage.clone(),
+            counts: inventory.counts.clone(),
+            objects: objects.clone().count() + inventory.custom_owners().len(),
+        };
+        write_line(&header, edit, &mut out)?;
+        for object in objects {
+            let r#type = Type { api_version: object.kind().api_version(), kind: object.kind().name() };
+            write_line(&Typed { r#type, object }, edit, &mut out)?;
+        }
+        inventory.custom_owners().iter().try_for_each(|custom| write_line(custom, edit, &mut out))?;
+    }
+    out.into_inner().map_err(std::io::IntoInnerError::into_error)?.finish()?;
+    Ok(())
+}
+
+fn write_line(value: &impl Serialize, edit: Option<&dyn Fn(&mut Value)>, out: &mut impl Write) -> Result<()> {
+    if let Some(edit) = edit {
+        let mut value = serde_json::to_value(value)?;
+        edit(&mut value);
+        return write_line(&value, None, out);
+    }
+    serde_json::to_writer(&mut *out, value)?;
+    Ok(out.write_all(b"\n")?)
+}
+
+/// Whether decompressed text that starts so is a snapshot.
+pub fn is_snapshot(start: &[u8]) -> bool {
+    start.strip_prefix(b"{").is_some_and(|members| members.trim_ascii_start().starts_with(MAGIC))
+}
+
+/// Reads decompressed text. An error completes a sentence that begins with the file's name.
+pub fn read(text: impl BufRead, wanted: &Wanted) -> Result<Vec<Inventory>> {
+    let mut lines = Lines { text, number: 0 };
+    let Preamble { version, clusters } = lines.parse_next()?;
+    ensure!(
+        version <= VERSION,
+        "is a snapshot of format {version}, and this release reads up to {VERSION}; upgrade cluster-audit"
+    );
+    let inventories = (0..clusters).map(|_| read_cluster(&mut lines, wanted)).collect::<Result<_>>()?;
+    // Reading to the end also verifies gzip's checksum.
+    ensure!(matches!(lines.text.fill_buf(), Ok([])), damaged(lines.number + 1));
+    Ok(inventories)
+}
+
+fn read_cluster(lines: &mut Lines<impl BufRead>, wanted: &Wanted) -> Result<Inventory> {
+    let Header { origin, coverage, counts, objects } = lines.parse_next()?;
+    let mut builder = Builder::new(wanted);
+    let (mut batch, mut bytes) = (Vec::new(), 0);
+    for left in (0..objects).rev() {
+        let line = lines.next()?;
+        bytes += line.len();
+        batch.push((lines.number, line));
+        if bytes < BATCH_BYTES && left > 0 {
+            continue;
+        }
+        bytes = 0;
+        let entries = batch.par_drain(..).map(|(number, line)| parse_entry(&line).map_err(|_| damaged(number)));
+        for entry in entries.collect::<Vec<_>>() {
+            match entry? {
+                Entry::Object(object) => builder.add(object),
+                Entry::Custom(custom) => builder.add_custom(*custom),
+            }
+        }
+    }
+    let mut inventory = builder.finish();
+    (inventory.origin, inventory.coverage, inventory.counts) = (origin, coverage, counts);
+    Ok(inventory)
+}
+
+fn parse_entry(line: &str) -> serde_json::Result<Entry> {
+    let Type { api_version, kind } = serde_json::from_str(line)?;
+    match Kind::find(api_version, kind) {
+        Some(kind) => kind.read(&mut serde_json::Deserializer::from_str(line)).map(Entry::Object),
+        None => serde_json::from_str(line).map(Entry::Custom),
+    }
+}
+
+struct Lines<R> {
+    text: R,
+    number: usize,
+}
+
+impl<R: BufRead> Lines<R> {
+    fn next(&mut self) -> Result<String> {
+        self.number += 1;
+        let mut line = String::new();
+        let outcome = self.text.by_ref().take(LONGEST_LINE).read_line(&mut line);
+        ensure!(outcome.is_ok_and(|length| length > 0), damaged(self.number));
+        Ok(line)
+    }
+
+    fn parse_next<T: DeserializeOwned>(&mut self) -> Result<T> {
+        serde_json::from_str(&self.next()?).map_err(|_| damaged(self.number))
+    }
+}
+
+fn damaged(line: usize) -> anyhow::Error {
+    anyhow!("is a snapshot that is cut short or damaged at line {line}; get the file again")
 }

@@ -1,34 +1,119 @@
-//! Reads saved files.
+//! Reads saved files: dumps of any collector, kubectl's output, manifests and snapshots.
+//!
+//! One thread finds the files (`walk`, `reader`) and cuts their text into objects (`split`). Batches of these (`feed`)
+//! are parsed on all cores (`decode`) and gathered by `cluster`. Only `layout` knows one collector from another.
 
-use std::path::PathBuf;
+mod capture;
+mod cluster;
+mod decode;
+mod feed;
+mod layout;
+mod limits;
+mod location;
+mod reader;
+mod sniff;
+mod split;
+mod strangers;
+mod tally;
+mod walk;
 
-use anyhow::{Context, Result};
-use serde::Deserialize;
-use serde_json::Value;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::thread;
 
-use crate::inventory::{Builder, Inventory, Wanted};
-use crate::model::{Custom, Kind};
+use anyhow::{Result, bail, ensure};
+use itertools::Itertools;
+
+use self::cluster::Cluster;
+use self::feed::Batch;
+use self::location::{Location, stem};
+use self::reader::{Haul, Reader};
+use self::strangers::{Strangers, unused_name};
+use crate::inventory::{Inventory, Wanted};
+
+/// More cannot be kept busy by the one thread that cuts.
+const MOST_PARSING_THREADS: usize = 16;
+
+type Shared<'a> = Arc<Mutex<Cluster<'a>>>;
 
 /// Reads the paths as one cluster, which comes first; clusters nested in them follow.
 pub fn read(paths: &[PathBuf], wanted: &Wanted) -> Result<Vec<Inventory>> {
-    let mut builder = Builder::new(wanted);
-    for entry in paths.iter().flat_map(walkdir::WalkDir::new) {
-        let path = entry?.into_path();
-        if !path.extension().is_some_and(|extension| extension == "json" || extension == "yaml") {
-            continue;
-        }
-        let text = std::fs::read_to_string(&path)?;
-        let list: Value = serde_json::from_str(&text).or_else(|_| yaml_serde::from_str(&text))?;
-        for item in list["items"].as_array().context("not a list")? {
-            match Kind::find(item["apiVersion"].as_str().unwrap_or(""), item["kind"].as_str().unwrap_or("")) {
-                Some(kind) => {
-                    builder.coverage.of_mut(kind).whole = true;
-                    builder.add(kind.read(item)?);
-                }
-                None => builder.add_custom(Custom::deserialize(item)?),
-            }
+    let mut haul = gather(paths, wanted, &Strangers::default())?;
+    let mut strangers = Strangers::default();
+    for cluster in haul.clusters.values() {
+        strangers.add(&lock(cluster).identities);
+    }
+    if !strangers.is_empty() {
+        ensure!(
+            !paths.iter().any(|path| is_pipe(path)),
+            "the input has dumps of several clusters; scan each by itself"
+        );
+        drop(haul);
+        haul = gather(paths, wanted, &strangers)?;
+    }
+
+    let first_name = paths.first().map(|path| name_of(path)).unwrap_or_default();
+    let mut complaint = haul.refusal;
+    let mut inventories = Vec::new();
+    for (name, cluster) in haul.clusters {
+        let cluster = std::mem::replace(&mut *lock(&cluster), Cluster::new(wanted));
+        let damage = cluster.first_damage().map(|sentence| sentence.trim_end_matches('.').to_owned());
+        complaint = complaint.or(damage);
+        inventories.push(cluster.finish(if name.is_empty() { &first_name } else { &name }));
+    }
+    if inventories.iter().all(Inventory::is_empty) && haul.snapshots.is_empty() {
+        let given = paths.iter().map(|path| location_of(path)).join(", ");
+        let nothing = || format!("no Kubernetes objects to audit in {given}; {}", sniff::HOW_TO_SAVE);
+        bail!(complaint.map_or_else(nothing, |complaint| format!("nothing could be audited: {complaint}")));
+    }
+    inventories.retain(|inventory| !inventory.is_empty() || has_failures(inventory));
+    for snapshot in haul.snapshots {
+        if !inventories.contains(&snapshot) {
+            inventories.push(snapshot);
         }
     }
-    builder.origin.name = paths[0].file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    Ok(vec![builder.finish()])
+    // A finding's id depends on its cluster's name.
+    for position in 1..inventories.len() {
+        let is_taken = |name: &str| inventories[..position].iter().any(|earlier| earlier.origin.name == name);
+        inventories[position].origin.name = unused_name(&inventories[position].origin.name, is_taken);
+    }
+    Ok(inventories)
+}
+
+fn gather<'a>(paths: &[PathBuf], wanted: &'a Wanted, strangers: &Strangers) -> Result<Haul<'a>> {
+    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_PARSING_THREADS);
+    let (batches, queue) = mpsc::sync_channel::<Batch>(2 * threads);
+    let queue = Arc::new(Mutex::new(queue));
+    thread::scope(move |scope| {
+        for queue in std::iter::repeat_n(queue, threads) {
+            scope.spawn(move || std::iter::from_fn(|| lock(&queue).recv().ok()).for_each(Batch::parse));
+        }
+        let mut reader = Reader { wanted, strangers, batches, haul: Haul::default() };
+        paths.iter().unique().try_for_each(|path| walk::walk(path, &mut reader))?;
+        Ok(reader.haul)
+    })
+}
+
+/// A panic on another thread is reported when that thread is joined.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn has_failures(inventory: &Inventory) -> bool {
+    let coverage = &inventory.coverage;
+    !coverage.problems.is_empty() || coverage.kinds.values().any(|read| !read.failures.is_empty())
+}
+
+fn is_pipe(path: &Path) -> bool {
+    walk::is_stdin(path) || !(path.is_file() || path.is_dir())
+}
+
+fn location_of(path: &Path) -> Location {
+    if walk::is_stdin(path) { Location::stdin() } else { Location::new(path) }
+}
+
+fn name_of(path: &Path) -> String {
+    let at = if is_pipe(path) { Location::stdin() } else { Location::new(path) };
+    stem(path.file_name().and_then(|name| name.to_str()).filter(|_| !is_pipe(path)).unwrap_or(at.name())).to_owned()
 }

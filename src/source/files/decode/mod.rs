@@ -1,0 +1,215 @@
+//! Turns the text of one object into its model.
+//!
+//! What a tool wrote is parsed once, straight into the model. Anything else, and whatever fails on that path, goes
+//! through a tree, which is slower and forgives more.
+
+mod head;
+mod lenient;
+mod tree;
+
+use std::borrow::Cow;
+
+pub use head::Head;
+use lenient::Lenient;
+use memchr::memchr_iter;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use super::layout::Holds;
+use super::split::pattern;
+use crate::model::{Custom, Kind, Object};
+
+pattern!(ANCHOR_OR_MERGE = r"[\s\[{,]&[\w.-]|<< *:");
+pattern!(OBJECT_FIELD = r#"\b(apiVersion|resourceVersion|ownerReferences)["']? *:"#);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Syntax {
+    Json,
+    Yaml,
+}
+
+/// The text of one document, or of one item of a list.
+pub struct Piece {
+    pub syntax: Syntax,
+    pub line: usize,
+    pub text: Vec<u8>,
+    /// For a YAML item that uses earlier anchors: a list that defines them, and that `text` continues.
+    pub context: Vec<u8>,
+}
+
+pub enum Found {
+    Object(Object),
+    Custom(Box<Custom>),
+    /// With the items that were not cut out of it.
+    List {
+        head: Head,
+        is_one_page: bool,
+        items: Vec<Found>,
+    },
+    Damage(Damage),
+    Nothing,
+}
+
+#[derive(Debug)]
+pub struct Damage {
+    pub line: usize,
+    /// Completes "FILE, line 3, ...". It never quotes the file, which may hold secrets.
+    pub what: String,
+    pub holds: Holds,
+    /// Whether the text shows any sign of being a Kubernetes object.
+    pub resembles_object: bool,
+}
+
+impl Damage {
+    pub fn new(line: usize, what: impl Into<String>, holds: Holds, text: &[u8]) -> Self {
+        Self { line, what: what.into(), holds, resembles_object: OBJECT_FIELD.is_match(text) }
+    }
+}
+
+/// What the surroundings of a piece say about it.
+#[derive(Clone, Copy, Default)]
+pub struct Hints<'a> {
+    /// The type that its list gives to all items.
+    pub listed_as: Option<&'a Head>,
+    /// The kind that its path suggests, should it name none.
+    pub likely_kind: Option<Kind>,
+}
+
+impl Piece {
+    pub fn new(syntax: Syntax, line: usize, text: Vec<u8>) -> Self {
+        Self { syntax, line, text, context: Vec::new() }
+    }
+
+    /// Stands for the envelope that a bare array lacks.
+    pub fn bare_list(line: usize) -> Self {
+        Self::new(Syntax::Json, line, br#"{"items": []}"#.to_vec())
+    }
+
+    pub fn decode(&self, hints: Hints) -> Found {
+        let head = hints.listed_as.map_or_else(|| Cow::Owned(Head::peek(self.syntax, &self.text)), Cow::Borrowed);
+        if head.may_hold_secrets() {
+            return Found::Nothing;
+        }
+        // Checking first is much faster than a lossy conversion that finds nothing to do.
+        let text = str::from_utf8(&self.text).map_or_else(|_| String::from_utf8_lossy(&self.text), Cow::Borrowed);
+        let mut line = self.line;
+        if self.is_plain(&head) {
+            let outcome = match self.syntax {
+                Syntax::Json => {
+                    read(&head, &mut serde_json::Deserializer::from_str(&text)).map_err(|error| error.line())
+                }
+                Syntax::Yaml => read(&head, yaml_serde::Deserializer::from_str(&text)).map_err(|error| line_of(&error)),
+            };
+            match outcome {
+                Ok(Some(found)) => return found,
+                Ok(None) => {}
+                Err(inner_line) => line += inner_line.saturating_sub(1),
+            }
+        }
+        match self.tree(&text) {
+            Ok(tree) => self.interpret(&tree, hints, line),
+            Err((inner_line, what)) => {
+                Found::Damage(Damage::new(self.line + inner_line.saturating_sub(1), what, head.holds(), &self.text))
+            }
+        }
+    }
+
+    fn is_plain(&self, head: &Head) -> bool {
+        let refers = || !self.context.is_empty() || ANCHOR_OR_MERGE.is_match(&self.text);
+        head.is_complete() && !head.is_list() && (self.syntax == Syntax::Json || !refers())
+    }
+
+    /// Fails with a line within the text, and what is wrong there.
+    fn tree(&self, text: &str) -> Result<Value, (usize, &'static str)> {
+        if self.syntax == Syntax::Json {
+            return serde_json::from_str(text).map_err(|error| (error.line(), "is not valid JSON"));
+        }
+        let mut tree = tree::from_yaml(&(String::from_utf8_lossy(&self.context) + text)).map_err(|error| {
+            let what = match error.to_string() {
+                _ if text.contains("{{") => "is not valid YAML (a template has to be rendered first)",
+                message if message.contains(tree::TOO_MANY_VALUES) || message.contains("limit exceeded") => {
+                    "nests or repeats values past the limit"
+                }
+                _ => "is not valid YAML",
+            };
+            (line_of(&error).saturating_sub(memchr_iter(b'\n', &self.context).count()), what)
+        })?;
+        if self.context.is_empty() {
+            return Ok(tree);
+        }
+        let items = if tree.is_array() { Some(&mut tree) } else { tree.get_mut("items") };
+        Ok(items.and_then(|items| items.as_array_mut()?.pop()).unwrap_or_default())
+    }
+
+    fn interpret(&self, tree: &Value, hints: Hints, line: usize) -> Found {
+        let text_of = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let stated = Head { api_version: text_of(&tree["apiVersion"]), kind: text_of(&tree["kind"]) };
+        let damage = |what: &str, holds| Found::Damage(Damage::new(line, what, holds, &self.text));
+        let is_named = !tree["metadata"]["name"].is_null();
+        if let Some(items) =
+            tree.get("items").filter(|_| stated.is_list() || !is_named).or(tree.as_array().map(|_| tree))
+        {
+            // kubectl sorts the keys, so a YAML list that lost its end also lost its kind.
+            if self.syntax == Syntax::Yaml && !stated.api_version.is_empty() && !stated.is_list() {
+                let last_line = self.line + memchr_iter(b'\n', self.text.trim_ascii_end()).count();
+                return Found::Damage(Damage::new(last_line, "is cut short", Holds::Unknown, &self.text));
+            }
+            let of_items = stated.of_items();
+            let hints = Hints { listed_as: of_items.as_ref(), ..hints };
+            let items = items.as_array().into_iter().flatten().map(|item| self.interpret(item, hints, line)).collect();
+            let is_one_page = !text_of(&tree["metadata"]["continue"]).is_empty();
+            return Found::List { head: stated, is_one_page, items };
+        }
+        let likely =
+            hints.likely_kind.filter(|kind| is_named && Kind::find(&stated.api_version, kind.name()).is_some());
+        let head = match hints.listed_as.cloned().or(likely.map(Head::of)) {
+            _ if !stated.kind.is_empty() => stated.clone(),
+            Some(hinted) => hinted,
+            None if is_named && !stated.api_version.is_empty() => {
+                return damage("has an object without a kind", Holds::Unknown);
+            }
+            None => return Found::Nothing,
+        };
+        if head.may_hold_secrets() || head.is_list() {
+            return Found::Nothing;
+        }
+        // A reference to an object has a type too, and its name at the top.
+        let claims_to_be_one = head.is_complete() && head.holds() != Holds::Unrelated && tree.get("name").is_none();
+        match read(&head, Lenient(tree)) {
+            Ok(Some(found)) => found,
+            Ok(None) if claims_to_be_one => damage(&format!("has a {} without a name", head.kind), head.holds()),
+            Err(error) if is_named || claims_to_be_one => damage(&wrong_value(&error), head.holds()),
+            _ => Found::Nothing,
+        }
+    }
+}
+
+/// `None` if it has no name, as a kustomization or a kubeconfig has none.
+fn read<'de, D: Deserializer<'de>>(head: &Head, input: D) -> Result<Option<Found>, D::Error> {
+    if let Some(kind) = Kind::find(&head.api_version, &head.kind) {
+        let object = kind.read(input)?;
+        let is_named = !(object.metadata().name.is_empty() && object.metadata().generate_name.is_empty());
+        return Ok(is_named.then_some(Found::Object(object)));
+    }
+    let Head { api_version, kind } = head.clone();
+    let custom = Custom { api_version, kind, ..Custom::deserialize(input)? };
+    Ok((!custom.metadata.name.is_empty()).then(|| Found::Custom(Box::new(custom))))
+}
+
+fn line_of(error: &yaml_serde::Error) -> usize {
+    error.location().map_or(1, |location| location.line())
+}
+
+/// Keeps only the end of serde's message, as its start quotes the value.
+fn wrong_value(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    let expected = message.rsplit_once(", expected ").filter(|_| message.starts_with("invalid "));
+    let expected = match expected.map(|(_, expected)| expected) {
+        Some("i32" | "i64") => "a whole number",
+        Some("a sequence") => "a list",
+        Some(model) if model.starts_with("struct ") => "a map",
+        Some(other) => other,
+        None => return "has a value that is not valid for its field".to_owned(),
+    };
+    format!("has another value where {expected} belongs")
+}

@@ -1,0 +1,97 @@
+//! Parses YAML into a tree as Kubernetes does: merge keys are applied, and the last of two equal keys wins.
+
+use std::cell::Cell;
+use std::fmt;
+
+use serde::Deserializer;
+use serde::de::{DeserializeSeed, EnumAccess, Error, IgnoredAny, MapAccess, SeqAccess, VariantAccess, Visitor};
+use serde_json::{Map, Value};
+
+use crate::source::files::limits::OBJECT_VALUES;
+
+pub const TOO_MANY_VALUES: &str = "its aliases expand past the limit";
+
+pub fn from_yaml(text: &str) -> Result<Value, yaml_serde::Error> {
+    Node { left: &Cell::new(OBJECT_VALUES) }.deserialize(yaml_serde::Deserializer::from_str(text))
+}
+
+#[derive(Clone, Copy)]
+struct Node<'a> {
+    /// How many more values there may be. A long string counts for several.
+    left: &'a Cell<usize>,
+}
+
+impl Node<'_> {
+    fn count<E: Error>(self, values: usize) -> Result<(), E> {
+        self.left.set(self.left.get().checked_sub(values).ok_or_else(|| E::custom(TOO_MANY_VALUES))?);
+        Ok(())
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Node<'_> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Value, D::Error> {
+        self.count(1)?;
+        input.deserialize_any(self)
+    }
+}
+
+macro_rules! scalars {
+    ($($method:ident: $type:ty),*) => {
+        $(fn $method<E>(self, value: $type) -> Result<Value, E> {
+            Ok(serde_json::to_value(value).unwrap_or_else(|_| value.to_string().into()))
+        })*
+    };
+}
+
+impl<'de> Visitor<'de> for Node<'_> {
+    type Value = Value;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("any value")
+    }
+
+    scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_i128: i128, visit_u128: u128, visit_f64: f64);
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Value, E> {
+        self.count(text.len() / 64).map(|()| text.into())
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_none<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    /// A tag, which changes nothing here.
+    fn visit_enum<A: EnumAccess<'de>>(self, tagged: A) -> Result<Value, A::Error> {
+        tagged.variant::<IgnoredAny>()?.1.newtype_variant_seed(self)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut elements: A) -> Result<Value, A::Error> {
+        std::iter::from_fn(|| elements.next_element_seed(self).transpose()).collect()
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
+        let mut fields = Map::new();
+        let mut bases = Vec::new();
+        while let Some((key, value)) = entries.next_entry_seed(self, self)? {
+            match (key, value) {
+                (key, Value::Array(several)) if key == "<<" => bases.extend(several),
+                (key, one) if key == "<<" => bases.push(one),
+                (Value::String(key), value) => drop(fields.insert(key, value)),
+                (key, value) => drop(fields.insert(key.to_string(), value)),
+            }
+        }
+        for base in bases {
+            let Value::Object(base) = base else { return Err(A::Error::custom("only maps can be merged")) };
+            for (key, value) in base {
+                fields.entry(key).or_insert(value);
+            }
+        }
+        Ok(Value::Object(fields))
+    }
+}

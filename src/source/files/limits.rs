@@ -1,0 +1,78 @@
+//! The limits on input. They lie far above real dumps; docs/inputs.md states them.
+
+use std::cell::Cell;
+use std::io::{self, Read, Seek, SeekFrom};
+
+const MIB: usize = 1 << 20;
+
+/// One object, or one line, as text. The API server stores none above 1.5 MiB. A list may be of any size.
+pub const OBJECT_BYTES: usize = 64 * MIB;
+/// The values of one YAML object once its aliases are expanded.
+pub const OBJECT_VALUES: usize = 2_000_000;
+/// Archives and compressions inside each other. A `.tar.gz` is two.
+pub const LAYERS: usize = 8;
+/// A zip file that comes through a pipe or lies in another archive, and so has to be held in memory.
+pub const HELD_ZIP_BYTES: u64 = 1 << 30;
+/// The memory that an xz stream may ask for. `xz -9` needs 65 MiB.
+pub const XZ_MEMORY_KIB: u32 = 512 << 10;
+
+const FREE_EXPANSION: i64 = 2 << 30;
+const EXPANSION_RATIO: i64 = 300;
+
+/// How much more one file may expand to, through all its layers.
+pub struct Allowance(Cell<i64>);
+
+impl Allowance {
+    pub fn new() -> Self {
+        Self(Cell::new(FREE_EXPANSION))
+    }
+
+    /// Wraps the file as it is stored: each byte read earns more.
+    pub fn earn<R>(&self, stored: R) -> Metered<'_, R> {
+        Metered { inner: stored, allowance: self, per_byte: EXPANSION_RATIO }
+    }
+
+    /// Wraps a decompressor.
+    pub fn spend<R>(&self, expanded: R) -> Metered<'_, R> {
+        Metered { inner: expanded, allowance: self, per_byte: -1 }
+    }
+
+    pub fn check(&self) -> io::Result<()> {
+        if self.0.get() >= 0 {
+            return Ok(());
+        }
+        let free = FREE_EXPANSION >> 30;
+        Err(io::Error::other(format!("it expands past the limit of {free} GiB plus {EXPANSION_RATIO} times its size")))
+    }
+}
+
+pub struct Metered<'a, R> {
+    inner: R,
+    allowance: &'a Allowance,
+    per_byte: i64,
+}
+
+impl<R: Read> Read for Metered<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.allowance.check()?;
+        let length = self.inner.read(buffer)?;
+        let change = self.per_byte.saturating_mul(length.try_into().unwrap_or(i64::MAX));
+        self.allowance.0.update(|left| left.saturating_add(change));
+        Ok(length)
+    }
+}
+
+impl<R: Seek> Seek for Metered<'_, R> {
+    fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
+        self.inner.seek(position)
+    }
+}
+
+#[test]
+fn expansion_stops_at_the_allowance_which_stored_bytes_raise() {
+    let allowance = Allowance(Cell::new(0));
+    io::copy(&mut allowance.earn(&[0; 1000][..]), &mut io::sink()).unwrap();
+    assert!(io::copy(&mut allowance.spend(io::repeat(0).take(299_000)), &mut io::sink()).is_ok());
+    let error = io::copy(&mut allowance.spend(io::repeat(0)), &mut io::sink()).unwrap_err();
+    assert!(error.to_string().contains("300 times"), "{error}");
+}

@@ -1,0 +1,117 @@
+//! Where a file lies: under which PATH, and in which folders and archives.
+
+use std::fmt;
+use std::path::{Component, Path};
+
+use itertools::Itertools;
+
+const TEXT_EXTENSIONS: &[&str] = &["json", "yaml", "yml", "jsonl", "ndjson"];
+const COMPRESSED_EXTENSIONS: &[&str] = &["gz", "xz"];
+const ARCHIVE_EXTENSIONS: &[&str] = &["tar", "tgz", "txz", "zip"];
+/// People save anything under these, so the content decides.
+const VAGUE_EXTENSIONS: &[&str] = &["", "txt", "out", "dump", "snapshot", "snap"];
+
+#[derive(Clone, Debug)]
+pub struct Location {
+    /// The PATH as the user gave it.
+    given: String,
+    /// The names from the root of the file system down to the file. An archive counts as a folder.
+    steps: Vec<String>,
+    /// How many of them belong to the PATH.
+    given_steps: usize,
+}
+
+/// What a file's name promises.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Naming {
+    JsonOrYaml,
+    Archive,
+    Vague,
+    Other,
+}
+
+impl Location {
+    pub fn new(path: &Path) -> Self {
+        let steps = steps_of(&path.canonicalize().unwrap_or_else(|_| path.to_owned())).collect_vec();
+        Self { given: path.display().to_string(), given_steps: steps.len(), steps }
+    }
+
+    pub fn stdin() -> Self {
+        Self { given: "standard input".to_owned(), steps: vec!["stdin".to_owned()], given_steps: 1 }
+    }
+
+    pub fn join(&self, inner: &Path) -> Self {
+        let mut joined = self.clone();
+        joined.steps.extend(steps_of(inner));
+        joined
+    }
+
+    pub fn steps(&self) -> &[String] {
+        &self.steps
+    }
+
+    /// The steps below the PATH.
+    pub fn inner_steps(&self) -> &[String] {
+        &self.steps[self.given_steps..]
+    }
+
+    /// Whether the user named this very file.
+    pub fn is_given(&self) -> bool {
+        self.inner_steps().is_empty()
+    }
+
+    pub fn name(&self) -> &str {
+        self.steps.last().map_or("", String::as_str)
+    }
+
+    pub fn naming(&self) -> Naming {
+        let (rest, last) = split_extension(self.name());
+        let extension = if is_among(last, COMPRESSED_EXTENSIONS) { split_extension(rest).1 } else { last };
+        [
+            (TEXT_EXTENSIONS, Naming::JsonOrYaml),
+            (ARCHIVE_EXTENSIONS, Naming::Archive),
+            (VAGUE_EXTENSIONS, Naming::Vague),
+        ]
+        .into_iter()
+        .find_map(|(known, naming)| is_among(extension, known).then_some(naming))
+        .unwrap_or(Naming::Other)
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.inner_steps() {
+            [] => out.write_str(&self.given),
+            inner => write!(out, "{}/{}", self.given.trim_end_matches('/'), inner.iter().format("/")),
+        }
+    }
+}
+
+/// The name without the extensions of archives and text files.
+pub fn stem(name: &str) -> &str {
+    let (rest, extension) = split_extension(name);
+    let known = [TEXT_EXTENSIONS, COMPRESSED_EXTENSIONS, ARCHIVE_EXTENSIONS, VAGUE_EXTENSIONS];
+    let is_known = !extension.is_empty() && known.iter().any(|known| is_among(extension, known));
+    if is_known && !rest.is_empty() { stem(rest) } else { name }
+}
+
+fn split_extension(name: &str) -> (&str, &str) {
+    name.rsplit_once('.').unwrap_or((name, ""))
+}
+
+fn is_among(extension: &str, known: &[&str]) -> bool {
+    known.iter().any(|each| each.eq_ignore_ascii_case(extension))
+}
+
+fn steps_of(path: &Path) -> impl Iterator<Item = String> {
+    path.components().filter_map(|component| match component {
+        Component::Normal(name) => Some(name.to_string_lossy().into_owned()),
+        _ => None,
+    })
+}
+
+#[test]
+fn stems_lose_only_known_extensions() {
+    let names = ["prod.tar.gz", "pods.JSON", "must-gather.local.123", "api.example.com.yaml", ".json"];
+    assert_eq!(names.map(stem), ["prod", "pods", "must-gather.local.123", "api.example.com", ".json"]);
+}

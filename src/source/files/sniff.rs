@@ -1,0 +1,36 @@
+//! Tells from the start of a file what it is, where its name does not.
+
+use super::split::pattern;
+
+pattern!(OBJECTS = r#"(?m)^[ \t-]*(apiVersion|kind): |^[\s\[]*\{\s*"(apiVersion|kind|items|metadata)" *:"#);
+pattern!(TABLE = r"\A(.*\n){0,3}(NAMESPACE|NAME|LAST SEEN) {2,}[A-Z]");
+pattern!(DESCRIPTION = r"\A(.*\n){0,3}Name:(\t| {2,})\S+\s*\n[A-Z]");
+pattern!(REPORT = r#"(?s)\A\s*\{\s*("schemaVersion" *:.*"clusters" *:|"(about|clusters)" *:.*"checks" *:)"#);
+pattern!(INTERNAL_TYPES = r#"\A\s*\{\s*"selfLink" *:[^\[]*"Items" *:"#);
+
+/// How much of a file is looked at.
+pub const LENGTH: usize = 4096;
+
+pub const HOW_TO_SAVE: &str = "save objects with `kubectl get KINDS -A -o json`";
+
+pub fn resembles_objects(start: &[u8]) -> bool {
+    OBJECTS.is_match(start)
+}
+
+/// For text that people take for a dump but that cannot be audited: what it is, and what to do instead.
+pub fn refusal(start: &[u8]) -> Option<String> {
+    let what = if REPORT.is_match(start) {
+        return Some("is a report, not a dump; show it with `cluster-audit render`".to_owned());
+    } else if INTERNAL_TYPES.is_match(start) {
+        "has the internal types that only a very old kubectl wrote"
+    } else if resembles_objects(start) && !DESCRIPTION.is_match(start) {
+        return None;
+    } else if TABLE.is_match(start) {
+        "is a table from `kubectl get`, which lacks the fields that checks read"
+    } else if DESCRIPTION.is_match(start) {
+        "is text from `kubectl describe`, which lacks the fields that checks read"
+    } else {
+        return None;
+    };
+    Some(format!("{what}; {HOW_TO_SAVE}"))
+}

@@ -1,0 +1,117 @@
+//! Cuts a stream of text into objects without parsing them, so that they can be parsed side by side and a list of any
+//! size takes little memory.
+
+mod anchors;
+mod json;
+mod window;
+mod yaml;
+
+use std::io;
+
+use memchr::memmem;
+pub use window::Window;
+
+use super::decode::{Piece, Syntax};
+
+const LOGS_START: &[u8] = b"==== START logs for ";
+const LOGS_END: &[u8] = b"==== END logs for ";
+
+/// Takes what the text is cut into, in order.
+pub trait Sink {
+    /// A document, or an item of the open list.
+    fn piece(&mut self, piece: Piece);
+
+    /// A list begins. `start` is its text up to the items.
+    fn open_list(&mut self, syntax: Syntax, start: &[u8]);
+
+    /// The open list ends. `envelope` is its text without the items.
+    fn close_list(&mut self, envelope: Piece);
+
+    /// An item of the open list is not valid JSON at `line`, and was passed over. `start` is how it began.
+    fn invalid_item(&mut self, line: usize, start: &[u8]);
+
+    /// The same for a document. It ends the open list.
+    fn invalid(&mut self, line: usize, start: &[u8]);
+
+    /// The text ends at `line`, before the end of the document that began with `start`.
+    fn cut_short(&mut self, line: usize, start: &[u8]);
+
+    /// The line is an error message from the program that wrote the text.
+    fn error_message(&mut self, line: usize);
+}
+
+/// Compiles a pattern over bytes on first use.
+macro_rules! pattern {
+    ($name:ident = $pattern:expr) => {
+        static $name: std::sync::LazyLock<regex::bytes::Regex> = std::sync::LazyLock::new(|| {
+            regex::bytes::RegexBuilder::new($pattern).unicode(false).build().expect("the pattern is valid")
+        });
+    };
+}
+pub(super) use pattern;
+
+// YAML's flow style, templates and shell prompts also begin with brackets.
+pattern!(JSON_START = r#"\A[ \t]*(\{\s*("|\}|\z)|\[\s*(\]|\z|\{\s*("|\}|\z)))"#);
+pattern!(YAML_START = r#"\A\s*(-(\s|\z)|["']?[\w./<-]+["']? *:(\s|\z)|\{|\[\s*(\{|\z)|[&!]\S)"#);
+pattern!(ERROR_MESSAGE = r"\A(Error from server|error: |Error: |Unable to connect to|The connection to the server )");
+// What a terminal, a chat message or `2>&1` puts around the output.
+pattern!(
+    CHATTER = r"\A((?i:warning): |[IWEF]\d{4} \d\d:|```|\$ |\[?\w+@[\w.-]+[: ].*[$#] |PS \w:|Cluster info dumped|No resources found)"
+);
+
+pub fn split(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
+    loop {
+        let ahead = text.ahead(256)?;
+        if ahead.is_empty() {
+            return Ok(());
+        } else if let Some(mark) = ["\u{feff}", "--- "].iter().find(|mark| ahead.starts_with(mark.as_bytes())) {
+            text.advance(mark.len());
+        } else if JSON_START.is_match(ahead) {
+            json::document(text, sink)?;
+        } else if ahead.starts_with(LOGS_START) {
+            skip_logs(text, sink)?;
+        } else {
+            other_line(text, sink)?;
+        }
+    }
+}
+
+fn other_line(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
+    let number = text.line_number();
+    let line = text.line()?;
+    let content = line.trim_ascii();
+    if ERROR_MESSAGE.is_match(line) {
+        sink.error_message(number);
+    } else if content.is_empty() || content.starts_with(b"#") || CHATTER.is_match(line) {
+    } else if YAML_START.is_match(line) {
+        return yaml::document(text, sink);
+    } else if content == b"null" {
+        // Go writes an empty list so.
+        sink.open_list(Syntax::Json, b"");
+        sink.close_list(Piece::bare_list(number));
+    } else if content.ends_with(b"}") && memmem::find(content, b"\":").is_some() {
+        sink.invalid(number, line);
+    }
+    text.skip_line()
+}
+
+/// `cluster-info dump` puts raw logs between its lists, and no line break before the end marker.
+fn skip_logs(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
+    loop {
+        if let Some(end) = memmem::find(text.view(), LOGS_END) {
+            text.advance(end);
+            return text.skip_line();
+        }
+        text.advance(text.view().len().saturating_sub(LOGS_END.len()));
+        if !text.grow()? {
+            text.advance(text.view().len());
+            sink.cut_short(text.line_number(), b"");
+            return Ok(());
+        }
+    }
+}
+
+/// How many blanks the line begins with.
+fn indent_of(line: &[u8]) -> usize {
+    line.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
+}

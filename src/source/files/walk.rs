@@ -1,0 +1,203 @@
+//! Finds the files under a PATH, through folders, archives and compression. Nothing is written to disk.
+
+use std::fs::File;
+use std::io::{self, Cursor, ErrorKind, Read, Seek};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use flate2::read::MultiGzDecoder;
+use lzma_rust2::XzReader;
+use walkdir::WalkDir;
+use zip::ZipArchive;
+
+use super::limits::{self, Allowance};
+use super::location::{Location, Naming};
+
+const TAR_BLOCK: u64 = 512;
+
+pub trait Visitor {
+    /// Whether the file is worth opening.
+    fn wants(&self, at: &Location) -> bool;
+
+    /// Takes the content of a file that is no archive. An error ends the whole scan.
+    fn file(&mut self, at: &Location, content: &mut dyn Read) -> Result<()>;
+
+    /// A file, folder or archive could not be read, or not to its end.
+    fn unreadable(&mut self, at: &Location, error: &io::Error);
+
+    /// A link was not followed.
+    fn link(&mut self, at: &Location);
+}
+
+pub fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+pub fn walk(path: &Path, visitor: &mut dyn Visitor) -> Result<()> {
+    if is_stdin(path) {
+        let allowance = &Allowance::new();
+        return Unpacker { visitor, allowance }.open(&Location::stdin(), &mut allowance.earn(io::stdin().lock()), 0);
+    }
+    let root = Location::new(path);
+    let unreadable = || format!("cannot read {root}");
+    if !path.is_dir() {
+        return stored_file(&root, File::open(path).with_context(unreadable)?, visitor);
+    }
+    path.read_dir().with_context(unreadable)?;
+    let locate = |inner: &Path| root.join(inner.strip_prefix(path).unwrap_or(inner));
+    for entry in WalkDir::new(path).min_depth(1).sort_by_file_name() {
+        let entry = match entry {
+            Ok(entry) => entry,
+            Err(error) => {
+                let at = locate(error.path().unwrap_or(path));
+                if visitor.wants(&at) || at.naming() == Naming::Other {
+                    visitor.unreadable(&at, &error.into_io_error().unwrap_or_else(|| ErrorKind::Other.into()));
+                }
+                continue;
+            }
+        };
+        let at = locate(entry.path());
+        if entry.file_type().is_symlink() {
+            visitor.link(&at);
+        } else if entry.file_type().is_file() && visitor.wants(&at) {
+            match File::open(entry.path()) {
+                Ok(file) => stored_file(&at, file, visitor)?,
+                Err(error) => visitor.unreadable(&at, &error),
+            }
+        }
+    }
+    Ok(())
+}
+
+fn stored_file(at: &Location, file: File, visitor: &mut dyn Visitor) -> Result<()> {
+    let allowance = &Allowance::new();
+    let mut unpacker = Unpacker { visitor, allowance };
+    let mut file = allowance.earn(file);
+    let (head, _) = read_head(&mut file);
+    // A zip file has its index at the end. One on disk is read in place.
+    if Packing::of(&head) == Packing::Zip && file.rewind().is_ok() {
+        let outcome = unpacker.zip(at, file, 1);
+        return unpacker.settle(at, outcome);
+    }
+    unpacker.open(at, &mut head.chain(file), 0)
+}
+
+#[derive(PartialEq)]
+enum Packing {
+    Gzip,
+    Xz,
+    Zip,
+    Tar,
+    Unsupported(&'static str),
+    None,
+}
+
+impl Packing {
+    fn of(head: &[u8]) -> Self {
+        match head {
+            [0x1f, 0x8b, ..] => Self::Gzip,
+            [0xfd, b'7', b'z', b'X', b'Z', ..] => Self::Xz,
+            [b'P', b'K', 3, 4, ..] => Self::Zip,
+            [0x28, 0xb5, 0x2f, 0xfd, ..] => Self::Unsupported("zstd"),
+            [b'B', b'Z', b'h', b'1'..=b'9', ..] => Self::Unsupported("bzip2"),
+            [b'7', b'z', 0xbc, 0xaf, ..] => Self::Unsupported("7-Zip"),
+            [b'R', b'a', b'r', b'!', ..] => Self::Unsupported("RAR"),
+            _ if matches!(head.get(257..263), Some(b"ustar\0" | b"ustar ")) => Self::Tar,
+            _ => Self::None,
+        }
+    }
+}
+
+fn read_head(content: &mut dyn Read) -> (Vec<u8>, io::Result<usize>) {
+    let mut head = Vec::new();
+    let outcome = content.take(TAR_BLOCK).read_to_end(&mut head);
+    (head, outcome)
+}
+
+/// Opens the layers of one stored file. An `io::Error` is damage to a layer; any other error ends the scan.
+struct Unpacker<'a> {
+    visitor: &'a mut dyn Visitor,
+    allowance: &'a Allowance,
+}
+
+impl Unpacker<'_> {
+    fn open(&mut self, at: &Location, content: &mut dyn Read, layers: usize) -> Result<()> {
+        let outcome = self.unpack(at, content, layers);
+        self.settle(at, outcome)
+    }
+
+    fn settle(&mut self, at: &Location, outcome: Result<()>) -> Result<()> {
+        if let Err(excess) = self.allowance.check() {
+            bail!("{at} is refused: {excess}; unpack it yourself if you trust it");
+        }
+        outcome.or_else(|error| error.downcast().map(|damage| self.visitor.unreadable(at, &damage)))
+    }
+
+    fn unpack(&mut self, at: &Location, content: &mut dyn Read, layers: usize) -> Result<()> {
+        let limit = limits::LAYERS;
+        ensure!(layers <= limit, "{at} is refused: it lies under more than {limit} layers of archives and compression");
+        let (head, outcome) = read_head(content);
+        outcome?;
+        let mut content = head.chain(content);
+        let allowance = self.allowance;
+        match Packing::of(&head) {
+            Packing::Gzip => self.unpack(at, &mut allowance.spend(MultiGzDecoder::new(content)), layers + 1),
+            Packing::Xz => {
+                let expanded = XzReader::new_mem_limit(io::BufReader::new(content), true, limits::XZ_MEMORY_KIB);
+                self.unpack(at, &mut allowance.spend(expanded), layers + 1)
+            }
+            Packing::Tar => self.tar(at, &mut content, layers + 1),
+            Packing::Zip => {
+                let mut held = Vec::new();
+                let length = content.take(limits::HELD_ZIP_BYTES).read_to_end(&mut held)? as u64;
+                ensure!(
+                    length < limits::HELD_ZIP_BYTES,
+                    "{at} is too large a zip file to read there; save it as a file"
+                );
+                self.zip(at, Cursor::new(held), layers + 1)
+            }
+            Packing::Unsupported(format) if at.is_given() => bail!("{at} is packed with {format}; unpack it first"),
+            Packing::Unsupported(format) => Err(io::Error::other(format!("it is packed with {format}")).into()),
+            Packing::None => self.visitor.file(at, &mut content),
+        }
+    }
+
+    fn tar(&mut self, at: &Location, content: &mut dyn Read, layers: usize) -> Result<()> {
+        // The crate's own messages quote the bytes that it took for a header.
+        let broken = |_| io::Error::other("the archive is cut short or corrupt");
+        let mut archive = tar::Archive::new(content);
+        for entry in archive.entries()? {
+            let mut entry = entry.map_err(broken)?;
+            let inner = at.join(&entry.path()?);
+            let entry_type = entry.header().entry_type();
+            if entry_type.is_symlink() || entry_type.is_hard_link() {
+                self.visitor.link(&inner);
+            } else if entry_type.is_file() && self.visitor.wants(&inner) {
+                self.open(&inner, &mut entry, layers)?;
+            }
+        }
+        // An archive ends with two empty blocks, of which one is left. Reading on also verifies a checksum around it.
+        if io::copy(archive.into_inner(), &mut io::sink())? < TAR_BLOCK {
+            return Err(broken(ErrorKind::UnexpectedEof.into()).into());
+        }
+        Ok(())
+    }
+
+    fn zip(&mut self, at: &Location, content: impl Read + Seek, layers: usize) -> Result<()> {
+        let mut archive = ZipArchive::new(io::BufReader::new(content)).map_err(io::Error::from)?;
+        for index in 0..archive.len() {
+            let entry = archive.by_index_data(index).map_err(io::Error::from)?;
+            // Older PowerShell writes backslashes.
+            let inner = at.join(String::from_utf8_lossy(entry.name_raw()).replace('\\', "/").as_ref());
+            if entry.is_symlink() {
+                self.visitor.link(&inner);
+            } else if entry.is_file() && self.visitor.wants(&inner) {
+                match archive.by_index(index) {
+                    Ok(entry) => self.open(&inner, &mut self.allowance.spend(entry), layers)?,
+                    Err(error) => self.visitor.unreadable(&inner, &error.into()),
+                }
+            }
+        }
+        Ok(())
+    }
+}
