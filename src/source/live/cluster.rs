@@ -1,0 +1,204 @@
+//! Reads one cluster: runs its lists side by side, and records what each covered.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures_util::future::join_all;
+use http::StatusCode;
+use indicatif::ProgressBar;
+use itertools::Itertools;
+use serde::Deserialize;
+use tokio::sync::OnceCell;
+
+use super::IDENTITY;
+use super::discovery::Discovery;
+use super::failure::Failure;
+use super::list::Lister;
+use super::namespaces::{Chosen, Patterns};
+use super::resource::{Resource, is_built_in};
+use super::server::Server;
+use crate::inventory::{Inventory, KindCoverage, Wanted};
+use crate::model::{Kind, Object, api_group};
+
+pub struct Contents {
+    pub inventory: Inventory,
+    /// The custom kinds that own workloads, whether or not they could be listed.
+    pub owners: Vec<Resource>,
+}
+
+/// It fails if nothing could be read, unless that is for want of permissions, which a report can name.
+pub async fn read(
+    server: &Server,
+    name: &str,
+    wanted: &Wanted,
+    patterns: &Patterns,
+    progress: &ProgressBar,
+) -> Result<Contents, Failure> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Version {
+        git_version: String,
+    }
+
+    let (lister, discovery) = (Lister::new(server, wanted, progress), Discovery::new(server));
+    let reader = Reader { server, lister, discovery, patterns, chosen: OnceCell::new() };
+    let kinds: BTreeSet<_> = wanted.kinds.iter().chain(IDENTITY).copied().collect();
+    // Requests queue in this order. The lists of add-ons wait for the groups, and no others do.
+    let (_, version, readings) = tokio::join!(
+        reader.discovery.versions(Kind::Deployment.group()),
+        server.get_json::<Version>("/version"),
+        join_all(kinds.iter().map(|kind| reader.kind(*kind))),
+    );
+    if !readings.iter().any(Reading::reached_the_api) {
+        let failure = readings.into_iter().find_map(|reading| reading.failure);
+        return Err(failure.unwrap_or_else(|| Failure::garbled("it serves no namespaces")));
+    }
+    let owners = if wanted.custom_owners { reader.owners().await } else { Vec::new() };
+
+    let mut builder = std::mem::take(&mut *reader.lister.builder());
+    for (kind, Reading { mut coverage, .. }) in kinds.into_iter().zip(readings) {
+        coverage.failures.retain(|_| wanted.kinds.contains(&kind));
+        *builder.coverage.of_mut(kind) = coverage;
+    }
+    builder.origin.name = name.into();
+    builder.origin.version = version.ok().map(|version| version.git_version);
+    builder.origin.observed_at = server.first_contact().map(Into::into).unwrap_or_default();
+    Ok(Contents { inventory: builder.finish(), owners })
+}
+
+/// What came of one kind.
+#[derive(Default)]
+struct Reading {
+    coverage: KindCoverage,
+    /// Why its cluster-wide list failed.
+    failure: Option<Failure>,
+}
+
+impl Reading {
+    fn not_served() -> Self {
+        Self { coverage: KindCoverage { not_served: true, ..KindCoverage::default() }, failure: None }
+    }
+
+    fn reached_the_api(&self) -> bool {
+        self.coverage.whole
+            || !self.coverage.namespaces.is_empty()
+            || self.failure.as_ref().is_some_and(Failure::is_missing_permission)
+    }
+}
+
+struct Reader<'a> {
+    server: &'a Server,
+    lister: Lister<'a>,
+    discovery: Discovery<'a>,
+    patterns: &'a Patterns,
+    chosen: OnceCell<Chosen>,
+}
+
+impl Reader<'_> {
+    async fn kind(&self, kind: Kind) -> Reading {
+        if !is_built_in(kind.group()) && self.discovery.versions(kind.group()).await.is_ok_and(|all| all.is_empty()) {
+            return Reading::not_served();
+        }
+        let resource = Resource::from(kind);
+        let listed = self.lister.list(&resource, None).await;
+        let got = |code| listed.as_ref().is_err_and(|failure| failure.refusal(code).is_some());
+        // A limited user gets 403 for what is not served too, and a 404 may mean that only another version is.
+        if !kind.group().is_empty() && (got(StatusCode::NOT_FOUND) || got(StatusCode::FORBIDDEN)) {
+            match self.discovery.find(kind.api_version(), kind.name()).await {
+                Ok(Some(other)) if other.api_version != resource.api_version => return self.resource(&other).await,
+                Ok(None) => return Reading::not_served(),
+                Err(_) if got(StatusCode::NOT_FOUND) => return Reading::not_served(),
+                _ => {}
+            }
+        }
+        self.settle(&resource, listed).await
+    }
+
+    async fn resource(&self, resource: &Resource) -> Reading {
+        self.settle(resource, self.lister.list(resource, None).await).await
+    }
+
+    /// Where the cluster-wide list was forbidden, turns to the namespaces that were asked for.
+    async fn settle(&self, resource: &Resource, listed: Result<(), Failure>) -> Reading {
+        let mut coverage = KindCoverage { whole: listed.is_ok(), ..KindCoverage::default() };
+        let Err(failure) = listed else { return Reading { coverage, failure: None } };
+        let mut is_made_up_for = false;
+        if failure.is_missing_permission() && (resource.is_namespaced || resource.model == Some(Kind::Namespace)) {
+            let Chosen { names, is_complete } = self.chosen.get_or_init(|| self.patterns.expand(self.server)).await;
+            coverage = self.by_namespace(resource, names).await;
+            is_made_up_for = *is_complete && !names.is_empty();
+        }
+        if !is_made_up_for {
+            coverage.failures.insert(sentence("list", resource, &[], &failure));
+        }
+        Reading { coverage, failure: Some(failure) }
+    }
+
+    async fn by_namespace(&self, resource: &Resource, names: &BTreeSet<String>) -> KindCoverage {
+        let read = async |name| match resource.model {
+            Some(Kind::Namespace) => self.namespace(name).await,
+            _ => self.lister.list(resource, Some(name)).await,
+        };
+        let results = join_all(names.iter().map(|name| read(name))).await;
+        let (read, failed): (BTreeSet<_>, Vec<_>) = (names.iter().zip(results))
+            .map(|(name, result)| result.map(|()| name.clone()).map_err(|failure| (name.as_str(), failure)))
+            .partition_result();
+        let verb = if resource.is_namespaced { "list" } else { "get" };
+        let by_cause = failed.iter().into_group_map_by(|(_, failure)| sentence(verb, resource, &[], failure));
+        let failures = by_cause
+            .into_values()
+            .map(|alike| sentence(verb, resource, &alike.iter().map(|(name, _)| *name).collect_vec(), &alike[0].1));
+        KindCoverage { namespaces: read, failures: failures.collect(), ..KindCoverage::default() }
+    }
+
+    /// The `view` role in a namespace allows getting that namespace, but not listing it.
+    async fn namespace(&self, name: &str) -> Result<(), Failure> {
+        let namespace = self.server.get_json(&format!("/api/v1/namespaces/{name}")).await?;
+        self.lister.builder().add(Object::Namespace(namespace));
+        Ok(())
+    }
+
+    /// Lists each custom kind that owns a workload, then each that owns one of those, and so on.
+    async fn owners(&self) -> Vec<Resource> {
+        let (mut asked, mut found) = (BTreeSet::new(), Vec::new());
+        loop {
+            let mut new = BTreeMap::new();
+            for (_, owner) in self.lister.builder().custom_owner_references() {
+                let group = api_group(&owner.api_version);
+                let name = format!("{}.{group}", owner.kind);
+                if !is_built_in(group) && owner.modelled_kind().is_none() && asked.insert(name.clone()) {
+                    new.insert(name, owner.clone());
+                }
+            }
+            if new.is_empty() {
+                return found;
+            }
+            let readings = new.iter().map(|(name, owner)| self.owner(name, &owner.api_version, &owner.kind));
+            found.extend(join_all(readings).await.into_iter().flatten());
+        }
+    }
+
+    async fn owner(&self, name: &str, api_version: &str, kind: &str) -> Option<Resource> {
+        let found = self.discovery.find(api_version, kind).await;
+        let unread = match &found {
+            Ok(Some(resource)) => self.resource(resource).await.coverage.failures.pop_first(),
+            Ok(None) => Some(format!("The cluster does not serve {name}.")),
+            Err(failure) => Some(format!("Cannot look up {name}: {failure}.")),
+        };
+        self.lister.builder().coverage.unread_owners.extend(unread.map(|why| (name.to_owned(), why)));
+        found.ok().flatten()
+    }
+}
+
+/// No `namespaces` means the whole cluster.
+fn sentence(verb: &str, resource: &Resource, namespaces: &[&str], failure: &Failure) -> String {
+    let place = match namespaces {
+        [] => "across the cluster".to_owned(),
+        [one] => format!("in namespace {one}"),
+        [first, others @ ..] => format!("in namespace {first} and {} more", others.len()),
+    };
+    if failure.is_missing_permission() {
+        format!("Forbidden: the permission to {verb} {resource} {place} is missing.")
+    } else {
+        format!("Cannot {verb} {resource} {place}: {failure}.")
+    }
+}

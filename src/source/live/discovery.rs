@@ -1,0 +1,86 @@
+//! Asks the server what it serves, one group at a time, so that a broken aggregated API harms only its own kinds.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use http::StatusCode;
+use itertools::Itertools;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIGroupList;
+use serde::Deserialize;
+use tokio::sync::OnceCell;
+
+use super::failure::Failure;
+use super::resource::{Resource, is_dns_label, root};
+use super::server::Server;
+use crate::model::{Kind, api_group};
+
+/// An answer that is asked for once, however many lists wait for it.
+type Memo<T> = OnceCell<Result<T, Failure>>;
+
+pub struct Discovery<'a> {
+    server: &'a Server,
+    groups: Memo<APIGroupList>,
+    /// By apiVersion.
+    resources: RefCell<HashMap<String, Rc<Memo<ResourceList>>>>,
+}
+
+#[derive(Deserialize)]
+struct ResourceList {
+    resources: Vec<Served>,
+}
+
+#[derive(Deserialize)]
+struct Served {
+    name: String,
+    kind: String,
+    namespaced: bool,
+}
+
+impl<'a> Discovery<'a> {
+    pub fn new(server: &'a Server) -> Self {
+        Self { server, groups: Memo::new(), resources: RefCell::default() }
+    }
+
+    /// The apiVersions of a group, best first; none if it is not served.
+    pub async fn versions(&self, group: &str) -> Result<Vec<String>, Failure> {
+        if group.is_empty() {
+            return Ok(vec!["v1".into()]);
+        }
+        let list = self.groups.get_or_init(|| self.groups()).await.as_ref().map_err(Clone::clone)?;
+        let versions = list.groups.iter().filter(|each| each.name == group).flat_map(|each| &each.versions);
+        Ok(versions.map(|version| version.group_version.clone()).collect())
+    }
+
+    async fn groups(&self) -> Result<APIGroupList, Failure> {
+        let list: APIGroupList = self.server.get_json("/apis").await?;
+        // Every cluster has some, so this must not pass for proof that a group is absent.
+        if list.groups.is_empty() { Err(Failure::garbled("it names no API group")) } else { Ok(list) }
+    }
+
+    /// Where a kind is served: at this apiVersion if possible, else at another of its group. Paths come only from the
+    /// server's own answers, never from an owner reference, which anyone who can create a workload may write.
+    pub async fn find(&self, api_version: &str, kind: &str) -> Result<Option<Resource>, Failure> {
+        let versions = self.versions(api_group(api_version)).await?;
+        for version in versions.into_iter().sorted_by_key(|version| version != api_version) {
+            let (memo, path) =
+                (self.resources.borrow_mut().entry(version.clone()).or_default().clone(), root(&version));
+            let list = match memo.get_or_init(|| self.server.get_json(&path)).await {
+                Ok(list) => list,
+                Err(failure) if failure.refusal(StatusCode::NOT_FOUND).is_some() && version != "v1" => continue,
+                Err(failure) => return Err(failure.clone()),
+            };
+            // Subresources have the same kind, and a slash in their name.
+            if let Some(served) = list.resources.iter().find(|each| each.kind == kind && is_dns_label(&each.name)) {
+                return Ok(Some(Resource {
+                    model: Kind::find(&version, kind),
+                    api_version: version,
+                    kind: kind.into(),
+                    plural: served.name.clone(),
+                    is_namespaced: served.namespaced,
+                }));
+            }
+        }
+        Ok(None)
+    }
+}

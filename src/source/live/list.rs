@@ -1,0 +1,115 @@
+//! Pages through one list, decoding each page while the next is on its way.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use http::StatusCode;
+use indicatif::ProgressBar;
+
+use super::failure::Failure;
+use super::page::{Item, Page, fingerprint};
+use super::resource::Resource;
+use super::server::Server;
+use crate::inventory::{Builder, Wanted};
+
+const PAGE_SIZE: &str = "500";
+const MOST_EXPIRIES: usize = 5;
+const MOST_EMPTY_PAGES: usize = 1000;
+const MOST_OBJECTS: usize = 5_000_000;
+
+pub struct Lister<'a> {
+    server: &'a Server,
+    wanted: &'a Wanted,
+    progress: &'a ProgressBar,
+    builder: Arc<Mutex<Builder>>,
+}
+
+impl<'a> Lister<'a> {
+    pub fn new(server: &'a Server, wanted: &'a Wanted, progress: &'a ProgressBar) -> Self {
+        Self { server, wanted, progress, builder: Arc::new(Mutex::new(Builder::new(wanted))) }
+    }
+
+    pub fn builder(&self) -> MutexGuard<'_, Builder> {
+        lock(&self.builder)
+    }
+
+    /// After a failure, the objects of the earlier pages stay in the builder.
+    pub async fn list(&self, resource: &Resource, namespace: Option<&str>) -> Result<(), Failure> {
+        let (mut guard, mut expiries) = (EndlessGuard::default(), 0);
+        let mut fetched = self.fetch(resource, namespace, "").await;
+        loop {
+            fetched = match fetched {
+                Ok(page) => {
+                    guard.admit(&page)?;
+                    let next = page.next.clone();
+                    if next.is_empty() {
+                        return self.decode(resource, page).await;
+                    }
+                    let (decoded, fetched) =
+                        tokio::join!(self.decode(resource, page), self.fetch(resource, namespace, &next));
+                    decoded?;
+                    fetched
+                }
+                Err(failure) => {
+                    expiries += 1;
+                    let Some(expiry) = failure.refusal(StatusCode::GONE).filter(|_| expiries <= MOST_EXPIRIES) else {
+                        return Err(failure);
+                    };
+                    // The server mostly offers a token that goes on from the same place in newer data.
+                    if expiry.resume.is_empty() {
+                        guard = EndlessGuard::default();
+                        resource.model.inspect(|kind| self.builder().forget(*kind, namespace));
+                    }
+                    self.fetch(resource, namespace, &expiry.resume).await
+                }
+            };
+        }
+    }
+
+    async fn fetch(&self, resource: &Resource, namespace: Option<&str>, token: &str) -> Result<Page, Failure> {
+        let query = form_urlencoded::Serializer::new(String::new())
+            .append_pair("limit", PAGE_SIZE)
+            .extend_pairs(resource.selector(self.wanted))
+            .extend_pairs((!token.is_empty()).then_some(("continue", token)))
+            .finish();
+        self.server.get(&format!("{}?{query}", resource.path(namespace)), resource.accept(), Page::parse).await
+    }
+
+    async fn decode(&self, resource: &Resource, page: Page) -> Result<(), Failure> {
+        self.progress.inc(page.length as u64);
+        let (resource, builder) = (resource.clone(), Arc::clone(&self.builder));
+        let add = move |item| match item {
+            Item::Modelled(object) => lock(&builder).add(object),
+            Item::Custom(custom) => lock(&builder).add_custom(*custom),
+        };
+        tokio::task::spawn_blocking(move || page.decode(&resource, add)).await.map_err(Failure::garbled)?
+    }
+}
+
+fn lock(builder: &Mutex<Builder>) -> MutexGuard<'_, Builder> {
+    builder.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Ends a list that would never end by itself.
+#[derive(Default)]
+struct EndlessGuard {
+    /// Tokens and first objects, neither of which comes twice in a sound list.
+    seen: HashSet<u64>,
+    empty_pages: usize,
+    objects: usize,
+}
+
+impl EndlessGuard {
+    fn admit(&mut self, page: &Page) -> Result<(), Failure> {
+        self.empty_pages += usize::from(page.length == 0);
+        self.objects += page.length;
+        let is_new = page.first.into_iter().chain([fingerprint(&page.next)]).all(|mark| self.seen.insert(mark));
+        match () {
+            () if page.next.is_empty() => Ok(()),
+            () if !is_new => Err(Failure::Endless("the same page came twice")),
+            () if self.empty_pages > MOST_EMPTY_PAGES => Err(Failure::Endless("over 1,000 pages were empty")),
+            () if self.objects > MOST_OBJECTS => Err(Failure::Endless("it has over five million objects")),
+            () => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Chooses a proxy as kubectl does, by the rules of Go's `httpproxy`.
+
+use std::net::IpAddr;
+
+use anyhow::{Context, Result};
+use http::Uri;
+use hyper_util::client::proxy::matcher::Matcher;
+use itertools::Itertools;
+
+/// The kubeconfig's own `proxy-url` always applies; the environment's only where `NO_PROXY` allows.
+pub fn choose(server: &Uri, configured: Option<String>) -> Result<Option<Uri>> {
+    let variable = |name: &str| {
+        [name.to_uppercase(), name.to_lowercase()].iter().flat_map(std::env::var).find(|value| !value.is_empty())
+    };
+    let from_environment = || {
+        let proxy = variable(&format!("{}_proxy", server.scheme_str()?))?;
+        (!is_loopback(server) && !is_exempt(server, &variable("no_proxy").unwrap_or_default())).then_some(proxy)
+    };
+    configured.or_else(from_environment).map(|proxy| parse(&proxy)).transpose()
+}
+
+/// The message leaves the address out, as it may hold a password.
+fn parse(proxy: &str) -> Result<Uri> {
+    let scheme = if proxy.contains("://") { "" } else { "http://" };
+    let url = format!("{scheme}{proxy}").parse::<Uri>().ok();
+    url.filter(|url| matches!(url.scheme_str(), Some("http" | "https" | "socks5" | "socks5h")))
+        .context("its proxy is not an http, https or socks5 URL")
+}
+
+pub fn is_loopback(server: &Uri) -> bool {
+    let host = server.host().unwrap_or_default();
+    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
+}
+
+fn is_exempt(server: &Uri, no_proxy: &str) -> bool {
+    // The matcher knows domains and networks, but neither ports nor a leading star.
+    let port = format!(":{}", server.port_u16().unwrap_or(if server.scheme_str() == Some("http") { 80 } else { 443 }));
+    let entries = no_proxy.split(',').map(|entry| entry.trim().trim_end_matches(&port).replace("*.", ".")).join(",");
+    Matcher::builder().all("any").no(entries).build_lossy().intercept(server).is_none()
+}
+
+#[test]
+fn no_proxy_is_read_as_kubectl_reads_it() {
+    let exempt = |server: &str, list| is_exempt(&server.parse().unwrap(), list);
+    for list in ["example.com", ".example.com", "*.example.com", "a, example.com,", "api.example.com:6443", "*"] {
+        assert!(exempt("https://api.example.com:6443", list), "{list}");
+    }
+    for list in ["", ",", "ample.com", "api.example.com:443", "10.0.0.0/8"] {
+        assert!(!exempt("https://api.example.com:6443", list), "{list}");
+    }
+    assert!(exempt("https://10.96.0.1", "10.96.0.0/16"));
+}

@@ -1,0 +1,90 @@
+//! Where a kind is served, and how to ask for it.
+
+use std::fmt;
+
+use itertools::Itertools;
+
+use super::server::JSON;
+use crate::inventory::Wanted;
+use crate::model::{Kind, ProtobufDecoder, api_group};
+
+#[derive(Clone, Debug)]
+pub struct Resource {
+    pub api_version: String,
+    pub kind: String,
+    pub plural: String,
+    pub is_namespaced: bool,
+    /// `None` for a custom owner.
+    pub model: Option<Kind>,
+}
+
+impl From<Kind> for Resource {
+    fn from(kind: Kind) -> Self {
+        Self {
+            api_version: kind.api_version().into(),
+            kind: kind.name().into(),
+            plural: kind.plural().into(),
+            is_namespaced: kind.is_namespaced(),
+            model: Some(kind),
+        }
+    }
+}
+
+impl Resource {
+    pub fn group(&self) -> &str {
+        api_group(&self.api_version)
+    }
+
+    pub fn path(&self, namespace: Option<&str>) -> String {
+        let scope = namespace.map(|name| format!("/namespaces/{name}")).unwrap_or_default();
+        format!("{}{scope}/{}", root(&self.api_version), self.plural)
+    }
+
+    /// The model's field numbers hold only for the version that it names.
+    pub fn protobuf_decoder(&self) -> Option<ProtobufDecoder> {
+        self.model.filter(|kind| kind.api_version() == self.api_version)?.protobuf_decoder()
+    }
+
+    pub fn accept(&self) -> &'static str {
+        if self.protobuf_decoder().is_some() { "application/vnd.kubernetes.protobuf, application/json" } else { JSON }
+    }
+
+    /// The query parameter that spares the server what no check reads.
+    pub fn selector(&self, wanted: &Wanted) -> Option<(&'static str, String)> {
+        match self.model? {
+            // A Deployment's ReplicaSets are large, and its pods already name it.
+            Kind::ReplicaSet => Some(("labelSelector", "!pod-template-hash".into())),
+            // A selector has no "or".
+            Kind::Event => {
+                let only = wanted.event_reasons.iter().exactly_one();
+                Some(("fieldSelector", only.map_or("type=Warning".into(), |reason| format!("reason={reason}"))))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// As kubectl and RBAC messages name it.
+impl fmt::Display for Resource {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.group() {
+            "" => out.write_str(&self.plural),
+            group => write!(out, "{}.{group}", self.plural),
+        }
+    }
+}
+
+pub fn root(api_version: &str) -> String {
+    format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" })
+}
+
+/// Whether the group is part of Kubernetes itself. `gateway.networking.k8s.io` and its like are add-ons.
+pub fn is_built_in(group: &str) -> bool {
+    let own = |name: &str| !name.contains('.') || name == "rbac.authorization" || name.ends_with(".apiserver");
+    !group.contains('.') || group.strip_suffix(".k8s.io").is_some_and(own)
+}
+
+/// Whether the text can be the name of a namespace or a resource, and so is safe in a path.
+pub fn is_dns_label(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-')
+}
