@@ -1,14 +1,21 @@
 //! The formats. Each is a function of the report alone.
 
 mod csv;
+mod grid;
+mod html;
+mod junit;
 mod overview;
 mod phrases;
+mod prometheus;
 mod table;
+mod ticket;
+mod uids;
 
 use std::io::{BufWriter, Write};
 
 use anyhow::{Result, bail};
 
+use self::ticket::{Markup, Tickets};
 use crate::report::Report;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]
@@ -37,15 +44,26 @@ pub fn report(report: &Report, format: Format, screen: Screen, out: &mut dyn Wri
     let text = match format {
         Format::Csv => return csv::write(report, out),
         Format::Json => return json(report, out),
+        Format::Junit => return junit::write(report, out),
         Format::Table => table::text(report, screen),
-        _ => bail!("this format is not built yet"),
+        Format::Html => html::report(report)?,
+        Format::Markdown => Tickets::new(report).all(Markup::Markdown),
+        Format::Jira => Tickets::new(report).all(Markup::Jira),
+        Format::Prometheus => prometheus::text(report),
     };
     Ok(out.write_all(text.as_bytes())?)
 }
 
 /// The UID matrices of the report's clusters, or their pods if those are listed. Table, CSV, HTML and JSON only.
-pub fn uids(_report: &Report, _pods: bool, _format: Format, _screen: Screen, _out: &mut dyn Write) -> Result<()> {
-    bail!("this format is not built yet")
+pub fn uids(report: &Report, pods: bool, format: Format, screen: Screen, out: &mut dyn Write) -> Result<()> {
+    let text = match format {
+        Format::Csv => return uids::csv(report, pods, out),
+        Format::Json => return json(&uids::listing(report, pods), out),
+        Format::Table => table::uids::text(report, pods, screen),
+        Format::Html => html::uids(report, pods)?,
+        _ => bail!("`uids` writes only table, csv, html and json"),
+    };
+    Ok(out.write_all(text.as_bytes())?)
 }
 
 fn json(value: &impl serde::Serialize, out: &mut dyn Write) -> Result<()> {

@@ -8,21 +8,24 @@ use jiff::Timestamp;
 use super::phrases::{kinds, lead, plural};
 use crate::report::{Change, Cluster, Finding, Report, Severity, Status, count, list_some};
 
-/// The outcome in one sentence, or two if something could not be read.
+/// The outcome in one sentence, with the counts by severity.
 pub fn verdict(report: &Report, causes: usize) -> String {
-    let is_complete = is_complete(report);
-    if report.findings.is_empty() {
-        let others = [(report.waived.len(), "waived"), (report.hidden.len(), "below the minimum severity")];
-        let but = lead(", apart from ", &tally(others, " and "));
-        return match ran(report) {
-            _ if !is_complete => format!("Incomplete: no findings in what could be read{but}."),
-            0 => "Nothing was checked: no chosen check applies to what was read.".to_owned(),
-            _ => format!("No findings{but}."),
-        };
-    }
     let severities = tally(severities(report).map(|(severity, number)| (number, severity.name())), ", ");
-    let (findings, causes) = (count(report.findings.len(), "finding"), count(causes, "cause"));
-    format!("{}{findings} from {causes}: {severities}.", if is_complete { "" } else { "Incomplete: " })
+    format!("{}{}.", outcome(report, causes), lead(": ", &severities))
+}
+
+/// "16 findings from 6 causes". It says "no findings" without reserve only if everything was read.
+pub fn outcome(report: &Report, causes: usize) -> String {
+    let others = [(report.waived.len(), "waived"), (report.hidden.len(), "below the minimum severity")];
+    let but = lead(", apart from ", &tally(others, " and "));
+    let findings = format!("{} from {}", count(report.findings.len(), "finding"), count(causes, "cause"));
+    match (is_complete(report), report.findings.is_empty()) {
+        (true, true) if ran(report) == 0 => "Nothing was checked: no chosen check applies to what was read".to_owned(),
+        (true, true) => format!("No findings{but}"),
+        (true, false) => findings,
+        (false, true) => format!("Incomplete: nothing was found in what could be read{but}"),
+        (false, false) => format!("Incomplete: {findings}"),
+    }
 }
 
 /// An edited report may claim more than its clusters bear out.
@@ -170,11 +173,14 @@ pub fn asides(report: &Report) -> impl Iterator<Item = Aside<'_>> {
     .map(|(title, meaning, findings)| Aside { title, meaning, findings })
 }
 
-/// What else the reader has to know to read the findings rightly.
-pub fn omissions(report: &Report) -> impl Iterator<Item = String> {
+pub fn hidden(report: &Report) -> Option<String> {
     let hidden = report.hidden.len();
-    let hidden = (hidden > 0).then(|| format!("Hidden by the minimum severity: {}.", count(hidden, "finding")));
-    hidden.into_iter().chain(report.redaction.as_ref().map(|_| REDACTED.to_owned()))
+    (hidden > 0).then(|| format!("Hidden by the minimum severity: {}.", count(hidden, "finding")))
+}
+
+/// What else the reader has to know to read the findings rightly.
+pub fn remarks(report: &Report) -> impl Iterator<Item = String> {
+    [report.redaction.as_ref().map(|_| REDACTED.to_owned()), hidden(report), comparison(report)].into_iter().flatten()
 }
 
 pub const REDACTED: &str = "Names are pseudonyms, in commands too.";

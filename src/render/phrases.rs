@@ -39,8 +39,8 @@ pub fn subject(report: &Report, finding: &Finding) -> String {
 /// "3 Deployments in 2 namespaces".
 pub fn spread(findings: &[&Finding]) -> String {
     let mut text = kinds(tally_of(findings.iter().map(|finding| finding.subject.kind.as_str())), 2);
-    let namespaced = findings.iter().filter(|finding| !finding.subject.namespace.is_empty());
-    let namespaces = namespaced.map(|finding| (&finding.cluster, &finding.subject.namespace)).unique().count();
+    let in_namespaces = findings.iter().filter(|finding| !finding.subject.namespace.is_empty());
+    let namespaces = in_namespaces.map(|finding| (&finding.cluster, &finding.subject.namespace)).unique().count();
     let clusters = findings.iter().map(|finding| &finding.cluster).unique().count();
     for (number, preposition, noun) in [(namespaces, "in", "namespace"), (clusters, "on", "cluster")] {
         if number > 1 {

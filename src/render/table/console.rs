@@ -1,5 +1,7 @@
 //! Text for a terminal: cleaned, wrapped and perhaps coloured.
 
+use std::fmt::Display;
+
 use anstyle::Style;
 use comfy_table::{Attribute, Cell, ContentArrangement, ContentLineStyle, LineStyle, Table, TableStyle};
 use itertools::Itertools;
@@ -7,6 +9,7 @@ use textwrap::core::display_width;
 use textwrap::{Options, WordSplitter};
 
 use crate::render::Screen;
+use crate::render::phrases::some_lines;
 use crate::report::printable;
 
 const RULED: TableStyle = TableStyle::new()
@@ -52,6 +55,12 @@ impl Console {
     /// Text after a prefix of our own, under which it stays aligned.
     pub fn item(&mut self, prefix: &str, text: &str) {
         self.wrapped(Style::new(), [prefix, &" ".repeat(display_width(prefix))], text);
+    }
+
+    pub fn bullets(&mut self, items: impl IntoIterator<Item = impl Display>, most: usize) {
+        for line in some_lines(items, most) {
+            self.item("  - ", &line);
+        }
     }
 
     fn wrapped(&mut self, style: Style, [first, later]: [&str; 2], text: &str) {

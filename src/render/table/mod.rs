@@ -1,7 +1,8 @@
 //! The report for a terminal: one row for each thing to fix.
 
-pub mod console;
+mod console;
 mod shell;
+pub mod uids;
 
 use anstyle::{AnsiColor, Style};
 use comfy_table::{Attribute, Cell, CellAlignment, Color, ColumnConstraint};
@@ -44,20 +45,24 @@ pub fn text(report: &Report, screen: Screen) -> String {
         let narrow = if is_explained { "the other causes: add -n NAMESPACE" } else { "a check: add --check ID" };
         console.line(&format!("For evidence and fixes of {narrow}. For all: --report FILE.html"));
     }
-    overview::omissions(report).chain(overview::comparison(report)).for_each(|line| console.line(&line));
+    overview::remarks(report).for_each(|line| console.line(&line));
     console.styled(BOLD, &overview::verdict(report, groups.len()));
     console.into_text()
 }
 
 /// The clusters, and what could not be read in them.
-pub fn heading(console: &mut Console, report: &Report) {
-    some_lines(overview::clusters(report), MOST_LINES).iter().for_each(|line| console.styled(BOLD, line));
-    some_lines(overview::scopes(report), MOST_LINES).iter().for_each(|line| console.line(line));
+fn heading(console: &mut Console, report: &Report) {
+    for line in &some_lines(overview::clusters(report), MOST_LINES) {
+        console.styled(BOLD, line);
+    }
+    for line in &some_lines(overview::scopes(report), MOST_LINES) {
+        console.line(line);
+    }
     let problems = overview::problems(report);
     if !problems.is_empty() {
         console.gap();
         console.styled(AnsiColor::Yellow.on_default().bold(), "Incomplete: there may be more than is shown here.");
-        some_lines(problems, 2 * MOST_LINES).iter().for_each(|line| console.item("  - ", line));
+        console.bullets(problems, 2 * MOST_LINES);
         let checks = overview::checks_with(report, &[Status::Incomplete]);
         if !checks.is_empty() {
             console.item("  ", &format!("This affects {}.", list_some(checks, MOST_LINES)));
@@ -153,14 +158,12 @@ fn asides(console: &mut Console, report: &Report) {
         console.styled(BOLD, &format!("{} ({}): {}", aside.title, aside.findings.len(), aside.meaning));
         let findings = aside.findings.iter().collect_vec();
         let alike = findings.chunk_by(|a, b| (&a.check, &a.cause, &a.waiver) == (&b.check, &b.cause, &b.waiver));
-        for line in some_lines(alike.map(|findings| brief(report, findings)), MOST_LINES) {
-            console.item("  - ", &line);
-        }
+        console.bullets(alike.map(|findings| brief(report, findings)), MOST_LINES);
     }
     if !report.waiver_notices.is_empty() {
         console.gap();
         console.styled(BOLD, "Waivers to review");
-        some_lines(&report.waiver_notices, 2 * MOST_LINES).iter().for_each(|line| console.item("  - ", line));
+        console.bullets(&report.waiver_notices, 2 * MOST_LINES);
     }
 }
 
@@ -178,5 +181,7 @@ fn coverage(console: &mut Console, report: &Report) {
             console.line(&format!("{label}: {checks}; HTML and JSON say why."));
         }
     }
-    some_lines(overview::notes(report), MOST_LINES).iter().for_each(|note| console.line(note));
+    for note in &some_lines(overview::notes(report), MOST_LINES) {
+        console.line(note);
+    }
 }

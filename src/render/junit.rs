@@ -1,0 +1,92 @@
+//! JUnit XML: a suite for each cluster, a failure for each cause, and an error for what could not be read.
+
+use std::io::Write;
+
+use anyhow::Result;
+use itertools::Itertools;
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+use rayon::prelude::*;
+
+use super::phrases::{self, lead, some_lines};
+use crate::report::{CheckResult, Cluster, Finding, Report, Status, printable};
+
+/// How many subjects a failure names.
+const MOST_SUBJECTS: usize = 100;
+
+pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
+    let by_cluster = report.findings.iter().chain(&report.waived).into_group_map_by(|finding| &finding.cluster);
+    let suites =
+        report.clusters.iter().map(|cluster| suite(cluster, by_cluster.get(&cluster.name).map_or(&[], |all| all)));
+    let mut xml = quick_junit::Report::new("cluster-audit");
+    xml.add_test_suites(suites);
+    Ok(out.write_all(xml.to_string()?.as_bytes())?)
+}
+
+fn suite(cluster: &Cluster, findings: &[&Finding]) -> TestSuite {
+    let mut suite = TestSuite::new(legal(&cluster.name));
+    if let Some(time) = cluster.observed_at {
+        suite.extra.insert("timestamp".into(), time.strftime("%Y-%m-%dT%H:%M:%S").to_string().into());
+    }
+    if !cluster.problems.is_empty() {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        status.set_message("Something could not be read.").set_description(lines(&cluster.problems));
+        suite.add_test_case(case(cluster, "scan", "everything could be read", status));
+    }
+    let key = |finding: &&Finding| (finding.waiver.is_some(), finding.check.clone(), finding.cause.clone());
+    let sorted = findings.iter().copied().sorted_by_cached_key(key).collect_vec();
+    let causes: Vec<_> =
+        sorted.par_chunk_by(|a, b| key(a) == key(b)).filter_map(|alike| cause(cluster, alike)).collect();
+    suite.add_test_cases(causes);
+    let is_open = |check: &CheckResult| findings.iter().any(|each| each.check == check.id && each.waiver.is_none());
+    for check in &cluster.checks {
+        let mut status = match check.status {
+            Status::Incomplete => TestCaseStatus::non_success(NonSuccessKind::Error),
+            Status::Skipped => TestCaseStatus::skipped(),
+            Status::Failed if is_open(check) => continue,
+            // A check whose findings are all waived or hidden must not break a build.
+            Status::Passed | Status::Failed => TestCaseStatus::success(),
+        };
+        status.set_message(legal(check.reason.as_deref().unwrap_or_default()));
+        suite.add_test_case(case(cluster, &check.id, &check.id, status));
+    }
+    suite
+}
+
+/// The case for the findings of one check and cause.
+fn cause(cluster: &Cluster, findings: &[&Finding]) -> Option<TestCase> {
+    let first = findings.first()?;
+    if first.waiver.is_some() {
+        let mut status = TestCaseStatus::skipped();
+        status.set_message(legal(&phrases::waiver(first)));
+        return Some(case(cluster, &first.check, &format!("{} (waived)", first.cause), status));
+    }
+    let mut text = vec![format!("{}: {}", first.subject, first.message)];
+    text.extend(phrases::facts(first).iter().map(|(label, value)| format!("  {label}: {value}")));
+    text.extend(["Fix:"].into_iter().chain(first.fix.lines()).map(str::to_owned));
+    text.extend(["Confirm:".to_owned(), format!("  {}", first.verify)]);
+    if findings.len() > 1 {
+        text.push("Affected:".to_owned());
+        let subjects = some_lines(findings.iter().map(|finding| &finding.subject), MOST_SUBJECTS);
+        text.extend(subjects.iter().map(|subject| format!("  {subject}")));
+    }
+    let message = format!("{}{}", phrases::spread(findings), lead("; ", &phrases::news(findings.iter().copied())));
+    let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+    status.set_type(findings.iter().map(|finding| finding.severity).max()?.name());
+    status.set_message(legal(&message)).set_description(lines(&text));
+    Some(case(cluster, &first.check, &first.cause, status))
+}
+
+fn case(cluster: &Cluster, check: &str, name: &str, status: TestCaseStatus) -> TestCase {
+    let mut case = TestCase::new(legal(name), status);
+    case.set_classname(legal(&format!("{}.{check}", cluster.name)));
+    case
+}
+
+fn lines(lines: &[String]) -> String {
+    lines.iter().map(|line| legal(line)).join("\n")
+}
+
+/// XML forbids two characters besides the control characters, and quick-junit lets them through.
+fn legal(text: &str) -> String {
+    printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}

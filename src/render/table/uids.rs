@@ -1,0 +1,68 @@
+//! The UID matrix and the list of pods, for a terminal.
+
+use comfy_table::{Attribute, Color, ColumnConstraint};
+use itertools::Itertools;
+
+use super::BOLD;
+use super::console::{Console, cell};
+use crate::render::grid::{Cell, Grid, Panel, Row};
+use crate::render::{Screen, uids};
+use crate::report::Report;
+
+/// The room for row headings and own UIDs, and for each further column.
+const LEADING_WIDTH: usize = 38;
+const COLUMN_WIDTH: usize = 14;
+
+pub fn text(report: &Report, pods: bool, screen: Screen) -> String {
+    let mut console = Console::new(screen);
+    let columns = (usize::from(console.width).saturating_sub(LEADING_WIDTH) / COLUMN_WIDTH).clamp(1, 26);
+    super::heading(&mut console, report);
+    for (cluster, matrix) in uids::matrices(report) {
+        if report.clusters.len() > 1 {
+            console.gap();
+            console.styled(BOLD, cluster);
+        }
+        let grid = if pods { Grid::of_pods(matrix) } else { Grid::of_uids(matrix, columns) };
+        let show = if pods { list } else { lettered };
+        grid.panels.iter().for_each(|panel| show(&mut console, panel));
+        console.gap();
+        grid.legend.iter().chain(&grid.left_out).for_each(|line| console.line(line));
+    }
+    console.gap();
+    console.styled(BOLD, &uids::verdict(report));
+    console.into_text()
+}
+
+fn list(console: &mut Console, panel: &Panel) {
+    let headings = panel.columns.iter().map(|column| column.members(1)).collect_vec();
+    let mut table = console.table([&panel.corner].into_iter().chain(&headings).map(String::as_str));
+    table.add_rows(panel.rows.iter().map(|each| row(each, " ")));
+    console.show(&table);
+}
+
+/// Workloads' names are too long to head a column, so letters stand for them.
+fn lettered(console: &mut Console, panel: &Panel) {
+    let Some((own, workloads)) = panel.columns.split_first() else { return };
+    let letters = ('A'..='Z').take(workloads.len()).map(String::from).collect_vec();
+    console.gap();
+    for (letter, column) in letters.iter().zip(workloads) {
+        console.item(&format!("{letter}  "), &column.members(if column.names.len() > 6 { 3 } else { 6 }));
+    }
+    let leading = [panel.corner.to_uppercase(), own.members(1).to_uppercase()];
+    let mut table = console.table(leading.iter().chain(&letters).map(String::as_str));
+    let narrowest = ColumnConstraint::LowerBoundary(comfy_table::Width::Fixed(12));
+    table.set_constraints(vec![narrowest; panel.columns.len() + 1]);
+    table.add_rows(panel.rows.iter().map(|each| row(each, "\n")));
+    console.show(&table);
+}
+
+fn row(row: &Row, between: &str) -> Vec<comfy_table::Cell> {
+    [cell([row.heading.members(2)])].into_iter().chain(row.cells.iter().map(|each| marked(each, between))).collect()
+}
+
+/// An odd cell has a sign as well as a colour.
+fn marked(content: &Cell, between: &str) -> comfy_table::Cell {
+    let mark = if content.is_odd { format!("! {}", content.mark) } else { content.mark.to_owned() };
+    let plain = comfy_table::Cell::new([&content.value, &mark].iter().filter(|part| !part.is_empty()).join(between));
+    if content.is_odd { plain.fg(Color::Red).add_attribute(Attribute::Bold) } else { plain }
+}
