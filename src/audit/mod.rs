@@ -1,6 +1,7 @@
 //! Inventory to report: runs the checks, sets their statuses and links causes.
 
 mod causes;
+mod matrices;
 mod selection;
 mod status;
 
@@ -19,6 +20,8 @@ pub struct Plan {
     pub settings: Settings,
     /// Replaces the severity of a check's findings.
     pub severities: BTreeMap<String, Severity>,
+    /// Whether the UID matrix lists every pod.
+    pub lists_pods: bool,
 }
 
 /// One cluster's part of a report.
@@ -45,6 +48,8 @@ impl Plan {
             candidates.extend(outcome.drafts.into_iter().map(|draft| self.candidate(&origin.name, check, draft)));
         }
         let wanted = self.wanted();
+        let shows_uids = self.selection.checks().any(|check| check.id.starts_with("uid-"));
+        let shows_taints = self.selection.includes_check("daemonset-untolerated");
         let cluster = Cluster {
             name: origin.name,
             uid: origin.uid,
@@ -57,8 +62,8 @@ impl Plan {
             notes: inventory.coverage.notes.iter().cloned().collect(),
             scope: self.selection.scope().clone(),
             seen_only_in: status::seen_only_in(inventory, &wanted),
-            uid_matrix: None,
-            taint_matrix: None,
+            uid_matrix: shows_uids.then(|| matrices::uids(&facts, &self.selection, self.lists_pods)).flatten(),
+            taint_matrix: shows_taints.then(|| matrices::taints(&facts, &self.selection)).flatten(),
         };
         Audited { cluster, findings: causes::link(candidates) }
     }

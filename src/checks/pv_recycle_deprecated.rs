@@ -1,5 +1,3 @@
-use serde_json::json;
-
 use super::kit::prelude::*;
 
 pub const CHECK: Check = Check {
@@ -23,12 +21,11 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
         .filter(|volume| volume.spec.reclaim_policy == "Recycle" && volume.status.phase != "Failed")
         .map(|volume| {
             let subject = volume.reference();
-            let retain = json!({"spec": {"persistentVolumeReclaimPolicy": "Retain"}});
             Draft::new(subject, "reclaim policy is Recycle", "The volume uses the deprecated reclaim policy Recycle.")
                 .evidence("reclaim policy", "Recycle")
                 .evidence("phase", &volume.status.phase)
                 .advise("Set the policy to Retain. A released volume then keeps its data until someone scrubs it.")
-                .command(Command::on("patch", subject).merge_patch(&retain))
+                .command(retain_volume(subject))
                 .verify(Command::get(subject).jsonpath("{.spec.persistentVolumeReclaimPolicy}"))
         })
         .collect()

@@ -10,6 +10,7 @@ use crate::audit::{Selection, globs};
 use crate::checks::Settings;
 use crate::render::Format;
 use crate::report::{Scope, Severity};
+use crate::rules::pod_security::Level;
 use crate::source::live::Connection;
 
 #[derive(Args)]
@@ -77,6 +78,12 @@ pub struct PolicyArgs {
     /// A taint that is meant to keep DaemonSets off (repeatable)
     #[arg(long = "ignore-taint", value_name = "KEY", value_delimiter = ',')]
     pub ignored_taints: Vec<String>,
+    /// Also report pinning in platform namespaces, and of what custom resources own
+    #[arg(long)]
+    pub all_pins: bool,
+    /// Predict refusals as if every namespace without an enforce label enforced this level
+    #[arg(long, value_name = "LEVEL")]
+    pub assume_pod_security: Option<Level>,
 }
 
 #[derive(Args, Default)]
@@ -127,6 +134,8 @@ impl PolicyArgs {
         Ok(Settings {
             hosted_namespaces: globs(&cluster.hosted_namespaces)?,
             forbidden_node_labels: self.forbidden_node_labels.clone(),
+            all_pins: self.all_pins,
+            assumed_pod_security: self.assume_pod_security,
             ignored_taints: self.ignored_taints.clone(),
         })
     }

@@ -32,6 +32,7 @@ impl Scan {
             selection: self.checks.selection(&self.input.scope)?,
             settings: self.policy.settings(&self.input.cluster)?,
             severities: BTreeMap::new(),
+            lists_pods: false,
         };
         let outlets = Outlets::new(&self.output)?;
         let parts = self.input.read(&plan.wanted(), |inventory| plan.audit(&inventory))?;

@@ -30,9 +30,11 @@ impl Uids {
         let fits = |format| matches!(format, Format::Table | Format::Csv | Format::Html | Format::Json);
         ensure!(outlets.formats().all(fits), "`uids` writes only table, csv, html and json");
         let plan = Plan {
-            selection: CheckArgs::default().selection(&self.input.scope)?,
+            selection: CheckArgs { chosen: vec!["uid-*".to_owned()], skipped: Vec::new() }
+                .selection(&self.input.scope)?,
             settings: PolicyArgs::default().settings(&self.input.cluster)?,
             severities: BTreeMap::new(),
+            lists_pods: self.pods,
         };
         let parts = self.input.read(&plan.wanted(), |inventory| plan.audit(&inventory))?;
         let mut report = audit::assemble(parts.into_iter().flatten());

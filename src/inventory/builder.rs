@@ -6,7 +6,10 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use super::compact::{Compactor, newest_time};
 use super::{Coverage, Inventory, Origin, Wanted, custom_key, find_custom, sort_key};
-use crate::model::{ClusterVersion, Custom, Infrastructure, Kind, Namespace, Object, ObjectMeta, OwnerReference, Time};
+use crate::model::{
+    ClusterVersion, Custom, Infrastructure, Kind, Namespace, Node, Object, ObjectMeta, OwnerReference, Time,
+    minor_version,
+};
 
 /// Takes objects in any order, any number of times each, and keeps what checks read.
 #[derive(Default)]
@@ -153,6 +156,9 @@ fn complete_origin(inventory: &Inventory, newest: Time) -> Origin {
     origin.uid = origin.uid.or(uid);
     let release = inventory.all::<ClusterVersion>().find_map(|each| given(&each.status.desired.version));
     origin.openshift_version = origin.openshift_version.or(release);
+    // No kubelet is newer than its API server, and nearly always one is of the same release.
+    let kubelets = inventory.all::<Node>().filter_map(|node| given(&node.status.node_info.kubelet_version));
+    origin.version = origin.version.or_else(|| kubelets.max_by_key(|version| minor_version(version)));
     if !origin.observed_at.is_set() {
         origin.observed_at = newest;
         origin.time_is_lower_bound = true;

@@ -29,6 +29,15 @@ impl<'a> Index<'a> {
         self.all_workloads().filter(|workload| self.subject_of_workload(*workload) == workload.reference())
     }
 
+    /// For each subject, the workloads that show its template: itself or, if it was not collected, its children that
+    /// still make pods.
+    pub fn templates(&self) -> impl Iterator<Item = (Ref<'a>, Workload<'a>)> {
+        let with_subject = self.all_workloads().map(|workload| (self.subject_of_workload(workload), workload));
+        with_subject.filter(|(subject, workload)| {
+            *subject == workload.reference() || (self.workload(*subject).is_none() && !workload.is_dormant())
+        })
+    }
+
     pub fn workload(&self, object: Ref<'_>) -> Option<Workload<'a>> {
         Workload::new(self.inventory.object(Kind::from_name(object.kind)?, object.namespace, object.name)?)
     }

@@ -71,6 +71,11 @@ impl<'a> Workload<'a> {
         conditions.of_type(r#type)
     }
 
+    /// Whether nothing can make it run again: it is being deleted, or it is a Job that has ended.
+    pub fn is_over(self) -> bool {
+        self.metadata().is_terminating() || matches!(self.object, Object::Job(job) if job.is_finished())
+    }
+
     /// Whether it will make no more pods unless someone changes it: finished, suspended, scaled to zero or deleted.
     pub fn is_dormant(self) -> bool {
         self.metadata().is_terminating()

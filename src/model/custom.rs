@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::wire::json_model;
-use super::{ObjectMeta, Toleration, api_group};
+use super::{ObjectMeta, Ref, Toleration, api_group};
 
 json_model! {
     /// An object of any other kind. It may turn out to own a workload.
@@ -20,6 +20,10 @@ json_model! {
 impl Custom {
     pub fn group(&self) -> &str {
         api_group(&self.api_version)
+    }
+
+    pub fn reference(&self) -> Ref<'_> {
+        Ref { namespace: &self.metadata.namespace, kind: &self.kind, name: &self.metadata.name }
     }
 }
 
@@ -42,6 +46,10 @@ pub enum Step {
 }
 
 impl SpecTolerations {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_null()
+    }
+
     pub fn lists(&self) -> Vec<TolerationList> {
         let mut lists = Vec::new();
         collect(&self.0, &mut Vec::new(), &mut lists);

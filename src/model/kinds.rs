@@ -152,7 +152,10 @@ kinds! {
 
 impl Kind {
     /// The built-in kinds that have a pod template.
-    pub const WORKLOADS: &[Self] = &[
+    pub const WORKLOADS: &[Self] = Self::PODS_AND_WORKLOADS.split_at(1).1;
+
+    pub const PODS_AND_WORKLOADS: &[Self] = &[
+        Self::Pod,
         Self::Deployment,
         Self::StatefulSet,
         Self::DaemonSet,

@@ -64,8 +64,19 @@ impl ObjectMeta {
         self.owner_references.iter().find(|owner| owner.controller)
     }
 
+    /// The custom resource whose operator manages the object; its controller, if there are several.
+    pub fn custom_owner(&self) -> Option<&OwnerReference> {
+        self.owner_references.iter().filter(|owner| owner.is_custom()).min_by_key(|owner| !owner.controller)
+    }
+
     pub fn is_terminating(&self) -> bool {
         self.deletion_timestamp.is_set()
+    }
+}
+
+impl ManagedFields {
+    pub fn set_node_name(&self) -> bool {
+        self.fields_v1.spec.as_ref().is_some_and(|spec| spec.node_name.is_some())
     }
 }
 

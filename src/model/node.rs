@@ -34,6 +34,11 @@ proto_model! {
     }
 }
 
+/// The 34 of `v1.34.3-eks-1`.
+pub fn minor_version(version: &str) -> Option<u32> {
+    version.trim_start_matches('v').strip_prefix("1.")?.split(|each: char| !each.is_ascii_digit()).next()?.parse().ok()
+}
+
 impl fmt::Display for Taint {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.value.as_str() {

@@ -61,6 +61,11 @@ impl Pod {
         self.status.conditions.holding("Ready").is_some()
     }
 
+    /// Whether it was written by a person or a chart, and never stored by a server.
+    pub fn is_manifest(&self) -> bool {
+        self.metadata.uid.is_empty() && !self.metadata.creation_timestamp.is_set() && self.status.phase.is_empty()
+    }
+
     /// Whether it only reflects a static pod that a kubelet runs from a file.
     pub fn is_mirror(&self) -> bool {
         let annotations = &self.metadata.annotations;

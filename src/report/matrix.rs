@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use crate::rules::uids::Verdict as UidVerdict;
+
 /// Hosted control planes by workloads. Cells that hold their row's own UID are implied, which keeps it small.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct UidMatrix {
@@ -48,20 +50,6 @@ pub struct PodUid {
     pub pod: String,
     #[serde(flatten)]
     pub cell: UidCell,
-}
-
-/// From harmless to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum UidVerdict {
-    /// The hosted cluster's own UID, or one in its range.
-    Own,
-    /// The hosted cluster's own UID is not known, and no other uses this one.
-    Unjudged,
-    Mismatch,
-    Missing,
-    Duplicate,
-    Root,
 }
 
 /// DaemonSets by groups of tainted nodes.

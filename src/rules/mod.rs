@@ -1,1 +1,11 @@
 //! Kubernetes' own logic, each piece once.
+
+pub mod daemon_sets;
+pub mod owner_tolerations;
+pub mod placement;
+pub mod pod_security;
+pub mod quantity;
+pub mod refusal;
+pub mod refused;
+pub mod taints;
+pub mod uids;

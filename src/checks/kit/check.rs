@@ -29,7 +29,7 @@ pub struct Manual {
 
 #[derive(Clone, Copy)]
 pub struct Reads {
-    /// The check is skipped unless one kind of each group was collected.
+    /// The check is skipped unless one kind of each group was collected. The first group leads to its subjects.
     pub needs: &'static [&'static [Kind]],
     /// Further evidence.
     pub uses: &'static [Kind],

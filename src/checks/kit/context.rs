@@ -1,15 +1,21 @@
 //! What a running check can see, and how it says what it had to do without.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
+use std::sync::OnceLock;
 
 use globset::GlobSet;
 
 use super::Draft;
 use crate::inventory::{Index, Inventory};
-use crate::model::{Resource, Time};
+use crate::model::{Ref, Resource, Time};
 use crate::report::count;
+use crate::rules::daemon_sets::Pools;
+use crate::rules::owner_tolerations::{self, Lost};
+use crate::rules::pod_security::Level;
+use crate::rules::refused::{self, Refused};
+use crate::rules::uids::Hosted;
 
 pub const MINUTE: i64 = 60;
 pub const HOUR: i64 = 60 * MINUTE;
@@ -20,7 +26,10 @@ pub struct Settings {
     pub hosted_namespaces: GlobSet,
     /// Empty unless the user named some.
     pub forbidden_node_labels: Vec<String>,
+    /// Report pinning in platform namespaces and by operators too.
+    pub all_pins: bool,
     pub ignored_taints: Vec<String>,
+    pub assumed_pod_security: Option<Level>,
 }
 
 /// One cluster, with the analyses that several checks share. Each is made on first use.
@@ -28,11 +37,40 @@ pub struct Facts<'a> {
     pub inventory: &'a Inventory,
     pub index: Index<'a>,
     pub settings: &'a Settings,
+    hosted: OnceLock<Hosted<'a>>,
+    pools: OnceLock<Pools<'a>>,
+    lost_tolerations: OnceLock<BTreeMap<Ref<'a>, Vec<Lost<'a>>>>,
+    refused: OnceLock<BTreeMap<Ref<'a>, Refused<'a>>>,
 }
 
 impl<'a> Facts<'a> {
     pub fn new(inventory: &'a Inventory, settings: &'a Settings) -> Self {
-        Self { inventory, index: Index::new(inventory), settings }
+        Self {
+            inventory,
+            index: Index::new(inventory),
+            settings,
+            hosted: OnceLock::new(),
+            pools: OnceLock::new(),
+            lost_tolerations: OnceLock::new(),
+            refused: OnceLock::new(),
+        }
+    }
+
+    pub fn hosted(&self) -> &Hosted<'a> {
+        self.hosted.get_or_init(|| Hosted::new(&self.index, &self.settings.hosted_namespaces))
+    }
+
+    pub fn pools(&self) -> &Pools<'a> {
+        self.pools.get_or_init(|| Pools::new(self.inventory, &self.settings.ignored_taints))
+    }
+
+    pub fn lost_tolerations(&self) -> &BTreeMap<Ref<'a>, Vec<Lost<'a>>> {
+        self.lost_tolerations.get_or_init(|| owner_tolerations::lost(&self.index))
+    }
+
+    /// The subjects that lack pods now because admission refuses them.
+    pub fn refused(&self) -> &BTreeMap<Ref<'a>, Refused<'a>> {
+        self.refused.get_or_init(|| refused::all(&self.index))
     }
 
     pub fn all<T: Resource>(&self) -> impl Iterator<Item = &'a T> + Clone + use<'a, T> {
@@ -65,6 +103,11 @@ pub struct Outcome {
 impl<'a> Context<'a> {
     pub(super) fn new(facts: &'a Facts<'a>) -> Self {
         Self { facts, notes: RefCell::default(), skipped: Cell::new(false), too_recent: Cell::new(0) }
+    }
+
+    /// For borrows that must outlive the context.
+    pub fn facts(&self) -> &'a Facts<'a> {
+        self.facts
     }
 
     /// Tells the reader, in a whole sentence, what could not be judged.

@@ -38,6 +38,11 @@ impl Draft {
         Self { severity: Some(severity), ..self }
     }
 
+    /// Adds a sentence to the message.
+    pub fn remark(self, sentence: impl Display) -> Self {
+        Self { message: line(format_args!("{} {sentence}", self.message)), ..self }
+    }
+
     /// An empty value is left out.
     pub fn evidence(mut self, label: impl Display, value: impl Display) -> Self {
         let value = line(value);

@@ -40,6 +40,15 @@ impl Command {
             .arg(format_args!("involvedObject.kind={},involvedObject.name={}", object.kind, object.name))
     }
 
+    pub fn create_account(namespace: &str, name: &str) -> Self {
+        let command = Self::fixed("kubectl create serviceaccount");
+        if name.starts_with('-') {
+            command.namespace(namespace).words("--").arg(name)
+        } else {
+            command.arg(name).namespace(namespace)
+        }
+    }
+
     pub fn namespace(self, namespace: &str) -> Self {
         if namespace.is_empty() { self } else { self.words("-n").arg(namespace) }
     }
@@ -73,6 +82,11 @@ impl Command {
     /// Completes `kubectl patch` with a JSON merge patch.
     pub fn merge_patch(self, patch: &serde_json::Value) -> Self {
         self.words("--type=merge -p").arg(patch)
+    }
+
+    /// Completes `kubectl patch` with a patch that merges containers by name.
+    pub fn strategic_patch(self, patch: &serde_json::Value) -> Self {
+        self.words("-p").arg(patch)
     }
 
     /// Completes `kubectl patch` with a list of JSON patch operations.

@@ -3,6 +3,7 @@
 mod check;
 mod context;
 mod draft;
+mod edit;
 mod kubectl;
 #[cfg(test)]
 pub mod testing;
@@ -14,6 +15,7 @@ pub use draft::Draft;
 /// What nearly every check imports.
 pub mod prelude {
     pub use super::context::{HOUR, MINUTE};
+    pub use super::edit::{add_tolerations, at_pod_spec, pod_spec_field, pointer, retain_volume};
     pub use super::kubectl::Command;
     #[cfg(test)]
     pub use super::testing::Scene;

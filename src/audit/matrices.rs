@@ -1,0 +1,96 @@
+//! The grids of a report, from the analyses that the checks made.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::Selection;
+use crate::checks::Facts;
+use crate::model::{DaemonSet, Pod};
+use crate::report::{NodeGroup, PodUid, TaintCell, TaintMatrix, TaintRow, UidCell, UidMatrix, UidRow};
+use crate::rules::taints::Purpose;
+use crate::rules::uids::{Hosted, Plane, Source, Verdict, uids_of};
+
+const EXAMPLE_NODES: usize = 3;
+
+pub fn uids(facts: &Facts<'_>, selection: &Selection, with_pods: bool) -> Option<UidMatrix> {
+    let hosted = facts.hosted();
+    let mut matrix = UidMatrix::default();
+    let mut layouts = BTreeMap::new();
+    for plane in hosted.planes.iter().filter(|plane| selection.includes_namespace(plane.namespace)) {
+        let mut pods_by_name: BTreeMap<&str, Vec<&Pod>> = BTreeMap::new();
+        for component in &plane.components {
+            pods_by_name.entry(component.subject.name).or_default().extend(&component.pods);
+        }
+        let layout = *layouts.entry(pods_by_name.keys().copied().collect_vec()).or_insert_with_key(|names| {
+            matrix.layouts.push(names.iter().map(ToString::to_string).collect());
+            matrix.layouts.len() - 1
+        });
+        let own_uid = plane.own.map(|own| own.first);
+        let odd = pods_by_name.iter().filter(|(_, pods)| own_uid.is_none() || uids_of(pods) != [own_uid]);
+        let exceptions = odd.map(|(name, pods)| cell(hosted, plane, name, pods)).collect();
+        let source = match plane.own.map(|own| own.source) {
+            Some(Source::Annotation) => "annotation",
+            Some(Source::SccRange) => "SCC range",
+            Some(Source::Majority) => "majority",
+            None => "unknown",
+        };
+        let namespace = plane.namespace.to_owned();
+        for (name, pods) in pods_by_name.iter().filter(|_| with_pods) {
+            let row = |pod: &&Pod| PodUid {
+                namespace: namespace.clone(),
+                pod: pod.metadata.name.clone(),
+                cell: cell(hosted, plane, name, &[pod]),
+            };
+            matrix.pods.extend(pods.iter().map(row));
+        }
+        matrix.rows.push(UidRow { namespace, own_uid, source: source.to_owned(), layout, exceptions });
+    }
+    (!matrix.rows.is_empty()).then_some(matrix)
+}
+
+fn cell<'a>(hosted: &Hosted<'a>, plane: &Plane<'a>, workload: &str, pods: &[&Pod]) -> UidCell {
+    let uids = uids_of(pods);
+    let verdict = uids.iter().map(|uid| hosted.verdict(plane, *uid)).max().unwrap_or(Verdict::Own);
+    UidCell { workload: workload.to_owned(), uids, verdict }
+}
+
+pub fn taints(facts: &Facts<'_>, selection: &Selection) -> Option<TaintMatrix> {
+    let pools = facts.pools();
+    // Pools that differ only in passing taints are one column.
+    let mut columns: BTreeMap<Vec<String>, Vec<usize>> = BTreeMap::new();
+    for (position, pool) in pools.groups.iter().enumerate() {
+        let lasting = pool
+            .taints
+            .iter()
+            .filter(|(taint, purpose)| *purpose != Purpose::Passing && taint.effect != "PreferNoSchedule");
+        columns.entry(lasting.map(|(taint, _)| taint.to_string()).collect()).or_default().push(position);
+    }
+    columns.remove(&Vec::new());
+    let group = |(taints, members): (_, Vec<usize>)| {
+        let names = members.iter().flat_map(|pool| &pools.groups[*pool].nodes).map(|node| &node.metadata.name);
+        let examples = names.clone().k_smallest(EXAMPLE_NODES).cloned().collect();
+        (NodeGroup { taints, nodes: names.count(), examples }, members)
+    };
+    let (groups, members): (Vec<_>, Vec<_>) =
+        columns.into_iter().map(group).sorted_by_key(|(group, _)| std::cmp::Reverse(group.nodes)).unzip();
+
+    let mut rows: BTreeMap<Vec<TaintCell>, Vec<String>> = BTreeMap::new();
+    let sets = facts
+        .all::<DaemonSet>()
+        .filter(|set| !groups.is_empty() && selection.includes_namespace(&set.metadata.namespace));
+    for set in sets {
+        let spread = pools.spread(set);
+        let in_pool = |pool: &usize| match &spread.reaches[*pool] {
+            reach if reach.nodes.is_empty() => TaintCell::NotSelected,
+            reach if reach.is_open() => TaintCell::Runs,
+            reach if spread.is_fault(reach) => TaintCell::KeptOff,
+            _ => TaintCell::Intended,
+        };
+        let cells = members.iter().filter_map(|pools| pools.iter().map(in_pool).max()).collect();
+        rows.entry(cells).or_default().push(format!("{}/{}", set.metadata.namespace, set.metadata.name));
+    }
+    let rows = rows.into_iter().map(|(cells, daemon_sets)| TaintRow { daemon_sets, cells });
+    let rows = rows.sorted_by_key(|row| !row.cells.contains(&TaintCell::KeptOff)).collect_vec();
+    (!rows.is_empty()).then_some(TaintMatrix { groups, rows })
+}

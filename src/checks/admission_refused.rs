@@ -1,0 +1,133 @@
+use super::kit::prelude::*;
+use super::shared::refusal_fix::Remedies;
+use crate::inventory::Replicas;
+use crate::rules::refused::{FAILED_CREATE, Refused};
+
+pub const CHECK: Check = Check {
+    id: "admission-refused",
+    severity: Severity::High,
+    reads: Reads::needs(&[Kind::WORKLOADS]).uses(&[Kind::Pod]).events(&[FAILED_CREATE]),
+    manual: Manual {
+        finds: "A workload is short of pods, or its rollout is stuck, because their creation is refused. It names the \
+                policy, the fields and the service account, for Pod Security, PodSecurityPolicy, SCCs, quotas, \
+                LimitRanges, webhooks, ValidatingAdmissionPolicies and missing service accounts. It is critical if no \
+                pod is left.",
+        why: "A refused pod never exists, so there is nothing to describe and no log. The only trace is a condition or \
+              a short-lived event on its controller.",
+        expected: "Every workload has the pods that it asks for.",
+        fix: "Change the template so that the policy admits it, or change what the policy allows for its service \
+              account or namespace.",
+        limits: "StatefulSets, DaemonSets, Jobs and CronJobs record refusals only in events, so without those nothing \
+                 is found for them. A controller retries with a delay of up to 17 minutes, and a lifted refusal is \
+                 reported until it does. A refused bare pod leaves no trace.",
+    },
+    run,
+};
+
+fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
+    let remedies = Remedies::new(cx);
+    let draft = |(subject, refused): (&Ref<'a>, &Refused<'a>)| {
+        let Refused { workload, refusal, time, event_about } = refused;
+        let top = cx.index.workload(*subject).unwrap_or(*workload);
+        let replicas = if subject.is(Kind::CronJob) { workload.replicas() } else { top.replicas() };
+        let (cause, account) = (refusal.cause(), workload.template.spec.account());
+        let message = format!("{}: {cause}. It runs as service account {account}.", symptom(*workload, replicas));
+        let condition = r#"{.status.conditions[?(@.type=="ReplicaFailure")].message}"#;
+        let draft = Draft::new(*subject, cause, message)
+            .severity(if replicas.existing == 0 { Severity::Critical } else { Severity::High })
+            .evidence("refusal", refusal.objection())
+            .evidence("policy", refusal.policy().unwrap_or_default())
+            .evidence("service account", account)
+            .evidence("recorded", if time.is_set() { time.to_string() } else { String::new() })
+            .related(Some(workload.reference()).filter(|child| child != subject))
+            .verify(
+                event_about.map_or_else(|| Command::get(workload.reference()).jsonpath(condition), Command::events),
+            );
+        remedies.add(draft, top, refused)
+    };
+    cx.facts().refused().iter().map(draft).collect()
+}
+
+fn symptom(workload: Workload<'_>, Replicas { wanted, existing, .. }: Replicas) -> String {
+    match workload.kind() {
+        Kind::CronJob => "It cannot start its Jobs".to_owned(),
+        _ if existing < wanted => format!("It has {existing} of {} and cannot create more", count(wanted, "pod")),
+        _ => "Its rollout is stuck, as no new pod can be created".to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const QUOTA: &str = "exceeded quota: budget, requested: limits.memory=512Mi,pods=1, used: limits.memory=1Gi,pods=2, limited: limits.memory=1Gi,pods=2";
+
+    fn event(kind: &str, name: &str, text: &str) -> String {
+        format!(
+            "- {{apiVersion: events.k8s.io/v1, kind: Event, metadata: {{name: {name}.1}}, type: Warning, reason: FailedCreate,
+                 regarding: {{kind: {kind}, name: {name}, uid: now}}, note: '{text}', eventTime: '2026-12-01T11:50:00.000000Z'}}\n"
+        )
+    }
+
+    fn refused_deployment(name: &str, template: &str, status: &str, text: &str) -> String {
+        format!(
+            "- {{kind: Deployment, metadata: {{name: {name}}}, spec: {{replicas: 4, template: {{spec: {template}}}}},
+                 status: {{{status}, conditions: [{{type: ReplicaFailure, status: 'True', reason: FailedCreate, message: '{text}'}}]}}}}\n"
+        )
+    }
+
+    #[test]
+    fn severity_and_fix_follow_what_is_missing() {
+        let objects = refused_deployment("half", "{}", "replicas: 2", QUOTA)
+            + &refused_deployment("none", "{}", "replicas: 0", "odd");
+        let drafts = Scene::new(&objects).drafts(&CHECK);
+        assert_eq!([drafts[0].severity, drafts[1].severity], [Some(Severity::High), Some(Severity::Critical)]);
+        assert!(drafts[0].fix.contains(r#"{"hard":{"limits.memory":"2Gi","pods":"4"}}"#), "{}", drafts[0].fix);
+    }
+
+    #[test]
+    fn names_a_healthy_sibling_that_has_the_same_access_under_another_account() {
+        let text = "unable to validate against any pod security policy: [spec.securityContext.hostNetwork: Invalid value: true]";
+        let objects = refused_deployment("hook", "{hostNetwork: true}", "replicas: 0", text)
+            + "- {kind: Deployment, metadata: {name: idle}, spec: {template: {spec: {serviceAccountName: idle}}}, status: {replicas: 1, updatedReplicas: 1}}\n\
+               - {kind: Deployment, metadata: {name: scheduler}, spec: {template: {spec: {serviceAccountName: admin, hostNetwork: true}}},
+                  status: {replicas: 1, updatedReplicas: 1}}";
+        let draft = &Scene::new(&objects).drafts(&CHECK)[0];
+        assert!(draft.message.contains("no PodSecurityPolicy allows hostNetwork. It runs as service account default."));
+        assert!(
+            draft.message.contains("Deployment scheduler") && draft.fix.contains(r#""serviceAccountName":"admin""#),
+            "{draft:#?}"
+        );
+    }
+
+    #[test]
+    fn an_event_counts_only_while_nothing_disproves_it() {
+        let set = |name: &str, uid: &str, replicas: u8| {
+            format!(
+                "- {{kind: StatefulSet, metadata: {{name: {name}, uid: {uid}}}, spec: {{replicas: 3}}, status: {{replicas: {replicas}}}}}\n"
+            ) + &event("StatefulSet", name, &format!("create Pod {name}-0 in StatefulSet {name} failed error: {QUOTA}"))
+        };
+        let pod = "- {kind: Pod, metadata: {name: starting-0, ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: starting}]}}";
+        let objects = [
+            set("short", "now", 0),
+            set("recovered", "now", 3),
+            set("recreated", "later", 0),
+            set("starting", "now", 1),
+        ];
+        assert_eq!(Scene::new(&(objects.concat() + pod)).subjects(&CHECK), ["StatefulSet/short"]);
+    }
+
+    #[test]
+    fn a_childs_refusal_is_reported_on_its_top_owner() {
+        let objects = "\
+- {kind: CronJob, metadata: {name: backup}}
+- {kind: Job, metadata: {name: backup-1, ownerReferences: [{apiVersion: batch/v1, kind: CronJob, name: backup}]}}
+- {kind: DeploymentConfig, metadata: {name: shop}, status: {replicas: 1}}
+- {kind: ReplicationController, metadata: {name: shop-2, annotations: {openshift.io/deployment-config.name: shop}}}
+"
+        .to_owned()
+            + &event("Job", "backup-1", QUOTA)
+            + &event("ReplicationController", "shop-2", QUOTA);
+        assert_eq!(Scene::new(&objects).subjects(&CHECK), ["CronJob/backup", "DeploymentConfig/shop"]);
+    }
+}

@@ -1,0 +1,195 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Deref;
+
+use itertools::Itertools;
+
+use super::kit::prelude::*;
+use crate::rules::daemon_sets::Spread;
+use crate::rules::placement::tolerates;
+use crate::rules::taints::Purpose;
+
+pub const CHECK: Check = Check {
+    id: "daemonset-untolerated",
+    severity: Severity::Medium,
+    reads: Reads::needs(&[&[Kind::DaemonSet], &[Kind::Node]])
+        .uses(&[Kind::Pod, Kind::Namespace, Kind::Scheduler])
+        .custom_owners(),
+    manual: Manual {
+        finds: "A taint keeps a DaemonSet off nodes that its selectors pick. Matching follows the DaemonSet \
+                controller, and includes the namespace's node selector. It is high if the DaemonSet can run nowhere \
+                or a toleration nearly matches, and medium if it only skips a tainted pool.",
+        why: "The controller leaves those nodes out of its counts and raises no event, so a storage, log or security \
+              agent is missing there while the DaemonSet looks healthy, even at 0/0.",
+        expected: "A DaemonSet runs on every node that its selectors pick.",
+        fix: "Add the toleration. If the DaemonSet is meant to stay off, say so with its node affinity, or pass \
+              `--ignore-taint KEY`.",
+        limits: "Taints that lift by themselves (node conditions, autoscalers, start-up) and those of virtual nodes \
+                 are never reported. Those of control planes, HyperShift's pools and Windows nodes are reported only \
+                 when they leave the DaemonSet no node at all.",
+    },
+    run,
+};
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    let sets = cx.all::<DaemonSet>().filter(|set| !set.metadata.is_terminating());
+    sets.filter_map(|set| judge(cx, cx.index.workload(set.reference())?, &cx.pools().spread(set))).collect()
+}
+
+fn judge<'a>(cx: &Context<'a>, set: Workload<'a>, spread: &Spread<'a>) -> Option<Draft> {
+    let mut nodes = BTreeSet::new();
+    let mut nodes_by_taint: BTreeMap<&Taint, usize> = BTreeMap::new();
+    for reach in spread.reaches.iter().filter(|reach| spread.is_fault(reach)) {
+        nodes.extend(reach.nodes.iter().map(|node| node.metadata.name.as_str()));
+        for (taint, _) in reach.obstacles.iter().filter(|(_, purpose)| *purpose != Purpose::Passing) {
+            *nodes_by_taint.entry(taint).or_default() += reach.nodes.len();
+        }
+    }
+    let tolerations = &set.template.spec.tolerations;
+    let near_miss = near_miss(cx, tolerations, &nodes_by_taint);
+    let widest = nodes_by_taint.iter().rev().max_by_key(|(_, nodes)| **nodes).map(|(taint, _)| *taint);
+    let taint = near_miss.map(|(taint, _)| taint).or(widest)?;
+
+    let pods = cx.index.pods_of(set.reference()).iter();
+    let survivors = pods.filter(|pod| pod.is_active() && nodes.contains(pod.spec.node_name.as_str())).collect_vec();
+    let picked: usize = spread.reaches.iter().map(|reach| reach.nodes.len()).sum();
+    let which =
+        if spread.is_shut_out { "every node".to_owned() } else { format!("{} of the {picked} nodes", nodes.len()) };
+    let which = if picked == 1 { "the node" } else { &which };
+    let taints = list_some(nodes_by_taint.keys(), 3);
+    let mut message = vec![format!("It does not tolerate {taints}, so it is kept off {which} that it selects.")];
+    message.extend(near_miss.map(|(taint, toleration)| {
+        let field = if toleration.effect.is_empty() || toleration.effect == taint.effect { "value" } else { "effect" };
+        format!("Its toleration {toleration} nearly matches, but the {field} differs.")
+    }));
+    if !survivors.is_empty() {
+        message.push(format!(
+            "It still has {} there from before the taint, which will not come back once deleted.",
+            count(survivors.len(), "pod")
+        ));
+    }
+    let needed = needed_tolerations(nodes_by_taint.into_keys());
+    let draft = Draft::new(set.reference(), format_args!("taint {taint} is not tolerated"), message.join(" "))
+        .severity(if spread.is_shut_out || near_miss.is_some() { Severity::High } else { Severity::Medium })
+        .evidence("nodes", list_some(&nodes, 10))
+        .evidence(
+            "it tolerates",
+            if tolerations.is_empty() {
+                "nothing".to_owned()
+            } else {
+                list_some(tolerations.iter().map(Deref::deref), 10)
+            },
+        )
+        .evidence("pods that will not come back", list_some(survivors.iter().map(|pod| &pod.metadata.name), 5))
+        .related(nodes.iter().map(|name| Ref::new(Kind::Node, "", name)))
+        .verify(verify(set, &nodes));
+    Some(with_fix(cx, draft, set, taint, &needed))
+}
+
+/// A toleration for the taint's key that misses it. One whose value is another pool's is a choice, not a slip.
+fn near_miss<'a>(
+    cx: &Context<'a>,
+    tolerations: &'a [Shared<Toleration>],
+    taints: &BTreeMap<&'a Taint, usize>,
+) -> Option<(&'a Taint, &'a Toleration)> {
+    tolerations.iter().find_map(|toleration| {
+        let mut in_cluster = cx.pools().groups.iter().flat_map(|pool| &pool.taints);
+        let mut same_key = taints.keys().filter(|taint| taint.key == toleration.key);
+        let wrong_effect =
+            same_key.clone().find(|taint| toleration.operator == "Exists" || taint.value == toleration.value);
+        let wrong_value = same_key.next().filter(|_| !in_cluster.any(|(taint, _)| tolerates(toleration, taint)));
+        Some((*wrong_effect.or(wrong_value)?, &**toleration))
+    })
+}
+
+/// One toleration for each key and effect: by value if there is just one, else for any value.
+fn needed_tolerations<'a>(taints: impl Iterator<Item = &'a Taint>) -> Vec<Toleration> {
+    let by_key = taints
+        .sorted_by_key(|taint| (&taint.key, &taint.effect))
+        .dedup_by_with_count(|a, b| (&a.key, &a.effect) == (&b.key, &b.effect));
+    let toleration = |(values, taint): (usize, &Taint)| {
+        let value = if values == 1 { taint.value.clone() } else { String::new() };
+        let operator = if value.is_empty() { "Exists" } else { "Equal" }.to_owned();
+        Toleration { key: taint.key.clone(), operator, value, effect: taint.effect.clone() }
+    };
+    by_key.map(toleration).collect()
+}
+
+fn with_fix<'a>(cx: &Context<'a>, draft: Draft, set: Workload<'a>, taint: &Taint, needed: &[Toleration]) -> Draft {
+    let mut lost = cx.lost_tolerations().get(&set.reference()).into_iter().flatten();
+    if let Some(lost) = lost.find(|lost| lost.tolerations.iter().any(|toleration| tolerates(toleration, taint))) {
+        return draft.caused_by("toleration-not-propagated", set.reference()).advise(format_args!(
+            "Its owner, {}, already tolerates {taint}, but the operator does not pass that on. Upgrade or fix the \
+             operator, which reverts edits to the DaemonSet.",
+            lost.owner.reference()
+        ));
+    }
+    let advice = format!("If it should run there, add the toleration {}.", list_some(needed, 5));
+    draft.change(set, advice, Some(add_tolerations(set, needed))).advise(format_args!(
+        "If it should not, exclude those nodes with its node affinity, or scan with --ignore-taint {}.",
+        taint.key
+    ))
+}
+
+/// Prints one of the nodes' taints, then the DaemonSet's tolerations.
+fn verify(set: Workload<'_>, nodes: &BTreeSet<&str>) -> Command {
+    Command::get(set.reference())
+        .arg(format_args!("node/{}", nodes.first().unwrap_or(&"")))
+        .words("-o")
+        .arg("custom-columns=NAME:.metadata.name,TOLERATIONS:.spec.template.spec.tolerations,TAINTS:.spec.taints")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NODES: &str = "
+- {kind: Node, metadata: {name: plain}}
+- {kind: Node, metadata: {name: disk, labels: {disks: 'yes'}}, spec: {taints: [{key: disks, value: local, effect: NoSchedule}]}}
+- {kind: Node, metadata: {name: master, labels: {master: ''}},
+   spec: {taints: [{key: node-role.kubernetes.io/master, effect: NoSchedule}]}}
+- {kind: Node, metadata: {name: down, labels: {down: ''}}, spec: {taints: [{key: node.kubernetes.io/not-ready, effect: NoSchedule}]}}
+";
+
+    fn scene(spec: &str, more: &str) -> Scene {
+        Scene::new(&format!(
+            "{NODES}- {{kind: DaemonSet, metadata: {{namespace: logs, name: agent}}, spec: {{template: {{spec: {spec}}}}}}}\n{more}"
+        ))
+    }
+
+    #[test]
+    fn severity_follows_the_evidence() {
+        for (spec, severity) in [
+            ("{}", Some(Severity::Medium)),
+            ("{nodeSelector: {disks: 'yes'}}", Some(Severity::High)),
+            ("{nodeSelector: {master: ''}}", Some(Severity::High)),
+            ("{tolerations: [{key: disks, value: remote}]}", Some(Severity::High)),
+            ("{tolerations: [{key: disks, operator: Exists, effect: NoExecute}]}", Some(Severity::High)),
+            ("{tolerations: [{key: disks, value: local}]}", None),
+            ("{nodeSelector: {down: ''}}", None),
+            ("{nodeSelector: {gpu: 'yes'}}", None),
+        ] {
+            assert_eq!(scene(spec, "").drafts(&CHECK).first().and_then(|draft| draft.severity), severity, "{spec}");
+        }
+    }
+
+    #[test]
+    fn the_namespaces_selector_and_ignored_taints_show_intent() {
+        let namespace = "- {kind: Namespace, metadata: {name: logs, annotations: {openshift.io/node-selector: down=}}}";
+        assert!(scene("{}", namespace).subjects(&CHECK).is_empty());
+        let mut ignoring = scene("{nodeSelector: {disks: 'yes'}}", "");
+        ignoring.settings.ignored_taints.push("disks".into());
+        assert!(ignoring.subjects(&CHECK).is_empty());
+    }
+
+    #[test]
+    fn a_sample_of_nodes_does_not_show_that_it_runs_nowhere() {
+        assert!(scene("{nodeSelector: {master: ''}}", "").partial(Kind::Node).subjects(&CHECK).is_empty());
+    }
+
+    #[test]
+    fn a_pod_from_before_the_taint_is_named() {
+        let pod = "- {kind: Pod, metadata: {namespace: logs, name: agent-x, ownerReferences: [{apiVersion: apps/v1, kind: DaemonSet, name: agent}]},
+                      spec: {nodeName: disk}}";
+        assert!(scene("{}", pod).drafts(&CHECK)[0].message.contains("1 pod there from before the taint"));
+    }
+}

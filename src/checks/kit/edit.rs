@@ -1,0 +1,68 @@
+//! Fixes that change an object, aimed at the place where the change will last.
+
+use std::fmt::Display;
+
+use serde_json::{Value, json};
+
+use super::Draft;
+use super::kubectl::Command;
+use crate::inventory::Workload;
+use crate::model::{Kind, Ref, Toleration, api_group};
+
+impl Draft {
+    /// Adds a change of the workload's template to the fix. `advice` says what to change; `patch` does it, where an
+    /// edit of the workload itself is possible and would not be reverted.
+    pub fn change(self, workload: Workload<'_>, advice: impl Display, patch: Option<Command>) -> Self {
+        let (draft, metadata) = (self.advise(advice), workload.metadata());
+        if let Some(owner) = metadata.custom_owner() {
+            let reference = Ref { namespace: &metadata.namespace, kind: &owner.kind, name: &owner.name };
+            return draft
+                .advise(format_args!(
+                    "Make the change in its owner, {} {}: the operator reverts edits to the {}.",
+                    owner.kind,
+                    owner.name,
+                    workload.kind().name()
+                ))
+                .command(Command::on_custom("edit", reference, api_group(&owner.api_version)));
+        }
+        let draft = match workload.kind() {
+            Kind::Job => draft.advise("A Job's template cannot be edited: correct its manifest and create it again."),
+            _ => draft.command(patch.unwrap_or_else(|| Command::on("edit", workload.reference()))),
+        };
+        match metadata.annotations.get("meta.helm.sh/release-name") {
+            Some(release) => draft
+                .advise(format_args!("Put it in the values of Helm release {release} too, or an upgrade may undo it.")),
+            None => draft,
+        }
+    }
+}
+
+/// Nests a patch of the pods' spec under the workload's own fields.
+pub fn at_pod_spec(workload: Workload<'_>, patch: Value) -> Value {
+    workload.spec_path().iter().rev().fold(patch, |inner, field| json!({*field: inner}))
+}
+
+/// The JSON pointer of a field of the pods' spec.
+pub fn pointer(workload: Workload<'_>, field: &str) -> String {
+    format!("/{}/{field}", workload.spec_path().join("/"))
+}
+
+/// The JSONPath expression of a field of the pods' spec.
+pub fn pod_spec_field(workload: Workload<'_>, field: &str) -> String {
+    format!("{{.{}.{field}}}", workload.spec_path().join("."))
+}
+
+/// Appends, because the list's other entries have fields that are not modelled and must stay.
+pub fn add_tolerations(workload: Workload<'_>, tolerations: &[Toleration]) -> Command {
+    let add = |field, value: Value| json!({"op": "add", "path": pointer(workload, field), "value": value});
+    let operations = if workload.template.spec.tolerations.is_empty() {
+        vec![add("tolerations", json!(tolerations))]
+    } else {
+        tolerations.iter().map(|toleration| add("tolerations/-", json!(toleration))).collect()
+    };
+    Command::on("patch", workload.reference()).json_patch(&operations.into())
+}
+
+pub fn retain_volume(volume: Ref<'_>) -> Command {
+    Command::on("patch", volume).merge_patch(&json!({"spec": {"persistentVolumeReclaimPolicy": "Retain"}}))
+}

@@ -1,0 +1,98 @@
+use super::kit::prelude::*;
+use super::shared::volume;
+
+pub const CHECK: Check = Check {
+    id: "pv-reclaim-failed",
+    severity: Severity::Medium,
+    reads: Reads::needs(&[&[Kind::PersistentVolume]]).events(&[FAILED_DELETE]),
+    manual: Manual {
+        finds: "A PersistentVolume with the reclaim policy `Delete` is not being deleted. It is Failed, or Released \
+                with current `VolumeFailedDelete` events, or Released for over an hour.",
+        why: "The storage behind it is still paid for, and still holds its last user's data.",
+        expected: "A released volume with the policy `Delete` is gone within minutes.",
+        fix: "If the data matters, set the policy to `Retain` first. Then remove what stops the deletion, or start \
+              the provisioner that should carry it out.",
+        limits: "Before Kubernetes 1.29 a volume does not say when it was released, so one that no provisioner even \
+                 tries to delete is not found there.",
+    },
+    run,
+};
+
+const FAILED_DELETE: &str = "VolumeFailedDelete";
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    let deletable = cx.all::<PersistentVolume>().filter(|volume| volume.spec.reclaim_policy == "Delete");
+    deletable.filter_map(|volume| judge(cx, volume)).collect()
+}
+
+fn judge<'a>(cx: &Context<'a>, volume: &'a PersistentVolume) -> Option<Draft> {
+    let (status, subject) = (&volume.status, volume.reference());
+    let error = match (status.phase.as_str(), volume::latest_failure(cx, volume, FAILED_DELETE)) {
+        ("Failed", event) => Some(event.unwrap_or(&status.message)),
+        ("Released", Some(event)) => Some(event),
+        ("Released", None) if !status.last_phase_transition_time.is_set() => {
+            cx.note("Some released volumes do not say since when, so only their events were judged.");
+            return None;
+        }
+        ("Released", None)
+            if cx.lasted(status.last_phase_transition_time.max(volume.metadata.deletion_timestamp), HOUR) =>
+        {
+            None
+        }
+        _ => return None,
+    };
+    let driver = volume.spec.source.csi.as_ref().map(|csi| csi.driver.as_str());
+    let provisioner = volume.metadata.annotations.get("pv.kubernetes.io/provisioned-by").or(driver);
+    let deleter = provisioner.unwrap_or("the volume controller");
+    let draft = match error {
+        Some(error) => volume::draft(
+            volume,
+            &format!("{deleter} fails to delete volumes"),
+            "Its claim is gone, and deleting it fails.",
+        )
+        .evidence("error", error),
+        None => volume::draft(
+            volume,
+            &format!("{deleter} does not delete released volumes"),
+            "It has been Released for over an hour, and nothing is deleting it.",
+        ),
+    };
+    let draft = draft
+        .advise("The data is destroyed as soon as the deletion works. If it matters, set Retain first:")
+        .command(retain_volume(subject));
+    Some(match error {
+        Some(error) if error.contains("attached") => draft
+            .advise("The volume is still attached. Find its VolumeAttachment, and delete that if its node is gone for good:")
+            .command(Command::fixed("kubectl get volumeattachments --no-headers | grep -F -e").arg(subject.name)),
+        Some(error) if error.contains("deleter") => {
+            draft.advise("Nothing can delete this type of volume. Remove the storage by hand, then delete the PersistentVolume.")
+        }
+        Some(_) => draft.advise(format_args!("Remove the obstacle that the error names; {deleter} keeps retrying. Its log has more.")),
+        None => draft.advise(format_args!("Check that {deleter} is running. If it was removed, delete the storage by hand, then the PersistentVolume.")),
+    })
+}
+
+#[test]
+fn reports_failed_failing_and_forgotten_deletions() {
+    let volume = |name, policy, phase, since| {
+        format!(
+            "- {{kind: PersistentVolume, metadata: {{name: {name}}}, spec: {{persistentVolumeReclaimPolicy: {policy}}},
+                 status: {{phase: {phase}, lastPhaseTransitionTime: '2026-12-01T{since}:00Z'}}}}\n"
+        )
+    };
+    let event = |name, time| {
+        format!(
+            "- {{kind: Event, metadata: {{name: {name}}}, type: Warning, reason: VolumeFailedDelete, message: busy,
+                 involvedObject: {{kind: PersistentVolume, name: {name}}}, lastTimestamp: '2026-12-01T{time}:00Z'}}\n"
+        )
+    };
+    let objects = [
+        volume("failed", "Delete", "Failed", "11:59"),
+        volume("failing", "Delete", "Released", "11:50") + &event("failing", "11:55"),
+        volume("forgotten", "Delete", "Released", "10:00"),
+        volume("fresh", "Delete", "Released", "11:50") + &event("fresh", "11:20"),
+        volume("kept", "Retain", "Released", "10:00") + &event("kept", "11:55"),
+    ];
+    let found = Scene::new(&objects.concat()).subjects(&CHECK);
+    assert_eq!(found, ["PersistentVolume/failed", "PersistentVolume/failing", "PersistentVolume/forgotten"]);
+}

@@ -1,0 +1,158 @@
+//! The fix for each kind of refusal.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use serde_json::json;
+
+use super::admission::{meet_pod_security, provide_account};
+use crate::checks::kit::prelude::*;
+use crate::rules::pod_security::{Level, Policy};
+use crate::rules::quantity;
+use crate::rules::refusal::{Gate, Refusal};
+use crate::rules::refused::Refused;
+
+/// What a template asks for beyond an ordinary pod, such as `hostNetwork` or a fixed UID.
+type Access = BTreeSet<String>;
+
+pub struct Remedies<'c, 'a> {
+    cx: &'c Context<'a>,
+    /// By namespace: the admitted workloads, one for each kind of access.
+    admitted: RefCell<HashMap<&'a str, BTreeMap<Access, Workload<'a>>>>,
+}
+
+impl<'c, 'a> Remedies<'c, 'a> {
+    pub fn new(cx: &'c Context<'a>) -> Self {
+        Self { cx, admitted: RefCell::default() }
+    }
+
+    /// `top` is the workload to edit.
+    pub fn add(&self, draft: Draft, top: Workload<'a>, refused: &Refused<'a>) -> Draft {
+        let (refusal, namespace) = (&refused.refusal, top.metadata().namespace.as_str());
+        let name = refusal.name;
+        match refusal.gate {
+            Gate::PodSecurity => {
+                let (level, version) = name.split_once(':').unwrap_or((name, ""));
+                let policy = Policy::new(Level::named(level), version, self.cx.inventory.origin.version.as_deref());
+                meet_pod_security(draft, top, &policy.violations(&top.template.metadata.annotations, &top.template.spec))
+            }
+            Gate::PodSecurityPolicy | Gate::Scc => self.by_account(draft, top, refusal),
+            Gate::QuotaExceeded => raise_quota(draft, refused),
+            Gate::QuotaUnmet if refusal.detail.starts_with("must specify") => {
+                let advice = format!("Quota {name} admits only pods that state what it counts. Set that on every container, init containers too, or add a LimitRange with defaults.");
+                draft.change(top, advice, None)
+            }
+            Gate::QuotaUnmet => draft
+                .advise("Check that a quota covers the pod's priority class, and that the quota controller has filled in its status:")
+                .command(Command::fixed("kubectl describe resourcequotas").namespace(namespace)),
+            Gate::LimitRange => draft
+                .advise("Look up the namespace's bounds:")
+                .command(Command::fixed("kubectl describe limitranges").namespace(namespace))
+                .change(top, "Bring the containers' requests and limits within them, or widen them.", None),
+            Gate::MissingAccount => provide_account(draft, namespace, name),
+            Gate::WebhookDenied => draft.change(top, format_args!("Change what webhook {name} objects to, or ask its owners for an exemption."), None),
+            Gate::WebhookUnreachable => draft
+                .advise(format_args!("Restore the service behind webhook {name}. If it was uninstalled, delete the configuration that it left behind; this lists them:"))
+                .command(Command::fixed("kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations -o").arg("custom-columns=KIND:.kind,NAME:.metadata.name,WEBHOOKS:.webhooks[*].name")),
+            Gate::AdmissionPolicy => draft
+                .advise("Read the policy's rules:")
+                .command(Command::get(Ref { namespace: "", kind: "ValidatingAdmissionPolicy", name }).words("-o yaml"))
+                .change(top, "Change the template to meet them, or exclude it in the policy's binding.", None),
+            Gate::NodeConstraints => draft.change(top, "Remove nodeName and the forbidden labels of nodeSelector.", None),
+            Gate::Unknown => draft.change(top, "Correct what the refusal names, in the cluster or in the template.", None),
+        }
+    }
+
+    /// PodSecurityPolicies and SCCs are granted to service accounts, so the account is the first suspect.
+    fn by_account(&self, mut draft: Draft, top: Workload<'a>, refusal: &Refusal<'_>) -> Draft {
+        let account = top.template.spec.account();
+        if let Some(sibling) = self.admitted_sibling(top) {
+            let other = sibling.template.spec.account();
+            draft = draft.remark(format_args!(
+                "{} {} beside it has the same access and is admitted, as service account {other}.",
+                sibling.kind().name(),
+                sibling.metadata().name
+            ));
+            let patch = Command::on("patch", top.reference())
+                .merge_patch(&at_pod_spec(top, json!({"serviceAccountName": other})));
+            let advice = format!(
+                "If it may have that account's other rights too, run it as {other}. Otherwise give it an account of its own with the same policy."
+            );
+            return draft.related([sibling.reference()]).change(top, advice, Some(patch));
+        }
+        if refusal.gate == Gate::PodSecurityPolicy {
+            let advice = format!(
+                "Remove the refused fields. If it needs them, bind service account {account} to a role that may `use` a PodSecurityPolicy that allows them."
+            );
+            return draft.change(top, advice, None);
+        }
+        let advice = if refusal.detail.contains("must be in the range") {
+            "Remove the fixed runAsUser, so that OpenShift assigns one from the namespace's range, and any other refused field."
+        } else {
+            "Remove the refused fields."
+        };
+        draft
+            .change(top, advice, None)
+            .advise(format_args!("If it needs them, grant service account {account} the least SCC that admits it, with `oc adm policy add-scc-to-user`. This names one:"))
+            .command(Command::get(top.reference()).words("-o yaml | oc adm policy scc-subject-review -f -"))
+    }
+
+    fn admitted_sibling(&self, refused: Workload<'a>) -> Option<Workload<'a>> {
+        let (namespace, needed) = (refused.metadata().namespace.as_str(), access(refused));
+        let mut admitted = self.admitted.borrow_mut();
+        let admitted = admitted.entry(namespace).or_insert_with(|| {
+            let objects = Kind::WORKLOADS.iter().flat_map(|kind| self.cx.inventory.of_kind_in(*kind, namespace));
+            let workloads = objects.filter_map(Workload::new).filter(|each| {
+                each.replicas().updated > 0
+                    && self.cx.index.subject_of_workload(*each) == each.reference()
+                    && !self.cx.refused().contains_key(&each.reference())
+                    && each.template.spec.account() != "default"
+            });
+            workloads.map(|workload| (access(workload), workload)).collect()
+        });
+        let others =
+            admitted.iter().filter(|(_, each)| each.template.spec.account() != refused.template.spec.account());
+        // The sibling that has most of the access is the best witness, and it must have some.
+        let shared = |access: &Access| access.intersection(&needed).count();
+        others
+            .filter(|(access, _)| shared(access) > 0)
+            .max_by_key(|(access, _)| shared(access))
+            .map(|(_, sibling)| *sibling)
+    }
+}
+
+fn access(workload: Workload<'_>) -> Access {
+    let PodTemplate { metadata, spec } = workload.template;
+    let violations = Policy::new(Level::Restricted, "", None).violations(&metadata.annotations, spec);
+    let asked = violations
+        .into_iter()
+        .filter(|violation| violation.value.is_some())
+        .map(|violation| violation.field.to_owned());
+    asked
+        .chain(spec.all_containers().filter_map(|container| Some(format!("UID {}", spec.uid_of(container)?))))
+        .collect()
+}
+
+/// Makes room for every missing pod, from the amounts in the message.
+fn raise_quota(draft: Draft, Refused { workload, refusal, .. }: &Refused<'_>) -> Draft {
+    let amounts = |label: &str| -> BTreeMap<&str, &str> {
+        let list = refusal.detail.split(", ").find_map(|part| part.strip_prefix(label)).unwrap_or_default();
+        list.split(',').filter_map(|pair| pair.split_once('=')).collect()
+    };
+    let (requested, used, replicas) = (amounts("requested: "), amounts("used: "), workload.replicas());
+    let pods = replicas.wanted.saturating_sub(replicas.existing).max(1);
+    let enough = |(resource, each): (&&str, &&str)| {
+        let total =
+            quantity::parse(each)?.checked_mul(pods.into())?.checked_add(quantity::parse(used.get(resource)?)?)?;
+        Some(((*resource).to_owned(), quantity::format(total, each.ends_with('i'))))
+    };
+    let quota = Ref { namespace: &workload.metadata().namespace, kind: "ResourceQuota", name: refusal.name };
+    let draft = draft.related([quota]).advise(format_args!(
+        "Free some of the quota, lower what the pods ask for, or raise the quota to fit {}:",
+        count(pods, "more pod")
+    ));
+    match requested.iter().map(enough).collect::<Option<BTreeMap<_, _>>>().filter(|hard| !hard.is_empty()) {
+        Some(hard) => draft.command(Command::on("patch", quota).merge_patch(&json!({"spec": {"hard": hard}}))),
+        None => draft.command(Command::on("edit", quota)),
+    }
+}

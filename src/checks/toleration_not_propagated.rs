@@ -1,0 +1,171 @@
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::kit::prelude::*;
+use crate::rules::owner_tolerations::Lost;
+use crate::rules::placement::{repels, selects, tolerates};
+use crate::rules::taints::Purpose;
+
+pub const CHECK: Check = Check {
+    id: "toleration-not-propagated",
+    severity: Severity::Medium,
+    reads: Reads::needs(&[Kind::WORKLOADS]).uses(&[Kind::Node]).custom_owners(),
+    manual: Manual {
+        finds: "A custom resource lists tolerations that a workload it owns lacks. It is high if that keeps the \
+                workload off a node that it selects, and medium if no node has such a taint yet.",
+        why: "The user asked for the toleration and the operator dropped it without an error, so pods never appear on \
+              the tainted nodes.",
+        expected: "An operator copies its resource's tolerations to the workloads that they are meant for.",
+        fix: "Upgrade or fix the operator. An edit of the workload lasts only until the operator reverts it.",
+        limits: "A workload is blamed only for tolerations that are plainly meant for it: at the top of the owner's \
+                 spec, in a section for all components or for its kind, or in a section that bears its name. An owner \
+                 that cannot be read is named in the check's reason; `rbac --discover` grants the right.",
+    },
+    run,
+};
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    note_unread_owners(cx);
+    let children =
+        cx.lost_tolerations().iter().filter_map(|(subject, lost)| Some((cx.index.workload(*subject)?, lost)));
+    children.filter(|(child, _)| !child.is_over()).map(|(child, lost)| draft(cx, child, lost)).collect()
+}
+
+fn draft(cx: &Context<'_>, child: Workload<'_>, lost: &[Lost<'_>]) -> Draft {
+    let (spec, first) = (&child.template.spec, &lost[0]);
+    let missing = lost.iter().flat_map(|lost| &lost.tolerations).unique().cloned().collect_vec();
+    let would_lift = |(taint, purpose): &(&Taint, Purpose)| {
+        *purpose != Purpose::Passing
+            && repels(taint, spec)
+            && missing.iter().any(|toleration| tolerates(toleration, taint))
+    };
+    let pools = cx.pools().groups.iter().filter(|pool| pool.taints.iter().any(would_lift));
+    let nodes = pools
+        .flat_map(|pool| &pool.nodes)
+        .filter(|node| selects(spec, node))
+        .map(|node| &node.metadata.name)
+        .sorted()
+        .collect_vec();
+    let (owner, kind) = (first.owner.reference(), child.kind().name());
+    let harm =
+        if nodes.is_empty() { String::new() } else { format!(" That keeps it off {}.", count(nodes.len(), "node")) };
+    let message = format!(
+        "Its owner, {} {}, lists the toleration {}, which it lacks.{harm}",
+        owner.kind,
+        owner.name,
+        list_some(&first.tolerations, 3)
+    );
+    let mut draft =
+        Draft::new(child.reference(), format_args!("the operator of {} drops tolerations", owner.kind), message)
+            .severity(if nodes.is_empty() { Severity::Medium } else { Severity::High });
+    for lost in lost.iter().take(5) {
+        draft = draft.evidence(
+            format_args!("{} {} {}", lost.owner.kind, lost.owner.metadata.name, lost.path),
+            list_some(&lost.tolerations, 10),
+        );
+    }
+    let columns = format!(
+        "custom-columns=KIND:.kind,NAME:.metadata.name,ASKED:{},GIVEN:.{}.tolerations",
+        first.path,
+        child.spec_path().join(".")
+    );
+    let draft = draft
+        .evidence("nodes that it is kept off", list_some(&nodes, 10))
+        .related(lost.iter().map(|lost| lost.owner.reference()).unique())
+        .advise(format_args!(
+            "{owner} is right as it is: upgrade or fix its operator, so that it copies {} to the {kind}.",
+            first.path
+        ))
+        .verify(
+            Command::on_custom("get", Ref { namespace: &child.metadata().namespace, ..owner }, first.owner.group())
+                .arg(format_args!("{}/{}", kind.to_lowercase(), child.metadata().name))
+                .words("-o")
+                .arg(columns),
+        );
+    if child.kind() == Kind::Job {
+        return draft;
+    }
+    draft
+        .advise(format_args!("As a stopgap, stop that operator, which would revert the edit, and patch the {kind}:"))
+        .command(add_tolerations(child, &missing))
+}
+
+fn note_unread_owners(cx: &Context<'_>) {
+    let mut unread = BTreeSet::new();
+    for metadata in cx.index.top_workloads().map(Workload::metadata) {
+        let owners = metadata.owner_references.iter().filter(|owner| owner.is_custom());
+        let absent = owners.filter(|owner| cx.inventory.custom_owner(&metadata.namespace, owner).is_none());
+        unread.extend(absent.map(|owner| format!("{}.{}", owner.kind, api_group(&owner.api_version))));
+    }
+    let failures = &cx.inventory.coverage.unread_owners;
+    for (kind, why) in failures {
+        cx.note(format!("Owners of kind {kind} could not be read: {}.", why.trim_end_matches('.')));
+    }
+    unread.retain(|kind| !failures.contains_key(kind));
+    if !unread.is_empty() {
+        cx.note(format!("Some owners were not found, of kind {}.", list_some(unread, 10)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const DISKS: &str = "[{key: disks, value: local}]";
+
+    /// An owner named `logs`, and its children as `(kind, name, tolerations)`.
+    fn family(spec: &str, children: &[(&str, &str, &str)]) -> Scene {
+        let child = |(kind, name, tolerations): &(&str, &str, &str)| {
+            format!(
+                "- {{kind: {kind}, spec: {{template: {{spec: {{tolerations: {tolerations}}}}}}},
+                     metadata: {{name: {name}, ownerReferences: [{{apiVersion: example.com/v1, kind: Store, name: logs}}]}}}}"
+            )
+        };
+        let owner = format!(
+            "- {{apiVersion: example.com/v1, kind: Store, metadata: {{name: logs}}, spec: {}}}",
+            spec.replace("DISKS", DISKS)
+        );
+        Scene::new(&children.iter().map(child).chain([owner]).join("\n"))
+    }
+
+    #[test]
+    fn a_broader_toleration_covers_the_owners() {
+        let children = [
+            ("DaemonSet", "copied", "[{key: other}, {key: disks, operator: Equal, value: local}]"),
+            ("DaemonSet", "broader", "[{operator: Exists}]"),
+            ("DaemonSet", "narrower", "[{key: disks, value: local, effect: NoSchedule}]"),
+        ];
+        assert_eq!(family("{tolerations: DISKS}", &children).subjects(&CHECK), ["DaemonSet/narrower"]);
+    }
+
+    #[test]
+    fn a_child_answers_only_for_its_own_section() {
+        let children = [
+            ("DaemonSet", "logs-node-agent", "[]"),
+            ("Deployment", "logs-server", "[]"),
+            ("Deployment", "logs-repo-server", "[]"),
+        ];
+        for (spec, blamed) in [
+            ("{placement: {all: {tolerations: DISKS}}}", &["node-agent", "repo-server", "server"][..]),
+            ("{daemonsets: {tolerations: DISKS}}", &["node-agent"]),
+            ("{nodeAgent: {podTemplate: {spec: {tolerations: DISKS}}}}", &["node-agent"]),
+            ("{serverTolerations: DISKS}", &["server"]),
+            ("{pools: [{name: repo, tolerations: DISKS}]}", &["repo-server"]),
+            ("{backup: {tolerations: DISKS}}", &[]),
+            ("{logs: {tolerations: DISKS}}", &[]),
+        ] {
+            let names =
+                family(spec, &children).drafts(&CHECK).into_iter().map(|draft| draft.subject.name.replace("logs-", ""));
+            assert_eq!(names.collect_vec(), blamed, "{spec}");
+        }
+    }
+
+    #[test]
+    fn an_owner_that_was_not_read_is_named() {
+        let scene = Scene::new(
+            "- {kind: DaemonSet, metadata: {name: a, ownerReferences: [{apiVersion: example.com/v1, kind: Store, name: b}]}}",
+        );
+        assert_eq!(scene.outcome(&CHECK).notes, ["Some owners were not found, of kind Store.example.com."]);
+    }
+}
