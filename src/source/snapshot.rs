@@ -3,6 +3,7 @@
 //! The first line is a [`Preamble`]. Each cluster follows as a [`Header`] and then its objects, in Kubernetes' own form
 //! but with only the modelled fields. Every later release has to open what this one writes.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufWriter, Read, Write};
 
@@ -44,8 +45,10 @@ struct Header {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Type<'a> {
-    api_version: &'a str,
-    kind: &'a str,
+    #[serde(borrow)]
+    api_version: Cow<'a, str>,
+    #[serde(borrow)]
+    kind: Cow<'a, str>,
 }
 
 #[derive(Serialize)]
@@ -75,7 +78,7 @@ pub fn write(inventories: &[Inventory], edit: Option<&dyn Fn(&mut Value)>, out: 
         };
         write_line(&header, edit, &mut out)?;
         for object in objects {
-            let r#type = Type { api_version: object.kind().api_version(), kind: object.kind().name() };
+            let r#type = Type { api_version: object.kind().api_version().into(), kind: object.kind().name().into() };
             write_line(&Typed { r#type, object }, edit, &mut out)?;
         }
         inventory.custom_owners().iter().try_for_each(|custom| write_line(custom, edit, &mut out))?;
@@ -114,7 +117,13 @@ pub fn read(text: impl BufRead, wanted: &Wanted) -> Result<Vec<Inventory>> {
 }
 
 fn read_cluster(lines: &mut Lines<impl BufRead>, wanted: &Wanted) -> Result<Inventory> {
-    let Header { origin, coverage, counts, objects } = lines.parse_next()?;
+    let mut header: Value = lines.parse_next()?;
+    // A later release may model more kinds without changing the format.
+    if let Some(Value::Object(kinds)) = header.pointer_mut("/coverage/kinds") {
+        kinds.retain(|name, _| Kind::from_name(name).is_some());
+    }
+    let Header { origin, coverage, counts, objects } =
+        serde_json::from_value(header).map_err(|_| damaged(lines.number))?;
     let mut builder = Builder::new(wanted);
     let (mut batch, mut bytes) = (Vec::new(), 0);
     for left in (0..objects).rev() {
@@ -140,7 +149,7 @@ fn read_cluster(lines: &mut Lines<impl BufRead>, wanted: &Wanted) -> Result<Inve
 
 fn parse_entry(line: &str) -> serde_json::Result<Entry> {
     let Type { api_version, kind } = serde_json::from_str(line)?;
-    match Kind::find(api_version, kind) {
+    match Kind::find(&api_version, &kind) {
         Some(kind) => kind.read(&mut serde_json::Deserializer::from_str(line)).map(Entry::Object),
         None => serde_json::from_str(line).map(Entry::Custom),
     }

@@ -35,6 +35,8 @@ pub struct Cluster<'a> {
     saved_singly: BTreeSet<Kind>,
     /// The kinds that are known to lack objects or values.
     doubted: BTreeSet<Kind>,
+    /// Files that a collector named after a kind but left empty.
+    pub empty_files: Vec<(Kind, Location)>,
     /// Each file with the namespace `kube-system`, and its uid, which tells clusters apart.
     pub identities: Vec<(String, Location)>,
 }
@@ -49,6 +51,7 @@ impl<'a> Cluster<'a> {
             damage: BTreeMap::new(),
             saved_singly: BTreeSet::new(),
             doubted: BTreeSet::new(),
+            empty_files: Vec::new(),
             identities: Vec::new(),
         }
     }
@@ -56,7 +59,9 @@ impl<'a> Cluster<'a> {
     /// Takes items or documents of the part.
     pub fn add(&mut self, part: &Part, found: Vec<Found>) {
         self.with_tally(part, |cluster, tally| {
-            found.into_iter().for_each(|each| cluster.take(&part.file, tally, each))
+            for each in found {
+                cluster.take(&part.file, tally, each);
+            }
         });
     }
 
@@ -95,6 +100,12 @@ impl<'a> Cluster<'a> {
     }
 
     pub fn finish(mut self, name: &str) -> Inventory {
+        // troubleshoot.sh leaves one beside its record of the error, which is then no damage.
+        for (kind, at) in std::mem::take(&mut self.empty_files) {
+            if !self.doubted.contains(&kind) {
+                self.fail(&at, Holds::Kind(kind), 1, format!("{at} holds no JSON or YAML."));
+            }
+        }
         let coverage = &mut self.builder.coverage;
         for (file, tally) in self.tallies.values() {
             tally.cover(&file.at, &file.place, coverage);
@@ -153,7 +164,9 @@ impl<'a> Cluster<'a> {
 
     fn end_list(&mut self, file: &File, tally: &mut Tally, list: Found) {
         let Found::List { head, is_one_page, items } = list else { return };
-        items.into_iter().for_each(|item| self.take(file, tally, item));
+        for item in items {
+            self.take(file, tally, item);
+        }
         if is_one_page {
             self.note(format!("{} has a list that goes on in another page.", file.at));
             self.doubted.extend(head.holds().kind());
@@ -174,6 +187,11 @@ impl<'a> Cluster<'a> {
         }
         if kind == Kind::Node && metadata.labels.extract_if(.., |label| is_masked(&label.value)).count() > 0 {
             self.doubt(kind, "The collector masked some node labels; they were left out.".to_owned());
+        }
+        if let Object::Infrastructure(infrastructure) = &mut object
+            && is_masked(&infrastructure.status.infrastructure_name.replace('-', ""))
+        {
+            infrastructure.status.infrastructure_name.clear();
         }
         self.builder.add(object);
     }

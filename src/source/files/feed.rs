@@ -86,8 +86,8 @@ impl<'a, 'b> Feed<'a, 'b> {
     pub fn finish(mut self) {
         let file = self.documents.part.file.clone();
         if self.seen == 0 && self.list.is_none() {
-            if file.place.holds.kind().is_some() {
-                self.stop(1, "has no JSON or YAML", b"");
+            if let Some(kind) = file.place.holds.kind() {
+                lock(&self.cluster).empty_files.push((kind, file.at.clone()));
             } else if file.at.is_given() {
                 lock(&self.cluster).note(format!("{} holds no Kubernetes objects.", file.at));
             }

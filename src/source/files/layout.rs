@@ -30,7 +30,8 @@ const GATHERED_WHOLE: &[&str] = &[
 ];
 
 /// The folders of a sos report that are copies of the host's, where manifests are files and not objects.
-const HOST_FOLDERS: &[&str] = &["boot", "etc", "lib", "opt", "proc", "root", "run", "snap", "sys", "usr", "var"];
+const HOST_FOLDERS: &[&str] =
+    &["boot", "etc", "lib", "opt", "proc", "root", "run", "snap", "sos_reports", "sys", "usr", "var"];
 
 /// What a file, or a part of one, holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -134,12 +135,16 @@ fn is_passed_over(at: &Location) -> bool {
         (parent == "etc" && folder == "kubernetes")
             || (parent.starts_with("sosreport-") && HOST_FOLDERS.contains(&folder.as_str()))
     };
+    let is_insights_secret = |(parent, folder, _, _): (&String, &String, &String, &String)| {
+        parent == "config" && (folder == "configmaps" || folder == "secrets")
+    };
     // The operator's old uploads would bring back objects that are long gone.
     let holds_no_dump = |folder: &String| folder == "insights-data" || folder.ends_with("_logs");
     let inner = at.inner_steps();
     let from_given = &at.steps()[(at.steps().len() - inner.len()).saturating_sub(1)..];
     at.name() == "logs.txt"
         || inner.iter().any(is_tooling)
+        || inner.iter().tuple_windows().any(is_insights_secret)
         || from_given.iter().tuple_windows().any(is_host_copy)
         || (at.naming() != Naming::JsonOrYaml && inner.iter().rev().nth(1).is_some_and(holds_no_dump))
 }

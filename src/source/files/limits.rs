@@ -9,6 +9,8 @@ const MIB: usize = 1 << 20;
 pub const OBJECT_BYTES: usize = 64 * MIB;
 /// The values of one YAML object once its aliases are expanded.
 pub const OBJECT_VALUES: usize = 2_000_000;
+/// The earlier items of a YAML list from which one item takes anchors.
+pub const ANCHOR_BYTES: usize = 4 * MIB;
 /// Archives and compressions inside each other. A `.tar.gz` is two.
 pub const LAYERS: usize = 8;
 /// A zip file that comes through a pipe or lies in another archive, and so has to be held in memory.

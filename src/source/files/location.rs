@@ -6,8 +6,8 @@ use std::path::{Component, Path};
 use itertools::Itertools;
 
 const TEXT_EXTENSIONS: &[&str] = &["json", "yaml", "yml", "jsonl", "ndjson"];
-const COMPRESSED_EXTENSIONS: &[&str] = &["gz", "xz"];
-const ARCHIVE_EXTENSIONS: &[&str] = &["tar", "tgz", "txz", "zip"];
+const COMPRESSED_EXTENSIONS: &[&str] = &["gz", "xz", "bz2", "zst"];
+const ARCHIVE_EXTENSIONS: &[&str] = &["tar", "tgz", "txz", "zip", "7z", "rar"];
 /// People save anything under these, so the content decides.
 const VAGUE_EXTENSIONS: &[&str] = &["", "txt", "out", "dump", "snapshot", "snap"];
 

@@ -60,7 +60,9 @@ impl Tally {
             _ if self.damaged.contains(&Holds::Unknown) || self.namespaces.contains("") => return,
             Shape::List(head) => (head.holds().or(place.holds).kind(), asked_namespace(head, at, place)),
             // A list that `jq` or `yq` took apart. A few objects that someone picked are seldom of two namespaces.
-            Shape::Documents if self.namespaces.len() > 1 && !self.has_manifests => (None, None),
+            Shape::Documents if self.namespaces.len() > 1 && !self.has_manifests && self.damaged.is_empty() => {
+                (None, None)
+            }
             _ => return,
         };
         let kinds = self.kinds.iter().copied().chain(listed.filter(|_| self.objects == 0));

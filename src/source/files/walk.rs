@@ -148,13 +148,13 @@ impl Unpacker<'_> {
             }
             Packing::Tar => self.tar(at, &mut content, layers + 1),
             Packing::Zip => {
-                let mut held = Vec::new();
-                let length = content.take(limits::HELD_ZIP_BYTES).read_to_end(&mut held)? as u64;
+                let mut whole = Vec::new();
+                let length = content.take(limits::HELD_ZIP_BYTES).read_to_end(&mut whole)? as u64;
                 ensure!(
                     length < limits::HELD_ZIP_BYTES,
                     "{at} is too large a zip file to read there; save it as a file"
                 );
-                self.zip(at, Cursor::new(held), layers + 1)
+                self.zip(at, Cursor::new(whole), layers + 1)
             }
             Packing::Unsupported(format) if at.is_given() => bail!("{at} is packed with {format}; unpack it first"),
             Packing::Unsupported(format) => Err(io::Error::other(format!("it is packed with {format}")).into()),

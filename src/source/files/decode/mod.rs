@@ -20,6 +20,7 @@ use super::split::pattern;
 use crate::model::{Custom, Kind, Object};
 
 pattern!(ANCHOR_OR_MERGE = r"[\s\[{,]&[\w.-]|<< *:");
+pattern!(JSON_MEMBER = r#""(metadata|items)""#);
 pattern!(OBJECT_FIELD = r#"\b(apiVersion|resourceVersion|ownerReferences)["']? *:"#);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -87,7 +88,9 @@ impl Piece {
 
     pub fn decode(&self, hints: Hints) -> Found {
         let head = hints.listed_as.map_or_else(|| Cow::Owned(Head::peek(self.syntax, &self.text)), Cow::Borrowed);
-        if head.may_hold_secrets() {
+        // Dumps have large JSON files of other things, such as metrics, which are not worth a tree.
+        let is_other_json = self.syntax == Syntax::Json && head.kind.is_empty() && !JSON_MEMBER.is_match(&self.text);
+        if head.may_hold_secrets() || is_other_json {
             return Found::Nothing;
         }
         // Checking first is much faster than a lossy conversion that finds nothing to do.
@@ -165,12 +168,12 @@ impl Piece {
         let head = match hints.listed_as.cloned().or(likely.map(Head::of)) {
             _ if !stated.kind.is_empty() => stated.clone(),
             Some(hinted) => hinted,
-            None if is_named && !stated.api_version.is_empty() => {
+            None if is_named && !stated.api_version.is_empty() && tree["spec"].is_object() => {
                 return damage("has an object without a kind", Holds::Unknown);
             }
             None => return Found::Nothing,
         };
-        if head.may_hold_secrets() || head.is_list() {
+        if head.may_hold_secrets() || (head.is_list() && !is_named) {
             return Found::Nothing;
         }
         // A reference to an object has a type too, and its name at the top.

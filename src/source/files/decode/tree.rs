@@ -82,6 +82,10 @@ impl<'de> Visitor<'de> for Node<'_> {
             match (key, value) {
                 (key, Value::Array(several)) if key == "<<" => bases.extend(several),
                 (key, one) if key == "<<" => bases.push(one),
+                // Two objects ran together, and the last one must not hide the first.
+                (key, _) if key == "kind" && fields.contains_key("kind") && fields.contains_key("metadata") => {
+                    return Err(A::Error::duplicate_field("kind"));
+                }
                 (Value::String(key), value) => drop(fields.insert(key, value)),
                 (key, value) => drop(fields.insert(key.to_string(), value)),
             }

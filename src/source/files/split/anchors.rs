@@ -5,7 +5,7 @@ use std::io;
 
 use super::pattern;
 use crate::source::files::decode::{Piece, Syntax};
-use crate::source::files::limits::OBJECT_BYTES;
+use crate::source::files::limits::ANCHOR_BYTES;
 
 // These also match within strings, which costs a little time and changes no result.
 pattern!(ANCHOR = r"[\s\[{,]&[\w.-]+");
@@ -33,13 +33,15 @@ impl<'a> Anchors<'a> {
         let mut context = Vec::new();
         if !used.is_empty() {
             context.extend(self.start);
-            needed.iter().for_each(|definer| context.extend(&self.definers[*definer].0));
+            context.extend(needed.iter().flat_map(|definer| &self.definers[*definer].0));
         }
-        if context.len() > OBJECT_BYTES / 64 {
-            return Err(io::Error::other("one item takes its anchors from more than 1 MiB of earlier items"));
+        if context.len() > ANCHOR_BYTES {
+            let limit = ANCHOR_BYTES >> 20;
+            return Err(io::Error::other(format!(
+                "one item takes its anchors from more than {limit} MiB of other items"
+            )));
         }
-        let definer = Some(self.definers.len());
-        let defined: Vec<_> = names(&ANCHOR, &item).map(|name| (name.to_vec(), definer)).collect();
+        let defined: Vec<_> = names(&ANCHOR, &item).map(|name| (name.to_vec(), Some(self.definers.len()))).collect();
         if !defined.is_empty() {
             self.by_name.extend(defined);
             self.definers.push((item.clone(), needed));

@@ -5,7 +5,7 @@ use std::io;
 use memchr::{memchr_iter, memrchr};
 use serde::de::IgnoredAny;
 
-use super::{LOGS_START, Sink, Window, indent_of};
+use super::{LOGS_START, Sink, Window, indent_of, resume};
 use crate::source::files::decode::{Piece, Syntax};
 
 /// Why a value could not be cut out.
@@ -207,16 +207,4 @@ fn length_by_indent(view: &[u8], indent: usize) -> Option<usize> {
     let count = |brace| memchr_iter(brace, object).count();
     let closes = indent_of(&object[last..]) == indent && object.ends_with(b"}") && count(b'{') == count(b'}');
     closes.then_some(object.len())
-}
-
-/// Passes lines up to one that `is_next` accepts, given its indent and what follows that. False if there is none.
-fn resume(text: &mut Window, is_next: impl Fn(usize, &[u8]) -> bool) -> io::Result<bool> {
-    loop {
-        text.skip_line()?;
-        let ahead = text.ahead(256)?;
-        let indent = indent_of(ahead);
-        if ahead.is_empty() || is_next(indent, &ahead[indent..]) {
-            return Ok(!ahead.is_empty());
-        }
-    }
 }

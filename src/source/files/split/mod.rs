@@ -15,6 +15,8 @@ use super::decode::{Piece, Syntax};
 
 const LOGS_START: &[u8] = b"==== START logs for ";
 const LOGS_END: &[u8] = b"==== END logs for ";
+/// `helm install --dry-run` prints free text after this, right after the last manifest.
+const HELM_NOTES: &[u8] = b"NOTES:";
 
 /// Takes what the text is cut into, in order.
 pub trait Sink {
@@ -70,6 +72,8 @@ pub fn split(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
             json::document(text, sink)?;
         } else if ahead.starts_with(LOGS_START) {
             skip_logs(text, sink)?;
+        } else if ahead.starts_with(HELM_NOTES) {
+            resume(text, |indent, line| indent == 0 && line.starts_with(b"---"))?;
         } else {
             other_line(text, sink)?;
         }
@@ -107,6 +111,18 @@ fn skip_logs(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
             text.advance(text.view().len());
             sink.cut_short(text.line_number(), b"");
             return Ok(());
+        }
+    }
+}
+
+/// Passes lines up to one that `is_next` accepts, given its indent and what follows that. False if there is none.
+fn resume(text: &mut Window, is_next: impl Fn(usize, &[u8]) -> bool) -> io::Result<bool> {
+    loop {
+        text.skip_line()?;
+        let ahead = text.ahead(256)?;
+        let indent = indent_of(ahead);
+        if ahead.is_empty() || is_next(indent, &ahead[indent..]) {
+            return Ok(!ahead.is_empty());
         }
     }
 }

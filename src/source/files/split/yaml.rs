@@ -2,105 +2,130 @@
 
 use std::io;
 
+use memchr::memchr_iter;
+
 use super::anchors::Anchors;
-use super::{CHATTER, ERROR_MESSAGE, LOGS_START, Sink, Window, indent_of, pattern};
+use super::{CHATTER, ERROR_MESSAGE, HELM_NOTES, JSON_START, LOGS_START, Sink, Window, indent_of, pattern};
 use crate::source::files::decode::{Piece, Syntax};
 
+pattern!(KEY = r#"\A *["']?[\w-]+["']? *:(\s|\z)"#);
 pattern!(ITEMS_KEY = r#"\A *["']?items["']? *:\s*(#.*)?\s*\z"#);
 
 pub fn document(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
-    let first_line = text.line_number();
-    let margin = indent_of(text.line()?);
-    let mut kept = Vec::new();
-    let mut is_list = false;
-    let mut items_may_follow = true;
-    while let Some(line) = next_line(text, sink)? {
-        let indent = indent_of(line);
-        if items_may_follow && is_item(line, indent) {
-            items(text, sink, &kept, indent)?;
-            is_list = true;
-            items_may_follow = false;
-            continue;
-        }
-        if !is_empty(line) {
-            items_may_follow = !is_list && indent == margin && ITEMS_KEY.is_match(line);
-        }
-        let length = line.len();
-        text.take(length, &mut kept)?;
-    }
-    match (is_list, kept.is_empty()) {
-        (true, true) => sink.close_list(Piece::bare_list(first_line)),
-        // What goes wrong with an envelope goes wrong at its end.
-        (true, false) => {
-            let kept_lines = memchr::memchr_iter(b'\n', &kept).count();
-            sink.close_list(Piece::new(Syntax::Yaml, text.line_number() - kept_lines, kept));
-        }
-        (false, _) => sink.piece(Piece::new(Syntax::Yaml, first_line, kept)),
-    }
-    Ok(())
+    Cutter { first_line: text.line_number(), margin: indent_of(text.line()?), text, sink }.document()
 }
 
-/// Hands over the items of a block sequence whose dashes stand at `margin`.
-fn items(text: &mut Window, sink: &mut dyn Sink, start: &[u8], margin: usize) -> io::Result<()> {
-    sink.open_list(Syntax::Yaml, start);
-    let mut anchors = Anchors::new(start);
-    while next_line(text, sink)?.is_some_and(|line| is_item(line, margin)) {
-        let first_line = text.line_number();
-        let mut item = Vec::new();
-        while let Some(line) = next_line(text, sink)? {
-            let is_inside = line.len() > margin && line[..=margin].iter().all(|byte| *byte == b' ');
-            if !(item.is_empty() || is_inside || is_empty(line) || !ends_item(line, margin)) {
+struct Cutter<'a, 'b> {
+    text: &'a mut Window<'b>,
+    sink: &'a mut dyn Sink,
+    first_line: usize,
+    /// Text pasted from a ticket is often indented as a whole.
+    margin: usize,
+}
+
+impl Cutter<'_, '_> {
+    fn document(&mut self) -> io::Result<()> {
+        let margin = self.margin;
+        let mut kept = Vec::new();
+        let mut keys = TopKeys::default();
+        let mut is_list = false;
+        let mut items_may_follow = true;
+        while let Some(line) = self.next_line()? {
+            let indent = indent_of(line);
+            if items_may_follow && is_item(line, indent) {
+                self.items(&kept, indent)?;
+                (is_list, items_may_follow) = (true, false);
+                continue;
+            }
+            if indent == margin
+                && (keys.start_again(&line[margin..]) || (!kept.is_empty() && JSON_START.is_match(line)))
+            {
                 break;
             }
+            if !is_empty(line) {
+                items_may_follow = !is_list && indent == margin && ITEMS_KEY.is_match(line);
+            }
             let length = line.len();
-            text.take(length, &mut item)?;
+            self.text.take(length, &mut kept)?;
         }
-        sink.piece(anchors.piece(first_line, item, margin)?);
+        if !is_list {
+            self.sink.piece(Piece::new(Syntax::Yaml, self.first_line, kept));
+        } else if kept.is_empty() {
+            self.sink.close_list(Piece::bare_list(self.first_line));
+        } else {
+            // Its lines are numbered from the end, which is where an envelope goes wrong.
+            let line = self.text.line_number() - memchr_iter(b'\n', &kept).count();
+            self.sink.close_list(Piece::new(Syntax::Yaml, line, kept));
+        }
+        Ok(())
     }
-    Ok(())
+
+    /// Hands over the items of a block sequence whose dashes stand in `column`.
+    fn items(&mut self, start: &[u8], column: usize) -> io::Result<()> {
+        self.sink.open_list(Syntax::Yaml, start);
+        let mut anchors = Anchors::new(start);
+        while self.next_line()?.is_some_and(|line| is_item(line, column)) {
+            let first_line = self.text.line_number();
+            let mut item = Vec::new();
+            while let Some(line) = self.next_line()? {
+                // Stray text stays in its item, so that it costs that item and not the rest of the list.
+                if !item.is_empty() && indent_of(line) <= column && (is_item(line, column) || KEY.is_match(line)) {
+                    break;
+                }
+                let length = line.len();
+                self.text.take(length, &mut item)?;
+            }
+            self.sink.piece(anchors.piece(first_line, item, column)?);
+        }
+        Ok(())
+    }
+
+    /// The next line of the document, if it has one.
+    fn next_line(&mut self) -> io::Result<Option<&[u8]>> {
+        loop {
+            let number = self.text.line_number();
+            let line = self.text.line()?;
+            let line = &line[indent_of(line).min(self.margin)..];
+            if line.is_empty() {
+                self.text.skip_line()?;
+                return Ok(None);
+            } else if line.starts_with(b" ") || number == self.first_line {
+                break;
+            } else if ends_document(line) {
+                return Ok(None);
+            } else if ERROR_MESSAGE.is_match(line) {
+                self.sink.error_message(number);
+            } else if !CHATTER.is_match(line) {
+                break;
+            }
+            self.text.skip_line()?;
+        }
+        self.text.line().map(Some)
+    }
 }
 
-/// Stray text at the margin stays in its item, so that it costs that item and not the rest of the list.
-fn ends_item(line: &[u8], margin: usize) -> bool {
-    pattern!(KEY = r#"\A *["']?[\w-]+["']? *:(\s|\z)"#);
-    is_item(line, margin) || KEY.is_match(line)
-}
+/// Finds where one command's output was appended to another's with no `---` between them.
+#[derive(Default)]
+struct TopKeys([bool; 3]);
 
-/// The next line of the document, if it has one.
-fn next_line<'a>(text: &'a mut Window, sink: &mut dyn Sink) -> io::Result<Option<&'a [u8]>> {
-    loop {
-        let number = text.line_number();
-        let line = text.line()?;
-        if line.starts_with(b" ") {
-            break;
-        } else if ends_document(line) {
-            return Ok(None);
-        } else if ERROR_MESSAGE.is_match(line) {
-            sink.error_message(number);
-        } else if !CHATTER.is_match(line) {
-            break;
-        }
-        text.skip_line()?;
-        if text.line()?.starts_with(b"apiVersion:") {
-            // The output of the next command.
-            return Ok(None);
-        }
+impl TopKeys {
+    fn start_again(&mut self, line: &[u8]) -> bool {
+        let position = ["apiVersion:", "kind:", "metadata:"].iter().position(|key| line.starts_with(key.as_bytes()));
+        let Some(position) = position else { return false };
+        let is_again = self.0 == [true; 3] && position < 2;
+        self.0[position] = true;
+        is_again
     }
-    text.line().map(Some)
 }
 
 fn ends_document(line: &[u8]) -> bool {
     let is_marker = matches!(line, [b'-', b'-', b'-', rest @ ..] | [b'.', b'.', b'.', rest @ ..]
         if rest.first().is_none_or(u8::is_ascii_whitespace));
-    // Helm prints its notes right after the last manifest.
-    let is_foreign = [LOGS_START, b"NOTES:", "\u{feff}".as_bytes()].iter().any(|start| line.starts_with(start));
-    line.is_empty() || is_marker || is_foreign
+    is_marker || [LOGS_START, HELM_NOTES, "\u{feff}".as_bytes()].iter().any(|start| line.starts_with(start))
 }
 
-fn is_item(line: &[u8], margin: usize) -> bool {
-    indent_of(line) == margin
-        && line[margin..].starts_with(b"-")
-        && line.get(margin + 1).is_none_or(u8::is_ascii_whitespace)
+fn is_item(line: &[u8], column: usize) -> bool {
+    indent_of(line) == column && matches!(line[column..], [b'-'] | [b'-', b' ' | b'\t' | b'\r' | b'\n', ..])
 }
 
 fn is_empty(line: &[u8]) -> bool {
