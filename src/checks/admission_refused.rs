@@ -1,6 +1,8 @@
+use super::health::prelude::{exhausted, under_webhook};
 use super::kit::prelude::*;
 use super::shared::refusal_fix::Remedies;
 use crate::inventory::Replicas;
+use crate::rules::refusal::{Gate, Refusal};
 use crate::rules::refused::{FAILED_CREATE, Refused};
 
 pub const CHECK: Check = Check {
@@ -43,9 +45,23 @@ fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
             .verify(
                 event_about.map_or_else(|| Command::get(workload.reference()).jsonpath(condition), Command::events),
             );
-        remedies.add(draft, top, refused)
+        remedies.add(link(cx, draft, subject.namespace, refusal), top, refused)
     };
     cx.facts().refused().iter().map(draft).collect()
+}
+
+/// The refusal names its webhook or quota. A quota is its cause only if it is used up in a resource that was asked for.
+fn link(cx: &Context<'_>, draft: Draft, namespace: &str, refusal: &Refusal<'_>) -> Draft {
+    match refusal.gate {
+        Gate::WebhookUnreachable => under_webhook(cx, draft, refusal.name),
+        Gate::QuotaExceeded => {
+            let is_named = |resource: &str| refusal.detail.split([' ', ',', '=']).any(|word| word == resource);
+            let quota = cx.inventory.get::<ResourceQuota>(namespace, refusal.name);
+            let full = quota.filter(|quota| exhausted(quota).any(|(resource, ..)| is_named(resource)));
+            full.into_iter().fold(draft, |draft, quota| draft.caused_by("quota-exhausted", quota.reference()))
+        }
+        _ => draft,
+    }
 }
 
 fn symptom(workload: Workload<'_>, Replicas { wanted, existing, .. }: Replicas) -> String {

@@ -40,7 +40,7 @@ impl Input {
         let several = self.connection.all_contexts || self.connection.contexts.len() > 1;
         if !self.paths.is_empty() {
             ensure!(!several, "give either a PATH or several contexts, not both");
-            let mut inventories = files::read(&self.paths, wanted)?.into_iter();
+            let mut inventories = files::read(&self.paths, &wanted.with_older_kinds())?.into_iter();
             // Clusters nested in a dump keep their own names.
             return Ok(inventories.next().map(named).into_iter().chain(inventories.map(&digest)).map(Ok).collect());
         }

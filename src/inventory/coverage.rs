@@ -16,6 +16,15 @@ pub struct Wanted {
     pub custom_owners: bool,
 }
 
+impl Wanted {
+    /// Adds the kinds that older dumps hold in place of wanted ones. A live cluster has both, so one list is enough.
+    pub fn with_older_kinds(&self) -> Self {
+        let mut wanted = self.clone();
+        wanted.kinds.extend(self.kinds.contains(&Kind::EndpointSlice).then_some(Kind::Endpoints));
+        wanted
+    }
+}
+
 /// What was read. An object's absence proves something only where its kind is covered.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

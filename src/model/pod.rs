@@ -27,10 +27,14 @@ proto_model! {
         #[prost(int32, tag = 5)] pub restart_count: i32,
     }
 
-    /// Running, if neither field is set.
     pub struct ContainerState {
         #[prost(message, optional, boxed, tag = 1)] pub waiting: Option<Box<Waiting>>,
+        #[prost(message, required, tag = 2)] pub running: Running,
         #[prost(message, optional, boxed, tag = 3)] pub terminated: Option<Box<Terminated>>,
+    }
+
+    pub struct Running {
+        #[prost(message, required, tag = 1)] pub started_at: Time,
     }
 
     pub struct Waiting {

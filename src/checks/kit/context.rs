@@ -123,9 +123,9 @@ impl<'a> Context<'a> {
     }
 
     /// Whether a bad state has outlived its grace period, in seconds. Ask last, once the state is known to be bad:
-    /// what is passed over is counted. A state without a time counts as old.
+    /// what is passed over is counted. A state without a time counts as old, and so does any if the files show no time.
     pub fn lasted(&self, since: Time, grace: i64) -> bool {
-        let lasted = !since.is_set() || self.age(since) >= grace;
+        let lasted = !since.is_set() || !self.inventory.origin.observed_at.is_set() || self.age(since) >= grace;
         self.too_recent.set(self.too_recent.get() + usize::from(!lasted));
         lasted
     }

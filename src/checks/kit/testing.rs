@@ -49,7 +49,7 @@ impl Scene {
     }
 
     fn inventory(&self, check: &Check) -> Inventory {
-        let wanted = Check::wanted_by([check]);
+        let wanted = Check::wanted_by([check]).with_older_kinds();
         let mut builder = Builder::new(&wanted);
         builder.origin.observed_at = "2026-12-01T12:00:00Z".parse::<jiff::Timestamp>().unwrap().into();
         for kind in &wanted.kinds {

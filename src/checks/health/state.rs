@@ -1,0 +1,124 @@
+//! Small questions about an object's state, and the evidence and commands that show the answers.
+
+use crate::checks::kit::prelude::*;
+use crate::rules::quantity::parse;
+
+/// After this long, a failure that nobody has cleaned up is history, not news.
+pub const WEEK: i64 = 7 * 24 * HOUR;
+
+/// A condition as evidence.
+pub trait ShowCondition {
+    fn condition(self, condition: &Condition) -> Self;
+}
+
+impl ShowCondition for Draft {
+    fn condition(self, condition: &Condition) -> Self {
+        let Condition { r#type, status, reason, message, last_transition_time, .. } = condition;
+        let since = last_transition_time.is_set().then(|| format!("since {last_transition_time}"));
+        let parts = [since.as_deref().unwrap_or_default(), reason, message];
+        let said = itertools::join(parts.iter().filter(|part| !part.is_empty()), ": ");
+        self.evidence(format_args!("{type}={status}"), if said.is_empty() { "no reason is given" } else { &said })
+    }
+}
+
+/// Prints an object's conditions, one a line.
+pub fn show_conditions(object: Ref<'_>) -> Command {
+    Command::get(object)
+        .words(r#"-o 'jsonpath={range .status.conditions[*]}{.type}={.status} {.reason} {.message}{"\n"}{end}'"#)
+}
+
+/// The node's `Ready` condition, unless it holds.
+pub fn unreadiness(node: &Node) -> Option<&Condition> {
+    node.status.conditions.of_type("Ready").filter(|ready| !ready.is_true())
+}
+
+/// The node of that name, if it is not ready.
+pub fn dead_node<'a>(cx: &Context<'a>, name: &str) -> Option<&'a Node> {
+    cx.inventory.get("", name).filter(|node| unreadiness(node).is_some())
+}
+
+/// When the pod last stopped being ready, or else was created.
+pub fn unready_since(pod: &Pod) -> Time {
+    let ready = pod.status.conditions.of_type("Ready");
+    ready.map(|ready| ready.last_transition_time).unwrap_or_default().or(pod.metadata.creation_timestamp)
+}
+
+/// The newest Warning event about the object that has one of these reasons and says something.
+pub fn last_event<'a, T: Resource>(cx: &Context<'a>, object: &'a T, reasons: &[&str]) -> Option<&'a Event> {
+    let mut events = cx.index.events_about(T::KIND, object.metadata());
+    events.find(|event| reasons.contains(&event.reason.as_str()) && !event.message.is_empty())
+}
+
+/// Whether an object without a status is in use: stored in a cluster, as opposed to a manifest, and staying there.
+pub fn is_in_use(cx: &Context<'_>, metadata: &ObjectMeta) -> bool {
+    let is_stored = metadata.creation_timestamp.is_set() || !metadata.uid.is_empty();
+    let is_leaving = |namespace: &Namespace| namespace.metadata.is_terminating();
+    is_stored && !metadata.is_terminating() && !cx.inventory.get("", &metadata.namespace).is_some_and(is_leaving)
+}
+
+/// The words of a message that could be names of objects.
+pub fn names_in(message: &str) -> impl Iterator<Item = &str> {
+    let words = message.split(|each: char| !each.is_ascii_alphanumeric() && !matches!(each, '-' | '.'));
+    words.map(|word| word.trim_end_matches('.')).filter(|word| !word.is_empty())
+}
+
+/// Links a finding to that of the configuration which holds the webhook.
+pub fn under_webhook(cx: &Context<'_>, draft: Draft, webhook: &str) -> Draft {
+    let holders = webhook_configurations(cx).filter(|(.., webhooks)| webhooks.iter().any(|each| each.name == webhook));
+    holders.fold(draft, |draft, (configuration, ..)| draft.caused_by("webhook-no-backend", configuration))
+}
+
+/// Both kinds of webhook configuration.
+pub fn webhook_configurations<'a>(
+    cx: &Context<'a>,
+) -> impl Iterator<Item = (Ref<'a>, &'a ObjectMeta, &'a [Webhook])> + use<'a> {
+    let mutating =
+        cx.all::<MutatingWebhookConfiguration>().map(|each| (each.reference(), &each.metadata, &*each.webhooks));
+    let validating =
+        cx.all::<ValidatingWebhookConfiguration>().map(|each| (each.reference(), &each.metadata, &*each.webhooks));
+    mutating.chain(validating)
+}
+
+/// The claims that a pod mounts, those made for it alone included.
+pub fn claim_names(pod: &Pod) -> impl Iterator<Item = String> {
+    pod.spec.volumes.iter().filter(|volume| volume.is_claim()).map(|volume| {
+        match volume.source.claim.claim_name.as_str() {
+            "" => format!("{}-{}", pod.metadata.name, volume.name),
+            named => named.to_owned(),
+        }
+    })
+}
+
+/// The conditions with these bad types and statuses, in that order; none unless one has outlived the grace period.
+pub fn lasting<'a>(
+    cx: &Context<'_>,
+    conditions: &'a [Condition],
+    bad: &[(&str, &str)],
+    grace: i64,
+) -> Vec<&'a Condition> {
+    let found = bad.iter().filter_map(|(name, status)| conditions.of_type(name).filter(|each| each.status == *status));
+    let found: Vec<_> = found.collect();
+    let since = found.iter().map(|condition| condition.last_transition_time).min();
+    if since.is_some_and(|since| cx.lasted(since, grace)) { found } else { Vec::new() }
+}
+
+/// Taints with which an autoscaler says that the node is going away.
+const LEAVING: &[&str] = &["ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption"];
+
+pub fn is_in_maintenance(node: &Node) -> bool {
+    node.spec.unschedulable
+        || node.metadata.is_terminating()
+        || node.spec.taints.iter().any(|taint| LEAVING.contains(&&*taint.key))
+}
+
+/// For how many seconds the node may be away.
+pub fn node_grace(node: &Node) -> i64 {
+    if is_in_maintenance(node) { 30 * MINUTE } else { 5 * MINUTE }
+}
+
+/// The resources of a quota of which nothing is left, with what is used and what is allowed.
+pub fn exhausted(quota: &ResourceQuota) -> impl Iterator<Item = (&str, &Quantity, &Quantity)> {
+    let tracked =
+        quota.status.hard.iter().filter_map(|(name, hard)| Some((name.as_str(), quota.status.used.get(name)?, hard)));
+    tracked.filter(|(_, used, hard)| parse(&hard.text) > Some(0) && parse(&used.text) >= parse(&hard.text))
+}

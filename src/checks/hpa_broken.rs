@@ -1,0 +1,112 @@
+use super::health::prelude::*;
+
+pub const CHECK: Check = Check {
+    id: "hpa-broken",
+    severity: Severity::Medium,
+    reads: Reads::needs(&[&[Kind::HorizontalPodAutoscaler]])
+        .uses(&[Kind::APIService, Kind::Pod, Kind::Node])
+        .events(Outage::EVENTS),
+    manual: Manual {
+        finds: "A HorizontalPodAutoscaler has been unable to read its metrics or to scale its target for 5 minutes.",
+        why: "The workload stays at its present size, whatever the load.",
+        expected: "The conditions `AbleToScale` and `ScalingActive` are true.",
+        fix: "Correct `scaleTargetRef`, give every container a request for the measured resource, or repair the \
+              metrics API.",
+        limits: "An autoscaler whose target is scaled to zero is switched off on purpose. One at its maximum works as set.",
+    },
+    run,
+};
+
+/// How the controller names each metrics API in its errors, and the API's group.
+const METRICS_APIS: [(&str, &str); 3] = [
+    ("resource metrics API", "metrics.k8s.io"),
+    ("custom metrics API", "custom.metrics.k8s.io"),
+    ("external metrics API", "external.metrics.k8s.io"),
+];
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    let is_failure =
+        |each: &&Condition| each.is_false() && each.reason != "ScalingDisabled" && !each.reason.starts_with("Backoff");
+    cx.all::<HorizontalPodAutoscaler>()
+        .filter_map(|scaler| {
+            let conditions = ["AbleToScale", "ScalingActive"].map(|name| scaler.status.conditions.of_type(name));
+            let failure = conditions.into_iter().flatten().find(is_failure)?;
+            cx.lasted(failure.last_transition_time, 5 * MINUTE).then(|| describe(cx, scaler, failure))
+        })
+        .collect()
+}
+
+fn describe<'a>(cx: &Context<'a>, scaler: &'a HorizontalPodAutoscaler, failure: &Condition) -> Draft {
+    let (subject, ScaleTarget { kind, name }) = (scaler.reference(), &scaler.spec.scale_target_ref);
+    let target = Ref { namespace: subject.namespace, kind, name };
+    let error = &failure.message;
+    let draft = |cause: String, advice: &str| {
+        Draft::new(subject, cause, format_args!("The autoscaler cannot scale {kind} {name}."))
+            .condition(failure)
+            .related([target])
+            .advise(advice)
+            .verify(show_conditions(subject))
+    };
+    let unreachable = |(api, _): &(&str, &str)| error.contains(&format!("unable to fetch metrics from {api}"));
+    if let Some((api, group)) = METRICS_APIS.into_iter().find(unreachable) {
+        let backends =
+            cx.all::<APIService>().filter(|each| each.metadata.name.split_once('.').is_some_and(|(_, of)| of == group));
+        let draft = draft(
+            format!("the {api} gives no answer"),
+            &format!("Install or repair what serves {group}, and check that it has this metric."),
+        );
+        backends.fold(draft, |draft, backend| draft.caused_by("apiservice-unavailable", backend.reference()))
+    } else if failure.reason == "FailedGetScale" {
+        draft(
+            format!("its target {kind} {name} cannot be read"),
+            "Correct scaleTargetRef, or delete the autoscaler if its workload is gone.",
+        )
+    } else if error.contains("missing request for") {
+        draft(
+            format!("{name} lacks a resource request"),
+            "Give every container of the pods, sidecars too, a request for the measured resource.",
+        )
+    } else {
+        let draft = draft(
+            format!("the autoscaler of {name} fails with {}", failure.reason),
+            "Correct what the condition's message names.",
+        );
+        // Only ready pods are measured.
+        let pods = cx.index.pods_of(target);
+        let lacks_samples = error.contains("no metrics returned") || error.contains("did not receive metrics");
+        if lacks_samples && !pods.iter().any(|pod| pod.is_ready()) {
+            Outage::of(cx, pods, &[]).explain(draft)
+        } else {
+            draft
+        }
+    }
+}
+
+#[test]
+fn reports_lasting_failures_in_either_api_version_but_not_a_target_at_zero() {
+    let scaler = |name, reason, since, message| {
+        let condition = format!(
+            "{{type: ScalingActive, status: 'False', reason: {reason}, lastTransitionTime: {since}, message: {message}}}"
+        );
+        let spec = format!("{{scaleTargetRef: {{kind: StatefulSet, name: {name}}}}}");
+        format!(
+            "{{kind: HorizontalPodAutoscaler, metadata: {name}, spec: {spec}, status: {{conditions: [{condition}]}}}}"
+        )
+    };
+    let scene = scene_of(&[
+        &scaler("blind", "FailedGetResourceMetric", OLD, "unable to fetch metrics from resource metrics API"),
+        "{kind: APIService, metadata: v1beta1.external.metrics.k8s.io}, {kind: APIService, metadata: v1beta1.metrics.k8s.io}",
+        &scaler("down", "FailedGetResourceMetric", OLD, "did not receive metrics for targeted pods"),
+        &pod("down-0", CRASHING),
+        r#"{kind: HorizontalPodAutoscaler, spec: {scaleTargetRef: {kind: Deployment, name: gone}}, metadata: {name: old, annotations:
+            {autoscaling.alpha.kubernetes.io/conditions: '[{"type": "AbleToScale", "status": "False", "reason": "FailedGetScale"}]'}}}"#,
+        &scaler("off", "ScalingDisabled", OLD, "zero"),
+        &scaler("young", "FailedGetResourceMetric", NEW, "no metrics returned"),
+    ]);
+    let expected = [
+        "blind: the resource metrics API gives no answer <- apiservice-unavailable v1beta1.metrics.k8s.io",
+        "down: the autoscaler of down fails with FailedGetResourceMetric <- pod-crashloop down",
+        "old: its target Deployment gone cannot be read",
+    ];
+    assert_eq!(summary(&scene, &CHECK), expected);
+}

@@ -1,0 +1,102 @@
+use super::health::prelude::*;
+
+pub const CHECK: Check = Check {
+    id: "pod-crashloop",
+    severity: Severity::High,
+    reads: Reads::needs(&[&[Kind::Pod]]).uses(&[Kind::Node, Kind::Job]).events(&["Failed"]),
+    manual: Manual {
+        finds: "A container keeps crashing, or cannot be started. It is reported from its third restart, or after 5 \
+                minutes. Init containers count too.",
+        why: "The pod does no work, and the kubelet waits up to 5 minutes between tries.",
+        expected: "Containers start and keep running; init containers finish.",
+        fix: "Read the log of the run that crashed, and correct the program, its configuration or its liveness probe.",
+        limits: "Logs are not read, so the finding has the exit code and not the program's error. Restarts in the past \
+                 are not reported. A container that is killed for memory is left to `pod-oom-killed`, and a pod on a \
+                 node that is not ready to `node-not-ready`.",
+    },
+    run,
+};
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    ailing(cx, FaultKind::CrashLoop).map(|ailing| describe(cx, &ailing)).collect()
+}
+
+fn describe<'a>(cx: &Context<'a>, ailing: &Ailing<'a>) -> Draft {
+    let fault = ailing.first();
+    let (pod, container) = (fault.pod.reference(), fault.container_name());
+    let exit = fault.last_exit();
+    let never_ran = fault.waiting_reason().ends_with("Error")
+        || exit.is_some_and(|exit| matches!(&*exit.reason, "StartError" | "ContainerCannotRun"));
+    let from_event = || last_event(cx, fault.pod, &["Failed"]).map(Event::text).filter(|text| !text.contains("image"));
+    let start_error =
+        Some(fault.message).filter(|message| !message.is_empty()).or_else(from_event).filter(|_| never_ran);
+    let draft = ailing
+        .draft(
+            format_args!("container {container} of {} keeps crashing", ailing.subject.name),
+            format_args!(
+                "Container {container} keeps crashing in {}, after {}.",
+                ailing.pods(),
+                count(fault.restarts(), "restart")
+            ),
+        )
+        .evidence("state", fault.waiting_reason())
+        .evidence(
+            "last exit",
+            exit.map(|exit| format!("code {} ({}) at {}", exit.exit_code, exit.reason, exit.finished_at))
+                .unwrap_or_default(),
+        )
+        .evidence("start error", start_error.unwrap_or_default())
+        .evidence("image", fault.container_spec().map_or("", |spec| &spec.image));
+    let hint = match exit.map(|exit| exit.exit_code) {
+        _ if never_ran => {
+            return draft
+                .advise("The container is never started. Correct its command, mounts or hook; the pod's events have the error.")
+                .command(Command::events(pod));
+        }
+        Some(0) => {
+            "The program ends without an error, and is restarted. Keep it in the foreground, or run it as a Job."
+        }
+        Some(126 | 127) => "The command was not found or cannot be executed. Check it against the image.",
+        Some(137 | 143) => {
+            "The container was stopped by a signal, most often because its liveness or startup probe fails."
+        }
+        _ => "The program exits with an error.",
+    };
+    draft.advise(format_args!("{hint} Read the log of its last run.")).command(fault.last_log())
+}
+
+#[test]
+fn reports_loops_in_any_phase_of_their_cycle_but_not_start_up_or_old_restarts() {
+    let with = |name, since, container| {
+        let unready = format!("{{type: Ready, status: 'False', lastTransitionTime: {since}}}");
+        pod(
+            name,
+            &format!(
+                "status: {{phase: Running, conditions: [{unready}], containerStatuses: [{{name: app, {container}}}]}}"
+            ),
+        )
+    };
+    let back_off = "state: {waiting: {reason: CrashLoopBackOff}}";
+    let exit =
+        "lastState: {terminated: {exitCode: 1, startedAt: '2026-12-01T10:58:00Z', finishedAt: '2026-12-01T10:59:00Z'}}";
+    let scene = scene_of(&[
+        &with("third-0", NEW, format!("restartCount: 3, {back_off}")),
+        &with("slow-0", OLD, format!("restartCount: 1, {back_off}")),
+        &with("between-0", OLD, format!("restartCount: 6, state: {{running: {{startedAt: NEW}}}}, {exit}")),
+        &pod(
+            "init-0",
+            "status: {phase: Pending, initContainerStatuses: [{name: setup, state: {waiting: {reason: RunContainerError}}}]}",
+        ),
+        &with("starting-0", NEW, format!("restartCount: 2, {back_off}")),
+        &with(
+            "recovered-0",
+            OLD,
+            format!("restartCount: 18, ready: true, state: {{running: {{startedAt: OLD}}}}, {exit}"),
+        ),
+        &with("oom-0", OLD, format!("restartCount: 5, {back_off}, lastState: {{terminated: {{reason: OOMKilled}}}}")),
+        &pod("stale-0", &format!("spec: {{nodeName: dead}}, {CRASHING}")),
+        DEAD_NODE,
+    ]);
+    let found = scene.subjects(&CHECK);
+    assert_eq!(found, ["StatefulSet/between", "StatefulSet/init", "StatefulSet/slow", "StatefulSet/third"]);
+}

@@ -1,0 +1,134 @@
+use super::health::prelude::*;
+
+pub const CHECK: Check = Check {
+    id: "service-no-endpoints",
+    severity: Severity::High,
+    reads: Reads::needs(&[&[Kind::Service]]).uses(Backends::KINDS).events(Outage::EVENTS),
+    manual: Manual {
+        finds: "A Service with a selector has had no ready endpoint for 5 minutes. It is `high` if its pods are down or \
+                lack its port. One that selects nothing is `medium` beside a workload of its name, and otherwise `low`.",
+        why: "Every connection to it fails.",
+        expected: "A Service that is in use has at least one ready pod behind it.",
+        fix: "Make its pods ready, or correct its selector or target port.",
+        limits: "Left out are Services without a selector, those whose workload is scaled to zero or is a Job, and those \
+                 that select nothing but are headless, made by an operator or in a platform namespace. It does not test \
+                 that a pod listens on the port.",
+    },
+    run,
+};
+
+const GRACE: i64 = 5 * MINUTE;
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    let backends = Backends::new(cx);
+    let selecting =
+        cx.all::<Service>().filter(|service| !service.spec.selector.is_empty() && is_in_use(cx, &service.metadata));
+    selecting
+        .filter_map(|service| judge(cx, service, &backends.of(&service.metadata.namespace, &service.metadata.name)))
+        .collect()
+}
+
+fn judge<'a>(cx: &Context<'a>, service: &'a Service, backend: &Backend<'a>) -> Option<Draft> {
+    let (subject, Service { metadata, spec }) = (service.reference(), service);
+    let message = format!("The Service {}.", backend.failure().unwrap_or_default());
+    let draft = match backend {
+        Backend::Down(outage) => outage
+            .draft(cx, subject, format_args!("pods behind {} are not ready", subject.name), message)
+            .advise("The Service works again as soon as one of its pods is ready."),
+        Backend::PortUndeclared => {
+            Draft::new(subject, format_args!("pods behind {} lack its target port", subject.name), message)
+                .evidence("target ports", list_some(spec.ports.iter().map(|port| &port.target_port), 5))
+                .advise("Give the container's port that name, or set targetPort to its number.")
+        }
+        Backend::SelectsNothing => selects_nothing(cx, service, message)?,
+        Backend::Unknown => {
+            cx.note("Some Services could not be judged, as their endpoints, pods or workloads were not collected.");
+            return None;
+        }
+        _ => return None,
+    };
+    let slices = format!("{}={}", EndpointSlice::SERVICE_LABEL, subject.name);
+    let columns = "-o 'custom-columns=NAME:.metadata.name,READY:.endpoints[*].conditions.ready,PORTS:.ports[*].port'";
+    let verify = Command::fixed("kubectl get endpointslices")
+        .namespace(subject.namespace)
+        .words("-l")
+        .arg(slices)
+        .words(columns);
+    backend
+        .lasted(cx, metadata.creation_timestamp, GRACE)
+        .then(|| draft.evidence("selector", &spec.selector).verify(verify))
+}
+
+/// Many Services select a role that no pod has at present. A workload of the same name suggests a slip instead.
+fn selects_nothing(cx: &Context<'_>, service: &Service, message: String) -> Option<Draft> {
+    let (subject, Service { metadata, spec }) = (service.reference(), service);
+    let named = |kind| cx.index.workload(Ref::new(kind, subject.namespace, subject.name));
+    let namesake =
+        [Kind::Deployment, Kind::StatefulSet, Kind::DaemonSet, Kind::DeploymentConfig].into_iter().find_map(named);
+    let draft = Draft::new(subject, format_args!("the selector of {} matches nothing", subject.name), message);
+    match namesake {
+        Some(workload) if workload.is_dormant() => None,
+        Some(workload) => Some(
+            draft
+                .severity(Severity::Medium)
+                .evidence(format_args!("pod labels of {} {}", workload.kind().name(), subject.name), &workload.template.metadata.labels)
+                .related([workload.reference()])
+                .advise("Make the selector match the labels of the workload's pods."),
+        ),
+        None if spec.cluster_ip == "None" || metadata.custom_owner().is_some() || is_platform_namespace(subject.namespace) => None,
+        None => Some(draft.severity(Severity::Low).advise("Correct the selector or restore the workload. If that was removed on purpose, remove the Service and what refers to it.")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reports_down_pods_and_stray_selectors_but_not_what_is_idle_on_purpose() {
+        let scene = scene_of(&[
+            &service("crashing"),
+            &pod("crashing-0", CRASHING),
+            &service("left"),
+            &service("typo").replace("app: typo", "app: tpyo"),
+            &set("typo", 1, 1, 1),
+            &service("half"),
+            &pod("half-0", CRASHING),
+            &pod("half-1", READY),
+            &service("off"),
+            &set("off", 0, 0, 0),
+            &service("starting"),
+            &pod("starting-0", STARTING),
+            &service("peers").replace("spec: {", "spec: {publishNotReadyAddresses: true, "),
+            &pod("peers-0", UNREADY),
+            "{kind: Service, metadata: manual}",
+            "{kind: Service, metadata: {name: manifest, creationTimestamp: null}, spec: {selector: {app: manifest}}}",
+        ]);
+        let expected = [
+            "crashing: its pods crash <- pod-crashloop crashing",
+            "left: the selector of left matches nothing",
+            "typo: the selector of typo matches nothing",
+        ];
+        assert_eq!(summary(&scene, &CHECK), expected);
+    }
+
+    #[test]
+    fn without_pods_it_goes_by_either_kind_of_endpoint_list_and_infers_nothing_from_absence() {
+        let slice = |name, fields| {
+            format!(
+                "{{kind: EndpointSlice, metadata: {{name: {name}-x, labels: {{kubernetes.io/service-name: {name}}}}}, {fields}}}"
+            )
+        };
+        let named =
+            ["new", "old", "old-up", "unlisted"].map(|name| format!("{}, {}", service(name), set(name, 1, 1, 0)));
+        let scene = scene_of(&[
+            &named.join(", "),
+            &slice("new", "endpoints: [{conditions: {ready: false}}]"),
+            "{kind: Endpoints, metadata: old, subsets: [{notReadyAddresses: [{ip: 10.0.0.1}]}]}",
+            "{kind: Endpoints, metadata: old-up, subsets: [{addresses: [{ip: 10.0.0.1}]}]}",
+            &service("portless").replace("port: 80", "port: 80, targetPort: web"),
+            &slice("portless", "endpoints: [{}], ports: null"),
+        ]);
+        assert_eq!(scene.partial(Kind::Pod).subjects(&CHECK), ["Service/new", "Service/old", "Service/portless"]);
+    }
+}

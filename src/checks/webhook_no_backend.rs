@@ -1,0 +1,112 @@
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::health::prelude::*;
+use crate::rules::refusal::Gate;
+
+pub const CHECK: Check = Check {
+    id: "webhook-no-backend",
+    severity: Severity::High,
+    reads: Reads::needs(&[
+        &[Kind::ValidatingWebhookConfiguration, Kind::MutatingWebhookConfiguration],
+        &[Kind::Service],
+    ])
+    .uses(Backends::KINDS)
+    .events(Outage::EVENTS),
+    manual: Manual {
+        finds: "An admission webhook's Service does not exist, lacks the port, or has no ready pod. It is reported after \
+                2 minutes, or as soon as it has stopped a pod. It is `critical` if it fails closed on pods, `high` if \
+                it fails closed on anything else, and `low` if its failures are ignored.",
+        why: "The API server refuses every request that the webhook matches, perhaps those for the webhook's own pods. \
+              With `failurePolicy: Ignore`, the requests pass unchecked.",
+        expected: "Every webhook's Service has a ready pod.",
+        fix: "Restore the backend. If its software was uninstalled, delete the configuration that it left behind.",
+        limits: "No webhook is called, so a bad certificate, a blocked network and a webhook with a `url` are not judged.",
+    },
+    run,
+};
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    let backends = Backends::new(cx);
+    let refusals = cx.refused().values().map(|refused| &refused.refusal);
+    let failing: HashSet<_> =
+        refusals.filter(|refusal| refusal.gate == Gate::WebhookUnreachable).map(|refusal| refusal.name).collect();
+    let mut drafts = Vec::new();
+    for (subject, metadata, webhooks) in webhook_configurations(cx).filter(|(_, metadata, _)| is_in_use(cx, metadata)) {
+        // A webhook without rules is never called.
+        for webhook in webhooks.iter().filter(|webhook| !webhook.rules.is_empty()) {
+            let Some(ServiceReference { namespace, name, port }) = &webhook.client_config.service else { continue };
+            let (service, backend) = (Ref::new(Kind::Service, namespace, name), backends.of(namespace, name));
+            let port = IntOrString { number: port.unwrap_or(443), text: String::new() };
+            let wrong_port = cx.inventory.get(namespace, name).and_then(|service| other_ports(service, &port));
+            let Some(failure) =
+                backend.failure().map(str::to_owned).or(wrong_port.map(|_| format!("has no port {port}")))
+            else {
+                if let Backend::Unknown = *backend {
+                    cx.note("Some webhooks could not be judged, as their Services or endpoints were not collected.");
+                }
+                continue;
+            };
+            if failing.contains(&*webhook.name) || backend.lasted(cx, metadata.creation_timestamp, 2 * MINUTE) {
+                drafts.push(backend.explain(describe(subject, webhook, service, &failure), service));
+            }
+        }
+    }
+    drafts
+}
+
+fn describe(subject: Ref<'_>, webhook: &Webhook, service: Ref<'_>, failure: &str) -> Draft {
+    let resources = || webhook.rules.iter().flat_map(|rule| &rule.resources).unique();
+    let (severity, effect) = match webhook.failure_policy.as_str() {
+        "Ignore" => (Severity::Low, "pass unchecked"),
+        _ if resources().any(|resource| matches!(&**resource, "pods" | "*" | "*/*")) => {
+            (Severity::Critical, "are refused")
+        }
+        _ => (Severity::High, "are refused"),
+    };
+    let message =
+        format!("Webhook {} calls {service}, which {failure}. The requests that it matches {effect}.", webhook.name);
+    Draft::new(subject, format_args!("webhook backend {}/{} {failure}", service.namespace, service.name), message)
+        .severity(severity)
+        .evidence("webhook", &webhook.name)
+        .evidence("failurePolicy", &webhook.failure_policy)
+        .evidence("resources", list_some(resources(), 5))
+        .related([service])
+        .advise("Restore the Service and its pods. If the webhook refuses its own pods, exempt their namespace with a namespaceSelector.")
+        .advise("If its software was uninstalled, save the configuration and then delete it, which switches off all that it enforces.")
+        .command(Command::get(subject).words("-o yaml"))
+        .verify(Command::on("describe", service))
+}
+
+#[test]
+fn ranks_a_dead_webhook_by_what_it_stops_and_waits_only_while_it_stops_nothing() {
+    let configuration = |name, created, service, policy, resource| {
+        let client = format!("clientConfig: {{service: {{namespace: shop, name: {service}, port: 80}}}}");
+        let webhook = format!(
+            "{{name: {name}.example.com, failurePolicy: {policy}, {client}, rules: [{{resources: [{resource}]}}]}}"
+        );
+        format!(
+            "{{kind: ValidatingWebhookConfiguration, metadata: {{name: {name}, creationTimestamp: {created}}}, webhooks: [{webhook}]}}"
+        )
+    };
+    let scene = scene_of(&[
+        &configuration("blocking", NEW, "gone", "Fail", "pods"),
+        r#"{kind: Deployment, metadata: web, status: {conditions: [{type: ReplicaFailure, status: 'True', reason: FailedCreate,
+            message: 'Internal error occurred: failed calling webhook "blocking.example.com": service "gone" not found'}]}}"#,
+        &configuration("ignored", OLD, "gone", "Ignore", "pods"),
+        &configuration("scaled", OLD, "off", "Fail", "widgets"),
+        &service("off"),
+        &set("off", 0, 0, 0),
+        &configuration("installing", NEW, "gone", "Fail", "pods"),
+        &configuration("working", OLD, "up", "Fail", "pods"),
+        &service("up"),
+        &pod("up-0", READY),
+    ]);
+    let found: Vec<_> = scene
+        .drafts(&CHECK)
+        .into_iter()
+        .map(|draft| format!("{} {}", draft.subject.name, draft.severity.unwrap()))
+        .collect();
+    assert_eq!(found, ["blocking critical", "ignored low", "scaled high"]);
+}
