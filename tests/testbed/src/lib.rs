@@ -9,11 +9,13 @@
     reason = "this is test code, where a panic is how a failure is reported"
 )]
 
+mod closed_port;
 mod control_plane;
 mod credentials;
 mod run;
 mod wait;
 
+pub use closed_port::ClosedPort;
 pub use control_plane::{ControlPlane, Options, objects};
 pub use credentials::{Authority, Identity, kubeconfig};
 pub use run::{Run, command, run, samples};

@@ -5,7 +5,7 @@ use std::io::{Seek, Write};
 use std::process::Command;
 
 use super::{ControlPlane, search_path};
-use crate::{Run, command};
+use crate::{Run, command, wait_until};
 
 impl ControlPlane {
     /// Any program, with this cluster's kubectl on its `PATH`, and no kubeconfig or proxy but this cluster's.
@@ -35,6 +35,13 @@ impl ControlPlane {
     /// Runs bash, which stops at the first failure.
     pub fn shell(&self, script: &str) -> Run {
         self.command("bash").args(["-e", "-o", "pipefail", "-c", script]).output().unwrap().into()
+    }
+
+    /// A change of roles takes a moment to reach the authoriser. `action` is such as `list pods -A`.
+    #[track_caller]
+    pub fn wait_for_permission(&self, user: &str, action: &str, is_allowed: bool) {
+        let ask = || self.kubectl(["auth", "can-i", "--as", user].into_iter().chain(action.split(' ')));
+        wait_until(&format!("the right of {user} to {action} changes"), || (ask().code == 0) == is_allowed);
     }
 
     /// `cluster-audit scan -o json ARGS`.

@@ -22,6 +22,12 @@ use crate::{Authority, kubeconfig, wait_until};
 use api::Api;
 pub use load::objects;
 
+/// Logs the administrator's requests, for `requests_from`.
+const AUDIT_POLICY: &str = "
+apiVersion: audit.k8s.io/v1
+kind: Policy
+rules: [{level: Metadata, users: [admin], omitStages: [RequestReceived]}]";
+
 /// Which programs run, and their extra flags.
 #[derive(Clone, Copy, Default)]
 pub struct Options<'a> {
@@ -73,6 +79,7 @@ impl ControlPlane {
              --client-ca-file=ca.crt --token-auth-file=tokens.csv --authorization-mode=RBAC --allow-privileged
              --service-cluster-ip-range=10.96.0.0/16 --service-account-issuer=https://localhost
              --service-account-key-file=tls.crt --service-account-signing-key-file=tls.key
+             --audit-policy-file=audit.yaml --audit-log-path=audit.log --audit-log-maxsize=10000
              --disable-admission-plugins=TaintNodesByCondition{accounts}"
         );
         plane.spawn("kube-apiserver", &flags, options.apiserver);
@@ -108,6 +115,7 @@ impl ControlPlane {
             ("tls.crt", server.certificate),
             ("tls.key", server.key),
             ("tokens.csv", tokens),
+            ("audit.yaml", AUDIT_POLICY.into()),
         ] {
             fs::write(folder.path().join(name), text).unwrap();
         }
@@ -154,6 +162,14 @@ impl ControlPlane {
     /// The process ids of etcd, the API server and the rest.
     pub fn process_ids(&self) -> impl Iterator<Item = u32> {
         self.programs.iter().map(|program| program.child.id())
+    }
+
+    /// `verb URI` for each request so far that this program, by its User-Agent, made as the administrator.
+    pub fn requests_from(&self, program: &str) -> Vec<String> {
+        let log = fs::read_to_string(self.folder().join("audit.log")).unwrap();
+        let agent = format!("\"userAgent\":\"{program}/");
+        let events = log.lines().filter(|line| line.contains(&agent)).flat_map(serde_json::from_str::<Value>);
+        events.map(|event| ["verb", "requestURI"].map(|key| event[key].as_str().unwrap()).join(" ")).collect()
     }
 
     /// The administrator's. In every kubeconfig from here, the context and the cluster are named `local`.

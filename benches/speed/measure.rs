@@ -1,0 +1,147 @@
+//! Runs commands in turn, and prints what they cost.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+use std::{io, thread};
+
+use testbed::{ControlPlane, Run};
+
+pub struct Contender<'a> {
+    name: String,
+    words: Vec<String>,
+    input: Option<&'a Path>,
+    /// The server that it talks to, and the start of its User-Agent.
+    server: Option<(&'a ControlPlane, &'static str)>,
+}
+
+/// Seconds and megabytes. The peak of a pipeline is that of its largest process.
+pub struct Figures {
+    pub name: String,
+    wall: f64,
+    cpu: f64,
+    pub peak: f64,
+    /// Of etcd and the API server together.
+    server_cpu: f64,
+    requests: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum Goal {
+    AtLeast(f64),
+    AtMost(f64),
+    None,
+}
+
+impl<'a> Contender<'a> {
+    pub fn new(name: &str, words: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { name: name.into(), words: words.into_iter().map(Into::into).collect(), input: None, server: None }
+    }
+
+    pub fn on(self, plane: &'a ControlPlane, agent: &'static str) -> Self {
+        Self { server: Some((plane, agent)), ..self }
+    }
+
+    /// Gets the file through a pipe.
+    pub fn fed(self, input: &'a Path) -> Self {
+        Self { input: Some(input), ..self }
+    }
+
+    pub fn output(&self) -> Run {
+        self.run(Stdio::piped())
+    }
+
+    /// The last line of standard error is that of GNU time.
+    fn run(&self, stdout: Stdio) -> Run {
+        let mut command = self.server.map_or_else(|| Command::new("time"), |(plane, _)| plane.command("time"));
+        command.args(["-f", "%U %S %M"]).args(&self.words).stdin(Stdio::piped()).stdout(stdout).stderr(Stdio::piped());
+        let mut child = command.spawn().expect("GNU time is installed");
+        let mut stdin = child.stdin.take().unwrap();
+        thread::scope(|scope| {
+            scope.spawn(move || self.input.map(|path| io::copy(&mut File::open(path)?, &mut stdin)));
+            Run::from(child.wait_with_output().unwrap()).exits(0)
+        })
+    }
+
+    fn measure(&self) -> Figures {
+        let requests = || self.server.map_or(0, |(plane, agent)| plane.requests_from(agent).len());
+        let server_cpu = || self.server.map_or(0.0, |(plane, _)| plane.process_ids().map(cpu_seconds).sum());
+        let (requests_before, cpu_before, start) = (requests(), server_cpu(), Instant::now());
+        let stderr = self.run(Stdio::null()).stderr;
+        let (wall, server_cpu) = (start.elapsed().as_secs_f64(), server_cpu() - cpu_before);
+        let used: Vec<f64> = stderr.lines().last().unwrap().split(' ').map(|word| word.parse().unwrap()).collect();
+        let (name, requests) = (self.name.clone(), requests() - requests_before);
+        Figures { name, wall, cpu: used[0] + used[1], peak: used[2] / 1024.0, server_cpu, requests }
+    }
+}
+
+/// The fields `utime` and `stime`, which count hundredths of a second.
+fn cpu_seconds(process: u32) -> f64 {
+    let stat = fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
+    stat.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
+}
+
+/// Interleaves the contenders, so that a change in the machine's load touches all alike, and prints their medians.
+pub fn race<const N: usize>(contenders: [Contender; N], rounds: usize) -> [Figures; N] {
+    let mut runs = contenders.map(|contender| (contender, Vec::new()));
+    for _ in 0..rounds {
+        for (contender, figures) in &mut runs {
+            figures.push(contender.measure());
+        }
+    }
+    let medians = runs.map(|(_, figures)| Figures::median(&figures));
+    println!(
+        "\n| command | wall time | CPU time | peak memory | server CPU time | requests |\n{}|",
+        "| --- ".repeat(6)
+    );
+    for Figures { name, wall, cpu, peak, server_cpu, requests } in &medians {
+        let server = if *requests == 0 { "|".to_owned() } else { format!("{server_cpu:.2} s | {requests}") };
+        println!("| {name} | {wall:.2} s | {cpu:.2} s | {peak:.0} MB | {server} |");
+    }
+    println!();
+    medians
+}
+
+impl Figures {
+    fn median(runs: &[Self]) -> Self {
+        let of = |figure: fn(&Self) -> f64| {
+            let mut values: Vec<_> = runs.iter().map(figure).collect();
+            values.sort_by(f64::total_cmp);
+            values[values.len() / 2]
+        };
+        Self {
+            name: runs[0].name.clone(),
+            wall: of(|run| run.wall),
+            cpu: of(|run| run.cpu),
+            peak: of(|run| run.peak),
+            server_cpu: of(|run| run.server_cpu),
+            requests: runs[0].requests,
+        }
+    }
+
+    /// Prints these figures as multiples of the other's.
+    pub fn compare(&self, other: &Self, wall: Goal, peak: Goal) {
+        let mut ratios = vec![
+            ("wall time", self.wall / other.wall, wall),
+            ("CPU time", self.cpu / other.cpu, Goal::None),
+            ("memory", self.peak / other.peak, peak),
+        ];
+        if self.requests > 0 {
+            ratios.push(("server CPU time", self.server_cpu / other.server_cpu, Goal::None));
+        }
+        let parts = ratios.iter().map(|(what, ratio, goal)| format!("{ratio:.2}x the {what}{}", goal.verdict(*ratio)));
+        println!("- {} against {}: {}", self.name, other.name, parts.collect::<Vec<_>>().join(", "));
+    }
+}
+
+impl Goal {
+    pub fn verdict(self, figure: f64) -> String {
+        let (bound, goal, is_met) = match self {
+            Self::AtLeast(goal) => ("at least", goal, figure >= goal),
+            Self::AtMost(goal) => ("at most", goal, figure <= goal),
+            Self::None => return String::new(),
+        };
+        format!(" (goal: {bound} {goal}, {})", if is_met { "met" } else { "MISSED" })
+    }
+}
