@@ -1,0 +1,161 @@
+//! Kubeconfigs that kubectl accepts work, and a broken one is refused.
+
+use std::io::{self, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+use std::{env, fs, thread};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::json;
+use testbed::{Authority, kubeconfig};
+
+use crate::cluster::{assert_exact, assert_refused, scan};
+use crate::server::{Api, Request, TOKEN, read_request, run};
+
+/// An HTTP proxy that tunnels to one server, whichever is asked for.
+pub struct Proxy {
+    pub url: String,
+    log: Arc<Mutex<Vec<Request>>>,
+}
+
+impl Proxy {
+    pub fn to(api: &Api) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let proxy = Self { url: format!("http://{}", listener.local_addr().unwrap()), log: Arc::default() };
+        let (log, port) = (Arc::clone(&proxy.log), api.port);
+        thread::spawn(move || {
+            for mut client in listener.incoming().flatten() {
+                log.lock().unwrap().extend(read_request(&mut BufReader::new(&client)));
+                let server = TcpStream::connect(("127.0.0.1", port)).unwrap();
+                let _ = client.write_all(b"HTTP/1.1 200 OK\r\n\r\n");
+                for (mut from, mut to) in [(client.try_clone().unwrap(), server.try_clone().unwrap()), (server, client)]
+                {
+                    thread::spawn(move || io::copy(&mut from, &mut to));
+                }
+            }
+        });
+        proxy
+    }
+
+    fn take_requests(&self) -> Vec<Request> {
+        std::mem::take(&mut self.log.lock().unwrap())
+    }
+}
+
+#[test]
+fn merges_a_list_in_which_the_first_entry_wins_and_missing_files_are_skipped() {
+    let api = Api::healthy();
+    let first = api.write("first", &format!("current-context: ''\nusers: [{{name: test, user: {{token: {TOKEN}}}}}]"));
+    let second = api.write("second", &kubeconfig("test", &api.cluster(), &json!({"token": "other"})).to_string());
+    let list = env::join_paths([api.folder.path().join("missing"), first, "".into(), api.write("empty", ""), second]);
+    assert_exact(run(scan().env("KUBECONFIG", list.unwrap())));
+    assert_eq!(api.requests()[0].headers["authorization"], format!("Bearer {TOKEN}"));
+}
+
+#[test]
+fn prefers_the_flag_to_the_variable_and_that_to_the_home_folder() {
+    let api = Api::healthy();
+    let named = |file, name| api.write(file, &kubeconfig(name, &api.cluster(), &json!({})).to_string());
+    let name = |command: &mut _| run(command).exits(0).report()["clusters"][0]["name"].clone();
+    fs::create_dir(api.folder.path().join(".kube")).unwrap();
+    named(".kube/config", "home");
+    let mut command = scan();
+    assert_eq!(name(command.env("HOME", api.folder.path()).env("KUBECONFIG", "")), "home");
+    assert_eq!(name(command.env("KUBECONFIG", named("variable", "variable"))), "variable");
+    assert_eq!(name(command.arg("--kubeconfig").arg(named("flag", "flag"))), "flag");
+}
+
+#[test]
+fn reads_each_way_to_describe_a_server() {
+    let api = Api::healthy();
+    let (address, authority) = (format!("127.0.0.1:{}", api.port), BASE64_STANDARD.encode(api.authority.pem()));
+    let url = format!("https://{address}/");
+    for cluster in [
+        json!({"server": url, "certificate-authority": "ca.crt", "certificate-authority-data": "", "proxy-url": ""}),
+        json!({"server": url, "certificate-authority-data": authority, "tls-server-name": "localhost"}),
+        json!({"server": url, "insecure-skip-tls-verify": true, "certificate-authority": ""}),
+        json!({"server": address, "certificate-authority-data": authority}),
+    ] {
+        assert_exact(run(&mut api.command(&cluster, &json!({}))));
+    }
+}
+
+#[test]
+fn does_not_talk_to_a_server_with_the_wrong_certificate() {
+    let api = Api::healthy();
+    api.write("ca.crt", &Authority::generate().pem());
+    assert_refused(api.scan(&[]), "certificate");
+    assert!(api.requests().is_empty());
+}
+
+#[test]
+fn a_broken_kubeconfig_is_named_without_being_quoted_and_nothing_else_is_tried() {
+    let api = Api::healthy();
+    let good = kubeconfig("test", &api.cluster(), &json!({"token": TOKEN}));
+    let without = |key: &str| {
+        let mut changed = good.clone();
+        changed[key].take();
+        changed.to_string()
+    };
+    let good_file = api.write("good", &good.to_string());
+    let in_a_pod = || {
+        let mut command = scan();
+        command.env("KUBERNETES_SERVICE_HOST", "127.0.0.1").env("KUBERNETES_SERVICE_PORT", api.port.to_string());
+        command
+    };
+    for (text, cause) in [
+        (format!("users:\n- name: a\n  user: {{token: {TOKEN}\n  oops: ["), "not a valid kubeconfig at line"),
+        (format!("users: {TOKEN}"), "not a valid kubeconfig"),
+        (TOKEN.to_owned(), "not a valid kubeconfig"),
+        (String::new(), "no current context"),
+        (without("contexts"), "no context `test`"),
+        (without("clusters"), "no cluster `test`"),
+        (without("users"), "no user `test`"),
+        (good.to_string().replace("ca.crt", "lost.crt"), "lost.crt"),
+        (good.to_string().replace("ca.crt", "good"), "no PEM certificate"),
+        (good.to_string().replace("https:", "ftp:"), "not a URL"),
+    ] {
+        let mut command = in_a_pod();
+        command.env("KUBECONFIG", &good_file).arg("--kubeconfig").arg(api.write("broken", &text));
+        assert_refused(run(&mut command), cause);
+    }
+    let missing = api.folder.path().join("typo");
+    assert_refused(run(in_a_pod().env("KUBECONFIG", &missing)), "typo");
+    assert_refused(run(in_a_pod().arg("--kubeconfig").arg(&missing)), "typo");
+    assert_refused(run(in_a_pod().args(["--context", "prod"])), "no kubeconfig was found");
+    assert_refused(run(&mut scan()), "no kubeconfig was found");
+    assert!(api.requests().is_empty());
+}
+
+#[test]
+fn chooses_a_proxy_as_kubectl_does() {
+    let api = Api::healthy();
+    let proxy = Proxy::to(&api);
+    let user = json!({"token": TOKEN});
+
+    assert_exact(run(api.command(&api.cluster(), &user).env("HTTPS_PROXY", &proxy.url)));
+    assert!(proxy.take_requests().is_empty(), "the environment's proxy is not for loopback");
+
+    // Only the proxy knows this name.
+    let mut cluster = api.cluster();
+    cluster["server"] = "https://api.cluster.invalid:6443".into();
+    cluster["tls-server-name"] = "localhost".into();
+    let bare = proxy.url.trim_start_matches("http://");
+    assert_exact(run(api.command(&cluster, &user).env("https_proxy", bare).env("NO_PROXY", "example.com,")));
+    assert_eq!(proxy.take_requests()[0].path, "api.cluster.invalid:6443");
+
+    cluster["proxy-url"] = format!("http://me:secret@{bare}").into();
+    assert_exact(run(api.command(&cluster, &user).env("NO_PROXY", "*")));
+    let expected = format!("Basic {}", BASE64_STANDARD.encode("me:secret"));
+    assert_eq!(proxy.take_requests()[0].headers["proxy-authorization"], expected);
+}
+
+#[test]
+fn names_a_proxy_that_fails_but_not_its_password() {
+    let (api, closed) = (Api::healthy(), testbed::ClosedPort::reserve());
+    let mut cluster = api.cluster();
+    for (scheme, cause) in [("http", "through the proxy http://127.0.0.1:"), ("gopher", "its proxy is not")] {
+        cluster["proxy-url"] = closed.url().replace("https://", &format!("{scheme}://me:{TOKEN}@")).into();
+        assert_refused(run(&mut api.command(&cluster, &json!({}))), cause);
+    }
+}
