@@ -1,0 +1,7 @@
+//! The real binary against a real API server.
+
+#![expect(clippy::unwrap_used, reason = "in a test's helpers, a panic is how a failure is reported")]
+
+mod deploy;
+mod permissions;
+mod reading;
