@@ -10,7 +10,7 @@ pub struct Candidate {
     pub causes: Vec<String>,
 }
 
-/// Sets `caused_by`, and raises each cause to the severity of its worst symptom.
+/// Sets `caused_by`.
 pub fn link(candidates: Vec<Candidate>) -> Vec<Finding> {
     let positions: HashMap<_, _> =
         candidates.iter().enumerate().map(|(position, each)| (each.finding.id.as_str(), position)).collect();
@@ -24,11 +24,24 @@ pub fn link(candidates: Vec<Candidate>) -> Vec<Finding> {
     let mut findings: Vec<_> = candidates.into_iter().map(|candidate| candidate.finding).collect();
     for symptom in 0..findings.len() {
         findings[symptom].caused_by = cause_of[symptom].map(|cause| findings[cause].id.clone());
-        for link in chain(&cause_of, symptom) {
-            findings[link].severity = findings[link].severity.max(findings[symptom].severity);
-        }
     }
     findings
+}
+
+/// Raises each cause to the severity of its worst symptom.
+pub fn rank(findings: &mut [Finding]) {
+    let positions: HashMap<_, _> = findings.iter().enumerate().map(|(position, each)| (&each.id, position)).collect();
+    let cause_of: Vec<_> = findings.iter().map(|each| positions.get(each.caused_by.as_ref()?).copied()).collect();
+    for symptom in 0..findings.len() {
+        let severity = findings[symptom].severity;
+        // A cause that ranks high enough passes that on itself. Stopping there also ends a loop in an edited report.
+        for cause in chain(&cause_of, symptom).skip(1) {
+            if findings[cause].severity >= severity {
+                break;
+            }
+            findings[cause].severity = severity;
+        }
+    }
 }
 
 /// A finding, its cause, that one's cause, and so on.
@@ -43,11 +56,12 @@ fn a_cause_ranks_with_its_worst_symptom_and_loops_are_cut() {
         finding: Finding { id: id.into(), severity, ..Finding::default() },
         causes: causes.iter().map(ToString::to_string).collect(),
     };
-    let findings = link(vec![
+    let mut findings = link(vec![
         candidate("a", Critical, &["absent", "b"]),
         candidate("b", Low, &["c"]),
         candidate("c", Low, &["a"]),
     ]);
+    rank(&mut findings);
     let links: Vec<_> = findings.iter().map(|each| (each.caused_by.as_deref(), each.severity)).collect();
     assert_eq!(links, [(Some("b"), Critical), (Some("c"), Critical), (None, Critical)]);
 }

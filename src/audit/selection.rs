@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use globset::{Glob, GlobSet, GlobSetBuilder};
 
 use crate::checks::{self, Check};
+use crate::model::Kind;
 use crate::report::{Scope, Subject};
 
 pub struct Selection {
@@ -41,6 +42,12 @@ impl Selection {
 
     pub fn includes_check(&self, id: &str) -> bool {
         (self.chosen_checks.is_empty() || self.chosen_checks.is_match(id)) && !self.skipped_checks.is_match(id)
+    }
+
+    /// False if only namespaces are asked for, and the check's subjects are in none.
+    pub fn can_report(&self, check: &Check) -> bool {
+        let has_home = |kind: &Kind| kind.is_namespaced() || *kind == Kind::Namespace;
+        self.namespaces.is_empty() || check.reads.needs.first().is_none_or(|subjects| subjects.iter().any(has_home))
     }
 
     pub fn scope(&self) -> &Scope {

@@ -10,7 +10,7 @@ use crate::model::Kind;
 use crate::report::{CheckResult, Status, count, list_some};
 
 pub fn of(check: &Check, inventory: &Inventory, outcome: &Outcome) -> CheckResult {
-    let failures = problems(inventory, check.reads.kinds());
+    let failures = inventory.coverage.failed_reads(check.reads.kinds());
     let unmet = check.reads.needs.iter().find(|group| !group.iter().any(|kind| was_collected(inventory, *kind)));
     let (status, sentences) = match unmet {
         // An API that is not served settles the matter, whatever else could not be read.
@@ -27,13 +27,7 @@ pub fn of(check: &Check, inventory: &Inventory, outcome: &Outcome) -> CheckResul
             (status, [gaps(check, inventory), outcome.notes.clone()].concat())
         }
     };
-    CheckResult { id: check.id.to_owned(), status, reason: Some(sentences.join(" ")).filter(|text| !text.is_empty()) }
-}
-
-/// The failed reads that touch these kinds.
-pub fn problems(inventory: &Inventory, kinds: impl Iterator<Item = Kind>) -> Vec<String> {
-    let coverage = &inventory.coverage;
-    coverage.problems.iter().chain(kinds.flat_map(|kind| &coverage.of(kind).failures)).unique().cloned().collect()
+    CheckResult { passed_over: outcome.passed_over.clone(), ..CheckResult::new(check.id, status, &sentences.join(" ")) }
 }
 
 pub fn seen_only_in(inventory: &Inventory, wanted: &Wanted) -> BTreeMap<String, BTreeSet<String>> {

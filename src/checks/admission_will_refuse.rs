@@ -108,11 +108,10 @@ fn missing_account(cx: &Context<'_>, next: &NextPod<'_>) -> Option<Draft> {
     let draft = Draft::new(next.subject, format_args!("service account {account} does not exist"), message)
         .evidence("service account", account)
         .verify(
-            Command::get(Ref::new(Kind::ServiceAccount, namespace, account))
-                .words("--ignore-not-found")
-                .arg(format_args!("{}/{}", next.subject.kind.to_lowercase(), next.subject.name))
-                .words("-o")
-                .arg("custom-columns=KIND:.kind,NAME:.metadata.name,NEEDS_ACCOUNT:..serviceAccountName"),
+            Command::get(next.subject)
+                .and(Ref::new(Kind::ServiceAccount, namespace, account))
+                .columns("NEEDS_ACCOUNT:..serviceAccountName")
+                .words("--ignore-not-found"),
         );
     Some(provide_account(draft, namespace, account))
 }
@@ -135,24 +134,29 @@ fn pod_security<'a>(
     } else {
         format!("If its namespace enforced Pod Security {level}, its next pod would be refused for {fields}.")
     };
-    // The server answers a dry run of this label with the running pods that violate it, but only if the label changes.
-    let dry_run =
-        Command::on("label --dry-run=server --overwrite", Ref::new(Kind::Namespace, "", next.subject.namespace))
-            .arg(format_args!("{ENFORCE_LABEL}={level}"));
     let shown = next.workload.map_or(next.subject, Workload::reference);
     let draft = Draft::new(next.subject, format_args!("Pod Security {level} will refuse {fields}"), message)
         .evidence("violations", list_some(&violations, 10))
-        .verify(if is_enforced || next.subject.namespace.is_empty() {
-            Command::get(shown).arg(format_args!("namespace/{}", next.subject.namespace)).words("-o yaml")
-        } else {
-            dry_run
-        });
+        .verify(show_fields(shown, &violations));
     Some(match next.workload {
         Some(workload) => meet_pod_security(draft, workload, &violations),
         None => draft.advise(format_args!(
             "Correct {fields} where the pod is defined, or run it in a namespace whose label {ENFORCE_LABEL} allows it."
         )),
     })
+}
+
+/// Prints the level that the namespace enforces, and every value that the object has for the fields at fault.
+fn show_fields(object: Ref<'_>, violations: &[Violation<'_>]) -> Command {
+    let column = |field| match field {
+        "probe or lifecycle host" => "HOST:..host".to_owned(),
+        "volume type" => "VOLUMES:..volumes".to_owned(),
+        _ => format!("{}:..{field}", field.to_uppercase()),
+    };
+    let columns = violations.iter().map(|violation| violation.field).unique().map(column).join(",");
+    let level = format!("ENFORCED:.metadata.labels.{}", ENFORCE_LABEL.replace('.', r"\."));
+    let namespace = if object.namespace.is_empty() { "default" } else { object.namespace };
+    Command::get(object).and(Ref::new(Kind::Namespace, "", namespace)).columns(format_args!("{level},{columns}"))
 }
 
 /// Pod Security sees a pod after SCCs and webhooks have changed it. The newest pod shows what they do.

@@ -133,9 +133,8 @@ fn with_fix<'a>(cx: &Context<'a>, draft: Draft, set: Workload<'a>, taint: &Taint
 /// Prints one of the nodes' taints, then the DaemonSet's tolerations.
 fn verify(set: Workload<'_>, nodes: &BTreeSet<&str>) -> Command {
     Command::get(set.reference())
-        .arg(format_args!("node/{}", nodes.first().unwrap_or(&"")))
-        .words("-o")
-        .arg("custom-columns=NAME:.metadata.name,TOLERATIONS:.spec.template.spec.tolerations,TAINTS:.spec.taints")
+        .and(Ref::new(Kind::Node, "", nodes.first().unwrap_or(&"")))
+        .columns("TOLERATIONS:.spec.template.spec.tolerations,TAINTS:.spec.taints")
 }
 
 #[cfg(test)]

@@ -29,6 +29,7 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
                 Some(_) => continue,
                 None => {
                     unknown += 1;
+                    cx.pass_over(pod.reference());
                     continue;
                 }
             },

@@ -57,6 +57,8 @@ fn judge<'a>(cx: &Context<'a>, volume: &'a PersistentVolume) -> Option<Draft> {
             "It has been Released for over an hour, and nothing is deleting it.",
         ),
     };
+    let is_only_in_events = error.is_some() && status.phase == "Released";
+    let draft = if is_only_in_events { draft.verify(Command::events(subject)) } else { draft };
     let draft = draft
         .advise("The data is destroyed as soon as the deletion works. If it matters, set Retain first:")
         .command(retain_volume(subject));

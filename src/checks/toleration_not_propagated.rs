@@ -65,11 +65,7 @@ fn draft(cx: &Context<'_>, child: Workload<'_>, lost: &[Lost<'_>]) -> Draft {
             list_some(&lost.tolerations, 10),
         );
     }
-    let columns = format!(
-        "custom-columns=KIND:.kind,NAME:.metadata.name,ASKED:{},GIVEN:.{}.tolerations",
-        first.path,
-        child.spec_path().join(".")
-    );
+    let columns = format!("ASKED:{},GIVEN:.{}.tolerations", first.path, child.spec_path().join("."));
     let draft = draft
         .evidence("nodes that it is kept off", list_some(&nodes, 10))
         .related(lost.iter().map(|lost| lost.owner.reference()).unique())
@@ -79,9 +75,8 @@ fn draft(cx: &Context<'_>, child: Workload<'_>, lost: &[Lost<'_>]) -> Draft {
         ))
         .verify(
             Command::on_custom("get", Ref { namespace: &child.metadata().namespace, ..owner }, first.owner.group())
-                .arg(format_args!("{}/{}", kind.to_lowercase(), child.metadata().name))
-                .words("-o")
-                .arg(columns),
+                .and(child.reference())
+                .columns(columns),
         );
     if child.kind() == Kind::Job {
         return draft;
@@ -93,9 +88,13 @@ fn draft(cx: &Context<'_>, child: Workload<'_>, lost: &[Lost<'_>]) -> Draft {
 
 fn note_unread_owners(cx: &Context<'_>) {
     let mut unread = BTreeSet::new();
-    for metadata in cx.index.top_workloads().map(Workload::metadata) {
+    for child in cx.index.top_workloads() {
+        let metadata = child.metadata();
         let owners = metadata.owner_references.iter().filter(|owner| owner.is_custom());
         let absent = owners.filter(|owner| cx.inventory.custom_owner(&metadata.namespace, owner).is_none());
+        if absent.clone().next().is_some() {
+            cx.pass_over(child.reference());
+        }
         unread.extend(absent.map(|owner| format!("{}.{}", owner.kind, api_group(&owner.api_version))));
     }
     let failures = &cx.inventory.coverage.unread_owners;

@@ -80,12 +80,11 @@ fn draft((claim, name): Holder<'_>, others: &[Holder<'_>], shared_from: i64) -> 
         ),
         _ => ("HyperShift", "hypershift.openshift.io/default-security-context-uid-"),
     };
-    let columns =
-        format!("custom-columns=NAME:.metadata.name,UIDS:.metadata.annotations.{}", annotation.replace('.', r"\."));
+    let columns = format!("UIDS:.metadata.annotations.{}", annotation.replace('.', r"\."));
     draft
         .advise(format_args!("If this one is to change, remove its annotation so that {allocator} allocates again, then restart its pods:"))
         .command(Command::on("annotate", namespace(name)).words(removal))
-        .verify(Command::get(namespace(name)).arg(format_args!("namespace/{other_name}")).words("-o").arg(columns))
+        .verify(Command::get(namespace(name)).and(namespace(other_name)).columns(columns))
 }
 
 #[cfg(test)]

@@ -28,9 +28,9 @@ pub struct ConnectionArgs {
     /// A user to impersonate
     #[arg(long = "as", value_name = "USER")]
     pub impersonate: Option<String>,
-    /// How long the server may stay silent; a long download is not cut short [default: 30s]
-    #[arg(long, value_name = "TIME", value_parser = duration)]
-    pub request_timeout: Option<Duration>,
+    /// How long the server may stay silent; a long download is not cut short
+    #[arg(long, value_name = "TIME", value_parser = duration, default_value = "30s")]
+    pub request_timeout: Duration,
 }
 
 #[derive(Args, Default)]
@@ -44,7 +44,7 @@ pub struct ScopeArgs {
     pub excluded_namespaces: Vec<String>,
     /// Report every namespace, which is the default
     #[arg(short = 'A', long, conflicts_with = "namespaces")]
-    pub all_namespaces: bool,
+    all_namespaces: bool,
 }
 
 #[derive(Args, Default)]
@@ -106,6 +106,9 @@ pub struct VerdictArgs {
     /// Exit 1 on a finding at or above this severity; with --baseline, only on a new or worse one
     #[arg(long, value_name = "SEVERITY")]
     pub fail_on: Option<Severity>,
+    /// An earlier JSON report to compare with; it may be missing if --report is about to write it
+    #[arg(long, value_name = "REPORT.json", value_hint = ValueHint::FilePath)]
+    pub baseline: Option<PathBuf>,
 }
 
 impl ConnectionArgs {
@@ -115,7 +118,7 @@ impl ConnectionArgs {
             contexts: self.contexts.clone(),
             all_contexts: self.all_contexts,
             impersonate: self.impersonate.clone(),
-            request_timeout: self.request_timeout.unwrap_or(Duration::from_secs(30)),
+            request_timeout: self.request_timeout,
             namespaces: namespaces.to_vec(),
         }
     }
@@ -142,7 +145,7 @@ impl PolicyArgs {
 }
 
 /// As kubectl reads it: `30s`, `1m30s`, or a bare number of seconds.
-pub fn duration(text: &str) -> Result<Duration, String> {
+fn duration(text: &str) -> Result<Duration, String> {
     let with_units = || Duration::try_from(text.parse::<jiff::SignedDuration>().ok()?).ok();
     text.parse().ok().map(Duration::from_secs).or_else(with_units).ok_or("write a time such as 30s or 2m".to_owned())
 }

@@ -2,6 +2,7 @@
 
 mod args;
 mod completions;
+mod config;
 mod input;
 mod interrupt;
 mod manual;
@@ -9,13 +10,18 @@ mod output;
 mod publish;
 mod rbac;
 mod render;
+mod saved;
 mod scan;
+mod schema;
 mod snapshot;
 mod uids;
+mod verdict;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use anyhow::Result;
+use clap::{Parser, Subcommand, ValueHint};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -30,6 +36,9 @@ Exit codes:
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// A TOML file of settings, severities and waivers; flags on the command line win
+    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Settings")]
+    config: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -49,6 +58,8 @@ enum Command {
     Snapshot(snapshot::Snapshot),
     /// Print the least ClusterRole that the chosen checks need
     Rbac(rbac::Rbac),
+    /// Print the JSON Schema of the JSON report
+    Schema,
     /// Print a shell completion script
     Completions(completions::Completions),
 }
@@ -64,23 +75,27 @@ enum Exit {
 /// Runs the command line of this process, and returns its exit code.
 #[must_use]
 pub fn run() -> ExitCode {
-    let command = Cli::parse().command;
     interrupt::watch();
-    let result = match command {
-        Command::Scan(command) => command.run(),
-        Command::Uids(command) => command.run(),
-        Command::Checks(command) => command.run(),
-        Command::Explain(command) => command.run(),
-        Command::Render(command) => command.run(),
-        Command::Snapshot(command) => command.run(),
-        Command::Rbac(command) => command.run(),
-        Command::Completions(command) => command.run(),
-    };
-    let exit = result.unwrap_or_else(|error| {
+    let exit = dispatch().unwrap_or_else(|error| {
         output::tell(&format!("error: {error:#}"));
         Exit::NothingAudited
     });
     ExitCode::from(exit as u8)
+}
+
+fn dispatch() -> Result<Exit> {
+    let (command, policy) = config::parse_arguments()?;
+    match command {
+        Command::Scan(command) => command.run(&policy),
+        Command::Uids(command) => command.run(),
+        Command::Checks(command) => command.run(),
+        Command::Explain(command) => command.run(),
+        Command::Render(command) => command.run(&policy),
+        Command::Snapshot(command) => command.run(),
+        Command::Rbac(command) => command.run(),
+        Command::Schema => schema::run(),
+        Command::Completions(command) => command.run(),
+    }
 }
 
 #[test]

@@ -52,13 +52,13 @@ fn unless_closed<T>(error: io::Error, as_if_written: T) -> io::Result<T> {
 /// A file that will be replaced whole or not at all.
 pub struct Destination {
     /// With links resolved, so that a link stays a link.
-    pub path: PathBuf,
+    path: PathBuf,
 }
 
 impl Destination {
     /// Fails now if the file could not be written later.
     pub fn new(path: &Path) -> Result<Self> {
-        let destination = Self { path: path.canonicalize().unwrap_or_else(|_| path.to_owned()) };
+        let destination = Self { path: resolve(path) };
         let check = || {
             let existing = destination.path.metadata().ok();
             ensure!(existing.is_none_or(|file| file.is_file()), "it is not a regular file");
@@ -68,6 +68,10 @@ impl Destination {
         };
         check().with_context(|| format!("cannot write {}", path.display()))?;
         Ok(destination)
+    }
+
+    pub fn is(&self, path: &Path) -> bool {
+        self.path == resolve(path)
     }
 
     /// Replaces every file or, if one cannot be written out, none.
@@ -88,7 +92,7 @@ impl Destination {
     }
 
     fn folder(&self) -> &Path {
-        self.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+        self.path.parent().unwrap_or(&self.path)
     }
 
     fn draft(&self) -> Result<NamedTempFile> {
@@ -100,4 +104,8 @@ impl Destination {
         }
         Ok(draft)
     }
+}
+
+fn resolve(path: &Path) -> PathBuf {
+    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
 }

@@ -27,6 +27,10 @@ impl Outlets {
         Ok(Self { format: args.format.unwrap_or_default(), files })
     }
 
+    pub fn writes(&self, path: &Path) -> bool {
+        self.files.iter().any(|(destination, _)| destination.is(path))
+    }
+
     pub fn formats(&self) -> impl Iterator<Item = Format> {
         self.files.iter().map(|(_, format)| *format).chain([self.format])
     }

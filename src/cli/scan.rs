@@ -1,16 +1,14 @@
 //! `scan`: the main job.
 
-use std::collections::BTreeMap;
-
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::Exit;
 use super::args::{CheckArgs, OutputArgs, PolicyArgs, VerdictArgs};
 use super::input::Input;
-use super::publish::Outlets;
-use crate::audit::{self, Plan};
-use crate::render;
+use super::verdict::Verdict;
+use crate::audit::{Plan, Policy};
+use crate::redact::Key;
 
 #[derive(Args)]
 pub struct Scan {
@@ -27,27 +25,26 @@ pub struct Scan {
 }
 
 impl Scan {
-    pub fn run(self) -> Result<Exit> {
-        let plan = Plan {
+    pub fn plan(&self) -> Result<Plan> {
+        Ok(Plan {
             selection: self.checks.selection(&self.input.scope)?,
             settings: self.policy.settings(&self.input.cluster)?,
-            severities: BTreeMap::new(),
             lists_pods: false,
-        };
-        let outlets = Outlets::new(&self.output)?;
-        let parts = self.input.read(&plan.wanted(), |inventory| plan.audit(&inventory))?;
-        let parts = parts.into_iter().map(|part| part.unwrap_or_else(|lost| plan.unreachable(lost.name, lost.reason)));
-        let mut report = audit::assemble(parts);
-        audit::finish(&mut report, self.verdict.min_severity.unwrap_or_default());
-        outlets.publish(|format, screen, out| render::report(&report, format, screen, out))?;
-        for problem in report.clusters.iter().flat_map(|cluster| &cluster.problems) {
-            super::output::tell(&format!("warning: {problem}"));
-        }
-        let fails = |level| report.findings.iter().any(|finding| finding.severity >= level && finding.is_news());
-        Ok(match self.verdict.fail_on {
-            _ if !report.complete => Exit::Incomplete,
-            Some(level) if fails(level) => Exit::Findings,
-            _ => Exit::Completed,
         })
+    }
+
+    pub fn run(self, policy: &Policy) -> Result<Exit> {
+        let (plan, key) = (self.plan()?, self.input.redaction_key()?);
+        ensure!(
+            self.verdict.baseline.is_none() || key.as_ref().is_none_or(|key| key.is_stable),
+            "--redact with --baseline needs the same key in every run: set {}",
+            Key::VARIABLE
+        );
+        let verdict = Verdict::new(&self.output, self.verdict)?;
+        self.input.protect(|path| verdict.outlets.writes(path))?;
+        let mut audit = self.input.audit(&plan)?;
+        // Waivers go by the real names, and the baseline by the pseudonyms.
+        policy.apply(&mut audit.report, jiff::Zoned::now().date(), key.is_some())?;
+        verdict.deliver(audit.redacted(key.as_ref())?)
     }
 }

@@ -1,7 +1,5 @@
 //! `uids`: hosted clusters by workloads.
 
-use std::collections::BTreeMap;
-
 use anyhow::{Result, ensure};
 use clap::Args;
 
@@ -9,9 +7,9 @@ use super::Exit;
 use super::args::{CheckArgs, OutputArgs, PolicyArgs};
 use super::input::Input;
 use super::publish::Outlets;
+use super::verdict::completeness;
 use crate::audit::{self, Plan};
 use crate::render::{self, Format};
-use crate::report::Severity;
 
 #[derive(Args)]
 pub struct Uids {
@@ -27,19 +25,19 @@ pub struct Uids {
 impl Uids {
     pub fn run(self) -> Result<Exit> {
         let outlets = Outlets::new(&self.output)?;
+        self.input.protect(|path| outlets.writes(path))?;
         let fits = |format| matches!(format, Format::Table | Format::Csv | Format::Html | Format::Json);
         ensure!(outlets.formats().all(fits), "`uids` writes only table, csv, html and json");
         let plan = Plan {
             selection: CheckArgs { chosen: vec!["uid-*".to_owned()], skipped: Vec::new() }
                 .selection(&self.input.scope)?,
             settings: PolicyArgs::default().settings(&self.input.cluster)?,
-            severities: BTreeMap::new(),
             lists_pods: self.pods,
         };
-        let parts = self.input.read(&plan.wanted(), |inventory| plan.audit(&inventory))?;
-        let mut report = audit::assemble(parts.into_iter().flatten());
-        audit::finish(&mut report, Severity::Low);
+        let key = self.input.redaction_key()?;
+        let mut report = self.input.audit(&plan)?.redacted(key.as_ref())?;
+        audit::finish(&mut report, None);
         outlets.publish(|format, screen, out| render::uids(&report, self.pods, format, screen, out))?;
-        Ok(Exit::Completed)
+        Ok(completeness(&report))
     }
 }

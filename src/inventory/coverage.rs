@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::model::Kind;
@@ -60,6 +61,11 @@ impl Coverage {
 
     pub fn of_mut(&mut self, kind: Kind) -> &mut KindCoverage {
         self.kinds.entry(kind).or_default()
+    }
+
+    /// One sentence for each failed read that touches these kinds.
+    pub fn failed_reads(&self, kinds: impl Iterator<Item = Kind>) -> Vec<String> {
+        self.problems.iter().chain(kinds.flat_map(|kind| &self.of(kind).failures)).unique().cloned().collect()
     }
 
     /// Whether every object of the kind in the namespace was read. For a cluster-scoped kind, pass "".

@@ -7,7 +7,7 @@ mod index;
 mod trim;
 mod workload;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use builder::Builder;
 pub use coverage::{Coverage, KindCoverage, Wanted};
@@ -50,6 +50,12 @@ pub struct Origin {
 }
 
 impl Inventory {
+    /// A cluster of which nothing could be read.
+    pub fn unreadable(name: String, reason: String) -> Self {
+        let coverage = Coverage { problems: [reason].into(), ..Coverage::default() };
+        Self { origin: Origin { name, ..Origin::default() }, coverage, ..Self::default() }
+    }
+
     pub fn of_kind(&self, kind: Kind) -> &[Object] {
         self.objects.get(&kind).map_or(&[], Vec::as_slice)
     }
@@ -103,6 +109,24 @@ impl Inventory {
         self.origin.openshift_version.is_some()
             || annotated(Kind::Namespace, "openshift.io/sa.scc.uid-range")
             || annotated(Kind::Pod, "openshift.io/scc")
+    }
+
+    /// Forgets the namespaces that `is_kept` refuses, and all that is in them.
+    pub fn narrow(&mut self, is_kept: impl Fn(&str) -> bool) {
+        let is_kept = |namespace: &str| namespace.is_empty() || is_kept(namespace);
+        let all = self.objects.values().flatten().map(Object::home);
+        let kept: BTreeSet<String> = all.filter(|name| !name.is_empty() && is_kept(name)).map(str::to_owned).collect();
+        for (kind, read) in &mut self.coverage.kinds {
+            if kind.is_namespaced() && read.whole {
+                read.namespaces.clone_from(&kept);
+            }
+            read.whole &= !kind.is_namespaced() && *kind != Kind::Namespace;
+            read.namespaces.retain(|name| is_kept(name));
+        }
+        self.objects.values_mut().for_each(|objects| objects.retain(|object| is_kept(object.home())));
+        self.custom_owners.retain(|custom| is_kept(&custom.metadata.namespace));
+        let present = self.objects.iter().filter(|(_, objects)| !objects.is_empty());
+        self.counts = present.map(|(kind, objects)| (kind.name().to_owned(), objects.len() as u64)).collect();
     }
 
     pub fn is_empty(&self) -> bool {

@@ -190,6 +190,11 @@ impl Kind {
 }
 
 impl Object {
+    /// Its namespace; a Namespace counts as being in itself.
+    pub fn home(&self) -> &str {
+        if self.kind() == Kind::Namespace { &self.metadata().name } else { &self.metadata().namespace }
+    }
+
     pub fn reference(&self) -> Ref<'_> {
         Ref::new(self.kind(), &self.metadata().namespace, &self.metadata().name)
     }

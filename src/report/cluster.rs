@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{TaintMatrix, UidMatrix};
+use super::{Subject, TaintMatrix, UidMatrix};
 
 /// One audited cluster.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -48,12 +48,16 @@ pub struct Cluster {
 
 /// How one check fared.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct CheckResult {
     pub id: String,
     pub status: Status,
     /// What the check had to do without.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// Subjects that were read but could not be judged, for a reason that `reason` gives.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub passed_over: Vec<Subject>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -76,6 +80,13 @@ pub struct Scope {
     /// If any is given, only these namespaces are reported, and no cluster-scoped object.
     pub namespaces: Vec<String>,
     pub excluded_namespaces: Vec<String>,
+}
+
+impl CheckResult {
+    pub fn new(id: &str, status: Status, reason: &str) -> Self {
+        let reason = (!reason.is_empty()).then(|| reason.to_owned());
+        Self { id: id.to_owned(), status, reason, passed_over: Vec::new() }
+    }
 }
 
 impl Scope {

@@ -92,3 +92,13 @@ pub enum TaintCell {
     Runs,
     KeptOff,
 }
+
+impl UidMatrix {
+    /// Restores the promised order after names have changed.
+    pub fn sort(&mut self) {
+        self.layouts.iter_mut().for_each(|names| names.sort_unstable());
+        self.rows.sort_by(|a, b| a.namespace.cmp(&b.namespace));
+        self.rows.iter_mut().for_each(|row| row.exceptions.sort_by(|a, b| a.workload.cmp(&b.workload)));
+        self.pods.sort_by(|a, b| (&a.namespace, &a.pod).cmp(&(&b.namespace, &b.pod)));
+    }
+}

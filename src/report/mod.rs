@@ -6,7 +6,7 @@ mod group;
 mod matrix;
 mod text;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 pub use cluster::{CheckResult, Cluster, Scope, Status};
 pub use finding::{Change, Evidence, Finding, Severity, Subject, Waived};
@@ -38,6 +38,9 @@ pub struct Report {
     /// Findings that a waiver accepts.
     #[serde(default)]
     pub waived: Vec<Finding>,
+    /// The value of `--min-severity`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_severity: Option<Severity>,
     /// Findings below the minimum severity. They are kept so that the report can serve as a baseline.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hidden: Vec<Finding>,
@@ -62,6 +65,22 @@ pub struct About {
 }
 
 impl Report {
+    pub fn of(cluster: Cluster) -> Self {
+        Self { schema_version: SCHEMA_VERSION, clusters: vec![cluster], ..Self::default() }
+    }
+
+    /// Derives the ids again after names have changed, and keeps the links between findings.
+    pub fn renew_ids(&mut self) {
+        let mut new_ids = HashMap::new();
+        for finding in self.lists_mut().flatten() {
+            let id = Finding::id_of(&finding.cluster, &finding.check, &finding.subject);
+            new_ids.insert(std::mem::replace(&mut finding.id, id.clone()), id);
+        }
+        for finding in self.lists_mut().flatten() {
+            finding.caused_by = finding.caused_by.take().and_then(|old| new_ids.get(&old).cloned());
+        }
+    }
+
     /// The findings by check and cause, worst first, with symptoms under their cause.
     pub fn groups(&self) -> Vec<Group<'_>> {
         group::by_cause(&self.findings)

@@ -10,7 +10,7 @@ use globset::GlobSet;
 use super::Draft;
 use crate::inventory::{Index, Inventory};
 use crate::model::{Ref, Resource, Time};
-use crate::report::count;
+use crate::report::{Subject, count};
 use crate::rules::daemon_sets::Pools;
 use crate::rules::owner_tolerations::{self, Lost};
 use crate::rules::pod_security::Level;
@@ -87,6 +87,7 @@ impl<'a> Facts<'a> {
 pub struct Context<'a> {
     facts: &'a Facts<'a>,
     notes: RefCell<BTreeSet<String>>,
+    passed_over: RefCell<Vec<Subject>>,
     skipped: Cell<bool>,
     too_recent: Cell<usize>,
 }
@@ -97,12 +98,19 @@ pub struct Outcome {
     pub drafts: Vec<Draft>,
     /// Whole sentences for the check's `reason`.
     pub notes: Vec<String>,
+    pub passed_over: Vec<Subject>,
     pub skipped: bool,
 }
 
 impl<'a> Context<'a> {
     pub(super) fn new(facts: &'a Facts<'a>) -> Self {
-        Self { facts, notes: RefCell::default(), skipped: Cell::new(false), too_recent: Cell::new(0) }
+        Self {
+            facts,
+            notes: RefCell::default(),
+            passed_over: RefCell::default(),
+            skipped: Cell::new(false),
+            too_recent: Cell::new(0),
+        }
     }
 
     /// For borrows that must outlive the context.
@@ -113,6 +121,11 @@ impl<'a> Context<'a> {
     /// Tells the reader, in a whole sentence, what could not be judged.
     pub fn note(&self, sentence: impl Into<String>) {
         self.notes.borrow_mut().insert(sentence.into());
+    }
+
+    /// Records a subject that could not be judged, so that an earlier finding about it is not taken for resolved.
+    pub fn pass_over(&self, subject: Ref<'_>) {
+        self.passed_over.borrow_mut().push(subject.into());
     }
 
     /// Ends a check that does not apply to this cluster.
@@ -138,7 +151,12 @@ impl<'a> Context<'a> {
         // The sort is stable, so among a subject's equally severe drafts the check's first one stays.
         drafts.sort_by(|a, b| a.subject.cmp(&b.subject).then(b.severity.cmp(&a.severity)));
         drafts.dedup_by(|a, b| a.subject == b.subject);
-        Outcome { drafts, notes: self.notes.into_inner().into_iter().collect(), skipped: self.skipped.get() }
+        Outcome {
+            drafts,
+            notes: self.notes.into_inner().into_iter().collect(),
+            passed_over: self.passed_over.into_inner(),
+            skipped: self.skipped.get(),
+        }
     }
 }
 

@@ -49,6 +49,16 @@ impl Command {
         }
     }
 
+    /// Adds a built-in object, of the same namespace or of none.
+    pub fn and(self, object: Ref<'_>) -> Self {
+        self.arg(format_args!("{}/{}", object.kind.to_lowercase(), object.name))
+    }
+
+    /// Prints each object's kind and name, then columns such as `PHASE:.status.phase`.
+    pub fn columns(self, columns: impl Display) -> Self {
+        self.words("-o").arg(format_args!("custom-columns=KIND:.kind,NAME:.metadata.name,{columns}"))
+    }
+
     pub fn namespace(self, namespace: &str) -> Self {
         if namespace.is_empty() { self } else { self.words("-n").arg(namespace) }
     }

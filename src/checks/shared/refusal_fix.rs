@@ -53,7 +53,7 @@ impl<'c, 'a> Remedies<'c, 'a> {
             Gate::WebhookDenied => draft.change(top, format_args!("Change what webhook {name} objects to, or ask its owners for an exemption."), None),
             Gate::WebhookUnreachable => draft
                 .advise(format_args!("Restore the service behind webhook {name}. If it was uninstalled, delete the configuration that it left behind; this lists them:"))
-                .command(Command::fixed("kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations -o").arg("custom-columns=KIND:.kind,NAME:.metadata.name,WEBHOOKS:.webhooks[*].name")),
+                .command(Command::fixed("kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations").columns("WEBHOOKS:.webhooks[*].name")),
             Gate::AdmissionPolicy => draft
                 .advise("Read the policy's rules:")
                 .command(Command::get(Ref { namespace: "", kind: "ValidatingAdmissionPolicy", name }).words("-o yaml"))
@@ -69,9 +69,10 @@ impl<'c, 'a> Remedies<'c, 'a> {
         if let Some(sibling) = self.admitted_sibling(top) {
             let other = sibling.template.spec.account();
             draft = draft.remark(format_args!(
-                "{} {} beside it has the same access and is admitted, as service account {other}.",
+                "{} {} beside it also has {} and is admitted, as service account {other}.",
                 sibling.kind().name(),
-                sibling.metadata().name
+                sibling.metadata().name,
+                list_some(access(sibling).intersection(&access(top)), 5)
             ));
             let patch = Command::on("patch", top.reference())
                 .merge_patch(&at_pod_spec(top, json!({"serviceAccountName": other})));

@@ -1,0 +1,67 @@
+//! Cuts a saved report down to what a scan with the same choice of checks and namespaces would have shown.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use super::Selection;
+use crate::report::{Cluster, Report, Status};
+
+impl Selection {
+    pub fn narrow(&self, report: &mut Report) -> Result<()> {
+        for findings in report.lists_mut() {
+            findings.retain(|finding| self.includes_check(&finding.check) && self.includes(&finding.subject));
+        }
+        let all = report.findings.iter().chain(&report.waived);
+        let failing: HashSet<_> = all.map(|finding| (&finding.cluster, &finding.check)).collect();
+        for cluster in &mut report.clusters {
+            cluster.checks.retain(|check| self.includes_check(&check.id));
+            for check in &mut cluster.checks {
+                if check.status == Status::Failed && !failing.contains(&(&cluster.name, &check.id)) {
+                    check.status = Status::Passed;
+                }
+            }
+            self.narrow_matrices(cluster);
+            self.narrow_scope(cluster)?;
+        }
+        report.about.retain(|check, _| self.includes_check(check));
+        Ok(())
+    }
+
+    fn narrow_matrices(&self, cluster: &mut Cluster) {
+        let has_check = |prefix| cluster.checks.iter().any(|check| check.id.starts_with(prefix));
+        let (shows_uids, shows_taints) = (has_check("uid-"), has_check("daemonset-untolerated"));
+        cluster.uid_matrix.take_if(|matrix| {
+            matrix.rows.retain(|row| self.includes_namespace(&row.namespace));
+            matrix.rows.is_empty() || !shows_uids
+        });
+        cluster.taint_matrix.take_if(|matrix| {
+            for row in &mut matrix.rows {
+                row.daemon_sets.retain(|name| self.includes_namespace(name.split('/').next().unwrap_or_default()));
+            }
+            matrix.rows.retain(|row| !row.daemon_sets.is_empty());
+            matrix.rows.is_empty() || !shows_taints
+        });
+    }
+
+    /// The result may serve as a baseline, so its scope must not claim more than both choices allow.
+    fn narrow_scope(&self, cluster: &mut Cluster) -> Result<()> {
+        let (earlier, asked) = (Self::new(&[], &[], cluster.scope.clone())?, self.scope());
+        let scope = &mut cluster.scope;
+        scope.excluded_namespaces.extend(asked.excluded_namespaces.iter().cloned());
+        if !asked.namespaces.is_empty() {
+            scope.namespaces.retain(|name| self.includes_namespace(name));
+            let within = asked
+                .namespaces
+                .iter()
+                .filter(|name| earlier.includes_namespace(name) && !scope.namespaces.contains(name));
+            scope.namespaces = scope.namespaces.iter().chain(within).cloned().collect();
+            anyhow::ensure!(
+                !scope.namespaces.is_empty(),
+                "the report of {} does not cover those namespaces",
+                cluster.name
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,133 @@
+//! The user's own judgement of findings: other severities, and waivers.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::Result;
+use globset::GlobSet;
+use itertools::Itertools;
+use jiff::civil::Date;
+
+use super::{causes, globs};
+use crate::report::{Finding, Report, Severity, Waived};
+
+#[derive(Debug, Default)]
+pub struct Policy {
+    /// Replaces the severity of a check's findings.
+    pub severities: BTreeMap<&'static str, Severity>,
+    pub waivers: Vec<Waiver>,
+}
+
+#[derive(Debug)]
+pub struct Waiver {
+    /// A glob for each of [`Waiver::FIELDS`]; a finding has to match those that are given.
+    pub globs: [Option<String>; 5],
+    pub waived: Waived,
+    /// Where the config file has it.
+    pub line: usize,
+}
+
+impl Waiver {
+    const FIELDS: [&str; 5] = ["check", "cluster", "namespace", "kind", "name"];
+
+    fn values(finding: &Finding) -> [&str; 5] {
+        let subject = &finding.subject;
+        [&finding.check, &finding.cluster, subject.home(), &subject.kind, &subject.name]
+    }
+
+    fn expired(&self, today: Date) -> Option<Date> {
+        self.waived.expires.filter(|last_day| *last_day < today)
+    }
+
+    /// Globs can spell parts of names, which redaction would not recognise.
+    fn describe(&self, hides_names: bool) -> String {
+        let given = Self::FIELDS.iter().zip(&self.globs).take(if hides_names { 1 } else { Self::FIELDS.len() });
+        let terms = given.filter_map(|(field, glob)| Some(format!("{field} {}", glob.as_ref()?)));
+        format!(
+            "The waiver on line {} ({})",
+            self.line,
+            terms.chain([format!("reason: {}", self.waived.reason)]).join(", ")
+        )
+    }
+}
+
+impl Policy {
+    pub fn apply(&self, report: &mut Report, today: Date, hides_names: bool) -> Result<()> {
+        let mut index = WaiverIndex::new(&self.waivers)?;
+        let mut is_used = vec![false; self.waivers.len()];
+        // A saved report may have been waived already.
+        for finding in report.findings.iter_mut().chain(&mut report.waived) {
+            finding.severity = self.severities.get(finding.check.as_str()).copied().unwrap_or(finding.severity);
+            for position in index.matching(finding) {
+                let waiver = &self.waivers[position];
+                is_used[position] = true;
+                if finding.waiver.is_none() && waiver.expired(today).is_none() {
+                    finding.waiver = Some(waiver.waived.clone());
+                }
+            }
+        }
+        report.waived.extend(report.findings.extract_if(.., |finding| finding.waiver.is_some()));
+        causes::rank(&mut report.findings);
+
+        let checks =
+            report.clusters.iter().flat_map(|cluster| &cluster.checks).map(|check| &check.id).unique().collect_vec();
+        for (waiver, is_used) in self.waivers.iter().zip(is_used) {
+            let was_looked_for =
+                || globs(&waiver.globs[0]).map(|glob| glob.is_empty() || checks.iter().any(|id| glob.is_match(id)));
+            let notice = match waiver.expired(today) {
+                Some(last_day) => format!("expired on {last_day}"),
+                None if !is_used && was_looked_for()? => "is unused: it matched nothing in this scan".to_owned(),
+                None => continue,
+            };
+            report.waiver_notices.push(format!("{} {notice}.", waiver.describe(hides_names)));
+        }
+        Ok(())
+    }
+}
+
+/// Matches each distinct value once, against all waivers together.
+struct WaiverIndex {
+    fields: Vec<FieldIndex>,
+    /// For each waiver, how many globs it has.
+    demands: Vec<usize>,
+}
+
+struct FieldIndex {
+    globs: GlobSet,
+    /// The waiver that each glob belongs to.
+    owners: Vec<usize>,
+    known: HashMap<String, Vec<usize>>,
+}
+
+impl WaiverIndex {
+    fn new(waivers: &[Waiver]) -> Result<Self> {
+        let field = |field: usize| {
+            let given = waivers
+                .iter()
+                .enumerate()
+                .filter_map(|(position, waiver)| Some((position, waiver.globs[field].as_ref()?)));
+            let (owners, patterns): (Vec<_>, Vec<_>) = given.unzip();
+            Ok(FieldIndex { globs: globs(patterns)?, owners, known: HashMap::new() })
+        };
+        Ok(Self {
+            fields: (0..Waiver::FIELDS.len()).map(field).collect::<Result<_>>()?,
+            demands: waivers.iter().map(|waiver| waiver.globs.iter().flatten().count()).collect(),
+        })
+    }
+
+    /// In the order of the file.
+    fn matching(&mut self, finding: &Finding) -> Vec<usize> {
+        let mut unmet = self.demands.clone();
+        let mut matching = Vec::new();
+        for (field, value) in
+            self.fields.iter_mut().zip(Waiver::values(finding)).filter(|(field, _)| !field.owners.is_empty())
+        {
+            for glob in field.known.entry(value.to_owned()).or_insert_with(|| field.globs.matches(value)) {
+                let waiver = field.owners[*glob];
+                unmet[waiver] -= 1;
+                matching.extend((unmet[waiver] == 0).then_some(waiver));
+            }
+        }
+        matching.sort_unstable();
+        matching
+    }
+}
