@@ -96,7 +96,7 @@ impl Piece {
         // Checking first is much faster than a lossy conversion that finds nothing to do.
         let text = str::from_utf8(&self.text).map_or_else(|_| String::from_utf8_lossy(&self.text), Cow::Borrowed);
         let mut line = self.line;
-        if self.is_plain(&head) {
+        if self.is_plain(&head, &text) {
             let outcome = match self.syntax {
                 Syntax::Json => {
                     read(&head, &mut serde_json::Deserializer::from_str(&text)).map_err(|error| error.line())
@@ -117,9 +117,10 @@ impl Piece {
         }
     }
 
-    fn is_plain(&self, head: &Head) -> bool {
-        let refers = || !self.context.is_empty() || ANCHOR_OR_MERGE.is_match(&self.text);
-        head.is_complete() && !head.is_list() && (self.syntax == Syntax::Json || !refers())
+    fn is_plain(&self, head: &Head, text: &str) -> bool {
+        let needs_tree =
+            || !self.context.is_empty() || ANCHOR_OR_MERGE.is_match(&self.text) || tree::deep_start(text).is_some();
+        head.is_complete() && !head.is_list() && (self.syntax == Syntax::Json || !needs_tree())
     }
 
     /// Fails with a line within the text, and what is wrong there.
@@ -128,12 +129,14 @@ impl Piece {
             return serde_json::from_str(text).map_err(|error| (error.line(), "is not valid JSON"));
         }
         let mut tree = tree::from_yaml(&(String::from_utf8_lossy(&self.context) + text)).map_err(|error| {
-            let what = match error.to_string() {
-                _ if text.contains("{{") => "is not valid YAML (a template has to be rendered first)",
-                message if message.contains(tree::TOO_MANY_VALUES) || message.contains("limit exceeded") => {
-                    "nests or repeats values past the limit"
-                }
-                _ => "is not valid YAML",
+            let what = if tree::is_past_limit(&error) {
+                "nests or repeats values past the limit"
+            } else if text.contains("{{") {
+                "is not valid YAML (a template has to be rendered first)"
+            } else if text.contains("\n\t") {
+                "is not valid YAML (tabs cannot indent it)"
+            } else {
+                "is not valid YAML"
             };
             (line_of(&error).saturating_sub(memchr_iter(b'\n', &self.context).count()), what)
         })?;
@@ -155,7 +158,12 @@ impl Piece {
             // kubectl sorts the keys, so a YAML list that lost its end also lost its kind.
             if self.syntax == Syntax::Yaml && !stated.api_version.is_empty() && !stated.is_list() {
                 let last_line = self.line + memchr_iter(b'\n', self.text.trim_ascii_end()).count();
-                return Found::Damage(Damage::new(last_line, "is cut short", Holds::Unknown, &self.text));
+                return Found::Damage(Damage::new(
+                    last_line,
+                    "ends a list without `kind: List`, so it is probably cut short",
+                    Holds::Unknown,
+                    &self.text,
+                ));
             }
             let of_items = stated.of_items();
             let hints = Hints { listed_as: of_items.as_ref(), ..hints };

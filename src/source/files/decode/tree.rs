@@ -3,16 +3,43 @@
 use std::cell::Cell;
 use std::fmt;
 
+use memchr::memchr_iter;
 use serde::Deserializer;
 use serde::de::{DeserializeSeed, EnumAccess, Error, IgnoredAny, MapAccess, SeqAccess, VariantAccess, Visitor};
 use serde_json::{Map, Value};
 
 use crate::source::files::limits::OBJECT_VALUES;
 
-pub const TOO_MANY_VALUES: &str = "its aliases expand past the limit";
+/// The parser's words for its own limits, used for ours too.
+const LIMIT_EXCEEDED: &str = "limit exceeded";
+
+/// Far past the 128 levels that the parser accepts.
+const SUSPECT_BRACKETS: usize = 2000;
 
 pub fn from_yaml(text: &str) -> Result<Value, yaml_serde::Error> {
-    Node { left: &Cell::new(OBJECT_VALUES) }.deserialize(yaml_serde::Deserializer::from_str(text))
+    let parse = |text| Node { left: &Cell::new(OBJECT_VALUES) }.deserialize(yaml_serde::Deserializer::from_str(text));
+    match deep_start(text).map(parse) {
+        Some(Err(error)) if is_past_limit(&error) => Err(error),
+        _ => parse(text),
+    }
+}
+
+pub fn is_past_limit(error: &yaml_serde::Error) -> bool {
+    error.to_string().contains(LIMIT_EXCEEDED)
+}
+
+/// The text up to where very many brackets are open, if they ever are; they may only be part of a string. The parser
+/// would take quadratic time over all the text before it refused the depth, so this much is tried first.
+pub fn deep_start(text: &str) -> Option<&str> {
+    if memchr_iter(b'[', text.as_bytes()).count() + memchr_iter(b'{', text.as_bytes()).count() < SUSPECT_BRACKETS {
+        return None;
+    }
+    let mut open = 0_usize;
+    let end = text.bytes().position(|byte| {
+        open = (open + usize::from(b"[{".contains(&byte))).saturating_sub(usize::from(b"]}".contains(&byte)));
+        open == SUSPECT_BRACKETS
+    })?;
+    Some(&text[..end])
 }
 
 #[derive(Clone, Copy)]
@@ -23,7 +50,7 @@ struct Node<'a> {
 
 impl Node<'_> {
     fn count<E: Error>(self, values: usize) -> Result<(), E> {
-        self.left.set(self.left.get().checked_sub(values).ok_or_else(|| E::custom(TOO_MANY_VALUES))?);
+        self.left.set(self.left.get().checked_sub(values).ok_or_else(|| E::custom(LIMIT_EXCEEDED))?);
         Ok(())
     }
 }

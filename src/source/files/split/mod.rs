@@ -54,7 +54,7 @@ pub(super) use pattern;
 
 // YAML's flow style, templates and shell prompts also begin with brackets.
 pattern!(JSON_START = r#"\A[ \t]*(\{\s*("|\}|\z)|\[\s*(\]|\z|\{\s*("|\}|\z)))"#);
-pattern!(YAML_START = r#"\A\s*(-(\s|\z)|["']?[\w./<-]+["']? *:(\s|\z)|\{|\[\s*(\{|\z)|[&!]\S)"#);
+pattern!(YAML_START = r#"\A(#.*\r)?\s*(-(\s|\z)|["']?[\w./<-]+["']? *:(\s|\z)|\{|\[\s*(\{|\z)|[&!]\S)"#);
 pattern!(ERROR_MESSAGE = r"\A(Error from server|error: |Error: |Unable to connect to|The connection to the server )");
 // What a terminal, a chat message or `2>&1` puts around the output.
 pattern!(
@@ -66,7 +66,7 @@ pub fn split(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
         let ahead = text.ahead(256)?;
         if ahead.is_empty() {
             return Ok(());
-        } else if let Some(mark) = ["\u{feff}", "--- "].iter().find(|mark| ahead.starts_with(mark.as_bytes())) {
+        } else if let Some(mark) = ["\u{feff}", "--- ", "\r"].iter().find(|mark| ahead.starts_with(mark.as_bytes())) {
             text.advance(mark.len());
         } else if JSON_START.is_match(ahead) {
             json::document(text, sink)?;
@@ -86,14 +86,15 @@ fn other_line(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
     let content = line.trim_ascii();
     if ERROR_MESSAGE.is_match(line) {
         sink.error_message(number);
-    } else if content.is_empty() || content.starts_with(b"#") || CHATTER.is_match(line) {
+    } else if CHATTER.is_match(line) {
+        // It can look like YAML, or end like JSON.
     } else if YAML_START.is_match(line) {
         return yaml::document(text, sink);
     } else if content == b"null" {
         // Go writes an empty list so.
         sink.open_list(Syntax::Json, b"");
         sink.close_list(Piece::bare_list(number));
-    } else if content.ends_with(b"}") && memmem::find(content, b"\":").is_some() {
+    } else if !content.starts_with(b"#") && content.ends_with(b"}") && memmem::find(content, b"\":").is_some() {
         sink.invalid(number, line);
     }
     text.skip_line()
