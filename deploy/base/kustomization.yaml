@@ -6,4 +6,4 @@ images:
   # Where you pushed the image.
   - {name: cluster-audit, newName: registry.example.com/cluster-audit, newTag: 0.1.0}
 patches:
-  - {path: hardening.yaml, target: {kind: CronJob}}
+  - {path: pod.yaml, target: {kind: CronJob}}

@@ -74,7 +74,7 @@ fn reads_each_way_to_describe_a_server() {
         json!({"server": url, "certificate-authority": "ca.crt", "certificate-authority-data": "", "proxy-url": ""}),
         json!({"server": url, "certificate-authority-data": authority, "tls-server-name": "localhost"}),
         json!({"server": url, "insecure-skip-tls-verify": true, "certificate-authority": ""}),
-        json!({"server": address, "certificate-authority-data": authority}),
+        json!({"server": address, "certificate-authority-data": format!("{}\n{}\n", &authority[..76], &authority[76..])}),
     ] {
         assert_exact(run(&mut api.command(&cluster, &json!({}))));
     }

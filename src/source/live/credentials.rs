@@ -5,7 +5,6 @@
 
 use std::collections::HashMap;
 use std::io::{self, ErrorKind, IsTerminal};
-use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
@@ -20,18 +19,17 @@ use secrecy::ExposeSecret;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::kubeconfig::unset_if_empty;
+use super::fields::{unset_if_empty, unset_if_no_path, unwrap_base64};
 
 /// As in kubectl, a token file wins over a token, and a plugin runs only if there is nothing else.
 pub fn resolve(user: &mut AuthInfo, plugins: &Plugins) -> Result<()> {
+    user.client_certificate_data = user.client_certificate_data.as_deref().map(unwrap_base64);
+    user.client_key_data = user.client_key_data.as_ref().map(|key| unwrap_base64(key.expose_secret()).into());
     unset_if_empty([&mut user.username, &mut user.client_certificate_data, &mut user.impersonate]);
     for secret in [&mut user.token, &mut user.client_key_data] {
         secret.take_if(|secret| secret.expose_secret().is_empty());
     }
-    for path in [&mut user.token_file, &mut user.client_certificate, &mut user.client_key] {
-        // An empty path has by now become the kubeconfig's own folder.
-        path.take_if(|path| Path::new(path).is_dir() || path.is_empty());
-    }
+    unset_if_no_path([&mut user.token_file, &mut user.client_certificate, &mut user.client_key]);
     if let Some(path) = user.token_file.take() {
         match fs::read_to_string(&path) {
             Ok(token) => user.token = Some(token.into()),
@@ -87,7 +85,7 @@ impl Plugins {
         if let Some(fresh) = answer.as_ref().filter(|old| old.expiration_timestamp.is_none_or(|end| end > soon)) {
             return Ok(fresh.clone());
         }
-        let credential = if io::stdin().is_terminal() && io::stderr().is_terminal() {
+        let credential = if io::stdin().is_terminal() || io::stderr().is_terminal() {
             // Someone may be logging in. This also keeps two plugins from prompting at once.
             self.progress.suspend(|| run(plugin, Duration::ZERO))
         } else {

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use http::StatusCode;
 use itertools::Itertools;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIGroupList;
 use serde::Deserialize;
@@ -65,11 +64,7 @@ impl<'a> Discovery<'a> {
         for version in versions.into_iter().sorted_by_key(|version| version != api_version) {
             let (memo, path) =
                 (self.resources.borrow_mut().entry(version.clone()).or_default().clone(), root(&version));
-            let list = match memo.get_or_init(|| self.server.get_json(&path)).await {
-                Ok(list) => list,
-                Err(failure) if failure.refusal(StatusCode::NOT_FOUND).is_some() && version != "v1" => continue,
-                Err(failure) => return Err(failure.clone()),
-            };
+            let list = memo.get_or_init(|| self.server.get_json(&path)).await.as_ref().map_err(Clone::clone)?;
             // Subresources have the same kind, and a slash in their name.
             if let Some(served) = list.resources.iter().find(|each| each.kind == kind && is_dns_label(&each.name)) {
                 return Ok(Some(Resource {

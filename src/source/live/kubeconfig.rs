@@ -11,6 +11,7 @@ use itertools::Itertools;
 use kube::Config;
 use kube::config::{AuthInfo, Cluster, ExecAuthCluster, Kubeconfig, KubeconfigError};
 
+use super::fields::{unset_if_empty, unset_if_no_path, unwrap_base64, url};
 use super::{Connection, proxy};
 
 /// One cluster to read.
@@ -81,13 +82,6 @@ fn read(path: &Path) -> Result<Kubeconfig> {
     Ok(kubeconfig)
 }
 
-/// To kubectl an empty field is an absent one, and it writes some that way.
-pub fn unset_if_empty<const N: usize>(fields: [&mut Option<String>; N]) {
-    for field in fields {
-        field.take_if(|text| text.is_empty());
-    }
-}
-
 fn context<'a>(kubeconfig: &'a Kubeconfig, name: &str) -> Result<&'a kube::config::Context> {
     let named = kubeconfig.contexts.iter().find(|named| named.name == name);
     named.and_then(|named| named.context.as_ref()).with_context(|| format!("the kubeconfig has no context `{name}`"))
@@ -102,20 +96,14 @@ fn config(kubeconfig: &Kubeconfig, context: &kube::config::Context) -> Result<Co
     let mut cluster = cluster(kubeconfig, context).with_context(missing)?.clone();
     let Cluster { server, certificate_authority_data, proxy_url, tls_server_name, .. } = &mut cluster;
     unset_if_empty([server, certificate_authority_data, proxy_url, tls_server_name]);
-    // An empty path has by now become the kubeconfig's own folder.
-    cluster.certificate_authority.take_if(|path| Path::new(path).is_dir() || path.is_empty());
+    unset_if_no_path([&mut cluster.certificate_authority]);
+    cluster.certificate_authority_data = cluster.certificate_authority_data.as_deref().map(unwrap_base64);
     let details = ExecAuthCluster::try_from(&cluster).map_err(|error| anyhow!("{error}"))?;
 
     let server = cluster.server.context("its cluster has no server")?;
     let is_insecure = cluster.insecure_skip_tls_verify == Some(true);
-    let scheme = match () {
-        () if server.contains("://") => "",
-        () if is_insecure || details.certificate_authority_data.is_some() => "https://",
-        () => "http://",
-    };
-    let url = format!("{scheme}{}", server.trim()).parse::<http::Uri>().ok();
-    let url =
-        url.filter(|url| matches!(url.scheme_str(), Some("http" | "https"))).context("its server is not a URL")?;
+    let usual_scheme = if is_insecure || details.certificate_authority_data.is_some() { "https" } else { "http" };
+    let url = url(&server, usual_scheme, &["http", "https"]).context("its server is not a URL")?;
 
     let mut config = Config::new(url);
     config.auth_info = user(kubeconfig, context, config.cluster_url.scheme_str() == Some("https"))?;

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use http::StatusCode;
 use indicatif::ProgressBar;
+use tokio::sync::oneshot;
 
 use super::failure::Failure;
 use super::page::{Item, Page, fingerprint};
@@ -82,7 +83,9 @@ impl<'a> Lister<'a> {
             Item::Modelled(object) => lock(&builder).add(object),
             Item::Custom(custom) => lock(&builder).add_custom(*custom),
         };
-        tokio::task::spawn_blocking(move || page.decode(&resource, add)).await.map_err(Failure::garbled)?
+        let (sender, decoded) = oneshot::channel();
+        rayon::spawn(move || drop(sender.send(page.decode(&resource, add))));
+        decoded.await.map_err(Failure::garbled)?
     }
 }
 
@@ -104,12 +107,12 @@ impl EndlessGuard {
         self.empty_pages += usize::from(page.length == 0);
         self.objects += page.length;
         let is_new = page.first.into_iter().chain([fingerprint(&page.next)]).all(|mark| self.seen.insert(mark));
-        match () {
-            () if page.next.is_empty() => Ok(()),
-            () if !is_new => Err(Failure::Endless("the same page came twice")),
-            () if self.empty_pages > MOST_EMPTY_PAGES => Err(Failure::Endless("over 1,000 pages were empty")),
-            () if self.objects > MOST_OBJECTS => Err(Failure::Endless("it has over five million objects")),
-            () => Ok(()),
-        }
+        let limits = [
+            (!is_new, "the same page came twice"),
+            (self.empty_pages > MOST_EMPTY_PAGES, "over 1,000 pages were empty"),
+            (self.objects > MOST_OBJECTS, "it has over five million objects"),
+        ];
+        let passed = limits.into_iter().find(|(is_passed, _)| *is_passed && !page.next.is_empty());
+        passed.map_or(Ok(()), |(_, why)| Err(Failure::Endless(why)))
     }
 }

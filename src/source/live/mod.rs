@@ -7,6 +7,7 @@ mod cluster;
 mod credentials;
 mod discovery;
 mod failure;
+mod fields;
 mod kubeconfig;
 mod list;
 mod namespaces;
@@ -98,8 +99,8 @@ fn read_contents<T: Send>(
     let read_one = |target: Target| {
         let lost = |reason| Unreachable { name: target.name.clone(), reason };
         let unusable = |error: anyhow::Error| lost(format!("Cannot use {}: {error:#}.", target.source));
-        // A runtime for each cluster, so that a slow one holds up no other. Its blocking threads decode pages.
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(2).build();
+        // A runtime for each cluster, so that a slow one holds up no other.
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| unusable(error.into()))?;
         let contents = runtime.block_on(async {
             let server =

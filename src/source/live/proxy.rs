@@ -7,6 +7,8 @@ use http::Uri;
 use hyper_util::client::proxy::matcher::Matcher;
 use itertools::Itertools;
 
+use super::fields::url;
+
 /// The kubeconfig's own `proxy-url` always applies; the environment's only where `NO_PROXY` allows.
 pub fn choose(server: &Uri, configured: Option<String>) -> Result<Option<Uri>> {
     let variable = |name: &str| {
@@ -16,15 +18,10 @@ pub fn choose(server: &Uri, configured: Option<String>) -> Result<Option<Uri>> {
         let proxy = variable(&format!("{}_proxy", server.scheme_str()?))?;
         (!is_loopback(server) && !is_exempt(server, &variable("no_proxy").unwrap_or_default())).then_some(proxy)
     };
-    configured.or_else(from_environment).map(|proxy| parse(&proxy)).transpose()
-}
-
-/// The message leaves the address out, as it may hold a password.
-fn parse(proxy: &str) -> Result<Uri> {
-    let scheme = if proxy.contains("://") { "" } else { "http://" };
-    let url = format!("{scheme}{proxy}").parse::<Uri>().ok();
-    url.filter(|url| matches!(url.scheme_str(), Some("http" | "https" | "socks5" | "socks5h")))
-        .context("its proxy is not an http, https or socks5 URL")
+    let parse = |proxy: String| url(&proxy, "http", &["http", "https", "socks5", "socks5h"]);
+    let proxy = configured.or_else(from_environment);
+    // The message leaves the address out, as it may hold a password.
+    proxy.map(|proxy| parse(proxy).context("its proxy is not an http, https or socks5 URL")).transpose()
 }
 
 pub fn is_loopback(server: &Uri) -> bool {
