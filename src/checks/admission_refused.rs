@@ -51,6 +51,7 @@ fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
 }
 
 /// The refusal names its webhook or quota. A quota is its cause only if it is used up in a resource that was asked for.
+/// Neither kind is declared: they matter only if the checks that report them run, and those have them read.
 fn link(cx: &Context<'_>, draft: Draft, namespace: &str, refusal: &Refusal<'_>) -> Draft {
     match refusal.gate {
         Gate::WebhookUnreachable => under_webhook(cx, draft, refusal.name),

@@ -20,12 +20,12 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     cx.all::<APIService>()
         .filter_map(|api| {
             let available = api.status.conditions.of_type("Available").filter(|available| !available.is_true())?;
-            cx.lasted(available.last_transition_time, 2 * MINUTE).then(|| describe(&backends, api, available))
+            cx.lasted(available.last_transition_time, 2 * MINUTE).then(|| describe(cx, &backends, api, available))
         })
         .collect()
 }
 
-fn describe<'a>(backends: &Backends<'_, 'a>, api: &'a APIService, available: &Condition) -> Draft {
+fn describe<'a>(cx: &Context<'a>, backends: &Backends<'_, 'a>, api: &'a APIService, available: &Condition) -> Draft {
     let subject = api.reference();
     let draft = |cause: String| {
         Draft::new(subject, cause, format_args!("The API {} is unavailable.", subject.name))
@@ -49,7 +49,7 @@ fn describe<'a>(backends: &Backends<'_, 'a>, api: &'a APIService, available: &Co
         .related([service])
         .advise(advice)
         .command(Command::on("describe", service));
-    backends.of(namespace, name).explain(draft, service)
+    backends.of(namespace, name).explain(cx, draft, service)
 }
 
 #[test]

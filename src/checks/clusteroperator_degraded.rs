@@ -41,7 +41,7 @@ fn judge<'a>(cx: &Context<'a>, operator: &'a ClusterOperator) -> Option<Draft> {
     let candidates = operator.status.related_objects.iter().cartesian_product(&names);
     let pods: Vec<_> =
         candidates.filter_map(|(namespace, name)| cx.inventory.get::<Pod>(&namespace.name, name)).collect();
-    Some(bad.into_iter().fold(Outage::of(cx, &pods, &[]).explain(draft), Draft::condition))
+    Some(bad.into_iter().fold(Outage::of(cx, &pods, &[]).explain(cx, draft), Draft::condition))
 }
 
 #[test]

@@ -1,3 +1,5 @@
+use itertools::Itertools;
+
 use super::health::prelude::*;
 
 pub const CHECK: Check = Check {
@@ -51,10 +53,8 @@ fn judge_cluster(cx: &Context<'_>, cluster: &HostedCluster) -> Option<Draft> {
     .command(Command::fixed("kubectl get deployments,statefulsets,pods").namespace(&control_plane))
     .verify(show_conditions(subject));
     // "kube-apiserver deployment has 1 unavailable replicas"
-    for (name, _) in bad
-        .iter()
-        .flat_map(|each| itertools::Itertools::tuple_windows(names_in(&each.message)))
-        .filter(|(_, next)| *next == "deployment")
+    for (name, _) in
+        bad.iter().flat_map(|each| names_in(&each.message).tuple_windows()).filter(|(_, next)| *next == "deployment")
     {
         let deployment = Ref::new(Kind::Deployment, &control_plane, name);
         draft = draft.caused_by("workload-unavailable", deployment).caused_by("rollout-stalled", deployment);

@@ -75,7 +75,7 @@ fn describe<'a>(cx: &Context<'a>, scaler: &'a HorizontalPodAutoscaler, failure: 
         let pods = cx.index.pods_of(target);
         let lacks_samples = error.contains("no metrics returned") || error.contains("did not receive metrics");
         if lacks_samples && !pods.iter().any(|pod| pod.is_ready()) {
-            Outage::of(cx, pods, &[]).explain(draft)
+            Outage::of(cx, pods, &[]).explain(cx, draft)
         } else {
             draft
         }

@@ -1,3 +1,5 @@
+use itertools::Itertools;
+
 use super::health::prelude::*;
 
 pub const CHECK: Check = Check {
@@ -8,7 +10,7 @@ pub const CHECK: Check = Check {
         .events(Outage::EVENTS),
     manual: Manual {
         finds: "An Ingress or Route sends requests to a Service that does not exist, lacks the port, or has no ready \
-                pod. A new one has 2 minutes, and pods have 5.",
+                pod. A new one has 2 minutes, and pods have 5. It is `low` if a Route has another backend that serves.",
         why: "Clients get an error from the router, usually 503.",
         expected: "Every backend names a port of a Service with a ready pod.",
         fix: "Correct the Service's name or port, create the Service, or make its pods ready.",
@@ -22,8 +24,8 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     let backends = Backends::new(cx);
     let of_ingresses = cx.all::<Ingress>().filter_map(|ingress| {
         // The AWS load balancer controller takes this port name to mean an action, not a Service.
-        let mut targets = ingress.backends().filter(|(_, port)| port.text != "use-annotation");
-        targets.find_map(|(service, port)| judge(cx, &backends, ingress, service, &port))
+        let targets = ingress.backends().filter(|(_, port)| port.text != "use-annotation");
+        foremost(targets.filter_map(|(service, port)| judge(cx, &backends, ingress, service, &port)))
     });
     let written =
         cx.all::<Route>().filter(|route| route.metadata.controller().is_none_or(|owner| owner.kind != "Ingress"));
@@ -31,9 +33,19 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
         // A number is a port of the pods, which the Service need not mention.
         let name = Some(&route.spec.port.target_port.text).filter(|name| name.parse::<i32>().is_err());
         let port = IntOrString { number: 0, text: name.cloned().unwrap_or_default() };
-        route.backends().find_map(|service| judge(cx, &backends, route, service, &port))
+        let draft = foremost(route.backends().filter_map(|service| judge(cx, &backends, route, service, &port)))?;
+        // The router sends all requests to the backends that are left.
+        let serves = |name| matches!(*backends.of(&route.metadata.namespace, name), Backend::Serving);
+        let has_fallback = route.backends().count() > 1 && route.backends().any(serves);
+        Some(if has_fallback { draft.severity(Severity::Low) } else { draft })
     });
     of_ingresses.chain(of_routes).collect()
+}
+
+/// Of several broken backends, one with a fault of its own comes first, so that no other's cause hides it.
+fn foremost(drafts: impl Iterator<Item = Draft>) -> Option<Draft> {
+    let mut drafts = drafts.sorted_by_key(|draft| !draft.causes.is_empty()).unique_by(|draft| draft.cause.clone());
+    Some(drafts.next()?.evidence("also", list_some(drafts.map(|draft| draft.cause), 5)))
 }
 
 fn judge<'a>(
@@ -72,7 +84,7 @@ fn judge<'a>(
         _ => (5 * MINUTE, "Give the Service a ready endpoint."),
     };
     let failure = backend.failure().filter(|_| backend.lasted(cx, created, grace))?;
-    Some(backend.explain(draft(failure).advise(advice), service))
+    Some(backend.explain(cx, draft(failure).advise(advice), service))
 }
 
 #[test]
@@ -88,7 +100,7 @@ fn reports_missing_services_ports_and_pods_in_every_api_version() {
         &service("off"),
         &set("off", 0, 0, 0),
         "{kind: Ingress, apiVersion: extensions/v1beta1, metadata: beta, spec: {backend: {serviceName: web, servicePort: https}}}",
-        &ingress("gone", "{service: {name: wbe, port: {number: 80}}}"),
+        &ingress("gone", "{service: {name: down}}}, {backend: {service: {name: wbe, port: {number: 80}}}"),
         "{kind: Route, metadata: down, spec: {to: {name: down}}}",
         &ingress("fine", "{service: {name: web, port: {name: http}}}"),
         &ingress("idle", "{service: {name: off, port: {number: 80}}}"),
@@ -102,5 +114,6 @@ fn reports_missing_services_ports_and_pods_in_every_api_version() {
         "down: Service down has no ready pod <- service-no-endpoints down",
     ];
     assert_eq!(summary(&scene_of(&objects), &CHECK), expected);
-    assert_eq!(scene_of(&objects).partial(Kind::Service).subjects(&CHECK), ["Ingress/beta", "Route/down"]);
+    let in_a_sample = summary(&scene_of(&objects).partial(Kind::Service), &CHECK);
+    assert_eq!(in_a_sample[1], "gone: Service down has no ready pod <- service-no-endpoints down");
 }

@@ -77,7 +77,7 @@ fn from_pods<'a>(cx: &Context<'a>, job: Ref<'a>, pods: &[&'a Pod]) -> Option<Dra
 
 fn with_last_pod<'a>(cx: &Context<'a>, draft: Draft, pods: &[&'a Pod]) -> Draft {
     let Some(pod) = pods.iter().max_by_key(|pod| pod.metadata.creation_timestamp) else {
-        return draft.advise("No pod of it is left. Run it again, and read the pod's events and log.");
+        return draft.advise("None of its pods was seen. Run it again, and read the pod's events and log.");
     };
     let statuses = pod.status.init_container_statuses.iter().chain(&pod.status.container_statuses);
     let mut exits = statuses.filter_map(|status| Some((&status.name, status.state.terminated.as_deref()?)));

@@ -1,7 +1,6 @@
 use itertools::Itertools;
 
 use super::health::prelude::*;
-use crate::rules::placement::selector_matches;
 
 pub const CHECK: Check = Check {
     id: "pdb-blocks-drain",
@@ -28,9 +27,7 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     });
     blocking
         .filter_map(|budget| {
-            let selector = budget.spec.selector.as_ref()?;
-            let mut pods = index.matching(&budget.metadata.namespace, &selector.match_labels);
-            pods.retain(|pod| selector_matches(selector, &pod.metadata.labels));
+            let pods = index.selected(&budget.metadata.namespace, budget.spec.selector.as_ref()?);
             judge(cx, budget, &pods)
         })
         .collect()
@@ -59,7 +56,8 @@ fn judge<'a>(cx: &Context<'a>, budget: &'a PodDisruptionBudget, pods: &[&'a Pod]
     let subjects = pods.iter().map(|pod| cx.index.subject_of(pod)).unique();
     let workloads: Vec<_> = subjects.filter_map(|subject| cx.index.workload(subject)).collect();
     // With a whole number in `minAvailable`, the status expects only the pods that exist, not those that are asked for.
-    let wanted = workloads.iter().map(|workload| workload.replicas().wanted).fold(0, i32::saturating_add);
+    let missing = workloads.iter().map(|each| each.replicas().wanted.saturating_sub(each.replicas().existing).max(0));
+    let wanted = missing.fold(status.expected_pods, i32::saturating_add);
     let draft = if let Some(failure) = sync_failure(budget) {
         cx.lasted(failure.last_transition_time, 10 * MINUTE).then_some(())?;
         Draft::new(
@@ -69,7 +67,7 @@ fn judge<'a>(cx: &Context<'a>, budget: &'a PodDisruptionBudget, pods: &[&'a Pod]
         )
         .condition(failure)
         .advise("Use a whole number in minAvailable: the other forms need pods whose owner can be scaled.")
-    } else if status.desired_healthy >= status.expected_pods.max(wanted) {
+    } else if status.desired_healthy >= wanted {
         let is_by_design = metadata.custom_owner().is_some() || is_platform_namespace(subject.namespace);
         let message =
             format!("With {demand} and {}, the budget never allows an eviction.", count(status.expected_pods, "pod"));
@@ -123,7 +121,7 @@ fn tells_a_budget_that_can_never_allow_from_one_whose_pods_are_down() {
     ]);
     let expected = [
         "lost: its pods' node is not ready <- node-not-ready dead",
-        "short: pods under budget short are not ready",
+        "short: pods under budget short are not ready <- workload-unavailable short",
         "single: budget single demands every pod",
     ];
     assert_eq!(summary(&scene, &CHECK), expected);

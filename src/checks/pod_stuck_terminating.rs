@@ -16,6 +16,9 @@ pub const CHECK: Check = Check {
     run,
 };
 
+/// The Job controller rightly keeps this finalizer until the pod has stopped.
+const JOB_TRACKING: &str = "batch.kubernetes.io/job-tracking";
+
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     ailing(cx, FaultKind::StuckTerminating).map(|ailing| describe(cx, &ailing)).collect()
 }
@@ -31,7 +34,7 @@ fn describe<'a>(cx: &Context<'a>, ailing: &Ailing<'a>) -> Draft {
             .draft("its pods' node is not ready", message)
             .caused_by("node-not-ready", node.reference())
             .advise("Only the node's kubelet can confirm that the pod has stopped. Bring the node back, or delete it.")
-    } else if finalizers.is_empty() {
+    } else if finalizers.is_empty() || (finalizers == JOB_TRACKING && !pod.is_finished()) {
         ailing
             .draft(format_args!("node {node} does not stop deleted pods"), message)
             .advise(format_args!(

@@ -77,9 +77,11 @@ fn describe<'a>(cx: &Context<'a>, placements: &mut Placements<'a>, ailing: &Aili
     let Fault { pod, message, since, .. } = ailing.first();
     // What follows is about preemption.
     let said = message.split(" preemption:").next().unwrap_or_default();
+    // Without the nodes, only a message that gives no other reason tells.
+    let by_message = (said.contains("selector") && !said.contains(", ")).then_some(&Obstacle::Selector);
     let draft = for_claim(cx, ailing, said)
         .or_else(|| for_later_filter(cx, ailing, said))
-        .or_else(|| Some(for_obstacle(cx, ailing, placements.obstacle(cx, &pod.spec)?)))
+        .or_else(|| Some(for_obstacle(cx, ailing, placements.obstacle(cx, &pod.spec).or(by_message)?)))
         .unwrap_or_else(|| {
             let draft = blocked(ailing, &format!("no node suits {}", ailing.subject.name));
             draft.advise("Change what the scheduler objects to, or add a node that suits the pod.")
@@ -132,7 +134,7 @@ fn for_later_filter<'a>(cx: &Context<'a>, ailing: &Ailing<'a>, said: &str) -> Op
     Some(lost.into_iter().fold(draft, |draft, node| draft.caused_by("node-not-ready", node.reference())))
 }
 
-fn for_obstacle<'a>(cx: &Context<'a>, ailing: &Ailing<'a>, obstacle: Obstacle<'a>) -> Draft {
+fn for_obstacle<'a>(cx: &Context<'a>, ailing: &Ailing<'a>, obstacle: &Obstacle<'a>) -> Draft {
     let spec = &ailing.first().pod.spec;
     let workload = cx.index.workload(ailing.subject);
     match obstacle {
@@ -164,7 +166,7 @@ fn for_obstacle<'a>(cx: &Context<'a>, ailing: &Ailing<'a>, obstacle: Obstacle<'a
                 Toleration { key: key.clone(), operator, value: value.clone(), effect: effect.clone() }
             });
             let needed: Vec<_> = needed.collect();
-            let draft = blocked(ailing, &format!("taint {} is not tolerated", list_some(&taints, 3)))
+            let draft = blocked(ailing, &format!("taint {} is not tolerated", list_some(taints, 3)))
                 .related([node.reference()]);
             let advice = format!(
                 "If it is meant for nodes such as {}, add the toleration {}.",

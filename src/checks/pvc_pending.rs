@@ -1,10 +1,15 @@
+use std::cell::LazyCell;
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
 use super::health::prelude::*;
 
 pub const CHECK: Check = Check {
     id: "pvc-pending",
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::PersistentVolumeClaim]])
-        .uses(&[Kind::StorageClass, Kind::Pod])
+        .uses(&[Kind::StorageClass, Kind::PersistentVolume, Kind::Pod])
         .events(&["ProvisioningFailed", "FailedBinding"]),
     manual: Manual {
         finds: "A PersistentVolumeClaim has had no volume for 5 minutes, or has lost the one that it had.",
@@ -19,11 +24,11 @@ pub const CHECK: Check = Check {
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     let claims = cx.all::<PersistentVolumeClaim>().filter(|claim| !claim.metadata.is_terminating());
-    let users = std::cell::LazyCell::new(|| first_users(cx));
+    let users = LazyCell::new(|| first_users(cx));
     claims
         .filter_map(|claim| {
             let draft = match claim.status.phase.as_str() {
-                "Pending" => pending(cx, claim, || {
+                "Pending" if !is_taken_up(cx, claim) => pending(cx, claim, || {
                     users.get(&(&*claim.metadata.namespace, claim.metadata.name.clone())).copied()
                 })?,
                 "Lost" => lost(claim),
@@ -34,13 +39,22 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
         .collect()
 }
 
+/// The controller marks the volume as bound first, and the claim after it.
+fn is_taken_up(cx: &Context<'_>, claim: &PersistentVolumeClaim) -> bool {
+    let volume = cx
+        .inventory
+        .get::<PersistentVolume>("", &claim.spec.volume_name)
+        .filter(|volume| volume.status.phase == "Bound");
+    volume.and_then(|volume| volume.spec.claim_ref.as_ref()).is_some_and(|holder| holder.uid == claim.metadata.uid)
+}
+
 /// When each claim was first mounted by a pod that is still pending.
-fn first_users<'a>(cx: &Context<'a>) -> std::collections::HashMap<(&'a str, String), Time> {
+fn first_users<'a>(cx: &Context<'a>) -> HashMap<(&'a str, String), Time> {
     let pending = cx.all::<Pod>().filter(|pod| pod.status.phase == "Pending");
     let uses = pending.flat_map(|pod| {
         claim_names(pod).map(|claim| ((&*pod.metadata.namespace, claim), pod.metadata.creation_timestamp))
     });
-    itertools::Itertools::into_grouping_map(uses).min()
+    uses.into_grouping_map().min()
 }
 
 fn lost(claim: &PersistentVolumeClaim) -> Draft {

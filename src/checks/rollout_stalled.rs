@@ -25,7 +25,8 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
 
 fn judge<'a>(cx: &Context<'a>, workload: Workload<'a>) -> Option<Draft> {
     let (subject, replicas) = (workload.reference(), workload.replicas());
-    let has_old_pods = replicas.existing > replicas.updated;
+    let old_pods = replicas.existing.saturating_sub(replicas.updated).max(0);
+    let has_old_pods = old_pods > 0;
     let is_done = !has_old_pods && replicas.updated.min(replicas.ready) >= replicas.wanted;
     let timed_out = workload
         .condition("Progressing")
@@ -33,20 +34,20 @@ fn judge<'a>(cx: &Context<'a>, workload: Workload<'a>) -> Option<Draft> {
     if is_done || !is_rolling(workload, timed_out.is_some() || has_old_pods) {
         return None;
     }
-    let outage = Outage::of(cx, &awaited(cx, workload), &[workload]);
+    let outage = Outage::of(cx, &awaited_by_rollout(cx, workload), &[workload]);
     let has_stalled = match workload.kind() {
         Kind::Deployment | Kind::DeploymentConfig => timed_out.is_some() || outage.is_settled(),
         _ => !outage.down.is_empty() && outage.lasted(cx, Time::default(), 10 * MINUTE),
     };
     has_stalled.then(|| {
-        let message =
-            format!("The rollout is stuck with {} of {} updated.", replicas.updated, count(replicas.wanted, "pod"));
+        let message = format!(
+            "The rollout is stuck with {} and {}.",
+            count(replicas.updated, "new pod"),
+            count(old_pods, "old pod")
+        );
         let draft = outage
             .draft(cx, subject, format_args!("the rollout of {} does not finish", subject.name), message)
-            .evidence(
-                "pods",
-                format_args!("{} existing, {} updated, {} ready", replicas.existing, replicas.updated, replicas.ready),
-            )
+            .evidence("pods", format_args!("{} wanted, {} ready", replicas.wanted, replicas.ready))
             .verify(Command::on("rollout status", subject).words("--watch=false"));
         let draft = timed_out.into_iter().fold(draft, Draft::condition);
         match workload.metadata().custom_owner() {
@@ -77,25 +78,6 @@ fn is_rolling(workload: Workload<'_>, is_under_way: bool) -> bool {
         }
         _ => false,
     }
-}
-
-/// The pods that the rollout waits for: those of the newest revision, or for a DaemonSet any, as each that is down
-/// uses up its allowance.
-fn awaited<'a>(cx: &Context<'a>, workload: Workload<'a>) -> Vec<&'a Pod> {
-    let mut pods = cx.index.pods_of(workload.reference()).to_vec();
-    let owner = |pod: &'a Pod| pod.metadata.controller().map(|owner| &owner.name);
-    match workload.object {
-        Object::DaemonSet(_) => {}
-        Object::StatefulSet(set) => {
-            pods.retain(|pod| pod.metadata.labels.get("controller-revision-hash") == Some(&set.status.update_revision));
-        }
-        _ if workload.replicas().updated == 0 => pods.clear(),
-        _ => {
-            let newest = pods.iter().max_by_key(|pod| pod.metadata.creation_timestamp).and_then(|pod| owner(pod));
-            pods.retain(|pod| owner(pod) == newest);
-        }
-    }
-    pods
 }
 
 #[test]

@@ -41,10 +41,7 @@ fn judge<'a>(cx: &Context<'a>, service: &'a Service, backend: &Backend<'a>) -> O
                 .advise("Give the container's port that name, or set targetPort to its number.")
         }
         Backend::SelectsNothing => selects_nothing(cx, service, message)?,
-        Backend::Unknown => {
-            cx.note("Some Services could not be judged, as their endpoints, pods or workloads were not collected.");
-            return None;
-        }
+        Backend::Unknown | Backend::Empty => return unjudged(cx),
         _ => return None,
     };
     let slices = format!("{}={}", EndpointSlice::SERVICE_LABEL, subject.name);
@@ -57,6 +54,11 @@ fn judge<'a>(cx: &Context<'a>, service: &'a Service, backend: &Backend<'a>) -> O
     backend
         .lasted(cx, metadata.creation_timestamp, GRACE)
         .then(|| draft.evidence("selector", &spec.selector).verify(verify))
+}
+
+fn unjudged(cx: &Context<'_>) -> Option<Draft> {
+    cx.note("Some Services could not be judged, as their endpoints, pods or workloads were not collected.");
+    None
 }
 
 /// Many Services select a role that no pod has at present. A workload of the same name suggests a slip instead.
@@ -76,6 +78,8 @@ fn selects_nothing(cx: &Context<'_>, service: &Service, message: String) -> Opti
                 .advise("Make the selector match the labels of the workload's pods."),
         ),
         None if spec.cluster_ip == "None" || metadata.custom_owner().is_some() || is_platform_namespace(subject.namespace) => None,
+        // Its workload may be scaled to zero.
+        None if !cx.inventory.coverage.covers(Kind::Deployment, subject.namespace) => unjudged(cx),
         None => Some(draft.severity(Severity::Low).advise("Correct the selector or restore the workload. If that was removed on purpose, remove the Service and what refers to it.")),
     }
 }

@@ -49,7 +49,7 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
                 continue;
             };
             if failing.contains(&*webhook.name) || backend.lasted(cx, metadata.creation_timestamp, 2 * MINUTE) {
-                drafts.push(backend.explain(describe(subject, webhook, service, &failure), service));
+                drafts.push(backend.explain(cx, describe(subject, webhook, service, &failure), service));
             }
         }
     }

@@ -1,4 +1,5 @@
 use super::health::prelude::*;
+use crate::inventory::Replicas;
 
 /// The workloads that are meant to keep their pods running.
 const SERVERS: &[Kind] = &[
@@ -10,62 +11,86 @@ const SERVERS: &[Kind] = &[
     Kind::DeploymentConfig,
 ];
 
+const PARTIAL_GRACE: i64 = 10 * MINUTE;
+
 pub const CHECK: Check = Check {
     id: "workload-unavailable",
     severity: Severity::High,
     reads: Reads::needs(&[SERVERS]).uses(&[Kind::Pod, Kind::Node]).events(Outage::EVENTS),
     manual: Manual {
         finds: "A workload has fewer ready pods than it asks for. It is `high` after 5 minutes with none ready, and \
-                `medium` after 10 minutes with some. It is reported at once if its pods have a fault that is.",
+                `medium` after 10 minutes with some. If a finding accounts for its pods, there is no wait.",
         why: "With no pod ready it is down. With some, it has lost capacity and its margin for the next failure.",
         expected: "Every workload has as many ready pods as it asks for.",
         fix: "Fix the cause that it is listed under. If there is none, read the state and events of a pod that is not \
               ready: most often its readiness probe fails, or a volume does not attach.",
         limits: "It trusts the controller's count. Jobs are left to `job-failed`. If the pods were not collected, a \
-                 StatefulSet's or DaemonSet's shortage cannot be timed, and counts as old.",
+                 StatefulSet's or DaemonSet's shortage cannot be timed, and counts as old. If only the pods were, \
+                 those that are not ready for no known reason are reported as `medium`.",
     },
     run,
 };
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     let servers =
-        cx.index.top_workloads().filter(|workload| SERVERS.contains(&workload.kind()) && !workload.is_dormant());
-    servers.filter_map(|workload| judge(cx, workload)).collect()
+        cx.index.templates().filter(|(_, workload)| SERVERS.contains(&workload.kind()) && !workload.is_dormant());
+    let by_status = servers.filter_map(|(subject, workload)| judge(cx, subject, workload));
+    by_status
+        .chain(cx.index.pods_by_subject().iter().filter_map(|(subject, pods)| from_pods(cx, *subject, pods)))
+        .collect()
 }
 
-fn judge<'a>(cx: &Context<'a>, workload: Workload<'a>) -> Option<Draft> {
-    let (subject, replicas) = (workload.reference(), workload.replicas());
-    if !replicas.observed || replicas.ready >= replicas.wanted {
+/// The workload is the subject, or a child that stands in for one that was not collected.
+fn judge<'a>(cx: &Context<'a>, subject: Ref<'a>, workload: Workload<'a>) -> Option<Draft> {
+    let Replicas { wanted, existing, ready, observed, .. } = workload.replicas();
+    if !observed || ready >= wanted {
         return None;
     }
-    let pods = cx.index.pods_of(subject);
+    let (counted, pods) = (workload.reference(), cx.index.pods_of(subject));
     let outage = Outage::of(cx, pods, &[workload]);
     if !outage.is_seen() && !pods.is_empty() && cx.inventory.coverage.covers(Kind::Pod, subject.namespace) {
         return None;
     }
     let (severity, grace) =
-        if replicas.ready == 0 { (Severity::High, 5 * MINUTE) } else { (Severity::Medium, 10 * MINUTE) };
+        if ready == 0 && counted == subject { (Severity::High, 5 * MINUTE) } else { (Severity::Medium, PARTIAL_GRACE) };
     let progress = workload.condition("Progressing").map(|progress| progress.last_transition_time);
     let changes = pods.iter().map(|pod| pod.metadata.creation_timestamp).chain(progress);
-    let last_change = changes.fold(workload.metadata().creation_timestamp, Time::max);
-    outage.lasted(cx, last_change, grace).then(|| {
-        let message = format!("{} of {} ready.", replicas.ready, count(replicas.wanted, "pod"));
-        let mut draft = outage
-            .draft(cx, subject, format_args!("pods of {} are not ready", subject.name), message)
-            .severity(severity)
-            .evidence(
-                "pods",
-                format_args!("{} wanted, {} existing, {} ready", replicas.wanted, replicas.existing, replicas.ready),
-            )
-            .verify(Command::get(subject));
-        if !outage.is_seen() {
-            draft = draft
-                .advise("Its pods were not collected. Read their state.")
-                .command(Command::on("describe", subject));
-        }
-        // A rollout in which no old pod is left is the same pods seen twice.
-        if replicas.existing == replicas.updated { draft.caused_by("rollout-stalled", subject) } else { draft }
-    })
+    outage.lasted(cx, changes.fold(workload.metadata().creation_timestamp, Time::max), grace).then_some(())?;
+
+    let message = format!("{} {} has {ready} of {} ready.", counted.kind, counted.name, count(wanted, "pod"));
+    let mut draft = outage
+        .draft(cx, subject, format_args!("pods of {} are not ready", subject.name), message)
+        .severity(severity)
+        .evidence("pods", format_args!("{wanted} wanted, {existing} existing, {ready} ready"))
+        .verify(Command::get(counted));
+    if !outage.is_seen() {
+        draft =
+            draft.advise("Its pods were not collected. Read their state.").command(Command::on("describe", counted));
+    }
+    let awaited = Outage::of(cx, &awaited_by_rollout(cx, workload), &[]);
+    Some(if awaited.down.len() == outage.down.len() { draft.caused_by("rollout-stalled", subject) } else { draft })
+}
+
+/// A dump can hold pods and not their workload. A pod with a fault of its own then says all that is known.
+fn from_pods<'a>(cx: &Context<'a>, subject: Ref<'a>, pods: &[&'a Pod]) -> Option<Draft> {
+    let kind = Kind::from_name(subject.kind).filter(|kind| SERVERS.contains(kind))?;
+    if cx.inventory.coverage.covers(kind, subject.namespace) || cx.index.workload(subject).is_some() {
+        return None;
+    }
+    let has_status = |pod: &&'a Pod| !pod.status.phase.is_empty() && Fault::all_of(cx, pod).is_empty();
+    let outage = Outage::of(cx, &pods.iter().copied().filter(has_status).collect::<Vec<_>>(), &[]);
+    let pod = outage.down.first().filter(|_| outage.lasted(cx, Time::default(), PARTIAL_GRACE))?;
+    let message =
+        format!("It has {} not ready. The {} was not collected.", count(outage.down.len(), "pod"), subject.kind);
+    let draft = outage.draft(cx, subject, format_args!("pods of {} are not ready", subject.name), message);
+    Some(draft.severity(Severity::Medium).verify(Command::get(pod.reference())))
+}
+
+#[test]
+fn goes_by_pods_only_where_their_workload_was_not_collected() {
+    let objects = [&*pod("stuck-0", UNREADY), &pod("crashing-0", CRASHING), &pod("starting-0", STARTING)];
+    assert_eq!(scene_of(&objects).partial(Kind::StatefulSet).subjects(&CHECK), ["StatefulSet/stuck"]);
+    assert!(scene_of(&objects).subjects(&CHECK).is_empty());
 }
 
 #[test]
@@ -85,6 +110,10 @@ fn reports_a_lasting_shortage_and_links_only_what_the_pods_prove() {
           involvedObject: {kind: StatefulSet, namespace: shop, name: short}}",
         &set("starting", 1, 1, 0),
         &pod("starting-0", STARTING),
+        &set("upgrading", 1, 1, 0),
+        &pod("upgrading-0", &format!("spec: {{nodeName: cordoned}}, {UNREADY}")),
+        "{kind: Node, metadata: cordoned, spec: {unschedulable: true},
+          status: {conditions: [{type: Ready, status: Unknown, lastTransitionTime: '2026-12-01T11:40:00Z'}]}}",
         &set("lagging", 1, 1, 0),
         &pod("lagging-0", READY),
         &set("off", 0, 0, 0),

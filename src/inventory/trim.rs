@@ -31,7 +31,7 @@ pub fn trim(object: &mut Object) {
             }
         }
         Object::CertificateSigningRequest(request) if !request.status.certificate.is_empty() => {
-            request.status.certificate = "issued".to_owned();
+            request.status.certificate = String::from("issued");
         }
         Object::ClusterOperator(operator) => {
             operator.status.related_objects.retain(|related| related.resource == "namespaces");

@@ -4,6 +4,8 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use super::label_index::LabelIndex;
 use super::outage::Outage;
 use crate::checks::kit::prelude::*;
@@ -15,8 +17,8 @@ pub enum Backend<'a> {
     Unknown,
     /// There is no such Service.
     Missing,
-    /// It has no selector, and nobody has listed an endpoint for it.
-    Unlisted,
+    /// Its list of endpoints has no ready one, and it has no selector or what that selects was not collected.
+    Empty,
     /// What it selects is scaled to zero, suspended or finished.
     Idle,
     /// Its selector matches no pod and no workload.
@@ -27,13 +29,16 @@ pub enum Backend<'a> {
     Down(Outage<'a>),
 }
 
-/// Judges each Service once.
+/// A Service's namespace and selector, whether it takes pods that are not ready, and whether its endpoints were read.
+type Selection<'a> = (&'a str, &'a Labels, bool, bool);
+
+/// Judges Services, and goes over the pods of each selector once.
 pub struct Backends<'c, 'a> {
     cx: &'c Context<'a>,
     pods: LabelIndex<'a, &'a Pod>,
     templates: LabelIndex<'a, Workload<'a>>,
     slices: OnceCell<HashMap<(&'a str, &'a str), Vec<&'a EndpointSlice>>>,
-    judged: RefCell<HashMap<(&'a str, &'a str), Rc<Backend<'a>>>>,
+    judged: RefCell<HashMap<Selection<'a>, Rc<Backend<'a>>>>,
 }
 
 impl<'c, 'a> Backends<'c, 'a> {
@@ -60,59 +65,79 @@ impl<'c, 'a> Backends<'c, 'a> {
     }
 
     pub fn of(&self, namespace: &'a str, name: &'a str) -> Rc<Backend<'a>> {
-        let judge = || match self.cx.inventory.get(namespace, name) {
-            Some(service) => self.judge(service),
-            None if self.cx.inventory.lacks(Kind::Service, namespace, name) => Backend::Missing,
-            None => Backend::Unknown,
+        let inventory = self.cx.inventory;
+        let Some(Service { spec, .. }) = inventory.get(namespace, name) else {
+            return Rc::new(if inventory.lacks(Kind::Service, namespace, name) {
+                Backend::Missing
+            } else {
+                Backend::Unknown
+            });
         };
-        Rc::clone(self.judged.borrow_mut().entry((namespace, name)).or_insert_with(|| Rc::new(judge())))
+        match self.by_endpoints(namespace, name, spec) {
+            listed @ (Backend::Empty | Backend::Unknown) if !spec.selector.is_empty() => {
+                let is_listed = matches!(listed, Backend::Empty);
+                let selection = (namespace, &spec.selector, spec.publish_not_ready_addresses, is_listed);
+                let mut judged = self.judged.borrow_mut();
+                Rc::clone(judged.entry(selection).or_insert_with(|| Rc::new(self.by_selector(selection))))
+            }
+            listed => Rc::new(listed),
+        }
     }
 
-    fn judge(&self, service: &'a Service) -> Backend<'a> {
-        let (Service { metadata, spec }, inventory) = (service, self.cx.inventory);
-        let covers = |kind| inventory.coverage.covers(kind, &metadata.namespace);
-        let slices = self.slices().get(&(&*metadata.namespace, &*metadata.name)).map_or(&[][..], Vec::as_slice);
-        let old_form = inventory.get::<Endpoints>(&metadata.namespace, &metadata.name).filter(|_| slices.is_empty());
-        let is_listed = !slices.is_empty() || old_form.is_some();
-        let mut ready = slices.iter().filter(|slice| !slice.endpoints.is_empty()).peekable();
-        if ready.peek().is_some() {
-            // The controller lists a pod even if it lacks a named port, but then lists no port.
-            let names_ports = !spec.ports.is_empty() && spec.ports.iter().all(|port| !port.target_port.text.is_empty());
-            let is_portless = names_ports && ready.all(|slice| slice.ports.is_empty());
-            return if is_portless { Backend::PortUndeclared } else { Backend::Serving };
+    fn by_endpoints(&self, namespace: &'a str, name: &'a str, spec: &ServiceSpec) -> Backend<'a> {
+        if spec.r#type == "ExternalName" {
+            return Backend::Serving;
         }
-        if spec.r#type == "ExternalName"
-            || old_form.is_some_and(|old| old.subsets.iter().any(|each| !each.addresses.is_empty()))
+        let Some(slices) = self.slices().get(&(namespace, name)) else {
+            return match self.cx.inventory.get::<Endpoints>(namespace, name) {
+                Some(old) if old.subsets.iter().all(|subset| subset.addresses.is_empty()) => Backend::Empty,
+                Some(_) => Backend::Serving,
+                None => Backend::Unknown,
+            };
+        };
+        // The controller lists a pod even if it lacks a named port, but then lists no port.
+        let names_ports = !spec.ports.is_empty() && spec.ports.iter().all(|port| !port.target_port.text.is_empty());
+        let mut ready = slices.iter().filter(|slice| !slice.endpoints.is_empty()).peekable();
+        if ready.peek().is_none() {
+            Backend::Empty
+        } else if names_ports && ready.all(|slice| slice.ports.is_empty()) {
+            Backend::PortUndeclared
+        } else {
+            Backend::Serving
+        }
+    }
+
+    fn by_selector(&self, (namespace, selector, takes_unready, is_listed): Selection<'a>) -> Backend<'a> {
+        let pods = self.pods.matching(namespace, selector);
+        let knows_pods = self.cx.inventory.coverage.covers(Kind::Pod, namespace);
+        // Lists are not read at one instant, so a ready pod outweighs an empty list of endpoints.
+        if pods
+            .iter()
+            .any(|pod| pod.is_active() && (pod.is_ready() || (takes_unready && pod.status.phase == "Running")))
         {
             return Backend::Serving;
-        }
-        if spec.selector.is_empty() {
-            return if is_listed { Backend::Unlisted } else { Backend::Unknown };
-        }
-        let pods = self.pods.matching(&metadata.namespace, &spec.selector);
-        let serves = |pod: &&Pod| pod.is_ready() || (spec.publish_not_ready_addresses && pod.status.phase == "Running");
-        // Lists are not read at one instant, so a ready pod outweighs an empty list of endpoints.
-        if pods.iter().any(|pod| pod.is_active() && serves(pod)) {
-            return Backend::Serving;
-        }
-        if !is_listed && !covers(Kind::Pod) {
+        } else if !is_listed && !knows_pods {
             return Backend::Unknown;
         }
-        let workloads = self.templates.matching(&metadata.namespace, &spec.selector);
-        let is_meant_to_serve =
-            |workload: &&Workload<'_>| !workload.is_dormant() && !matches!(workload.kind(), Kind::Job | Kind::CronJob);
-        let serving: Vec<_> = workloads.iter().filter(is_meant_to_serve).copied().collect();
+        let (idle, serving): (Vec<_>, Vec<_>) = self
+            .templates
+            .matching(namespace, selector)
+            .into_iter()
+            .partition(|workload| workload.is_dormant() || matches!(workload.kind(), Kind::Job | Kind::CronJob));
         let outage = Outage::of(self.cx, &pods, &serving);
-        let is_scaled_down = !workloads.is_empty() && serving.is_empty();
         let has_none_ready = |workload: &Workload<'_>| workload.replicas().observed && workload.replicas().ready == 0;
-        match () {
-            () if is_scaled_down && !pods.iter().any(|pod| pod.is_active()) => Backend::Idle,
-            () if outage.is_seen() || serving.iter().any(has_none_ready) => Backend::Down(outage),
-            () if !pods.is_empty() => Backend::Idle,
-            () if serving.is_empty() && [Kind::Pod, Kind::Deployment, Kind::StatefulSet].into_iter().all(covers) => {
-                Backend::SelectsNothing
-            }
-            () => Backend::Unknown,
+        if serving.is_empty() && !idle.is_empty() {
+            Backend::Idle
+        } else if outage.is_seen() || serving.iter().any(has_none_ready) {
+            Backend::Down(outage)
+        } else if !serving.is_empty() {
+            Backend::Unknown
+        } else if !pods.is_empty() {
+            Backend::Idle
+        } else if knows_pods {
+            Backend::SelectsNothing
+        } else {
+            Backend::Empty
         }
     }
 
@@ -122,7 +147,7 @@ impl<'c, 'a> Backends<'c, 'a> {
                 let service = slice.metadata.labels.get(EndpointSlice::SERVICE_LABEL)?;
                 Some(((slice.metadata.namespace.as_str(), service), slice))
             });
-            itertools::Itertools::into_group_map(keyed)
+            keyed.into_group_map()
         })
     }
 }
@@ -133,7 +158,7 @@ impl<'a> Backend<'a> {
         Some(match self {
             Self::Serving | Self::Unknown => return None,
             Self::Missing => "does not exist",
-            Self::Unlisted => "has no selector and no endpoints",
+            Self::Empty => "has no ready endpoint",
             Self::Idle => "has no endpoints, as its workload is scaled to zero",
             Self::SelectsNothing => "selects no pod",
             Self::PortUndeclared => "names a port that its pods do not declare",
@@ -150,9 +175,9 @@ impl<'a> Backend<'a> {
     }
 
     /// Links a finding about a client of the Service to the Service's own, or else to its pods'.
-    pub fn explain(&self, draft: Draft, service: Ref<'a>) -> Draft {
+    pub fn explain(&self, cx: &Context<'a>, draft: Draft, service: Ref<'a>) -> Draft {
         match self {
-            Self::Down(outage) => outage.explain(draft.caused_by("service-no-endpoints", service)),
+            Self::Down(outage) => outage.explain(cx, draft.caused_by("service-no-endpoints", service)),
             Self::SelectsNothing | Self::PortUndeclared => draft.caused_by("service-no-endpoints", service),
             _ => draft,
         }

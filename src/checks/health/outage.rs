@@ -4,13 +4,17 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
+use itertools::Itertools;
+
 use super::fault::Fault;
-use super::state::{dead_node, last_event, node_grace, unreadiness, unready_since};
+use super::state::{dead_node, is_in_maintenance, last_event, node_grace, unreadiness, unready_since};
 use crate::checks::kit::prelude::*;
 use crate::rules::refused::FAILED_CREATE;
 
 /// For how long a pod may be starting before it is a fault of its own.
 const START_UP: i64 = 5 * MINUTE;
+/// Only the first cause that is reported is linked, so a few are enough.
+const MOST_CAUSES: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Cause<'a> {
@@ -71,8 +75,8 @@ impl<'a> Outage<'a> {
                 None => {}
             }
         }
-        self.causes = pods_by_cause.keys().copied().collect();
-        self.causes.sort_by_key(|cause| Reverse(pods_by_cause[cause]));
+        let most_first = pods_by_cause.into_iter().sorted_by_key(|(_, pods)| Reverse(*pods));
+        self.causes = most_first.map(|(cause, _)| cause).take(MOST_CAUSES).collect();
         let subjects = self.short.iter().map(|workload| cx.index.subject_of_workload(*workload));
         for subject in subjects.filter(|subject| cx.refused().contains_key(subject)) {
             self.causes.push(Cause { check: "admission-refused", subject, phrase: "its pods are refused" });
@@ -93,7 +97,10 @@ impl<'a> Outage<'a> {
     /// Whether it has outlived the grace period. `otherwise` stands in if no pod or condition tells when it began.
     pub fn lasted(&self, cx: &Context<'a>, otherwise: Time, grace: i64) -> bool {
         let since = self.down.first().map(|pod| unready_since(pod)).into_iter().chain(self.unavailable_since).min();
-        self.is_settled || cx.lasted(since.unwrap_or(otherwise), grace)
+        // A node in maintenance may be away for longer than that, and is not yet reported.
+        let is_excused = |pod: &&Pod| dead_node(cx, &pod.spec.node_name).is_some_and(is_in_maintenance);
+        let awaits_maintenance = self.short.is_empty() && !self.down.is_empty() && self.down.iter().all(is_excused);
+        self.is_settled || (!awaits_maintenance && cx.lasted(since.unwrap_or(otherwise), grace))
     }
 
     /// A finding with the pods as evidence, linked to their cause. `own_cause` serves if they have none.
@@ -103,27 +110,40 @@ impl<'a> Outage<'a> {
         let mut draft = Draft::new(subject, cause, message)
             .evidence("pods not ready", list_some(self.down.iter().map(|pod| &pod.metadata.name), 3))
             .related(self.down.iter().map(|pod| pod.reference()));
-        if let Some(pod) = self.unexplained.or(self.down.first().copied()) {
+        if let Some(pod) = self.culprit() {
             draft = draft
                 .evidence("not ready since", unready_since(pod))
                 .evidence("last warning", last_event(cx, pod, Self::EVENTS).map_or("", Event::text))
-                .advise("Find out why the pod is not ready: read its state, its probes' results and its events.")
+                .advise("Fix what keeps its pods from being ready. Their state, probe failures and events show what that is.")
                 .command(Command::on("describe", pod.reference()));
         }
         if let Some(workload) = self.short.first() {
             let refused = cx.refused().get(&cx.index.subject_of_workload(*workload));
             draft = draft
                 .evidence("refusal", refused.map(|refused| refused.refusal.cause()).unwrap_or_default())
-                .advise(format_args!("Find out why {} does not create its pods.", workload.reference()))
+                .advise(format_args!(
+                    "Fix what stops {} from creating its pods. Its conditions and events show what that is.",
+                    workload.reference()
+                ))
                 .command(Command::on("describe", workload.reference()));
         }
-        self.explain(draft)
+        self.explain(cx, draft)
     }
 
-    /// Links a finding to what accounts for these pods.
-    pub fn explain(&self, draft: Draft) -> Draft {
+    /// Links a finding to what accounts for these pods, or failing that to their workload's finding.
+    pub fn explain(&self, cx: &Context<'a>, draft: Draft) -> Draft {
         let causes = self.causes.iter().filter(|_| self.unexplained.is_none());
-        causes.fold(draft, |draft, cause| draft.caused_by(cause.check, cause.subject))
+        let draft = causes.fold(draft, |draft, cause| draft.caused_by(cause.check, cause.subject));
+        let of_pod = self.culprit().map(|pod| cx.index.subject_of(pod));
+        match of_pod.or_else(|| self.short.first().map(|workload| cx.index.subject_of_workload(*workload))) {
+            Some(workload) if workload != draft.subject.as_ref() => draft.caused_by("workload-unavailable", workload),
+            _ => draft,
+        }
+    }
+
+    /// The pod to look at first.
+    fn culprit(&self) -> Option<&'a Pod> {
+        self.unexplained.or(self.down.first().copied())
     }
 }
 

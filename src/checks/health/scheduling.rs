@@ -6,7 +6,6 @@ use crate::checks::kit::prelude::*;
 use crate::rules::placement::{repels, selects};
 use crate::rules::taints::{Purpose, purpose};
 
-#[derive(Clone)]
 pub enum Obstacle<'a> {
     /// Its node selector and affinity match no node.
     Selector,
@@ -24,9 +23,9 @@ pub struct Placements<'a>(HashMap<Demands<'a>, Option<Obstacle<'a>>>);
 
 impl<'a> Placements<'a> {
     /// `None` if some node would take the pod, or if not every node was read.
-    pub fn obstacle(&mut self, cx: &Context<'a>, spec: &'a PodSpec) -> Option<Obstacle<'a>> {
+    pub fn obstacle(&mut self, cx: &Context<'a>, spec: &'a PodSpec) -> Option<&Obstacle<'a>> {
         let demands = (&spec.node_selector, &*spec.affinity, &*spec.tolerations);
-        self.0.entry(demands).or_insert_with(|| find(cx, spec)).clone()
+        self.0.entry(demands).or_insert_with(|| find(cx, spec)).as_ref()
     }
 }
 

@@ -122,3 +122,22 @@ pub fn exhausted(quota: &ResourceQuota) -> impl Iterator<Item = (&str, &Quantity
         quota.status.hard.iter().filter_map(|(name, hard)| Some((name.as_str(), quota.status.used.get(name)?, hard)));
     tracked.filter(|(_, used, hard)| parse(&hard.text) > Some(0) && parse(&used.text) >= parse(&hard.text))
 }
+
+/// The pods that a rollout waits for: those of the newest revision, or for a DaemonSet any, as each that is down
+/// uses up its allowance.
+pub fn awaited_by_rollout<'a>(cx: &Context<'a>, workload: Workload<'a>) -> Vec<&'a Pod> {
+    let mut pods = cx.index.pods_of(workload.reference()).to_vec();
+    let owner = |pod: &'a Pod| pod.metadata.controller().map(|owner| &owner.name);
+    match workload.object {
+        Object::DaemonSet(_) => {}
+        Object::StatefulSet(set) => {
+            pods.retain(|pod| pod.metadata.labels.get("controller-revision-hash") == Some(&set.status.update_revision));
+        }
+        _ if workload.replicas().updated == 0 => pods.clear(),
+        _ => {
+            let newest = pods.iter().max_by_key(|pod| pod.metadata.creation_timestamp).and_then(|pod| owner(pod));
+            pods.retain(|pod| owner(pod) == newest);
+        }
+    }
+    pods
+}

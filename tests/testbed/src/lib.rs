@@ -13,10 +13,12 @@ mod closed_port;
 mod control_plane;
 mod credentials;
 mod run;
+mod signing_request;
 mod wait;
 
 pub use closed_port::ClosedPort;
 pub use control_plane::{ControlPlane, Options, objects};
 pub use credentials::{Authority, Identity, kubeconfig};
 pub use run::{Run, command, run, samples};
+pub use signing_request::signing_request;
 pub use wait::wait_until;
