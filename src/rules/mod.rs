@@ -1,6 +1,8 @@
 //! Kubernetes' own logic, each piece once.
 
 pub mod daemon_sets;
+#[cfg(test)]
+mod daemon_sets_oracle;
 pub mod owner_tolerations;
 pub mod placement;
 pub mod pod_security;

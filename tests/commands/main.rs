@@ -1,0 +1,11 @@
+//! The commands and their flags, through the real binary, on saved files.
+
+#![cfg(test)]
+
+mod baseline;
+mod config;
+mod desk;
+mod manual;
+mod redact;
+mod render;
+mod scan;

@@ -1,0 +1,68 @@
+//! `render`: saved reports, merged and narrowed.
+
+use itertools::Itertools;
+
+use crate::desk::{Desk, assert_refused, cluster, listed};
+
+#[test]
+fn a_saved_report_renders_as_the_scan_did() {
+    let desk = Desk::new();
+    desk.run("scan DEMO --min-severity medium --report saved.json").exits(0);
+    for format in ["table", "csv", "html", "json", "markdown", "jira", "junit", "prometheus"] {
+        let scanned = desk.run(&format!("scan DEMO --min-severity medium -o {format}")).stdout;
+        assert!(desk.run(&format!("render saved.json -o {format}")).exits(0).stdout == scanned, "{format}");
+    }
+}
+
+#[test]
+fn filters_select_what_they_would_in_a_scan() {
+    let desk = Desk::new();
+    desk.run("scan DEMO --min-severity critical --report saved.json").exits(0);
+    for filters in ["--check uid-*", "-n clusters-birch", "--exclude-namespace clusters-* --skip-check pv-*"] {
+        let rendered = desk.run(&format!("render saved.json -o json --min-severity low {filters}"));
+        assert_eq!(rendered.rows(), desk.run(&format!("scan DEMO -o json {filters}")).rows());
+    }
+}
+
+#[test]
+fn clusters_with_one_name_stay_apart_and_a_later_scan_replaces_an_earlier() {
+    let desk = Desk::new();
+    for (file, uid, day, name) in [("a", "east", 1, "pinned-old"), ("b", "west", 1, "pinned"), ("c", "east", 2, "pinned")] {
+        desk.write("dump.json", cluster(uid, day, &[&format!("shop/{name}")]));
+        desk.run(&format!("scan dump.json --cluster-name kubernetes --report {file}.json")).exits(0);
+    }
+    let merged = desk.run("render a.json b.json c.json -o json").exits(0).report();
+    assert_eq!(listed(&merged, "findings", &["cluster"]), ["pinned kubernetes", "pinned kubernetes-east"]);
+    assert!(listed(&merged, "findings", &["id"]).iter().all_unique());
+}
+
+#[test]
+fn what_is_not_a_readable_report_is_refused_by_name() {
+    let desk = Desk::new();
+    let report = desk.run("scan DEMO -o json").stdout;
+    for (content, words) in [
+        (r#"{"schemaVersion": 2, "findings": "in another shape"}"#, "upgrade cluster-audit"),
+        (&report[..report.len() / 2], "damaged report"),
+        (&cluster("a", 1, &[]), "not a report"),
+        ("", "is empty"),
+    ] {
+        assert_refused(desk.write("saved.json", content).run("render saved.json"), words);
+    }
+}
+
+/// The fixture was saved by the first release, and must never be changed.
+#[test]
+fn a_report_of_schema_version_1_opens_whole() {
+    let saved = include_str!("report-v1.json");
+    let rendered = Desk::new().write("saved.json", saved).run("render saved.json -o json").report();
+    assert_holds_all(&rendered, &serde_json::from_str(saved).unwrap());
+}
+
+/// Later releases may add fields, but lose none.
+fn assert_holds_all(now: &serde_json::Value, before: &serde_json::Value) {
+    match before {
+        serde_json::Value::Object(fields) => fields.iter().for_each(|(key, field)| assert_holds_all(&now[key], field)),
+        serde_json::Value::Array(elements) => elements.iter().enumerate().for_each(|(at, each)| assert_holds_all(&now[at], each)),
+        _ => assert_eq!(now, before),
+    }
+}

@@ -1,0 +1,7 @@
+//! Holds our predictions, fixes and confirming commands against a real API server and its controllers.
+
+#![cfg(test)]
+
+mod demo;
+mod fixes;
+mod pod_security;
