@@ -7,8 +7,8 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::public::is_generic;
-use crate::inventory::Inventory;
-use crate::model::{Infrastructure, Kind, Node, Pod, is_platform_namespace};
+use crate::inventory::{Inventory, Workload};
+use crate::model::{Infrastructure, Kind, Node, Object, is_platform_namespace};
 
 /// What a name names. If it names two things, the first class here gives it its pseudonym.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,12 +47,15 @@ impl Names {
         names.learn(Class::Uid, inventory.origin.uid.as_deref().unwrap_or_default());
         for object in Kind::ALL.iter().flat_map(|kind| inventory.of_kind(*kind)) {
             names.learn(Class::Namespace, object.home());
+            match (object, Workload::new(object)) {
+                // These are too many to serialise, and name nothing else that a message could repeat.
+                (Object::Pod(pod), _) => names.learn(Class::Node, &pod.spec.node_name),
+                (_, Some(workload)) => names.learn(Class::Node, &workload.template.spec.node_name),
+                (Object::Event(_), _) => {}
+                _ => names.learn_tree(&serde_json::to_value(object).unwrap_or_default()),
+            }
         }
-        for Node { metadata, .. } in inventory.all() {
-            names.learn(Class::Node, &metadata.name);
-            names.learn(Class::Node, metadata.labels.get("kubernetes.io/hostname").unwrap_or_default());
-        }
-        inventory.all::<Pod>().for_each(|pod| names.learn(Class::Node, &pod.spec.node_name));
+        inventory.all::<Node>().for_each(|node| names.learn(Class::Node, &node.metadata.name));
         inventory
             .of_kind(Kind::HostedCluster)
             .iter()

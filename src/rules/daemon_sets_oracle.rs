@@ -44,22 +44,31 @@ fn we_predict_the_nodes_for_which_the_controller_creates_pods() {
     let mut predicted = BTreeSet::new();
     for set in inventory.all::<DaemonSet>() {
         let open = pools.spread(set).reaches.into_iter().filter(|reach| reach.obstacles.is_empty());
-        predicted.extend(open.flat_map(|reach| reach.nodes).map(|node| format!("{} {}", set.metadata.name, node.metadata.name)));
+        predicted.extend(
+            open.flat_map(|reach| reach.nodes).map(|node| format!("{} {}", set.metadata.name, node.metadata.name)),
+        );
     }
 
     let items = |path| plane.get(path)["items"].as_array().unwrap().clone();
     wait_until("the controller has created every pod", || {
-        let is_settled = |status: &Value| status["observedGeneration"] == 1 && status["currentNumberScheduled"] == status["desiredNumberScheduled"];
+        let is_settled = |status: &Value| {
+            status["observedGeneration"] == 1 && status["currentNumberScheduled"] == status["desiredNumberScheduled"]
+        };
         items("/apis/apps/v1/daemonsets").iter().all(|set| is_settled(&set["status"]))
     });
     let placement = |pod: &Value| {
-        let term = &pod["spec"]["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"][0];
-        let [set, node] = [&pod["metadata"]["labels"]["app"], &term["matchFields"][0]["values"][0]].map(|name| name.as_str().unwrap());
+        let term = &pod["spec"]["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"]
+            [0];
+        let [set, node] = [&pod["metadata"]["labels"]["app"], &term["matchFields"][0]["values"][0]]
+            .map(|name| name.as_str().unwrap());
         format!("{set} {node}")
     };
     let created: BTreeSet<_> = items("/api/v1/pods").iter().map(placement).collect();
     assert_eq!(predicted.symmetric_difference(&created).collect_vec(), Vec::<&String>::new());
-    assert!((NODES * DAEMON_SETS / 10..NODES * DAEMON_SETS / 2).contains(&created.len()), "a lopsided sample proves little");
+    assert!(
+        (NODES * DAEMON_SETS / 10..NODES * DAEMON_SETS / 2).contains(&created.len()),
+        "a lopsided sample proves little"
+    );
 }
 
 fn pick(random: &mut Rng, choices: &[&'static str]) -> &'static str {
@@ -92,7 +101,8 @@ fn daemon_set(number: usize, random: &mut Rng) -> Value {
     });
     if random.bool() {
         let terms = (0..random.usize(1..=2)).map(|_| term(random)).collect_vec();
-        spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"] = terms.into();
+        spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"] =
+            terms.into();
     }
     if random.u8(..20) == 0 {
         spec["nodeName"] = format!("n{}", random.usize(..NODES)).into();
@@ -108,7 +118,9 @@ fn toleration(random: &mut Rng) -> Value {
     match random.u8(..12) {
         0 => json!({"operator": "Exists", "effect": effect}),
         1..5 => json!({"key": key, "operator": "Exists", "effect": effect}),
-        _ => json!({"key": key, "operator": pick(random, &["", "Equal"]), "value": pick(random, &VALUES[..2]), "effect": effect}),
+        _ => {
+            json!({"key": key, "operator": pick(random, &["", "Equal"]), "value": pick(random, &VALUES[..2]), "effect": effect})
+        }
     }
 }
 
@@ -122,8 +134,6 @@ fn term(random: &mut Rng) -> Value {
         };
         json!({"key": pick(random, LABELS), "operator": operator, "values": values})
     };
-    let field = |random: &mut Rng| {
-        json!({"key": "metadata.name", "operator": pick(random, &["In", "NotIn", "NotIn"]), "values": [format!("n{}", random.usize(..NODES))]})
-    };
+    let field = |random: &mut Rng| json!({"key": "metadata.name", "operator": pick(random, &["In", "NotIn", "NotIn"]), "values": [format!("n{}", random.usize(..NODES))]});
     json!({"matchExpressions": some(random, 2, requirement), "matchFields": some(random, 1, field)})
 }

@@ -82,6 +82,9 @@ impl<'i, 'a> History<'i, 'a> {
             Some(event) => (event.text(), event.time()),
             None => condition.map(|condition| (condition.message.as_str(), condition.last_transition_time))?,
         };
+        if self.is_of_an_old_template(workload, message) {
+            return None;
+        }
         let refusal = Refusal::decode(message);
         let event_about = event.filter(|_| condition.is_none()).map(|event| Ref::from(&event.involved_object));
         // A CronJob's controller logs its own races under the same reason.
@@ -99,6 +102,19 @@ impl<'i, 'a> History<'i, 'a> {
             _ => false,
         };
         existing < wanted || (can_surge && updated < wanted)
+    }
+
+    /// After a Deployment is corrected, its old ReplicaSet goes on being refused until the rollout has ended. The new
+    /// one has pods by then, so a refused one that has none is old.
+    fn is_of_an_old_template(&self, workload: Workload<'a>, message: &str) -> bool {
+        let refused_pod = message.split_once("pods \"").and_then(|(_, rest)| rest.split('"').next());
+        let Some((set, _)) = refused_pod.and_then(|name| name.rsplit_once('-')) else { return false };
+        let pods = self.index.pods_of(workload.reference());
+        workload.kind() == Kind::Deployment
+            && workload.replicas().updated > 0
+            && !pods.is_empty()
+            && self.index.inventory.coverage.covers(Kind::Pod, &workload.metadata().namespace)
+            && !pods.iter().any(|pod| pod.metadata.name.starts_with(set))
     }
 
     /// Anything that was created since the event shows that the refusal has been lifted.

@@ -24,7 +24,10 @@ fn only_news_fails_and_findings_keep_their_first_date() {
     night(&desk, 2, &["shop/pinned-a", "shop/pinned-b"], "").exits(0);
     let third = night(&desk, 3, &["shop/pinned-a", "shop/pinned-c"], "").exits(1).report();
     assert_eq!(changes(&third), [vec!["pinned-a unchanged", "pinned-c new"], vec!["pinned-b"], NONE]);
-    assert_eq!(listed(&third, "findings", &["firstSeen"]), ["pinned-a 2026-12-01T00:00:00Z", "pinned-c 2026-12-03T00:00:00Z"]);
+    assert_eq!(
+        listed(&third, "findings", &["firstSeen"]),
+        ["pinned-a 2026-12-01T00:00:00Z", "pinned-c 2026-12-03T00:00:00Z"]
+    );
 }
 
 #[test]
@@ -33,9 +36,15 @@ fn what_was_not_looked_at_is_unverified_and_does_not_come_back_as_new() {
         let desk = Desk::new();
         night(&desk, 1, &["shop/pinned"], "").exits(1);
         for day in [2, 3] {
-            assert_eq!(changes(&night(&desk, day, &["shop/pinned"], narrowing).exits(0).report()), [NONE, NONE, vec!["pinned"]]);
+            assert_eq!(
+                changes(&night(&desk, day, &["shop/pinned"], narrowing).exits(0).report()),
+                [NONE, NONE, vec!["pinned"]]
+            );
         }
-        assert_eq!(changes(&night(&desk, 4, &["shop/pinned"], "").exits(0).report()), [vec!["pinned unchanged"], NONE, NONE]);
+        assert_eq!(
+            changes(&night(&desk, 4, &["shop/pinned"], "").exits(0).report()),
+            [vec!["pinned unchanged"], NONE, NONE]
+        );
     }
 }
 
@@ -44,11 +53,14 @@ fn a_dump_that_lacks_the_namespace_or_the_kind_resolves_nothing() {
     let desk = Desk::new();
     desk.write("whole.json", cluster("prod", 1, &["shop/pinned"])).run("scan whole.json --report last.json").exits(0);
     let list = |kind: &str, first: &str, second: &str| {
-        let item = |namespace| format!("- {{apiVersion: apps/v1, kind: {kind}, metadata: {{namespace: {namespace}, name: a}}}}\n");
+        let item = |namespace| {
+            format!("- {{apiVersion: apps/v1, kind: {kind}, metadata: {{namespace: {namespace}, name: a}}}}\n")
+        };
         format!("apiVersion: v1\nkind: List\nitems:\n{}{}", item(first), item(second))
     };
     for partial in [list("Deployment", "other", "other"), list("StatefulSet", "shop", "other")] {
-        let report = desk.write("part.yaml", partial).run("scan part.yaml -o json --baseline last.json").exits(0).report();
+        let report =
+            desk.write("part.yaml", partial).run("scan part.yaml -o json --baseline last.json").exits(0).report();
         assert_eq!(changes(&report), [NONE, NONE, vec!["pinned"]]);
     }
 }
@@ -60,7 +72,10 @@ fn what_is_hidden_or_waived_is_neither_resolved_nor_new_later() {
         desk.write("waive.toml", "[[waiver]]\nname = 'pinned'\nreason = 'licence is tied to the node'");
         night(&desk, 1, &["shop/pinned"], "").exits(1);
         assert_eq!(changes(&night(&desk, 2, &["shop/pinned"], hiding).exits(0).report()), [NONE, NONE, NONE]);
-        assert_eq!(changes(&night(&desk, 3, &["shop/pinned"], "").exits(0).report()), [vec!["pinned unchanged"], NONE, NONE]);
+        assert_eq!(
+            changes(&night(&desk, 3, &["shop/pinned"], "").exits(0).report()),
+            [vec!["pinned unchanged"], NONE, NONE]
+        );
     }
 }
 
@@ -94,9 +109,12 @@ fn a_wrong_baseline_is_refused_and_left_untouched() {
 fn a_cluster_that_is_missing_from_a_fleet_for_a_night_keeps_its_findings() {
     let desk = Desk::new();
     for name in ["east", "west"] {
-        desk.write(&format!("{name}.txt"), cluster(name, 1, &["shop/pinned"])).run(&format!("scan {name}.txt --report {name}.json"));
+        desk.write(&format!("{name}.txt"), cluster(name, 1, &["shop/pinned"]))
+            .run(&format!("scan {name}.txt --report {name}.json"));
     }
-    let merge = |reports: &str| desk.run(&format!("render {reports} -o json --baseline last.json --report last.json")).exits(0).report();
+    let merge = |reports: &str| {
+        desk.run(&format!("render {reports} -o json --baseline last.json --report last.json")).exits(0).report()
+    };
     merge("east.json west.json");
     assert_eq!(listed(&merge("east.json"), "unverified", &["cluster"]), ["pinned west"]);
     assert_eq!(changes(&merge("west.json east.json")), [vec!["pinned unchanged"; 2], NONE, NONE]);

@@ -4,13 +4,16 @@ use crate::desk::{Desk, assert_refused, cluster, listed};
 
 fn desk(config: impl AsRef<[u8]>) -> Desk {
     let desk = Desk::new();
-    desk.write("dump.json", cluster("a", 1, &["shop/pinned-a", "shop/pinned-b", "mail/pinned-c"])).write("audit.toml", config);
+    desk.write("dump.json", cluster("a", 1, &["shop/pinned-a", "shop/pinned-b", "mail/pinned-c"]))
+        .write("audit.toml", config);
     desk
 }
 
 #[test]
 fn the_file_holds_flags_and_the_command_line_wins() {
-    let desk = desk("output = 'json'\nnamespace = ['shop']\nfail-on = 'medium'\nall-contexts = true\nredact = false\nreport = 'r.csv'");
+    let desk = desk(
+        "output = 'json'\nnamespace = ['shop']\nfail-on = 'medium'\nall-contexts = true\nredact = false\nreport = 'r.csv'",
+    );
     assert_eq!(desk.run("scan dump.json --config audit.toml").exits(1).rows().len(), 2);
     assert_eq!(desk.run("scan --config audit.toml -n mail --fail-on high -- dump.json").exits(0).rows().len(), 1);
     assert_eq!(desk.run("--config audit.toml scan dump.json -A --report r.json").rows().len(), 3);
@@ -29,7 +32,10 @@ fn waived_findings_are_listed_apart_and_stale_waivers_are_reported() {
     );
     let report = desk.run("scan dump.json --config audit.toml -o json --check node-*").exits(0).report();
     assert_eq!(listed(&report, "findings", &[]), ["pinned-c", "pinned-b"]);
-    assert_eq!((listed(&report, "waived", &[]), &report["waived"][0]["waiver"]["reason"]), (vec!["pinned-a".into()], &"holds".into()));
+    assert_eq!(
+        (listed(&report, "waived", &[]), &report["waived"][0]["waiver"]["reason"]),
+        (vec!["pinned-a".into()], &"holds".into())
+    );
     assert_eq!(
         report["waiverNotices"],
         serde_json::json!([

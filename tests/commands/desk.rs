@@ -23,7 +23,8 @@ impl Desk {
     }
 
     pub fn files(&self) -> Vec<String> {
-        let mut names: Vec<_> = self.0.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        let mut names: Vec<_> =
+            self.0.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
         names
     }

@@ -9,8 +9,20 @@ use testbed::{Run, samples};
 use crate::desk::Desk;
 
 /// Names of the demo cluster, which are replaced by marked ones in all its files.
-const DEMO_NAMES: &[&str] =
-    &["amber", "birch", "cedar", "shop", "tenant-a", "payments", "ledger", "worker-1", "worker-2", "worker-9", "storage-1", "example.com"];
+const DEMO_NAMES: &[&str] = &[
+    "amber",
+    "birch",
+    "cedar",
+    "shop",
+    "tenant-a",
+    "payments",
+    "ledger",
+    "worker-1",
+    "worker-2",
+    "worker-9",
+    "storage-1",
+    "example.com",
+];
 
 /// `SPACE`, `NODE` and so on stand for marked names.
 const HIDING_PLACES: &str = r#"
@@ -47,19 +59,23 @@ items:
   spec: {signerName: kubernetes.io/kubelet-serving, username: "system:node:JOINING"}
 "#;
 
-const PLACEHOLDERS: &[&str] = &["SPACE", "EMPTY", "CLUSTER", "NODE", "DOMAIN", "GONE", "USER", "SHORT", "FILER", "DELETED", "JOINING"];
+const PLACEHOLDERS: &[&str] =
+    &["SPACE", "EMPTY", "CLUSTER", "NODE", "DOMAIN", "GONE", "USER", "SHORT", "FILER", "DELETED", "JOINING"];
 const MARK: &str = "qzx";
 
 fn marked_cluster(random: &mut Rng) -> Desk {
     let mut name = |like: &str| {
         let word: String = std::iter::repeat_with(|| random.lowercase()).take(5).collect();
         match like {
-            "DOMAIN" | "example.com" => format!("{MARK}{word}.{}", random.choice(["com", "lan", "co.uk", "intra"]).unwrap()),
+            "DOMAIN" | "example.com" => {
+                format!("{MARK}{word}.{}", random.choice(["com", "lan", "co.uk", "intra"]).unwrap())
+            }
             _ => format!("{MARK}{word}{}{}", random.choice(["", "-", "-eu-"]).unwrap(), random.u8(..)),
         }
     };
     let names = PLACEHOLDERS.iter().chain(DEMO_NAMES).map(|like| (like, name(like))).collect_vec();
-    let files = samples("demo").read_dir().unwrap().map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap());
+    let files =
+        samples("demo").read_dir().unwrap().map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap());
     let text = files.sorted().chain([HIDING_PLACES.to_owned()]).join("\n---\n");
     let desk = Desk::new();
     desk.write("dump.yaml", names.iter().fold(text, |text, (like, name)| text.replace(*like, name)));
@@ -87,7 +103,12 @@ fn no_marked_name_is_in_any_redacted_output() {
         let flags = reports.iter().map(|file| format!("--report {file}")).join(" ");
         assert_unmarked(&desk.run(&format!("scan dump.yaml --redact --config audit.toml {flags}")).exits(0).stdout);
         reports.iter().for_each(|file| assert_unmarked(&String::from_utf8(desk.bytes(file)).unwrap()));
-        for line in ["uids dump.yaml --pods", "uids dump.yaml -o html", "scan dump.yaml -o json -n qzx*", "scan dump.yaml --check admission-*"] {
+        for line in [
+            "uids dump.yaml --pods",
+            "uids dump.yaml -o html",
+            "scan dump.yaml -o json -n qzx*",
+            "scan dump.yaml --check admission-*",
+        ] {
             assert_unmarked(&desk.run(&format!("{line} --redact")).exits(0).stdout);
         }
 
@@ -106,7 +127,8 @@ fn pseudonyms_and_ids_are_stable_only_under_one_key() {
     let desk = Desk::new();
     let scan = |key| desk.run_with_key("scan DEMO -o json --redact", key).exits(0);
     assert_eq!(scan("one").stdout, scan("one\n").stdout);
-    let ids = |run: Run| run.report()["findings"].as_array().unwrap().iter().map(|each| each["id"].clone()).collect_vec();
+    let ids =
+        |run: Run| run.report()["findings"].as_array().unwrap().iter().map(|each| each["id"].clone()).collect_vec();
     let runs = [scan("one"), scan("two"), scan(""), scan(""), desk.run("scan DEMO -o json")];
     assert!(runs.into_iter().flat_map(ids).all_unique());
 }

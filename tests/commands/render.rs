@@ -27,7 +27,9 @@ fn filters_select_what_they_would_in_a_scan() {
 #[test]
 fn clusters_with_one_name_stay_apart_and_a_later_scan_replaces_an_earlier() {
     let desk = Desk::new();
-    for (file, uid, day, name) in [("a", "east", 1, "pinned-old"), ("b", "west", 1, "pinned"), ("c", "east", 2, "pinned")] {
+    for (file, uid, day, name) in
+        [("a", "east", 1, "pinned-old"), ("b", "west", 1, "pinned"), ("c", "east", 2, "pinned")]
+    {
         desk.write("dump.json", cluster(uid, day, &[&format!("shop/{name}")]));
         desk.run(&format!("scan dump.json --cluster-name kubernetes --report {file}.json")).exits(0);
     }
@@ -62,7 +64,9 @@ fn a_report_of_schema_version_1_opens_whole() {
 fn assert_holds_all(now: &serde_json::Value, before: &serde_json::Value) {
     match before {
         serde_json::Value::Object(fields) => fields.iter().for_each(|(key, field)| assert_holds_all(&now[key], field)),
-        serde_json::Value::Array(elements) => elements.iter().enumerate().for_each(|(at, each)| assert_holds_all(&now[at], each)),
+        serde_json::Value::Array(elements) => {
+            elements.iter().enumerate().for_each(|(at, each)| assert_holds_all(&now[at], each))
+        }
         _ => assert_eq!(now, before),
     }
 }

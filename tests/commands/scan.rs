@@ -15,7 +15,8 @@ fn the_uid_incident_is_sixteen_findings_with_six_causes() {
 
 #[test]
 fn a_namespace_narrows_the_report_but_not_the_comparison() {
-    let run = Desk::new().run("scan DEMO -o json -n clusters-* --exclude-namespace *-amber,*-cedar --skip-check uid-missing");
+    let run =
+        Desk::new().run("scan DEMO -o json -n clusters-* --exclude-namespace *-amber,*-cedar --skip-check uid-missing");
     assert_eq!(run.rows().len(), 2);
     assert!(run.rows().iter().all(|row| row.starts_with("uid-duplicate Deployment clusters-birch/")));
     assert_eq!(run.status("pv-recycle-failed").0, "skipped");
@@ -35,9 +36,13 @@ fn fail_on_sets_the_exit_code_and_an_incomplete_scan_wins() {
 #[test]
 fn ids_depend_on_the_cluster_and_not_on_the_rest_of_the_scan() {
     let desk = Desk::new();
-    desk.write("a.json", cluster("a", 1, &["shop/pinned"])).write("b.json", cluster("a", 2, &["shop/pinned", "shop/web"]));
+    desk.write("a.json", cluster("a", 1, &["shop/pinned"]))
+        .write("b.json", cluster("a", 2, &["shop/pinned", "shop/web"]));
     let id = |line| desk.run(line).report()["findings"][0]["id"].clone();
-    assert_eq!(id("scan a.json -o json --cluster-name prod"), id("scan b.json -o json --cluster-name prod --check node-*"));
+    assert_eq!(
+        id("scan a.json -o json --cluster-name prod"),
+        id("scan b.json -o json --cluster-name prod --check node-*")
+    );
     assert_ne!(id("scan a.json -o json --cluster-name prod"), id("scan a.json -o json --cluster-name test"));
 }
 
@@ -77,7 +82,8 @@ fn a_closed_pipe_changes_neither_the_exit_code_nor_the_files() {
     drop(reader);
     let folder = tempfile::tempdir().unwrap();
     let mut command = testbed::command(["scan", "--fail-on", "high", "--report", "out.json"]);
-    let run: testbed::Run = command.arg(testbed::samples("demo")).current_dir(&folder).stdout(writer).output().unwrap().into();
+    let run: testbed::Run =
+        command.arg(testbed::samples("demo")).current_dir(&folder).stdout(writer).output().unwrap().into();
     assert_eq!(run.exits(1).stderr, "");
     assert!(folder.path().join("out.json").exists());
 }

@@ -29,13 +29,15 @@ const PROOFS: &[(&str, &[&str])] = &[
     ("uid-duplicate", &["x2k4p 1001 <none>"]),
     ("uid-missing", &["x2k4p <none> <none>"]),
     ("uid-range-overlap", &["1000680000/10000 Namespace"]),
+    ("workload-unavailable", &[" 0/"]),
 ];
 
 #[test]
 #[ignore = "needs etcd, kube-apiserver and kubectl"]
 fn every_verify_command_of_the_demo_shows_its_fault() {
     let plane = ControlPlane::start();
-    let files = samples("demo").read_dir().unwrap().map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap());
+    let files =
+        samples("demo").read_dir().unwrap().map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap());
     plane.apply(LOCAL_VOLUMES);
     plane.shell("kubectl wait --for=condition=Established crd --all").exits(0);
     plane.load(files.flat_map(|text| objects(&text)).collect());

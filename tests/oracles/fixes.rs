@@ -30,8 +30,7 @@ spec:
     - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
 ";
 
-const OWNER: &str =
-    "{apiVersion: example.com/v1, kind: Store, metadata: {name: logs}, spec: {tolerations: [{key: disks, operator: Exists}]}}";
+const OWNER: &str = "{apiVersion: example.com/v1, kind: Store, metadata: {name: logs}, spec: {tolerations: [{key: disks, operator: Exists}]}}";
 
 /// `metadata` and `pod` are the fields of a YAML flow mapping.
 fn workload(kind: &str, name: &str, metadata: &str, pod: &str) -> String {
@@ -52,7 +51,12 @@ fn the_reports_own_fixes_clear_its_findings() {
     plane.apply(OWNER);
     let uid = plane.get("/apis/example.com/v1/namespaces/default/stores/logs")["metadata"]["uid"].clone();
     wait_until("the quota is counted and the accounts exist", || {
-        plane.shell("kubectl get -n strict sa/default && kubectl get -n tight sa/default quota/budget -o yaml | grep used").code == 0
+        plane
+            .shell(
+                "kubectl get -n strict sa/default && kubectl get -n tight sa/default quota/budget -o yaml | grep used",
+            )
+            .code
+            == 0
     });
     let owned = format!("ownerReferences: [{{apiVersion: example.com/v1, kind: Store, name: logs, uid: {uid}}}]");
     plane.apply(
@@ -83,9 +87,14 @@ fn the_reports_own_fixes_clear_its_findings() {
     for finding in scan().report()["findings"].as_array().unwrap() {
         let text = |field: &str| finding.get(field).and_then(Value::as_str).unwrap();
         assert!(!plane.shell(text("verify")).exits(0).stdout.trim().is_empty(), "{finding:#}");
-        text("fix").lines().filter(|line| line.starts_with("  ")).for_each(|command| drop(plane.shell(command).exits(0)));
+        text("fix")
+            .lines()
+            .filter(|line| line.starts_with("  "))
+            .for_each(|command| drop(plane.shell(command).exits(0)));
     }
     // A refused controller backs off for longer each time; any change to its object makes it try again.
-    plane.shell("kubectl annotate replicasets,statefulsets --all --all-namespaces retry=now").exits(0);
-    wait_until("every finding has gone", || scan().rows().is_empty());
+    wait_until("every finding has gone", || {
+        plane.shell("kubectl annotate replicasets,statefulsets --all --all-namespaces --overwrite retry=$RANDOM");
+        scan().rows().is_empty()
+    });
 }

@@ -9,31 +9,42 @@ use testbed::{ControlPlane, run};
 
 const PODS: usize = 4000;
 /// On both sides of each version at which a rule changes, and one that is newer than the server.
-const VERSIONS: &[&str] =
-    &["v1.7", "v1.8", "v1.18", "v1.19", "v1.22", "v1.23", "v1.25", "v1.27", "v1.29", "v1.31", "v1.32", "v1.34", "v1.99", "latest"];
+const VERSIONS: &[&str] = &[
+    "v1.7", "v1.8", "v1.18", "v1.19", "v1.22", "v1.23", "v1.25", "v1.27", "v1.29", "v1.31", "v1.32", "v1.34", "v1.99",
+    "latest",
+];
 
 #[test]
 #[ignore = "needs etcd and kube-apiserver"]
 fn we_refuse_the_pods_that_the_server_refuses() {
     let plane = ControlPlane::start();
     let namespace = |(level, version): (&str, &&str)| {
-        let labels = json!({"pod-security.kubernetes.io/enforce": level, "pod-security.kubernetes.io/enforce-version": version});
+        let labels =
+            json!({"pod-security.kubernetes.io/enforce": level, "pod-security.kubernetes.io/enforce-version": version});
         let name = format!("{level}-{}", version.replace('.', "-"));
         json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": labels}})
     };
-    let namespaces = plane.create(&["baseline", "restricted"].into_iter().cartesian_product(VERSIONS).map(namespace).collect_vec());
+    let namespaces =
+        plane.create(&["baseline", "restricted"].into_iter().cartesian_product(VERSIONS).map(namespace).collect_vec());
     let mut random = Rng::with_seed(1);
     let pods = (0..PODS).map(|number| pod(number, &namespaces[number % namespaces.len()], &mut random)).collect_vec();
 
     // Some combinations are not valid pods, and never reach Pod Security.
     let answers = pods.iter().zip(plane.dry_run(&pods));
-    let judged = answers.filter(|(_, answer)| !answer.as_ref().is_err_and(|message| message.contains("is invalid"))).collect_vec();
+    let judged = answers
+        .filter(|(_, answer)| !answer.as_ref().is_err_and(|message| message.contains("is invalid")))
+        .collect_vec();
     let row = |pod: &Value| {
         let [namespace, name] = ["namespace", "name"].map(|key| pod["metadata"][key].as_str().unwrap());
         format!("admission-will-refuse Pod {namespace}/{name}")
     };
     let refused: BTreeSet<_> = judged.iter().filter(|(_, answer)| answer.is_err()).map(|(pod, _)| row(pod)).collect();
-    assert!(refused.len() >= 1000 && judged.len() - refused.len() >= 1000, "{} of {} refused", refused.len(), judged.len());
+    assert!(
+        refused.len() >= 1000 && judged.len() - refused.len() >= 1000,
+        "{} of {} refused",
+        refused.len(),
+        judged.len()
+    );
 
     let version = &plane.get("/version")["gitVersion"];
     let node = json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n"}, "status": {"nodeInfo": {"kubeletVersion": version}}});
