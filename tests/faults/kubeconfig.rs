@@ -1,46 +1,13 @@
 //! Kubeconfigs that kubectl accepts work, and a broken one is refused.
 
-use std::io::{self, BufReader, Write};
-use std::net::{TcpListener, TcpStream};
-use std::sync::{Arc, Mutex};
-use std::{env, fs, thread};
+use std::{env, fs};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 use testbed::{Authority, kubeconfig};
 
 use crate::cluster::{assert_exact, assert_refused, scan};
-use crate::server::{Api, Request, TOKEN, read_request, run};
-
-/// An HTTP proxy that tunnels to one server, whichever is asked for.
-pub struct Proxy {
-    pub url: String,
-    log: Arc<Mutex<Vec<Request>>>,
-}
-
-impl Proxy {
-    pub fn to(api: &Api) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let proxy = Self { url: format!("http://{}", listener.local_addr().unwrap()), log: Arc::default() };
-        let (log, port) = (Arc::clone(&proxy.log), api.port);
-        thread::spawn(move || {
-            for mut client in listener.incoming().flatten() {
-                log.lock().unwrap().extend(read_request(&mut BufReader::new(&client)));
-                let server = TcpStream::connect(("127.0.0.1", port)).unwrap();
-                let _ = client.write_all(b"HTTP/1.1 200 OK\r\n\r\n");
-                for (mut from, mut to) in [(client.try_clone().unwrap(), server.try_clone().unwrap()), (server, client)]
-                {
-                    thread::spawn(move || io::copy(&mut from, &mut to));
-                }
-            }
-        });
-        proxy
-    }
-
-    fn take_requests(&self) -> Vec<Request> {
-        std::mem::take(&mut self.log.lock().unwrap())
-    }
-}
+use crate::server::{Api, TOKEN, run};
 
 #[test]
 fn merges_a_list_in_which_the_first_entry_wins_and_missing_files_are_skipped() {
@@ -125,37 +92,4 @@ fn a_broken_kubeconfig_is_named_without_being_quoted_and_nothing_else_is_tried()
     assert_refused(run(in_a_pod().args(["--context", "prod"])), "no kubeconfig was found");
     assert_refused(run(&mut scan()), "no kubeconfig was found");
     assert!(api.requests().is_empty());
-}
-
-#[test]
-fn chooses_a_proxy_as_kubectl_does() {
-    let api = Api::healthy();
-    let proxy = Proxy::to(&api);
-    let user = json!({"token": TOKEN});
-
-    assert_exact(run(api.command(&api.cluster(), &user).env("HTTPS_PROXY", &proxy.url)));
-    assert!(proxy.take_requests().is_empty(), "the environment's proxy is not for loopback");
-
-    // Only the proxy knows this name.
-    let mut cluster = api.cluster();
-    cluster["server"] = "https://api.cluster.invalid:6443".into();
-    cluster["tls-server-name"] = "localhost".into();
-    let bare = proxy.url.trim_start_matches("http://");
-    assert_exact(run(api.command(&cluster, &user).env("https_proxy", bare).env("NO_PROXY", "example.com,")));
-    assert_eq!(proxy.take_requests()[0].path, "api.cluster.invalid:6443");
-
-    cluster["proxy-url"] = format!("http://me:secret@{bare}").into();
-    assert_exact(run(api.command(&cluster, &user).env("NO_PROXY", "*")));
-    let expected = format!("Basic {}", BASE64_STANDARD.encode("me:secret"));
-    assert_eq!(proxy.take_requests()[0].headers["proxy-authorization"], expected);
-}
-
-#[test]
-fn names_a_proxy_that_fails_but_not_its_password() {
-    let (api, closed) = (Api::healthy(), testbed::ClosedPort::reserve());
-    let mut cluster = api.cluster();
-    for (scheme, cause) in [("http", "through the proxy http://127.0.0.1:"), ("gopher", "its proxy is not")] {
-        cluster["proxy-url"] = closed.url().replace("https://", &format!("{scheme}://me:{TOKEN}@")).into();
-        assert_refused(run(&mut api.command(&cluster, &json!({}))), cause);
-    }
 }

@@ -156,7 +156,7 @@ fn asks_for_gzip_only_across_a_network() {
     assert!(!api.requests_for(PODS)[0].headers.contains_key("accept-encoding"));
 
     let mut cluster = api.cluster();
-    cluster["proxy-url"] = crate::kubeconfig::Proxy::to(&api).url.into();
+    cluster["proxy-url"] = crate::proxy::Proxy::to(&api).url.into();
     assert_exact(run(&mut api.command(&cluster, &json!({}))));
     assert_eq!(api.requests_for(PODS)[3].headers["accept-encoding"], "gzip");
 }

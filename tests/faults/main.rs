@@ -8,4 +8,5 @@ mod credentials;
 mod fleet;
 mod kubeconfig;
 mod lists;
+mod proxy;
 mod server;

@@ -151,7 +151,7 @@ impl Api {
 
 impl Drop for Api {
     fn drop(&mut self) {
-        for request in self.requests().iter().filter(|_| !thread::panicking()) {
+        for request in self.requests().iter().filter(|request| request.method != "CONNECT" && !thread::panicking()) {
             assert_eq!(request.method, "GET");
             assert!(!request.path.contains("secrets") && !request.path.contains("configmaps"), "{}", request.path);
             assert!(request.headers["user-agent"].starts_with("cluster-audit/"));

@@ -68,3 +68,17 @@ fn rights_in_one_namespace_give_a_report_on_it() {
     assert!(scan.rows().contains(&"node-pinned Deployment team-a/pinned".to_owned()));
     assert!(scan.stdout.contains("list pods in namespace team-b") && scan.stdout.contains("list nodes across"));
 }
+
+/// Before OpenSSL 3.2, this much-copied recipe makes a certificate of X.509 version 1.
+#[test]
+#[ignore = "needs a control plane and openssl"]
+fn takes_a_client_certificate_with_no_extensions() {
+    let plane = ControlPlane::start();
+    let recipe = "cd
+        openssl req -new -newkey rsa:2048 -nodes -keyout old.key -subj /CN=old/O=system:masters |
+            openssl x509 -req -CA ca.crt -CAkey ca.key -out old.crt
+        kubectl config set-credentials old --client-certificate old.crt --client-key old.key --embed-certs
+        kubectl config set-context local --user old";
+    plane.shell(recipe).exits(0);
+    assert_eq!(plane.scan(&[]).exits(0).report()["complete"], true);
+}

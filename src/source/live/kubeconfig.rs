@@ -12,7 +12,7 @@ use kube::Config;
 use kube::config::{AuthInfo, Cluster, ExecAuthCluster, Kubeconfig, KubeconfigError};
 
 use super::fields::{unset_if_empty, unset_if_no_path, unwrap_base64, url};
-use super::{Connection, proxy};
+use super::{Connection, proxy, transport};
 
 /// One cluster to read.
 pub struct Target {
@@ -108,7 +108,7 @@ fn config(kubeconfig: &Kubeconfig, context: &kube::config::Context) -> Result<Co
     let mut config = Config::new(url);
     config.auth_info = user(kubeconfig, context, config.cluster_url.scheme_str() == Some("https"))?;
     config.proxy_url = proxy::choose(&config.cluster_url, cluster.proxy_url)?;
-    config.root_cert = details.certificate_authority_data.as_deref().map(certificates).transpose()?;
+    config.root_cert = details.certificate_authority_data.as_deref().map(authorities).transpose()?;
     // With no roots at all, the system's would be loaded, which a slim image may lack.
     if is_insecure || config.cluster_url.scheme_str() == Some("http") {
         config.root_cert.get_or_insert_default();
@@ -130,11 +130,9 @@ fn user(kubeconfig: &Kubeconfig, context: &kube::config::Context, must_exist: bo
     Ok(named.and_then(|named| named.auth_info.clone()).unwrap_or_default())
 }
 
-fn certificates(bundle: &[u8]) -> Result<Vec<Vec<u8>>> {
-    let blocks = pem::parse_many(bundle).unwrap_or_default().into_iter();
-    let found = blocks.filter(|block| block.tag() == "CERTIFICATE").map(pem::Pem::into_contents).collect_vec();
-    ensure!(!found.is_empty(), "its certificate authority holds no PEM certificate");
-    Ok(found)
+fn authorities(bundle: &[u8]) -> Result<Vec<Vec<u8>>> {
+    let found = transport::certificates(bundle).context("its certificate authority holds no PEM certificate")?;
+    Ok(found.iter().map(|certificate| certificate.to_vec()).collect())
 }
 
 fn in_cluster(connection: &Connection) -> Result<Target> {

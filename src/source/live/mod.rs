@@ -1,7 +1,8 @@
 //! Reads live clusters.
 //!
-//! `kubeconfig`, `credentials` and `proxy` say how to reach each one. `server` sends one request and retries it, `page`
-//! decodes one answer, `list` pages through one list, and `cluster` runs the lists and records what they covered.
+//! `kubeconfig`, `credentials`, `proxy` and `transport` say how to reach each one. `server` sends one request and
+//! retries it, `page` decodes one answer, `list` pages through one list, and `cluster` runs the lists and records what
+//! they covered.
 
 mod cluster;
 mod credentials;
@@ -15,6 +16,7 @@ mod page;
 mod proxy;
 mod resource;
 mod server;
+mod transport;
 #[cfg(test)]
 mod wire_test;
 

@@ -3,7 +3,6 @@
 use std::cell::{Cell, OnceCell};
 use std::time::Duration;
 
-use anyhow::{anyhow, bail};
 use backon::{ExponentialBuilder, Retryable};
 use bytes::Bytes;
 use http::header::{ACCEPT, CONTENT_TYPE, DATE, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER, USER_AGENT};
@@ -21,11 +20,11 @@ use tokio::time::timeout;
 use super::credentials::{self, Plugins};
 use super::failure::{Failure, Refusal};
 use super::page::Status;
-use super::{Connection, proxy};
+use super::{Connection, proxy, transport};
 
 pub const JSON: &str = "application/json";
 
-/// kube speaks HTTP/1.1, so each is a connection. Most lists are tiny; this many take them in two or three rounds.
+/// Over HTTP/1.1, each is a connection. Most lists are tiny; this many take them in two or three rounds.
 const REQUESTS_AT_ONCE: usize = 16;
 const RETRIES: usize = 5;
 const LONGEST_RETRY_AFTER: Duration = Duration::from_mins(1);
@@ -58,25 +57,16 @@ impl Server {
         config.auth_info.impersonate = connection.impersonate.clone().or(config.auth_info.impersonate);
         // On loopback, compression only costs the server time.
         config.disable_compression |= is_local;
-        // kube would retry for minutes, yet never a broken connection.
-        config.default_retry = false;
-        config.connect_timeout = None;
         config
             .headers
             .push((USER_AGENT, HeaderValue::from_static(concat!("cluster-audit/", env!("CARGO_PKG_VERSION")))));
 
         let via = config.proxy_url.as_ref().map(|proxy| format!(" through the proxy {}", without_password(proxy)));
         let address = without_password(&config.cluster_url) + &via.unwrap_or_default();
-        let token = config.auth_info.token.clone();
-        let client = Client::try_from(config).or_else(|error| match error {
-            kube::Error::Auth(kube::client::AuthError::AuthExecRun { cmd, .. }) => bail!("`{cmd}` failed"),
-            kube::Error::InferKubeconfig(cause) => bail!("{cause}"),
-            other => Err(anyhow!("{other}")),
-        })?;
         Ok(Self {
             address,
-            client,
-            token,
+            client: transport::client(&config)?,
+            token: config.auth_info.token,
             longest_silence: Some(connection.request_timeout).filter(|time| !time.is_zero()).unwrap_or(Duration::MAX),
             slots: Semaphore::new(REQUESTS_AT_ONCE),
             first_contact: OnceCell::new(),

@@ -22,6 +22,10 @@ impl Authority {
         self.0.pem()
     }
 
+    pub fn key_pem(&self) -> String {
+        self.0.key().serialize_pem()
+    }
+
     /// Serves both a server on loopback and a client, whose user is `name`.
     pub fn issue(&self, name: &str) -> Identity {
         let mut params = CertificateParams::new(["127.0.0.1".to_owned(), "localhost".to_owned()]).unwrap();

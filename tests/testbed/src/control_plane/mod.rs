@@ -112,6 +112,7 @@ impl ControlPlane {
         let tokens = format!("{token},admin,1,system:masters\n");
         for (name, text) in [
             ("ca.crt", authority.pem()),
+            ("ca.key", authority.key_pem()),
             ("tls.crt", server.certificate),
             ("tls.key", server.key),
             ("tokens.csv", tokens),
@@ -145,7 +146,7 @@ impl ControlPlane {
         }
     }
 
-    /// Holds `ca.crt` and each program's log; tests may keep their own files here.
+    /// Holds `ca.crt`, `ca.key` and each program's log; tests may keep their own files here.
     pub fn folder(&self) -> &Path {
         self.folder.path()
     }
