@@ -124,8 +124,9 @@ impl Part {
                 "numberReady",
                 "updatedNumberScheduled",
             ];
+            let labels = json!({"app": name});
             let set = json!({
-                "spec": {"selector": {"matchLabels": {"app": name}}, "template": {"metadata": {"labels": {"app": name}}, "spec": spec}},
+                "spec": {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": spec}},
                 "status": counts.map(|count| (count, homes.len())).into_iter().collect::<Value>(),
             });
             let set = object("apps/v1 DaemonSet", "node-agents", &name, set);
@@ -137,6 +138,7 @@ impl Part {
     fn volumes(&mut self, count: usize, random: &mut Rng) {
         for index in 0..count {
             let has_failed = index == 0 || random.usize(..50) == 0;
+            let failed = json!({"message": RECYCLER_REFUSED, "phase": "Failed"});
             let volume = json!({
                 "spec": {
                     "accessModes": ["ReadWriteOnce"],
@@ -144,7 +146,7 @@ impl Part {
                     "nfs": {"path": format!("/data/{index}"), "server": "nfs.example.com"},
                     "persistentVolumeReclaimPolicy": if has_failed { "Recycle" } else { "Retain" },
                 },
-                "status": if has_failed { json!({"message": RECYCLER_REFUSED, "phase": "Failed"}) } else { json!({"phase": "Available"}) },
+                "status": if has_failed { failed } else { json!({"phase": "Available"}) },
             });
             let volume = object("v1 PersistentVolume", "", &format!("nfs-{index}"), volume);
             self.add(volume, has_failed.then_some("pv-recycle-failed"));
@@ -170,8 +172,9 @@ impl Part {
                 _ => ("apps/v1 Deployment", 1),
             };
             let name = format!("control-plane-component-{component}");
+            let template = template(&name, namespace, uid);
             let mut body = json!({
-                "spec": {"replicas": replicas, "selector": {"matchLabels": {"app": name}}, "template": template(&name, namespace, uid)},
+                "spec": {"replicas": replicas, "selector": {"matchLabels": {"app": name}}, "template": template},
                 "status": {"availableReplicas": replicas, "readyReplicas": replicas, "replicas": replicas},
             });
             let mut owner = object(kind, namespace, &name, body.clone());
@@ -180,7 +183,8 @@ impl Part {
             if owner["kind"] == "Deployment" {
                 let revision = digest((namespace, &name), 10);
                 body["spec"]["template"]["metadata"]["labels"]["pod-template-hash"] = revision.as_str().into();
-                body["metadata"] = json!({"labels": {"app": name, "pod-template-hash": revision}, "ownerReferences": owned_by(&owner)});
+                let labels = json!({"app": name, "pod-template-hash": revision});
+                body["metadata"] = json!({"labels": labels, "ownerReferences": owned_by(&owner)});
                 owner = object("apps/v1 ReplicaSet", namespace, &format!("{name}-{revision}"), body);
                 self.add(owner.clone(), None);
             }

@@ -27,12 +27,13 @@ pub fn object(kind: &str, namespace: &str, name: &str, mut body: Value) -> Value
 }
 
 pub fn owned_by(owner: &Value) -> Value {
-    let (metadata, kind) = (&owner["metadata"], &owner["kind"]);
-    json!([{"apiVersion": "apps/v1", "controller": true, "kind": kind, "name": metadata["name"], "uid": metadata["uid"]}])
+    let (kind, name, uid) = (&owner["kind"], &owner["metadata"]["name"], &owner["metadata"]["uid"]);
+    json!([{"apiVersion": "apps/v1", "controller": true, "kind": kind, "name": name, "uid": uid}])
 }
 
 pub fn container(name: &str, namespace: &str, volumes: &[String]) -> Value {
-    let probe = json!({"httpGet": {"path": "/healthz", "port": 8443, "scheme": "HTTPS"}, "periodSeconds": 10, "timeoutSeconds": 5});
+    let health = json!({"path": "/healthz", "port": 8443, "scheme": "HTTPS"});
+    let probe = json!({"httpGet": health, "periodSeconds": 10, "timeoutSeconds": 5});
     let argument = |index| format!("--option-{index}=/etc/kubernetes/{name}/{}", digest((name, index), 10));
     let variable = |index| json!({"name": format!("SETTING_{index}"), "value": digest((namespace, name, index), 24)});
     let mount = |volume| json!({"mountPath": format!("/etc/kubernetes/{volume}"), "name": volume});
@@ -76,7 +77,11 @@ pub fn template(component: &str, namespace: &str, uid: Uid) -> Value {
     for holder in holders {
         spec.pointer_mut(holder).unwrap()["securityContext"]["runAsUser"] = uid.into();
     }
-    let labels = json!({"app": component, "hypershift.openshift.io/control-plane-component": component, HOSTED_LABEL: namespace});
+    let labels = json!({
+        "app": component,
+        "hypershift.openshift.io/control-plane-component": component,
+        HOSTED_LABEL: namespace,
+    });
     let annotations = json!({"component.hypershift.openshift.io/config-hash": digest((namespace, component), 48)});
     json!({"metadata": {"annotations": annotations, "labels": labels}, "spec": spec})
 }
@@ -90,15 +95,19 @@ pub fn pod(owner: &Value, suffix: &str, node: &str) -> Value {
         let status = |container: &Value| {
             let id = format!("cri-o://{}", digest((namespace, &name, container["name"].as_str()), 64));
             let (image, name) = (&container["image"], &container["name"]);
-            json!({"containerID": id, "image": image, "imageID": image, "name": name, "ready": true, "restartCount": 0, "state": state})
+            json!({
+                "containerID": id, "image": image, "imageID": image, "name": name,
+                "ready": true, "restartCount": 0, "state": state,
+            })
         };
         pod["spec"][list].as_array().into_iter().flatten().map(status).collect::<Value>()
     };
     let conditions = ["PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled"];
+    let completed = json!({"terminated": {"exitCode": 0, "reason": "Completed"}});
     pod["status"] = json!({
         "conditions": conditions.map(|kind| json!({"lastTransitionTime": WHEN, "status": "True", "type": kind})),
         "containerStatuses": statuses("containers", json!({"running": {"startedAt": WHEN}})),
-        "initContainerStatuses": statuses("initContainers", json!({"terminated": {"exitCode": 0, "reason": "Completed"}})),
+        "initContainerStatuses": statuses("initContainers", completed),
         "phase": "Running",
         "startTime": WHEN,
     });

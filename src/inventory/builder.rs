@@ -142,7 +142,8 @@ fn rank(metadata: &ObjectMeta, object: impl Hash) -> impl Ord {
     Reverse((version, metadata.managed_fields.len(), fingerprint(object)))
 }
 
-fn fingerprint(value: impl Hash) -> u64 {
+/// Equal for equal values, within one build.
+pub fn fingerprint(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 

@@ -9,7 +9,7 @@ mod workload;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use builder::Builder;
+pub use builder::{Builder, fingerprint};
 pub use coverage::{Coverage, KindCoverage, Wanted};
 pub use index::Index;
 use serde::{Deserialize, Serialize};

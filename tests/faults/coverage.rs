@@ -14,7 +14,8 @@ fn resources(served: &[(&str, &str)]) -> Reply {
 
 fn owned(name: &str, owners: &[(&str, &str)]) -> Value {
     let owner = |(version, kind): &(&str, &str)| json!({"apiVersion": version, "kind": kind, "name": "main"});
-    json!({"metadata": {"name": name, "namespace": "hosted", "ownerReferences": owners.iter().map(owner).collect::<Vec<_>>()}})
+    let owners: Value = owners.iter().map(owner).collect();
+    json!({"metadata": {"name": name, "namespace": "hosted", "ownerReferences": owners}})
 }
 
 #[test]

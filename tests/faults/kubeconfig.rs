@@ -37,11 +37,12 @@ fn reads_each_way_to_describe_a_server() {
     let api = Api::healthy();
     let (address, authority) = (format!("127.0.0.1:{}", api.port), BASE64_STANDARD.encode(api.authority.pem()));
     let url = format!("https://{address}/");
+    let wrapped = format!("{}\n{}\n", &authority[..76], &authority[76..]);
     for cluster in [
         json!({"server": url, "certificate-authority": "ca.crt", "certificate-authority-data": "", "proxy-url": ""}),
         json!({"server": url, "certificate-authority-data": authority, "tls-server-name": "localhost"}),
         json!({"server": url, "insecure-skip-tls-verify": true, "certificate-authority": ""}),
-        json!({"server": address, "certificate-authority-data": format!("{}\n{}\n", &authority[..76], &authority[76..])}),
+        json!({"server": address, "certificate-authority-data": wrapped}),
     ] {
         assert_exact(run(&mut api.command(&cluster, &json!({}))));
     }

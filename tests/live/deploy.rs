@@ -37,7 +37,8 @@ fn pod_specs(plane: &ControlPlane) -> Vec<Value> {
 #[ignore = "needs a control plane"]
 fn the_pods_pass_restricted_pod_security_with_no_fixed_uid() {
     let plane = ControlPlane::start();
-    let pod = |spec: &Value| json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a", "namespace": "cluster-audit"}, "spec": spec});
+    let metadata = json!({"name": "a", "namespace": "cluster-audit"});
+    let pod = |spec: &Value| json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec});
     for (folder, sets_a_group) in [("deploy", false), ("deploy/fs-group", true)] {
         plane.kubectl(["apply", "--warnings-as-errors", "-k", folder]).exits(0);
         let specs = pod_specs(&plane);

@@ -42,7 +42,8 @@ fn only_reads_and_keeps_no_password() {
 fn reads_every_page() {
     let plane = ControlPlane::start();
     let volume = |number| {
-        json!({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": format!("volume-{number}")}, "spec": {
+        let name = format!("volume-{number}");
+        json!({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": name}, "spec": {
             "accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"}, "hostPath": {"path": "/data"},
             "persistentVolumeReclaimPolicy": "Recycle",
         }})

@@ -8,10 +8,10 @@ use indicatif::ProgressBar;
 use tokio::sync::oneshot;
 
 use super::failure::Failure;
-use super::page::{Item, Page, fingerprint};
+use super::page::{Item, Page};
 use super::resource::Resource;
 use super::server::Server;
-use crate::inventory::{Builder, Wanted};
+use crate::inventory::{Builder, Wanted, fingerprint};
 
 const PAGE_SIZE: &str = "500";
 const MOST_EXPIRIES: usize = 5;

@@ -1,7 +1,6 @@
 //! One answer of the API server, in protobuf or JSON. Its outline is read at once, and its objects later.
 
 use std::fmt;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use bytes::Bytes;
 use prost::Message;
@@ -10,6 +9,7 @@ use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess,
 
 use super::failure::Failure;
 use super::resource::Resource;
+use crate::inventory::fingerprint;
 use crate::model::{Custom, Object};
 
 pub struct Page {
@@ -62,10 +62,6 @@ impl Page {
             }
         }
     }
-}
-
-pub fn fingerprint(value: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
 /// The body of an error.
