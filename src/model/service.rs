@@ -55,7 +55,7 @@ json_model! {
         pub addresses: Vec<Present>,
     }
 
-    /// How a webhook or an APIService names its backend.
+    /// How a webhook or an `APIService` names its backend.
     pub struct ServiceReference {
         pub namespace: String,
         pub name: String,
