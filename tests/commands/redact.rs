@@ -85,8 +85,10 @@ fn marked_cluster(random: &mut Rng) -> Desk {
 
 #[track_caller]
 fn assert_unmarked(text: &str) {
+    // The HTML's compressed copy of the JSON can spell anything by chance, and the JSON is checked by itself.
+    let lines = text.lines().filter(|line| !line.starts_with(r#"<script type="application/gzip""#));
     for mark in [MARK, "203.0.113", "203-0-113", "2001:db8", "6f1c2a9e"] {
-        assert_eq!(text.lines().find(|line| line.to_lowercase().contains(mark)), None, "{mark}");
+        assert_eq!(lines.clone().find(|line| line.to_lowercase().contains(mark)), None, "{mark}");
     }
 }
 
