@@ -42,7 +42,7 @@ const copyOf = (pattern) => /** @type {HTMLElement} */ (pattern?.cloneNode(true)
 const pattern = (name) => find(`template#${name}`, HTMLTemplateElement).content.firstElementChild;
 
 /** @param {number} number @param {string} noun */
-const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
 /** @param {string} name */
 const packs = (name) => [...document.scripts].filter((script) => script.dataset.pack === name);
@@ -99,13 +99,22 @@ function fill(node, view) {
  * @param {number} first
  */
 function fillList(list, findings, first) {
-  const blank = list.firstElementChild;
+  const { children, open: startsOpen } = find("details", HTMLDetailsElement, list);
+  const [summary, body] = children;
   const button = Object.assign(document.createElement("button"), { type: "button" });
   /** @param {number} number */
   const add = (number) => {
     for (const { view } of findings.slice(list.childElementCount, list.childElementCount + number)) {
-      const details = fill(copyOf(blank), view);
-      if (list.childElementCount > 0) details.removeAttribute("open");
+      const details = document.createElement("details");
+      details.append(fill(copyOf(summary), view));
+      // Most are never opened, and the bodies are most of the work.
+      const complete = () => details.append(fill(copyOf(body), view));
+      if (startsOpen && list.childElementCount === 0) {
+        details.open = true;
+        complete();
+      } else {
+        details.addEventListener("toggle", complete, { once: true });
+      }
       list.append(details);
     }
     const left = findings.length - list.childElementCount;
@@ -190,7 +199,11 @@ class Filters {
     const data = new FormData(this.form);
     const chosen = (/** @type {string} */ name) => String(data.get(name));
     const words = chosen("search").toLowerCase().split(/\s+/).filter(Boolean);
-    const tests = words.map((word) => (/** @type {Finding} */ { text }) => text.includes(word));
+    const tests = words.map(
+      (word) =>
+        (/** @type {Finding} */ { text }) =>
+          text.includes(word),
+    );
     for (const facet of /** @type {Facet[]} */ (["severity", "check", "cluster"])) {
       const value = chosen(facet);
       if (value) tests.push(({ view }) => view[facet] === value);
@@ -239,9 +252,11 @@ class Listing {
     });
     const causes = this.waiting.length;
     const status = [
-      tests.length > 0 && `${matched.toLocaleString("en")} of ${count(this.total, "finding")}, from ${count(causes, "cause")}.`,
-      causes > this.firstCauses && `The worst ${this.firstCauses} of ${count(causes, "cause")} come first; the others follow on request.`,
-      this.missing > 0 && `To stay under 10 MB, this file lacks the details of ${count(this.missing, "finding")}. The CSV and JSON reports have them.`,
+      tests.length > 0 && `${matched} of ${count(this.total, "finding")}, from ${count(causes, "cause")}.`,
+      causes > this.firstCauses &&
+        `The worst ${this.firstCauses} of ${count(causes, "cause")} come first; the others follow on request.`,
+      this.missing > 0 &&
+        `To stay under 10 MB, this file lacks the details of ${count(this.missing, "finding")}. The CSV and JSON reports have them.`,
     ];
     element("#status").textContent = status.filter(Boolean).join(" ");
     element("#grids").hidden = tests.length > 0;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::phrases::{kinds, lead, plural};
+use super::phrases::{lead, tally};
 use crate::report::{Change, Cluster, Finding, Report, Severity, Status, count, list_some};
 
 /// The outcome in one sentence, with the counts by severity.
@@ -130,14 +130,23 @@ fn ran(report: &Report) -> usize {
     checks_with(report, RAN).len()
 }
 
-/// "31 checks ran on 152 Pods, 40 Deployments, 4 Nodes and 12 other objects."
+/// "31 checks ran on 208 objects, among them 152 Pods and 4 Nodes."
 pub fn coverage(report: &Report) -> String {
-    let mut objects: BTreeMap<&str, u64> = BTreeMap::new();
-    for (kind, number) in report.clusters.iter().flat_map(|cluster| &cluster.objects) {
-        let total = objects.entry(kind).or_default();
-        *total = total.saturating_add(*number);
-    }
-    format!("{} ran on {}.", plural(ran(report) as u64, "check"), kinds(objects, 3))
+    let number = |wanted: Option<&str>| {
+        let kinds = report.clusters.iter().flat_map(|cluster| &cluster.objects);
+        let kinds = kinds.filter(|(kind, _)| wanted.is_none_or(|wanted| wanted == *kind));
+        kinds.map(|(_, number)| *number).fold(0, u64::saturating_add)
+    };
+    let telling = ["Pod", "Node"].into_iter().filter(|kind| number(Some(kind)) > 0);
+    let telling = lead(", among them ", &telling.map(|kind| count(number(Some(kind)), kind)).join(" and "));
+    format!("{} ran on {}{telling}.", count(ran(report), "check"), count(number(None), "object"))
+}
+
+/// "8 skipped, 27 with limits": the checks that did not see everything although no read failed.
+pub fn gaps(report: &Report) -> String {
+    let skipped = checks_with(report, &[Status::Skipped]).len();
+    let limited = reasons(report, RAN).values().flatten().unique().count();
+    tally([(skipped, "skipped"), (limited, "with limits")], ", ")
 }
 
 /// How the findings compare with the baseline's, if there is one.
@@ -184,8 +193,3 @@ pub fn remarks(report: &Report) -> impl Iterator<Item = String> {
 }
 
 pub const REDACTED: &str = "Names are pseudonyms, in commands too.";
-
-/// "3 high, 1 low", without the zeros.
-pub fn tally<'a>(numbers: impl IntoIterator<Item = (usize, &'a str)>, between: &str) -> String {
-    numbers.into_iter().filter(|(number, _)| *number > 0).map(|(number, word)| format!("{number} {word}")).join(between)
-}

@@ -1,18 +1,19 @@
 //! What every format says about a cause or a finding.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 use std::fmt::Display;
 
 use itertools::Itertools;
 
-use super::overview::tally;
 use crate::report::{Change, Finding, Group, Report, count, list_some};
 
 /// "Deployment dns in a, b and 7 more": the subjects of some findings, with at most `most` named.
 pub fn subjects(report: &Report, findings: &[&Finding], most: usize) -> String {
     let Some(first) = findings.first().map(|finding| &finding.subject) else { return String::new() };
     let subjects = findings.iter().map(|finding| &finding.subject).unique().collect_vec();
+    // "And 1 more" takes as much room as the name.
+    let most = if subjects.len() == most + 1 { most + 1 } else { most };
     let names = if subjects.len() == 1 || subjects.iter().any(|each| each.kind != first.kind) {
         list_some(subjects, most)
     } else if subjects.iter().all(|each| each.name == first.name) {
@@ -38,7 +39,7 @@ pub fn subject(report: &Report, finding: &Finding) -> String {
 
 /// "3 Deployments in 2 namespaces".
 pub fn spread(findings: &[&Finding]) -> String {
-    let mut text = kinds(tally_of(findings.iter().map(|finding| finding.subject.kind.as_str())), 2);
+    let mut text = kinds(findings.iter().map(|finding| finding.subject.kind.as_str()), 2);
     let in_namespaces = findings.iter().filter(|finding| !finding.subject.namespace.is_empty());
     let namespaces = in_namespaces.map(|finding| (&finding.cluster, &finding.subject.namespace)).unique().count();
     let clusters = findings.iter().map(|finding| &finding.cluster).unique().count();
@@ -50,18 +51,30 @@ pub fn spread(findings: &[&Finding]) -> String {
     text
 }
 
+/// The only subject of a cause, or else its `spread`.
+pub fn reach(report: &Report, group: &Group<'_>) -> String {
+    match group.findings[..] {
+        [only] => subject(report, only),
+        _ => spread(&group.findings),
+    }
+}
+
 /// The findings that follow from a cause.
 pub fn symptoms<'a>(group: &Group<'a>) -> impl Iterator<Item = &'a Finding> {
     group.symptoms.iter().flat_map(|symptom| &symptom.findings).copied()
 }
 
 /// The cause, and what follows from it: "worker-3 is not ready: 14 workloads and 3 services affected".
-pub fn headline(group: &Group<'_>) -> String {
-    if group.symptoms.is_empty() {
+pub fn headline<'a>(group: &Group<'a>) -> String {
+    let object = |finding: &'a Finding| (&finding.cluster, &finding.subject);
+    let mut others: HashSet<_> = symptoms(group).map(object).collect();
+    for finding in &group.findings {
+        others.remove(&object(finding));
+    }
+    if others.is_empty() {
         return group.cause.to_owned();
     }
-    let objects = symptoms(group).map(|finding| (&finding.cluster, &finding.subject)).unique();
-    let nouns = objects.map(|(_, subject)| match subject.kind.as_str() {
+    let nouns = others.into_iter().map(|(_, subject)| match subject.kind.as_str() {
         "Deployment"
         | "StatefulSet"
         | "DaemonSet"
@@ -74,7 +87,7 @@ pub fn headline(group: &Group<'_>) -> String {
         "Service" => "service",
         kind => kind,
     });
-    format!("{}: {} affected", group.cause, kinds(tally_of(nouns), 3))
+    format!("{}: {} affected", group.cause, kinds(nouns, 3))
 }
 
 /// "new", or "2 new, 1 worse": how some findings differ from the baseline. Empty if they do not.
@@ -119,28 +132,17 @@ pub fn spans(text: &str) -> impl Iterator<Item = (&str, bool)> {
     text.split('`').zip([false, true].into_iter().cycle())
 }
 
-/// "9 Pods, 2 Nodes and 3 other objects", with at most `most` kinds named.
-pub fn kinds(numbers: BTreeMap<&str, u64>, most: usize) -> String {
-    let mut sorted =
-        numbers.into_iter().filter(|(_, number)| *number > 0).sorted_by_key(|(_, number)| Reverse(*number));
+/// "9 Pods, 2 Nodes and 3 other objects", from the kind of each object, with at most `most` kinds named.
+fn kinds<'a>(kinds: impl Iterator<Item = &'a str>, most: usize) -> String {
+    let mut sorted = kinds.counts().into_iter().sorted_by_key(|(kind, number)| (Reverse(*number), *kind));
     let mut parts = sorted.by_ref().take(most).map(|(kind, number)| plural(number, kind)).collect_vec();
-    let others = sorted.map(|(_, number)| number).reduce(u64::saturating_add);
-    parts.extend(others.map(|number| plural(number, "other object")));
-    match parts.split_last() {
-        None => "no objects".to_owned(),
-        Some((only, [])) => only.clone(),
-        Some((last, others)) => format!("{} and {last}", others.join(", ")),
-    }
-}
-
-fn tally_of<'a>(words: impl Iterator<Item = &'a str>) -> BTreeMap<&'a str, u64> {
-    let mut numbers = BTreeMap::new();
-    words.for_each(|word| *numbers.entry(word).or_default() += 1);
-    numbers
+    parts.extend(sorted.map(|(_, number)| number).sum1().map(|number: usize| count(number, "other object")));
+    let last = parts.pop().unwrap_or_default();
+    if parts.is_empty() { last } else { format!("{} and {last}", parts.join(", ")) }
 }
 
 /// `count` for nouns such as Ingress and `NetworkPolicy`.
-pub fn plural(number: u64, noun: &str) -> String {
+fn plural(number: usize, noun: &str) -> String {
     match noun.strip_suffix("cy") {
         _ if number == 1 => count(number, noun),
         Some(stem) => format!("{number} {stem}cies"),
@@ -160,4 +162,9 @@ pub fn some_lines(lines: impl IntoIterator<Item = impl Display>, most: usize) ->
     let mut shown = lines.by_ref().take(most).map(|line| line.to_string()).collect_vec();
     shown.extend(Some(lines.count()).filter(|more| *more > 0).map(|more| format!("and {more} more")));
     shown
+}
+
+/// "3 high, 1 low", without the zeros.
+pub fn tally<'a>(numbers: impl IntoIterator<Item = (usize, &'a str)>, between: &str) -> String {
+    numbers.into_iter().filter(|(number, _)| *number > 0).map(|(number, word)| format!("{number} {word}")).join(between)
 }

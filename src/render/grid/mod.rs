@@ -11,8 +11,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 pub use self::uids::{entries, rows_by_namespace, uid_text, verdict_word};
-use super::phrases::plural;
-use crate::report::list_some;
+use crate::report::{count, list_some};
 
 /// Up to this many rows are shown one by one, so that each keeps its own values.
 const FEW_ROWS: usize = 8;
@@ -20,6 +19,9 @@ const MOST_ROWS: usize = 40;
 const MOST_PANELS: usize = 8;
 /// How many members a folded row or column names.
 const MOST_NAMES: usize = 200;
+/// More than these are counted first, and named on request.
+const FEW_NAMES: usize = 4;
+const NODE: &str = "node";
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -46,13 +48,15 @@ pub struct Row {
 }
 
 /// One row or column, or several that are alike.
-#[derive(Clone, Serialize)]
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Heading {
+    pub is_long: bool,
     /// The first of the members' names.
     pub names: Vec<String>,
     /// How many other members there are.
     pub unnamed: usize,
-    /// "12 nodes". Empty where the name says it all.
+    /// "12 nodes". Empty where the names say it all.
     pub size: String,
 }
 
@@ -165,12 +169,15 @@ fn classes<T, K: Eq + Hash>(items: impl IntoIterator<Item = T>, key: impl Fn(&T)
 }
 
 fn heading<'a>(lines: impl Iterator<Item = &'a Line> + Clone, noun: &str) -> Heading {
-    let size = lines.clone().map(|line| line.size as u64).fold(0, u64::saturating_add);
-    let mut names = lines.flat_map(|line| &line.names);
+    let size = lines.clone().map(|line| line.size).fold(0, usize::saturating_add);
+    let names = lines.flat_map(|line| &line.names).collect_vec();
+    // Nodes are known by their taints, so their names never tell how many they are.
+    let needs_size = names.len() > FEW_NAMES || noun == NODE;
     Heading {
-        names: names.by_ref().take(MOST_NAMES).cloned().collect(),
-        unnamed: names.count(),
-        size: if size > 1 { plural(size, noun) } else { String::new() },
+        is_long: names.len() > FEW_NAMES,
+        unnamed: names.len().saturating_sub(MOST_NAMES),
+        names: names.into_iter().take(MOST_NAMES).cloned().collect(),
+        size: if needs_size { count(size, noun) } else { String::new() },
     }
 }
 
@@ -187,7 +194,7 @@ fn merge<'a>(cells: impl Iterator<Item = &'a Cell>) -> Cell {
 
 impl Heading {
     fn single(name: &str) -> Self {
-        Self { names: vec![name.to_owned()], unnamed: 0, size: String::new() }
+        Self { names: vec![name.to_owned()], ..Self::default() }
     }
 
     /// Its members, with at most `most` named.

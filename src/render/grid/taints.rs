@@ -1,6 +1,6 @@
 //! DaemonSets by groups of tainted nodes.
 
-use super::{Cell, Column, Grid, Line, Matrix};
+use super::{Cell, Column, Grid, Line, Matrix, NODE};
 use crate::report::{NodeGroup, TaintCell, TaintMatrix, TaintRow};
 
 const LEGEND: &[(&str, &str)] = &[
@@ -24,7 +24,7 @@ impl Grid {
             legend: LEGEND,
             corner: "DaemonSet",
             row_noun: "DaemonSet",
-            column_noun: "node",
+            column_noun: NODE,
             rows: matrix.rows.iter().map(row).collect(),
             reference: None,
             columns: matrix.groups.iter().enumerate().map(column).collect(),

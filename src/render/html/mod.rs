@@ -3,6 +3,7 @@
 //! The worst causes are plain markup, and every other finding is at least named, so the page reads with scripts off.
 //! All findings and tickets are also packed, compressed, for the page's script, which fills the same markup from them.
 
+mod appendix;
 mod pack;
 mod templates;
 mod view;
@@ -18,7 +19,7 @@ use super::overview;
 use super::phrases::{self, some_lines};
 use super::ticket::{Markup, Tickets};
 use super::uids::{matrices, verdict as uid_verdict};
-use crate::report::{Finding, Group, Report, Status, count};
+use crate::report::{Group, Report, Status};
 
 /// In bytes: the whole page stays under 10 MB, a common limit for attachments. The packs get what the rest leaves.
 const LARGEST_PAGE: usize = 9_800_000;
@@ -31,7 +32,7 @@ const FIRST_CAUSES: usize = 50;
 const FIRST_FINDINGS: usize = 10;
 /// The length of every other list.
 const MOST_LINES: usize = 200;
-const COLUMNS_PER_PANEL: usize = 5;
+const COLUMNS_PER_PANEL: usize = 4;
 
 pub fn report(report: &Report) -> Result<String> {
     let templates = Templates::new()?;
@@ -57,15 +58,15 @@ pub fn report(report: &Report) -> Result<String> {
         "firstFindings": FIRST_FINDINGS,
         "remarks": overview::remarks(report).collect_vec(),
         "coverage": overview::coverage(report),
-        "skipped": overview::checks_with(report, &[Status::Skipped]).len(),
+        "gaps": overview::gaps(report),
         "index": first,
         "sections": sections,
         "names": (!is_all_shown).then(|| names(report, &groups)),
         "grids": grids,
         "gridsLeftOut": all_grids - grids.len(),
-        "asides": asides(report),
+        "asides": appendix::asides(report),
         "waiverNotices": some_lines(&report.waiver_notices, MOST_LINES),
-        "checks": checks(report),
+        "checks": appendix::checks(report),
         "notes": some_lines(overview::notes(report), MOST_LINES),
         "blankCause": CauseView::blank(),
     });
@@ -155,42 +156,4 @@ fn odd_grids(report: &Report) -> impl Iterator<Item = Value> {
 
 fn placed(report: &Report, cluster: &str, grid: &Grid) -> Value {
     json!({"grid": grid, "cluster": (report.clusters.len() > 1).then_some(cluster)})
-}
-
-fn asides(report: &Report) -> Vec<Value> {
-    let row = |finding: &Finding| {
-        let Finding { severity, check, cause, .. } = finding;
-        let (subject, waiver) = (phrases::subject(report, finding), phrases::waiver(finding));
-        json!({"severity": severity, "check": check, "cause": cause, "subject": subject, "waiver": waiver})
-    };
-    let list = |overview::Aside { title, meaning, findings }| {
-        let left_out = findings.len().saturating_sub(MOST_LINES);
-        json!({
-            "title": title,
-            "meaning": format!("{}: {meaning}.", count(findings.len(), "finding")),
-            "rows": findings.iter().take(MOST_LINES).map(row).collect_vec(),
-            "leftOut": left_out,
-        })
-    };
-    overview::asides(report).map(list).collect()
-}
-
-/// The checks by how they fared, with their reasons.
-fn checks(report: &Report) -> Vec<Value> {
-    let fates = [
-        ("Incomplete", Status::Incomplete),
-        ("Skipped", Status::Skipped),
-        ("Found something", Status::Failed),
-        ("Passed", Status::Passed),
-    ];
-    let fate = |(title, status)| {
-        let reasons = overview::reasons(report, &[status]);
-        let mut plain = overview::checks_with(report, &[status]);
-        plain.retain(|id| !reasons.values().any(|checks| checks.contains(id)));
-        let plain = (!plain.is_empty()).then_some(("", plain));
-        let rows = plain.into_iter().chain(reasons).take(MOST_LINES);
-        let rows = rows.map(|(reason, checks)| json!({"checks": checks, "reason": reason})).collect_vec();
-        (!rows.is_empty()).then(|| json!({"title": title, "rows": rows}))
-    };
-    fates.into_iter().filter_map(fate).collect()
 }

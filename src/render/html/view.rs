@@ -32,6 +32,7 @@ pub struct CauseView<'a> {
     check: Text<'a>,
     headline: Text<'a>,
     spread: Text<'a>,
+    reach: Text<'a>,
     news: String,
     why: Vec<Span<'a>>,
     findings: Vec<FindingView<'a>>,
@@ -91,6 +92,7 @@ impl<'a> CauseView<'a> {
             check: group.check.into(),
             headline: phrases::headline(group).into(),
             spread: phrases::spread(&group.findings).into(),
+            reach: phrases::reach(report, group).into(),
             news: phrases::group_news(group),
             why: about.into_iter().flat_map(|about| phrases::spans(&about.why)).map(Span::new).collect(),
             ..Self::default()

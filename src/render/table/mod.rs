@@ -21,6 +21,8 @@ const MOST_ROWS: usize = 1000;
 const FEW_CAUSES: usize = 3;
 /// This many are explained if they all come from one check.
 const MOST_EXPLAINED: usize = 10;
+/// More reasons for skipped checks than these are only counted.
+const FEW_REASONS: usize = 3;
 /// The length of every list around the table.
 const MOST_LINES: usize = 5;
 
@@ -126,15 +128,18 @@ fn explain(console: &mut Console, report: &Report, group: &Group<'_>) {
     for (position, (name, value)) in phrases::facts(finding).into_iter().enumerate() {
         console.item(&label("Evidence", position), &format!("{name}: {value}"));
     }
-    for (position, step) in finding.fix_steps().enumerate() {
+    if !finding.fix.is_empty() {
+        console.item("  ", "Fix");
+    }
+    for step in finding.fix_steps() {
         match step {
-            FixStep::Advice(advice) => console.item(&label("Fix", position), advice),
-            FixStep::Command(command) => console.command(4, command),
+            FixStep::Advice(advice) => console.item("    ", advice),
+            FixStep::Command(command) => console.command(6, command),
         }
     }
     if !finding.verify.is_empty() {
         console.item("  ", "Confirm");
-        console.command(4, &finding.verify);
+        console.command(6, &finding.verify);
     }
     if !others.is_empty() {
         console.item("  Likewise ", &phrases::subjects(report, others, 2 * MOST_LINES));
@@ -170,16 +175,15 @@ fn asides(console: &mut Console, report: &Report) {
 /// What was checked, and briefly what was not.
 fn coverage(console: &mut Console, report: &Report) {
     console.line(&overview::coverage(report));
-    for (label, statuses) in [("Skipped", &[Status::Skipped][..]), ("With limits", overview::RAN)] {
-        let reasons = overview::reasons(report, statuses);
-        if reasons.len() <= 2 {
-            for (reason, checks) in reasons {
-                console.line(&format!("{label}: {}. {reason}", list_some(checks, 3)));
-            }
-        } else {
-            let checks = list_some(reasons.values().flatten().sorted().dedup(), 2);
-            console.line(&format!("{label}: {checks}; HTML and JSON say why."));
-        }
+    let reasons = [("Skipped", &[Status::Skipped][..]), ("With limits", overview::RAN)].into_iter().flat_map(
+        |(label, statuses)| {
+            let line = move |(reason, checks)| format!("{label}: {}. {reason}", list_some(checks, 3));
+            overview::reasons(report, statuses).into_iter().map(line)
+        },
+    );
+    match reasons.collect_vec() {
+        few if few.len() <= FEW_REASONS => few.iter().for_each(|reason| console.line(reason)),
+        _ => console.line(&format!("Checks: {}. HTML, JSON and --check ID say why.", overview::gaps(report))),
     }
     for note in &some_lines(overview::notes(report), MOST_LINES) {
         console.line(note);

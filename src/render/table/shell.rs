@@ -27,24 +27,31 @@ pub fn fold(command: &str, indent: usize, width: usize) -> String {
     let room = width.saturating_sub(2);
     let (mut column, mut is_fresh, mut quote) = (indent, true, None);
     for word in pieces.split_inclusive(Piece::ends_word) {
-        if !is_fresh && column + word.iter().map(|piece| display_width(piece.text)).sum::<usize>() > room {
+        if !is_fresh && column + width_of(word) > room {
             column = indent + 2;
             folded.extend(["\\\n", &" ".repeat(column)]);
         }
         is_fresh = false;
-        for piece in word {
+        // A word that is too long for a line breaks after a space or comma if it can, else anywhere.
+        let parts = word.split_inclusive(|piece| matches!(piece.text, " " | ","));
+        let lengthy = |part: &[Piece<'_>]| width_of(part) + indent + 2 > room;
+        for part in parts.flat_map(|part| part.chunks(if lengthy(part) { 1 } else { part.len() })) {
             // Within a word there can be no indent, and single quotes would keep the backslash.
-            if column + display_width(piece.text) > room && !piece.ends_word() {
+            if column + width_of(part) > room && !part[0].ends_word() {
                 let mark = if quote == Some('\'') { "'" } else { "" };
                 folded.extend([mark, "\\\n", mark]);
                 column = mark.len();
             }
-            folded.push_str(piece.text);
-            column += display_width(piece.text);
-            quote = piece.quote;
+            folded.extend(part.iter().map(|piece| piece.text));
+            column += width_of(part);
+            quote = part.last().and_then(|piece| piece.quote);
         }
     }
     folded
+}
+
+fn width_of(pieces: &[Piece<'_>]) -> usize {
+    pieces.iter().map(|piece| display_width(piece.text)).sum()
 }
 
 /// Single characters, but for a backslash, which stays with the one that it escapes.

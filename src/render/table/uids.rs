@@ -4,8 +4,8 @@ use comfy_table::{Attribute, Color, ColumnConstraint};
 use itertools::Itertools;
 
 use super::BOLD;
-use super::console::{Console, cell};
-use crate::render::grid::{Cell, Grid, Panel, Row};
+use super::console::{Console, cell, separate_rows};
+use crate::render::grid::{Cell, Grid, Heading, Panel, Row};
 use crate::render::{Screen, uids};
 use crate::report::Report;
 
@@ -46,10 +46,11 @@ fn lettered(console: &mut Console, panel: &Panel) {
     let letters = ('A'..='Z').take(workloads.len()).map(String::from).collect_vec();
     console.gap();
     for (letter, column) in letters.iter().zip(workloads) {
-        console.item(&format!("{letter}  "), &column.members(if column.names.len() > 6 { 3 } else { 6 }));
+        console.item(&format!("{letter}  "), &column.members(if column.is_long { 3 } else { column.names.len() }));
     }
     let leading = [panel.corner.to_uppercase(), own.members(1).to_uppercase()];
     let mut table = console.table(leading.iter().chain(&letters).map(String::as_str));
+    separate_rows(&mut table);
     let narrowest = ColumnConstraint::LowerBoundary(comfy_table::Width::Fixed(12));
     table.set_constraints(vec![narrowest; panel.columns.len() + 1]);
     table.add_rows(panel.rows.iter().map(|each| row(each, "\n")));
@@ -57,7 +58,9 @@ fn lettered(console: &mut Console, panel: &Panel) {
 }
 
 fn row(row: &Row, between: &str) -> Vec<comfy_table::Cell> {
-    [cell([row.heading.members(2)])].into_iter().chain(row.cells.iter().map(|each| marked(each, between))).collect()
+    let Heading { is_long, names, size, .. } = &row.heading;
+    let heading = if *is_long { vec![format!("{size}:"), format!("{}, …", names[0])] } else { names.clone() };
+    [cell(heading)].into_iter().chain(row.cells.iter().map(|each| marked(each, between))).collect()
 }
 
 /// An odd cell has a sign as well as a colour.

@@ -3,6 +3,8 @@
 mod markup;
 mod page;
 
+use std::iter::successors;
+
 use itertools::Itertools;
 pub use markup::Markup;
 
@@ -26,24 +28,31 @@ pub struct Tickets<'a> {
 
 impl<'a> Tickets<'a> {
     pub fn new(report: &'a Report) -> Self {
-        let versions = some_lines(overview::clusters(report), MOST_LINES);
+        let versions =
+            [some_lines(overview::clusters(report), MOST_LINES), some_lines(overview::scopes(report), MOST_LINES)]
+                .concat();
         Self { report, versions, problems: some_lines(overview::problems(report), MOST_LINES) }
     }
 
     /// The ticket for the whole report. With one cause, it is the ticket for that cause.
     pub fn all(&self, markup: Markup) -> String {
         let groups = self.report.groups();
+        let entry = |group: &Group<'_>| {
+            format!("{}: {} ({})", group.severity, phrases::headline(group), phrases::reach(self.report, group))
+        };
+        let index = groups.iter().take(MOST_SECTIONS).map(entry).collect_vec();
         let attempt = |(sections, most)| {
             let mut page = Page::new(markup);
             match &groups[..] {
                 [only] => self.single(&mut page, only, most),
-                _ => self.several(&mut page, &groups, sections, most),
+                _ => self.several(&mut page, &groups, &index, sections, most),
             }
             self.asides(&mut page, most);
             page
         };
-        let sections = groups.len().min(MOST_SECTIONS);
-        let fewer_sections = (1..sections).rev().map(|sections| (sections, LIST_LENGTHS[2]));
+        let sections = index.len();
+        let fewer_sections = successors(Some(sections), |more| Some(more * 3 / 4).filter(|fewer| *fewer > 0));
+        let fewer_sections = fewer_sections.skip(1).map(|sections| (sections, LIST_LENGTHS[2]));
         first_that_fits(LIST_LENGTHS.map(|most| (sections, most)).into_iter().chain(fewer_sections).map(attempt))
     }
 
@@ -65,7 +74,7 @@ impl<'a> Tickets<'a> {
         self.body(page, 2, group, most);
     }
 
-    fn several(&self, page: &mut Page, groups: &[Group<'_>], sections: usize, most: usize) {
+    fn several(&self, page: &mut Page, groups: &[Group<'_>], index: &[String], sections: usize, most: usize) {
         page.heading(1, &format!("Audit of {}", overview::title(self.report)));
         self.warning(page);
         page.heading(2, "Summary");
@@ -74,13 +83,9 @@ impl<'a> Tickets<'a> {
             overview::verdict(self.report, groups.len()),
             overview::coverage(self.report)
         ));
-        let entry = |group: &Group<'_>| {
-            format!("{}: {} ({})", group.severity, phrases::headline(group), phrases::spread(&group.findings))
-        };
-        let listed = groups.len().min(MOST_SECTIONS);
-        page.list(groups[..listed].iter().map(entry));
+        page.list(index.iter().cloned());
         if sections < groups.len() {
-            let unlisted = overview::tally([(groups.len() - listed, "of them from this list too")], "");
+            let unlisted = phrases::tally([(groups.len() - index.len(), "of them from this list too")], "");
             page.paragraph(&format!(
                 "Left out to fit the tracker: the details of {}{}. The HTML report has them.",
                 count(groups.len() - sections, "cause"),
@@ -89,6 +94,9 @@ impl<'a> Tickets<'a> {
         }
         self.version(page);
         for group in &groups[..sections] {
+            if page.is_full() {
+                return;
+            }
             page.heading(2, &phrases::headline(group));
             self.summary(page, group);
             self.body(page, 3, group, most);

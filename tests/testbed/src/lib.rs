@@ -13,6 +13,7 @@ mod closed_port;
 mod control_plane;
 mod credentials;
 mod generated;
+pub mod reports;
 mod run;
 mod signing_request;
 mod wait;

@@ -1,0 +1,294 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<testsuites name="cluster-audit" tests="43" skipped="13" failures="18" errors="0">
+    <testsuite name="demo" tests="43" skipped="13" errors="0" failures="18" timestamp="2026-12-01T12:00:00">
+        <testcase name="no PodSecurityPolicy allows hostNetwork, hostPort" classname="demo.admission-refused">
+            <failure message="1 Deployment" type="critical">Deployment batch-scheduler/admission-controller: It has 0 of 1 pod and cannot create more: no PodSecurityPolicy allows hostNetwork, hostPort. It runs as service account default. Deployment scheduler beside it also has hostNetwork and is admitted, as service account scheduler-admin.
+  refusal: spec.securityContext.hostNetwork: Invalid value: true: Host network is not allowed to be used spec.containers[0].hostPort: Invalid value: 8443: Host port 8443 is not allowed to be used. Allowed ports: []
+  service account: default
+  recorded: 2026-12-01T10:05:00Z
+  related: Deployment batch-scheduler/scheduler
+Fix:
+If it may have that account&apos;s other rights too, run it as scheduler-admin. Otherwise give it an account of its own with the same policy.
+  kubectl patch deployment/admission-controller -n batch-scheduler --type=merge -p &apos;{&quot;spec&quot;:{&quot;template&quot;:{&quot;spec&quot;:{&quot;serviceAccountName&quot;:&quot;scheduler-admin&quot;}}}}&apos;
+Confirm:
+  kubectl get deployment/admission-controller -n batch-scheduler -o &apos;jsonpath={.status.conditions[?(@.type==&quot;ReplicaFailure&quot;)].message}{&quot;\n&quot;}&apos;</failure>
+        </testcase>
+        <testcase name="Pod Security baseline will refuse hostPort" classname="demo.admission-will-refuse">
+            <failure message="1 Deployment" type="high">Deployment shop/ingress: Its namespace enforces Pod Security baseline, so its next pod will be refused for hostPort.
+  violations: container proxy has hostPort: 80
+Fix:
+Correct these fields of the template: hostPort.
+  kubectl edit deployment/ingress -n shop
+If it needs that access, run it in a namespace whose label pod-security.kubernetes.io/enforce allows it. Lowering the level here would lower it for every pod in the namespace.
+Confirm:
+  kubectl get deployment/ingress -n shop namespace/shop -o &apos;custom-columns=KIND:.kind,NAME:.metadata.name,ENFORCED:.metadata.labels.pod-security\.kubernetes\.io/enforce,HOSTPORT:..hostPort&apos;</failure>
+        </testcase>
+        <testcase name="service account metrics-reader does not exist" classname="demo.admission-will-refuse">
+            <failure message="1 Deployment" type="high">Deployment shop/exporter: Its next pod will be refused, because its service account metrics-reader does not exist.
+  service account: metrics-reader
+Fix:
+Create the service account, with whatever roles the workload needs, or correct serviceAccountName:
+  kubectl create serviceaccount metrics-reader -n shop
+Confirm:
+  kubectl get deployment/exporter -n shop serviceaccount/metrics-reader -o custom-columns=KIND:.kind,NAME:.metadata.name,NEEDS_ACCOUNT:..serviceAccountName --ignore-not-found</failure>
+        </testcase>
+        <testcase name="taint disks=localvolume:NoExecute is not tolerated" classname="demo.daemonset-untolerated">
+            <failure message="2 DaemonSets in 2 namespaces" type="high">DaemonSet local-storage/fast-disks-local-diskmaker: It does not tolerate disks=localvolume:NoExecute, so it is kept off every node that it selects.
+  nodes: storage-1, storage-2
+  it tolerates: nothing
+  related: Node storage-1, Node storage-2
+Fix:
+Its owner, LocalVolume local-storage/fast-disks, already tolerates disks=localvolume:NoExecute, but the operator does not pass that on. Upgrade or fix the operator, which reverts edits to the DaemonSet.
+Confirm:
+  kubectl get daemonset/fast-disks-local-diskmaker -n local-storage node/storage-1 -o custom-columns=KIND:.kind,NAME:.metadata.name,TOLERATIONS:.spec.template.spec.tolerations,TAINTS:.spec.taints
+Affected:
+  DaemonSet local-storage/fast-disks-local-diskmaker
+  DaemonSet monitoring/log-agent</failure>
+        </testcase>
+        <testcase name="pinned to node worker-1" classname="demo.node-pinned">
+            <failure message="1 StatefulSet" type="medium">StatefulSet tenant-a/database: It sets nodeName to worker-1. That bypasses the scheduler.
+  nodeName: worker-1
+  related: Node worker-1
+Fix:
+Remove nodeName. If it keeps data on that node, move the data first.
+  kubectl patch statefulset/database -n tenant-a --type=json -p &apos;[{&quot;op&quot;:&quot;remove&quot;,&quot;path&quot;:&quot;/spec/template/spec/nodeName&quot;}]&apos;
+Confirm:
+  kubectl get statefulset/database -n tenant-a -o &apos;jsonpath={.spec.template.spec.nodeName}{&quot;\n&quot;}&apos;</failure>
+        </testcase>
+        <testcase name="selects nodes by kubernetes.io/hostname" classname="demo.node-selector-forbidden">
+            <failure message="1 Deployment" type="low">Deployment tenant-a/cache: It chooses its nodes by the forbidden label kubernetes.io/hostname.
+  nodeSelector: kubernetes.io/hostname=worker-2
+Fix:
+Stop selecting on kubernetes.io/hostname. If it keeps data on those nodes, move the data first.
+  kubectl patch deployment/cache -n tenant-a --type=json -p &apos;[{&quot;op&quot;:&quot;remove&quot;,&quot;path&quot;:&quot;/spec/template/spec/nodeSelector/kubernetes.io~1hostname&quot;}]&apos;
+Confirm:
+  kubectl get deployment/cache -n tenant-a -o &apos;jsonpath={.spec.template.spec.nodeSelector}{&quot;\n&quot;}&apos;</failure>
+        </testcase>
+        <testcase name="disk.csi.example.com fails to delete volumes" classname="demo.pv-reclaim-failed">
+            <failure message="1 PersistentVolume" type="medium">PersistentVolume disk-7: Its claim is gone, and deleting it fails.
+  phase: Released since 2026-12-01T06:00:00Z
+  last claim: shop/cache
+  error: persistentvolume disk-7 is still attached to node worker-9
+Fix:
+The data is destroyed as soon as the deletion works. If it matters, set Retain first:
+  kubectl patch persistentvolume/disk-7 --type=merge -p &apos;{&quot;spec&quot;:{&quot;persistentVolumeReclaimPolicy&quot;:&quot;Retain&quot;}}&apos;
+The volume is still attached. Find its VolumeAttachment, and delete that if its node is gone for good:
+  kubectl get volumeattachments --no-headers | grep -F -e disk-7
+Confirm:
+  kubectl get events -n default --field-selector involvedObject.kind=PersistentVolume,involvedObject.name=disk-7</failure>
+        </testcase>
+        <testcase name="reclaim policy is Recycle" classname="demo.pv-recycle-deprecated">
+            <failure message="1 PersistentVolume" type="low">PersistentVolume share-2: The volume uses the deprecated reclaim policy Recycle.
+  reclaim policy: Recycle
+  phase: Available
+Fix:
+Set the policy to Retain. A released volume then keeps its data until someone scrubs it.
+  kubectl patch persistentvolume/share-2 --type=merge -p &apos;{&quot;spec&quot;:{&quot;persistentVolumeReclaimPolicy&quot;:&quot;Retain&quot;}}&apos;
+Confirm:
+  kubectl get persistentvolume/share-2 -o &apos;jsonpath={.spec.persistentVolumeReclaimPolicy}{&quot;\n&quot;}&apos;</failure>
+        </testcase>
+        <testcase name="an SCC refuses the recycler pod" classname="demo.pv-recycle-failed">
+            <failure message="1 PersistentVolume" type="high">PersistentVolume share-1: It is Failed and still holds its last user&apos;s data: an SCC refuses the recycler pod.
+  phase: Failed since 2026-11-30T16:20:00Z
+  storage: NFS nfs.example.com:/exports/share-1
+  last claim: shop/uploads
+  error: provider restricted: .containers[0].runAsUser: Invalid value: 0: must be in the ranges: [1000000000, 1000009999]
+Fix:
+The volume still holds its last user&apos;s data. If that matters, set Retain first, here and on every other Failed volume: current Kubernetes wipes them within seconds once the recycler can run.
+  kubectl patch persistentvolume/share-1 --type=merge -p &apos;{&quot;spec&quot;:{&quot;persistentVolumeReclaimPolicy&quot;:&quot;Retain&quot;}}&apos;
+The recycler runs as root. Create its service account if it is absent, and let it use the SCC hostmount-anyuid:
+  oc create serviceaccount pv-recycler-controller -n openshift-infra
+  oc adm policy add-scc-to-user hostmount-anyuid -z pv-recycler-controller -n openshift-infra
+Old releases never retry: there, scrub the storage by hand, then delete the PersistentVolume and create it again.
+Confirm:
+  kubectl get persistentvolume/share-1 -o &apos;jsonpath={.spec.persistentVolumeReclaimPolicy} {.status.phase} {.status.message}{&quot;\n&quot;}&apos;</failure>
+        </testcase>
+        <testcase name="the operator of LocalVolume drops tolerations" classname="demo.toleration-not-propagated">
+            <failure message="1 DaemonSet" type="high">DaemonSet local-storage/fast-disks-local-diskmaker: Its owner, LocalVolume fast-disks, lists the toleration disks=localvolume, which it lacks. That keeps it off 2 nodes.
+  LocalVolume fast-disks .spec.tolerations: disks=localvolume
+  nodes that it is kept off: storage-1, storage-2
+  related: LocalVolume local-storage/fast-disks
+Fix:
+LocalVolume local-storage/fast-disks is right as it is: upgrade or fix its operator, so that it copies .spec.tolerations to the DaemonSet.
+As a stopgap, stop that operator, which would revert the edit, and patch the DaemonSet:
+  kubectl patch daemonset/fast-disks-local-diskmaker -n local-storage --type=json -p &apos;[{&quot;op&quot;:&quot;add&quot;,&quot;path&quot;:&quot;/spec/template/spec/tolerations&quot;,&quot;value&quot;:[{&quot;key&quot;:&quot;disks&quot;,&quot;operator&quot;:&quot;Equal&quot;,&quot;value&quot;:&quot;localvolume&quot;}]}]&apos;
+Confirm:
+  kubectl get localvolume.local.storage.openshift.io/fast-disks -n local-storage daemonset/fast-disks-local-diskmaker -o custom-columns=KIND:.kind,NAME:.metadata.name,ASKED:.spec.tolerations,GIVEN:.spec.template.spec.tolerations</failure>
+        </testcase>
+        <testcase name="azure-disk-csi-driver-operator runs as UID 1001" classname="demo.uid-duplicate">
+            <failure message="2 Deployments in 2 namespaces" type="high">Deployment clusters-birch/azure-disk-csi-driver-operator: It runs as UID 1001, which hosted cluster clusters-amber owns.
+  pod: azure-disk-csi-driver-operator-8c5f9-x2k4p
+  containers: main
+  the hosted cluster owns: UID 1002, by the annotation hypershift.openshift.io/default-security-context-uid
+  runAsUser: 1001
+  related: Namespace clusters-amber
+Fix:
+Give every container of azure-disk-csi-driver-operator a securityContext.runAsUser of its hosted cluster&apos;s own UID, here 1002.
+Change the operator that deploys it, which would revert a direct edit. This names its owner and writers:
+  kubectl get deployment/azure-disk-csi-driver-operator -n clusters-birch -o &apos;jsonpath={.metadata.ownerReferences[*].kind} {.metadata.managedFields[*].manager}{&quot;\n&quot;}&apos;
+Confirm:
+  kubectl get pods -n clusters-birch -l app=azure-disk-csi-driver-operator -o &apos;custom-columns=POD:.metadata.name,POD_UID:.spec.securityContext.runAsUser,CONTAINER_UIDS:.spec.containers[*].securityContext.runAsUser,INIT_UIDS:.spec.initContainers[*].securityContext.runAsUser&apos;
+Affected:
+  Deployment clusters-birch/azure-disk-csi-driver-operator
+  Deployment clusters-cedar/azure-disk-csi-driver-operator</failure>
+        </testcase>
+        <testcase name="azure-file-csi-driver-operator runs as UID 1001" classname="demo.uid-duplicate">
+            <failure message="2 Deployments in 2 namespaces" type="high">Deployment clusters-birch/azure-file-csi-driver-operator: It runs as UID 1001, which hosted cluster clusters-amber owns.
+  pod: azure-file-csi-driver-operator-8c5f9-x2k4p
+  containers: main
+  the hosted cluster owns: UID 1002, by the annotation hypershift.openshift.io/default-security-context-uid
+  runAsUser: 1001
+  related: Namespace clusters-amber
+Fix:
+Give every container of azure-file-csi-driver-operator a securityContext.runAsUser of its hosted cluster&apos;s own UID, here 1002.
+Change the operator that deploys it, which would revert a direct edit. This names its owner and writers:
+  kubectl get deployment/azure-file-csi-driver-operator -n clusters-birch -o &apos;jsonpath={.metadata.ownerReferences[*].kind} {.metadata.managedFields[*].manager}{&quot;\n&quot;}&apos;
+Confirm:
+  kubectl get pods -n clusters-birch -l app=azure-file-csi-driver-operator -o &apos;custom-columns=POD:.metadata.name,POD_UID:.spec.securityContext.runAsUser,CONTAINER_UIDS:.spec.containers[*].securityContext.runAsUser,INIT_UIDS:.spec.initContainers[*].securityContext.runAsUser&apos;
+Affected:
+  Deployment clusters-birch/azure-file-csi-driver-operator
+  Deployment clusters-cedar/azure-file-csi-driver-operator</failure>
+        </testcase>
+        <testcase name="azure-disk-csi-driver-controller sets no UID" classname="demo.uid-missing">
+            <failure message="3 Deployments in 3 namespaces" type="medium">Deployment clusters-amber/azure-disk-csi-driver-controller: It sets no runAsUser, so it runs as its image&apos;s user in every hosted cluster.
+  pod: azure-disk-csi-driver-controller-6d4b7-x2k4p
+  containers: main
+  the hosted cluster owns: UID 1001, by the annotation hypershift.openshift.io/default-security-context-uid
+Fix:
+Give every container of azure-disk-csi-driver-controller a securityContext.runAsUser of its hosted cluster&apos;s own UID, here 1001.
+Change the operator that deploys it, which would revert a direct edit. This names its owner and writers:
+  kubectl get deployment/azure-disk-csi-driver-controller -n clusters-amber -o &apos;jsonpath={.metadata.ownerReferences[*].kind} {.metadata.managedFields[*].manager}{&quot;\n&quot;}&apos;
+Confirm:
+  kubectl get pods -n clusters-amber -l app=azure-disk-csi-driver-controller -o &apos;custom-columns=POD:.metadata.name,POD_UID:.spec.securityContext.runAsUser,CONTAINER_UIDS:.spec.containers[*].securityContext.runAsUser,INIT_UIDS:.spec.initContainers[*].securityContext.runAsUser&apos;
+Affected:
+  Deployment clusters-amber/azure-disk-csi-driver-controller
+  Deployment clusters-birch/azure-disk-csi-driver-controller
+  Deployment clusters-cedar/azure-disk-csi-driver-controller</failure>
+        </testcase>
+        <testcase name="azure-file-csi-driver-controller sets no UID" classname="demo.uid-missing">
+            <failure message="3 Deployments in 3 namespaces" type="medium">Deployment clusters-amber/azure-file-csi-driver-controller: It sets no runAsUser, so it runs as its image&apos;s user in every hosted cluster.
+  pod: azure-file-csi-driver-controller-6d4b7-x2k4p
+  containers: main
+  the hosted cluster owns: UID 1001, by the annotation hypershift.openshift.io/default-security-context-uid
+Fix:
+Give every container of azure-file-csi-driver-controller a securityContext.runAsUser of its hosted cluster&apos;s own UID, here 1001.
+Change the operator that deploys it, which would revert a direct edit. This names its owner and writers:
+  kubectl get deployment/azure-file-csi-driver-controller -n clusters-amber -o &apos;jsonpath={.metadata.ownerReferences[*].kind} {.metadata.managedFields[*].manager}{&quot;\n&quot;}&apos;
+Confirm:
+  kubectl get pods -n clusters-amber -l app=azure-file-csi-driver-controller -o &apos;custom-columns=POD:.metadata.name,POD_UID:.spec.securityContext.runAsUser,CONTAINER_UIDS:.spec.containers[*].securityContext.runAsUser,INIT_UIDS:.spec.initContainers[*].securityContext.runAsUser&apos;
+Affected:
+  Deployment clusters-amber/azure-file-csi-driver-controller
+  Deployment clusters-birch/azure-file-csi-driver-controller
+  Deployment clusters-cedar/azure-file-csi-driver-controller</failure>
+        </testcase>
+        <testcase name="network-node-identity sets no UID" classname="demo.uid-missing">
+            <failure message="3 Deployments in 3 namespaces" type="medium">Deployment clusters-amber/network-node-identity: It sets no runAsUser, so it runs as its image&apos;s user in every hosted cluster.
+  pod: network-node-identity-6d4b7-x2k4p
+  containers: main
+  the hosted cluster owns: UID 1001, by the annotation hypershift.openshift.io/default-security-context-uid
+Fix:
+Give every container of network-node-identity a securityContext.runAsUser of its hosted cluster&apos;s own UID, here 1001.
+Change the operator that deploys it, which would revert a direct edit. This names its owner and writers:
+  kubectl get deployment/network-node-identity -n clusters-amber -o &apos;jsonpath={.metadata.ownerReferences[*].kind} {.metadata.managedFields[*].manager}{&quot;\n&quot;}&apos;
+Confirm:
+  kubectl get pods -n clusters-amber -l app=network-node-identity -o &apos;custom-columns=POD:.metadata.name,POD_UID:.spec.securityContext.runAsUser,CONTAINER_UIDS:.spec.containers[*].securityContext.runAsUser,INIT_UIDS:.spec.initContainers[*].securityContext.runAsUser&apos;
+Affected:
+  Deployment clusters-amber/network-node-identity
+  Deployment clusters-birch/network-node-identity
+  Deployment clusters-cedar/network-node-identity</failure>
+        </testcase>
+        <testcase name="ovnkube-control-plane sets no UID" classname="demo.uid-missing">
+            <failure message="3 Deployments in 3 namespaces" type="medium">Deployment clusters-amber/ovnkube-control-plane: It sets no runAsUser, so it runs as its image&apos;s user in every hosted cluster.
+  pod: ovnkube-control-plane-6d4b7-x2k4p
+  containers: main
+  the hosted cluster owns: UID 1001, by the annotation hypershift.openshift.io/default-security-context-uid
+Fix:
+Give every container of ovnkube-control-plane a securityContext.runAsUser of its hosted cluster&apos;s own UID, here 1001.
+Change the operator that deploys it, which would revert a direct edit. This names its owner and writers:
+  kubectl get deployment/ovnkube-control-plane -n clusters-amber -o &apos;jsonpath={.metadata.ownerReferences[*].kind} {.metadata.managedFields[*].manager}{&quot;\n&quot;}&apos;
+Confirm:
+  kubectl get pods -n clusters-amber -l app=ovnkube-control-plane -o &apos;custom-columns=POD:.metadata.name,POD_UID:.spec.securityContext.runAsUser,CONTAINER_UIDS:.spec.containers[*].securityContext.runAsUser,INIT_UIDS:.spec.initContainers[*].securityContext.runAsUser&apos;
+Affected:
+  Deployment clusters-amber/ovnkube-control-plane
+  Deployment clusters-birch/ovnkube-control-plane
+  Deployment clusters-cedar/ovnkube-control-plane</failure>
+        </testcase>
+        <testcase name="namespaces share UIDs from 1000680000 up" classname="demo.uid-range-overlap">
+            <failure message="2 Namespaces" type="high">Namespace ledger: It holds UIDs 1000680000-1000689999, and namespace payments holds UIDs 1000680000-1000689999.
+  holds: UIDs 1000680000-1000689999, by the annotation openshift.io/sa.scc.uid-range
+  overlaps: payments (UIDs 1000680000-1000689999)
+  related: Namespace payments
+Fix:
+Leave the oldest of these namespaces as it is, and give each of the others new UIDs.
+Files on its volumes keep their old owner, so plan to change that before its pods restart.
+If this one is to change, remove its annotation so that OpenShift allocates again, then restart its pods:
+  kubectl annotate namespace/ledger openshift.io/sa.scc.uid-range- openshift.io/sa.scc.supplemental-groups- openshift.io/sa.scc.mcs-
+Confirm:
+  kubectl get namespace/ledger namespace/payments -o &apos;custom-columns=KIND:.kind,NAME:.metadata.name,UIDS:.metadata.annotations.openshift\.io/sa\.scc\.uid-range&apos;
+Affected:
+  Namespace ledger
+  Namespace payments</failure>
+        </testcase>
+        <testcase name="its pods are refused" classname="demo.workload-unavailable">
+            <failure message="1 Deployment" type="high">Deployment batch-scheduler/admission-controller: 0 of 1 pod ready.
+  refusal: no PodSecurityPolicy allows hostNetwork, hostPort
+  pods: 1 wanted, 0 existing, 0 ready
+Fix:
+Find out why Deployment batch-scheduler/admission-controller does not create its pods.
+  kubectl describe deployment/admission-controller -n batch-scheduler
+Confirm:
+  kubectl get deployment/admission-controller -n batch-scheduler</failure>
+        </testcase>
+        <testcase name="uid-mismatch" classname="demo.uid-mismatch"/>
+        <testcase name="uid-root" classname="demo.uid-root"/>
+        <testcase name="pod-crashloop" classname="demo.pod-crashloop"/>
+        <testcase name="pod-oom-killed" classname="demo.pod-oom-killed"/>
+        <testcase name="pod-image-pull" classname="demo.pod-image-pull"/>
+        <testcase name="pod-config-missing" classname="demo.pod-config-missing"/>
+        <testcase name="pod-unschedulable" classname="demo.pod-unschedulable"/>
+        <testcase name="pod-stuck-terminating" classname="demo.pod-stuck-terminating"/>
+        <testcase name="rollout-stalled" classname="demo.rollout-stalled"/>
+        <testcase name="job-failed" classname="demo.job-failed">
+            <skipped message="No Job was collected."/>
+        </testcase>
+        <testcase name="hpa-broken" classname="demo.hpa-broken">
+            <skipped message="No HorizontalPodAutoscaler was collected."/>
+        </testcase>
+        <testcase name="pdb-blocks-drain" classname="demo.pdb-blocks-drain">
+            <skipped message="No PodDisruptionBudget was collected."/>
+        </testcase>
+        <testcase name="node-not-ready" classname="demo.node-not-ready"/>
+        <testcase name="node-pressure" classname="demo.node-pressure"/>
+        <testcase name="csr-pending" classname="demo.csr-pending">
+            <skipped message="No CertificateSigningRequest was collected."/>
+        </testcase>
+        <testcase name="pvc-pending" classname="demo.pvc-pending">
+            <skipped message="No PersistentVolumeClaim was collected."/>
+        </testcase>
+        <testcase name="service-no-endpoints" classname="demo.service-no-endpoints">
+            <skipped message="No Service was collected."/>
+        </testcase>
+        <testcase name="ingress-backend-missing" classname="demo.ingress-backend-missing">
+            <skipped message="No Ingress or Route was collected."/>
+        </testcase>
+        <testcase name="webhook-no-backend" classname="demo.webhook-no-backend">
+            <skipped message="No ValidatingWebhookConfiguration or MutatingWebhookConfiguration was collected."/>
+        </testcase>
+        <testcase name="apiservice-unavailable" classname="demo.apiservice-unavailable">
+            <skipped message="No APIService was collected."/>
+        </testcase>
+        <testcase name="namespace-stuck" classname="demo.namespace-stuck"/>
+        <testcase name="quota-exhausted" classname="demo.quota-exhausted">
+            <skipped message="No ResourceQuota was collected."/>
+        </testcase>
+        <testcase name="clusteroperator-degraded" classname="demo.clusteroperator-degraded">
+            <skipped message="No ClusterOperator was collected."/>
+        </testcase>
+        <testcase name="machineconfigpool-degraded" classname="demo.machineconfigpool-degraded">
+            <skipped message="No MachineConfigPool was collected."/>
+        </testcase>
+        <testcase name="hostedcluster-degraded" classname="demo.hostedcluster-degraded">
+            <skipped message="No HostedCluster or NodePool was collected."/>
+        </testcase>
+    </testsuite>
+</testsuites>

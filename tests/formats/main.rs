@@ -1,0 +1,96 @@
+//! Every format, through the real binary.
+
+#![cfg(test)]
+
+mod examples;
+mod html;
+mod machines;
+mod spreadsheet;
+mod table;
+mod tickets;
+mod uids;
+
+use serde_json::Value;
+use testbed::reports::{compared, dead_node, hostile, incomplete, render, report, spread};
+
+/// The formats that are written for people.
+const PROSE: [&str; 4] = ["table", "html", "markdown", "jira"];
+
+fn hostile_reports() -> impl Iterator<Item = Value> {
+    (0..25).map(hostile)
+}
+
+/// On one line, so that a phrase is found wherever it was wrapped.
+fn unwrapped(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[track_caller]
+fn assert_says(text: &str, phrases: &[&str]) {
+    let line = unwrapped(text);
+    for phrase in phrases {
+        assert!(line.contains(phrase), "no `{phrase}` in:\n{}", &text[..text.floor_char_boundary(20_000)]);
+    }
+}
+
+#[test]
+fn no_format_passes_on_a_control_character() {
+    for report in hostile_reports().take(8) {
+        for format in PROSE.into_iter().chain(["csv", "junit", "prometheus"]) {
+            let is_unsafe = |each: char| (each.is_control() && each != '\n') || "\u{202e}\u{2028}".contains(each);
+            assert_eq!(render(&report, format).matches(is_unsafe).next(), None, "{format}");
+        }
+    }
+}
+
+#[test]
+fn a_clean_report_says_what_was_checked() {
+    for format in PROSE {
+        assert_says(
+            &render(&report([]), format),
+            &["No findings.", "2 checks ran on 156 objects, among them 152 Pods and 4 Nodes."],
+        );
+    }
+}
+
+#[test]
+fn an_incomplete_report_says_so_before_any_finding_and_is_never_clean() {
+    for format in PROSE {
+        let empty = render(&incomplete(report([])), format);
+        assert!(empty.contains("Listing pods is forbidden.") && !empty.contains("No findings"), "{empty}");
+        let text = render(&incomplete(spread(2, 2)), format);
+        assert!(text.find("Listing pods is forbidden.").unwrap() < text.find("team-0").unwrap(), "{text}");
+    }
+}
+
+#[test]
+fn a_report_whose_checks_were_all_skipped_is_not_clean() {
+    let mut report = report([]);
+    report["clusters"][0]["checks"] = serde_json::json!([{"id": "uid-root", "status": "skipped", "reason": "No Pod."}]);
+    for format in PROSE {
+        assert_says(&render(&report, format), &["Nothing was checked", "No Pod."]);
+    }
+}
+
+#[test]
+fn symptoms_are_shown_under_their_cause() {
+    for format in PROSE {
+        let phrases = ["worker-3 is not ready: 2 workloads and 1 service affected", "Service team-3/app-3"];
+        assert_says(&render(&dead_node(), format), &phrases);
+    }
+}
+
+#[test]
+fn what_a_baseline_and_waivers_set_apart_is_shown() {
+    let phrases = [
+        "1 new, 1 unchanged, 1 resolved, 1 unverified",
+        "team-2/app-2",
+        "team-3/app-3",
+        "Fixed upstream (until 2099-03-01)",
+        "The waiver for uid-root matches nothing.",
+        "Hidden by the minimum severity: 1 finding.",
+    ];
+    for format in PROSE {
+        assert_says(&render(&compared(), format), &phrases);
+    }
+}

@@ -1,0 +1,58 @@
+//! The table, as a pipe gets it: 80 columns and no colour.
+
+use serde_json::json;
+use testbed::reports::{dead_node, render, report, spread};
+use textwrap::core::display_width;
+
+use crate::{assert_says, hostile_reports};
+
+fn rows(table: &str) -> usize {
+    table
+        .lines()
+        .filter(|line| ["critical ", "high ", "medium ", "low "].iter().any(|word| line.starts_with(word)))
+        .count()
+}
+
+#[test]
+fn each_cause_is_one_row_and_the_summary_comes_last() {
+    let table = render(&spread(16, 6), "table");
+    assert_eq!(rows(&table), 6, "{table}");
+    assert_eq!(table.lines().last(), Some("16 findings from 6 causes: 16 high."));
+    assert_eq!(rows(&render(&dead_node(), "table")), 1);
+}
+
+#[test]
+fn it_fits_80_columns() {
+    for report in hostile_reports().chain([spread(400, 2)]) {
+        let table = render(&report, "table");
+        // A command with a comment cannot be continued on the next line.
+        let is_fitting = |line: &str| display_width(line) <= 80 || line.contains('#');
+        assert!(table.lines().all(is_fitting), "{table}");
+    }
+}
+
+#[test]
+fn the_causes_of_one_check_are_explained_and_those_of_many_point_the_way() {
+    let mut report = spread(5, 5);
+    let explained = ["The UID of team-4 is 4.", "runAsUser: 1004", "kubectl get deployment/app-4 -n team-4 -o yaml"];
+    assert_says(&render(&report, "table"), &explained);
+    report["findings"][0]["check"] = json!("uid-root");
+    let table = render(&report, "table");
+    assert!(table.contains("--check ID") && !table.contains("kubectl"), "{table}");
+}
+
+#[test]
+fn many_skipped_checks_take_a_line_or_two() {
+    let mut report = report([]);
+    let skipped =
+        |number| json!({"id": format!("check-{number}"), "status": "skipped", "reason": format!("No {number}.")});
+    report["clusters"][0]["checks"].as_array_mut().unwrap().extend((0..36).map(skipped));
+    let table = render(&report, "table");
+    assert!(table.lines().count() <= 6, "{table}");
+    assert_says(&table, &["36 skipped"]);
+}
+
+#[test]
+fn rows_that_are_left_out_are_counted() {
+    assert_says(&render(&spread(1003, 1003), "table"), &["Left out: 3 more causes."]);
+}
