@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use testbed::{run, samples};
+use testbed::{assert_current, run, samples};
 
 #[test]
 fn the_example_reports_are_current() {
@@ -19,13 +19,12 @@ fn the_example_reports_are_current() {
     for (format, extension) in files {
         let current = run(["scan", samples("demo").to_str().unwrap(), "-o", format]).exits(0).stdout;
         let path = samples(&format!("reports/demo.{extension}"));
-        if std::env::var_os("UPDATE_GENERATED").is_some() {
-            fs::write(&path, &current).unwrap();
-        }
         // Compressed bytes may differ from one processor to another; what they hold is in the other examples.
         let is_compared = |line: &&str| !line.starts_with(r#"<script type="application/gzip""#);
-        let saved = fs::read_to_string(&path).unwrap();
-        let is_current = saved.lines().filter(is_compared).eq(current.lines().filter(is_compared));
-        assert!(is_current, "{} is stale: run the tests with UPDATE_GENERATED=1", path.display());
+        let saved = fs::read_to_string(&path).unwrap_or_default();
+        let is_alike = saved.lines().filter(is_compared).eq(current.lines().filter(is_compared));
+        if !is_alike || std::env::var_os("UPDATE_GENERATED").is_some() {
+            assert_current(path, &current);
+        }
     }
 }

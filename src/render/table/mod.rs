@@ -142,7 +142,8 @@ fn explain(console: &mut Console, report: &Report, group: &Group<'_>) {
         console.command(6, &finding.verify);
     }
     if !others.is_empty() {
-        console.item("  Likewise ", &phrases::subjects(report, others, 2 * MOST_LINES));
+        let others = phrases::subjects(report, others, 2 * MOST_LINES);
+        console.item("  Also     ", &format!("{others}. For their own fixes, add -n NAMESPACE or --report FILE.html."));
     }
     let symptoms = group.symptoms.iter().map(|each| brief(report, &each.findings));
     for (position, symptom) in some_lines(symptoms, MOST_LINES).iter().enumerate() {

@@ -131,6 +131,14 @@ fn fence(text: &str, least: usize) -> String {
     "`".repeat(least.max(longest + 1))
 }
 
+/// Asked of a colon or semicolon.
+fn starts_link_or_emoticon(word: &str, position: usize) -> bool {
+    let scheme = word[..position].to_ascii_lowercase();
+    word[position + 1..].starts_with(['/', ')', '(', 'D', 'P', 'p'])
+        || scheme.ends_with("mailto")
+        || scheme.ends_with("file")
+}
+
 fn escape_jira(word: &str, markup: &mut String) {
     let bytes = word.as_bytes();
     let is_alphanumeric = |position: usize| bytes.get(position).is_some_and(u8::is_ascii_alphanumeric);
@@ -138,11 +146,12 @@ fn escape_jira(word: &str, markup: &mut String) {
         let is_inner = is_alphanumeric(position.wrapping_sub(1)) && is_alphanumeric(position + 1);
         match character {
             '-' | '.' if is_inner => markup.push(character),
-            '{' | '}' | '[' | ']' | '*' | '_' | '|' | '!' | '^' | '~' | '+' | '-' | '?' | '#' => {
+            '{' | '}' | '[' | ']' | '*' | '_' | '|' | '!' | '^' | '~' | '+' | '-' | '?' | '#' | '(' => {
                 markup.extend(['\\', character]);
             }
-            // These have no backslash escape, or start links and emoticons.
-            '\\' | '&' | ':' | '(' | ';' | '@' => markup.extend([format!("&#{};", u32::from(character))]),
+            ':' | ';' if !starts_link_or_emoticon(word, position) => markup.push(character),
+            // These have no backslash escape.
+            '\\' | '&' | ':' | ';' | '@' => markup.extend([format!("&#{};", u32::from(character))]),
             '.' if opens_block(word) => markup.push_str("&#46;"),
             _ => markup.push(character),
         }
