@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="cluster-audit" tests="43" skipped="13" failures="18" errors="0">
-    <testsuite name="demo" tests="43" skipped="13" errors="0" failures="18" timestamp="2026-12-01T12:00:00">
+<testsuites name="cluster-audit" tests="45" skipped="11" failures="25" errors="0">
+    <testsuite name="demo" tests="45" skipped="11" errors="0" failures="25" timestamp="2026-12-01T12:00:00">
         <testcase name="no PodSecurityPolicy allows hostNetwork, hostPort" classname="demo.admission-refused">
             <failure message="1 Deployment" type="critical">Deployment batch-scheduler/admission-controller: It has 0 of 1 pod and cannot create more: no PodSecurityPolicy allows hostNetwork, hostPort. It runs as service account default. Deployment scheduler beside it also has hostNetwork and is admitted, as service account scheduler-admin.
   refusal: spec.securityContext.hostNetwork: Invalid value: true: Host network is not allowed to be used spec.containers[0].hostPort: Invalid value: 8443: Host port 8443 is not allowed to be used. Allowed ports: []
@@ -45,6 +45,27 @@ Affected:
   DaemonSet local-storage/fast-disks-local-diskmaker
   DaemonSet monitoring/log-agent</failure>
         </testcase>
+        <testcase name="Service cart has no ready pod" classname="demo.ingress-backend-missing">
+            <failure message="1 Ingress" type="high">Ingress storefront/shop: Requests go to the Service cart, which has no ready pod.
+  backend: cart:80
+  related: Service storefront/cart
+Fix:
+Give the Service a ready endpoint.
+Confirm:
+  kubectl describe service/cart -n storefront</failure>
+        </testcase>
+        <testcase name="edge-1 is not ready" classname="demo.node-not-ready">
+            <failure message="1 Node" type="high">Node edge-1: Its kubelet has been silent since 2026-12-01T11:18:00Z.
+  Ready=Unknown: since 2026-12-01T11:18:00Z: NodeStatusUnknown: Kubelet stopped posting node status.
+  last heartbeat: 2026-12-01T11:17:20Z
+  pods on it: 1
+Fix:
+Check that the machine runs and reaches the API server, and that its kubelet runs with a valid certificate.
+  kubectl describe node/edge-1
+If the machine is off for good, delete the Node to free its pods and volumes. Never do so while it may still run.
+Confirm:
+  kubectl get node/edge-1</failure>
+        </testcase>
         <testcase name="pinned to node worker-1" classname="demo.node-pinned">
             <failure message="1 StatefulSet" type="medium">StatefulSet tenant-a/database: It sets nodeName to worker-1. That bypasses the scheduler.
   nodeName: worker-1
@@ -63,6 +84,29 @@ Stop selecting on kubernetes.io/hostname. If it keeps data on those nodes, move 
   kubectl patch deployment/cache -n tenant-a --type=json -p &apos;[{&quot;op&quot;:&quot;remove&quot;,&quot;path&quot;:&quot;/spec/template/spec/nodeSelector/kubernetes.io~1hostname&quot;}]&apos;
 Confirm:
   kubectl get deployment/cache -n tenant-a -o &apos;jsonpath={.spec.template.spec.nodeSelector}{&quot;\n&quot;}&apos;</failure>
+        </testcase>
+        <testcase name="container mailer of mailer keeps crashing" classname="demo.pod-crashloop">
+            <failure message="1 StatefulSet" type="high">StatefulSet storefront/mailer: Container mailer keeps crashing in 1 pod, after 20 restarts.
+  pods: mailer-0
+  state: CrashLoopBackOff
+  last exit: code 1 (Error) at 2026-12-01T11:57:00Z
+  image: registry.example.com/mailer:1.9
+  related: Pod storefront/mailer-0
+Fix:
+The program exits with an error. Read the log of its last run.
+  kubectl logs pod/mailer-0 -n storefront --container=mailer --tail=100 --previous
+Confirm:
+  kubectl describe pod/mailer-0 -n storefront</failure>
+        </testcase>
+        <testcase name="its pods&apos; node is not ready" classname="demo.pod-stuck-terminating">
+            <failure message="1 StatefulSet" type="medium">StatefulSet storefront/cart: 1 pod should have been gone by 2026-12-01T11:23:30Z.
+  pods: cart-0
+  node: edge-1
+  related: Pod storefront/cart-0
+Fix:
+Only the node&apos;s kubelet can confirm that the pod has stopped. Bring the node back, or delete it.
+Confirm:
+  kubectl get pod/cart-0 -n storefront -o &apos;jsonpath={.metadata.deletionTimestamp} {.metadata.finalizers}{&quot;\n&quot;}&apos;</failure>
         </testcase>
         <testcase name="disk.csi.example.com fails to delete volumes" classname="demo.pv-reclaim-failed">
             <failure message="1 PersistentVolume" type="medium">PersistentVolume disk-7: Its claim is gone, and deleting it fails.
@@ -102,6 +146,19 @@ The recycler runs as root. Create its service account if it is absent, and let i
 Old releases never retry: there, scrub the storage by hand, then delete the PersistentVolume and create it again.
 Confirm:
   kubectl get persistentvolume/share-1 -o &apos;jsonpath={.spec.persistentVolumeReclaimPolicy} {.status.phase} {.status.message}{&quot;\n&quot;}&apos;</failure>
+        </testcase>
+        <testcase name="its pods&apos; node is not ready" classname="demo.service-no-endpoints">
+            <failure message="1 Service" type="high">Service storefront/cart: The Service has no ready pod.
+  pods not ready: cart-0
+  not ready since: 2026-12-01T11:18:00Z
+  selector: app=cart
+  related: Pod storefront/cart-0
+Fix:
+Fix what keeps its pods from being ready. Their state, probe failures and events show what that is.
+  kubectl describe pod/cart-0 -n storefront
+The Service works again as soon as one of its pods is ready.
+Confirm:
+  kubectl get endpointslices -n storefront -l kubernetes.io/service-name=cart -o &apos;custom-columns=NAME:.metadata.name,READY:.endpoints[*].conditions.ready,PORTS:.ports[*].port&apos;</failure>
         </testcase>
         <testcase name="the operator of LocalVolume drops tolerations" classname="demo.toleration-not-propagated">
             <failure message="1 DaemonSet" type="high">DaemonSet local-storage/fast-disks-local-diskmaker: Its owner, LocalVolume fast-disks, lists the toleration disks=localvolume, which it lacks. That keeps it off 2 nodes.
@@ -230,23 +287,45 @@ Affected:
   Namespace payments</failure>
         </testcase>
         <testcase name="its pods are refused" classname="demo.workload-unavailable">
-            <failure message="1 Deployment" type="high">Deployment batch-scheduler/admission-controller: 0 of 1 pod ready.
+            <failure message="1 Deployment" type="high">Deployment batch-scheduler/admission-controller: Deployment admission-controller has 0 of 1 pod ready.
   refusal: no PodSecurityPolicy allows hostNetwork, hostPort
   pods: 1 wanted, 0 existing, 0 ready
 Fix:
-Find out why Deployment batch-scheduler/admission-controller does not create its pods.
+Fix what stops Deployment batch-scheduler/admission-controller from creating its pods. Its conditions and events show what that is.
   kubectl describe deployment/admission-controller -n batch-scheduler
 Confirm:
   kubectl get deployment/admission-controller -n batch-scheduler</failure>
         </testcase>
+        <testcase name="its pods crash" classname="demo.workload-unavailable">
+            <failure message="1 StatefulSet" type="high">StatefulSet storefront/mailer: StatefulSet mailer has 0 of 1 pod ready.
+  pods not ready: mailer-0
+  not ready since: 2026-12-01T10:40:00Z
+  pods: 1 wanted, 1 existing, 0 ready
+  related: Pod storefront/mailer-0
+Fix:
+Fix what keeps its pods from being ready. Their state, probe failures and events show what that is.
+  kubectl describe pod/mailer-0 -n storefront
+Confirm:
+  kubectl get statefulset/mailer -n storefront</failure>
+        </testcase>
+        <testcase name="its pods&apos; node is not ready" classname="demo.workload-unavailable">
+            <failure message="1 StatefulSet" type="high">StatefulSet storefront/cart: StatefulSet cart has 0 of 1 pod ready.
+  pods not ready: cart-0
+  not ready since: 2026-12-01T11:18:00Z
+  pods: 1 wanted, 1 existing, 0 ready
+  related: Pod storefront/cart-0
+Fix:
+Fix what keeps its pods from being ready. Their state, probe failures and events show what that is.
+  kubectl describe pod/cart-0 -n storefront
+Confirm:
+  kubectl get statefulset/cart -n storefront</failure>
+        </testcase>
         <testcase name="uid-mismatch" classname="demo.uid-mismatch"/>
         <testcase name="uid-root" classname="demo.uid-root"/>
-        <testcase name="pod-crashloop" classname="demo.pod-crashloop"/>
         <testcase name="pod-oom-killed" classname="demo.pod-oom-killed"/>
         <testcase name="pod-image-pull" classname="demo.pod-image-pull"/>
         <testcase name="pod-config-missing" classname="demo.pod-config-missing"/>
         <testcase name="pod-unschedulable" classname="demo.pod-unschedulable"/>
-        <testcase name="pod-stuck-terminating" classname="demo.pod-stuck-terminating"/>
         <testcase name="rollout-stalled" classname="demo.rollout-stalled"/>
         <testcase name="job-failed" classname="demo.job-failed">
             <skipped message="No Job was collected."/>
@@ -257,19 +336,12 @@ Confirm:
         <testcase name="pdb-blocks-drain" classname="demo.pdb-blocks-drain">
             <skipped message="No PodDisruptionBudget was collected."/>
         </testcase>
-        <testcase name="node-not-ready" classname="demo.node-not-ready"/>
         <testcase name="node-pressure" classname="demo.node-pressure"/>
         <testcase name="csr-pending" classname="demo.csr-pending">
             <skipped message="No CertificateSigningRequest was collected."/>
         </testcase>
         <testcase name="pvc-pending" classname="demo.pvc-pending">
             <skipped message="No PersistentVolumeClaim was collected."/>
-        </testcase>
-        <testcase name="service-no-endpoints" classname="demo.service-no-endpoints">
-            <skipped message="No Service was collected."/>
-        </testcase>
-        <testcase name="ingress-backend-missing" classname="demo.ingress-backend-missing">
-            <skipped message="No Ingress or Route was collected."/>
         </testcase>
         <testcase name="webhook-no-backend" classname="demo.webhook-no-backend">
             <skipped message="No ValidatingWebhookConfiguration or MutatingWebhookConfiguration was collected."/>
