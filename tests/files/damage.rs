@@ -69,5 +69,8 @@ fn no_object_is_lost_in_silence() {
     for other in others {
         scan("dump", format!("{first}---\n{other}")).exits(3);
     }
-    Folder::new().with("in/volume.yaml", first).with("in/namespaces/a/core/pods.yaml", "").scan(&["in"]).exits(3);
+    let stored = yaml(&with(pod("a", "x"), json!({"metadata": {"resourceVersion": "7"}})));
+    for cut in ["", &stored[..stored.len() - 2]] {
+        Folder::new().with("in/volume.yaml", &first).with("in/namespaces/a/pods/x/x.yaml", cut).scan(&["in"]).exits(3);
+    }
 }

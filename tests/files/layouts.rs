@@ -70,6 +70,7 @@ fn a_support_bundle_is_whole_unless_it_records_an_error() {
         .with("b/cluster-resources/pods/default.json", pretty(&json!([without_type(pod("default", "web"))])))
         .with("b/cluster-resources/pods/kube-public.json", "[]")
         .with("b/cluster-resources/jobs/default.json", "null")
+        .with("b/collectd/node/archive.tar", tar(&[]))
         .with("b/cluster-resources/nodes.json", "")
         .with("b/cluster-resources/nodes-errors.json", r#"["nodes is forbidden"]"#);
     let run = folder.scan(&["b"]).exits(0);
@@ -130,6 +131,10 @@ fn a_sos_report_gives_its_kubectl_output_but_not_the_hosts_manifests() {
         .with(&command("get_-o_json_--namespace_shop_pods"), pretty(&list("List", &[pod("shop", "web")])))
         .with(&command("get_-o_json_--namespace_idle_pods"), pretty(&list("List", &[])))
         .with(&command("get_-o_json_--namespace_shut_pods"), "Error from server (Forbidden): pods is forbidden\n")
+        .with(
+            &command("get_-o_json_--namespace_shop_routes"),
+            "error: the server doesn't have a resource type \"routes\"\n",
+        )
         .with(&command("get_nodes"), "NAME   STATUS\nn      Ready\n")
         .with(&command("version"), "Client Version: v1.31.0\nServer Version: v1.30.4\n")
         .with("sosreport-a/sos_commands/date/date_--utc", "Fri Feb 11 19:23:39 UTC 2022\n")
@@ -137,6 +142,7 @@ fn a_sos_report_gives_its_kubectl_output_but_not_the_hosts_manifests() {
     let run = folder.scan(&["sosreport-a"]).exits(0);
     let facts = ["objects", "version", "observedAt"].map(|field| cluster(&run, field));
     assert_eq!(facts, [json!({"Pod": 1}), json!("v1.30.4"), json!("2022-02-11T19:23:39Z")]);
+    assert_eq!(texts(&cluster(&run, "notes")).len(), 1, "the refusal, and not the type that the server lacks");
     assert_eq!(folder.coverage("sosreport-a", ["Pod"]), ["idle,shop"]);
 
     let tail = "sosreport-a/sos_strings/kubernetes/kubectl_get_-o_json_--namespace_big_pods.tailed";

@@ -4,6 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::SyncSender;
 
+use memchr::memmem;
+
 use super::cluster::{File, Part};
 use super::decode::{Damage, Found, Head, Hints, Piece, Syntax};
 use super::layout::Holds;
@@ -129,6 +131,10 @@ impl<'a, 'b> Feed<'a, 'b> {
 
 impl Sink for Feed<'_, '_> {
     fn piece(&mut self, piece: Piece) {
+        if self.list.is_none() && self.documents.part.file.place.holds.kind().is_some() && piece.stops_mid_line() {
+            return self.cut_short(piece.last_line(), &piece.text);
+        }
+
         self.seen += usize::from(self.list.is_none());
         let open = self.open();
         let waits = *open.waits.get_or_insert_with(|| Head::peek(piece.syntax, &piece.text).kind.is_empty());
@@ -169,8 +175,12 @@ impl Sink for Feed<'_, '_> {
         self.stop(line, "is cut short", start);
     }
 
-    fn error_message(&mut self, line: usize) {
+    fn error_message(&mut self, line: usize, message: &[u8]) {
         self.seen += 1;
+        if memmem::find(message, b"the server doesn't have a resource type").is_some() {
+            // Then there was nothing to collect.
+            return;
+        }
         let file = &self.documents.part.file;
         let sentence = format!("{}, line {line}, is an error message, so something was not collected.", file.at);
         match file.place.holds {

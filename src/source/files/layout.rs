@@ -104,7 +104,7 @@ impl Place {
         });
         let mut place = known.unwrap_or_else(|| loose(folders, file));
         place.likely_kind = place.likely_kind.or(place.holds.kind());
-        if !at.is_given() && is_passed_over(at) {
+        if !at.is_given() && is_passed_over(at, place.holds != Holds::Unknown) {
             place.role = Role::PassedOver;
         }
         place
@@ -129,10 +129,10 @@ pub fn nested_cluster(at: &Location) -> Option<&str> {
     })
 }
 
-fn is_passed_over(at: &Location) -> bool {
+fn is_passed_over(at: &Location, is_in_layout: bool) -> bool {
     let is_tooling = |step: &String| step.starts_with('.') || step == "__MACOSX";
     let is_host_copy = |(parent, folder): (&String, &String)| {
-        (parent == "etc" && folder == "kubernetes")
+        matches!((parent.as_str(), folder.as_str()), ("etc", "kubernetes") | ("var" | "usr", "lib") | ("usr", "share"))
             || (parent.starts_with("sosreport-") && HOST_FOLDERS.contains(&folder.as_str()))
     };
     let is_insights_secret = |(parent, folder, _, _): (&String, &String, &String, &String)| {
@@ -145,7 +145,7 @@ fn is_passed_over(at: &Location) -> bool {
     at.name() == "logs.txt"
         || inner.iter().any(is_tooling)
         || inner.iter().tuple_windows().any(is_insights_secret)
-        || from_given.iter().tuple_windows().any(is_host_copy)
+        || (!is_in_layout && from_given.iter().tuple_windows().any(is_host_copy))
         || (at.naming() != Naming::JsonOrYaml && inner.iter().rev().nth(1).is_some_and(holds_no_dump))
 }
 

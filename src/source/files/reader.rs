@@ -91,7 +91,10 @@ impl Visitor for Reader<'_, '_> {
             _ if is_promising(at, &place) || sniff::resembles_objects(&start) => {
                 self.objects(File { at: at.clone(), place }, &mut Window::new(&mut start.chain(content)));
             }
-            _ if at.naming() == Naming::Archive => self.unreadable(at, &io::Error::other("it is no archive")),
+            // An empty tar file is all zeros.
+            _ if at.naming() == Naming::Archive && !start.starts_with(&[0; 1024]) => {
+                self.unreadable(at, &io::Error::other("it is no archive"));
+            }
             _ => {}
         }
         Ok(())

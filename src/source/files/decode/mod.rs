@@ -11,13 +11,17 @@ use std::borrow::Cow;
 
 pub use head::Head;
 use lenient::Lenient;
-use memchr::memchr_iter;
+use memchr::{memchr_iter, memmem};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::layout::Holds;
 use super::split::pattern;
 use crate::model::{Custom, Kind, Object};
+
+/// Signs in damaged YAML, and what they suggest.
+const LIKELY_CAUSES: [(&str, &str); 2] =
+    [(" {{", "a template has to be rendered first"), ("\n\t", "tabs cannot indent YAML")];
 
 pattern!(ANCHOR_OR_MERGE = r"[\s\[{,]&[\w.-]|<< *:");
 pattern!(JSON_MEMBER = r#""(metadata|items)""#);
@@ -86,7 +90,29 @@ impl Piece {
         Self::new(Syntax::Json, line, br#"{"items": []}"#.to_vec())
     }
 
+    pub fn last_line(&self) -> usize {
+        self.line + memchr_iter(b'\n', self.text.trim_ascii_end()).count()
+    }
+
+    /// Whether it is YAML from a server without the line end that every collector writes.
+    pub fn stops_mid_line(&self) -> bool {
+        self.syntax == Syntax::Yaml
+            && !self.text.ends_with(b"\n")
+            && memmem::find(&self.text, b"resourceVersion:").is_some()
+    }
+
     pub fn decode(&self, hints: Hints) -> Found {
+        let mut found = self.parse(hints);
+        if let Found::Damage(damage) = &mut found
+            && self.syntax == Syntax::Yaml
+        {
+            let cause = LIKELY_CAUSES.iter().find(|(sign, _)| memmem::find(&self.text, sign.as_bytes()).is_some());
+            damage.what.extend(cause.map(|(_, cause)| format!(" ({cause})")));
+        }
+        found
+    }
+
+    fn parse(&self, hints: Hints) -> Found {
         let head = hints.listed_as.map_or_else(|| Cow::Owned(Head::peek(self.syntax, &self.text)), Cow::Borrowed);
         // Dumps have large JSON files of other things, such as metrics, which are not worth a tree.
         let is_other_json = self.syntax == Syntax::Json && head.kind.is_empty() && !JSON_MEMBER.is_match(&self.text);
@@ -131,10 +157,6 @@ impl Piece {
         let mut tree = tree::from_yaml(&(String::from_utf8_lossy(&self.context) + text)).map_err(|error| {
             let what = if tree::is_past_limit(&error) {
                 "nests or repeats values past the limit"
-            } else if text.contains("{{") {
-                "is not valid YAML (a template has to be rendered first)"
-            } else if text.contains("\n\t") {
-                "is not valid YAML (tabs cannot indent it)"
             } else {
                 "is not valid YAML"
             };
@@ -157,13 +179,8 @@ impl Piece {
         {
             // kubectl sorts the keys, so a YAML list that lost its end also lost its kind.
             if self.syntax == Syntax::Yaml && !stated.api_version.is_empty() && !stated.is_list() {
-                let last_line = self.line + memchr_iter(b'\n', self.text.trim_ascii_end()).count();
-                return Found::Damage(Damage::new(
-                    last_line,
-                    "ends a list without `kind: List`, so it is probably cut short",
-                    Holds::Unknown,
-                    &self.text,
-                ));
+                let what = "ends a list without `kind: List`, so it is probably cut short";
+                return Found::Damage(Damage::new(self.last_line(), what, Holds::Unknown, &self.text));
             }
             let of_items = stated.of_items();
             let hints = Hints { listed_as: of_items.as_ref(), ..hints };

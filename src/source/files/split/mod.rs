@@ -39,7 +39,7 @@ pub trait Sink {
     fn cut_short(&mut self, line: usize, start: &[u8]);
 
     /// The line is an error message from the program that wrote the text.
-    fn error_message(&mut self, line: usize);
+    fn error_message(&mut self, line: usize, message: &[u8]);
 }
 
 /// Compiles a pattern over bytes on first use.
@@ -85,7 +85,7 @@ fn other_line(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
     let line = text.line()?;
     let content = line.trim_ascii();
     if ERROR_MESSAGE.is_match(line) {
-        sink.error_message(number);
+        sink.error_message(number, line);
     } else if CHATTER.is_match(line) {
         // It can look like YAML, or end like JSON.
     } else if YAML_START.is_match(line) {

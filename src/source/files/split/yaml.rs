@@ -94,7 +94,7 @@ impl Cutter<'_, '_> {
             } else if ends_document(line) {
                 return Ok(None);
             } else if ERROR_MESSAGE.is_match(line) {
-                self.sink.error_message(number);
+                self.sink.error_message(number, line);
             } else if !CHATTER.is_match(line) {
                 break;
             }
