@@ -4,13 +4,14 @@
 //! through a tree, which is slower and forgives more.
 
 mod head;
+mod interpret;
 mod lenient;
 mod tree;
 
 use std::borrow::Cow;
 
 pub use head::Head;
-use lenient::Lenient;
+use interpret::Interpreter;
 use memchr::{memchr_iter, memmem};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
@@ -136,7 +137,7 @@ impl Piece {
             }
         }
         match self.tree(&text) {
-            Ok(tree) => self.interpret(&tree, hints, line),
+            Ok(tree) => Interpreter { piece: self, line }.interpret(&tree, hints),
             Err((inner_line, what)) => {
                 Found::Damage(Damage::new(self.line + inner_line.saturating_sub(1), what, head.holds(), &self.text))
             }
@@ -168,48 +169,6 @@ impl Piece {
         let items = if tree.is_array() { Some(&mut tree) } else { tree.get_mut("items") };
         Ok(items.and_then(|items| items.as_array_mut()?.pop()).unwrap_or_default())
     }
-
-    fn interpret(&self, tree: &Value, hints: Hints, line: usize) -> Found {
-        let text_of = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let stated = Head { api_version: text_of(&tree["apiVersion"]), kind: text_of(&tree["kind"]) };
-        let damage = |what: &str, holds| Found::Damage(Damage::new(line, what, holds, &self.text));
-        let is_named = !tree["metadata"]["name"].is_null();
-        if let Some(items) =
-            tree.get("items").filter(|_| stated.is_list() || !is_named).or(tree.as_array().map(|_| tree))
-        {
-            // kubectl sorts the keys, so a YAML list that lost its end also lost its kind.
-            if self.syntax == Syntax::Yaml && !stated.api_version.is_empty() && !stated.is_list() {
-                let what = "ends a list without `kind: List`, so it is probably cut short";
-                return Found::Damage(Damage::new(self.last_line(), what, Holds::Unknown, &self.text));
-            }
-            let of_items = stated.of_items();
-            let hints = Hints { listed_as: of_items.as_ref(), ..hints };
-            let items = items.as_array().into_iter().flatten().map(|item| self.interpret(item, hints, line)).collect();
-            let is_one_page = !text_of(&tree["metadata"]["continue"]).is_empty();
-            return Found::List { head: stated, is_one_page, items };
-        }
-        let likely =
-            hints.likely_kind.filter(|kind| is_named && Kind::find(&stated.api_version, kind.name()).is_some());
-        let head = match hints.listed_as.cloned().or(likely.map(Head::of)) {
-            _ if !stated.kind.is_empty() => stated.clone(),
-            Some(hinted) => hinted,
-            None if is_named && !stated.api_version.is_empty() && tree["spec"].is_object() => {
-                return damage("has an object without a kind", Holds::Unknown);
-            }
-            None => return Found::Nothing,
-        };
-        if head.may_hold_secrets() || (head.is_list() && !is_named) {
-            return Found::Nothing;
-        }
-        // A reference to an object has a type too, and its name at the top.
-        let claims_to_be_one = head.is_complete() && head.holds() != Holds::Unrelated && tree.get("name").is_none();
-        match read(&head, Lenient(tree)) {
-            Ok(Some(found)) => found,
-            Ok(None) if claims_to_be_one => damage(&format!("has a {} without a name", head.kind), head.holds()),
-            Err(error) if is_named || claims_to_be_one => damage(&wrong_value(&error), head.holds()),
-            _ => Found::Nothing,
-        }
-    }
 }
 
 /// `None` if it has no name, as a kustomization or a kubeconfig has none.
@@ -226,18 +185,4 @@ fn read<'de, D: Deserializer<'de>>(head: &Head, input: D) -> Result<Option<Found
 
 fn line_of(error: &yaml_serde::Error) -> usize {
     error.location().map_or(1, |location| location.line())
-}
-
-/// Keeps only the end of serde's message, as its start quotes the value.
-fn wrong_value(error: &serde_json::Error) -> String {
-    let message = error.to_string();
-    let expected = message.rsplit_once(", expected ").filter(|_| message.starts_with("invalid "));
-    let expected = match expected.map(|(_, expected)| expected) {
-        Some("i32" | "i64") => "a whole number",
-        Some("a sequence") => "a list",
-        Some(model) if model.starts_with("struct ") => "a map",
-        Some(other) => other,
-        None => return "has a value that is not valid for its field".to_owned(),
-    };
-    format!("has another value where {expected} belongs")
 }

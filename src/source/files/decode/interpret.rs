@@ -1,0 +1,85 @@
+//! Decides what a tree is: a list, an object, damage, or some other document.
+
+use serde_json::Value;
+
+use super::lenient::Lenient;
+use super::{Damage, Found, Head, Hints, Piece, Syntax, read};
+use crate::model::Kind;
+use crate::source::files::layout::Holds;
+
+pub struct Interpreter<'a> {
+    pub piece: &'a Piece,
+    /// The best guess at where a fault lies, as a tree has no lines.
+    pub line: usize,
+}
+
+impl Interpreter<'_> {
+    pub fn interpret(&self, tree: &Value, hints: Hints) -> Found {
+        let stated = Head { api_version: text_of(&tree["apiVersion"]), kind: text_of(&tree["kind"]) };
+        let is_list = tree.get("items").is_some() && (stated.is_list() || !is_named(tree));
+        if is_list || tree.is_array() { self.list(tree, stated, hints) } else { self.object(tree, stated, hints) }
+    }
+
+    fn list(&self, tree: &Value, head: Head, hints: Hints) -> Found {
+        // kubectl sorts the keys, so a YAML list that lost its end also lost its kind.
+        if self.piece.syntax == Syntax::Yaml && !head.api_version.is_empty() && !head.is_list() {
+            let what = "ends a list without `kind: List`, so it is probably cut short";
+            return Found::Damage(Damage::new(self.piece.last_line(), what, Holds::Unknown, &self.piece.text));
+        }
+        let of_items = head.of_items();
+        let hints = Hints { listed_as: of_items.as_ref(), ..hints };
+        let items = tree.get("items").unwrap_or(tree).as_array().into_iter().flatten();
+        let items = items.map(|item| self.interpret(item, hints)).collect();
+        Found::List { head, is_one_page: !text_of(&tree["metadata"]["continue"]).is_empty(), items }
+    }
+
+    fn object(&self, tree: &Value, stated: Head, hints: Hints) -> Found {
+        let is_named = is_named(tree);
+        let fits = |kind: &Kind| is_named && Kind::find(&stated.api_version, kind.name()).is_some();
+        let head = match hints.listed_as.cloned().or(hints.likely_kind.filter(fits).map(Head::of)) {
+            _ if !stated.kind.is_empty() => stated,
+            Some(hinted) => hinted,
+            None if is_named && !stated.api_version.is_empty() && tree["spec"].is_object() => {
+                return self.damage("has an object without a kind", Holds::Unknown);
+            }
+            None => return Found::Nothing,
+        };
+        if head.may_hold_secrets() || (head.is_list() && !is_named) {
+            return Found::Nothing;
+        }
+        // A reference to an object has a type too, and its name at the top.
+        let claims_to_be_one = head.is_complete() && head.holds() != Holds::Unrelated && tree.get("name").is_none();
+        match read(&head, Lenient(tree)) {
+            Ok(Some(found)) => found,
+            Ok(None) if claims_to_be_one => self.damage(&format!("has a {} without a name", head.kind), head.holds()),
+            Err(error) if is_named || claims_to_be_one => self.damage(&wrong_value(&error), head.holds()),
+            _ => Found::Nothing,
+        }
+    }
+
+    fn damage(&self, what: &str, holds: Holds) -> Found {
+        Found::Damage(Damage::new(self.line, what, holds, &self.piece.text))
+    }
+}
+
+fn is_named(tree: &Value) -> bool {
+    !tree["metadata"]["name"].is_null()
+}
+
+fn text_of(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+/// Keeps only the end of serde's message, as its start quotes the value.
+fn wrong_value(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    let expected = message.rsplit_once(", expected ").filter(|_| message.starts_with("invalid "));
+    let expected = match expected.map(|(_, expected)| expected) {
+        Some("i32" | "i64") => "a whole number",
+        Some("a sequence") => "a list",
+        Some(model) if model.starts_with("struct ") => "a map",
+        Some(other) => other,
+        None => return "has a value that is not valid for its field".to_owned(),
+    };
+    format!("has another value where {expected} belongs")
+}
