@@ -85,6 +85,8 @@ pub fn headline<'a>(group: &Group<'a>) -> String {
         | "DeploymentConfig"
         | "ReplicationController" => "workload",
         "Service" => "service",
+        "Ingress" => "ingress",
+        "Route" => "route",
         kind => kind,
     });
     format!("{}: {} affected", group.cause, kinds(nouns, 3))
