@@ -85,7 +85,7 @@ impl Inventory {
 
     pub fn object(&self, kind: Kind, namespace: &str, name: &str) -> Option<&Object> {
         let objects = self.of_kind(kind);
-        let found = objects.binary_search_by_key(&(namespace, name), |object| sort_key(object));
+        let found = objects.binary_search_by_key(&(namespace, name), sort_key);
         found.ok().map(|position| &objects[position])
     }
 

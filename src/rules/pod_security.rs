@@ -111,7 +111,7 @@ struct Review<'a> {
     found: Vec<Violation<'a>>,
 }
 
-impl<'a> Review<'a> {
+impl Review<'_> {
     fn baseline_pod(&mut self, annotations: &Labels) {
         let (spec, context) = (self.spec, &self.spec.security_context);
         self.forbid("hostNetwork", spec.host_network.then_some(true));

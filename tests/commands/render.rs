@@ -65,7 +65,7 @@ fn assert_holds_all(now: &serde_json::Value, before: &serde_json::Value) {
     match before {
         serde_json::Value::Object(fields) => fields.iter().for_each(|(key, field)| assert_holds_all(&now[key], field)),
         serde_json::Value::Array(elements) => {
-            elements.iter().enumerate().for_each(|(at, each)| assert_holds_all(&now[at], each))
+            elements.iter().enumerate().for_each(|(at, each)| assert_holds_all(&now[at], each));
         }
         _ => assert_eq!(now, before),
     }

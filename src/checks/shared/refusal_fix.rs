@@ -63,7 +63,7 @@ impl<'c, 'a> Remedies<'c, 'a> {
         }
     }
 
-    /// PodSecurityPolicies and SCCs are granted to service accounts, so the account is the first suspect.
+    /// `PodSecurityPolicies` and SCCs are granted to service accounts, so the account is the first suspect.
     fn by_account(&self, mut draft: Draft, top: Workload<'a>, refusal: &Refusal<'_>) -> Draft {
         let account = top.template.spec.account();
         if let Some(sibling) = self.admitted_sibling(top) {

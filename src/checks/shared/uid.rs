@@ -62,7 +62,7 @@ impl<'a> Offence<'a> {
             .evidence("pod", &self.pod.metadata.name)
             .evidence("containers", self.containers.join(", "))
             .evidence("SCC", self.pod.metadata.annotations.get("openshift.io/scc").unwrap_or_default())
-            .evidence("the hosted cluster owns", own.map_or("no UID that can be told".to_owned(), |own| own.explained()))
+            .evidence("the hosted cluster owns", own.map_or("no UID that can be told".to_owned(), crate::rules::uids::Claim::explained))
             .advise(format_args!("Give every container of {} a securityContext.runAsUser of {target}.", self.subject.name))
             .advise("Change the operator that deploys it, which would revert a direct edit. This names its owner and writers:")
             .command(Command::get(self.subject).jsonpath("{.metadata.ownerReferences[*].kind} {.metadata.managedFields[*].manager}"))
