@@ -56,12 +56,10 @@ pub fn compare(report: &mut Report, baseline: Option<Report>) -> Result<()> {
 
 /// By uid, else by name, else as the only one.
 fn pair_clusters<'a>(now: &'a [Cluster], before: &'a [Cluster]) -> Result<Vec<(&'a Cluster, &'a Cluster)>> {
-    let same_uid = |a: &Cluster, b: &Cluster| a.uid.is_some() && a.uid == b.uid;
     let other_uid = |a: &Cluster, b: &Cluster| a.uid.is_some() && b.uid.is_some() && a.uid != b.uid;
     let (mut unpaired, mut candidates, mut pairs) = (now.iter().collect_vec(), before.iter().collect_vec(), Vec::new());
-    let rules: [&dyn Fn(&Cluster, &Cluster) -> bool; 3] =
-        [&|a, b| same_uid(a, b) && a.name == b.name, &same_uid, &|a, b| a.name == b.name];
-    for rule in rules {
+    let same_name: fn(&Cluster, &Cluster) -> bool = |a, b| a.name == b.name;
+    for rule in [|a: &Cluster, b: &Cluster| same_uid(a, b) && a.name == b.name, same_uid, same_name] {
         unpaired.retain(|cluster| {
             let found = candidates.iter().position(|candidate| rule(cluster, candidate));
             pairs.extend(found.map(|position| (*cluster, candidates.remove(position))));
@@ -83,6 +81,10 @@ fn pair_clusters<'a>(now: &'a [Cluster], before: &'a [Cluster]) -> Result<Vec<(&
         bail!("it is of another cluster: its {} has uid {}, and {} has {}", b.name, uid(b), a.name, uid(a));
     }
     Ok(pairs)
+}
+
+fn same_uid(a: &Cluster, b: &Cluster) -> bool {
+    a.uid.is_some() && a.uid == b.uid
 }
 
 /// What a scan of one cluster looked at.

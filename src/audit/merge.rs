@@ -20,7 +20,9 @@ pub fn merge(mut parts: Vec<Report>) -> Report {
         merged.about.extend(part.about);
         merged.waiver_notices.extend(part.waiver_notices);
         for (all, own) in [(&mut merged.resolved, part.resolved), (&mut merged.unverified, part.unverified)] {
-            own.into_iter().for_each(|own| all.get_or_insert_default().extend(own));
+            if let Some(own) = own {
+                all.get_or_insert_default().extend(own);
+            }
         }
     }
     merged.waiver_notices = merged.waiver_notices.into_iter().unique().collect();

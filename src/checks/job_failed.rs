@@ -25,7 +25,7 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
             && job.is_finished()
         {
             let run = (workload, job.metadata.creation_timestamp);
-            let kept = latest.entry(cx.index.subject_of_workload(workload)).or_insert(run);
+            let kept = latest.entry(workload.subject()).or_insert(run);
             *kept = std::cmp::max_by_key(*kept, run, |(_, created)| *created);
         }
     }

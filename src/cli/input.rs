@@ -81,6 +81,8 @@ impl Input {
     pub fn names(&self) -> Names {
         let mut names = Names::default();
         self.connection.contexts.iter().for_each(|context| names.learn(Class::Cluster, context));
+        // Dumps are filed under their customer's name, and messages about damage repeat the path.
+        self.paths.iter().for_each(|path| names.learn(Class::Cluster, path.to_string_lossy().trim_end_matches('/')));
         self.connection.impersonate.iter().for_each(|user| names.learn(Class::User, user));
         names
     }

@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
+use itertools::Itertools;
+
 use super::compact::{Compactor, newest_time};
 use super::{Coverage, Inventory, Origin, Wanted, custom_key, find_custom, sort_key};
 use crate::model::{
@@ -75,6 +77,7 @@ impl Builder {
             objects.sort_by(|a, b| {
                 sort_key(a).cmp(&sort_key(b)).then_with(|| rank(a.metadata(), a).cmp(&rank(b.metadata(), b)))
             });
+            self.coverage.notes.extend(note_rival_manifests(objects));
             objects.dedup_by(|a, b| sort_key(a) == sort_key(b));
         }
         self.customs.sort_by(|a, b| {
@@ -130,6 +133,22 @@ impl Builder {
         }
         owners.into_iter().map(|position| self.customs[position].clone()).collect()
     }
+}
+
+/// Stored copies have a version that says which is current. Manifests, as in two overlays of one base, have none.
+fn note_rival_manifests(sorted: &[Object]) -> Option<String> {
+    let is_manifest =
+        |object: &Object| object.metadata().uid.is_empty() && object.metadata().resource_version.is_empty();
+    let copies = sorted.chunk_by(|a, b| sort_key(a) == sort_key(b));
+    let mut rivals = copies.filter(|copies| copies.iter().all(is_manifest) && !copies.iter().all_equal());
+    let first = rivals.next()?[0].reference();
+    let others = match rivals.count() {
+        0 => "has".to_owned(),
+        more => format!("and {more} more have"),
+    };
+    Some(format!(
+        "{first} {others} several differing manifests, of which only one was audited; scan them one at a time."
+    ))
 }
 
 fn custom_references(child: &ObjectMeta) -> impl Iterator<Item = (&str, &OwnerReference)> {

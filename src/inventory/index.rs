@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::OnceLock;
 
+use super::workload::owning_workload;
 use super::{Inventory, Workload};
 use crate::model::{Event, Kind, ObjectMeta, Pod, Ref, Resource};
 
@@ -26,13 +27,13 @@ impl<'a> Index<'a> {
 
     /// The workloads that no other built-in workload owns.
     pub fn top_workloads(&self) -> impl Iterator<Item = Workload<'a>> {
-        self.all_workloads().filter(|workload| self.subject_of_workload(*workload) == workload.reference())
+        self.all_workloads().filter(|workload| workload.subject() == workload.reference())
     }
 
     /// For each subject, the workloads that show its template: itself or, if it was not collected, its children that
     /// still make pods.
     pub fn templates(&self) -> impl Iterator<Item = (Ref<'a>, Workload<'a>)> {
-        let with_subject = self.all_workloads().map(|workload| (self.subject_of_workload(workload), workload));
+        let with_subject = self.all_workloads().map(|workload| (workload.subject(), workload));
         with_subject.filter(|(subject, workload)| {
             *subject == workload.reference() || (self.workload(*subject).is_none() && !workload.is_dormant())
         })
@@ -52,7 +53,7 @@ impl<'a> Index<'a> {
         }
         let Some(owner) = owning_workload(metadata) else { return pod.reference() };
         if let Some(workload) = self.workload(owner) {
-            return self.subject_of_workload(workload);
+            return workload.subject();
         }
         // A Deployment's ReplicaSets are not kept, but their pods' label and owner name it.
         match owner.name.rsplit_once('-') {
@@ -61,24 +62,6 @@ impl<'a> Index<'a> {
             }
             _ => owner,
         }
-    }
-
-    /// The Deployment of a ReplicaSet, the CronJob of a Job, the DeploymentConfig of a ReplicationController; else
-    /// the workload itself.
-    pub fn subject_of_workload(&self, workload: Workload<'a>) -> Ref<'a> {
-        let metadata = workload.metadata();
-        let (parent, by_annotation) = match workload.kind() {
-            Kind::ReplicaSet => (Kind::Deployment, None),
-            Kind::Job => (Kind::CronJob, None),
-            Kind::ReplicationController => {
-                (Kind::DeploymentConfig, metadata.annotations.get("openshift.io/deployment-config.name"))
-            }
-            _ => return workload.reference(),
-        };
-        let by_owner = owning_workload(metadata).filter(|owner| owner.is(parent));
-        by_owner
-            .or(by_annotation.map(|name| Ref::new(parent, &metadata.namespace, name)))
-            .unwrap_or(workload.reference())
     }
 
     /// Every pod, under its subject, in a stable order.
@@ -113,11 +96,4 @@ impl<'a> Index<'a> {
             *uid == metadata.uid || uid.is_empty() || metadata.uid.is_empty()
         })
     }
-}
-
-fn owning_workload(child: &ObjectMeta) -> Option<Ref<'_>> {
-    // Hand-written and very old objects do not mark their controller.
-    let owner = child.controller().or(child.owner_references.first())?;
-    let kind = owner.modelled_kind().filter(|kind| kind.is_workload())?;
-    Some(Ref::new(kind, &child.namespace, &owner.name))
 }

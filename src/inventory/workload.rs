@@ -51,6 +51,22 @@ impl<'a> Workload<'a> {
         self.object.reference()
     }
 
+    /// The Deployment of a ReplicaSet, the CronJob of a Job, the DeploymentConfig of a ReplicationController; else
+    /// the workload itself.
+    pub fn subject(self) -> Ref<'a> {
+        let metadata = self.metadata();
+        let (parent, by_annotation) = match self.kind() {
+            Kind::ReplicaSet => (Kind::Deployment, None),
+            Kind::Job => (Kind::CronJob, None),
+            Kind::ReplicationController => {
+                (Kind::DeploymentConfig, metadata.annotations.get("openshift.io/deployment-config.name"))
+            }
+            _ => return self.reference(),
+        };
+        let by_owner = owning_workload(metadata).filter(|owner| owner.is(parent));
+        by_owner.or(by_annotation.map(|name| Ref::new(parent, &metadata.namespace, name))).unwrap_or(self.reference())
+    }
+
     /// The fields that lead from the object to its pods' spec.
     pub fn spec_path(self) -> &'static [&'static str] {
         match self.kind() {
@@ -111,6 +127,13 @@ impl<'a> Workload<'a> {
             _ => Replicas::default(),
         }
     }
+}
+
+pub(super) fn owning_workload(child: &ObjectMeta) -> Option<Ref<'_>> {
+    // Hand-written and very old objects do not mark their controller.
+    let owner = child.controller().or(child.owner_references.first())?;
+    let kind = owner.modelled_kind().filter(|kind| kind.is_workload())?;
+    Some(Ref::new(kind, &child.namespace, &owner.name))
 }
 
 fn of_deployment(spec: &DeploymentSpec, status: &DeploymentStatus) -> Replicas {

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde::{Deserialize, Deserializer, Serialize};
 
-#[expect(clippy::wildcard_imports, reason = "the table names every model type")]
+#[allow(clippy::wildcard_imports, reason = "the table names every model type")]
 use super::*;
 
 /// A model type that is a whole object.

@@ -22,6 +22,7 @@ macro_rules! model {
         #[derive(Clone, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
         #[serde(default, rename_all = "camelCase")]
         $(#[$attribute])*
+        #[allow(clippy::struct_field_names, reason = "the names are those of Kubernetes")]
         pub struct $name {$(
             $(#[$field_attribute])*
             #[serde(

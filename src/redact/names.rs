@@ -34,6 +34,7 @@ const MENTIONS: &[(Class, &str)] = &[
     ),
     (Class::Node, r"system:node:([a-z0-9.-]*[a-z0-9])"),
     (Class::Namespace, r#"\b[Nn]amespaces?:? (?:"([^" ]+)"|'([^' ]+)')"#),
+    (Class::Namespace, r"\bnamespaces/([a-z0-9-]+)/"),
     (Class::Namespace, r"system:serviceaccounts?:([a-z0-9-]+)"),
     (Class::User, r#"\b[Uu]ser(?:name)?:? ?(?:"([^"]+)"|'([^']+)'|=([A-Za-z0-9_.-]+))"#),
     (Class::User, r"[/\\](?:home|Users)[/\\]([A-Za-z0-9_.-]+)"),
@@ -45,6 +46,8 @@ impl Names {
         let mut names = Self::default();
         names.learn(Class::Cluster, &inventory.origin.name);
         names.learn(Class::Uid, inventory.origin.uid.as_deref().unwrap_or_default());
+        let listed = inventory.coverage.kinds.values().flat_map(|kind| &kind.namespaces);
+        listed.for_each(|namespace| names.learn(Class::Namespace, namespace));
         for object in Kind::ALL.iter().flat_map(|kind| inventory.of_kind(*kind)) {
             names.learn(Class::Namespace, object.home());
             match (object, Workload::new(object)) {
@@ -79,7 +82,10 @@ impl Names {
     pub fn learn(&mut self, class: Class, name: &str) {
         let class = if class == Class::Namespace && is_platform_namespace(name) { Class::Platform } else { class };
         let is_builtin_user = class == Class::User && name.starts_with("system:");
-        if name.is_empty() || is_builtin_user || self.0.get(name).is_some_and(|known| *known <= class) {
+        if !name.contains(char::is_alphanumeric)
+            || is_builtin_user
+            || self.0.get(name).is_some_and(|known| *known <= class)
+        {
             return;
         }
         self.0.insert(name.to_owned(), class);
@@ -129,7 +135,7 @@ impl Names {
     /// Dotted hosts are left to the mapper, so that one gets the same pseudonym whether or not it was learnt.
     pub(super) fn private(&self) -> impl Iterator<Item = (&str, Class)> {
         let all = self.0.iter().map(|(name, class)| (name.as_str(), *class));
-        all.filter(|(name, class)| !is_generic(name) && !(*class == Class::Host && name.contains('.')))
+        all.filter(|(name, class)| !(is_generic(name) || (*class == Class::Host && name.contains('.'))))
     }
 
     fn learn_mentions(&mut self, text: &str) {

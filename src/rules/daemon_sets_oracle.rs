@@ -37,8 +37,11 @@ fn we_predict_the_nodes_for_which_the_controller_creates_pods() {
     let sets = plane.create(&(0..DAEMON_SETS).map(|number| daemon_set(number, &mut random)).collect_vec());
 
     let mut builder = Builder::default();
-    nodes.iter().for_each(|node| builder.add(Kind::Node.read(node).unwrap()));
-    sets.iter().for_each(|set| builder.add(Kind::DaemonSet.read(set).unwrap()));
+    for (kind, objects) in [(Kind::Node, nodes), (Kind::DaemonSet, sets)] {
+        for object in objects {
+            builder.add(kind.read(object).unwrap());
+        }
+    }
     let inventory = builder.finish();
     let pools = Pools::new(&inventory, &[]);
     let mut predicted = BTreeSet::new();

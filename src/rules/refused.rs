@@ -24,7 +24,7 @@ pub fn all<'a>(index: &Index<'a>) -> BTreeMap<Ref<'a>, Refused<'a>> {
     let history = History::new(index);
     let mut all = BTreeMap::new();
     for workload in index.all_workloads().filter(|workload| !workload.is_over()) {
-        let subject = index.subject_of_workload(workload);
+        let subject = workload.subject();
         // A Deployment that its controller has judged speaks for its ReplicaSets, which a live scan does not list.
         let is_spoken_for = workload.kind() == Kind::ReplicaSet && all.contains_key(&subject);
         if let Some(refused) = history.refusal_of(workload, subject).filter(|_| !is_spoken_for) {
@@ -54,7 +54,7 @@ impl<'i, 'a> History<'i, 'a> {
         }
         let mut newest_jobs: HashMap<_, Time> = HashMap::new();
         for job in index.inventory.of_kind(Kind::Job).iter().filter_map(Workload::new) {
-            let newest = newest_jobs.entry(index.subject_of_workload(job)).or_default();
+            let newest = newest_jobs.entry(job.subject()).or_default();
             *newest = job.metadata().creation_timestamp.max(*newest);
         }
         Self { index, of_deployments, newest_jobs }
@@ -88,9 +88,8 @@ impl<'i, 'a> History<'i, 'a> {
         let refusal = Refusal::decode(message);
         let event_about = event.filter(|_| condition.is_none()).map(|event| Ref::from(&event.involved_object));
         // A CronJob's controller logs its own races under the same reason.
-        let is_real =
-            !message.contains("because it is being terminated") && !(is_cron && refusal.gate == Gate::Unknown);
-        is_real.then_some(Refused { workload, refusal, time, event_about })
+        let is_noise = message.contains("because it is being terminated") || (is_cron && refusal.gate == Gate::Unknown);
+        (!is_noise).then_some(Refused { workload, refusal, time, event_about })
     }
 
     fn is_short(&self, workload: Workload<'a>) -> bool {

@@ -104,7 +104,9 @@ fn no_marked_name_is_in_any_redacted_output() {
         let reports = ["csv", "html", "json", "md", "jira", "xml", "prom"].map(|extension| format!("r.{extension}"));
         let flags = reports.iter().map(|file| format!("--report {file}")).join(" ");
         assert_unmarked(&desk.run(&format!("scan dump.yaml --redact --config audit.toml {flags}")).exits(0).stdout);
-        reports.iter().for_each(|file| assert_unmarked(&String::from_utf8(desk.bytes(file)).unwrap()));
+        for file in reports {
+            assert_unmarked(&String::from_utf8(desk.bytes(&file)).unwrap());
+        }
         for line in [
             "uids dump.yaml --pods",
             "uids dump.yaml -o html",
@@ -122,6 +124,14 @@ fn no_marked_name_is_in_any_redacted_output() {
         assert!(plain.stdout.contains(MARK));
         assert_eq!(findings_per_check(&desk.run("scan s.gz -o json").exits(0)), findings_per_check(&plain));
     }
+}
+
+#[test]
+fn the_path_of_a_damaged_file_is_redacted_too() {
+    let desk = Desk::new();
+    desk.write("qzx-case.json", r#"{"kind": "PodList", "items": [{"metadata": "#);
+    let run = desk.run("scan DEMO qzx-case.json --redact -o json").exits(3);
+    assert_unmarked(&(run.stdout + &run.stderr));
 }
 
 #[test]

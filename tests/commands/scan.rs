@@ -77,6 +77,19 @@ fn wrong_usage_is_refused_before_anything_is_read_or_written() {
 }
 
 #[test]
+fn two_manifests_of_one_object_are_pointed_out_only_if_they_differ() {
+    let desk = Desk::new();
+    let manifest = |replicas| {
+        format!("{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: web}}, spec: {{replicas: {replicas}}}}}")
+    };
+    desk.write("base.yaml", manifest(1)).write("copy.yaml", manifest(1)).write("prod.yaml", manifest(3));
+    let notes =
+        |files| desk.run(&format!("scan -o json {files}")).exits(0).report()["clusters"][0]["notes"].to_string();
+    assert_eq!(notes("base.yaml copy.yaml"), "null");
+    assert!(notes("base.yaml prod.yaml").contains("Deployment web has several differing manifests"));
+}
+
+#[test]
 fn a_closed_pipe_changes_neither_the_exit_code_nor_the_files() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);

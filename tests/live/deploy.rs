@@ -3,17 +3,13 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use testbed::{ControlPlane, Run, command, objects, run};
+use testbed::{ControlPlane, Run, assert_current, command, objects, run};
 
 const ROLE: &str = "deploy/base/role.yaml";
 
 #[test]
 fn the_role_is_what_rbac_prints() {
-    let printed = run(["rbac"]).exits(0).stdout;
-    if std::env::var_os("UPDATE_GENERATED").is_some() {
-        fs::write(ROLE, &printed).unwrap();
-    }
-    assert_eq!(fs::read_to_string(ROLE).unwrap(), printed, "run again with UPDATE_GENERATED=1");
+    assert_current(ROLE, &run(["rbac"]).exits(0).stdout);
 }
 
 /// A second run would compare against the first one's report, and erase its alarm.

@@ -20,11 +20,16 @@ const PROOFS: &[(&str, &[&str])] = &[
     ("admission-refused", &["Host network is not allowed"]),
     ("admission-will-refuse", &["<none> 80 Namespace shop baseline", "Deployment exporter metrics-reader"]),
     ("daemonset-untolerated", &["<none> <none> Node storage-1 <none> [map[effect:NoExecute key:disks"]),
+    ("ingress-backend-missing", &["Endpoints: <none>"]),
+    ("node-not-ready", &["NotReady"]),
     ("node-pinned", &["worker-1"]),
     ("node-selector-forbidden", &["kubernetes.io/hostname"]),
+    ("pod-crashloop", &["CrashLoopBackOff"]),
+    ("pod-stuck-terminating", &["Z"]),
     ("pv-reclaim-failed", &["still attached"]),
     ("pv-recycle-deprecated", &["Recycle"]),
     ("pv-recycle-failed", &["Recycle Failed Recycle failed"]),
+    ("service-no-endpoints", &["NAME READY PORTS"]),
     ("toleration-not-propagated", &["value:localvolume]] <none> DaemonSet fast-disks-local-diskmaker <none> <none>"]),
     ("uid-duplicate", &["x2k4p 1001 <none>"]),
     ("uid-missing", &["x2k4p <none> <none>"]),
@@ -42,9 +47,15 @@ fn every_verify_command_of_the_demo_shows_its_fault() {
     plane.shell("kubectl wait --for=condition=Established crd --all").exits(0);
     plane.load(files.flat_map(|text| objects(&text)).collect());
 
+    // A server sets the deletion time itself, so this pod is terminating, but not yet for long.
+    plane.shell("kubectl delete pod cart-0 -n storefront --wait=false").exits(0);
+
     let saved = run(["scan", "-o", "json", samples("demo").to_str().unwrap()]).exits(0);
     let live = plane.scan(&[]).exits(0).rows();
-    assert_eq!(saved.rows().iter().filter(|row| !live.contains(row)).collect_vec(), Vec::<&String>::new());
+    assert_eq!(
+        saved.rows().iter().filter(|row| !live.contains(row)).collect_vec(),
+        ["pod-stuck-terminating StatefulSet storefront/cart"]
+    );
     for finding in saved.report()["findings"].as_array().unwrap() {
         let command = finding["verify"].as_str().unwrap();
         let shown = plane.shell(command).exits(0).stdout.split_whitespace().join(" ");

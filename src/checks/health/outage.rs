@@ -77,7 +77,7 @@ impl<'a> Outage<'a> {
         }
         let most_first = pods_by_cause.into_iter().sorted_by_key(|(_, pods)| Reverse(*pods));
         self.causes = most_first.map(|(cause, _)| cause).take(MOST_CAUSES).collect();
-        let subjects = self.short.iter().map(|workload| cx.index.subject_of_workload(*workload));
+        let subjects = self.short.iter().map(|workload| workload.subject());
         for subject in subjects.filter(|subject| cx.refused().contains_key(subject)) {
             self.causes.push(Cause { check: "admission-refused", subject, phrase: "its pods are refused" });
             self.is_settled = true;
@@ -118,7 +118,7 @@ impl<'a> Outage<'a> {
                 .command(Command::on("describe", pod.reference()));
         }
         if let Some(workload) = self.short.first() {
-            let refused = cx.refused().get(&cx.index.subject_of_workload(*workload));
+            let refused = cx.refused().get(&workload.subject());
             draft = draft
                 .evidence("refusal", refused.map(|refused| refused.refusal.cause()).unwrap_or_default())
                 .advise(format_args!(
@@ -135,7 +135,7 @@ impl<'a> Outage<'a> {
         let causes = self.causes.iter().filter(|_| self.unexplained.is_none());
         let draft = causes.fold(draft, |draft, cause| draft.caused_by(cause.check, cause.subject));
         let of_pod = self.culprit().map(|pod| cx.index.subject_of(pod));
-        match of_pod.or_else(|| self.short.first().map(|workload| cx.index.subject_of_workload(*workload))) {
+        match of_pod.or_else(|| self.short.first().map(|workload| workload.subject())) {
             Some(workload) if workload != draft.subject.as_ref() => draft.caused_by("workload-unavailable", workload),
             _ => draft,
         }

@@ -47,7 +47,7 @@ pub fn pointer(workload: Workload<'_>, field: &str) -> String {
     format!("/{}/{field}", workload.spec_path().join("/"))
 }
 
-/// The `JSONPath` expression of a field of the pods' spec.
+/// The JSONPath expression of a field of the pods' spec.
 pub fn pod_spec_field(workload: Workload<'_>, field: &str) -> String {
     format!("{{.{}.{field}}}", workload.spec_path().join("."))
 }

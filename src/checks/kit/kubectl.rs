@@ -84,7 +84,7 @@ impl Command {
         self
     }
 
-    /// Prints the fields of a `JSONPath` template such as `{.status.phase}`, and a line end.
+    /// Prints the fields of a JSONPath template such as `{.status.phase}`, and a line end.
     pub fn jsonpath(self, template: impl Display) -> Self {
         self.words("-o").arg(format_args!(r#"jsonpath={template}{{"\n"}}"#))
     }

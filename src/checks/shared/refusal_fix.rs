@@ -63,7 +63,7 @@ impl<'c, 'a> Remedies<'c, 'a> {
         }
     }
 
-    /// `PodSecurityPolicies` and SCCs are granted to service accounts, so the account is the first suspect.
+    /// PodSecurityPolicies and SCCs are granted to service accounts, so the account is the first suspect.
     fn by_account(&self, mut draft: Draft, top: Workload<'a>, refusal: &Refusal<'_>) -> Draft {
         let account = top.template.spec.account();
         if let Some(sibling) = self.admitted_sibling(top) {
@@ -105,7 +105,7 @@ impl<'c, 'a> Remedies<'c, 'a> {
             let objects = Kind::WORKLOADS.iter().flat_map(|kind| self.cx.inventory.of_kind_in(*kind, namespace));
             let workloads = objects.filter_map(Workload::new).filter(|each| {
                 each.replicas().updated > 0
-                    && self.cx.index.subject_of_workload(*each) == each.reference()
+                    && each.subject() == each.reference()
                     && !self.cx.refused().contains_key(&each.reference())
                     && each.template.spec.account() != "default"
             });
