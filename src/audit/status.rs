@@ -53,7 +53,7 @@ fn gaps(check: &Check, inventory: &Inventory) -> Vec<String> {
         let gap = match read.namespaces.len() {
             _ if read.whole || read.not_served => continue,
             0 if was_collected(inventory, kind) => "Perhaps not collected in full".to_owned(),
-            0 if kind.group().ends_with("openshift.io") && !inventory.is_openshift() => continue,
+            0 if kind.group().ends_with("openshift.io") && !inventory.is_openshift => continue,
             0 => "Not collected".to_owned(),
             1 => format!("Collected only in namespace {}", list_some(&read.namespaces, 1)),
             several => format!("Collected in only {}", count(several, "namespace")),

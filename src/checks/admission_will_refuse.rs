@@ -40,7 +40,7 @@ struct NextPod<'a> {
 }
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
-    let (assumed, is_openshift) = (cx.settings.assumed_pod_security, cx.inventory.is_openshift());
+    let assumed = cx.settings.assumed_pod_security;
     let knows = |kind: Kind| cx.inventory.coverage.kinds.contains_key(&kind) || !cx.inventory.of_kind(kind).is_empty();
     if assumed.is_none() && !knows(Kind::Namespace) && !knows(Kind::ServiceAccount) {
         return cx.skip(
@@ -60,8 +60,7 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
             assumed.filter(|_| namespace.is_some() || cx.inventory.coverage.of(Kind::Namespace).failures.is_empty());
         let policy = Policy::enforced(labels, assumed, cx.inventory.origin.version.as_deref());
         unknown.extend(policy.is_none().then_some(next.subject.namespace));
-        let violation =
-            policy.and_then(|policy| pod_security(cx, &next, policy, labels.has(ENFORCE_LABEL), is_openshift));
+        let violation = policy.and_then(|policy| pod_security(cx, &next, policy, labels.has(ENFORCE_LABEL)));
         drafts.extend(match (missing_account(cx, &next), violation) {
             (Some(account), Some(violation)) => Some(account.evidence("it also fails", violation.cause)),
             (account, violation) => account.or(violation),
@@ -116,14 +115,8 @@ fn missing_account(cx: &Context<'_>, next: &NextPod<'_>) -> Option<Draft> {
     Some(provide_account(draft, namespace, account))
 }
 
-fn pod_security<'a>(
-    cx: &Context<'a>,
-    next: &NextPod<'a>,
-    policy: Policy,
-    is_enforced: bool,
-    is_openshift: bool,
-) -> Option<Draft> {
-    let violations = after_mutation(cx, next, policy, is_openshift);
+fn pod_security<'a>(cx: &Context<'a>, next: &NextPod<'a>, policy: Policy, is_enforced: bool) -> Option<Draft> {
+    let violations = after_mutation(cx, next, policy);
     let fields = violations.iter().map(|violation| violation.field).sorted().dedup().join(", ");
     if fields.is_empty() {
         return None;
@@ -160,7 +153,7 @@ fn show_fields(object: Ref<'_>, violations: &[Violation<'_>]) -> Command {
 }
 
 /// Pod Security sees a pod after SCCs and webhooks have changed it. The newest pod shows what they do.
-fn after_mutation<'a>(cx: &Context<'a>, next: &NextPod<'a>, policy: Policy, is_openshift: bool) -> Vec<Violation<'a>> {
+fn after_mutation<'a>(cx: &Context<'a>, next: &NextPod<'a>, policy: Policy) -> Vec<Violation<'a>> {
     let mut violations = policy.violations(next.annotations, next.spec);
     let newest = cx.index.pods_of(next.subject).iter().max_by_key(|pod| pod.metadata.creation_timestamp);
     match (next.workload, newest) {
@@ -173,7 +166,7 @@ fn after_mutation<'a>(cx: &Context<'a>, next: &NextPod<'a>, policy: Policy, is_o
             // The pod may come from an older template, so it can vouch only for what gets filled in.
             violations.retain(|violation| violation.value.is_some() || of_pod.contains(violation));
         }
-        (_, newest) if is_openshift && newest.is_none_or(|pod| pod.is_manifest()) => {
+        (_, newest) if cx.inventory.is_openshift && newest.is_none_or(|pod| pod.is_manifest()) => {
             violations.retain(|violation| violation.value.is_some());
         }
         _ => {}

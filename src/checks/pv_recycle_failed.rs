@@ -98,7 +98,7 @@ impl<'a> Failure<'a> {
     }
 
     fn lift(refusal: &Refusal<'_>, draft: Draft, cx: &Context<'_>) -> Draft {
-        let home = if cx.inventory.is_openshift() { "openshift-infra" } else { "default" };
+        let home = if cx.inventory.is_openshift { "openshift-infra" } else { "default" };
         match refusal.gate {
             Gate::Scc => draft
                 .advise("The recycler runs as root. Create its service account if it is absent, and let it use the SCC hostmount-anyuid:")

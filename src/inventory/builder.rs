@@ -86,9 +86,16 @@ impl Builder {
         self.customs.dedup_by(|a, b| custom_key(a) == custom_key(b));
 
         let (counts, custom_owners) = (self.counts(), self.owning_customs());
-        let mut inventory =
-            Inventory { origin: self.origin, coverage: self.coverage, counts, objects: self.objects, custom_owners };
+        let mut inventory = Inventory {
+            origin: self.origin,
+            coverage: self.coverage,
+            counts,
+            is_openshift: false,
+            objects: self.objects,
+            custom_owners,
+        };
         inventory.origin = complete_origin(&inventory, self.newest);
+        inventory.is_openshift = shows_openshift(&inventory);
         inventory
     }
 
@@ -184,4 +191,11 @@ fn complete_origin(inventory: &Inventory, newest: Time) -> Origin {
         origin.time_is_lower_bound = true;
     }
     origin
+}
+
+fn shows_openshift(inventory: &Inventory) -> bool {
+    let annotated = |kind, key| inventory.of_kind(kind).iter().any(|object| object.metadata().annotations.has(key));
+    inventory.origin.openshift_version.is_some()
+        || annotated(Kind::Namespace, "openshift.io/sa.scc.uid-range")
+        || annotated(Kind::Pod, "openshift.io/scc")
 }

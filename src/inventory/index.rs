@@ -10,7 +10,7 @@ use crate::model::{Event, Kind, ObjectMeta, Pod, Ref, Resource};
 /// An inventory with its indexes.
 pub struct Index<'a> {
     pub inventory: &'a Inventory,
-    pods_by_subject: OnceLock<BTreeMap<Ref<'a>, Vec<&'a Pod>>>,
+    pods_by_subject: OnceLock<BTreeMap<Ref<'a>, Box<[&'a Pod]>>>,
     events_by_object: OnceLock<HashMap<Ref<'a>, Vec<&'a Event>>>,
 }
 
@@ -65,18 +65,18 @@ impl<'a> Index<'a> {
     }
 
     /// Every pod, under its subject, in a stable order.
-    pub fn pods_by_subject(&self) -> &BTreeMap<Ref<'a>, Vec<&'a Pod>> {
+    pub fn pods_by_subject(&self) -> &BTreeMap<Ref<'a>, Box<[&'a Pod]>> {
         self.pods_by_subject.get_or_init(|| {
-            let mut pods: BTreeMap<_, Vec<_>> = BTreeMap::new();
-            for pod in self.inventory.all::<Pod>() {
-                pods.entry(self.subject_of(pod)).or_default().push(pod);
-            }
-            pods
+            // Built in bulk, as growing it pod by pod would leave half of it empty.
+            let mut pods: Vec<_> = self.inventory.all::<Pod>().collect();
+            pods.sort_by_cached_key(|pod| self.subject_of(pod));
+            let families = pods.chunk_by(|a, b| self.subject_of(a) == self.subject_of(b));
+            families.map(|family| (self.subject_of(family[0]), family.into())).collect()
         })
     }
 
     pub fn pods_of(&self, subject: Ref<'a>) -> &[&'a Pod] {
-        self.pods_by_subject().get(&subject).map_or(&[], Vec::as_slice)
+        self.pods_by_subject().get(&subject).map_or(&[], |pods| pods)
     }
 
     /// The Warning events about this very object, not an earlier one of its name; newest first.

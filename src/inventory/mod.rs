@@ -24,6 +24,8 @@ pub struct Inventory {
     pub coverage: Coverage,
     /// How many distinct objects were read, by kind, whether or not they were kept.
     pub counts: BTreeMap<String, u64>,
+    /// Whether anything shows that SCC admission and OpenShift's controllers are at work here.
+    pub is_openshift: bool,
     /// Each list is sorted by namespace and name.
     objects: BTreeMap<Kind, Vec<Object>>,
     /// Those that own a workload, directly or not; sorted by namespace, name and kind.
@@ -101,14 +103,6 @@ impl Inventory {
     /// The custom resource that `owner` names, for a child in `namespace`.
     pub fn custom_owner(&self, namespace: &str, owner: &OwnerReference) -> Option<&Custom> {
         find_custom(&self.custom_owners, namespace, owner).map(|position| &self.custom_owners[position])
-    }
-
-    /// Whether anything shows that SCC admission and OpenShift's controllers are at work here.
-    pub fn is_openshift(&self) -> bool {
-        let annotated = |kind, key| self.of_kind(kind).iter().any(|object| object.metadata().annotations.has(key));
-        self.origin.openshift_version.is_some()
-            || annotated(Kind::Namespace, "openshift.io/sa.scc.uid-range")
-            || annotated(Kind::Pod, "openshift.io/scc")
     }
 
     /// Forgets the namespaces that `is_kept` refuses, and all that is in them.

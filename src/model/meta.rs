@@ -27,7 +27,6 @@ proto_model! {
     pub struct OwnerReference {
         #[prost(string, tag = 1)] pub kind: String,
         #[prost(string, tag = 3)] pub name: String,
-        #[prost(string, tag = 4)] pub uid: String,
         #[prost(string, tag = 5)] pub api_version: String,
         #[prost(bool, tag = 6)] pub controller: bool,
     }

@@ -31,7 +31,7 @@ impl Capture {
 
     /// Takes an origin whose time is the newest one among the objects.
     pub fn describe(self, origin: &mut Origin) {
-        origin.version = self.version;
+        origin.version = self.version.or(origin.version.take());
         // Collecting can take an hour. Measured from its end, a pod that was seconds old when read would look stuck.
         if let (Some(start), Some(end)) = (self.times.first(), self.times.last()) {
             origin.observed_at = origin.observed_at.clamp(*start, *end);
