@@ -7,6 +7,7 @@ use itertools::Itertools;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use rayon::prelude::*;
 
+use super::overview::brief_notes;
 use super::phrases::{self, lead, some_lines};
 use crate::report::{CheckResult, Cluster, Finding, Report, Status, printable};
 
@@ -26,6 +27,9 @@ fn suite(cluster: &Cluster, findings: &[&Finding]) -> TestSuite {
     let mut suite = TestSuite::new(legal(&cluster.name));
     if let Some(time) = cluster.observed_at {
         suite.extra.insert("timestamp".into(), time.strftime("%Y-%m-%dT%H:%M:%S").to_string().into());
+    }
+    if !cluster.notes.is_empty() {
+        suite.set_system_out(lines(&brief_notes(&cluster.notes)));
     }
     if !cluster.problems.is_empty() {
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);

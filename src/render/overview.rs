@@ -91,6 +91,21 @@ pub fn notes(report: &Report) -> Vec<String> {
     per_cluster(report, |cluster| cluster.notes.clone())
 }
 
+/// The first few notes, with only the last two steps of a long path.
+pub fn brief_notes(notes: &[String]) -> Vec<String> {
+    const MOST_NOTES: usize = 3;
+    const LONG_PATH: usize = 40;
+    let shorten = |word: &str| match word.rmatch_indices('/').nth(1) {
+        Some((start, _)) if word.len() > LONG_PATH => format!("…{}", &word[start..]),
+        _ => word.to_owned(),
+    };
+    let mut lines = notes.iter().take(MOST_NOTES).map(|note| note.split(' ').map(shorten).join(" ")).collect_vec();
+    if notes.len() > MOST_NOTES {
+        lines.push(format!("The JSON report has {}.", count(notes.len() - MOST_NOTES, "more note")));
+    }
+    lines
+}
+
 /// Each sentence once, after the names of its clusters if the report has several.
 fn per_cluster(report: &Report, sentences: impl Fn(&Cluster) -> Vec<String>) -> Vec<String> {
     let mut clusters_by_sentence: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();

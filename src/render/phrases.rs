@@ -137,20 +137,10 @@ pub fn spans(text: &str) -> impl Iterator<Item = (&str, bool)> {
 /// "9 Pods, 2 Nodes and 3 other objects", from the kind of each object, with at most `most` kinds named.
 fn kinds<'a>(kinds: impl Iterator<Item = &'a str>, most: usize) -> String {
     let mut sorted = kinds.counts().into_iter().sorted_by_key(|(kind, number)| (Reverse(*number), *kind));
-    let mut parts = sorted.by_ref().take(most).map(|(kind, number)| plural(number, kind)).collect_vec();
+    let mut parts = sorted.by_ref().take(most).map(|(kind, number)| count(number, kind)).collect_vec();
     parts.extend(sorted.map(|(_, number)| number).sum1().map(|number: usize| count(number, "other object")));
     let last = parts.pop().unwrap_or_default();
     if parts.is_empty() { last } else { format!("{} and {last}", parts.join(", ")) }
-}
-
-/// `count` for nouns such as Ingress and `NetworkPolicy`.
-fn plural(number: usize, noun: &str) -> String {
-    match noun.strip_suffix("cy") {
-        _ if number == 1 => count(number, noun),
-        Some(stem) => format!("{number} {stem}cies"),
-        None if noun.ends_with("ss") => format!("{number} {noun}es"),
-        None => count(number, noun.trim_end_matches('s')),
-    }
 }
 
 /// The text after its lead-in, or nothing if it is empty.

@@ -34,10 +34,15 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(shown).collect()
 }
 
-/// "1 node", "3 nodes". The noun must take a plain `s`.
+/// "1 node", "3 nodes", and likewise for kinds such as Ingress, Endpoints and `NetworkPolicy`.
 pub fn count(number: impl Display, noun: &str) -> String {
     let number = number.to_string();
-    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+    match noun.strip_suffix("cy") {
+        _ if number == "1" => format!("1 {noun}"),
+        Some(stem) => format!("{number} {stem}cies"),
+        None if noun.ends_with("ss") => format!("{number} {noun}es"),
+        None => format!("{number} {}s", noun.trim_end_matches('s')),
+    }
 }
 
 /// "a, b and 7 more", with at most `most` items named.
@@ -53,4 +58,11 @@ pub fn list_some(items: impl IntoIterator<Item = impl Display>, most: usize) -> 
 #[test]
 fn printable_text_has_no_escapes_or_line_breaks() {
     assert_eq!(printable("a\x1b[2J\nb\u{202e}é"), "a\u{fffd}[2J b\u{fffd}é");
+}
+
+#[test]
+fn counts_take_the_right_plural() {
+    let counted = ["node", "Ingress", "Endpoints", "NetworkPolicy", "day"].map(|noun| count(2, noun));
+    assert_eq!(counted, ["2 nodes", "2 Ingresses", "2 Endpoints", "2 NetworkPolicies", "2 days"]);
+    assert_eq!(count(1, "Ingress"), "1 Ingress");
 }

@@ -8,6 +8,7 @@ mod damage;
 mod generate;
 mod layouts;
 mod live;
+mod omissions;
 mod properties;
 mod snapshots;
 mod support;

@@ -40,6 +40,33 @@ fn encodings_and_what_surrounds_the_output_change_nothing() {
 }
 
 #[test]
+fn prompts_and_fences_change_nothing() {
+    let prompts = [
+        "$",
+        "%",
+        "❯",
+        "sh-4.4#",
+        "bash-5.1$",
+        "/ #",
+        "me@mac ~ %",
+        "(venv) me@host:~/a$",
+        "[root@m ~]#",
+        r"C:\Users\me>",
+        r"PS C:\>",
+        "PS /home/me>",
+    ];
+    let prompts = prompts.map(|prompt| (format!("{prompt} kubectl get pv,pods -A"), prompt));
+    let fences = [("{code:yaml}", "{code}"), ("{noformat}", "{noformat}"), ("~~~yaml", "~~~")];
+    for clean in clean_texts() {
+        let expected = outcome(scan("dump.txt", &clean));
+        for (before, after) in prompts.iter().map(|(before, after)| (before.as_str(), *after)).chain(fences) {
+            let text = format!("{before}\n{clean}{before}\n{clean}{after}");
+            assert_eq!(outcome(scan("dump.txt", text)), expected, "{before}");
+        }
+    }
+}
+
+#[test]
 fn json_with_misleading_indentation_is_cut_by_its_syntax() {
     let text = r#"{"items": [
   {

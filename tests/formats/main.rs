@@ -94,3 +94,15 @@ fn what_a_baseline_and_waivers_set_apart_is_shown() {
         assert_says(&render(&compared(), format), &phrases);
     }
 }
+
+#[test]
+fn notes_are_shown_briefly() {
+    let mut report = spread(1, 1);
+    let note = |number| format!("support-bundle/cluster-resources/custom-resources/engines/{number}.yaml is odd.");
+    report["clusters"][0]["notes"] = (0..5).map(note).collect();
+    for format in ["table", "markdown", "jira", "junit"] {
+        let text = render(&report, format);
+        assert_says(&text, &["…/engines/0.yaml", "The JSON report has 2 more notes."]);
+        assert!(!text.contains("support-bundle"), "{text}");
+    }
+}

@@ -186,7 +186,7 @@ fn coverage(console: &mut Console, report: &Report) {
         few if few.len() <= FEW_REASONS => few.iter().for_each(|reason| console.line(reason)),
         _ => console.line(&format!("Checks: {}. HTML, JSON and --check ID say why.", overview::gaps(report))),
     }
-    for note in &some_lines(overview::notes(report), MOST_LINES) {
+    for note in &overview::brief_notes(&overview::notes(report)) {
         console.line(note);
     }
 }

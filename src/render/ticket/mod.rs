@@ -24,6 +24,7 @@ pub struct Tickets<'a> {
     report: &'a Report,
     versions: Vec<String>,
     problems: Vec<String>,
+    notes: Vec<String>,
 }
 
 impl<'a> Tickets<'a> {
@@ -31,7 +32,8 @@ impl<'a> Tickets<'a> {
         let versions =
             [some_lines(overview::clusters(report), MOST_LINES), some_lines(overview::scopes(report), MOST_LINES)]
                 .concat();
-        Self { report, versions, problems: some_lines(overview::problems(report), MOST_LINES) }
+        let problems = some_lines(overview::problems(report), MOST_LINES);
+        Self { report, versions, problems, notes: overview::brief_notes(&overview::notes(report)) }
     }
 
     /// The ticket for the whole report. With one cause, it is the ticket for that cause.
@@ -121,6 +123,10 @@ impl<'a> Tickets<'a> {
         page.list(self.versions.iter().cloned());
         if self.report.redaction.is_some() {
             page.paragraph(overview::REDACTED);
+        }
+        if !self.notes.is_empty() {
+            page.heading(2, "Notes on what was read");
+            page.list(self.notes.iter().cloned());
         }
     }
 

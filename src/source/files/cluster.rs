@@ -8,6 +8,7 @@ use super::decode::{Damage, Found};
 use super::layout::{Holds, Place, Role};
 use super::location::Location;
 use super::tally::Tally;
+use super::{omissions, sniff};
 use crate::inventory::{Builder, Inventory, Wanted};
 use crate::model::{Kind, Namespace, Object};
 
@@ -35,8 +36,8 @@ pub struct Cluster<'a> {
     saved_singly: BTreeSet<Kind>,
     /// The kinds that are known to lack objects or values.
     doubted: BTreeSet<Kind>,
-    /// Files that a collector named after a kind but left empty.
-    pub empty_files: Vec<(Kind, Location)>,
+    /// Files with nothing in them but comments. Whether that is damage depends on the other files.
+    pub blank_files: Vec<Arc<File>>,
     /// Each file with the namespace `kube-system`, and its uid, which tells clusters apart.
     pub identities: Vec<(String, Location)>,
 }
@@ -51,7 +52,7 @@ impl<'a> Cluster<'a> {
             damage: BTreeMap::new(),
             saved_singly: BTreeSet::new(),
             doubted: BTreeSet::new(),
-            empty_files: Vec::new(),
+            blank_files: Vec::new(),
             identities: Vec::new(),
         }
     }
@@ -92,6 +93,34 @@ impl<'a> Cluster<'a> {
         *first = first.clone().min((line, sentence));
     }
 
+    /// Records a file of which nothing can be audited. That is damage if its path promises a kind.
+    pub fn unusable(&mut self, at: &Location, place: &Place, why: &str) {
+        let sentence = format!("{at} {why}.");
+        match place.promise() {
+            holds @ Holds::Kind(_) => self.fail(at, holds, 1, sentence),
+            Holds::Unrelated if !at.is_given() => {}
+            _ => self.note(sentence),
+        }
+    }
+
+    /// Takes an error that kubectl or the server wrote in place of objects.
+    pub fn error_message(&mut self, File { at, place }: &File, line: usize, message: &[u8]) {
+        if omissions::is_not_served(message) {
+            return;
+        }
+        let lost = omissions::lost_to(message, place.promise());
+        let what = lost.and_then(Holds::kind).map_or("something".into(), |kind| format!("a list of {}", kind.plural()));
+        let sentence = format!("{at}, line {line}, is an error message, so {what} was not collected.");
+        // A collector asks for all that it can think of, and some of that always fails.
+        let was_asked_for = at.is_given() || (place.holds == Holds::Unknown && place.likely_kind.is_some());
+        match (lost, place.holds) {
+            (Some(holds), _) if was_asked_for => self.fail(at, holds, line, sentence),
+            (_, Holds::Kind(kind)) => self.doubt(kind, sentence),
+            (_, Holds::Unknown) => self.note(sentence),
+            (_, Holds::Unrelated) => {}
+        }
+    }
+
     pub fn first_damage(&self) -> Option<&str> {
         self.damage
             .iter()
@@ -100,12 +129,7 @@ impl<'a> Cluster<'a> {
     }
 
     pub fn finish(mut self, name: &str) -> Inventory {
-        // troubleshoot.sh leaves one beside its record of the error, which is then no damage.
-        for (kind, at) in std::mem::take(&mut self.empty_files) {
-            if !self.doubted.contains(&kind) {
-                self.fail(&at, Holds::Kind(kind), 1, format!("{at} holds no JSON or YAML."));
-            }
-        }
+        self.judge_blank_files();
         let coverage = &mut self.builder.coverage;
         for (file, tally) in self.tallies.values() {
             tally.cover(&file.at, &file.place, coverage);
@@ -134,6 +158,21 @@ impl<'a> Cluster<'a> {
         inventory
     }
 
+    fn judge_blank_files(&mut self) {
+        let stored = self.tallies.values().filter(|(_, tally)| tally.has_only_stored_objects());
+        let dump_folders: BTreeSet<_> = stored.map(|(file, _)| file.at.folder()).collect();
+        let is_expected = |file: &Arc<File>| {
+            // troubleshoot.sh leaves one beside its record of the error, and Helm and Kustomize among manifests.
+            let is_explained = file.place.holds.kind().is_some_and(|kind| self.doubted.contains(&kind));
+            let is_in_dump = file.place.holds != Holds::Unknown || dump_folders.contains(file.at.folder());
+            is_explained || (file.at.is_yaml() && !is_in_dump)
+        };
+        self.blank_files.retain(|file| !is_expected(file));
+        for file in std::mem::take(&mut self.blank_files) {
+            self.unusable(&file.at, &file.place, sniff::NO_SYNTAX);
+        }
+    }
+
     fn with_tally(&mut self, part: &Part, work: impl FnOnce(&mut Self, &mut Tally)) {
         let mut tally = self.tallies.remove(&part.id).map(|(_, tally)| tally).unwrap_or_default();
         work(self, &mut tally);
@@ -146,7 +185,16 @@ impl<'a> Cluster<'a> {
                 tally.count(&object);
                 self.add_object(file, object);
             }
-            Found::Custom(custom) => self.builder.add_custom(*custom),
+            Found::Custom(custom) => {
+                if let Some(why) = omissions::hidden_in(&custom) {
+                    self.note(format!("{} {why}.", file.at));
+                }
+                self.builder.add_custom(*custom);
+            }
+            Found::Failure { line, message } => self.error_message(file, line, message.as_bytes()),
+            Found::Deletion => {
+                self.note(format!("{} records deletions; those objects were audited as last seen.", file.at));
+            }
             Found::List { .. } => {
                 let mut inner = Tally::default();
                 self.end_list(file, &mut inner, found);

@@ -4,8 +4,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::SyncSender;
 
-use memchr::memmem;
-
 use super::cluster::{File, Part};
 use super::decode::{Damage, Found, Head, Hints, Piece, Syntax};
 use super::layout::Holds;
@@ -85,20 +83,15 @@ impl<'a, 'b> Feed<'a, 'b> {
         self.damage(damage);
     }
 
-    pub fn finish(mut self) {
-        let file = self.documents.part.file.clone();
-        if self.seen == 0 && self.list.is_none() {
-            if let Some(kind) = file.place.holds.kind() {
-                lock(&self.cluster).empty_files.push((kind, file.at.clone()));
-            } else if file.at.is_given() {
-                lock(&self.cluster).note(format!("{} holds no Kubernetes objects.", file.at));
-            }
-        }
+    /// Returns the file if it had no JSON, YAML or error message in it.
+    pub fn finish(mut self) -> Option<Arc<File>> {
+        let is_empty = self.seen == 0 && self.list.is_none();
         self.abandon_list();
         if self.documents.bytes > 0 {
             self.send(None);
             lock(&self.cluster).end(&self.documents.part, None);
         }
+        is_empty.then_some(self.documents.part.file)
     }
 
     fn open(&mut self) -> &mut Open {
@@ -177,16 +170,6 @@ impl Sink for Feed<'_, '_> {
 
     fn error_message(&mut self, line: usize, message: &[u8]) {
         self.seen += 1;
-        if memmem::find(message, b"the server doesn't have a resource type").is_some() {
-            // Then there was nothing to collect.
-            return;
-        }
-        let file = &self.documents.part.file;
-        let sentence = format!("{}, line {line}, is an error message, so something was not collected.", file.at);
-        match file.place.holds {
-            Holds::Kind(kind) => lock(&self.cluster).doubt(kind, sentence),
-            Holds::Unknown => lock(&self.cluster).note(sentence),
-            Holds::Unrelated => {}
-        }
+        lock(&self.cluster).error_message(&self.documents.part.file, line, message);
     }
 }

@@ -52,6 +52,11 @@ impl Holds {
         if self == Self::Unknown { other } else { self }
     }
 
+    /// From a name such as `pods` or `deployments.apps`.
+    pub fn of_resource(name: &str) -> Self {
+        name.split_once('.').map_or_else(|| Self::named(name), |(plural, group)| Self::in_group(group, plural))
+    }
+
     fn named(name: &str) -> Self {
         kind_named(name).map_or(Self::Unrelated, Self::Kind)
     }
@@ -108,6 +113,11 @@ impl Place {
             place.role = Role::PassedOver;
         }
         place
+    }
+
+    /// What the layout, or else the name, says that the file holds.
+    pub fn promise(&self) -> Holds {
+        self.holds.or(self.likely_kind.map_or(Holds::Unknown, Holds::Kind))
     }
 
     fn with_role(role: Role) -> Self {
@@ -174,8 +184,7 @@ fn inspect(folders: &[&str], file: &str) -> Option<Place> {
 
 /// troubleshoot.sh.
 fn support_bundle(folders: &[&str], file: &str) -> Option<Place> {
-    let custom =
-        |name: &str| name.split_once('.').map_or(Holds::Unrelated, |(plural, group)| Holds::in_group(group, plural));
+    let custom = |name: &str| if name.contains('.') { Holds::of_resource(name) } else { Holds::Unrelated };
     Some(match *folders {
         [.., "cluster-resources", "custom-resources"] => Place::new(custom(file), None),
         [.., "cluster-resources", "custom-resources", name] => Place::new(custom(name), Some(file)),

@@ -64,6 +64,14 @@ impl Location {
         self.steps.last().map_or("", String::as_str)
     }
 
+    pub fn folder(&self) -> &[String] {
+        self.steps.split_last().map_or(&[], |(_, folder)| folder)
+    }
+
+    pub fn is_yaml(&self) -> bool {
+        is_among(split_extension(self.name()).1, &["yaml", "yml"])
+    }
+
     pub fn naming(&self) -> Naming {
         let (rest, last) = split_extension(self.name());
         let extension = if is_among(last, COMPRESSED_EXTENSIONS) { split_extension(rest).1 } else { last };

@@ -10,6 +10,7 @@ mod feed;
 mod layout;
 mod limits;
 mod location;
+mod omissions;
 mod reader;
 mod sniff;
 mod split;

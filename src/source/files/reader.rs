@@ -43,14 +43,18 @@ impl<'a> Reader<'a, '_> {
         self.haul.clusters.entry(name.to_owned()).or_insert_with(new).clone()
     }
 
-    fn objects(&mut self, file: File, text: &mut Window) {
+    fn objects(&mut self, file: File, text: &mut Window, is_blank: bool) {
         let cluster = self.cluster(&file.at);
-        let mut feed = Feed::new(file, cluster, &self.batches);
+        let mut feed = Feed::new(file, cluster.clone(), &self.batches);
         if let Err(error) = split(text, &mut feed) {
             let start = &text.view()[..text.view().len().min(sniff::LENGTH)];
             feed.stop(text.line_number(), &format!("cannot be read further: {}", reason(&error)), start);
         }
-        feed.finish();
+        match feed.finish() {
+            Some(file) if is_blank => lock(&cluster).blank_files.push(file),
+            Some(file) => lock(&cluster).unusable(&file.at, &file.place, sniff::NO_SYNTAX),
+            None => {}
+        }
     }
 }
 
@@ -69,14 +73,18 @@ impl Visitor for Reader<'_, '_> {
             return Ok(());
         }
         outcome?;
+        let place = Place::of(at);
         if let Some(refusal) = sniff::refusal(&start) {
             if at.is_given() {
                 bail!("{at} {refusal}");
             }
+            // Collectors save tables on purpose, but not under such a name.
+            if at.naming() == Naming::JsonOrYaml {
+                lock(&self.cluster(at)).unusable(at, &place, &refusal);
+            }
             self.haul.refusal.get_or_insert_with(|| format!("{at} {refusal}"));
             return Ok(());
         }
-        let place = Place::of(at);
         match (place.role, place.holds) {
             (Role::Time, _) => lock(&self.cluster(at)).capture.read_times(&start),
             (Role::Version, _) => lock(&self.cluster(at)).capture.read_version(&start),
@@ -89,7 +97,8 @@ impl Visitor for Reader<'_, '_> {
             }
             (Role::Errors, _) => {}
             _ if is_promising(at, &place) || sniff::resembles_objects(&start) => {
-                self.objects(File { at: at.clone(), place }, &mut Window::new(&mut start.chain(content)));
+                let file = File { at: at.clone(), place };
+                self.objects(file, &mut Window::new(&mut start.chain(content)), sniff::is_blank(&start));
             }
             // An empty tar file is all zeros.
             _ if at.naming() == Naming::Archive && !start.starts_with(&[0; 1024]) => {
@@ -105,8 +114,13 @@ impl Visitor for Reader<'_, '_> {
         lock(&self.cluster(at)).fail(at, Place::of(at).holds, 0, sentence);
     }
 
-    fn link(&mut self, at: &Location) {
-        if at.naming() == Naming::JsonOrYaml && self.wants(at) {
+    fn link(&mut self, at: &Location, is_folder: bool) {
+        let is_missed = if is_folder {
+            self.wants(&at.join("any.yaml".as_ref()))
+        } else {
+            matches!(at.naming(), Naming::JsonOrYaml | Naming::Archive) && self.wants(at)
+        };
+        if is_missed {
             let (cluster, sentence) = (self.cluster(at), format!("{at} is a link, and was not followed."));
             match Place::of(at).holds {
                 Holds::Kind(kind) => lock(&cluster).doubt(kind, sentence),

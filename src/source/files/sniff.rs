@@ -7,11 +7,20 @@ pattern!(TABLE = r"\A(.*\n){0,3}(NAMESPACE|NAME|LAST SEEN) {2,}[A-Z]");
 pattern!(DESCRIPTION = r"\A(.*\n){0,3}Name:(\t| {2,})\S+\s*\n[A-Z]");
 pattern!(REPORT = r#"(?s)\A\s*\{\s*("schemaVersion" *:.*"clusters" *:|"(about|clusters)" *:.*"checks" *:)"#);
 pattern!(INTERNAL_TYPES = r#"\A\s*\{\s*"selfLink" *:[^\[]*"Items" *:"#);
+pattern!(COLOURED = r#"\x1b\[[\d;]*m"?(apiVersion|kind|items)"?\x1b"#);
+pattern!(BLANK = r"\A(\s|#.*|---|\.\.\.)*\z");
 
 /// How much of a file is looked at.
 pub const LENGTH: usize = 4096;
 
 pub const HOW_TO_SAVE: &str = "save objects with `kubectl get KINDS -A -o json`";
+
+pub const NO_SYNTAX: &str = "holds no JSON or YAML";
+
+/// Whether it has nothing but comments and marks between documents.
+pub fn is_blank(start: &[u8]) -> bool {
+    BLANK.is_match(start)
+}
 
 pub fn resembles_objects(start: &[u8]) -> bool {
     OBJECTS.is_match(start)
@@ -25,6 +34,8 @@ pub fn refusal(start: &[u8]) -> Option<String> {
         "has the internal types that only a very old kubectl wrote"
     } else if resembles_objects(start) && !DESCRIPTION.is_match(start) {
         return None;
+    } else if COLOURED.is_match(start) {
+        "has a terminal's colour codes in it"
     } else if TABLE.is_match(start) {
         "is a table from `kubectl get`, which lacks the fields that checks read"
     } else if DESCRIPTION.is_match(start) {

@@ -43,6 +43,10 @@ impl Tally {
         }
     }
 
+    pub fn has_only_stored_objects(&self) -> bool {
+        self.objects > 0 && !self.has_manifests
+    }
+
     pub fn lose(&mut self, holds: Holds) {
         self.damaged.insert(holds);
     }

@@ -25,8 +25,8 @@ pub trait Visitor {
     /// A file, folder or archive could not be read, or not to its end.
     fn unreadable(&mut self, at: &Location, error: &io::Error);
 
-    /// A link was not followed.
-    fn link(&mut self, at: &Location);
+    /// A link was not followed. In an archive it is never known to lead to a folder.
+    fn link(&mut self, at: &Location, is_folder: bool);
 }
 
 pub fn is_stdin(path: &Path) -> bool {
@@ -58,7 +58,7 @@ pub fn walk(path: &Path, visitor: &mut dyn Visitor) -> Result<()> {
         };
         let at = locate(entry.path());
         if entry.file_type().is_symlink() {
-            visitor.link(&at);
+            visitor.link(&at, entry.path().is_dir());
         } else if entry.file_type().is_file() && visitor.wants(&at) {
             match File::open(entry.path()) {
                 Ok(file) => stored_file(&at, file, visitor)?,
@@ -114,6 +114,11 @@ fn read_head(content: &mut dyn Read) -> (Vec<u8>, io::Result<usize>) {
     (head, outcome)
 }
 
+/// The crate's own messages quote the bytes that it took for a header.
+fn broken_tar() -> io::Error {
+    io::Error::other("the archive is cut short or corrupt")
+}
+
 /// Opens the layers of one stored file. An `io::Error` is damage to a layer; any other error ends the scan.
 struct Unpacker<'a> {
     visitor: &'a mut dyn Visitor,
@@ -163,22 +168,38 @@ impl Unpacker<'_> {
     }
 
     fn tar(&mut self, at: &Location, content: &mut dyn Read, layers: usize) -> Result<()> {
-        // The crate's own messages quote the bytes that it took for a header.
-        let broken = |_| io::Error::other("the archive is cut short or corrupt");
+        let mut head = Vec::new();
+        loop {
+            self.tar_entries(at, &mut head.chain(&mut *content), layers)?;
+            // An archive ends with two empty blocks, of which one is left. After its padding, another may follow.
+            let mut padding = 0;
+            head = loop {
+                let (block, length) = read_head(content);
+                if length? == 0 || block.iter().any(|byte| *byte != 0) {
+                    break block;
+                }
+                padding += block.len() as u64;
+            };
+            if padding < TAR_BLOCK {
+                return Err(broken_tar().into());
+            } else if Packing::of(&head) != Packing::Tar {
+                // Reading on verifies a checksum around it.
+                return Ok(io::copy(content, &mut io::sink()).map(drop)?);
+            }
+        }
+    }
+
+    fn tar_entries(&mut self, at: &Location, content: &mut dyn Read, layers: usize) -> Result<()> {
         let mut archive = tar::Archive::new(content);
         for entry in archive.entries()? {
-            let mut entry = entry.map_err(broken)?;
+            let mut entry = entry.map_err(|_| broken_tar())?;
             let inner = at.join(&entry.path()?);
             let entry_type = entry.header().entry_type();
             if entry_type.is_symlink() || entry_type.is_hard_link() {
-                self.visitor.link(&inner);
+                self.visitor.link(&inner, false);
             } else if entry_type.is_file() && self.visitor.wants(&inner) {
                 self.open(&inner, &mut entry, layers)?;
             }
-        }
-        // An archive ends with two empty blocks, of which one is left. Reading on also verifies a checksum around it.
-        if io::copy(archive.into_inner(), &mut io::sink())? < TAR_BLOCK {
-            return Err(broken(ErrorKind::UnexpectedEof.into()).into());
         }
         Ok(())
     }
@@ -190,7 +211,7 @@ impl Unpacker<'_> {
             // Older PowerShell writes backslashes.
             let inner = at.join(String::from_utf8_lossy(entry.name_raw()).replace('\\', "/").as_ref());
             if entry.is_symlink() {
-                self.visitor.link(&inner);
+                self.visitor.link(&inner, false);
             } else if entry.is_file() && self.visitor.wants(&inner) {
                 match archive.by_index(index) {
                     Ok(entry) => self.open(&inner, &mut self.allowance.spend(entry), layers)?,

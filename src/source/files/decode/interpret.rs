@@ -16,6 +16,18 @@ pub struct Interpreter<'a> {
 impl Interpreter<'_> {
     pub fn interpret(&self, tree: &Value, hints: Hints) -> Found {
         let stated = Head { api_version: text_of(&tree["apiVersion"]), kind: text_of(&tree["kind"]) };
+        if stated.kind == "Status" && tree["status"] == "Failure" {
+            let message = format!("Error from server ({}): {}", text_of(&tree["reason"]), text_of(&tree["message"]));
+            return Found::Failure { line: self.line, message };
+        }
+        // `kubectl get --output-watch-events` wraps each object.
+        if stated.kind.is_empty() && tree["object"].is_object() {
+            match tree["type"].as_str() {
+                Some("ADDED" | "MODIFIED" | "ERROR") => return self.interpret(&tree["object"], hints),
+                Some("DELETED") => return Found::Deletion,
+                _ => {}
+            }
+        }
         let is_list = tree.get("items").is_some() && (stated.is_list() || !is_named(tree));
         if is_list || tree.is_array() { self.list(tree, stated, hints) } else { self.object(tree, stated, hints) }
     }

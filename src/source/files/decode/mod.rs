@@ -53,6 +53,13 @@ pub enum Found {
         items: Vec<Found>,
     },
     Damage(Damage),
+    /// The server's answer to a request that failed, in kubectl's words.
+    Failure {
+        line: usize,
+        message: String,
+    },
+    /// The watch event for an object that is gone.
+    Deletion,
     Nothing,
 }
 

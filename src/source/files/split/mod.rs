@@ -58,7 +58,14 @@ pattern!(YAML_START = r#"\A(#.*\r)?\s*(-(\s|\z)|["']?[\w./<-]+["']? *:(\s|\z)|\{
 pattern!(ERROR_MESSAGE = r"\A(Error from server|error: |Error: |Unable to connect to|The connection to the server )");
 // What a terminal, a chat message or `2>&1` puts around the output.
 pattern!(
-    CHATTER = r"\A((?i:warning): |[IWEF]\d{4} \d\d:|```|\$ |\[?\w+@[\w.-]+[: ].*[$#] |PS \w:|Cluster info dumped|No resources found)"
+    CHATTER = r"(?x) \A(
+        (?i:warning):\x20 | [IWEF]\d{4}\x20\d\d: | Cluster\x20info\x20dumped | No\x20resources\x20found
+        # The fences of Markdown and Jira.
+        | ``` | ~~~ | \{(code|noformat)(:\w[^}]*)?\}
+        # Prompts: a sign, perhaps after a shell, a folder or a user and host; then those of themes and of Windows.
+        | (\(\S+\)\x20)? ( [$%] | ([a-zA-Z][\w.-]* | [/~][^:]* | \[?[\w.-]+@[\w.-]+([:\x20].*|\])?) [$\#%] ) (\s|\z)
+        | (?u:[❯➜›λ]) | PS\x20(\w:|/) | [A-Z]:\\.*>
+    )"
 );
 
 pub fn split(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
