@@ -37,7 +37,7 @@ items:
         spec:
           hostNetwork: true
           serviceAccountName: scheduler-admin
-          containers: [{name: main, image: registry.example.com/scheduler:1.6}]
+          containers: [{name: main, image: registry.example.com/scheduler:1.6, ports: [{containerPort: 9443, hostPort: 9443}]}]
     status: &healthy {observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1}
 
   - apiVersion: v1

@@ -1,14 +1,12 @@
-//! Compares a report with an earlier one. A finding is resolved only if this scan looked for it and it is gone.
+//! Compares a report with an earlier one.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 
-use super::Selection;
-use crate::checks;
-use crate::model::Kind;
-use crate::report::{Change, Cluster, Finding, Report, Status, Subject};
+use super::sight::Sight;
+use crate::report::{Change, Cluster, Finding, Report};
 
 /// No baseline stands for the first night, on which everything is new.
 pub fn compare(report: &mut Report, baseline: Option<Report>) -> Result<()> {
@@ -19,15 +17,23 @@ pub fn compare(report: &mut Report, baseline: Option<Report>) -> Result<()> {
         (Some(_), None) => bail!("it is not redacted, and this report is"),
         (None, _) => bail!("it is redacted, and this report is not"),
     }
-    let pairs = pair_clusters(&report.clusters, &baseline.clusters)?;
-    let mut earlier: HashMap<_, _> = HashMap::new();
-    let lists = [baseline.findings, baseline.waived, baseline.hidden, baseline.unverified.take().unwrap_or_default()];
+    let known = [std::mem::take(&mut baseline.clusters), std::mem::take(&mut baseline.absent_clusters)].concat();
+    let pairs = pair_clusters(&report.clusters, &known)?;
+    let mut names: BTreeMap<_, _> = pairs.iter().map(|(now, before)| (&before.name, now.name.clone())).collect();
+    let mut absent = Vec::new();
+    for cluster in known.iter().filter(|cluster| !pairs.iter().any(|(_, before)| before.name == cluster.name)) {
+        let is_taken = |name: &str| report.clusters.iter().any(|present| present.name == name);
+        let name = if is_taken(&cluster.name) { cluster.other_name(is_taken) } else { cluster.name.clone() };
+        names.insert(&cluster.name, name.clone());
+        absent.push(Cluster { name, uid: cluster.uid.clone(), ..Cluster::default() });
+    }
+
+    let mut earlier = HashMap::new();
+    let lists = [baseline.findings, baseline.waived, baseline.hidden, baseline.unverified.unwrap_or_default()];
     for mut finding in lists.into_iter().flatten() {
-        let before = baseline.clusters.iter().find(|cluster| cluster.name == finding.cluster);
-        finding.first_seen = finding.first_seen.or(before.and_then(|cluster| cluster.observed_at));
-        if let Some((now, _)) = pairs.iter().find(|(_, before)| before.name == finding.cluster) {
-            finding.cluster.clone_from(&now.name);
-        }
+        let scanned = || known.iter().find(|cluster| cluster.name == finding.cluster)?.observed_at;
+        finding.first_seen = finding.first_seen.or_else(scanned);
+        finding.cluster = names.get(&finding.cluster).cloned().unwrap_or(finding.cluster);
         finding.id = Finding::id_of(&finding.cluster, &finding.check, &finding.subject);
         earlier
             .insert(finding.id.clone(), Finding { change: None, previous_severity: None, caused_by: None, ..finding });
@@ -44,13 +50,12 @@ pub fn compare(report: &mut Report, baseline: Option<Report>) -> Result<()> {
             before.and_then(|before| before.first_seen).or_else(|| *observed_at.get(&finding.cluster)?);
     }
 
-    let sight =
-        |now| Sight::new(now, pairs.iter().find(|(each, _)| std::ptr::eq(*each, now)).map(|(_, before)| *before));
-    let sights: BTreeMap<_, _> =
-        report.clusters.iter().map(|now| Ok((&now.name, sight(now)?))).collect::<Result<_>>()?;
+    let sights = pairs.iter().map(|(now, before)| Ok((&now.name, Sight::new(now, before)?)));
+    let sights: BTreeMap<_, _> = sights.collect::<Result<_>>()?;
     let was_looked_for = |finding: &Finding| sights.get(&finding.cluster).is_some_and(|sight| sight.covers(finding));
-    let (resolved, unverified) = earlier.into_values().partition(was_looked_for);
-    (report.resolved, report.unverified) = (Some(resolved), Some(unverified));
+    let (resolved, unverified): (_, Vec<_>) = earlier.into_values().partition(was_looked_for);
+    absent.retain(|cluster| unverified.iter().any(|finding| finding.cluster == cluster.name));
+    (report.resolved, report.unverified, report.absent_clusters) = (Some(resolved), Some(unverified), absent);
     Ok(())
 }
 
@@ -85,64 +90,4 @@ fn pair_clusters<'a>(now: &'a [Cluster], before: &'a [Cluster]) -> Result<Vec<(&
 
 fn same_uid(a: &Cluster, b: &Cluster) -> bool {
     a.uid.is_some() && a.uid == b.uid
-}
-
-/// What a scan of one cluster looked at.
-struct Sight<'a> {
-    now: &'a Cluster,
-    before: Option<&'a Cluster>,
-    selection: Selection,
-    passed_over: HashSet<(&'a str, &'a Subject)>,
-}
-
-impl<'a> Sight<'a> {
-    fn new(now: &'a Cluster, before: Option<&'a Cluster>) -> Result<Self> {
-        let passed_over =
-            now.checks.iter().flat_map(|check| check.passed_over.iter().map(|subject| (check.id.as_str(), subject)));
-        Ok(Self {
-            now,
-            before,
-            selection: Selection::new(&[], &[], now.scope.clone())?,
-            passed_over: passed_over.collect(),
-        })
-    }
-
-    fn covers(&self, finding: &Finding) -> bool {
-        let subject = &finding.subject;
-        let (Some(check), Some(result)) =
-            (checks::find(&finding.check), self.now.checks.iter().find(|each| each.id == finding.check))
-        else {
-            return false;
-        };
-        let sees = |cluster: &Cluster, kind: Kind| {
-            let home = if kind.is_namespaced() { subject.home() } else { "" };
-            cluster
-                .seen_only_in
-                .get(kind.name())
-                .is_none_or(|namespaces| namespaces.contains(home) || (home.is_empty() && !namespaces.is_empty()))
-        };
-        let sees_needed = |group: &&[Kind]| match Kind::from_name(&subject.kind).filter(|kind| group.contains(kind)) {
-            Some(kind) => {
-                sees(self.now, kind)
-                    || self
-                        .before
-                        .is_some_and(|before| !sees(before, kind) && group.iter().any(|kind| sees(self.now, *kind)))
-            }
-            None => group.iter().any(|kind| sees(self.now, *kind)),
-        };
-        let saw_more_before = |kind| {
-            self.before.is_some_and(|before| before.is_complete() && sees(before, kind)) && !sees(self.now, kind)
-        };
-        let did_run = match result.status {
-            Status::Passed | Status::Failed => true,
-            // With everything at hand, a check that no longer applies has nothing left to find.
-            Status::Skipped => check.reads.kinds().all(|kind| !self.now.seen_only_in.contains_key(kind.name())),
-            Status::Incomplete => false,
-        };
-        did_run
-            && self.selection.includes(subject)
-            && !self.passed_over.contains(&(check.id, subject))
-            && check.reads.needs.iter().all(sees_needed)
-            && !check.reads.uses.iter().copied().any(saw_more_before)
-    }
 }

@@ -1,80 +1,120 @@
-//! Puts the reports of several clusters into one.
+//! Puts the reports of several clusters, or several reports of one, together.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
+use anyhow::Result;
 use itertools::Itertools;
 
-use crate::report::{Cluster, Report, SCHEMA_VERSION};
+use super::Selection;
+use crate::report::{Cluster, Finding, Report, SCHEMA_VERSION};
 
-/// Hidden findings are shown again. Of two scans of one cluster that asked the same, the later one stands.
-pub fn merge(mut parts: Vec<Report>) -> Report {
-    drop_superseded(&mut parts);
+/// Hidden findings are shown again.
+pub fn merge(reports: Vec<Report>) -> Result<Report> {
     let mut merged =
-        Report { schema_version: SCHEMA_VERSION, redaction: common_redaction(&parts), ..Report::default() };
-    let mut names = BTreeSet::new();
-    for mut part in parts {
-        make_names_unique(&mut part, &mut names);
-        merged.clusters.extend(part.clusters);
-        merged.findings.extend(part.findings.into_iter().chain(part.hidden));
-        merged.waived.extend(part.waived);
-        merged.about.extend(part.about);
-        merged.waiver_notices.extend(part.waiver_notices);
-        for (all, own) in [(&mut merged.resolved, part.resolved), (&mut merged.unverified, part.unverified)] {
-            if let Some(own) = own {
-                all.get_or_insert_default().extend(own);
+        Report { schema_version: SCHEMA_VERSION, redaction: common_redaction(&reports), ..Report::default() };
+    let mut scans: Vec<Report> = Vec::new();
+    for mut report in reports {
+        report.findings.append(&mut report.hidden);
+        for cluster in std::mem::take(&mut report.clusters) {
+            let scan = take_scan(&mut report, cluster);
+            match scans.iter().position(|known| can_join(&known.clusters[0], &scan.clusters[0])) {
+                Some(position) => scans[position] = join(std::mem::take(&mut scans[position]), scan)?,
+                None => scans.push(scan),
             }
         }
+        append(&mut merged, report);
+    }
+    make_names_unique(&mut scans);
+    for scan in scans {
+        append(&mut merged, scan);
     }
     merged.waiver_notices = merged.waiver_notices.into_iter().unique().collect();
-    merged
+    Ok(merged)
 }
 
-fn drop_superseded(parts: &mut [Report]) {
-    let mut latest: Vec<(usize, &Cluster)> = Vec::new();
-    let mut superseded = Vec::new();
-    let clusters =
-        parts.iter().enumerate().flat_map(|(part, report)| report.clusters.iter().map(move |each| (part, each)));
-    for (part, cluster) in clusters.sorted_by_key(|(_, cluster)| std::cmp::Reverse(cluster.observed_at)) {
-        if latest.iter().any(|(other_part, other)| *other_part != part && is_same_scan(cluster, other)) {
-            superseded.push((part, cluster.name.clone()));
-        } else {
-            latest.push((part, cluster));
-        }
-    }
-    for (part, name) in superseded {
-        parts[part].clusters.retain(|cluster| cluster.name != name);
-        parts[part].lists_mut().for_each(|findings| findings.retain(|finding| finding.cluster != name));
+/// Moves one cluster's findings into a report of its own.
+fn take_scan(report: &mut Report, cluster: Cluster) -> Report {
+    let take = |all: &mut Vec<Finding>| {
+        let is_its = |finding: &Finding| finding.cluster == cluster.name;
+        if all.iter().all(is_its) { std::mem::take(all) } else { all.extract_if(.., |each| is_its(each)).collect() }
+    };
+    Report {
+        findings: take(&mut report.findings),
+        waived: take(&mut report.waived),
+        resolved: report.resolved.as_mut().map(take),
+        unverified: report.unverified.as_mut().map(take),
+        ..Report::of(cluster)
     }
 }
 
-fn is_same_scan(a: &Cluster, b: &Cluster) -> bool {
-    let asks_the_same =
-        || a.scope == b.scope && a.checks.iter().map(|each| &each.id).eq(b.checks.iter().map(|each| &each.id));
-    a.name == b.name && a.uid == b.uid && if a.uid.is_some() { asks_the_same() } else { a == b }
-}
-
-/// Ids and rows go by a cluster's name, and many clusters call themselves `kubernetes`.
-fn make_names_unique(part: &mut Report, taken: &mut BTreeSet<String>) {
-    let mut renamed = BTreeMap::new();
-    for cluster in &mut part.clusters {
-        let mut name = cluster.name.clone();
-        let mut suffixes = cluster
-            .uid
-            .iter()
-            .map(|uid| uid.chars().take(8).collect())
-            .chain((2..).map(|number: u64| number.to_string()));
-        while !taken.insert(name.clone()) {
-            name = format!("{}-{}", cluster.name, suffixes.next().unwrap_or_default());
-        }
-        if name != cluster.name {
-            renamed.insert(std::mem::replace(&mut cluster.name, name.clone()), name);
+fn append(all: &mut Report, part: Report) {
+    all.clusters.extend(part.clusters);
+    all.absent_clusters.extend(part.absent_clusters);
+    if all.findings.is_empty() {
+        // The one list that can be huge is not copied.
+        all.findings = part.findings;
+    } else {
+        all.findings.extend(part.findings);
+    }
+    all.waived.extend(part.waived);
+    all.about.extend(part.about);
+    all.waiver_notices.extend(part.waiver_notices);
+    for (all, own) in [(&mut all.resolved, part.resolved), (&mut all.unverified, part.unverified)] {
+        if let Some(own) = own {
+            all.get_or_insert_default().extend(own);
         }
     }
-    if !renamed.is_empty() {
-        for finding in part.lists_mut().flatten() {
-            finding.cluster = renamed.get(&finding.cluster).unwrap_or(&finding.cluster).clone();
+}
+
+/// Two scans of one cluster can be told as one if they differ in their checks or in their namespaces, but not in both.
+fn can_join(a: &Cluster, b: &Cluster) -> bool {
+    let same_checks = a.checks.iter().map(|each| &each.id).eq(b.checks.iter().map(|each| &each.id));
+    let asks_alike = a.scope == b.scope || (same_checks && a.scope.excluded_namespaces == b.scope.excluded_namespaces);
+    a.name == b.name && a.uid == b.uid && if a.uid.is_some() { asks_alike } else { a == b }
+}
+
+/// The later scan stands, and the earlier adds what the later did not ask for.
+fn join(a: Report, b: Report) -> Result<Report> {
+    let (mut earlier, mut later) = if a.clusters[0].observed_at > b.clusters[0].observed_at { (b, a) } else { (a, b) };
+    let (old, mut new) = (earlier.clusters.remove(0), later.clusters.remove(0));
+    let selection = Selection::of(&new.scope)?;
+    let has_check = |id: &str| new.checks.iter().any(|check| check.id == id);
+    for findings in earlier.lists_mut() {
+        findings.retain(|finding| !(has_check(&finding.check) && selection.includes(&finding.subject)));
+    }
+    let other_checks = old.checks.iter().filter(|check| !has_check(&check.id)).cloned().collect_vec();
+    let widens = old.scope != new.scope && !new.scope.namespaces.is_empty();
+    if widens || !other_checks.is_empty() {
+        new.problems = new.problems.into_iter().chain(old.problems).unique().collect();
+        new.seen_only_in.extend(old.seen_only_in);
+        new.uid_matrix = new.uid_matrix.or(old.uid_matrix);
+        new.taint_matrix = new.taint_matrix.or(old.taint_matrix);
+    }
+    if widens {
+        for (check, old) in new.checks.iter_mut().zip(old.checks).filter(|(new, old)| old.status > new.status) {
+            *check = old;
         }
-        part.renew_ids();
+        let is_all = old.scope.namespaces.is_empty();
+        new.scope.namespaces =
+            new.scope.namespaces.into_iter().chain(old.scope.namespaces).unique().filter(|_| !is_all).collect();
+    }
+    new.checks.extend(other_checks);
+    later.clusters.push(new);
+    append(&mut later, earlier);
+    Ok(later)
+}
+
+/// Ids and rows go by a cluster's name, and many clusters call themselves `kubernetes`. All that share a name get a
+/// suffix, so that none depends on the order of the reports.
+fn make_names_unique(scans: &mut [Report]) {
+    let shared: BTreeSet<_> = scans.iter().map(|scan| scan.clusters[0].name.clone()).duplicates().collect();
+    let mut taken: BTreeSet<_> = scans.iter().map(|scan| scan.clusters[0].name.clone()).collect();
+    for scan in scans.iter_mut().filter(|scan| shared.contains(&scan.clusters[0].name)) {
+        let name = scan.clusters[0].other_name(|name| taken.contains(name));
+        scan.lists_mut().flatten().for_each(|finding| finding.cluster.clone_from(&name));
+        scan.renew_ids();
+        taken.insert(name.clone());
+        scan.clusters[0].name = name;
     }
 }
 

@@ -7,6 +7,7 @@ mod merge;
 mod narrow;
 mod plan;
 mod selection;
+mod sight;
 mod status;
 mod waivers;
 

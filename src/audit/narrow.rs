@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::Selection;
 use crate::report::{Cluster, Report, Status};
@@ -24,13 +24,16 @@ impl Selection {
             self.narrow_matrices(cluster);
             self.narrow_scope(cluster)?;
         }
+        ensure!(
+            report.clusters.iter().any(|cluster| !cluster.checks.is_empty()),
+            "none of the chosen checks was run for these reports"
+        );
         report.about.retain(|check, _| self.includes_check(check));
         Ok(())
     }
 
     fn narrow_matrices(&self, cluster: &mut Cluster) {
-        let has_check = |prefix| cluster.checks.iter().any(|check| check.id.starts_with(prefix));
-        let (shows_uids, shows_taints) = (has_check("uid-"), has_check("daemonset-untolerated"));
+        let (shows_uids, shows_taints) = (self.shows_uid_matrix(), self.shows_taint_matrix());
         cluster.uid_matrix.take_if(|matrix| {
             matrix.rows.retain(|row| self.includes_namespace(&row.namespace));
             matrix.rows.is_empty() || !shows_uids
@@ -46,7 +49,7 @@ impl Selection {
 
     /// The result may serve as a baseline, so its scope must not claim more than both choices allow.
     fn narrow_scope(&self, cluster: &mut Cluster) -> Result<()> {
-        let (earlier, asked) = (Self::new(&[], &[], cluster.scope.clone())?, self.scope());
+        let (earlier, asked) = (Self::of(&cluster.scope)?, self.scope());
         let scope = &mut cluster.scope;
         scope.excluded_namespaces.extend(asked.excluded_namespaces.iter().cloned());
         if !asked.namespaces.is_empty() {
@@ -56,11 +59,7 @@ impl Selection {
                 .iter()
                 .filter(|name| earlier.includes_namespace(name) && !scope.namespaces.contains(name));
             scope.namespaces = scope.namespaces.iter().chain(within).cloned().collect();
-            anyhow::ensure!(
-                !scope.namespaces.is_empty(),
-                "the report of {} does not cover those namespaces",
-                cluster.name
-            );
+            ensure!(!scope.namespaces.is_empty(), "the report of {} does not cover those namespaces", cluster.name);
         }
         Ok(())
     }

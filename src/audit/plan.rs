@@ -6,6 +6,7 @@ use super::causes::{self, Candidate};
 use super::{Selection, matrices, status};
 use crate::checks::{Check, Draft, Facts, Settings};
 use crate::inventory::{Inventory, Wanted};
+use crate::model::{Kind, Object};
 use crate::report::{CheckResult, Cluster, Finding, Report, Status};
 
 /// What to audit, validated once.
@@ -24,10 +25,17 @@ impl Plan {
     pub fn audit(&self, inventory: &Inventory) -> Report {
         let facts = Facts::new(inventory, &self.settings);
         let checks: Vec<_> = self.selection.checks().collect();
-        let (results, candidates): (Vec<_>, Vec<_>) = checks.par_iter().map(|check| self.run(check, &facts)).unzip();
+        let is_in_scope = |object: &Object| self.selection.includes_namespace(object.home());
+        let has_subjects = self.selection.scope().namespaces.is_empty()
+            || Kind::ALL.iter().flat_map(|kind| inventory.of_kind(*kind)).any(is_in_scope);
+        let (mut results, candidates): (Vec<_>, Vec<_>) =
+            checks.par_iter().map(|check| self.run(check, &facts)).unzip();
+        // A mistyped namespace must not read as a clean one.
+        for result in results.iter_mut().filter(|result| !has_subjects && result.status == Status::Passed) {
+            *result = CheckResult::new(&result.id, Status::Skipped, "Nothing was found in the chosen namespaces.");
+        }
         let (origin, wanted) = (inventory.origin.clone(), self.wanted());
-        let shows_uids = checks.iter().any(|check| check.id.starts_with("uid-"));
-        let shows_taints = self.selection.includes_check("daemonset-untolerated");
+        let (shows_uids, shows_taints) = (self.selection.shows_uid_matrix(), self.selection.shows_taint_matrix());
         let cluster = Cluster {
             name: origin.name,
             uid: origin.uid,

@@ -36,6 +36,19 @@ impl Selection {
         Ok(selection)
     }
 
+    /// Every check, in the namespaces that a report was asked for.
+    pub fn of(scope: &Scope) -> Result<Self> {
+        Self::new(&[], &[], scope.clone())
+    }
+
+    pub fn shows_uid_matrix(&self) -> bool {
+        self.checks().any(|check| check.id.starts_with("uid-"))
+    }
+
+    pub fn shows_taint_matrix(&self) -> bool {
+        self.includes_check("daemonset-untolerated")
+    }
+
     pub fn checks(&self) -> impl Iterator<Item = &'static Check> {
         checks::ALL.iter().filter(|check| self.includes_check(check.id))
     }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::checks::{Check, Outcome};
 use crate::inventory::{Inventory, Wanted};
-use crate::model::Kind;
+use crate::model::{Kind, Object};
 use crate::report::{CheckResult, Status, count, list_some};
 
 pub fn of(check: &Check, inventory: &Inventory, outcome: &Outcome) -> CheckResult {
@@ -33,8 +33,8 @@ pub fn of(check: &Check, inventory: &Inventory, outcome: &Outcome) -> CheckResul
 pub fn seen_only_in(inventory: &Inventory, wanted: &Wanted) -> BTreeMap<String, BTreeSet<String>> {
     let partly_seen = |kind: &Kind| {
         let read = inventory.coverage.of(*kind);
-        let with_objects = inventory.of_kind(*kind).iter().map(|object| &object.metadata().namespace).dedup();
-        let namespaces: BTreeSet<_> = read.namespaces.iter().chain(with_objects).cloned().collect();
+        let with_objects = inventory.of_kind(*kind).iter().map(Object::home).dedup();
+        let namespaces: BTreeSet<_> = read.namespaces.iter().cloned().chain(with_objects.map(str::to_owned)).collect();
         (!read.whole && !read.not_served).then(|| (kind.name().to_owned(), namespaces))
     };
     wanted.kinds.iter().filter_map(partly_seen).collect()

@@ -7,7 +7,7 @@ use globset::GlobSet;
 use itertools::Itertools;
 use jiff::civil::Date;
 
-use super::{causes, globs};
+use super::{Selection, causes, globs};
 use crate::report::{Finding, Report, Severity, Waived};
 
 #[derive(Debug, Default)]
@@ -15,6 +15,8 @@ pub struct Policy {
     /// Replaces the severity of a check's findings.
     pub severities: BTreeMap<&'static str, Severity>,
     pub waivers: Vec<Waiver>,
+    /// The config file asks for redaction, which a command without that flag must not ignore.
+    pub demands_redaction: bool,
 }
 
 #[derive(Debug)]
@@ -54,8 +56,10 @@ impl Policy {
     pub fn apply(&self, report: &mut Report, today: Date, hides_names: bool) -> Result<()> {
         let mut index = WaiverIndex::new(&self.waivers)?;
         let mut is_used = vec![false; self.waivers.len()];
-        // A saved report may have been waived already.
-        for finding in report.findings.iter_mut().chain(&mut report.waived) {
+        // A saved report may have been waived already, by a waiver that has expired since.
+        report.findings.append(&mut report.waived);
+        for finding in &mut report.findings {
+            finding.waiver.take_if(|waived| waived.expires.is_some_and(|last_day| last_day < today));
             finding.severity = self.severities.get(finding.check.as_str()).copied().unwrap_or(finding.severity);
             for position in index.matching(finding) {
                 let waiver = &self.waivers[position];
@@ -70,9 +74,14 @@ impl Policy {
 
         let checks =
             report.clusters.iter().flat_map(|cluster| &cluster.checks).map(|check| &check.id).unique().collect_vec();
+        let scopes: Vec<_> = report.clusters.iter().map(|cluster| Selection::of(&cluster.scope)).try_collect()?;
         for (waiver, is_used) in self.waivers.iter().zip(is_used) {
-            let was_looked_for =
-                || globs(&waiver.globs[0]).map(|glob| glob.is_empty() || checks.iter().any(|id| glob.is_match(id)));
+            let [check, _, namespace, ..] = &waiver.globs;
+            let was_looked_for = || {
+                let is_in_scope =
+                    namespace.as_ref().is_none_or(|name| scopes.iter().any(|scope| scope.includes_namespace(name)));
+                globs(check).map(|glob| is_in_scope && (glob.is_empty() || checks.iter().any(|id| glob.is_match(id))))
+            };
             let notice = match waiver.expired(today) {
                 Some(last_day) => format!("expired on {last_day}"),
                 None if !is_used && was_looked_for()? => "is unused: it matched nothing in this scan".to_owned(),

@@ -8,7 +8,7 @@ use crate::rules::refused::{FAILED_CREATE, Refused};
 pub const CHECK: Check = Check {
     id: "admission-refused",
     severity: Severity::High,
-    reads: Reads::needs(&[Kind::WORKLOADS]).uses(&[Kind::Pod]).events(&[FAILED_CREATE]),
+    reads: Reads::needs(&[Kind::WORKLOADS]).uses(&[Kind::Pod, Kind::ResourceQuota]).events(&[FAILED_CREATE]),
     manual: Manual {
         finds: "A workload is short of pods, or its rollout is stuck, because their creation is refused. It names the \
                 policy, the fields and the service account, for Pod Security, PodSecurityPolicy, SCCs, quotas, \
@@ -51,7 +51,7 @@ fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
 }
 
 /// The refusal names its webhook or quota. A quota is its cause only if it is used up in a resource that was asked for.
-/// Neither kind is declared: they matter only if the checks that report them run, and those have them read.
+/// Webhooks are not declared: they matter only if the check that reports them runs, and that has them read.
 fn link(cx: &Context<'_>, draft: Draft, namespace: &str, refusal: &Refusal<'_>) -> Draft {
     match refusal.gate {
         Gate::WebhookUnreachable => under_webhook(cx, draft, refusal.name),
@@ -99,7 +99,23 @@ mod tests {
             + &refused_deployment("none", "{}", "replicas: 0", "odd");
         let drafts = Scene::new(&objects).drafts(&CHECK);
         assert_eq!([drafts[0].severity, drafts[1].severity], [Some(Severity::High), Some(Severity::Critical)]);
-        assert!(drafts[0].fix.contains(r#"{"hard":{"limits.memory":"2Gi","pods":"4"}}"#), "{}", drafts[0].fix);
+        assert!(drafts[0].fix.contains(r#"{"op":"replace","path":"/spec/hard/limits.memory","value":"2Gi"}"#));
+    }
+
+    #[test]
+    fn a_quota_that_has_been_raised_since_is_never_lowered() {
+        let quota = "- {kind: ResourceQuota, metadata: {name: budget}, status: {hard: {limits.memory: 9Gi, pods: '50'}, used: {limits.memory: 1Gi, pods: '30'}}}";
+        let draft = &Scene::new(&(refused_deployment("half", "{}", "replicas: 2", QUOTA) + quota)).drafts(&CHECK)[0];
+        assert!(draft.fix.starts_with("The quota has room now.") && !draft.fix.contains("kubectl"));
+    }
+
+    #[test]
+    fn a_sibling_without_the_refused_access_does_not_lend_its_account() {
+        let text = "unable to validate against any security context constraint: [provider restricted: .spec.securityContext.hostNetwork: Invalid value]";
+        let objects = refused_deployment("web", "{hostNetwork: true, hostPID: true}", "replicas: 0", text)
+            + "- {kind: Deployment, metadata: {name: vault}, spec: {template: {spec: {serviceAccountName: vault, hostPID: true}}},
+                  status: {replicas: 1, updatedReplicas: 1}}";
+        assert!(!Scene::new(&objects).drafts(&CHECK)[0].fix.contains("vault"));
     }
 
     #[test]

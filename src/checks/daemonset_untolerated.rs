@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::kit::prelude::*;
 use crate::rules::daemon_sets::Spread;
 use crate::rules::placement::tolerates;
-use crate::rules::taints::Purpose;
+use crate::rules::taints::{Purpose, tolerations_for};
 
 pub const CHECK: Check = Check {
     id: "daemonset-untolerated",
@@ -67,7 +67,6 @@ fn judge<'a>(cx: &Context<'a>, set: Workload<'a>, spread: &Spread<'a>) -> Option
             count(survivors.len(), "pod")
         ));
     }
-    let needed = needed_tolerations(nodes_by_taint.into_keys());
     let draft = Draft::new(set.reference(), format_args!("taint {taint} is not tolerated"), message.join(" "))
         .severity(if spread.is_shut_out || near_miss.is_some() { Severity::High } else { Severity::Medium })
         .evidence("nodes", list_some(&nodes, 10))
@@ -82,7 +81,7 @@ fn judge<'a>(cx: &Context<'a>, set: Workload<'a>, spread: &Spread<'a>) -> Option
         .evidence("pods that will not come back", list_some(survivors.iter().map(|pod| &pod.metadata.name), 5))
         .related(nodes.iter().map(|name| Ref::new(Kind::Node, "", name)))
         .verify(verify(set, &nodes));
-    Some(with_fix(cx, draft, set, taint, &needed))
+    Some(with_fix(cx, draft, set, nodes_by_taint.into_keys()))
 }
 
 /// A toleration for the taint's key that misses it. One whose value is another pool's is a choice, not a slip.
@@ -101,32 +100,30 @@ fn near_miss<'a>(
     })
 }
 
-/// One toleration for each key and effect: by value if there is just one, else for any value.
-fn needed_tolerations<'a>(taints: impl Iterator<Item = &'a Taint>) -> Vec<Toleration> {
-    let by_key = taints
-        .sorted_by_key(|taint| (&taint.key, &taint.effect))
-        .dedup_by_with_count(|a, b| (&a.key, &a.effect) == (&b.key, &b.effect));
-    let toleration = |(values, taint): (usize, &Taint)| {
-        let value = if values == 1 { taint.value.clone() } else { String::new() };
-        let operator = if value.is_empty() { "Exists" } else { "Equal" }.to_owned();
-        Toleration { key: taint.key.clone(), operator, value, effect: taint.effect.clone() }
-    };
-    by_key.map(toleration).collect()
-}
-
-fn with_fix<'a>(cx: &Context<'a>, draft: Draft, set: Workload<'a>, taint: &Taint, needed: &[Toleration]) -> Draft {
-    let mut lost = cx.lost_tolerations().get(&set.reference()).into_iter().flatten();
-    if let Some(lost) = lost.find(|lost| lost.tolerations.iter().any(|toleration| tolerates(toleration, taint))) {
-        return draft.caused_by("toleration-not-propagated", set.reference()).advise(format_args!(
-            "Its owner, {}, already tolerates {taint}, but the operator does not pass that on. Upgrade or fix the \
+/// A taint that the owner tolerates already is its operator's to fix; any other is the user's.
+fn with_fix<'a>(
+    cx: &Context<'a>,
+    mut draft: Draft,
+    set: Workload<'a>,
+    taints: impl Iterator<Item = &'a Taint>,
+) -> Draft {
+    let lost = cx.lost_tolerations().get(&set.reference()).map_or(&[][..], Vec::as_slice);
+    let owner_for = |taint: &Taint| lost.iter().find(|lost| lost.tolerations.iter().any(|each| tolerates(each, taint)));
+    let (dropped, others): (Vec<_>, Vec<_>) = taints.partition(|taint| owner_for(taint).is_some());
+    if let Some(lost) = dropped.first().and_then(|taint| owner_for(taint)) {
+        draft = draft.caused_by("toleration-not-propagated", set.reference()).advise(format_args!(
+            "Its owner, {}, already tolerates {}, but the operator does not pass that on. Upgrade or fix the \
              operator, which reverts edits to the DaemonSet.",
-            lost.owner.reference()
+            lost.owner.reference(),
+            list_some(&dropped, 3)
         ));
     }
-    let advice = format!("If it should run there, add the toleration {}.", list_some(needed, 5));
-    draft.change(set, advice, Some(add_tolerations(set, needed))).advise(format_args!(
+    let needed = tolerations_for(others);
+    let Some(first) = needed.first() else { return draft };
+    let advice = format!("If it should run there, add the toleration {}.", list_some(&needed, 5));
+    draft.change(set, advice, Some(add_tolerations(set, &needed))).advise(format_args!(
         "If it should not, exclude those nodes with its node affinity, or scan with --ignore-taint {}.",
-        taint.key
+        first.key
     ))
 }
 

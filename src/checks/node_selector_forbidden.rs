@@ -56,7 +56,7 @@ fn judge(cx: &Context<'_>, source: Authored<'_>, labels: &[String]) -> Option<Dr
     .evidence("nodeSelector", selected.iter().map(|(key, value)| format!("{key}={value}")).join(", "))
     .evidence("required node affinity", required.iter().map(requirement).join("; "));
     let (field, removals) = if required.is_empty() {
-        let pointer = |(key, _): &(&str, &str)| format!("nodeSelector/{}", key.replace('~', "~0").replace('/', "~1"));
+        let pointer = |(key, _): &(&str, &str)| format!("nodeSelector/{}", pointer_step(key));
         ("nodeSelector", selected.iter().map(pointer).collect())
     } else {
         ("affinity.nodeAffinity", Vec::new())

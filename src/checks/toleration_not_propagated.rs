@@ -19,7 +19,8 @@ pub const CHECK: Check = Check {
         expected: "An operator copies its resource's tolerations to the workloads that they are meant for.",
         fix: "Upgrade or fix the operator. An edit of the workload lasts only until the operator reverts it.",
         limits: "A workload is blamed only for tolerations that are plainly meant for it: at the top of the owner's \
-                 spec, in a section for all components or for its kind, or in a section that bears its name. An owner \
+                 spec, in a section for all components or for its kind, or in a section that bears its name, which \
+                 then replaces the one at the top. An owner \
                  that cannot be read is named in the check's reason; `rbac --discover` grants the right.",
     },
     run,
@@ -150,7 +151,9 @@ mod tests {
             ("{daemonsets: {tolerations: DISKS}}", &["node-agent"]),
             ("{nodeAgent: {podTemplate: {spec: {tolerations: DISKS}}}}", &["node-agent"]),
             ("{serverTolerations: DISKS}", &["server"]),
-            ("{pools: [{name: repo, tolerations: DISKS}]}", &["repo-server"]),
+            ("{pools: [{name: repo-server, tolerations: DISKS}]}", &["repo-server"]),
+            ("{node: {tolerations: DISKS}}", &[]),
+            ("{collection: {nodeAgent: {tolerations: DISKS}}}", &["node-agent"]),
             ("{backup: {tolerations: DISKS}}", &[]),
             ("{logs: {tolerations: DISKS}}", &[]),
         ] {
@@ -158,6 +161,20 @@ mod tests {
                 family(spec, &children).drafts(&CHECK).into_iter().map(|draft| draft.subject.name.replace("logs-", ""));
             assert_eq!(names.collect_vec(), blamed, "{spec}");
         }
+    }
+
+    #[test]
+    fn a_childs_own_section_replaces_the_top_but_not_a_section_for_all() {
+        let children = [("Deployment", "logs-server", DISKS)];
+        assert!(
+            family("{tolerations: [{key: gpu}], server: {tolerations: DISKS}}", &children).subjects(&CHECK).is_empty()
+        );
+        assert_eq!(
+            family("{all: {tolerations: [{key: gpu}]}, server: {tolerations: DISKS}}", &children)
+                .subjects(&CHECK)
+                .len(),
+            1
+        );
     }
 
     #[test]

@@ -16,6 +16,7 @@ use toml::{Spanned, Value};
 
 use super::{Cli, Command, saved};
 use crate::audit::{Policy, Selection, Waiver};
+use crate::checks;
 use crate::report::{Scope, Severity, Waived};
 
 /// In MiB: some fifty thousand waivers.
@@ -26,6 +27,8 @@ const ONLY_FOR_SCAN: [&str; 3] = ["baseline", "output", "report"];
 
 #[derive(Deserialize)]
 struct Tables {
+    #[serde(default)]
+    redact: bool,
     #[serde(default)]
     severity: BTreeMap<Spanned<String>, Severity>,
     #[serde(default)]
@@ -102,9 +105,11 @@ impl File {
 
     fn policy(&self) -> Result<Policy> {
         let tables: Tables = self.parse()?;
-        let mut policy = Policy::default();
+        let mut policy = Policy { demands_redaction: tables.redact, ..Policy::default() };
         // A plain id wins over a glob, wherever it stands.
-        for (pattern, severity) in tables.severity.iter().sorted_by_key(|(key, _)| !key.get_ref().contains('*')) {
+        for (pattern, severity) in
+            tables.severity.iter().sorted_by_key(|(key, _)| checks::find(key.get_ref()).is_some())
+        {
             let checks = Selection::new(std::slice::from_ref(pattern.get_ref()), &[], Scope::default());
             let checks = checks.with_context(|| format!("line {}", self.line(pattern.span())))?;
             policy.severities.extend(checks.checks().map(|check| (check.id, *severity)));

@@ -56,7 +56,7 @@ impl Input {
     /// Refuses an output file that would replace something that is being read.
     pub fn protect(&self, is_output: impl Fn(&Path) -> bool) -> Result<()> {
         match self.paths.iter().chain(&self.connection.kubeconfig).find(|path| is_output(path)) {
-            Some(path) => bail!("{} is being read, so it cannot be written too", path.display()),
+            Some(path) => bail!("{} is being read, so no output may replace it or a part of it", path.display()),
             None => Ok(()),
         }
     }
@@ -68,21 +68,23 @@ impl Input {
             // Their names can turn up in any message.
             wanted.kinds.extend([Kind::Node, Kind::Namespace]);
         }
-        let digest = |inventory| (plan.audit(&inventory), self.redact.then(|| Names::of(&inventory)));
+        let digest = |inventory| {
+            // The readers' buffers are free now, and the checks' threads could not reuse them.
+            mimalloc::collect(true);
+            (plan.audit(&inventory), self.redact.then(|| Names::of(&inventory)))
+        };
         let mut parts = Vec::new();
         for (part, own_names) in self.read(&wanted, digest)? {
             names.extend(own_names.unwrap_or_default());
             parts.push(part);
         }
-        Ok(Audit { report: audit::merge(parts), names })
+        Ok(Audit { report: audit::merge(parts)?, names })
     }
 
     /// The names that the arguments give away.
     pub fn names(&self) -> Names {
         let mut names = Names::default();
         self.connection.contexts.iter().for_each(|context| names.learn(Class::Cluster, context));
-        // Dumps are filed under their customer's name, and messages about damage repeat the path.
-        self.paths.iter().for_each(|path| names.learn(Class::Cluster, path.to_string_lossy().trim_end_matches('/')));
         self.connection.impersonate.iter().for_each(|user| names.learn(Class::User, user));
         names
     }
@@ -96,7 +98,8 @@ impl Input {
             digest(inventory)
         };
         if !self.paths.is_empty() {
-            let mut inventories = files::read(&self.paths, &wanted.with_older_kinds())?.into_iter();
+            let inventories = files::read(&self.paths, &wanted.with_older_kinds())?;
+            let mut inventories = inventories.into_iter().update(|inventory| inventory.remember_paths(&self.paths));
             // Clusters nested in a dump keep their own names.
             return Ok(inventories.next().map(named).into_iter().chain(inventories.map(&digest)).collect());
         }

@@ -1,5 +1,6 @@
 //! Standard output, standard error and files.
 
+use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
@@ -70,6 +71,15 @@ impl Destination {
         Ok(destination)
     }
 
+    /// Its present content, if it has any.
+    pub fn existing(&self) -> Option<File> {
+        File::open(&self.path).ok().filter(|file| file.metadata().is_ok_and(|metadata| metadata.len() > 0))
+    }
+
+    pub fn is_within(&self, folder: &Path) -> bool {
+        self.path.starts_with(resolve(folder))
+    }
+
     pub fn is(&self, path: &Path) -> bool {
         self.path == resolve(path)
     }
@@ -97,7 +107,7 @@ impl Destination {
 
     fn draft(&self) -> Result<NamedTempFile> {
         // tempfile's own mode is 0600, and a metrics collector has to read the file as another user.
-        let create = |path: &Path| std::fs::File::create_new(path);
+        let create = |path: &Path| File::create_new(path);
         let draft = tempfile::Builder::new().prefix(".cluster-audit-").make_in(self.folder(), create)?;
         if let Ok(existing) = self.path.metadata() {
             draft.as_file().set_permissions(existing.permissions())?;
@@ -107,5 +117,7 @@ impl Destination {
 }
 
 fn resolve(path: &Path) -> PathBuf {
-    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
+    // A link may lead to a file that does not exist yet.
+    let target = path.read_link().map_or(path.to_owned(), |target| path.with_file_name("").join(target));
+    target.canonicalize().or_else(|_| std::path::absolute(&target)).unwrap_or(target)
 }

@@ -1,6 +1,7 @@
 //! Sends a report to standard output and to the files of `--report`.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{Read, Write};
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -29,6 +30,18 @@ impl Outlets {
 
     pub fn writes(&self, path: &Path) -> bool {
         self.files.iter().any(|(destination, _)| destination.is(path))
+    }
+
+    /// Whether it would replace this file, or a JSON file under this folder that is not a report.
+    pub fn harms(&self, input: &Path) -> bool {
+        let is_dump = |file: File| {
+            let mut start = Vec::new();
+            file.take(256).read_to_end(&mut start).is_err()
+                || !String::from_utf8_lossy(&start).contains("\"schemaVersion\"")
+        };
+        let mut within =
+            self.files.iter().filter(|(destination, format)| *format == Format::Json && destination.is_within(input));
+        self.writes(input) || within.any(|(destination, _)| destination.existing().is_some_and(is_dump))
     }
 
     pub fn formats(&self) -> impl Iterator<Item = Format> {

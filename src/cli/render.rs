@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, ValueHint};
 
 use super::args::{CheckArgs, OutputArgs, ScopeArgs, VerdictArgs};
@@ -34,9 +34,13 @@ impl Render {
         if keeps_hiding {
             verdict.min_severity = reports.iter().map(|report| report.min_severity).min().flatten();
         }
-        let mut report = audit::merge(reports);
+        let mut report = audit::merge(reports)?;
         selection.narrow(&mut report)?;
         let is_redacted = report.redaction.is_some();
+        ensure!(
+            is_redacted || !policy.demands_redaction,
+            "the config file asks for redaction, which only a scan can do"
+        );
         policy.apply(&mut report, jiff::Zoned::now().date(), is_redacted)?;
         verdict.deliver(report)
     }

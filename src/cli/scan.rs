@@ -41,7 +41,7 @@ impl Scan {
             Key::VARIABLE
         );
         let verdict = Verdict::new(&self.output, self.verdict)?;
-        self.input.protect(|path| verdict.outlets.writes(path))?;
+        self.input.protect(|path| verdict.outlets.harms(path))?;
         let mut audit = self.input.audit(&plan)?;
         // Waivers go by the real names, and the baseline by the pseudonyms.
         policy.apply(&mut audit.report, jiff::Zoned::now().date(), key.is_some())?;

@@ -1,9 +1,8 @@
 //! `snapshot`: saves what checks read.
 
-use std::cell::RefCell;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, ValueHint};
 
 use super::Exit;
@@ -11,12 +10,13 @@ use super::args::CheckArgs;
 use super::input::Input;
 use super::output::{self, Destination};
 use crate::checks::{self, Check};
-use crate::inventory::{Inventory, Wanted};
-use crate::redact::{Key, Mapper, Names};
+use crate::inventory::Wanted;
+use crate::redact::{self, Names};
 use crate::report::count;
 use crate::source::snapshot;
 
 #[derive(Args)]
+#[command(mut_arg("namespaces", |flag| flag.help("Save only these namespaces, and cluster-scoped objects (repeatable)")))]
 pub struct Snapshot {
     /// The file to write, or - for standard output
     #[arg(value_hint = ValueHint::FilePath)]
@@ -30,7 +30,12 @@ pub struct Snapshot {
 impl Snapshot {
     pub fn run(self) -> Result<Exit> {
         let destination = (self.file.as_os_str() != "-").then(|| Destination::new(&self.file)).transpose()?;
-        self.input.protect(|path| destination.as_ref().is_some_and(|destination| destination.is(path)))?;
+        // `snapshot a.json b.json` is an easy slip for someone who is used to `scan`.
+        ensure!(
+            destination.as_ref().and_then(Destination::existing).is_none_or(snapshot::is_snapshot_file),
+            "{} exists and is not a snapshot; the file to write comes first",
+            self.file.display()
+        );
         let (selection, key) = (self.checks.selection(&self.input.scope)?, self.input.redaction_key()?);
         // Any check may be run on it later, and would take events that were left out for absent.
         let wanted = Wanted {
@@ -47,7 +52,11 @@ impl Snapshot {
             }
             inventories.push(inventory);
         }
-        let content = encode(&mut inventories, names, key.as_ref())?;
+        let mut content = Vec::new();
+        match key.filter(|_| inventories.iter().any(|inventory| inventory.origin.redaction.is_none())) {
+            Some(key) => redact::snapshot(&mut inventories, names, &key, &mut content)?,
+            None => snapshot::write(&inventories, None, &mut content)?,
+        }
         match &destination {
             Some(destination) => Destination::replace_all([(destination, content)])?,
             None => output::print(|out| Ok(out.write_all(&content)?))?,
@@ -59,19 +68,4 @@ impl Snapshot {
         output::tell(&format!("Saved what checks read of {} to {}.", count(objects, "object"), self.file.display()));
         Ok(if problems == 0 { Exit::Completed } else { Exit::Incomplete })
     }
-}
-
-fn encode(inventories: &mut [Inventory], names: Names, key: Option<&Key>) -> Result<Vec<u8>> {
-    let mut content = Vec::new();
-    let Some(key) = key.filter(|_| inventories.iter().any(|inventory| inventory.origin.redaction.is_none())) else {
-        return snapshot::write(inventories, None, &mut content).map(|()| content);
-    };
-    // A name can be mentioned before the field that shows it to be one, so a first pass only learns.
-    let names = RefCell::new(names);
-    snapshot::write(inventories, Some(&|tree| names.borrow_mut().learn_tree(&tree.take())), &mut std::io::sink())?;
-    let mapper = Mapper::new(&names.into_inner(), key)?;
-    for inventory in &mut *inventories {
-        inventory.origin.redaction = Some(key.fingerprint());
-    }
-    snapshot::write(inventories, Some(&|tree| mapper.redact(tree)), &mut content).map(|()| content)
 }

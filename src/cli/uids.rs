@@ -25,7 +25,7 @@ pub struct Uids {
 impl Uids {
     pub fn run(self) -> Result<Exit> {
         let outlets = Outlets::new(&self.output)?;
-        self.input.protect(|path| outlets.writes(path))?;
+        self.input.protect(|path| outlets.harms(path))?;
         let fits = |format| matches!(format, Format::Table | Format::Csv | Format::Html | Format::Json);
         ensure!(outlets.formats().all(fits), "`uids` writes only table, csv, html and json");
         let plan = Plan {

@@ -8,6 +8,7 @@ mod trim;
 mod workload;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 pub use builder::{Builder, fingerprint};
 pub use coverage::{Coverage, KindCoverage, Wanted};
@@ -47,6 +48,9 @@ pub struct Origin {
     pub observed_at: Time,
     /// The time is the newest one among the objects, so the capture may have been later.
     pub time_is_lower_bound: bool,
+    /// The paths that its problems and notes repeat. Dumps are filed under their customer's name, so redaction needs them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<String>,
     /// Set if the names are pseudonyms already: the fingerprint of their key.
     pub redaction: Option<String>,
 }
@@ -105,6 +109,14 @@ impl Inventory {
         find_custom(&self.custom_owners, namespace, owner).map(|position| &self.custom_owners[position])
     }
 
+    pub fn remember_paths(&mut self, paths: &[PathBuf]) {
+        let failures = self.coverage.failed_reads(Kind::ALL.iter().copied());
+        let is_repeated =
+            |path: &String| failures.iter().chain(&self.coverage.notes).any(|sentence| sentence.contains(path));
+        let typed = paths.iter().map(|path| path.to_string_lossy().trim_end_matches('/').to_owned());
+        self.origin.paths.extend(typed.filter(is_repeated));
+    }
+
     /// Forgets the namespaces that `is_kept` refuses, and all that is in them.
     pub fn narrow(&mut self, is_kept: impl Fn(&str) -> bool) {
         let is_kept = |namespace: &str| namespace.is_empty() || is_kept(namespace);
@@ -118,6 +130,9 @@ impl Inventory {
             read.namespaces.retain(|name| is_kept(name));
         }
         self.objects.values_mut().for_each(|objects| objects.retain(|object| is_kept(object.home())));
+        self.coverage
+            .notes
+            .insert("Only some namespaces were saved, so nothing is compared with the others.".to_owned());
         self.custom_owners.retain(|custom| is_kept(&custom.metadata.namespace));
         let present = self.objects.iter().filter(|(_, objects)| !objects.is_empty());
         self.counts = present.map(|(kind, objects)| (kind.name().to_owned(), objects.len() as u64)).collect();

@@ -14,12 +14,11 @@ use super::names::Class;
 use super::public::{is_host_name, is_public_domain};
 use super::{Key, Names};
 
-/// A host name's last label is letters only, so that `db.main` and its pod `db.main-0` keep a common prefix.
-const DOTTED: &str = r"(?:[A-Za-z0-9_-]+\.)+[A-Za-z]{2,}(?-u:\b)";
+/// A host name's last label has no dash, so that `db.main` and its pod `db.main-0` keep a common prefix.
+const DOTTED: &str = r"(?:[A-Za-z0-9_-]+\.)+[A-Za-z][A-Za-z0-9]+(?-u:\b)";
 const EMAIL: &str = r"[A-Za-z0-9._%+-]+@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}";
 /// Clouds write an address into names with dashes.
-const ADDRESS: &str =
-    r"(?:[0-9]{1,3}\.){3}[0-9]{1,3}|(?-u:\b)ip(?:-[0-9]{1,3}){4}|[0-9A-Fa-f]{0,4}(?::[0-9A-Fa-f]{0,4}){2,7}";
+const ADDRESS: &str = r"(?:::(?:ffff|FFFF):)?(?:[0-9]{1,3}\.){3}[0-9]{1,3}|(?-u:\b)ip(?:-[0-9]{1,3}){4}|[0-9A-Fa-f]{0,4}(?::[0-9A-Fa-f]{0,4}){2,7}";
 
 pub struct Mapper<'a> {
     key: &'a Key,
@@ -143,6 +142,14 @@ mod tests {
         for (text, expected) in [
             ("acme-api in ACME, not acmes", "ns#-api in ns#, not acmes"),
             ("etcd-ip-10-0-1-2.ec2.internal on ip-10-0-1-2, or ip-10-9-9-9", "etcd-node# on node#, or ip#"),
+            (
+                "nas.initech.dc1, harbor.initech.network, status.initech.de",
+                "host#.example, host#.example, host#.example",
+            ),
+            (
+                r#"pull mirror1:5000/app as user \"mallory\" from ::ffff:10.9.8.7"#,
+                r#"pull host#:5000/app as user \"user#\" from ip#"#,
+            ),
             ("globex-workers", "cluster#-workers"),
             (
                 "Get https://api.acme.example.com:6443/x and nfs01.dc1.initech",
@@ -153,7 +160,10 @@ mod tests {
                 r#"User "mallory" or ops@initech.com in /home/mallory/dump"#,
                 r#"User "user#" or user# in /home/user#/dump"#,
             ),
-            ("still attached to node worker-9; lookup filer on", "still attached to node node#; lookup host# on"),
+            (
+                "still attached to node worker-9; lookup filer on 10.0.0.1",
+                "still attached to node node#; lookup host# on ip#",
+            ),
         ] {
             assert_eq!(redacted(text), expected);
         }
@@ -163,6 +173,7 @@ mod tests {
     fn leaves_what_every_cluster_has() {
         for text in [
             "hypershift.openshift.io/default-security-context-uid and openshift.io/sa.scc.uid-range",
+            "its last user's data, as the DNS lookup failed; set 'Retain' in pods.v1",
             "openshift-monitoring at 2026-12-01T08:00:00Z from quay.io/x@sha256:abcd",
             "limits.memory=1.5Gi, securityContext.capabilities.drop, {.status.conditions[0].reason}, pods.yaml",
         ] {

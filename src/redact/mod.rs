@@ -7,13 +7,18 @@ mod names;
 mod public;
 mod tree;
 
+use std::cell::RefCell;
+use std::io::{self, Write};
+
 use anyhow::Result;
 pub use key::Key;
-pub use mapper::Mapper;
+use mapper::Mapper;
 pub use names::{Class, Names};
 
 use crate::audit::globs;
+use crate::inventory::Inventory;
 use crate::report::Report;
+use crate::source::snapshot;
 
 /// `names` holds what was learnt from the inventories; the report's own text adds to it.
 pub fn report(mut report: Report, mut names: Names, key: &Key) -> Result<Report> {
@@ -40,4 +45,15 @@ pub fn report(mut report: Report, mut names: Names, key: &Key) -> Result<Report>
         matrix.sort();
     }
     Ok(report)
+}
+
+pub fn snapshot(inventories: &mut [Inventory], names: Names, key: &Key, out: &mut dyn Write) -> Result<()> {
+    // A name can be mentioned before the field that shows it to be one, so a first pass only learns.
+    let names = RefCell::new(names);
+    snapshot::write(inventories, Some(&|tree| names.borrow_mut().learn_tree(&tree.take())), &mut io::sink())?;
+    let mapper = Mapper::new(&names.into_inner(), key)?;
+    for inventory in &mut *inventories {
+        inventory.origin.redaction = Some(key.fingerprint());
+    }
+    snapshot::write(inventories, Some(&|tree| mapper.redact(tree)), out)
 }

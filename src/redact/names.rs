@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::public::is_generic;
+use super::public::{is_generic, is_host_name};
 use crate::inventory::{Inventory, Workload};
 use crate::model::{Infrastructure, Kind, Node, Object, is_platform_namespace};
 
@@ -28,23 +28,23 @@ pub struct Names(BTreeMap<String, Class>);
 
 /// Messages mention things that no longer exist. Unquoted, only a word with a digit is taken for a name.
 const MENTIONS: &[(Class, &str)] = &[
-    (
-        Class::Node,
-        r#"\b[Nn]odes?:? (?:"([^" ]+)"|'([^' ]+)'|([a-z][a-z.-]*[0-9][a-z0-9.-]*[a-z0-9]|[a-z][a-z.-]*[0-9])\b)"#,
-    ),
+    (Class::Node, r#"\b[Nn]odes?:? (?:\\?["']([a-z0-9.-]+)\\?["']|([a-z][a-z.-]*[0-9](?:[a-z0-9.-]*[a-z0-9])?)\b)"#),
     (Class::Node, r"system:node:([a-z0-9.-]*[a-z0-9])"),
-    (Class::Namespace, r#"\b[Nn]amespaces?:? (?:"([^" ]+)"|'([^' ]+)')"#),
+    (Class::Namespace, r#"\b[Nn]amespaces?:? \\?["']([a-z0-9-]+)\\?["']"#),
     (Class::Namespace, r"\bnamespaces/([a-z0-9-]+)/"),
     (Class::Namespace, r"system:serviceaccounts?:([a-z0-9-]+)"),
-    (Class::User, r#"\b[Uu]ser(?:name)?:? ?(?:"([^"]+)"|'([^']+)'|=([A-Za-z0-9_.-]+))"#),
+    (Class::User, r#"\b[Uu]ser(?:name)?(?:(?:[:=] ?| )\\?["']([^"'\\\n]+)\\?["']|=([A-Za-z0-9_.-]+))"#),
     (Class::User, r"[/\\](?:home|Users)[/\\]([A-Za-z0-9_.-]+)"),
-    (Class::Host, r"(?:://|\blookup )([A-Za-z][A-Za-z0-9-]*)(?:[:/ ]|$)"),
+    (Class::Host, r"://([A-Za-z][A-Za-z0-9-]*)(?:[:/ ]|$)"),
+    (Class::Host, r"\blookup ([a-z][a-z0-9-]*)(?: on [0-9\[]|: no such host)"),
+    (Class::Host, r#"(?:^|[ "'])([a-z][a-z0-9-]*):[0-9]{2,5}/"#),
 ];
 
 impl Names {
     pub fn of(inventory: &Inventory) -> Self {
         let mut names = Self::default();
         names.learn(Class::Cluster, &inventory.origin.name);
+        inventory.origin.paths.iter().for_each(|path| names.learn(Class::Cluster, path));
         names.learn(Class::Uid, inventory.origin.uid.as_deref().unwrap_or_default());
         let listed = inventory.coverage.kinds.values().flat_map(|kind| &kind.namespaces);
         listed.for_each(|namespace| names.learn(Class::Namespace, namespace));
@@ -135,7 +135,9 @@ impl Names {
     /// Dotted hosts are left to the mapper, so that one gets the same pseudonym whether or not it was learnt.
     pub(super) fn private(&self) -> impl Iterator<Item = (&str, Class)> {
         let all = self.0.iter().map(|(name, class)| (name.as_str(), *class));
-        all.filter(|(name, class)| !(is_generic(name) || (*class == Class::Host && name.contains('.'))))
+        all.filter(|(name, class)| {
+            !(is_generic(name) || (*class == Class::Host && name.contains('.') && is_host_name(name)))
+        })
     }
 
     fn learn_mentions(&mut self, text: &str) {

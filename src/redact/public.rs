@@ -37,7 +37,7 @@ const DOMAINS: &[&str] = &[
 const FARGATE_DOMAIN: &str = "eks.amazonaws.com";
 
 /// A name that ends in one of these is a host's, whatever else it looks like.
-const COMMON_ENDINGS: &str = "cloud com corp dev edu gov internal io lan local net org svc";
+const COMMON_ENDINGS: &str = "app cloud com corp dev edu gov internal lan local net org svc";
 /// First words of field paths, resource names and sysctls.
 const FIELD_ROOTS: &str = "count kernel limits metadata net requests sa spec status";
 const FILE_ENDINGS: &str = "conf crt go gz json key log pem sock tar tgz txt xz yaml yml zip";
@@ -67,6 +67,9 @@ pub fn is_host_name(dotted: &str) -> bool {
     let (first, last) = (dotted.split('.').next().unwrap_or(dotted), dotted.rsplit('.').next().unwrap_or(dotted));
     let is_camel_case =
         dotted.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-    is_among(last, COMMON_ENDINGS)
-        || !(is_camel_case || is_among(first, FIELD_ROOTS) || is_among(last, FILE_ENDINGS) || is_generic_word(last))
+    let is_version = last.strip_prefix('v').is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()));
+    let is_key = is_generic_word(last) && dotted.matches('.').count() == 1;
+    let is_country = last.len() == 2 && !is_camel_case;
+    !(is_version || is_among(last, FILE_ENDINGS))
+        && (is_among(last, COMMON_ENDINGS) || is_country || !(is_camel_case || is_key || is_among(first, FIELD_ROOTS)))
 }

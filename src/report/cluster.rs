@@ -63,12 +63,12 @@ pub struct CheckResult {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
+    /// It does not apply, or the files lack what it needs.
+    Skipped,
     /// It found nothing.
     Passed,
     /// It found something.
     Failed,
-    /// It does not apply, or the files lack what it needs.
-    Skipped,
     /// A read that it depends on failed. Its findings stand, but there may be more.
     Incomplete,
 }
@@ -98,6 +98,16 @@ impl Scope {
 impl Cluster {
     pub fn checks_with(&self, status: Status) -> impl Iterator<Item = &CheckResult> {
         self.checks.iter().filter(move |check| check.status == status)
+    }
+
+    /// Its name with the start of its uid, or else with a number.
+    pub fn other_name(&self, is_taken: impl Fn(&str) -> bool) -> String {
+        let suffixes = self
+            .uid
+            .iter()
+            .map(|uid| uid.chars().take(8).collect())
+            .chain((1..u32::MAX).map(|number| number.to_string()));
+        suffixes.map(|suffix| format!("{}-{suffix}", self.name)).find(|name| !is_taken(name)).unwrap_or_default()
     }
 
     pub fn is_complete(&self) -> bool {

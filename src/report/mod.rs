@@ -35,6 +35,9 @@ pub struct Report {
     /// With a baseline: its findings that this scan could not or did not look for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unverified: Option<Vec<Finding>>,
+    /// With a baseline: the name and uid of each cluster that has unverified findings and was not scanned.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub absent_clusters: Vec<Cluster>,
     /// Findings that a waiver accepts.
     #[serde(default)]
     pub waived: Vec<Finding>,

@@ -1,6 +1,6 @@
 //! Which of a custom resource's tolerations are plainly meant for which of its workloads.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use heck::ToKebabCase;
 use itertools::Itertools;
@@ -31,6 +31,9 @@ const NEUTRAL_WORDS: &[&str] = &[
     "tolerations",
 ];
 
+/// Words at the end of a workload's name that do not make it another component.
+const FILLER_WORDS: &[&str] = &["daemon", "daemonset", "deployment", "ds", "manager", "statefulset"];
+
 /// Operators that own other operators' resources do not nest deeper.
 const DEEPEST_OWNER: usize = 4;
 
@@ -52,16 +55,21 @@ pub fn lost<'a>(index: &Index<'a>) -> BTreeMap<Ref<'a>, Vec<Lost<'a>>> {
     }
     let mut lost: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (owner, children) in families.into_values() {
-        for list in owner.tolerations.lists() {
-            for child in addressees(owner, &list, &children) {
+        let lists = owner.tolerations.lists();
+        let addressed = lists.iter().map(|list| (list, addressees(owner, list, &children))).collect_vec();
+        let in_sections = addressed.iter().filter(|(list, to)| to.is_by_name && !list.tolerations.is_empty());
+        let with_own_section: BTreeSet<_> =
+            in_sections.flat_map(|(_, to)| &to.children).map(|child| child.reference()).collect();
+        for (list, to) in &addressed {
+            // A component's own section replaces the list at the top of the spec, but adds to a section for all.
+            let is_replaced = |child: &Workload<'_>| {
+                list.path.len() == 1 && !to.is_by_name && with_own_section.contains(&child.reference())
+            };
+            for child in to.children.iter().copied().filter(|child| !is_replaced(child)) {
                 let lacking = list.tolerations.iter().filter(|wanted| !is_covered(wanted, child));
                 let tolerations = lacking.unique().cloned().collect_vec();
                 if !tolerations.is_empty() {
-                    lost.entry(child.reference()).or_default().push(Lost {
-                        owner,
-                        path: path_text(&list),
-                        tolerations,
-                    });
+                    lost.entry(child.reference()).or_default().push(Lost { owner, path: path_text(list), tolerations });
                 }
             }
         }
@@ -80,15 +88,21 @@ fn listing_owners<'a>(inventory: &'a Inventory, child: &ObjectMeta, depth: usize
     owners.flat_map(nearest).unique_by(|owner| owner.reference()).collect()
 }
 
+#[derive(Default)]
+struct Addressees<'a> {
+    children: Vec<Workload<'a>>,
+    is_by_name: bool,
+}
+
 /// The children that a list is for: all of them, unless its path names a kind or a component.
-fn addressees<'a>(owner: &Custom, list: &TolerationList, children: &[Workload<'a>]) -> Vec<Workload<'a>> {
+fn addressees<'a>(owner: &Custom, list: &TolerationList, children: &[Workload<'a>]) -> Addressees<'a> {
     let mut children = children.to_vec();
     let mut components = Vec::new();
     for (position, step) in list.path.iter().enumerate() {
         let name = match (step, list.path.get(position + 1)) {
             // An element goes by its own name, not by that of its array.
             (Step::Field(_), Some(Step::Element { .. })) => continue,
-            (Step::Element { name, .. }, _) if name.is_empty() => return Vec::new(),
+            (Step::Element { name, .. }, _) if name.is_empty() => return Addressees::default(),
             (Step::Element { name, .. }, _) => name.to_kebab_case().replace('-', ""),
             (Step::Field(name), _) => {
                 let name = name.to_kebab_case().replace("node-placement", "");
@@ -101,11 +115,12 @@ fn addressees<'a>(owner: &Custom, list: &TolerationList, children: &[Workload<'a
         components.extend(Some(name).filter(|name| !name.is_empty()));
     }
     if components.is_empty() {
-        return children;
+        return Addressees { children, is_by_name: false };
     }
     // The section `server` is for `x-server` rather than `x-repo-server`, so only the closest names count.
     let named = children.into_iter().filter_map(|child| Some((closeness(owner, child, &components)?, child)));
-    named.min_set_by_key(|(words, _)| *words).into_iter().map(|(_, child)| child).collect()
+    let closest = named.min_set_by_key(|(words, _)| *words);
+    Addressees { children: closest.into_iter().map(|(_, child)| child).collect(), is_by_name: true }
 }
 
 /// Splits `agentdaemonset` into `agent` and its kind.
@@ -127,7 +142,12 @@ fn closeness(owner: &Custom, child: Workload<'_>, components: &[String]) -> Opti
         let spells = |component: &String| {
             (1..=words.len()).any(|length| words.windows(length).any(|run| run.concat() == *component))
         };
-        components.iter().all(spells).then_some(words.len())
+        // The last word says what a thing is: `kafka-exporter` is no `kafka`, but `mon-a` is a `mon`.
+        let is_filler = |word: &&&str| word.len() == 1 || word.parse::<u32>().is_ok() || FILLER_WORDS.contains(word);
+        let stem = words[..words.len() - words.iter().rev().take_while(is_filler).count()].concat();
+        let is_the_thing = components.iter().any(|each| stem.ends_with(each) || words.concat().ends_with(each));
+        let is_named_exactly = components.last() == Some(&words.concat());
+        (is_named_exactly || (is_the_thing && components.iter().all(spells))).then_some(words.len())
     };
     spells_all(name).or_else(|| spells_all(metadata.labels.get("app.kubernetes.io/component")?))
 }

@@ -8,6 +8,8 @@ use crate::inventory::{Index, Replicas, Workload};
 use crate::model::{Event, Kind, Pod, Ref, Time};
 
 pub const FAILED_CREATE: &str = "FailedCreate";
+/// Seconds within which a rollout that has made a pod counts as getting on.
+const ROLLOUT_STEP: i64 = 120;
 
 pub struct Refused<'a> {
     /// The workload whose controller was refused: the subject, or its child.
@@ -100,7 +102,14 @@ impl<'i, 'a> History<'i, 'a> {
             Kind::DaemonSet => !self.index.pods_of(workload.reference()).is_empty(),
             _ => false,
         };
-        existing < wanted || (can_surge && updated < wanted)
+        // Under a tight quota, a rollout that gets on has each surge pod refused until an old one has gone.
+        let now = self.index.inventory.origin.observed_at;
+        let is_fresh = |pod: &&Pod| {
+            pod.metadata.creation_timestamp.is_set()
+                && now.seconds_since(pod.metadata.creation_timestamp) < ROLLOUT_STEP
+        };
+        let is_progressing = || updated > 0 && self.index.pods_of(workload.reference()).iter().any(is_fresh);
+        existing < wanted || (can_surge && updated < wanted && !is_progressing())
     }
 
     /// After a Deployment is corrected, its old ReplicaSet goes on being refused until the rollout has ended. The new

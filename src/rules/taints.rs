@@ -1,6 +1,8 @@
-//! What the well-known taints are for.
+//! What the well-known taints are for, and what tolerates a taint.
 
-use crate::model::Taint;
+use itertools::Itertools;
+
+use crate::model::{Taint, Toleration};
 
 /// When several taints keep a pod off one node, the greatest of their purposes decides how that is judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -89,4 +91,18 @@ pub fn purpose(taint: &Taint, ignored: &[String]) -> Purpose {
 /// The state, such as `not-ready`, if the taint is one that mirrors a node's condition.
 pub fn node_state(taint: &Taint) -> Option<&str> {
     taint.key.strip_prefix("node.kubernetes.io/").filter(|state| NODE_STATES.contains(state))
+}
+
+/// One toleration for each key and effect: by value if there is just one, else for any value.
+pub fn tolerations_for<'a>(taints: impl IntoIterator<Item = &'a Taint>) -> Vec<Toleration> {
+    let by_key = taints
+        .into_iter()
+        .sorted_by_key(|taint| (&taint.key, &taint.effect))
+        .dedup_by_with_count(|a, b| (&a.key, &a.effect) == (&b.key, &b.effect));
+    let toleration = |(values, taint): (usize, &Taint)| {
+        let value = if values == 1 { taint.value.clone() } else { String::new() };
+        let operator = if value.is_empty() { "Exists" } else { "Equal" }.to_owned();
+        Toleration { key: taint.key.clone(), operator, value, effect: taint.effect.clone() }
+    };
+    by_key.map(toleration).collect()
 }

@@ -102,6 +102,12 @@ pub fn is_snapshot(start: &[u8]) -> bool {
     start.strip_prefix(b"{").is_some_and(|members| members.trim_ascii_start().starts_with(MAGIC))
 }
 
+/// The same for a compressed file.
+pub fn is_snapshot_file(file: impl Read) -> bool {
+    let mut start = [0; MAGIC.len() + 1];
+    flate2::read::GzDecoder::new(file).read_exact(&mut start).is_ok() && is_snapshot(&start)
+}
+
 /// Reads decompressed text. An error completes a sentence that begins with the file's name.
 pub fn read(text: impl BufRead, wanted: &Wanted) -> Result<Vec<Inventory>> {
     let mut lines = Lines { text, number: 0 };

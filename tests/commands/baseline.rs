@@ -110,12 +110,21 @@ fn a_cluster_that_is_missing_from_a_fleet_for_a_night_keeps_its_findings() {
     let desk = Desk::new();
     for name in ["east", "west"] {
         desk.write(&format!("{name}.txt"), cluster(name, 1, &["shop/pinned"]))
-            .run(&format!("scan {name}.txt --report {name}.json"));
+            .run(&format!("scan {name}.txt --cluster-name in-cluster --report {name}.json"));
     }
     let merge = |reports: &str| {
         desk.run(&format!("render {reports} -o json --baseline last.json --report last.json")).exits(0).report()
     };
     merge("east.json west.json");
-    assert_eq!(listed(&merge("east.json"), "unverified", &["cluster"]), ["pinned west"]);
+    assert_eq!(listed(&merge("east.json"), "unverified", &["cluster"]), ["pinned in-cluster-west"]);
     assert_eq!(changes(&merge("west.json east.json")), [vec!["pinned unchanged"; 2], NONE, NONE]);
+}
+
+#[test]
+fn a_comparison_is_not_resolved_without_its_other_side() {
+    let desk = Desk::new();
+    desk.run("scan DEMO --check uid-range-overlap --report last.json").exits(0);
+    desk.run("snapshot half.gz DEMO -n ledger").exits(0);
+    let report = desk.run("scan half.gz -o json --check uid-range-overlap --baseline last.json").exits(0).report();
+    assert_eq!(changes(&report), [NONE, NONE, vec!["ledger", "payments"]]);
 }

@@ -135,6 +135,21 @@ fn the_path_of_a_damaged_file_is_redacted_too() {
 }
 
 #[test]
+fn redaction_keeps_every_word_of_every_fix() {
+    let lengths = |line| {
+        let report = Desk::new().run(line).report();
+        report["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|each| each["fix"].as_str().unwrap().split(' ').count())
+            .sorted()
+            .collect_vec()
+    };
+    assert_eq!(lengths("scan DEMO -o json --redact"), lengths("scan DEMO -o json"));
+}
+
+#[test]
 fn pseudonyms_and_ids_are_stable_only_under_one_key() {
     let desk = Desk::new();
     let scan = |key| desk.run_with_key("scan DEMO -o json --redact", key).exits(0);

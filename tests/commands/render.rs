@@ -34,8 +34,25 @@ fn clusters_with_one_name_stay_apart_and_a_later_scan_replaces_an_earlier() {
         desk.run(&format!("scan dump.json --cluster-name kubernetes --report {file}.json")).exits(0);
     }
     let merged = desk.run("render a.json b.json c.json -o json").exits(0).report();
-    assert_eq!(listed(&merged, "findings", &["cluster"]), ["pinned kubernetes", "pinned kubernetes-east"]);
+    assert_eq!(listed(&merged, "findings", &["cluster"]), ["pinned kubernetes-east", "pinned kubernetes-west"]);
     assert!(listed(&merged, "findings", &["id"]).iter().all_unique());
+}
+
+#[test]
+fn scans_of_one_cluster_that_asked_for_different_things_add_up() {
+    let desk = Desk::new();
+    for (first, second, both) in
+        [("--check uid-*", "--check pv-*,uid-root", "--check uid-*,pv-*"), ("-n shop", "-n ledger", "-n shop,ledger")]
+    {
+        desk.run(&format!("scan DEMO {first} --report a.json")).exits(0);
+        desk.run(&format!("scan DEMO {second} --report b.json")).exits(0);
+        let merged = desk.run("render a.json b.json -o json").exits(0);
+        assert_eq!(merged.rows(), desk.run(&format!("scan DEMO -o json {both}")).rows());
+        assert_eq!(merged.report()["clusters"].as_array().unwrap().len(), 1);
+    }
+    desk.run("scan DEMO --check uid-* --report a.json").exits(0);
+    assert_refused(desk.run("render a.json --check pv-*"), "none of the chosen checks");
+    assert_refused(desk.write("c.toml", "redact = true").run("render a.json --config c.toml"), "redaction");
 }
 
 #[test]

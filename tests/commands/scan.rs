@@ -23,6 +23,11 @@ fn a_namespace_narrows_the_report_but_not_the_comparison() {
 }
 
 #[test]
+fn a_mistyped_namespace_is_not_called_clean() {
+    assert!(Desk::new().run("scan DEMO -n shpo").exits(0).stdout.contains("Nothing was checked"));
+}
+
+#[test]
 fn fail_on_sets_the_exit_code_and_an_incomplete_scan_wins() {
     let desk = Desk::new();
     let whole = cluster("a", 1, &["shop/pinned"]);
@@ -67,7 +72,8 @@ fn wrong_usage_is_refused_before_anything_is_read_or_written() {
         ("scan absent.json --report nowhere/out.csv", "folder does not exist"),
         ("scan absent.json --report old.csv", "absent.json"),
         ("scan dump.json --report ./dump.json", "is being read"),
-        ("snapshot dump.json dump.json", "is being read"),
+        ("scan . --report dump.json", "is being read"),
+        ("snapshot dump.json DEMO", "is not a snapshot"),
         ("uids dump.json -o jira", "only table, csv, html and json"),
     ] {
         assert_refused(desk.run(line), words);

@@ -14,6 +14,12 @@ impl Draft {
     /// edit of the workload itself is possible and would not be reverted.
     pub fn change(self, workload: Workload<'_>, advice: impl Display, patch: Option<Command>) -> Self {
         let (draft, metadata) = (self.advise(advice), workload.metadata());
+        let is_shipped = metadata.owner_references.iter().any(|owner| owner.kind == "ClusterVersion")
+            || metadata.labels.get("addonmanager.kubernetes.io/mode") == Some("Reconcile");
+        if is_shipped {
+            return draft
+                .advise("The platform ships this workload and reverts edits to it, so ask its vendor for the change.");
+        }
         if let Some(owner) = metadata.custom_owner() {
             let reference = Ref { namespace: &metadata.namespace, kind: &owner.kind, name: &owner.name };
             return draft
@@ -40,6 +46,11 @@ impl Draft {
 /// Nests a patch of the pods' spec under the workload's own fields.
 pub fn at_pod_spec(workload: Workload<'_>, patch: Value) -> Value {
     workload.spec_path().iter().rev().fold(patch, |inner, field| json!({*field: inner}))
+}
+
+/// A map's key as one step of a JSON pointer.
+pub fn pointer_step(key: &str) -> String {
+    key.replace('~', "~0").replace('/', "~1")
 }
 
 /// The JSON pointer of a field of the pods' spec.

@@ -15,7 +15,7 @@ pub use draft::Draft;
 /// What nearly every check imports.
 pub mod prelude {
     pub use super::context::{HOUR, MINUTE};
-    pub use super::edit::{add_tolerations, at_pod_spec, pod_spec_field, pointer, retain_volume};
+    pub use super::edit::{add_tolerations, at_pod_spec, pod_spec_field, pointer, pointer_step, retain_volume};
     pub use super::kubectl::Command;
     #[cfg(test)]
     pub use super::testing::Scene;

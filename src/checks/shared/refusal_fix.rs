@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde_json::json;
 
 use super::admission::{meet_pod_security, provide_account};
+use super::quota_fix::raise_quota;
 use crate::checks::kit::prelude::*;
 use crate::rules::pod_security::{Level, Policy};
-use crate::rules::quantity;
 use crate::rules::refusal::{Gate, Refusal};
 use crate::rules::refused::Refused;
 
@@ -37,7 +37,7 @@ impl<'c, 'a> Remedies<'c, 'a> {
                 meet_pod_security(draft, top, &policy.violations(&top.template.metadata.annotations, &top.template.spec))
             }
             Gate::PodSecurityPolicy | Gate::Scc => self.by_account(draft, top, refusal),
-            Gate::QuotaExceeded => raise_quota(draft, refused),
+            Gate::QuotaExceeded => raise_quota(self.cx, draft, refused),
             Gate::QuotaUnmet if refusal.detail.starts_with("must specify") => {
                 let advice = format!("Quota {name} admits only pods that state what it counts. Set that on every container, init containers too, or add a LimitRange with defaults.");
                 draft.change(top, advice, None)
@@ -66,20 +66,25 @@ impl<'c, 'a> Remedies<'c, 'a> {
     /// PodSecurityPolicies and SCCs are granted to service accounts, so the account is the first suspect.
     fn by_account(&self, mut draft: Draft, top: Workload<'a>, refusal: &Refusal<'_>) -> Draft {
         let account = top.template.spec.account();
-        if let Some(sibling) = self.admitted_sibling(top) {
+        let needed = refused_access(top, refusal);
+        if let Some((sibling, shared)) = self.admitted_sibling(top, &needed) {
             let other = sibling.template.spec.account();
-            draft = draft.remark(format_args!(
-                "{} {} beside it also has {} and is admitted, as service account {other}.",
-                sibling.kind().name(),
-                sibling.metadata().name,
-                list_some(access(sibling).intersection(&access(top)), 5)
-            ));
-            let patch = Command::on("patch", top.reference())
-                .merge_patch(&at_pod_spec(top, json!({"serviceAccountName": other})));
-            let advice = format!(
-                "If it may have that account's other rights too, run it as {other}. Otherwise give it an account of its own with the same policy."
-            );
-            return draft.related([sibling.reference()]).change(top, advice, Some(patch));
+            let also =
+                if shared.is_empty() { String::new() } else { format!(" also has {} and", list_some(&shared, 5)) };
+            let (kind, name) = (sibling.kind().name(), &sibling.metadata().name);
+            draft = draft
+                .remark(format_args!("{kind} {name} beside it{also} is admitted, as service account {other}."))
+                .related([sibling.reference()]);
+            // Only a sibling with all of the refused access proves that its account would do.
+            if shared == needed && !needed.is_empty() {
+                let patch = Command::on("patch", top.reference())
+                    .merge_patch(&at_pod_spec(top, json!({"serviceAccountName": other})));
+                let advice = format!(
+                    "If it needs that access and may have that account's other rights too, run it as {other}. Otherwise \
+                     remove the refused fields, or give it an account of its own with the same policy."
+                );
+                return draft.change(top, advice, Some(patch));
+            }
         }
         if refusal.gate == Gate::PodSecurityPolicy {
             let advice = format!(
@@ -98,8 +103,9 @@ impl<'c, 'a> Remedies<'c, 'a> {
             .command(Command::get(top.reference()).words("-o yaml | oc adm policy scc-subject-review -f -"))
     }
 
-    fn admitted_sibling(&self, refused: Workload<'a>) -> Option<Workload<'a>> {
-        let (namespace, needed) = (refused.metadata().namespace.as_str(), access(refused));
+    /// The admitted workload with another account that has most of the needed access, and what it has of it.
+    fn admitted_sibling(&self, refused: Workload<'a>, needed: &Access) -> Option<(Workload<'a>, Access)> {
+        let namespace = refused.metadata().namespace.as_str();
         let mut admitted = self.admitted.borrow_mut();
         let admitted = admitted.entry(namespace).or_insert_with(|| {
             let objects = Kind::WORKLOADS.iter().flat_map(|kind| self.cx.inventory.of_kind_in(*kind, namespace));
@@ -113,13 +119,18 @@ impl<'c, 'a> Remedies<'c, 'a> {
         });
         let others =
             admitted.iter().filter(|(_, each)| each.template.spec.account() != refused.template.spec.account());
-        // The sibling that has most of the access is the best witness, and it must have some.
-        let shared = |access: &Access| access.intersection(&needed).count();
-        others
-            .filter(|(access, _)| shared(access) > 0)
-            .max_by_key(|(access, _)| shared(access))
-            .map(|(_, sibling)| *sibling)
+        let best = others.map(|(access, sibling)| (*sibling, access & needed)).max_by_key(|(_, shared)| shared.len());
+        // One that shares nothing still hints that `default` was left in by mistake.
+        best.filter(|(_, shared)| !shared.is_empty() || refused.template.spec.account() == "default")
     }
+}
+
+/// What the refusal names of the workload's access, or all of it if the message names none.
+fn refused_access(workload: Workload<'_>, refusal: &Refusal<'_>) -> Access {
+    let all = access(workload);
+    let is_named = |each: &&String| refusal.detail.contains(if each.starts_with("UID ") { "runAsUser" } else { each });
+    let named: Access = all.iter().filter(is_named).cloned().collect();
+    if named.is_empty() { all } else { named }
 }
 
 fn access(workload: Workload<'_>) -> Access {
@@ -132,28 +143,4 @@ fn access(workload: Workload<'_>) -> Access {
     asked
         .chain(spec.all_containers().filter_map(|container| Some(format!("UID {}", spec.uid_of(container)?))))
         .collect()
-}
-
-/// Makes room for every missing pod, from the amounts in the message.
-fn raise_quota(draft: Draft, Refused { workload, refusal, .. }: &Refused<'_>) -> Draft {
-    let amounts = |label: &str| -> BTreeMap<&str, &str> {
-        let list = refusal.detail.split(", ").find_map(|part| part.strip_prefix(label)).unwrap_or_default();
-        list.split(',').filter_map(|pair| pair.split_once('=')).collect()
-    };
-    let (requested, used, replicas) = (amounts("requested: "), amounts("used: "), workload.replicas());
-    let pods = replicas.wanted.saturating_sub(replicas.existing).max(1);
-    let enough = |(resource, each): (&&str, &&str)| {
-        let total =
-            quantity::parse(each)?.checked_mul(pods.into())?.checked_add(quantity::parse(used.get(resource)?)?)?;
-        Some(((*resource).to_owned(), quantity::format(total, each.ends_with('i'))))
-    };
-    let quota = Ref { namespace: &workload.metadata().namespace, kind: "ResourceQuota", name: refusal.name };
-    let draft = draft.related([quota]).advise(format_args!(
-        "Free some of the quota, lower what the pods ask for, or raise the quota to fit {}:",
-        count(pods, "more pod")
-    ));
-    match requested.iter().map(enough).collect::<Option<BTreeMap<_, _>>>().filter(|hard| !hard.is_empty()) {
-        Some(hard) => draft.command(Command::on("patch", quota).merge_patch(&json!({"spec": {"hard": hard}}))),
-        None => draft.command(Command::on("edit", quota)),
-    }
 }
