@@ -2,13 +2,13 @@
 <testsuites name="cluster-audit" tests="45" skipped="11" failures="25" errors="0">
     <testsuite name="demo" tests="45" skipped="11" errors="0" failures="25" timestamp="2026-12-01T12:00:00">
         <testcase name="no PodSecurityPolicy allows hostNetwork, hostPort" classname="demo.admission-refused">
-            <failure message="1 Deployment" type="critical">Deployment batch-scheduler/admission-controller: It has 0 of 1 pod and cannot create more: no PodSecurityPolicy allows hostNetwork, hostPort. It runs as service account default. Deployment scheduler beside it also has hostNetwork and is admitted, as service account scheduler-admin.
+            <failure message="1 Deployment" type="critical">Deployment batch-scheduler/admission-controller: It has 0 of 1 pod and cannot create more: no PodSecurityPolicy allows hostNetwork, hostPort. It runs as service account default. Deployment scheduler beside it also has hostNetwork, hostPort and is admitted, as service account scheduler-admin.
   refusal: spec.securityContext.hostNetwork: Invalid value: true: Host network is not allowed to be used spec.containers[0].hostPort: Invalid value: 8443: Host port 8443 is not allowed to be used. Allowed ports: []
   service account: default
   recorded: 2026-12-01T10:05:00Z
   related: Deployment batch-scheduler/scheduler
 Fix:
-If it may have that account&apos;s other rights too, run it as scheduler-admin. Otherwise give it an account of its own with the same policy.
+If it needs that access and may have that account&apos;s other rights too, run it as scheduler-admin. Otherwise remove the refused fields, or give it an account of its own with the same policy.
   kubectl patch deployment/admission-controller -n batch-scheduler --type=merge -p &apos;{&quot;spec&quot;:{&quot;template&quot;:{&quot;spec&quot;:{&quot;serviceAccountName&quot;:&quot;scheduler-admin&quot;}}}}&apos;
 Confirm:
   kubectl get deployment/admission-controller -n batch-scheduler -o &apos;jsonpath={.status.conditions[?(@.type==&quot;ReplicaFailure&quot;)].message}{&quot;\n&quot;}&apos;</failure>

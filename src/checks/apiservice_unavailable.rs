@@ -20,7 +20,8 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     cx.all::<APIService>()
         .filter_map(|api| {
             let available = api.status.conditions.of_type("Available").filter(|available| !available.is_true())?;
-            cx.lasted(available.last_transition_time, 2 * MINUTE).then(|| describe(cx, &backends, api, available))
+            cx.lasted(api.reference(), available.last_transition_time, 2 * MINUTE)
+                .then(|| describe(cx, &backends, api, available))
         })
         .collect()
 }

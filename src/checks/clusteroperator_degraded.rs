@@ -23,7 +23,8 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
 
 fn judge<'a>(cx: &Context<'a>, operator: &'a ClusterOperator) -> Option<Draft> {
     let subject = operator.reference();
-    let bad = lasting(cx, &operator.status.conditions, &[("Available", "False"), ("Degraded", "True")], 5 * MINUTE);
+    let bad =
+        lasting(cx, subject, &operator.status.conditions, &[("Available", "False"), ("Degraded", "True")], 5 * MINUTE);
     let (severity, state) =
         if bad.first()?.is_false() { (Severity::Critical, "unavailable") } else { (Severity::High, "degraded") };
     let draft = Draft::new(
@@ -52,19 +53,23 @@ fn reports_lasting_states_under_the_node_or_pod_that_they_name() {
         );
         format!("{{kind: ClusterOperator, metadata: {name}, status: {{{status}}}}}")
     };
+    let degraded = "type: Degraded, status: 'True'";
     let scene = scene_of(&[
         &operator("console", "type: Available, status: 'False', message: no route", OLD),
         &operator("etcd", r#"type: Degraded, status: 'True', message: 'node "dead" not ready.'"#, OLD),
         DEAD_NODE,
         &operator("ingress", "type: Degraded, status: 'True', message: pod/router-0 is waiting.", OLD),
         &pod("router-0", CRASHING),
-        &operator("blip", "type: Degraded, status: 'True'", NEW),
+        &operator("blip", degraded, NEW),
+        &operator("mixed", &format!("type: Available, status: 'False', lastTransitionTime: NEW}}, {{{degraded}"), OLD),
         &operator("pinned", "type: Upgradeable, status: 'False'", OLD),
     ]);
     let expected = [
         "console: operator console is unavailable",
         "etcd: operator etcd is degraded <- node-not-ready dead",
         "ingress: operator ingress is degraded <- pod-crashloop router",
+        "mixed: operator mixed is degraded",
     ];
     assert_eq!(summary(&scene, &CHECK), expected);
+    assert_eq!(passed_over(&scene, &CHECK), ["blip"]);
 }

@@ -44,7 +44,7 @@ fn judge(cx: &Context<'_>, request: &CertificateSigningRequest) -> Option<Draft>
         approval.map(|approval| approval.last_transition_time).unwrap_or_default().or(metadata.creation_timestamp);
     if is_closed
         || (approval.is_some() && !spec.signer_name.starts_with("kubernetes.io/"))
-        || !cx.lasted(since, 10 * MINUTE)
+        || !cx.lasted(subject, since, 10 * MINUTE)
     {
         return None;
     }

@@ -27,8 +27,9 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     clusters.chain(cx.all::<NodePool>().filter_map(|pool| judge_pool(cx, pool))).collect()
 }
 
-fn is_established(cx: &Context<'_>, metadata: &ObjectMeta) -> bool {
-    !metadata.is_terminating() && cx.lasted(metadata.creation_timestamp, INSTALLATION)
+fn is_established(cx: &Context<'_>, object: &impl Resource) -> bool {
+    let metadata = object.metadata();
+    !metadata.is_terminating() && cx.lasted(object.reference(), metadata.creation_timestamp, INSTALLATION)
 }
 
 /// The conditions that say which setting is wrong.
@@ -38,8 +39,8 @@ fn invalid(conditions: &[Condition]) -> impl Iterator<Item = &Condition> {
 
 fn judge_cluster(cx: &Context<'_>, cluster: &HostedCluster) -> Option<Draft> {
     let (subject, conditions) = (cluster.reference(), &cluster.status.conditions);
-    let bad = lasting(cx, conditions, &[("Available", "False"), ("Degraded", "True")], GRACE);
-    let worst = bad.first().filter(|_| is_established(cx, &cluster.metadata))?;
+    let bad = lasting(cx, subject, conditions, &[("Available", "False"), ("Degraded", "True")], GRACE);
+    let worst = bad.first().filter(|_| is_established(cx, cluster))?;
     let (severity, state) =
         if worst.is_false() { (Severity::Critical, "unavailable") } else { (Severity::High, "degraded") };
     let control_plane = format!("{}-{}", subject.namespace, subject.name.replace('.', "-"));
@@ -66,12 +67,20 @@ fn judge_pool(cx: &Context<'_>, pool: &NodePool) -> Option<Draft> {
     let (subject, conditions) = (pool.reference(), &pool.status.conditions);
     let is_updating =
         conditions.iter().any(|condition| condition.r#type.starts_with("Updating") && condition.is_true());
-    if pool.spec.replicas == Some(0) || (is_updating && invalid(conditions).next().is_none()) {
+    if pool.spec.replicas == Some(0) {
+        return None;
+    } else if is_updating && invalid(conditions).next().is_none() {
+        cx.pass_over(subject);
         return None;
     }
-    let bad =
-        lasting(cx, conditions, &["Ready", "AllMachinesReady", "AllNodesHealthy"].map(|name| (name, "False")), GRACE);
-    let worst = bad.first().filter(|_| is_established(cx, &pool.metadata))?;
+    let bad = lasting(
+        cx,
+        subject,
+        conditions,
+        &["Ready", "AllMachinesReady", "AllNodesHealthy"].map(|name| (name, "False")),
+        GRACE,
+    );
+    let worst = bad.first().filter(|_| is_established(cx, pool))?;
     let message = format!(
         "Workers of hosted cluster {} have not been ready since {}.",
         pool.spec.cluster_name, worst.last_transition_time

@@ -12,7 +12,8 @@ pub const CHECK: Check = Check {
         expected: "The conditions `AbleToScale` and `ScalingActive` are true.",
         fix: "Correct `scaleTargetRef`, give every container a request for the measured resource, or repair the \
               metrics API.",
-        limits: "An autoscaler whose target is scaled to zero is switched off on purpose. One at its maximum works as set.",
+        limits: "An autoscaler whose target is scaled to zero is switched off on purpose. One at its maximum works as set. \
+                 New pods are given 5 minutes to yield metrics.",
     },
     run,
 };
@@ -31,14 +32,29 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
         .filter_map(|scaler| {
             let conditions = ["AbleToScale", "ScalingActive"].map(|name| scaler.status.conditions.of_type(name));
             let failure = conditions.into_iter().flatten().find(is_failure)?;
-            cx.lasted(failure.last_transition_time, 5 * MINUTE).then(|| describe(cx, scaler, failure))
+            let since = failing_since(cx, scaler, failure);
+            cx.lasted(scaler.reference(), since, 5 * MINUTE).then(|| describe(cx, scaler, failure))
         })
         .collect()
 }
 
+/// `ScalingActive` stays false while the target wakes from zero, so a lack of samples is no older than the pods.
+fn failing_since<'a>(cx: &Context<'a>, scaler: &'a HorizontalPodAutoscaler, failure: &Condition) -> Time {
+    let pods = cx.index.pods_of(target_of(scaler)).iter().filter(|pod| pod.is_active() && lacks_samples(failure));
+    pods.map(|pod| pod.metadata.creation_timestamp).min().unwrap_or_default().max(failure.last_transition_time)
+}
+
+fn lacks_samples(failure: &Condition) -> bool {
+    ["no metrics returned", "did not receive metrics"].iter().any(|words| failure.message.contains(words))
+}
+
+fn target_of(scaler: &HorizontalPodAutoscaler) -> Ref<'_> {
+    let ScaleTarget { kind, name } = &scaler.spec.scale_target_ref;
+    Ref { namespace: &scaler.metadata.namespace, kind, name }
+}
+
 fn describe<'a>(cx: &Context<'a>, scaler: &'a HorizontalPodAutoscaler, failure: &Condition) -> Draft {
-    let (subject, ScaleTarget { kind, name }) = (scaler.reference(), &scaler.spec.scale_target_ref);
-    let target = Ref { namespace: subject.namespace, kind, name };
+    let (subject, target @ Ref { kind, name, .. }) = (scaler.reference(), target_of(scaler));
     let error = &failure.message;
     let draft = |cause: String, advice: &str| {
         Draft::new(subject, cause, format_args!("The autoscaler cannot scale {kind} {name}."))
@@ -73,8 +89,7 @@ fn describe<'a>(cx: &Context<'a>, scaler: &'a HorizontalPodAutoscaler, failure: 
         );
         // Only ready pods are measured.
         let pods = cx.index.pods_of(target);
-        let lacks_samples = error.contains("no metrics returned") || error.contains("did not receive metrics");
-        if lacks_samples && !pods.iter().any(|pod| pod.is_ready()) {
+        if lacks_samples(failure) && !pods.iter().any(|pod| pod.is_ready()) {
             Outage::of(cx, pods, &[]).explain(cx, draft)
         } else {
             draft
@@ -101,6 +116,8 @@ fn reports_lasting_failures_in_either_api_version_but_not_a_target_at_zero() {
         r#"{kind: HorizontalPodAutoscaler, spec: {scaleTargetRef: {kind: Deployment, name: gone}}, metadata: {name: old, annotations:
             {autoscaling.alpha.kubernetes.io/conditions: '[{"type": "AbleToScale", "status": "False", "reason": "FailedGetScale"}]'}}}"#,
         &scaler("off", "ScalingDisabled", OLD, "zero"),
+        &scaler("woken", "FailedGetResourceMetric", OLD, "no metrics returned"),
+        &pod("woken-0", STARTING).replace("labels:", "creationTimestamp: NEW, labels:"),
         &scaler("young", "FailedGetResourceMetric", NEW, "no metrics returned"),
     ]);
     let expected = [

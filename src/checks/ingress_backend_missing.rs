@@ -72,18 +72,22 @@ fn judge<'a>(
     if let Some(offered) = cx.inventory.get(subject.namespace, name).and_then(|service| other_ports(service, port)) {
         let draft = draft(&format!("has no port {port}")).evidence("ports of the Service", offered);
         return cx
-            .lasted(created, 2 * MINUTE)
+            .lasted(subject, created, 2 * MINUTE)
             .then(|| draft.advise("Name a port that the Service has, or add this one to it."));
     }
     let (grace, advice) = match *backend {
         Backend::Idle => return None,
+        Backend::Unknown => {
+            cx.pass_over(subject);
+            return None;
+        }
         Backend::Missing => (
             2 * MINUTE,
             "Correct the name or create the Service, which must be in the same namespace. If it was removed on purpose, remove this backend too.",
         ),
         _ => (5 * MINUTE, "Give the Service a ready endpoint."),
     };
-    let failure = backend.failure().filter(|_| backend.lasted(cx, created, grace))?;
+    let failure = backend.failure().filter(|_| backend.lasted(cx, subject, created, grace))?;
     Some(backend.explain(cx, draft(failure).advise(advice), service))
 }
 

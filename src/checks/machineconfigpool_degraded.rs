@@ -22,7 +22,7 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
 fn judge(cx: &Context<'_>, pool: &MachineConfigPool) -> Option<Draft> {
     let (subject, status) = (pool.reference(), &pool.status);
     let degraded = ["RenderDegraded", "NodeDegraded", "Degraded"].map(|name| (name, "True"));
-    let bad = lasting(cx, &status.conditions, &degraded, 5 * MINUTE);
+    let bad = lasting(cx, subject, &status.conditions, &degraded, 5 * MINUTE);
     let (advice, pods) = if bad.first()?.r#type == "RenderDegraded" {
         (
             "Correct or delete the MachineConfig that the message names. The controller's log has the details.",

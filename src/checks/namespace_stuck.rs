@@ -8,6 +8,7 @@ pub const CHECK: Check = Check {
         Kind::Pod,
         Kind::Job,
         Kind::APIService,
+        Kind::Service,
         Kind::ValidatingWebhookConfiguration,
         Kind::MutatingWebhookConfiguration,
     ]),
@@ -24,7 +25,9 @@ pub const CHECK: Check = Check {
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     cx.all::<Namespace>()
-        .filter(|namespace| namespace.metadata.is_terminating() && cx.lasted(due(cx, namespace), 10 * MINUTE))
+        .filter(|namespace| {
+            namespace.metadata.is_terminating() && cx.lasted(namespace.reference(), due(cx, namespace), 10 * MINUTE)
+        })
         .map(|namespace| describe(cx, namespace))
         .collect()
 }
@@ -114,7 +117,14 @@ fn names_what_holds_a_deleted_namespace() {
             "NamespaceDeletionContentFailure",
             r#"Failed to delete: failed calling webhook "gate.example.com": EOF"#,
         ),
-        "{kind: MutatingWebhookConfiguration, metadata: gate, webhooks: [{name: gate.example.com}]}",
+        "{kind: MutatingWebhookConfiguration, metadata: gate, webhooks: [{name: by-url.example.com},
+          {name: gate.example.com, clientConfig: {service: {namespace: shop, name: gone}}}]}",
+        &deleted(
+            "other",
+            OLD,
+            "NamespaceDeletionContentFailure",
+            r#"failed calling webhook "by-url.example.com": EOF"#,
+        ),
         &deleted("shop", OLD, "NamespaceContentRemaining", pods_left),
         "{kind: Pod, metadata: {name: hung, deletionTimestamp: OLD}}",
         &deleted("patient", OLD, "NamespaceContentRemaining", pods_left),
@@ -126,6 +136,7 @@ fn names_what_holds_a_deleted_namespace() {
         "api: an unavailable API stops namespace deletion <- apiservice-unavailable v1beta1.metrics.k8s.io",
         "held: finalizer example.com/keep is not removed",
         "hook: webhook gate.example.com cannot be reached <- webhook-no-backend gate",
+        "other: webhook by-url.example.com cannot be reached",
         "shop: pods in shop do not go away <- pod-stuck-terminating hung",
     ];
     assert_eq!(summary(&scene, &CHECK), expected);

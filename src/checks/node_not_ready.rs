@@ -23,7 +23,8 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     let pods_by_node = stranded.counts_by(|pod| pod.spec.node_name.as_str());
     cx.all::<Node>()
         .filter_map(|node| {
-            let ready = unreadiness(node).filter(|ready| cx.lasted(ready.last_transition_time, node_grace(node)))?;
+            let ready = unreadiness(node)
+                .filter(|ready| cx.lasted(node.reference(), ready.last_transition_time, node_grace(node)))?;
             Some(describe(node, ready, pods_by_node.get(&*node.metadata.name).copied()))
         })
         .collect()

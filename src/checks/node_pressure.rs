@@ -38,15 +38,20 @@ const PRESSURES: [(&str, &str, &str); 4] = [
 ];
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
-    cx.all::<Node>().filter(|node| unreadiness(node).is_none()).filter_map(|node| judge(cx, node)).collect()
+    cx.all::<Node>().filter_map(|node| judge(cx, node)).collect()
 }
 
 fn judge(cx: &Context<'_>, node: &Node) -> Option<Draft> {
+    if unreadiness(node).is_some() {
+        cx.pass_over(node.reference());
+        return None;
+    }
     let holding = PRESSURES
         .iter()
         .filter_map(|(name, meaning, advice)| Some((node.status.conditions.holding(name)?, meaning, advice)));
-    let lasting: Vec<_> =
-        holding.filter(|(condition, ..)| cx.lasted(condition.last_transition_time, 5 * MINUTE)).collect();
+    let lasting: Vec<_> = holding
+        .filter(|(condition, ..)| cx.lasted(node.reference(), condition.last_transition_time, 5 * MINUTE))
+        .collect();
     let (subject, meanings) = (node.reference(), lasting.iter().map(|(_, meaning, _)| meaning).join(" and "));
     (!lasting.is_empty()).then(|| {
         let draft =

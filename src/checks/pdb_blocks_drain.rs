@@ -1,6 +1,7 @@
 use itertools::Itertools;
 
 use super::health::prelude::*;
+use crate::rules::label_index::LabelIndex;
 
 pub const CHECK: Check = Check {
     id: "pdb-blocks-drain",
@@ -59,7 +60,7 @@ fn judge<'a>(cx: &Context<'a>, budget: &'a PodDisruptionBudget, pods: &[&'a Pod]
     let missing = workloads.iter().map(|each| each.replicas().wanted.saturating_sub(each.replicas().existing).max(0));
     let wanted = missing.fold(status.expected_pods, i32::saturating_add);
     let draft = if let Some(failure) = sync_failure(budget) {
-        cx.lasted(failure.last_transition_time, 10 * MINUTE).then_some(())?;
+        cx.lasted(subject, failure.last_transition_time, 10 * MINUTE).then_some(())?;
         Draft::new(
             subject,
             format_args!("budget {} cannot count its pods", subject.name),
@@ -77,7 +78,7 @@ fn judge<'a>(cx: &Context<'a>, budget: &'a PodDisruptionBudget, pods: &[&'a Pod]
     } else {
         let outage = Outage::of(cx, pods, &workloads);
         let since = status.conditions.of_type("DisruptionAllowed").map(|allowed| allowed.last_transition_time);
-        ((outage.is_seen() || !knows_pods) && outage.lasted(cx, since.unwrap_or_default(), 10 * MINUTE))
+        ((outage.is_seen() || !knows_pods) && outage.lasted(cx, subject, since.unwrap_or_default(), 10 * MINUTE))
             .then_some(())?;
         let message = format!(
             "Only {} of {} healthy, so the budget allows no eviction.",

@@ -6,8 +6,9 @@ pub const CHECK: Check = Check {
     reads: Reads::needs(&[&[Kind::Pod]]).uses(&[Kind::Node, Kind::Job]).events(&["Failed"]),
     manual: Manual {
         finds: "A container keeps crashing, or cannot be started. It is reported from its third restart, or after 5 \
-                minutes. Init containers count too.",
-        why: "The pod does no work, and the kubelet waits up to 5 minutes between tries.",
+                minutes. Init containers count too. One that runs for 10 to 60 minutes between crashes is reported from \
+                its tenth restart, if it has averaged one an hour.",
+        why: "Each crash interrupts the pod's work, and the kubelet waits up to 5 minutes between tries.",
         expected: "Containers start and keep running; init containers finish.",
         fix: "Read the log of the run that crashed, and correct the program, its configuration or its liveness probe.",
         limits: "Logs are not read, so the finding has the exit code and not the program's error. Restarts in the past \
@@ -54,7 +55,7 @@ fn describe<'a>(cx: &Context<'a>, ailing: &Ailing<'a>) -> Draft {
                 .command(Command::events(pod));
         }
         Some(0) => {
-            "The program ends without an error, and is restarted. Keep it in the foreground, or run it as a Job."
+            "The program ends without an error, and is restarted. Unless a failing liveness probe stops it, keep it in the foreground, or run it as a Job."
         }
         Some(126 | 127) => "The command was not found or cannot be executed. Check it against the image.",
         Some(137 | 143) => {
@@ -99,4 +100,29 @@ fn reports_loops_in_any_phase_of_their_cycle_but_not_start_up_or_old_restarts() 
     ]);
     let found = scene.subjects(&CHECK);
     assert_eq!(found, ["StatefulSet/between", "StatefulSet/init", "StatefulSet/slow", "StatefulSet/third"]);
+}
+
+#[test]
+fn reports_clean_exits_and_slow_loops_but_not_reboots_or_rare_crashes() {
+    let with = |name, list, restarts, code, started| {
+        let run = format!("exitCode: {code}, startedAt: '2026-12-01T{started}:00Z', finishedAt: NEW");
+        let states = format!("state: {{running: {{startedAt: NEW}}}}, lastState: {{terminated: {{{run}}}}}");
+        pod(name, &format!("status: {{phase: Running, {list}: [{{name: app, restartCount: {restarts}, {states}}}]}}"))
+    };
+    let scene = scene_of(&[
+        &with("zero-0", "containerStatuses", 40, 0, "11:59"),
+        &with("slow-0", "containerStatuses", 12, 1, "11:48"),
+        &with("rebooted-0", "initContainerStatuses", 40, 0, "11:59"),
+        &with("periodic-0", "containerStatuses", 40, 0, "11:30"),
+        &with("rare-0", "containerStatuses", 12, 1, "11:48")
+            .replace("labels:", "creationTimestamp: '2026-01-01T00:00:00Z', labels:"),
+    ]);
+    assert_eq!(scene.subjects(&CHECK), ["StatefulSet/slow", "StatefulSet/zero"]);
+}
+
+#[test]
+fn passes_over_a_subject_whose_pods_are_too_new_to_tell_unless_it_has_a_finding() {
+    let new = |name| pod(name, STARTING).replace("labels:", "creationTimestamp: NEW, labels:");
+    let scene = scene_of(&[&new("db-0"), &new("db-1"), &new("web-0"), &pod("web-1", CRASHING), &pod("up-0", READY)]);
+    assert_eq!(passed_over(&scene, &CHECK), ["db"]);
 }

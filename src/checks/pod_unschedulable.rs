@@ -2,6 +2,8 @@ use itertools::Itertools;
 
 use super::health::prelude::*;
 use crate::rules::placement::selects;
+use crate::rules::scheduling::{Obstacle, Placements};
+use crate::rules::taints::tolerations_for;
 
 pub const CHECK: Check = Check {
     id: "pod-unschedulable",
@@ -19,7 +21,8 @@ pub const CHECK: Check = Check {
                 resource or claim that stands in the way.",
         why: "The pod stays pending, and no autoscaler has made room for it.",
         expected: "Every pod has a node.",
-        fix: "Add the toleration, correct the selector, lower the requests, add nodes, or get the claim bound.",
+        fix: "Add the toleration, correct the selector, lower the requests, add nodes, or get the claim bound. \
+              For a DaemonSet, make room on the pod's own node.",
         limits: "Resources, ports, spreading and volumes are taken from the scheduler's message, not worked out again. A \
                  pod behind a scheduling gate waits on purpose. One that no scheduler has looked at is left to \
                  `workload-unavailable`.",
@@ -81,7 +84,7 @@ fn describe<'a>(cx: &Context<'a>, placements: &mut Placements<'a>, ailing: &Aili
     let by_message = (said.contains("selector") && !said.contains(", ")).then_some(&Obstacle::Selector);
     let draft = for_claim(cx, ailing, said)
         .or_else(|| for_later_filter(cx, ailing, said))
-        .or_else(|| Some(for_obstacle(cx, ailing, placements.obstacle(cx, &pod.spec).or(by_message)?)))
+        .or_else(|| Some(for_obstacle(cx, ailing, placements.obstacle(cx.inventory, &pod.spec).or(by_message)?)))
         .unwrap_or_else(|| {
             let draft = blocked(ailing, &format!("no node suits {}", ailing.subject.name));
             draft.advise("Change what the scheduler objects to, or add a node that suits the pod.")
@@ -118,8 +121,16 @@ fn for_claim<'a>(cx: &Context<'a>, ailing: &Ailing<'a>, said: &str) -> Option<Dr
 fn for_later_filter<'a>(cx: &Context<'a>, ailing: &Ailing<'a>, said: &str) -> Option<Draft> {
     let lacking = said.split("Insufficient ").skip(1).filter_map(|rest| rest.split([',', ' ']).next());
     let lacking = lacking.map(|resource| resource.trim_end_matches('.')).sorted_unstable().dedup().join(" or ");
-    let draft = if lacking.is_empty() {
-        let (_, meaning, advice) = LATER_FILTERS.iter().find(|(reason, ..)| said.contains(reason))?;
+    let filter = LATER_FILTERS.iter().find(|(reason, ..)| said.contains(reason));
+    let draft = if let Some(node) = daemon_node(ailing).filter(|_| !lacking.is_empty() || filter.is_some()) {
+        let room = if lacking.is_empty() { "room" } else { &lacking };
+        blocked(ailing, &format!("node {node} has no {room} to spare"))
+            .advise(format_args!(
+                "A DaemonSet's pod can run only on its own node. Free what it needs on {node}, or give the DaemonSet a priorityClassName high enough to preempt other pods."
+            ))
+            .command(Command::on("describe", Ref::new(Kind::Node, "", node)))
+    } else if lacking.is_empty() {
+        let (_, meaning, advice) = filter?;
         let message = format!("{} cannot be scheduled: {meaning}.", ailing.pods());
         ailing.draft(format_args!("{}: {meaning}", ailing.subject.name), message).advise(advice)
     } else {
@@ -132,6 +143,12 @@ fn for_later_filter<'a>(cx: &Context<'a>, ailing: &Ailing<'a>, said: &str) -> Op
         .filter_map(|pod| dead_node(cx, &pod.spec.node_name))
         .find(|node| selects(&ailing.first().pod.spec, node));
     Some(lost.into_iter().fold(draft, |draft, node| draft.caused_by("node-not-ready", node.reference())))
+}
+
+/// The node that a DaemonSet's pod was made for, which the controller writes into its affinity.
+fn daemon_node<'a>(ailing: &Ailing<'a>) -> Option<&'a str> {
+    let required = ailing.first().pod.spec.required_affinity().filter(|_| ailing.subject.is(Kind::DaemonSet))?;
+    required.node_selector_terms.first()?.match_fields.first()?.values.first().map(String::as_str)
 }
 
 fn for_obstacle<'a>(cx: &Context<'a>, ailing: &Ailing<'a>, obstacle: &Obstacle<'a>) -> Draft {
@@ -161,11 +178,7 @@ fn for_obstacle<'a>(cx: &Context<'a>, ailing: &Ailing<'a>, obstacle: &Obstacle<'
             causes.fold(draft, |draft, (node, check)| draft.caused_by(check, node.reference()))
         }
         Obstacle::Taints(node, taints) => {
-            let needed = taints.iter().map(|Taint { key, value, effect }| {
-                let operator = if value.is_empty() { "Exists" } else { "Equal" }.to_owned();
-                Toleration { key: key.clone(), operator, value: value.clone(), effect: effect.clone() }
-            });
-            let needed: Vec<_> = needed.collect();
+            let needed = tolerations_for(taints.iter().copied());
             let draft = blocked(ailing, &format!("taint {} is not tolerated", list_some(taints, 3)))
                 .related([node.reference()]);
             let advice = format!(
@@ -190,6 +203,10 @@ fn names_what_stands_in_the_way() {
         pod(name, &format!("spec: {{{spec}}}, status: {{phase: Pending, conditions: [{condition}]}}"))
     };
     let no_cpu = "0/3 nodes are available: 1 Insufficient cpu, 2 node(s) had untolerated taint(s). preemption: 1 Insufficient memory.";
+    let term = "{matchFields: [{key: metadata.name, operator: In, values: [gpu]}]}";
+    let on_gpu = format!(
+        "affinity: {{nodeAffinity: {{requiredDuringSchedulingIgnoredDuringExecution: {{nodeSelectorTerms: [{term}]}}}}}}"
+    );
     let scene = scene_of(&[
         "{kind: Node, metadata: {name: gpu, labels: {pool: gpu}}, spec: {taints: [{key: gpu, value: a100, effect: NoSchedule}]}}",
         "{kind: Node, metadata: {name: dead, labels: {pool: db}}, spec: {taints: [{key: node.kubernetes.io/unreachable, effect: NoSchedule}]}}",
@@ -201,6 +218,7 @@ fn names_what_stands_in_the_way() {
             "pod has unbound immediate PersistentVolumeClaims",
         ),
         "{kind: PersistentVolumeClaim, metadata: claim-0-data, status: {phase: Pending}}",
+        &pending("agent-0", OLD, &on_gpu, no_cpu).replace("StatefulSet", "DaemonSet"),
         &pending("db-0", OLD, "nodeSelector: {pool: db}", ""),
         &pending("train-0", OLD, "nodeSelector: {pool: gpu}", ""),
         &pending("typo-0", OLD, "nodeSelector: {pool: gup}", ""),
@@ -208,6 +226,7 @@ fn names_what_stands_in_the_way() {
         &pending("gated-0", OLD, "", "").replace("Unschedulable", "SchedulingGated"),
     ]);
     let expected = [
+        "agent: node gpu has no cpu to spare",
         "big: no node has enough cpu",
         "claim: a claim is not bound <- pvc-pending claim-0-data",
         "db: every node that it may use is down, cordoned or under pressure <- node-not-ready dead",
@@ -215,5 +234,6 @@ fn names_what_stands_in_the_way() {
         "typo: no node matches pool=gup",
     ];
     assert_eq!(summary(&scene, &CHECK), expected);
-    assert_eq!(summary(&scene.partial(Kind::Node), &CHECK)[4], "typo: no node suits typo");
+    assert_eq!(passed_over(&scene, &CHECK), ["young"]);
+    assert_eq!(summary(&scene.partial(Kind::Node), &CHECK)[5], "typo: no node suits typo");
 }

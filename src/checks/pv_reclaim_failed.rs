@@ -32,10 +32,11 @@ fn judge<'a>(cx: &Context<'a>, volume: &'a PersistentVolume) -> Option<Draft> {
         ("Released", Some(event)) => Some(event),
         ("Released", None) if !status.last_phase_transition_time.is_set() => {
             cx.note("Some released volumes do not say since when, so only their events were judged.");
+            cx.pass_over(subject);
             return None;
         }
         ("Released", None)
-            if cx.lasted(status.last_phase_transition_time.max(volume.metadata.deletion_timestamp), HOUR) =>
+            if cx.lasted(subject, status.last_phase_transition_time.max(volume.metadata.deletion_timestamp), HOUR) =>
         {
             None
         }

@@ -84,7 +84,10 @@ fn pending<'a>(
         has_node || !spec.volume_name.is_empty() || error.is_some() || (class.is_none() && provisioner.is_some());
     // A claim that waited for its first pod is timed from that pod.
     let since = if binds_at_once { None } else { first_use() }.unwrap_or_default().max(metadata.creation_timestamp);
-    if !(binds_at_once || has_begun) || !cx.lasted(since, 5 * MINUTE) {
+    if class.is_none() && !binds_at_once {
+        cx.pass_over(claim.reference());
+    }
+    if !(binds_at_once || has_begun) || !cx.lasted(claim.reference(), since, 5 * MINUTE) {
         return None;
     }
     let (cause, advice) = match class.map(|class| &*class.provisioner).or(provisioner) {

@@ -13,10 +13,13 @@ pub const CHECK: Check = Check {
               old pod that is lost may come back as a broken one.",
         expected: "Every pod runs the current template.",
         fix: "Fix the new pods, or roll back.",
-        limits: "Paused rollouts and the strategy `OnDelete` are deliberate, and so is a StatefulSet's partition.",
+        limits: "Paused rollouts and the strategy `OnDelete` are deliberate, and so is a StatefulSet's partition. \
+                 A rollout that has made a sound pod in the last 10 minutes counts as progressing.",
     },
     run,
 };
+
+const GRACE: i64 = 10 * MINUTE;
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     let live = cx.index.top_workloads().filter(|workload| workload.replicas().observed && !workload.is_dormant());
@@ -34,35 +37,57 @@ fn judge<'a>(cx: &Context<'a>, workload: Workload<'a>) -> Option<Draft> {
     if is_done || !is_rolling(workload, timed_out.is_some() || has_old_pods) {
         return None;
     }
-    let outage = Outage::of(cx, &awaited_by_rollout(cx, workload), &[workload]);
-    let has_stalled = match workload.kind() {
-        Kind::Deployment | Kind::DeploymentConfig => timed_out.is_some() || outage.is_settled(),
-        _ => !outage.down.is_empty() && outage.lasted(cx, Time::default(), 10 * MINUTE),
+    let awaited = awaited_by_rollout(cx, workload);
+    let outage = Outage::of(cx, &awaited, &[workload]);
+    let is_waiting = match workload.kind() {
+        Kind::Deployment | Kind::DeploymentConfig => outage.is_settled(),
+        _ => !outage.down.is_empty() && outage.lasted(cx, subject, Time::default(), GRACE),
     };
-    has_stalled.then(|| {
-        let message = format!(
-            "The rollout is stuck with {} and {}.",
-            count(replicas.updated, "new pod"),
-            count(old_pods, "old pod")
-        );
-        let draft = outage
-            .draft(cx, subject, format_args!("the rollout of {} does not finish", subject.name), message)
-            .evidence("pods", format_args!("{} wanted, {} ready", replicas.wanted, replicas.ready))
-            .verify(Command::on("rollout status", subject).words("--watch=false"));
-        let draft = timed_out.into_iter().fold(draft, Draft::condition);
-        match workload.metadata().custom_owner() {
-            Some(owner) => draft.advise(format_args!(
-                "Make any change in {} {}: its operator reverts edits here.",
-                owner.kind, owner.name
-            )),
-            None if has_old_pods => draft
-                .advise(
-                    "To go back to the previous template, undo the rollout, and revert the change at its source too.",
-                )
-                .command(Command::on("rollout undo", subject)),
-            None => draft.advise("No old pod is left to serve, so correct the template."),
-        }
+    if timed_out.is_none() && (!is_waiting || is_advancing(cx, workload, &awaited)) {
+        cx.pass_over(subject);
+        return None;
+    }
+    let message =
+        format!("The rollout is stuck with {} and {}.", count(replicas.updated, "new pod"), count(old_pods, "old pod"));
+    let draft = outage
+        .draft(cx, subject, format_args!("the rollout of {} does not finish", subject.name), message)
+        .evidence("pods", format_args!("{} wanted, {} ready", replicas.wanted, replicas.ready));
+    Some(with_fix(timed_out.into_iter().fold(draft, Draft::condition), workload, has_old_pods, &outage))
+}
+
+/// A rollout that has lately made a pod goes on past those that are down, unless that pod or the next has failed too.
+fn is_advancing<'a>(cx: &Context<'a>, workload: Workload<'a>, pods: &[&'a Pod]) -> bool {
+    pods.iter().max_by_key(|pod| pod.metadata.creation_timestamp).is_some_and(|newest| {
+        !Outage::of(cx, &[newest], &[workload]).is_settled()
+            && !cx.lasted(workload.reference(), newest.metadata.creation_timestamp, GRACE)
     })
+}
+
+fn with_fix(draft: Draft, workload: Workload<'_>, has_old_pods: bool, outage: &Outage<'_>) -> Draft {
+    let subject = workload.reference();
+    // `kubectl rollout` does not know DeploymentConfigs.
+    let (undo, status) = if subject.is(Kind::DeploymentConfig) {
+        let undo = Command::fixed("oc rollout undo").arg(format_args!("dc/{}", subject.name));
+        (undo.namespace(subject.namespace), show_conditions(subject))
+    } else {
+        (Command::on("rollout undo", subject), Command::on("rollout status", subject).words("--watch=false"))
+    };
+    let draft = match workload.metadata().custom_owner() {
+        Some(owner) => draft
+            .advise(format_args!("Make any change in {} {}: its operator reverts edits here.", owner.kind, owner.name)),
+        None if has_old_pods => draft
+            .advise("To go back to the previous template, undo the rollout, and revert the change at its source too.")
+            .command(undo),
+        None => draft.advise("No old pod is left to serve, so correct the template."),
+    };
+    match outage.down.first().filter(|_| subject.is(Kind::StatefulSet)) {
+        Some(pod) => draft.advise(format_args!(
+            "After changing the template, delete pod {} too: a StatefulSet does not replace a pod that is not ready.",
+            pod.metadata.name
+        )),
+        None => draft,
+    }
+    .verify(status)
 }
 
 /// Whether the controller is replacing pods on its own. `is_under_way` is what the counts and conditions suggest.
@@ -109,11 +134,32 @@ fn reports_a_missed_deadline_or_a_broken_new_pod_but_not_a_slow_or_paused_rollou
         &of_revision("db-1", "b"),
         &updating("partitioned"),
         &of_revision("partitioned-0", "a"),
+        &deployment("classic", "", "False").replace("Deployment", "DeploymentConfig"),
     ]);
     let expected = [
         "broken: its pods crash <- pod-crashloop broken",
         "late: the rollout of late does not finish",
+        "classic: the rollout of classic does not finish",
         "db: the rollout of db does not finish",
     ];
     assert_eq!(summary(&scene, &CHECK), expected);
+    let drafts = scene.drafts(&CHECK);
+    assert!(drafts[2].fix.contains("oc rollout undo dc/classic -n shop") && !drafts[2].verify.contains("rollout"));
+    assert!(drafts[3].fix.contains("delete pod db-1"));
+}
+
+#[test]
+fn a_daemon_set_that_still_makes_pods_is_not_stalled_by_one_dead_node() {
+    let stalls = |created, status| {
+        let daemon = |name, fields| pod(name, fields).replace("StatefulSet", "DaemonSet");
+        let scene = scene_of(&[
+            "{kind: DaemonSet, metadata: {name: agent, generation: 2},
+              status: {desiredNumberScheduled: 9, currentNumberScheduled: 9, updatedNumberScheduled: 4}}",
+            DEAD_NODE,
+            &daemon("agent-0", ON_DEAD_NODE),
+            &daemon("agent-1", status).replace("labels:", &format!("creationTimestamp: {created}, labels:")),
+        ]);
+        !scene.drafts(&CHECK).is_empty()
+    };
+    assert_eq!([stalls(NEW, STARTING), stalls(NEW, CRASHING), stalls(OLD, READY)], [false, true, true]);
 }

@@ -41,7 +41,7 @@ fn judge<'a>(cx: &Context<'a>, service: &'a Service, backend: &Backend<'a>) -> O
                 .advise("Give the container's port that name, or set targetPort to its number.")
         }
         Backend::SelectsNothing => selects_nothing(cx, service, message)?,
-        Backend::Unknown | Backend::Empty => return unjudged(cx),
+        Backend::Unknown | Backend::Empty => return unjudged(cx, subject),
         _ => return None,
     };
     let slices = format!("{}={}", EndpointSlice::SERVICE_LABEL, subject.name);
@@ -52,11 +52,12 @@ fn judge<'a>(cx: &Context<'a>, service: &'a Service, backend: &Backend<'a>) -> O
         .arg(slices)
         .words(columns);
     backend
-        .lasted(cx, metadata.creation_timestamp, GRACE)
+        .lasted(cx, subject, metadata.creation_timestamp, GRACE)
         .then(|| draft.evidence("selector", &spec.selector).verify(verify))
 }
 
-fn unjudged(cx: &Context<'_>) -> Option<Draft> {
+fn unjudged(cx: &Context<'_>, subject: Ref<'_>) -> Option<Draft> {
+    cx.pass_over(subject);
     cx.note("Some Services could not be judged, as their endpoints, pods or workloads were not collected.");
     None
 }
@@ -79,7 +80,7 @@ fn selects_nothing(cx: &Context<'_>, service: &Service, message: String) -> Opti
         ),
         None if spec.cluster_ip == "None" || metadata.custom_owner().is_some() || is_platform_namespace(subject.namespace) => None,
         // Its workload may be scaled to zero.
-        None if !cx.inventory.coverage.covers(Kind::Deployment, subject.namespace) => unjudged(cx),
+        None if !cx.inventory.coverage.covers(Kind::Deployment, subject.namespace) => unjudged(cx, subject),
         None => Some(draft.severity(Severity::Low).advise("Correct the selector or restore the workload. If that was removed on purpose, remove the Service and what refers to it.")),
     }
 }
@@ -117,6 +118,23 @@ mod tests {
     }
 
     #[test]
+    fn a_pod_that_still_says_it_is_ready_is_timed_from_its_deletion() {
+        let deleted = |name, at| pod(name, READY).replace("labels:", &format!("deletionTimestamp: {at}, labels:"));
+        let scene = scene_of(&[&service("hung"), &deleted("hung-0", OLD), &service("db"), &deleted("db-0", NEW)]);
+        assert_eq!(scene.subjects(&CHECK), ["Service/hung"]);
+        assert_eq!(passed_over(&scene, &CHECK), ["db"]);
+    }
+
+    #[test]
+    fn an_evicted_bare_pod_is_down_but_one_that_ran_to_its_end_is_idle() {
+        let failed = |name, policy| {
+            let fields = format!("spec: {{restartPolicy: {policy}}}, status: {{phase: Failed}}");
+            format!("{}, {{kind: Pod, metadata: {{name: {name}, labels: {{app: {name}}}}}, {fields}}}", service(name))
+        };
+        assert_eq!(scene_of(&[&failed("web", "Always"), &failed("driver", "Never")]).subjects(&CHECK), ["Service/web"]);
+    }
+
+    #[test]
     fn without_pods_it_goes_by_either_kind_of_endpoint_list_and_infers_nothing_from_absence() {
         let slice = |name, fields| {
             format!(
@@ -133,6 +151,8 @@ mod tests {
             &service("portless").replace("port: 80", "port: 80, targetPort: web"),
             &slice("portless", "endpoints: [{}], ports: null"),
         ]);
-        assert_eq!(scene.partial(Kind::Pod).subjects(&CHECK), ["Service/new", "Service/old", "Service/portless"]);
+        let scene = scene.partial(Kind::Pod);
+        assert_eq!(scene.subjects(&CHECK), ["Service/new", "Service/old", "Service/portless"]);
+        assert_eq!(passed_over(&scene, &CHECK), ["unlisted"]);
     }
 }

@@ -36,19 +36,17 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     for (subject, metadata, webhooks) in webhook_configurations(cx).filter(|(_, metadata, _)| is_in_use(cx, metadata)) {
         // A webhook without rules is never called.
         for webhook in webhooks.iter().filter(|webhook| !webhook.rules.is_empty()) {
-            let Some(ServiceReference { namespace, name, port }) = &webhook.client_config.service else { continue };
+            let Some(at @ ServiceReference { namespace, name, .. }) = &webhook.client_config.service else { continue };
             let (service, backend) = (Ref::new(Kind::Service, namespace, name), backends.of(namespace, name));
-            let port = IntOrString { number: port.unwrap_or(443), text: String::new() };
-            let wrong_port = cx.inventory.get(namespace, name).and_then(|service| other_ports(service, &port));
-            let Some(failure) =
-                backend.failure().map(str::to_owned).or(wrong_port.map(|_| format!("has no port {port}")))
-            else {
+            let Some(failure) = backends.call_failure(at) else {
                 if let Backend::Unknown = *backend {
                     cx.note("Some webhooks could not be judged, as their Services or endpoints were not collected.");
+                    cx.pass_over(subject);
                 }
                 continue;
             };
-            if failing.contains(&*webhook.name) || backend.lasted(cx, metadata.creation_timestamp, 2 * MINUTE) {
+            if failing.contains(&*webhook.name) || backend.lasted(cx, subject, metadata.creation_timestamp, 2 * MINUTE)
+            {
                 drafts.push(backend.explain(cx, describe(subject, webhook, service, &failure), service));
             }
         }
@@ -56,13 +54,16 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     drafts
 }
 
+fn covers_pods(WebhookRule { api_groups, resources }: &WebhookRule) -> bool {
+    (api_groups.is_empty() || api_groups.iter().any(|group| matches!(&**group, "" | "*")))
+        && resources.iter().any(|resource| matches!(&**resource, "pods" | "pods/*" | "*" | "*/*"))
+}
+
 fn describe(subject: Ref<'_>, webhook: &Webhook, service: Ref<'_>, failure: &str) -> Draft {
     let resources = || webhook.rules.iter().flat_map(|rule| &rule.resources).unique();
     let (severity, effect) = match webhook.failure_policy.as_str() {
         "Ignore" => (Severity::Low, "pass unchecked"),
-        _ if resources().any(|resource| matches!(&**resource, "pods" | "*" | "*/*")) => {
-            (Severity::Critical, "are refused")
-        }
+        _ if webhook.rules.iter().any(covers_pods) => (Severity::Critical, "are refused"),
         _ => (Severity::High, "are refused"),
     };
     let message =
@@ -94,6 +95,8 @@ fn ranks_a_dead_webhook_by_what_it_stops_and_waits_only_while_it_stops_nothing()
         &configuration("blocking", NEW, "gone", "Fail", "pods"),
         r#"{kind: Deployment, metadata: web, status: {conditions: [{type: ReplicaFailure, status: 'True', reason: FailedCreate,
             message: 'Internal error occurred: failed calling webhook "blocking.example.com": service "gone" not found'}]}}"#,
+        &configuration("certs", OLD, "gone", "Fail", "'*/*'], apiGroups: [cert-manager.io"),
+        &configuration("core", OLD, "gone", "Fail", "'*/*'], apiGroups: [''"),
         &configuration("ignored", OLD, "gone", "Ignore", "pods"),
         &configuration("scaled", OLD, "off", "Fail", "widgets"),
         &service("off"),
@@ -108,5 +111,5 @@ fn ranks_a_dead_webhook_by_what_it_stops_and_waits_only_while_it_stops_nothing()
         .into_iter()
         .map(|draft| format!("{} {}", draft.subject.name, draft.severity.unwrap()))
         .collect();
-    assert_eq!(found, ["blocking critical", "ignored low", "scaled high"]);
+    assert_eq!(found, ["blocking critical", "certs high", "core critical", "ignored low", "scaled high"]);
 }

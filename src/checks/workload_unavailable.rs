@@ -16,15 +16,17 @@ const PARTIAL_GRACE: i64 = 10 * MINUTE;
 pub const CHECK: Check = Check {
     id: "workload-unavailable",
     severity: Severity::High,
-    reads: Reads::needs(&[SERVERS]).uses(&[Kind::Pod, Kind::Node]).events(Outage::EVENTS),
+    reads: Reads::needs(&[SERVERS]).uses(&[Kind::Pod, Kind::Node, Kind::Job]).events(Outage::EVENTS),
     manual: Manual {
         finds: "A workload has fewer ready pods than it asks for. It is `high` after 5 minutes with none ready, and \
-                `medium` after 10 minutes with some. If a finding accounts for its pods, there is no wait.",
+                `medium` after 10 minutes with some. If a finding accounts for its pods, there is no wait. \
+                A bare pod or an operator's that has not been ready for 10 minutes is `medium` too.",
         why: "With no pod ready it is down. With some, it has lost capacity and its margin for the next failure.",
         expected: "Every workload has as many ready pods as it asks for.",
         fix: "Fix the cause that it is listed under. If there is none, read the state and events of a pod that is not \
               ready: most often its readiness probe fails, or a volume does not attach.",
-        limits: "It trusts the controller's count. Jobs are left to `job-failed`. If the pods were not collected, a \
+        limits: "It trusts the controller's count. A pod that runs to an end, such as a Job's, is reported only while \
+                 events show that its volumes or network cannot be set up. If the pods were not collected, a \
                  StatefulSet's or DaemonSet's shortage cannot be timed, and counts as old. If only the pods were, \
                  those that are not ready for no known reason are reported as `medium`.",
     },
@@ -55,7 +57,7 @@ fn judge<'a>(cx: &Context<'a>, subject: Ref<'a>, workload: Workload<'a>) -> Opti
         if ready == 0 && counted == subject { (Severity::High, 5 * MINUTE) } else { (Severity::Medium, PARTIAL_GRACE) };
     let progress = workload.condition("Progressing").map(|progress| progress.last_transition_time);
     let changes = pods.iter().map(|pod| pod.metadata.creation_timestamp).chain(progress);
-    outage.lasted(cx, changes.fold(workload.metadata().creation_timestamp, Time::max), grace).then_some(())?;
+    outage.lasted(cx, subject, changes.fold(workload.metadata().creation_timestamp, Time::max), grace).then_some(())?;
 
     let message = format!("{} {} has {ready} of {} ready.", counted.kind, counted.name, count(wanted, "pod"));
     let mut draft = outage
@@ -68,22 +70,73 @@ fn judge<'a>(cx: &Context<'a>, subject: Ref<'a>, workload: Workload<'a>) -> Opti
             draft.advise("Its pods were not collected. Read their state.").command(Command::on("describe", counted));
     }
     let awaited = Outage::of(cx, &awaited_by_rollout(cx, workload), &[]);
-    Some(if awaited.down.len() == outage.down.len() { draft.caused_by("rollout-stalled", subject) } else { draft })
+    // A pod on a dead node would be down without the rollout.
+    let is_of_rollout = awaited.down.len() == outage.down.len()
+        && outage.down.iter().all(|pod| dead_node(cx, &pod.spec.node_name).is_none());
+    Some(if is_of_rollout { draft.caused_by("rollout-stalled", subject) } else { draft })
 }
 
-/// A dump can hold pods and not their workload. A pod with a fault of its own then says all that is known.
+/// Judges the pods that no controller's count speaks for. One with a fault of its own is left to that fault's check.
 fn from_pods<'a>(cx: &Context<'a>, subject: Ref<'a>, pods: &[&'a Pod]) -> Option<Draft> {
-    let kind = Kind::from_name(subject.kind).filter(|kind| SERVERS.contains(kind))?;
-    if cx.inventory.coverage.covers(kind, subject.namespace) || cx.index.workload(subject).is_some() {
+    let server = Kind::from_name(subject.kind).filter(|kind| SERVERS.contains(kind));
+    let is_counted =
+        |kind| cx.inventory.coverage.covers(kind, subject.namespace) || cx.index.workload(subject).is_some();
+    if server.is_some_and(is_counted) {
         return None;
     }
-    let has_status = |pod: &&'a Pod| !pod.status.phase.is_empty() && Fault::all_of(cx, pod).is_empty();
-    let outage = Outage::of(cx, &pods.iter().copied().filter(has_status).collect::<Vec<_>>(), &[]);
-    let pod = outage.down.first().filter(|_| outage.lasted(cx, Time::default(), PARTIAL_GRACE))?;
-    let message =
-        format!("It has {} not ready. The {} was not collected.", count(outage.down.len(), "pod"), subject.kind);
-    let draft = outage.draft(cx, subject, format_args!("pods of {} are not ready", subject.name), message);
+    let is_judged = |pod: &&'a Pod| {
+        let should_be_ready = server.is_some() || (subject.is(Kind::Pod) && is_server(pod) && !is_gated(pod));
+        pod.is_active()
+            && !pod.status.phase.is_empty()
+            && (should_be_ready || cannot_be_set_up(cx, pod))
+            && Fault::all_of(cx, pod).is_empty()
+    };
+    let outage = Outage::of(cx, &pods.iter().copied().filter(is_judged).collect::<Vec<_>>(), &[]);
+    let pod = outage.down.first().filter(|_| outage.lasted(cx, subject, Time::default(), PARTIAL_GRACE))?;
+    let down = count(outage.down.len(), "pod");
+    let message = match server {
+        Some(_) => format!("It has {down} not ready. The {} was not collected.", subject.kind),
+        None if subject.is(Kind::Pod) => "The pod is not ready.".to_owned(),
+        None => format!("It has {down} that the kubelet cannot set up."),
+    };
+    let owner = pod.metadata.custom_owner().map_or(subject.name, |owner| &owner.name);
+    let draft = outage.draft(cx, subject, format_args!("pods of {owner} are not ready"), message);
     Some(draft.severity(Severity::Medium).verify(Command::get(pod.reference())))
+}
+
+fn is_gated(pod: &Pod) -> bool {
+    pod.status.conditions.of_type("PodScheduled").is_some_and(|scheduled| scheduled.reason == "SchedulingGated")
+}
+
+/// Whether its volumes or its network still fail. A pod that runs to an end need not be ready, but it must start.
+fn cannot_be_set_up<'a>(cx: &Context<'a>, pod: &'a Pod) -> bool {
+    is_being_created(pod)
+        && last_event(cx, pod, Outage::EVENTS).is_some_and(|event| cx.age(event.time()) < PARTIAL_GRACE)
+}
+
+#[test]
+fn reports_an_operators_pod_that_is_not_ready_and_a_job_that_cannot_start() {
+    let custom = |name, fields| pod(name, fields).replace("apps/v1, kind: StatefulSet", "example.com/v1, kind: PodSet");
+    let of_job = |name, fields| pod(name, fields).replace("apps/v1, kind: StatefulSet", "batch/v1, kind: Job");
+    let creating = "spec: {containers: [{name: app}]},
+        status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}";
+    let failed_mount = |name, at| {
+        let about = format!("involvedObject: {{kind: Pod, namespace: shop, name: {name}}}, lastTimestamp: {at}");
+        format!("{{kind: Event, metadata: {name}, type: Warning, reason: FailedMount, message: timed out, {about}}}")
+    };
+    let step = format!("spec: {{restartPolicy: Never}}, {UNREADY}");
+    let scene = scene_of(&[
+        &custom("kafka-0", UNREADY),
+        &custom("kafka-1", STARTING),
+        &custom("gated-0", "status: {phase: Pending, conditions: [{type: PodScheduled, reason: SchedulingGated}]}"),
+        &custom("pipeline-0", &step),
+        &of_job("hung-0", creating),
+        &failed_mount("hung-0", NEW),
+        &of_job("pulling-0", creating),
+        &failed_mount("pulling-0", OLD),
+        &of_job("working-0", UNREADY),
+    ]);
+    assert_eq!(scene.subjects(&CHECK), ["Job/hung", "Pod/kafka-0"]);
 }
 
 #[test]

@@ -27,6 +27,7 @@ json_model! {
     }
 
     pub struct WebhookRule {
+        pub api_groups: Vec<String>,
         pub resources: Vec<String>,
     }
 

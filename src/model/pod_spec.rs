@@ -23,6 +23,7 @@ proto_model! {
         #[prost(message, repeated, tag = 1)] pub volumes: Vec<Volume>,
         #[prost(message, repeated, tag = 2)] pub containers: Vec<Shared<Container>>,
         #[prost(message, repeated, tag = 20)] pub init_containers: Vec<Shared<Container>>,
+        #[prost(string, tag = 3)] pub restart_policy: String,
         #[prost(message, repeated, tag = 7)] pub node_selector: Labels,
         #[prost(string, tag = 8)] pub service_account_name: String,
         /// The old name of `serviceAccountName`, into which it is moved on arrival.

@@ -1,14 +1,15 @@
 //! Whether a Service has anything behind it, and if not, why.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::label_index::LabelIndex;
 use super::outage::Outage;
+use super::state::webhook_configurations;
 use crate::checks::kit::prelude::*;
+use crate::rules::label_index::LabelIndex;
 
 pub enum Backend<'a> {
     /// It has a ready endpoint, or nothing shows that it has none.
@@ -32,12 +33,15 @@ pub enum Backend<'a> {
 /// A Service's namespace and selector, whether it takes pods that are not ready, and whether its endpoints were read.
 type Selection<'a> = (&'a str, &'a Labels, bool, bool);
 
+type SlicesByService<'a> = HashMap<Option<&'a str>, Vec<&'a EndpointSlice>>;
+
 /// Judges Services, and goes over the pods of each selector once.
 pub struct Backends<'c, 'a> {
     cx: &'c Context<'a>,
     pods: LabelIndex<'a, &'a Pod>,
     templates: LabelIndex<'a, Workload<'a>>,
-    slices: OnceCell<HashMap<(&'a str, &'a str), Vec<&'a EndpointSlice>>>,
+    /// By namespace, each filled when it is first asked about.
+    slices: RefCell<HashMap<&'a str, SlicesByService<'a>>>,
     judged: RefCell<HashMap<Selection<'a>, Rc<Backend<'a>>>>,
 }
 
@@ -61,7 +65,7 @@ impl<'c, 'a> Backends<'c, 'a> {
 
     pub fn new(cx: &'c Context<'a>) -> Self {
         let (pods, templates) = (LabelIndex::of_pods(cx.inventory), LabelIndex::of_templates(cx.inventory));
-        Self { cx, pods, templates, slices: OnceCell::new(), judged: RefCell::default() }
+        Self { cx, pods, templates, slices: RefCell::default(), judged: RefCell::default() }
     }
 
     pub fn of(&self, namespace: &'a str, name: &'a str) -> Rc<Backend<'a>> {
@@ -84,11 +88,23 @@ impl<'c, 'a> Backends<'c, 'a> {
         }
     }
 
+    /// Why a call of a webhook at this Service fails, in the words of [`Backend::failure`].
+    pub fn call_failure(&self, ServiceReference { namespace, name, port }: &'a ServiceReference) -> Option<String> {
+        let port = IntOrString { number: port.unwrap_or(443), text: String::new() };
+        let wrong_port = self.cx.inventory.get(namespace, name).and_then(|service| other_ports(service, &port));
+        self.of(namespace, name).failure().map(str::to_owned).or(wrong_port.map(|_| format!("has no port {port}")))
+    }
+
     fn by_endpoints(&self, namespace: &'a str, name: &'a str, spec: &ServiceSpec) -> Backend<'a> {
         if spec.r#type == "ExternalName" {
             return Backend::Serving;
         }
-        let Some(slices) = self.slices().get(&(namespace, name)) else {
+        let mut by_namespace = self.slices.borrow_mut();
+        let by_service = by_namespace.entry(namespace).or_insert_with(|| {
+            let slices = self.cx.inventory.in_namespace::<EndpointSlice>(namespace);
+            slices.into_group_map_by(|slice| slice.metadata.labels.get(EndpointSlice::SERVICE_LABEL))
+        });
+        let Some(slices) = by_service.get(&Some(name)) else {
             return match self.cx.inventory.get::<Endpoints>(namespace, name) {
                 Some(old) if old.subsets.iter().all(|subset| subset.addresses.is_empty()) => Backend::Empty,
                 Some(_) => Backend::Serving,
@@ -140,16 +156,6 @@ impl<'c, 'a> Backends<'c, 'a> {
             Backend::Empty
         }
     }
-
-    fn slices(&self) -> &HashMap<(&'a str, &'a str), Vec<&'a EndpointSlice>> {
-        self.slices.get_or_init(|| {
-            let keyed = self.cx.all::<EndpointSlice>().filter_map(|slice| {
-                let service = slice.metadata.labels.get(EndpointSlice::SERVICE_LABEL)?;
-                Some(((slice.metadata.namespace.as_str(), service), slice))
-            });
-            keyed.into_group_map()
-        })
-    }
 }
 
 impl<'a> Backend<'a> {
@@ -167,10 +173,10 @@ impl<'a> Backend<'a> {
     }
 
     /// Whether the failure has outlived the grace period of something that was created at that time.
-    pub fn lasted(&self, cx: &Context<'a>, created: Time, grace: i64) -> bool {
+    pub fn lasted(&self, cx: &Context<'a>, subject: Ref<'_>, created: Time, grace: i64) -> bool {
         match self {
-            Self::Down(outage) => outage.lasted(cx, created, grace),
-            _ => cx.lasted(created, grace),
+            Self::Down(outage) => outage.lasted(cx, subject, created, grace),
+            _ => cx.lasted(subject, created, grace),
         }
     }
 
@@ -182,6 +188,16 @@ impl<'a> Backend<'a> {
             _ => draft,
         }
     }
+}
+
+/// Links a finding to that of the configuration which holds the webhook, if this very webhook's backend is down.
+pub fn under_webhook(cx: &Context<'_>, draft: Draft, webhook: &str) -> Draft {
+    let backends = Backends::new(cx);
+    let holders = webhook_configurations(cx).filter(|(.., webhooks)| {
+        let named = webhooks.iter().filter(|each| each.name == webhook);
+        named.filter_map(|each| each.client_config.service.as_ref()).any(|at| backends.call_failure(at).is_some())
+    });
+    holders.fold(draft, |draft, (configuration, ..)| draft.caused_by("webhook-no-backend", configuration))
 }
 
 /// The ports that the Service has, if the wanted one is not among them. An empty port means any.

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::state::{dead_node, unready_since};
+use super::state::{START_UP, dead_node, unready_since};
 use crate::checks::kit::prelude::*;
 
 /// Restarts that make a crash a loop. The kubelet takes about a minute over them.
@@ -13,6 +13,8 @@ const LOOP_RESTARTS: i32 = 3;
 const LOOP_RESTARTS_WHILE_READY: i32 = 5;
 /// The kubelet resets its back-off after a run this long.
 const SOUND_RUN: i64 = 10 * MINUTE;
+/// Restarts that make a loop of crashes which are too far apart for a back-off.
+const SLOW_LOOP_RESTARTS: i32 = 10;
 /// How long a container that has recovered is still reported for its last OOM kill.
 const RECENT_KILL: i64 = HOUR;
 
@@ -87,7 +89,9 @@ impl<'a> Fault<'a> {
         }
         let mut faults: Vec<_> = statuses(pod).filter_map(|status| Self::of_container(cx, pod, status)).collect();
         let missing = missing_mount(cx, pod);
-        faults.extend(missing.map(|message| of_pod(FaultKind::ConfigMissing, message, unready_since(pod), 2 * MINUTE)));
+        faults.extend(
+            missing.map(|message| of_pod(FaultKind::ConfigMissing, message, unready_since(cx, pod), 2 * MINUTE)),
+        );
         // A dead node's kubelet no longer updates what its containers do.
         faults.retain(|_| dead_node(cx, &pod.spec.node_name).is_none());
         faults
@@ -106,12 +110,12 @@ impl<'a> Fault<'a> {
                 let matters = pod.status.phase != "Succeeded" && (is_down || cx.age(exit.finished_at) < RECENT_KILL);
                 matters.then_some((FaultKind::OutOfMemory, None))?
             }
-            _ if pod.is_active() && (CRASH_REASONS.contains(&reason) || is_between_back_offs(cx, status)) => {
+            _ if pod.is_active() && (CRASH_REASONS.contains(&reason) || is_between_crashes(cx, pod, status)) => {
                 (FaultKind::CrashLoop, (status.restart_count < LOOP_RESTARTS).then_some(5 * MINUTE))
             }
             _ => return None,
         };
-        Some(Self { kind, pod, container: Some(status), message, since: unready_since(pod), grace })
+        Some(Self { kind, pod, container: Some(status), message, since: unready_since(cx, pod), grace })
     }
 
     /// The container's name; empty for a fault of the whole pod.
@@ -156,11 +160,21 @@ pub fn ailing<'a>(cx: &Context<'a>, kind: FaultKind) -> impl Iterator<Item = Ail
     cx.index.pods_by_subject().iter().filter_map(move |(subject, pods)| {
         let of_kind = pods.iter().filter_map(|pod| Fault::all_of(cx, pod).into_iter().find(|fault| fault.kind == kind));
         let mut faults: Vec<_> =
-            of_kind.filter(|fault| fault.grace.is_none_or(|grace| cx.lasted(fault.since, grace))).collect();
+            of_kind.filter(|fault| fault.grace.is_none_or(|grace| cx.lasted(*subject, fault.since, grace))).collect();
+        if kind != FaultKind::StuckTerminating && pods.iter().any(|pod| is_undecided(cx, pod)) {
+            cx.pass_over(*subject);
+        }
         // Pods that are down come first, and of those the newest, which shows the current template.
         faults.sort_by_key(|fault| (fault.pod.is_ready(), std::cmp::Reverse(fault.pod.metadata.creation_timestamp)));
         (!faults.is_empty()).then_some(Ailing { subject: *subject, faults })
     })
+}
+
+/// A pod that has only just been made, or whose node is silent, may have a fault that it does not show.
+fn is_undecided(cx: &Context<'_>, pod: &Pod) -> bool {
+    pod.is_active()
+        && !pod.is_ready()
+        && (cx.age(pod.metadata.creation_timestamp) < START_UP || dead_node(cx, &pod.spec.node_name).is_some())
 }
 
 impl<'a> Ailing<'a> {
@@ -192,18 +206,30 @@ fn last_exit(status: &ContainerStatus) -> Option<&Terminated> {
 }
 
 /// A container in a crash loop is not always waiting: it may just have died again, or be about to.
-fn is_between_back_offs(cx: &Context<'_>, status: &ContainerStatus) -> bool {
-    let Some(exit) = last_exit(status).filter(|exit| exit.exit_code != 0) else { return false };
+fn is_between_crashes(cx: &Context<'_>, pod: &Pod, status: &ContainerStatus) -> bool {
+    let Some(exit) = last_exit(status) else { return false };
     let last_run = exit.finished_at.seconds_since(exit.started_at);
     let started = status.state.running.started_at;
     let may_die_again = started.is_set() && (1..=last_run + 10).contains(&cx.age(started));
-    status.restart_count >= if status.ready { LOOP_RESTARTS_WHILE_READY } else { LOOP_RESTARTS }
-        && (0..SOUND_RUN).contains(&last_run)
-        && (status.state.terminated.is_some() || may_die_again)
+    // Code 0 is a crash too if a restart followed it, except in an init container, which runs again after a reboot.
+    let must_not_end = status.last_state.terminated.as_ref().is_some_and(|earlier| earlier.exit_code == 0)
+        && pod.status.container_statuses.iter().any(|each| each.name == status.name);
+    let is_loop = match last_run {
+        0..SOUND_RUN => {
+            (exit.exit_code != 0 || must_not_end)
+                && status.restart_count >= if status.ready { LOOP_RESTARTS_WHILE_READY } else { LOOP_RESTARTS }
+        }
+        SOUND_RUN..HOUR => {
+            let is_hourly = i64::from(status.restart_count) >= cx.age(pod.metadata.creation_timestamp) / HOUR;
+            exit.exit_code != 0 && status.restart_count >= SLOW_LOOP_RESTARTS && is_hourly
+        }
+        _ => false,
+    };
+    is_loop && (status.state.terminated.is_some() || may_die_again)
 }
 
-/// Only events tell why a volume cannot be set up. They outlive the fault, so no container may have started.
-fn missing_mount<'a>(cx: &Context<'a>, pod: &'a Pod) -> Option<&'a str> {
+/// Whether the kubelet is still setting the pod up, and has started no container.
+pub fn is_being_created(pod: &Pod) -> bool {
     let awaits_volumes = |status: &&ContainerStatus| {
         status
             .state
@@ -211,10 +237,12 @@ fn missing_mount<'a>(cx: &Context<'a>, pod: &'a Pod) -> Option<&'a str> {
             .as_ref()
             .is_some_and(|waiting| matches!(&*waiting.reason, "ContainerCreating" | "PodInitializing"))
     };
-    if pod.status.phase != "Pending" || statuses(pod).filter(awaits_volumes).count() < pod.spec.all_containers().count()
-    {
-        return None;
-    }
+    pod.status.phase == "Pending" && statuses(pod).filter(awaits_volumes).count() >= pod.spec.all_containers().count()
+}
+
+/// Only events tell why a volume cannot be set up. They outlive the fault, so no container may have started.
+fn missing_mount<'a>(cx: &Context<'a>, pod: &'a Pod) -> Option<&'a str> {
+    is_being_created(pod).then_some(())?;
     let events = cx.index.events_about(Kind::Pod, &pod.metadata).filter(|event| event.reason == "FailedMount");
     events.map(Event::text).find(|text| MISSING_MOUNT.is_match(text))
 }

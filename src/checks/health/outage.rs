@@ -7,12 +7,12 @@ use std::fmt::Display;
 use itertools::Itertools;
 
 use super::fault::Fault;
-use super::state::{dead_node, is_in_maintenance, last_event, node_grace, unreadiness, unready_since};
+use super::state::{
+    START_UP, dead_node, is_in_maintenance, is_server, last_event, node_grace, unreadiness, unready_since,
+};
 use crate::checks::kit::prelude::*;
 use crate::rules::refused::FAILED_CREATE;
 
-/// For how long a pod may be starting before it is a fault of its own.
-const START_UP: i64 = 5 * MINUTE;
 /// Only the first cause that is reported is linked, so a few are enough.
 const MOST_CAUSES: usize = 10;
 
@@ -51,9 +51,12 @@ impl<'a> Outage<'a> {
             // Only a ReplicaSet replaces a pod before it has gone.
             let is_replaced =
                 |pod: &Pod| pod.metadata.controller().is_some_and(|owner| owner.kind.starts_with("Replica"));
-            down.extend(pods.iter().filter(|pod| pod.metadata.is_terminating() && !is_replaced(pod)));
+            // No workload replaces a bare pod that was evicted.
+            let is_lost =
+                |pod: &'a Pod| pod.status.phase == "Failed" && is_server(pod) && cx.index.subject_of(pod).is(Kind::Pod);
+            down.extend(pods.iter().filter(|pod| (pod.metadata.is_terminating() && !is_replaced(pod)) || is_lost(pod)));
         }
-        down.sort_by_key(|pod| unready_since(pod));
+        down.sort_by_key(|pod| unready_since(cx, pod));
         let short: Vec<_> = workloads.iter().copied().filter(|workload| lacks_pods(cx, *workload)).collect();
         let available = workloads.iter().filter_map(|workload| workload.condition("Available"));
         let unavailable_since = available.filter(|each| each.is_false()).map(|each| each.last_transition_time).min();
@@ -71,7 +74,7 @@ impl<'a> Outage<'a> {
                     *pods_by_cause.entry(cause).or_default() += 1;
                     self.is_settled |= has_lasted;
                 }
-                None if cx.age(unready_since(pod)) >= START_UP => _ = self.unexplained.get_or_insert(pod),
+                None if cx.age(unready_since(cx, pod)) >= START_UP => _ = self.unexplained.get_or_insert(pod),
                 None => {}
             }
         }
@@ -95,12 +98,15 @@ impl<'a> Outage<'a> {
     }
 
     /// Whether it has outlived the grace period. `otherwise` stands in if no pod or condition tells when it began.
-    pub fn lasted(&self, cx: &Context<'a>, otherwise: Time, grace: i64) -> bool {
-        let since = self.down.first().map(|pod| unready_since(pod)).into_iter().chain(self.unavailable_since).min();
+    pub fn lasted(&self, cx: &Context<'a>, subject: Ref<'_>, otherwise: Time, grace: i64) -> bool {
+        let since = self.down.first().map(|pod| unready_since(cx, pod)).into_iter().chain(self.unavailable_since).min();
         // A node in maintenance may be away for longer than that, and is not yet reported.
         let is_excused = |pod: &&Pod| dead_node(cx, &pod.spec.node_name).is_some_and(is_in_maintenance);
         let awaits_maintenance = self.short.is_empty() && !self.down.is_empty() && self.down.iter().all(is_excused);
-        self.is_settled || (!awaits_maintenance && cx.lasted(since.unwrap_or(otherwise), grace))
+        if awaits_maintenance {
+            cx.pass_over(subject);
+        }
+        self.is_settled || (!awaits_maintenance && cx.lasted(subject, since.unwrap_or(otherwise), grace))
     }
 
     /// A finding with the pods as evidence, linked to their cause. `own_cause` serves if they have none.
@@ -109,10 +115,10 @@ impl<'a> Outage<'a> {
         let cause = known.map_or(own_cause.to_string(), |cause| cause.phrase.into());
         let mut draft = Draft::new(subject, cause, message)
             .evidence("pods not ready", list_some(self.down.iter().map(|pod| &pod.metadata.name), 3))
-            .related(self.down.iter().map(|pod| pod.reference()));
+            .related(self.down.iter().map(|pod| pod.reference()).filter(|pod| *pod != subject));
         if let Some(pod) = self.culprit() {
             draft = draft
-                .evidence("not ready since", unready_since(pod))
+                .evidence("not ready since", unready_since(cx, pod))
                 .evidence("last warning", last_event(cx, pod, Self::EVENTS).map_or("", Event::text))
                 .advise("Fix what keeps its pods from being ready. Their state, probe failures and events show what that is.")
                 .command(Command::on("describe", pod.reference()));

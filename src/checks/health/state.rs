@@ -6,6 +6,9 @@ use crate::rules::quantity::parse;
 /// After this long, a failure that nobody has cleaned up is history, not news.
 pub const WEEK: i64 = 7 * 24 * HOUR;
 
+/// For how long a pod may be starting before it is a fault of its own.
+pub const START_UP: i64 = 5 * MINUTE;
+
 /// A condition as evidence.
 pub trait ShowCondition {
     fn condition(self, condition: &Condition) -> Self;
@@ -37,10 +40,20 @@ pub fn dead_node<'a>(cx: &Context<'a>, name: &str) -> Option<&'a Node> {
     cx.inventory.get("", name).filter(|node| unreadiness(node).is_some())
 }
 
-/// When the pod last stopped being ready, or else was created.
-pub fn unready_since(pod: &Pod) -> Time {
-    let ready = pod.status.conditions.of_type("Ready");
-    ready.map(|ready| ready.last_transition_time).unwrap_or_default().or(pod.metadata.creation_timestamp)
+/// When the pod last stopped serving, or else was created.
+pub fn unready_since(cx: &Context<'_>, pod: &Pod) -> Time {
+    let changed = |ready: Option<&Condition>| ready.map(|ready| ready.last_transition_time).unwrap_or_default();
+    let own = changed(pod.status.conditions.of_type("Ready")).or(pod.metadata.creation_timestamp);
+    if !pod.is_ready() {
+        return own;
+    }
+    // A pod goes on saying that it is ready for a while after its node has failed or it was deleted.
+    changed(dead_node(cx, &pod.spec.node_name).and_then(unreadiness)).or(pod.metadata.deletion_timestamp).or(own)
+}
+
+/// Whether the pod is meant to keep running, as opposed to doing some work and ending.
+pub fn is_server(pod: &Pod) -> bool {
+    !matches!(&*pod.spec.restart_policy, "Never" | "OnFailure")
 }
 
 /// The newest Warning event about the object that has one of these reasons and says something.
@@ -60,12 +73,6 @@ pub fn is_in_use(cx: &Context<'_>, metadata: &ObjectMeta) -> bool {
 pub fn names_in(message: &str) -> impl Iterator<Item = &str> {
     let words = message.split(|each: char| !each.is_ascii_alphanumeric() && !matches!(each, '-' | '.'));
     words.map(|word| word.trim_end_matches('.')).filter(|word| !word.is_empty())
-}
-
-/// Links a finding to that of the configuration which holds the webhook.
-pub fn under_webhook(cx: &Context<'_>, draft: Draft, webhook: &str) -> Draft {
-    let holders = webhook_configurations(cx).filter(|(.., webhooks)| webhooks.iter().any(|each| each.name == webhook));
-    holders.fold(draft, |draft, (configuration, ..)| draft.caused_by("webhook-no-backend", configuration))
 }
 
 /// Both kinds of webhook configuration.
@@ -89,17 +96,16 @@ pub fn claim_names(pod: &Pod) -> impl Iterator<Item = String> {
     })
 }
 
-/// The conditions with these bad types and statuses, in that order; none unless one has outlived the grace period.
+/// The conditions with these bad types and statuses, in that order, that have outlived the grace period.
 pub fn lasting<'a>(
     cx: &Context<'_>,
+    subject: Ref<'_>,
     conditions: &'a [Condition],
     bad: &[(&str, &str)],
     grace: i64,
 ) -> Vec<&'a Condition> {
     let found = bad.iter().filter_map(|(name, status)| conditions.of_type(name).filter(|each| each.status == *status));
-    let found: Vec<_> = found.collect();
-    let since = found.iter().map(|condition| condition.last_transition_time).min();
-    if since.is_some_and(|since| cx.lasted(since, grace)) { found } else { Vec::new() }
+    found.filter(|condition| cx.lasted(subject, condition.last_transition_time, grace)).collect()
 }
 
 /// Taints with which an autoscaler says that the node is going away.

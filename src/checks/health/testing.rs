@@ -60,6 +60,11 @@ pub const ON_DEAD_NODE: &str = "spec: {nodeName: dead}, status: {phase: Running}
 pub const DEAD_NODE: &str =
     "{kind: Node, metadata: dead, status: {conditions: [{type: Ready, status: Unknown, lastTransitionTime: OLD}]}}";
 
+/// The names of the subjects that were passed over.
+pub fn passed_over(scene: &Scene, check: &Check) -> Vec<String> {
+    scene.outcome(check).passed_over.into_iter().map(|subject| subject.name).collect()
+}
+
 /// Each finding as `name: cause`, followed by ` <- check name` for the first finding that would explain it.
 pub fn summary(scene: &Scene, check: &Check) -> Vec<String> {
     let line = |draft: &Draft| {

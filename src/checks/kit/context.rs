@@ -87,9 +87,9 @@ impl<'a> Facts<'a> {
 pub struct Context<'a> {
     facts: &'a Facts<'a>,
     notes: RefCell<BTreeSet<String>>,
-    passed_over: RefCell<Vec<Subject>>,
+    passed_over: RefCell<BTreeSet<Subject>>,
     skipped: Cell<bool>,
-    too_recent: Cell<usize>,
+    too_recent: RefCell<BTreeSet<Subject>>,
 }
 
 /// What running a check gave.
@@ -98,6 +98,7 @@ pub struct Outcome {
     pub drafts: Vec<Draft>,
     /// Whole sentences for the check's `reason`.
     pub notes: Vec<String>,
+    /// Each once, and none that has a draft.
     pub passed_over: Vec<Subject>,
     pub skipped: bool,
 }
@@ -109,7 +110,7 @@ impl<'a> Context<'a> {
             notes: RefCell::default(),
             passed_over: RefCell::default(),
             skipped: Cell::new(false),
-            too_recent: Cell::new(0),
+            too_recent: RefCell::default(),
         }
     }
 
@@ -125,7 +126,7 @@ impl<'a> Context<'a> {
 
     /// Records a subject that could not be judged, so that an earlier finding about it is not taken for resolved.
     pub fn pass_over(&self, subject: Ref<'_>) {
-        self.passed_over.borrow_mut().push(subject.into());
+        self.passed_over.borrow_mut().insert(subject.into());
     }
 
     /// Ends a check that does not apply to this cluster.
@@ -136,17 +137,25 @@ impl<'a> Context<'a> {
     }
 
     /// Whether a bad state has outlived its grace period, in seconds. Ask last, once the state is known to be bad:
-    /// what is passed over is counted. A state without a time counts as old, and so does any if the files show no time.
-    pub fn lasted(&self, since: Time, grace: i64) -> bool {
+    /// if it has not, the subject is passed over. A state without a time counts as old, as does any if the files show none.
+    pub fn lasted(&self, subject: Ref<'_>, since: Time, grace: i64) -> bool {
         let lasted = !since.is_set() || !self.inventory.origin.observed_at.is_set() || self.age(since) >= grace;
-        self.too_recent.set(self.too_recent.get() + usize::from(!lasted));
+        if !lasted {
+            self.pass_over(subject);
+            self.too_recent.borrow_mut().insert(subject.into());
+        }
         lasted
     }
 
     pub(super) fn conclude(self, mut drafts: Vec<Draft>) -> Outcome {
-        if self.too_recent.get() > 0 && self.inventory.origin.time_is_lower_bound {
-            let passed_over = count(self.too_recent.get(), "object");
-            self.note(format!("Passed over {passed_over} as too recent; the files do not say when they were saved."));
+        let (mut passed_over, too_recent) = (self.passed_over.take(), self.too_recent.take());
+        for draft in &drafts {
+            passed_over.remove(&draft.subject);
+        }
+        let too_recent = too_recent.intersection(&passed_over).count();
+        if too_recent > 0 && self.inventory.origin.time_is_lower_bound {
+            let objects = count(too_recent, "object");
+            self.note(format!("Passed over {objects} as too recent; the files do not say when they were saved."));
         }
         // The sort is stable, so among a subject's equally severe drafts the check's first one stays.
         drafts.sort_by(|a, b| a.subject.cmp(&b.subject).then(b.severity.cmp(&a.severity)));
@@ -154,7 +163,7 @@ impl<'a> Context<'a> {
         Outcome {
             drafts,
             notes: self.notes.into_inner().into_iter().collect(),
-            passed_over: self.passed_over.into_inner(),
+            passed_over: passed_over.into_iter().collect(),
             skipped: self.skipped.get(),
         }
     }

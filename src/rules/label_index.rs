@@ -5,9 +5,9 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use crate::checks::kit::prelude::*;
-use crate::inventory::Inventory;
-use crate::rules::placement::selector_matches;
+use super::placement::selector_matches;
+use crate::inventory::{Inventory, Workload};
+use crate::model::{Kind, LabelSelector, Labels, Pod};
 
 type Pair<'a> = (&'a str, &'a str);
 type ByLabel<'a, T> = HashMap<Pair<'a>, Vec<(T, &'a Labels)>>;

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use crate::checks::kit::prelude::*;
-use crate::rules::placement::{repels, selects};
-use crate::rules::taints::{Purpose, purpose};
+use super::placement::{repels, selects};
+use super::taints::{Purpose, purpose};
+use crate::inventory::Inventory;
+use crate::model::{Affinity, Kind, Labels, Node, PodSpec, Shared, Taint, Toleration};
 
 pub enum Obstacle<'a> {
     /// Its node selector and affinity match no node.
@@ -23,18 +24,18 @@ pub struct Placements<'a>(HashMap<Demands<'a>, Option<Obstacle<'a>>>);
 
 impl<'a> Placements<'a> {
     /// `None` if some node would take the pod, or if not every node was read.
-    pub fn obstacle(&mut self, cx: &Context<'a>, spec: &'a PodSpec) -> Option<&Obstacle<'a>> {
+    pub fn obstacle(&mut self, inventory: &'a Inventory, spec: &'a PodSpec) -> Option<&Obstacle<'a>> {
         let demands = (&spec.node_selector, &*spec.affinity, &*spec.tolerations);
-        self.0.entry(demands).or_insert_with(|| find(cx, spec)).as_ref()
+        self.0.entry(demands).or_insert_with(|| find(inventory, spec)).as_ref()
     }
 }
 
-fn find<'a>(cx: &Context<'a>, spec: &'a PodSpec) -> Option<Obstacle<'a>> {
-    cx.inventory.coverage.covers(Kind::Node, "").then_some(())?;
+fn find<'a>(inventory: &'a Inventory, spec: &'a PodSpec) -> Option<Obstacle<'a>> {
+    inventory.coverage.covers(Kind::Node, "").then_some(())?;
     let repelling = |node: &'a Node| node.spec.taints.iter().filter(|taint| repels(taint, spec));
     let lasting = |node| repelling(node).filter(|taint| purpose(taint, &[]) != Purpose::Passing).collect::<Vec<_>>();
     let selected: Vec<_> =
-        cx.all::<Node>().filter(|node| selects(spec, node)).map(|node| (node, lasting(node))).collect();
+        inventory.all::<Node>().filter(|node| selects(spec, node)).map(|node| (node, lasting(node))).collect();
     let tolerated: Vec<_> = selected.iter().filter(|(_, taints)| taints.is_empty()).map(|(node, _)| *node).collect();
     if !tolerated.is_empty() {
         let is_closed = |node: &&'a Node| node.spec.unschedulable || repelling(node).next().is_some();
