@@ -172,7 +172,10 @@ fn download<'a>(name: &str, plane: &'a ControlPlane, lists: &[String]) -> Conten
 fn lists_so_far(plane: &ControlPlane) -> Vec<String> {
     let unpaged = |request: &String| {
         let (path, query) = request.strip_prefix("list ")?.split_once('?')?;
-        Some(format!("{path}?{}", query.split('&').filter(|pair| pair.contains("Selector=")).join("&")))
+        Some(format!(
+            "{path}?{}",
+            query.split('&').filter(|pair| !pair.starts_with("limit=") && !pair.starts_with("continue=")).join("&")
+        ))
     };
     plane.requests_from("cluster-audit").iter().filter_map(unpaged).unique().collect()
 }

@@ -1,7 +1,7 @@
 //! Parts that many objects have in common, stored once.
 
-use std::collections::HashSet;
-use std::hash::Hash;
+use std::collections::HashMap;
+use std::hash::{BuildHasher, Hash, RandomState};
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -36,17 +36,17 @@ decode_only!(impl<T> for Shared<T>, |shared, tag, wire, buffer, context| {
     shared.edit().merge_field(tag, wire, buffer, context)
 });
 
-/// The distinct values seen so far.
+/// The distinct values seen so far, by their hash under a random key. Comparing them as well would take a sixth of a
+/// live scan's time, to rule out a collision that a million values have in one scan of thirty million.
 #[derive(Default)]
-pub struct Pool<T>(HashSet<Shared<T>>);
+pub struct Pool<T> {
+    key: RandomState,
+    values: HashMap<u64, Shared<T>>,
+}
 
-impl<T: Clone + Eq + Hash> Pool<T> {
+impl<T: Clone + Hash> Pool<T> {
     pub fn share(&mut self, value: &mut Shared<T>) {
-        if let Some(equal) = self.0.get(value) {
-            *value = equal.clone();
-        } else {
-            self.0.insert(value.clone());
-        }
+        *value = self.values.entry(self.key.hash_one(&*value)).or_insert_with(|| value.clone()).clone();
     }
 
     pub fn share_all(&mut self, values: &mut Vec<Shared<T>>) {

@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::net::IpAddr;
 use std::ops::Range;
 
-use aho_corasick::AhoCorasick;
 use anyhow::Result;
 use itertools::Itertools;
 use regex::Regex;
@@ -22,9 +22,8 @@ const ADDRESS: &str = r"(?:::(?:ffff|FFFF):)?(?:[0-9]{1,3}\.){3}[0-9]{1,3}|(?-u:
 
 pub struct Mapper<'a> {
     key: &'a Key,
-    names: AhoCorasick,
-    /// For each of `names`.
-    pseudonyms: Vec<String>,
+    /// Names in lower case with their pseudonyms, and the starts of names, up to the end of a word, with none.
+    names: HashMap<Vec<u8>, Option<String>>,
     dotted: Regex,
     email: Regex,
     address: Regex,
@@ -34,7 +33,7 @@ type Edit = (Range<usize>, String);
 
 impl<'a> Mapper<'a> {
     pub fn new(names: &Names, key: &'a Key) -> Result<Self> {
-        let pseudonym = |(name, class): (&str, Class)| {
+        let pseudonym = |name: &str, class| {
             let prefix = match class {
                 Class::Platform => return name.to_owned(),
                 Class::Namespace => "ns",
@@ -46,10 +45,15 @@ impl<'a> Mapper<'a> {
             };
             format!("{prefix}-{}", key.digest(name))
         };
+        let mut known = HashMap::new();
+        for (name, class) in names.private() {
+            let lower = name.to_ascii_lowercase().into_bytes();
+            word_ends(&lower, 0).for_each(|end| _ = known.entry(lower[..end].to_vec()).or_default());
+            known.insert(lower, Some(pseudonym(name, class)));
+        }
         Ok(Self {
             key,
-            names: AhoCorasick::builder().ascii_case_insensitive(true).build(names.private().map(|(name, _)| name))?,
-            pseudonyms: names.private().map(pseudonym).collect(),
+            names: known,
             dotted: Regex::new(DOTTED)?,
             email: Regex::new(EMAIL)?,
             address: Regex::new(ADDRESS)?,
@@ -70,12 +74,13 @@ impl<'a> Mapper<'a> {
     }
 
     fn known_names(&self, text: &str) -> Vec<Edit> {
-        let continues = |position: Option<usize>| {
-            position.and_then(|position| text.as_bytes().get(position)).is_some_and(u8::is_ascii_alphanumeric)
+        let lower = text.as_bytes().to_ascii_lowercase();
+        let starts = (0..lower.len()).filter(|start| *start == 0 || !lower[start - 1].is_ascii_alphanumeric());
+        let names_at = |start| {
+            let known = word_ends(&lower, start).map_while(|end| Some((end, self.names.get(&lower[start..end])?)));
+            known.filter_map(|(end, pseudonym)| Some((start..end, pseudonym.clone()?))).last()
         };
-        let found = self.names.find_overlapping_iter(text);
-        let whole = found.filter(|name| !continues(name.start().checked_sub(1)) && !continues(Some(name.end())));
-        let mut edits = whole.map(|name| (name.range(), self.pseudonyms[name.pattern()].clone())).collect_vec();
+        let mut edits = starts.filter_map(names_at).collect_vec();
         if !edits.is_empty() {
             // A namespace `hypershift` must not change the labels under hypershift.openshift.io.
             let public = self.dotted.find_iter(text).filter(|dotted| is_public_domain(dotted.as_str()));
@@ -106,6 +111,11 @@ impl<'a> Mapper<'a> {
         };
         self.address.find_iter(text).filter_map(address).collect()
     }
+}
+
+/// The positions after `start` that no letter or digit follows.
+fn word_ends(text: &[u8], start: usize) -> impl Iterator<Item = usize> {
+    (start + 1..=text.len()).filter(|end| !text.get(*end).is_some_and(u8::is_ascii_alphanumeric))
 }
 
 /// Of edits that overlap, the one that starts first wins, and then the longest.

@@ -71,7 +71,7 @@ impl<'a> Lister<'a> {
         let query = form_urlencoded::Serializer::new(String::new())
             .append_pair("limit", PAGE_SIZE)
             .extend_pairs(resource.selector(self.wanted))
-            .extend_pairs((!token.is_empty()).then_some(("continue", token)))
+            .extend_pairs(if token.is_empty() { resource.freshness() } else { Some(("continue", token)) })
             .finish();
         self.server.get(&format!("{}?{query}", resource.path(namespace)), resource.accept(), Page::parse).await
     }

@@ -62,6 +62,12 @@ impl Resource {
             _ => None,
         }
     }
+
+    /// Lets the server answer from its cache, which may lag by a moment and comes in one piece. That suits only
+    /// ReplicaSets: few match their selector, and the server would otherwise decode every one to find them.
+    pub fn freshness(&self) -> Option<(&'static str, &'static str)> {
+        (self.model == Some(Kind::ReplicaSet)).then_some(("resourceVersion", "0"))
+    }
 }
 
 /// As kubectl and RBAC messages name it.
