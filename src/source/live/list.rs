@@ -8,6 +8,7 @@ use indicatif::ProgressBar;
 use tokio::sync::oneshot;
 
 use super::failure::Failure;
+use super::fetch::Fetch;
 use super::page::{Item, Page};
 use super::resource::Resource;
 use super::server::Server;
@@ -37,21 +38,23 @@ impl<'a> Lister<'a> {
     /// After a failure, the objects of the earlier pages stay in the builder.
     pub async fn list(&self, resource: &Resource, namespace: Option<&str>) -> Result<(), Failure> {
         let (mut guard, mut expiries) = (EndlessGuard::default(), 0);
-        let mut fetched = self.fetch(resource, namespace, "").await;
+        let start = |token: &str| self.fetch(resource, namespace, token);
+        let mut arrived = start("").finish(start).await;
         loop {
-            fetched = match fetched {
-                Ok(page) => {
+            arrived = match arrived {
+                (Ok(page), ahead) => {
                     guard.admit(&page)?;
-                    let next = page.next.clone();
-                    if next.is_empty() {
+                    if page.next.is_empty() {
                         return self.decode(resource, page).await;
                     }
-                    let (decoded, fetched) =
-                        tokio::join!(self.decode(resource, page), self.fetch(resource, namespace, &next));
+                    // A page that was retried may have come with another token.
+                    let next = ahead.filter(|ahead| ahead.token == page.next).unwrap_or_else(|| start(&page.next));
+                    let (decoded, arrived) = tokio::join!(self.decode(resource, page), next.finish(start));
                     decoded?;
-                    fetched
+                    arrived
                 }
-                Err(failure) => {
+                (Err(failure), ahead) => {
+                    drop(ahead);
                     expiries += 1;
                     let Some(expiry) = failure.refusal(StatusCode::GONE).filter(|_| expiries <= MOST_EXPIRIES) else {
                         return Err(failure);
@@ -61,19 +64,19 @@ impl<'a> Lister<'a> {
                         guard = EndlessGuard::default();
                         resource.model.inspect(|kind| self.builder().forget(*kind, namespace));
                     }
-                    self.fetch(resource, namespace, &expiry.resume).await
+                    start(&expiry.resume).finish(start).await
                 }
             };
         }
     }
 
-    async fn fetch(&self, resource: &Resource, namespace: Option<&str>, token: &str) -> Result<Page, Failure> {
+    fn fetch(&self, resource: &Resource, namespace: Option<&str>, token: &str) -> Fetch<'a> {
         let query = form_urlencoded::Serializer::new(String::new())
             .append_pair("limit", PAGE_SIZE)
             .extend_pairs(resource.selector(self.wanted))
             .extend_pairs(if token.is_empty() { resource.freshness() } else { Some(("continue", token)) })
             .finish();
-        self.server.get(&format!("{}?{query}", resource.path(namespace)), resource.accept(), Page::parse).await
+        Fetch::new(self.server, format!("{}?{query}", resource.path(namespace)), resource.accept(), token)
     }
 
     async fn decode(&self, resource: &Resource, page: Page) -> Result<(), Failure> {

@@ -8,6 +8,7 @@ mod cluster;
 mod credentials;
 mod discovery;
 mod failure;
+mod fetch;
 mod fields;
 mod kubeconfig;
 mod list;

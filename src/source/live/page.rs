@@ -48,6 +48,19 @@ impl Page {
         if kind.ends_with("List") { Ok(page) } else { Err(Failure::garbled("it is not a list")) }
     }
 
+    /// The token for the next page, from the start of a protobuf list: its metadata comes before its items.
+    pub fn peek_next(start: &[u8]) -> Option<String> {
+        // Each step is a field's one-byte key, then its length.
+        let after_type = start.strip_prefix(b"k8s\0\x0a").and_then(|mut rest| {
+            let length = prost::decode_length_delimiter(&mut rest).ok()?;
+            rest.get(length..)
+        });
+        let mut list = after_type?.strip_prefix(b"\x12")?;
+        prost::decode_length_delimiter(&mut list).ok()?;
+        let metadata = ListMeta::decode_length_delimited(list.strip_prefix(b"\x0a")?).ok()?;
+        Some(metadata.r#continue).filter(|token| !token.is_empty())
+    }
+
     /// Hands over each object as soon as it is decoded, so that a page's worth is never held in full.
     pub fn decode(self, resource: &Resource, mut take: impl FnMut(Item)) -> Result<(), Failure> {
         match self.content {
@@ -197,4 +210,13 @@ impl<'de> DeserializeSeed<'de> for &Resource {
         let (api_version, kind) = (self.api_version.clone(), self.kind.clone());
         Ok(Item::Custom(Box::new(Custom { api_version, kind, ..Custom::deserialize(input)? })))
     }
+}
+
+#[test]
+fn the_next_token_is_known_before_the_items_and_never_from_half_of_it() {
+    let list = ProtobufList { metadata: ListMeta { r#continue: "more".repeat(50) }, items: vec![vec![7; 5000].into()] };
+    let envelope = Envelope { type_meta: TypeMeta { kind: "PodList".into() }, raw: list.encode_to_vec().into() };
+    let body = [b"k8s\0", &envelope.encode_to_vec()[..]].concat();
+    assert_eq!(Page::peek_next(&body[..300]), Some(list.metadata.r#continue));
+    assert!((0..200).all(|length| Page::peek_next(&body[..length]).is_none()));
 }

@@ -32,6 +32,10 @@ const LONGEST_RETRY_AFTER: Duration = Duration::from_mins(1);
 const LONGEST_ANSWER: Duration = Duration::from_mins(15);
 /// A page of the largest objects that etcd stores is smaller.
 const LARGEST_ANSWER: usize = 1 << 30;
+/// Enough to hold the token for the next page.
+const PEEKED_BYTES: usize = 2048;
+
+type Peek<'a> = &'a dyn Fn(&[u8]);
 
 pub struct Server {
     /// For messages.
@@ -79,19 +83,21 @@ impl Server {
     }
 
     pub async fn get_json<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
-        self.get(path, JSON, |body| serde_json::from_slice(&body).map_err(Failure::garbled)).await
+        self.get(path, JSON, &|_| {}, |body| serde_json::from_slice(&body).map_err(Failure::garbled)).await
     }
 
-    /// `parse` is part of each try, since a body that was cut short may show only there.
+    /// `parse` is part of each try, since a body that was cut short may show only there. `peek` sees the start of
+    /// a long answer while the rest is on its way.
     pub async fn get<T>(
         &self,
         path: &str,
         accept: &str,
+        peek: Peek<'_>,
         parse: impl Fn(Bytes) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         let pauses = ExponentialBuilder::new().with_min_delay(Duration::from_millis(100)).with_jitter();
         let was_silent = Cell::new(false);
-        (|| async { parse(self.try_once(path, accept).await?) })
+        (|| async { parse(self.try_once(path, accept, peek).await?) })
             .retry(pauses.with_max_times(RETRIES))
             .when(|failure| {
                 // Each silence costs the whole timeout, so it gets only one more try.
@@ -107,12 +113,12 @@ impl Server {
             .await
     }
 
-    async fn try_once(&self, path: &str, accept: &str) -> Result<Bytes, Failure> {
+    async fn try_once(&self, path: &str, accept: &str, peek: Peek<'_>) -> Result<Bytes, Failure> {
         let _slot = self.slots.acquire().await;
         if let Some(failure) = self.absence.get() {
             return Err(failure.clone());
         }
-        let answer = timeout(LONGEST_ANSWER.max(self.longest_silence), self.exchange(path, accept)).await;
+        let answer = timeout(LONGEST_ANSWER.max(self.longest_silence), self.exchange(path, accept, peek)).await;
         answer.unwrap_or(Err(Failure::Endless("it took over 15 minutes"))).inspect_err(|failure| {
             if self.first_contact().is_none() && matches!(failure, Failure::NoConnection(_) | Failure::Silent(_)) {
                 self.absence.get_or_init(|| failure.clone());
@@ -120,7 +126,7 @@ impl Server {
         })
     }
 
-    async fn exchange(&self, path: &str, accept: &str) -> Result<Bytes, Failure> {
+    async fn exchange(&self, path: &str, accept: &str, peek: Peek<'_>) -> Result<Bytes, Failure> {
         let request = Request::get(path).header(ACCEPT, accept).body(Body::empty()).map_err(Failure::garbled)?;
         let (head, body) = self.unless_silent(self.client.send(request)).await??.into_parts();
         self.first_contact.get_or_init(|| {
@@ -131,7 +137,7 @@ impl Server {
         if head.status.is_redirection() || (head.status.is_success() && is_page) {
             return Err(Failure::LoginPage);
         }
-        let body = self.download(body).await?;
+        let body = self.download(body, peek).await?;
         if head.status.is_success() {
             return Ok(body);
         }
@@ -143,10 +149,14 @@ impl Server {
         Err(Failure::Refused(Refusal { code: head.status, message, resume: metadata.r#continue, retry_after }))
     }
 
-    async fn download(&self, mut body: Body) -> Result<Bytes, Failure> {
+    async fn download(&self, mut body: Body, peek: Peek<'_>) -> Result<Bytes, Failure> {
         let mut whole = Vec::new();
         while let Some(frame) = self.unless_silent(body.frame()).await? {
+            let was_short = whole.len() < PEEKED_BYTES;
             whole.extend_from_slice(&frame?.into_data().unwrap_or_default());
+            if was_short && whole.len() >= PEEKED_BYTES {
+                peek(&whole);
+            }
             if whole.len() > LARGEST_ANSWER {
                 return Err(Failure::Endless("one page is over 1 GiB"));
             }

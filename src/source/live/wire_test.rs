@@ -49,7 +49,7 @@ async fn read_all(plane: &ControlPlane, accept: fn(&Resource) -> &'static str) -
     let server = Server::new(config, &connection, &plugins).unwrap();
     let mut objects = Vec::new();
     for resource in protobuf_kinds().map(Resource::from) {
-        let body = server.get(&resource.path(None), accept(&resource), Ok).await.unwrap();
+        let body = server.get(&resource.path(None), accept(&resource), &|_| {}, Ok).await.unwrap();
         assert_eq!(body.starts_with(b"k8s"), accept(&resource) != JSON);
         let keep = |item| objects.extend(if let Item::Modelled(object) = item { Some(object) } else { None });
         Page::parse(body).unwrap().decode(&resource, keep).unwrap();
