@@ -36,10 +36,6 @@ impl Waiver {
         [&finding.check, &finding.cluster, subject.home(), &subject.kind, &subject.name]
     }
 
-    fn expired(&self, today: Date) -> Option<Date> {
-        self.waived.expires.filter(|last_day| *last_day < today)
-    }
-
     /// Globs can spell parts of names, which redaction would not recognise.
     fn describe(&self, hides_names: bool) -> String {
         let given = Self::FIELDS.iter().zip(&self.globs).take(if hides_names { 1 } else { Self::FIELDS.len() });
@@ -59,12 +55,12 @@ impl Policy {
         // A saved report may have been waived already, by a waiver that has expired since.
         report.findings.append(&mut report.waived);
         for finding in &mut report.findings {
-            finding.waiver.take_if(|waived| waived.expires.is_some_and(|last_day| last_day < today));
+            finding.waiver.take_if(|waived| waived.expired(today).is_some());
             finding.severity = self.severities.get(finding.check.as_str()).copied().unwrap_or(finding.severity);
             for position in index.matching(finding) {
                 let waiver = &self.waivers[position];
                 is_used[position] = true;
-                if finding.waiver.is_none() && waiver.expired(today).is_none() {
+                if finding.waiver.is_none() && waiver.waived.expired(today).is_none() {
                     finding.waiver = Some(waiver.waived.clone());
                 }
             }
@@ -82,7 +78,7 @@ impl Policy {
                     namespace.as_ref().is_none_or(|name| scopes.iter().any(|scope| scope.includes_namespace(name)));
                 globs(check).map(|glob| is_in_scope && (glob.is_empty() || checks.iter().any(|id| glob.is_match(id))))
             };
-            let notice = match waiver.expired(today) {
+            let notice = match waiver.waived.expired(today) {
                 Some(last_day) => format!("expired on {last_day}"),
                 None if !is_used && was_looked_for()? => "is unused: it matched nothing in this scan".to_owned(),
                 None => continue,

@@ -131,6 +131,13 @@ impl Finding {
     }
 }
 
+impl Waived {
+    /// Its last day, if that has passed.
+    pub fn expired(&self, today: Date) -> Option<Date> {
+        self.expires.filter(|last_day| *last_day < today)
+    }
+}
+
 impl Severity {
     pub const WORST_FIRST: [Self; 4] = [Self::Critical, Self::High, Self::Medium, Self::Low];
 

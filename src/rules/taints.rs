@@ -30,14 +30,11 @@ const NODE_STATES: &[&str] = &[
 ];
 
 const PASSING: &[&str] = &[
-    "ToBeDeletedByClusterAutoscaler",
     "DeletionCandidateOfClusterAutoscaler",
     "NodeWithImpairedVolumes",
     "UpdateInProgress",
     "cloud.google.com/impending-node-termination",
     "cni.istio.io/not-ready",
-    "karpenter.sh/disrupted",
-    "karpenter.sh/disruption",
     "karpenter.sh/unregistered",
     "node.cluster.x-k8s.io/uninitialized",
 ];
@@ -73,6 +70,7 @@ pub fn purpose(taint: &Taint, ignored: &[String]) -> Purpose {
     {
         Purpose::NoDaemonSets
     } else if node_state(taint).is_some()
+        || announces_removal(taint)
         || PASSING.contains(&key)
         || PASSING_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
         // Cilium and the CSI drivers hold pods back this way until their agent is up.
@@ -86,6 +84,12 @@ pub fn purpose(taint: &Taint, ignored: &[String]) -> Purpose {
     } else {
         Purpose::Dedicated
     }
+}
+
+/// Whether an autoscaler says with it that the node is going away.
+pub fn announces_removal(taint: &Taint) -> bool {
+    ["ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption"]
+        .contains(&taint.key.as_str())
 }
 
 /// The state, such as `not-ready`, if the taint is one that mirrors a node's condition.

@@ -3,3 +3,10 @@
 pub mod files;
 pub mod live;
 pub mod snapshot;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A panic on another thread is reported there, or when that thread is joined.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -2,6 +2,7 @@
 
 use crate::checks::kit::prelude::*;
 use crate::rules::quantity::parse;
+use crate::rules::taints::announces_removal;
 
 /// After this long, a failure that nobody has cleaned up is history, not news.
 pub const WEEK: i64 = 7 * 24 * HOUR;
@@ -108,13 +109,8 @@ pub fn lasting<'a>(
     found.filter(|condition| cx.lasted(subject, condition.last_transition_time, grace)).collect()
 }
 
-/// Taints with which an autoscaler says that the node is going away.
-const LEAVING: &[&str] = &["ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption"];
-
 pub fn is_in_maintenance(node: &Node) -> bool {
-    node.spec.unschedulable
-        || node.metadata.is_terminating()
-        || node.spec.taints.iter().any(|taint| LEAVING.contains(&&*taint.key))
+    node.spec.unschedulable || node.metadata.is_terminating() || node.spec.taints.iter().any(announces_removal)
 }
 
 /// For how many seconds the node may be away.

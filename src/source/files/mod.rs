@@ -20,7 +20,7 @@ mod walk;
 
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 
 use anyhow::{Result, bail, ensure};
@@ -31,6 +31,7 @@ use self::feed::Batch;
 use self::location::{Location, stem};
 use self::reader::{Haul, Reader};
 use self::strangers::{Strangers, unused_name};
+use super::lock;
 use crate::inventory::{Inventory, Wanted};
 
 /// More cannot be kept busy by the one thread that cuts.
@@ -94,11 +95,6 @@ fn gather<'a>(paths: &[PathBuf], wanted: &'a Wanted, strangers: &Strangers) -> R
         paths.iter().unique().try_for_each(|path| walk::walk(path, &mut reader))?;
         Ok(reader.haul)
     })
-}
-
-/// A panic on another thread is reported when that thread is joined.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn has_failures(inventory: &Inventory) -> bool {

@@ -1,7 +1,7 @@
 //! Pages through one list, decoding each page while the next is on its way.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use http::StatusCode;
 use indicatif::ProgressBar;
@@ -13,6 +13,7 @@ use super::page::{Item, Page};
 use super::resource::Resource;
 use super::server::Server;
 use crate::inventory::{Builder, Wanted, fingerprint};
+use crate::source::lock;
 
 const PAGE_SIZE: &str = "500";
 const MOST_EXPIRIES: usize = 5;
@@ -90,10 +91,6 @@ impl<'a> Lister<'a> {
         rayon::spawn(move || drop(sender.send(page.decode(&resource, add))));
         decoded.await.map_err(Failure::garbled)?
     }
-}
-
-fn lock(builder: &Mutex<Builder>) -> MutexGuard<'_, Builder> {
-    builder.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Ends a list that would never end by itself.
