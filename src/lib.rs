@@ -3,21 +3,25 @@
 //! The product is the `cluster-audit` command and its JSON report; the library only hosts it. Data flows one way
 //! through the modules below, and each imports only from those listed before it.
 
+mod text;
+
 mod model;
 
 mod inventory;
 
 mod source;
 
-mod rules;
+mod control_plane;
+
+mod diagnosis;
 
 mod report;
 
 mod checks;
 
-mod audit;
-
 mod redact;
+
+mod audit;
 
 mod render;
 

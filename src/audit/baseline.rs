@@ -1,14 +1,21 @@
 //! Compares a report with an earlier one.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 
-use super::sight::Sight;
+use super::merge::add_names;
+use super::recheck::Recheck;
 use crate::report::{Change, Cluster, Finding, Report};
 
-/// No baseline stands for the first night, on which everything is new.
+pub struct Baseline {
+    pub path: PathBuf,
+    /// `None` on the first night, on which everything is new.
+    pub report: Option<Report>,
+}
+
 pub fn compare(report: &mut Report, baseline: Option<Report>) -> Result<()> {
     let mut baseline = baseline.unwrap_or_else(|| Report { redaction: report.redaction.clone(), ..Report::default() });
     match (&report.redaction, &baseline.redaction) {
@@ -34,7 +41,7 @@ pub fn compare(report: &mut Report, baseline: Option<Report>) -> Result<()> {
         let scanned = || known.iter().find(|cluster| cluster.name == finding.cluster)?.observed_at;
         finding.first_seen = finding.first_seen.or_else(scanned);
         finding.cluster = names.get(&finding.cluster).cloned().unwrap_or(finding.cluster);
-        finding.id = Finding::id_of(&finding.cluster, &finding.check, &finding.subject);
+        finding.id = finding.derive_id();
         earlier
             .insert(finding.id.clone(), Finding { change: None, previous_severity: None, caused_by: None, ..finding });
     }
@@ -42,7 +49,9 @@ pub fn compare(report: &mut Report, baseline: Option<Report>) -> Result<()> {
     let observed_at: BTreeMap<_, _> =
         report.clusters.iter().map(|cluster| (&cluster.name, cluster.observed_at)).collect();
     for finding in report.findings.iter_mut().chain(&mut report.waived) {
-        let before = earlier.remove(&finding.id);
+        // The first release derived the ids of a redacted report from its pseudonyms.
+        let by_pseudonym = || Finding::id_of(&finding.cluster, &finding.check, finding.subject.as_ref());
+        let before = earlier.remove(&finding.id).or_else(|| earlier.remove(&by_pseudonym()));
         finding.change = Some(if before.is_some() { Change::Unchanged } else { Change::New });
         finding.previous_severity =
             before.as_ref().map(|before| before.severity).filter(|before| *before < finding.severity);
@@ -50,10 +59,14 @@ pub fn compare(report: &mut Report, baseline: Option<Report>) -> Result<()> {
             before.and_then(|before| before.first_seen).or_else(|| *observed_at.get(&finding.cluster)?);
     }
 
-    let sights = pairs.iter().map(|(now, before)| Ok((&now.name, Sight::new(now, before)?)));
-    let sights: BTreeMap<_, _> = sights.collect::<Result<_>>()?;
-    let was_looked_for = |finding: &Finding| sights.get(&finding.cluster).is_some_and(|sight| sight.covers(finding));
-    let (resolved, unverified): (_, Vec<_>) = earlier.into_values().partition(was_looked_for);
+    let rechecks = pairs.iter().map(|(now, before)| Ok((&now.name, Recheck::new(now, before)?)));
+    let rechecks: BTreeMap<_, _> = rechecks.collect::<Result<_>>()?;
+    let was_looked_for =
+        |finding: &Finding| rechecks.get(&finding.cluster).is_some_and(|recheck| recheck.covers(finding));
+    let (resolved, unverified): (Vec<_>, Vec<_>) = earlier.into_values().partition(was_looked_for);
+    if !(resolved.is_empty() && unverified.is_empty()) {
+        add_names(report, baseline.names);
+    }
     absent.retain(|cluster| unverified.iter().any(|finding| finding.cluster == cluster.name));
     (report.resolved, report.unverified, report.absent_clusters) = (Some(resolved), Some(unverified), absent);
     Ok(())

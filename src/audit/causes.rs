@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::report::Finding;
+use crate::report::{Finding, Report};
 
 /// A finding, with the ids of the findings that would explain it, best first.
 pub struct Candidate {
@@ -28,6 +28,13 @@ pub fn link(candidates: Vec<Candidate>) -> Vec<Finding> {
     findings
 }
 
+/// A saved report was ranked by symptoms that may now be waived or left out.
+pub fn undo_ranking(report: &mut Report) {
+    for finding in report.findings.iter_mut().chain(&mut report.waived) {
+        finding.severity = finding.own_severity.take().unwrap_or(finding.severity);
+    }
+}
+
 /// Raises each cause to the severity of its worst symptom.
 pub fn rank(findings: &mut [Finding]) {
     let positions: HashMap<_, _> = findings.iter().enumerate().map(|(position, each)| (&each.id, position)).collect();
@@ -39,7 +46,8 @@ pub fn rank(findings: &mut [Finding]) {
             if findings[cause].severity >= severity {
                 break;
             }
-            findings[cause].severity = severity;
+            let lower = std::mem::replace(&mut findings[cause].severity, severity);
+            findings[cause].own_severity.get_or_insert(lower);
         }
     }
 }

@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::Selection;
-use crate::checks::Facts;
+use crate::control_plane::scheduling::taints::Purpose;
+use crate::diagnosis::Analysis;
+use crate::diagnosis::hosted_uids::{HostedControlPlane, HostedUids, UidSource, UidVerdict, uids_of};
 use crate::model::{DaemonSet, Pod};
 use crate::report::{NodeGroup, PodUid, TaintCell, TaintMatrix, TaintRow, UidCell, UidMatrix, UidRow};
-use crate::rules::taints::Purpose;
-use crate::rules::uids::{Hosted, Plane, Source, Verdict, uids_of};
 
 const EXAMPLE_NODES: usize = 3;
 
-pub fn uids(facts: &Facts<'_>, selection: &Selection, with_pods: bool) -> Option<UidMatrix> {
-    let hosted = facts.hosted();
+pub fn uids(analysis: &Analysis<'_>, selection: &Selection, with_pods: bool) -> Option<UidMatrix> {
+    let hosted = analysis.hosted();
     let mut matrix = UidMatrix::default();
     let mut layouts = BTreeMap::new();
     for plane in hosted.planes.iter().filter(|plane| selection.includes_namespace(plane.namespace)) {
@@ -30,9 +30,9 @@ pub fn uids(facts: &Facts<'_>, selection: &Selection, with_pods: bool) -> Option
         let odd = pods_by_name.iter().filter(|(_, pods)| own_uid.is_none() || uids_of(pods) != [own_uid]);
         let exceptions = odd.map(|(name, pods)| cell(hosted, plane, name, pods)).collect();
         let source = match plane.own.map(|own| own.source) {
-            Some(Source::Annotation) => "annotation",
-            Some(Source::SccRange) => "SCC range",
-            Some(Source::Majority) => "majority",
+            Some(UidSource::Annotation) => "annotation",
+            Some(UidSource::SccRange) => "SCC range",
+            Some(UidSource::Majority) => "majority",
             None => "unknown",
         };
         let namespace = plane.namespace.to_owned();
@@ -49,22 +49,25 @@ pub fn uids(facts: &Facts<'_>, selection: &Selection, with_pods: bool) -> Option
     (!matrix.rows.is_empty()).then_some(matrix)
 }
 
-fn cell<'a>(hosted: &Hosted<'a>, plane: &Plane<'a>, workload: &str, pods: &[&Pod]) -> UidCell {
+fn cell<'a>(hosted: &HostedUids<'a>, plane: &HostedControlPlane<'a>, workload: &str, pods: &[&Pod]) -> UidCell {
     let uids = uids_of(pods);
-    let verdict = uids.iter().map(|uid| hosted.verdict(plane, *uid)).max().unwrap_or(Verdict::Own);
+    let verdict = uids.iter().map(|uid| hosted.verdict(plane, *uid)).max().unwrap_or(UidVerdict::Own);
     UidCell { workload: workload.to_owned(), uids, verdict }
 }
 
-pub fn taints(facts: &Facts<'_>, selection: &Selection) -> Option<TaintMatrix> {
-    let pools = facts.pools();
-    // Pools that differ only in passing taints are one column.
+pub fn taints(analysis: &Analysis<'_>, selection: &Selection) -> Option<TaintMatrix> {
+    let pools = analysis.taint_groups();
+    // Groups that differ only in transient taints are one column.
     let mut columns: BTreeMap<Vec<String>, Vec<usize>> = BTreeMap::new();
     for (position, pool) in pools.groups.iter().enumerate() {
         let lasting = pool
             .taints
             .iter()
-            .filter(|(taint, purpose)| *purpose != Purpose::Passing && taint.effect != "PreferNoSchedule");
-        columns.entry(lasting.map(|(taint, _)| taint.to_string()).collect()).or_default().push(position);
+            .filter(|(taint, purpose)| *purpose != Purpose::Transient && taint.effect != "PreferNoSchedule");
+        columns
+            .entry(lasting.map(|(taint, _)| crate::text::Text::of(taint).into()).collect())
+            .or_default()
+            .push(position);
     }
     columns.remove(&Vec::new());
     let group = |(taints, members): (_, Vec<usize>)| {
@@ -76,15 +79,15 @@ pub fn taints(facts: &Facts<'_>, selection: &Selection) -> Option<TaintMatrix> {
         columns.into_iter().map(group).sorted_by_key(|(group, _)| std::cmp::Reverse(group.nodes)).unzip();
 
     let mut rows: BTreeMap<Vec<TaintCell>, Vec<String>> = BTreeMap::new();
-    let sets = facts
+    let sets = analysis
         .all::<DaemonSet>()
         .filter(|set| !groups.is_empty() && selection.includes_namespace(&set.metadata.namespace));
     for set in sets {
-        let spread = pools.spread(set);
-        let in_pool = |pool: &usize| match &spread.reaches[*pool] {
-            reach if reach.nodes.is_empty() => TaintCell::NotSelected,
-            reach if reach.is_open() => TaintCell::Runs,
-            reach if spread.is_fault(reach) => TaintCell::KeptOff,
+        let placement = pools.placement(set);
+        let in_pool = |pool: &usize| match &placement.groups[*pool] {
+            group if group.nodes.is_empty() => TaintCell::NotSelected,
+            group if group.is_open() => TaintCell::Runs,
+            group if placement.is_fault(group) => TaintCell::KeptOff,
             _ => TaintCell::Intended,
         };
         let cells = members.iter().filter_map(|pools| pools.iter().map(in_pool).max()).collect();

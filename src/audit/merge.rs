@@ -1,20 +1,23 @@
 //! Puts the reports of several clusters, or several reports of one, together.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::Selection;
+use crate::redact::Names;
 use crate::report::{Cluster, Finding, Report, SCHEMA_VERSION};
+use crate::text::Class;
 
 /// Hidden findings are shown again.
 pub fn merge(reports: Vec<Report>) -> Result<Report> {
-    let mut merged =
-        Report { schema_version: SCHEMA_VERSION, redaction: common_redaction(&reports), ..Report::default() };
+    let (redaction, names) = (common_redaction(&reports), Some(BTreeMap::new()));
+    let mut merged = Report { schema_version: SCHEMA_VERSION, redaction, names, ..Report::default() };
     let mut scans: Vec<Report> = Vec::new();
     for mut report in reports {
         report.findings.append(&mut report.hidden);
+        add_names(&mut merged, report.names.take());
         for cluster in std::mem::take(&mut report.clusters) {
             let scan = take_scan(&mut report, cluster);
             match scans.iter().position(|known| can_join(&known.clusters[0], &scan.clusters[0])) {
@@ -28,8 +31,16 @@ pub fn merge(reports: Vec<Report>) -> Result<Report> {
     for scan in scans {
         append(&mut merged, scan);
     }
-    merged.waiver_notices = merged.waiver_notices.into_iter().unique().collect();
     Ok(merged)
+}
+
+/// If a part lacks its names, the whole cannot be redacted.
+pub fn add_names(report: &mut Report, of_part: Option<BTreeMap<String, Class>>) {
+    report.names = report.names.take().zip(of_part).map(|(known, more)| {
+        let mut names = Names(known);
+        names.extend(Names(more));
+        names.0
+    });
 }
 
 /// Moves one cluster's findings into a report of its own.
@@ -78,7 +89,7 @@ fn join(a: Report, b: Report) -> Result<Report> {
     let (mut earlier, mut later) = if a.clusters[0].observed_at > b.clusters[0].observed_at { (b, a) } else { (a, b) };
     let (old, mut new) = (earlier.clusters.remove(0), later.clusters.remove(0));
     let selection = Selection::of(&new.scope)?;
-    let has_check = |id: &str| new.checks.iter().any(|check| check.id == id);
+    let has_check = |id: &str| new.checks.iter().any(|check| *check.id == *id);
     for findings in earlier.lists_mut() {
         findings.retain(|finding| !(has_check(&finding.check) && selection.includes(&finding.subject)));
     }

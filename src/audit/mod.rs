@@ -1,37 +1,110 @@
-//! Inventory to report: runs the checks, sets their statuses, links causes, and applies waivers and the baseline.
+//! The one pipeline from clusters, or saved reports, to the report that is shown.
 
 mod baseline;
 mod causes;
 mod matrices;
 mod merge;
 mod narrow;
-mod plan;
+mod overrides;
+mod recheck;
+mod run_checks;
 mod selection;
-mod sight;
 mod status;
-mod waivers;
 
-pub use baseline::compare;
-pub use merge::merge;
-pub use plan::Plan;
-pub use selection::{Selection, globs};
-pub use waivers::{Policy, Waiver};
+use anyhow::{Context, Result, ensure};
+pub use baseline::Baseline;
+use itertools::Itertools;
+pub use overrides::{Overrides, Waiver};
+pub use selection::Selection;
 
 use crate::checks::{self, Check};
+use crate::diagnosis::Settings;
+use crate::inventory::Inventory;
+use crate::model::Kind;
+use crate::redact::{self, Key, Names};
 use crate::report::{About, Cluster, Finding, Report, Severity};
+use crate::source::Source;
 
-/// The last step for every report: hides what is below `min_severity`, and derives what follows from the rest.
-pub fn finish(report: &mut Report, min_severity: Option<Severity>) {
+pub enum Input {
+    Clusters(Source),
+    Reports(Vec<Report>),
+}
+
+/// All that the user's choices change in a report.
+#[derive(Default)]
+pub struct Pipeline {
+    pub selection: Selection,
+    pub settings: Settings,
+    /// Whether the UID matrix lists every pod.
+    pub lists_pods: bool,
+    pub overrides: Overrides,
+    pub redaction_key: Option<Key>,
+    pub baseline: Option<Baseline>,
+    pub min_severity: Option<Severity>,
+    /// Whether the report will be saved as JSON, and so has to carry what a later redaction needs.
+    pub is_saved: bool,
+}
+
+impl Pipeline {
+    pub fn run(self, input: Input) -> Result<Report> {
+        ensure!(
+            self.baseline.is_none() || self.redaction_key.as_ref().is_none_or(|key| key.is_stable),
+            "--redact with --baseline needs the same key in every run: set {}",
+            Key::VARIABLE
+        );
+        let mut report = match input {
+            Input::Clusters(source) => merge::merge(self.scan(&source)?)?,
+            Input::Reports(reports) => self.selection.narrow(merge::merge(reports)?)?,
+        };
+        // Waivers go by the real names, and the baseline by the pseudonyms.
+        causes::undo_ranking(&mut report);
+        self.overrides.apply(&mut report, jiff::Zoned::now().date())?;
+        causes::rank(&mut report.findings);
+        // A report of a redacted snapshot is left as it is, so that the two go together.
+        if let (Some(key), None) = (&self.redaction_key, &report.redaction) {
+            redact::report(&mut report, key)?;
+        }
+        if let Some(Baseline { path, report: earlier }) = self.baseline {
+            baseline::compare(&mut report, earlier)
+                .with_context(|| format!("{} cannot be the baseline", path.display()))?;
+        }
+        finish(&mut report, self.min_severity);
+        if self.is_saved && report.redaction.is_none() {
+            redact::keep_mentioned_names(&mut report);
+            report.save_spans();
+        } else {
+            report.names = None;
+        }
+        Ok(report)
+    }
+
+    /// One report for each cluster.
+    fn scan(&self, source: &Source) -> Result<Vec<Report>> {
+        let mut wanted = self.selection.wanted();
+        // The name of a node can turn up in any message. Files are read whole in any case.
+        wanted.kinds.extend(self.redaction_key.is_some().then_some(Kind::Node));
+        let knows_nodes = wanted.kinds.contains(&Kind::Node) || !source.paths.is_empty();
+        let needs_names = self.is_saved || self.redaction_key.is_some();
+        source.read(&wanted, |inventory: Inventory| {
+            // The readers' buffers are free now, and the checks' threads could not reuse them.
+            mimalloc::collect(true);
+            let names = (needs_names && knows_nodes).then(|| Names::of(&inventory, &source.connection).0);
+            Report { names, ..self.run_checks(&inventory) }
+        })
+    }
+}
+
+/// Hides what is below `min_severity`, and derives what follows from the rest.
+fn finish(report: &mut Report, min_severity: Option<Severity>) {
     report.min_severity = min_severity;
     report.hidden.extend(report.findings.extract_if(.., |finding| Some(finding.severity) < min_severity));
     report.lists_mut().for_each(|findings| Finding::sort(findings));
+    report.waiver_notices = report.waiver_notices.iter().unique().cloned().collect();
     report.complete = report.clusters.iter().all(Cluster::is_complete);
-    for finding in &report.findings {
-        if !report.about.contains_key(&finding.check)
-            && let Some(Check { manual, .. }) = checks::find(&finding.check)
-        {
-            let about = About { why: manual.why.to_owned(), expected: manual.expected.to_owned() };
-            report.about.insert(finding.check.clone(), about);
-        }
+    for Check { id, manual, .. } in
+        report.findings.iter().map(|finding| &finding.check).dedup().filter_map(|id| checks::find(id))
+    {
+        let about = || About { why: manual.why.to_owned(), expected: manual.expected.to_owned() };
+        report.about.entry(id.to_string()).or_insert_with(about);
     }
 }

@@ -8,7 +8,7 @@ use super::Selection;
 use crate::report::{Cluster, Report, Status};
 
 impl Selection {
-    pub fn narrow(&self, report: &mut Report) -> Result<()> {
+    pub fn narrow(&self, mut report: Report) -> Result<Report> {
         for findings in report.lists_mut() {
             findings.retain(|finding| self.includes_check(&finding.check) && self.includes(&finding.subject));
         }
@@ -29,7 +29,10 @@ impl Selection {
             "none of the chosen checks was run for these reports"
         );
         report.about.retain(|check, _| self.includes_check(check));
-        Ok(())
+        // A scan would have found no cause in a check or namespace that was left out.
+        let ids: HashSet<_> = report.lists_mut().flatten().map(|finding| finding.id.clone()).collect();
+        report.lists_mut().flatten().for_each(|finding| _ = finding.caused_by.take_if(|cause| !ids.contains(cause)));
+        Ok(report)
     }
 
     fn narrow_matrices(&self, cluster: &mut Cluster) {

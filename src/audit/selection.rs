@@ -1,12 +1,15 @@
 //! Which checks and namespaces the user asked for.
 
-use anyhow::{Context, Result, ensure};
-use globset::{Glob, GlobSet, GlobSetBuilder};
+use anyhow::{Result, ensure};
+use globset::GlobSet;
 
 use crate::checks::{self, Check};
+use crate::inventory::Wanted;
 use crate::model::Kind;
-use crate::report::{Scope, Subject};
+use crate::report::{CheckId, Scope, Subject, globs};
 
+/// The default is everything.
+#[derive(Default)]
 pub struct Selection {
     chosen_checks: GlobSet,
     skipped_checks: GlobSet,
@@ -21,7 +24,7 @@ impl Selection {
         for pattern in chosen.iter().chain(skipped) {
             let glob = globs([pattern])?;
             ensure!(
-                checks::ALL.iter().any(|check| glob.is_match(check.id)),
+                checks::ALL.iter().any(|check| glob.is_match(&*check.id)),
                 "no check matches `{pattern}`; `cluster-audit checks` lists them"
             );
         }
@@ -41,16 +44,20 @@ impl Selection {
         Self::new(&[], &[], scope.clone())
     }
 
+    pub fn wanted(&self) -> Wanted {
+        Check::wanted_by(self.checks().filter(|check| self.can_report(check)))
+    }
+
     pub fn shows_uid_matrix(&self) -> bool {
         self.checks().any(|check| check.id.starts_with("uid-"))
     }
 
     pub fn shows_taint_matrix(&self) -> bool {
-        self.includes_check("daemonset-untolerated")
+        self.includes_check(&CheckId::DAEMONSET_UNTOLERATED)
     }
 
     pub fn checks(&self) -> impl Iterator<Item = &'static Check> {
-        checks::ALL.iter().filter(|check| self.includes_check(check.id))
+        checks::ALL.iter().filter(|check| self.includes_check(&check.id))
     }
 
     pub fn includes_check(&self, id: &str) -> bool {
@@ -59,8 +66,9 @@ impl Selection {
 
     /// False if only namespaces are asked for, and the check's subjects are in none.
     pub fn can_report(&self, check: &Check) -> bool {
-        let has_home = |kind: &Kind| kind.is_namespaced() || *kind == Kind::Namespace;
-        self.namespaces.is_empty() || check.reads.needs.first().is_none_or(|subjects| subjects.iter().any(has_home))
+        let has_namespace = |kind: &Kind| kind.is_namespaced() || *kind == Kind::Namespace;
+        self.namespaces.is_empty()
+            || check.reads.needs.first().is_none_or(|subjects| subjects.iter().any(has_namespace))
     }
 
     pub fn scope(&self) -> &Scope {
@@ -68,7 +76,7 @@ impl Selection {
     }
 
     pub fn includes(&self, subject: &Subject) -> bool {
-        self.includes_namespace(subject.home())
+        self.includes_namespace(subject.effective_namespace())
     }
 
     /// The empty name stands for cluster-scoped objects, which naming any namespace leaves out.
@@ -78,12 +86,4 @@ impl Selection {
         }
         (self.namespaces.is_empty() || self.namespaces.is_match(name)) && !self.excluded_namespaces.is_match(name)
     }
-}
-
-pub fn globs(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<GlobSet> {
-    let mut set = GlobSetBuilder::new();
-    for pattern in patterns {
-        set.add(Glob::new(pattern.as_ref().trim())?);
-    }
-    set.build().context("the globs are too large")
 }

@@ -7,7 +7,8 @@ use itertools::Itertools;
 use crate::checks::{Check, Outcome};
 use crate::inventory::{Inventory, Wanted};
 use crate::model::{Kind, Object};
-use crate::report::{CheckResult, Status, count, list_some};
+use crate::report::{CheckResult, Status};
+use crate::text::{Text, count, join, text};
 
 pub fn of(check: &Check, inventory: &Inventory, outcome: &Outcome) -> CheckResult {
     let failures = inventory.coverage.failed_reads(check.reads.kinds());
@@ -15,11 +16,11 @@ pub fn of(check: &Check, inventory: &Inventory, outcome: &Outcome) -> CheckResul
     let (status, sentences) = match unmet {
         // An API that is not served settles the matter, whatever else could not be read.
         Some(group) if group.iter().all(|kind| inventory.coverage.of(*kind).not_served) => {
-            (Status::Skipped, vec![format!("The cluster does not serve {}.", names(group))])
+            (Status::Skipped, vec![text!("The cluster does not serve {}.", names(group))])
         }
         _ if !failures.is_empty() => (Status::Incomplete, vec![list_sentences(&failures)]),
         Some(group) if outcome.drafts.is_empty() => {
-            (Status::Skipped, vec![format!("No {} was collected.", names(group))])
+            (Status::Skipped, vec![text!("No {} was collected.", names(group))])
         }
         _ if outcome.skipped => (Status::Skipped, outcome.notes.clone()),
         _ => {
@@ -27,13 +28,16 @@ pub fn of(check: &Check, inventory: &Inventory, outcome: &Outcome) -> CheckResul
             (status, [gaps(check, inventory), outcome.notes.clone()].concat())
         }
     };
-    CheckResult { passed_over: outcome.passed_over.clone(), ..CheckResult::new(check.id, status, &sentences.join(" ")) }
+    CheckResult {
+        passed_over: outcome.passed_over.clone(),
+        ..CheckResult::new(&check.id, status, join(sentences, " "))
+    }
 }
 
 pub fn seen_only_in(inventory: &Inventory, wanted: &Wanted) -> BTreeMap<String, BTreeSet<String>> {
     let partly_seen = |kind: &Kind| {
         let read = inventory.coverage.of(*kind);
-        let with_objects = inventory.of_kind(*kind).iter().map(Object::home).dedup();
+        let with_objects = inventory.of_kind(*kind).iter().map(Object::effective_namespace).dedup();
         let namespaces: BTreeSet<_> = read.namespaces.iter().cloned().chain(with_objects.map(str::to_owned)).collect();
         (!read.whole && !read.not_served).then(|| (kind.name().to_owned(), namespaces))
     };
@@ -46,35 +50,39 @@ fn was_collected(inventory: &Inventory, kind: Kind) -> bool {
 }
 
 /// What a check that ran had to do without.
-fn gaps(check: &Check, inventory: &Inventory) -> Vec<String> {
-    let mut kinds_by_gap: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+fn gaps(check: &Check, inventory: &Inventory) -> Vec<Text> {
+    let mut kinds_by_gap: BTreeMap<Text, Vec<Kind>> = BTreeMap::new();
     for kind in check.reads.kinds().unique() {
         let read = inventory.coverage.of(kind);
         let gap = match read.namespaces.len() {
             _ if read.whole || read.not_served => continue,
-            0 if was_collected(inventory, kind) => "Perhaps not collected in full".to_owned(),
+            0 if was_collected(inventory, kind) => "Perhaps not collected in full".into(),
             0 if kind.group().ends_with("openshift.io") && !inventory.is_openshift => continue,
-            0 => "Not collected".to_owned(),
-            1 => format!("Collected only in namespace {}", list_some(&read.namespaces, 1)),
-            several => format!("Collected in only {}", count(several, "namespace")),
+            0 => "Not collected".into(),
+            1 => text!("Collected only in namespace {}", read.namespaces.first().map(|name| Text::namespace(name))),
+            several => text!("Collected in only {}", count(several, "namespace")),
         };
-        kinds_by_gap.entry(gap).or_default().push(kind.name());
+        kinds_by_gap.entry(gap).or_default().push(kind);
     }
-    kinds_by_gap.into_iter().map(|(gap, kinds)| format!("{gap}: {}.", kinds.join(", "))).collect()
+    let unsaved = check.reads.events.iter().filter(|reason| !inventory.coverage.has_field(reason));
+    let unsaved = join(unsaved.map(|reason| Text::from(*reason)), ", ");
+    let unsaved =
+        (!unsaved.is_empty()).then(|| text!("The snapshot is of a release that saved no {} events.", unsaved));
+    kinds_by_gap.into_iter().map(|(gap, kinds)| text!("{}: {}.", gap, join(kinds, ", "))).chain(unsaved).collect()
 }
 
-fn names(group: &[Kind]) -> String {
+fn names(group: &[Kind]) -> Text {
     match group {
-        _ if group.len() > 3 && group.contains(&Kind::Deployment) => "workload".to_owned(),
-        _ => group.iter().map(|kind| kind.name()).join(" or "),
+        _ if group.len() > 3 && group.contains(&Kind::Deployment) => "workload".into(),
+        _ => join(group, " or "),
     }
 }
 
 /// The cluster's `problems` has them all; a reason stays short.
-fn list_sentences(failures: &[String]) -> String {
+fn list_sentences(failures: &[Text]) -> Text {
     let (named, others) = failures.split_at(failures.len().min(3));
     match others.len() {
-        0 => named.join(" "),
-        more => format!("{} And {} more.", named.join(" "), count(more, "failed read")),
+        0 => join(named, " "),
+        more => text!("{} And {} more.", join(named, " "), count(more, "failed read")),
     }
 }

@@ -1,19 +1,24 @@
-//! The groups of flags that commands share.
+//! The groups of flags that commands share. The config file is read into the same structs.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Args, ValueHint};
+use serde::Deserialize;
 
-use crate::audit::{Selection, globs};
-use crate::checks::Settings;
+use super::config_values::{check_list, glob_list, list, name, time, values};
+use crate::audit::Selection;
+use crate::control_plane::admission::pod_security::Level;
+use crate::diagnosis::Settings;
+use crate::redact::Key;
 use crate::render::Format;
-use crate::report::{Scope, Severity};
-use crate::rules::pod_security::Level;
+use crate::report::{Scope, Severity, globs};
+use crate::source::Source;
 use crate::source::live::Connection;
 
-#[derive(Args)]
+#[derive(Args, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
 #[command(next_help_heading = "Live clusters")]
 pub struct ConnectionArgs {
     /// The kubeconfig to use, instead of $KUBECONFIG or ~/.kube/config
@@ -21,62 +26,77 @@ pub struct ConnectionArgs {
     pub kubeconfig: Option<PathBuf>,
     /// A context to read, instead of the current one (repeatable)
     #[arg(long = "context", value_name = "NAME")]
+    #[serde(rename = "context", deserialize_with = "values")]
     pub contexts: Vec<String>,
     /// Read every context of the kubeconfig
     #[arg(long, conflicts_with = "contexts")]
     pub all_contexts: bool,
     /// A user to impersonate
     #[arg(long = "as", value_name = "USER")]
+    #[serde(rename = "as")]
     pub impersonate: Option<String>,
-    /// How long the server may stay silent; a long download is not cut short
-    #[arg(long, value_name = "TIME", value_parser = duration, default_value = "30s")]
-    pub request_timeout: Duration,
+    /// How long the server may stay silent; a long download is not cut short [default: 30s]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    #[serde(deserialize_with = "time")]
+    pub request_timeout: Option<Duration>,
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
 #[command(next_help_heading = "What to report")]
 pub struct ScopeArgs {
     /// Report only these namespaces; comparisons still use all that is readable (repeatable)
     #[arg(short = 'n', long = "namespace", value_name = "GLOB", value_delimiter = ',')]
+    #[serde(rename = "namespace", deserialize_with = "glob_list")]
     pub namespaces: Vec<String>,
     /// Leave these namespaces out (repeatable)
     #[arg(long = "exclude-namespace", value_name = "GLOB", value_delimiter = ',')]
+    #[serde(rename = "exclude-namespace", deserialize_with = "glob_list")]
     pub excluded_namespaces: Vec<String>,
     /// Report every namespace, which is the default
     #[arg(short = 'A', long, conflicts_with = "namespaces")]
-    all_namespaces: bool,
+    pub all_namespaces: bool,
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
 #[command(next_help_heading = "What to report")]
 pub struct CheckArgs {
     /// Run only these checks (repeatable or comma-separated)
     #[arg(long = "check", value_name = "GLOB", value_delimiter = ',')]
+    #[serde(rename = "check", deserialize_with = "check_list")]
     pub chosen: Vec<String>,
     /// Leave these checks out (repeatable or comma-separated)
     #[arg(long = "skip-check", value_name = "GLOB", value_delimiter = ',')]
+    #[serde(rename = "skip-check", deserialize_with = "check_list")]
     pub skipped: Vec<String>,
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
 #[command(next_help_heading = "About the cluster")]
 pub struct ClusterArgs {
     /// The name in reports and ids [default: the cluster's own, else the kubeconfig's or the first PATH's]
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[serde(deserialize_with = "name")]
     pub cluster_name: Option<String>,
     /// Also treat these namespaces as hosted control planes (repeatable)
     #[arg(long, value_name = "GLOB", value_delimiter = ',')]
+    #[serde(deserialize_with = "glob_list")]
     pub hosted_namespaces: Vec<String>,
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
 #[command(next_help_heading = "About the cluster")]
-pub struct PolicyArgs {
+pub struct SettingsArgs {
     /// A node label that workloads must not select on (repeatable) [default: kubernetes.io/hostname]
     #[arg(long = "forbid-node-label", value_name = "KEY", value_delimiter = ',')]
+    #[serde(rename = "forbid-node-label", deserialize_with = "list")]
     pub forbidden_node_labels: Vec<String>,
     /// A taint that is meant to keep DaemonSets off (repeatable)
     #[arg(long = "ignore-taint", value_name = "KEY", value_delimiter = ',')]
+    #[serde(rename = "ignore-taint", deserialize_with = "list")]
     pub ignored_taints: Vec<String>,
     /// Also report pinning in platform namespaces, and of what custom resources own
     #[arg(long)]
@@ -86,20 +106,24 @@ pub struct PolicyArgs {
     pub assume_pod_security: Option<Level>,
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
 #[command(next_help_heading = "Output")]
 pub struct OutputArgs {
     /// The format on standard output [default: table]
     #[arg(short = 'o', long = "output", value_name = "FORMAT")]
+    #[serde(rename = "output")]
     pub format: Option<Format>,
     /// Also write this file: .csv .html .json .md .jira .xml .prom; {date} becomes today's (repeatable)
     #[arg(long = "report", value_name = "FILE", value_hint = ValueHint::FilePath)]
+    #[serde(rename = "report", deserialize_with = "values")]
     pub reports: Vec<PathBuf>,
 }
 
-#[derive(Args)]
+#[derive(Args, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
 #[command(next_help_heading = "Output")]
-pub struct VerdictArgs {
+pub struct GateArgs {
     /// Hide findings below this severity
     #[arg(long, value_name = "SEVERITY")]
     pub min_severity: Option<Severity>,
@@ -111,6 +135,43 @@ pub struct VerdictArgs {
     pub baseline: Option<PathBuf>,
 }
 
+#[derive(Args, Default, Deserialize)]
+#[serde(default)]
+pub struct RedactArgs {
+    /// Replace names and addresses with pseudonyms: random ones, or stable ones if CLUSTER_AUDIT_REDACT_KEY is set
+    #[expect(clippy::doc_markdown, reason = "this is help text")]
+    #[arg(long, help_heading = "Output")]
+    pub redact: bool,
+}
+
+#[derive(Args)]
+pub struct SourceArgs {
+    /// Files, folders and archives to read as one cluster, or - for standard input. With none, the live cluster is read
+    #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath, conflicts_with = "all_contexts")]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub connection: ConnectionArgs,
+    #[command(flatten)]
+    pub scope: ScopeArgs,
+    #[command(flatten)]
+    pub cluster: ClusterArgs,
+    #[command(flatten)]
+    pub redact: RedactArgs,
+}
+
+impl RedactArgs {
+    pub fn key(&self) -> Result<Option<Key>> {
+        self.redact.then(Key::obtain).transpose()
+    }
+}
+
+impl SourceArgs {
+    pub fn source(&self) -> Source {
+        let connection = self.connection.connection(&self.scope.namespaces);
+        Source { paths: self.paths.clone(), connection, cluster_name: self.cluster.cluster_name.clone() }
+    }
+}
+
 impl ConnectionArgs {
     pub fn connection(&self, namespaces: &[String]) -> Connection {
         Connection {
@@ -118,7 +179,7 @@ impl ConnectionArgs {
             contexts: self.contexts.clone(),
             all_contexts: self.all_contexts,
             impersonate: self.impersonate.clone(),
-            request_timeout: self.request_timeout,
+            request_timeout: self.request_timeout.unwrap_or(Duration::from_secs(30)),
             namespaces: namespaces.to_vec(),
         }
     }
@@ -132,7 +193,7 @@ impl CheckArgs {
     }
 }
 
-impl PolicyArgs {
+impl SettingsArgs {
     pub fn settings(&self, cluster: &ClusterArgs) -> Result<Settings> {
         Ok(Settings {
             hosted_namespaces: globs(&cluster.hosted_namespaces)?,
@@ -145,7 +206,7 @@ impl PolicyArgs {
 }
 
 /// As kubectl reads it: `30s`, `1m30s`, or a bare number of seconds.
-fn duration(text: &str) -> Result<Duration, String> {
+pub fn duration(text: &str) -> Result<Duration, String> {
     let with_units = || Duration::try_from(text.parse::<jiff::SignedDuration>().ok()?).ok();
     text.parse().ok().map(Duration::from_secs).or_else(with_units).ok_or("write a time such as 30s or 2m".to_owned())
 }

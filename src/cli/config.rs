@@ -1,34 +1,42 @@
 //! `--config`: a TOML file whose keys are the long flags of `scan`, beside `[severity]` and `[[waiver]]`.
-//!
-//! Settings are handed to clap as if they had been typed, so that each is declared and validated in one place.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::ops::Range;
+use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use clap::error::ErrorKind;
-use clap::parser::ValueSource;
-use clap::{ArgAction, ArgMatches, CommandFactory, Parser};
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::CommandFactory;
 use itertools::Itertools;
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use super::{Cli, Command, saved};
-use crate::audit::{Policy, Selection, Waiver};
+use super::args::{
+    CheckArgs, ClusterArgs, ConnectionArgs, GateArgs, OutputArgs, RedactArgs, ScopeArgs, SettingsArgs, SourceArgs,
+};
+use super::config_values::as_text;
+use super::{Cli, saved};
+use crate::audit::{Overrides, Selection, Waiver};
 use crate::checks;
 use crate::report::{Scope, Severity, Waived};
 
 /// In MiB: some fifty thousand waivers.
-const LARGEST_FILE: u64 = 8;
+const MAX_FILE: u64 = 8;
 
-/// Another command that shares a nightly job's file must not write over that job's reports.
-const ONLY_FOR_SCAN: [&str; 3] = ["baseline", "output", "report"];
+#[derive(Default)]
+pub struct Config {
+    pub connection: ConnectionArgs,
+    pub scope: ScopeArgs,
+    pub cluster: ClusterArgs,
+    pub redact: RedactArgs,
+    pub checks: CheckArgs,
+    pub settings: SettingsArgs,
+    pub output: OutputArgs,
+    pub gate: GateArgs,
+    pub overrides: Overrides,
+}
 
 #[derive(Deserialize)]
 struct Tables {
-    #[serde(default)]
-    redact: bool,
     #[serde(default)]
     severity: BTreeMap<Spanned<String>, Severity>,
     #[serde(default)]
@@ -48,20 +56,72 @@ struct WaiverEntry {
     expires: Option<Value>,
 }
 
-/// The command line, completed by the config file that it names.
-pub(super) fn parse_arguments() -> Result<(Command, Policy)> {
-    let mut arguments: Vec<_> = std::env::args_os().collect();
-    let typed = Cli::parse_from(&arguments);
-    let Some(path) = typed.config else { return Ok((typed.command, Policy::default())) };
-    let file = File::new(saved::text(&path, LARGEST_FILE)?);
-    let mut load = || {
-        let flags = file.flags(&arguments)?;
-        let end_of_flags = end_of_flags(&arguments);
-        arguments.splice(end_of_flags..end_of_flags, flags);
-        let command = Cli::try_parse_from(&arguments).map_err(|error| first_line(&error))?.command;
-        anyhow::Ok((command, file.policy()?))
-    };
-    load().with_context(|| path.display().to_string())
+impl Config {
+    pub fn load(path: &Path) -> Result<Self> {
+        let file = File::new(saved::text(path, MAX_FILE)?);
+        let load = || {
+            file.refuse_unknown_keys()?;
+            anyhow::Ok(Self {
+                connection: file.parse()?,
+                scope: file.parse()?,
+                cluster: file.parse()?,
+                redact: file.parse()?,
+                checks: file.parse()?,
+                settings: file.parse()?,
+                output: file.parse()?,
+                gate: file.parse()?,
+                overrides: file.overrides()?,
+            })
+        };
+        load().with_context(|| path.display().to_string())
+    }
+
+    pub fn fill<const N: usize>(&self, groups: [&mut dyn Defaults; N]) {
+        groups.into_iter().for_each(|group| group.default_to(self));
+    }
+}
+
+/// Gives flags that were not typed the config file's values. A typed flag also overrides one that it conflicts with.
+pub trait Defaults {
+    fn default_to(&mut self, config: &Config);
+}
+
+macro_rules! defaults {
+    ($($args:ty: $group:ident, |$typed:ident| $($field:ident $(if $condition:expr)?),*;)*) => {$(
+        impl Defaults for $args {
+            fn default_to(&mut self, config: &Config) {
+                let $typed = self;
+                $(if is_unset(&$typed.$field) $(&& $condition)? {
+                    $typed.$field.clone_from(&config.$group.$field);
+                })*
+            }
+        }
+    )*};
+}
+
+defaults! {
+    ConnectionArgs: connection, |typed| all_contexts if typed.contexts.is_empty(), contexts if !typed.all_contexts,
+        kubeconfig, impersonate, request_timeout;
+    ScopeArgs: scope, |typed| namespaces if !typed.all_namespaces, excluded_namespaces;
+    ClusterArgs: cluster, |typed| cluster_name, hosted_namespaces;
+    RedactArgs: redact, |typed| redact;
+    CheckArgs: checks, |typed| chosen, skipped;
+    SettingsArgs: settings, |typed| forbidden_node_labels, ignored_taints, all_pins, assume_pod_security;
+    OutputArgs: output, |typed| format, reports;
+    GateArgs: gate, |typed| min_severity, fail_on, baseline;
+}
+
+impl Defaults for SourceArgs {
+    fn default_to(&mut self, config: &Config) {
+        self.connection.default_to(config);
+        self.scope.default_to(config);
+        self.cluster.default_to(config);
+        self.redact.default_to(config);
+    }
+}
+
+fn is_unset<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 struct File {
@@ -86,41 +146,38 @@ impl File {
         })
     }
 
-    fn flags(&self, arguments: &[OsString]) -> Result<Vec<OsString>> {
-        let matches = Cli::command().get_matches_from(arguments);
-        let (command, typed) = matches.subcommand().context("no command was given")?;
-        let mut all = Vec::new();
-        for (key, value) in self.parse::<BTreeMap<Spanned<String>, Value>>()? {
-            let name = key.get_ref().as_str();
-            if ["severity", "waiver"].contains(&name) {
-                continue;
-            }
-            let flags = as_flags(name, &value).with_context(|| format!("line {}", self.line(key.span())))?;
-            if takes(command, typed, name) && !conflicts(arguments, &flags) {
-                all.extend(flags);
-            }
+    fn refuse_unknown_keys(&self) -> Result<()> {
+        let cli = Cli::command();
+        let flags = cli.find_subcommand("scan").into_iter().flat_map(clap::Command::get_arguments);
+        let known = flags.filter_map(clap::Arg::get_long).chain(["severity", "waiver"]).collect_vec();
+        for key in self.parse::<BTreeMap<Spanned<String>, Value>>()?.keys() {
+            ensure!(
+                known.contains(&key.get_ref().as_str()),
+                "line {}: unknown key `{key}`; the keys are the long flags of `cluster-audit scan --help`, severity and waiver",
+                self.line(key.span())
+            );
         }
-        Ok(all)
+        Ok(())
     }
 
-    fn policy(&self) -> Result<Policy> {
+    fn overrides(&self) -> Result<Overrides> {
         let tables: Tables = self.parse()?;
-        let mut policy = Policy { demands_redaction: tables.redact, ..Policy::default() };
+        let mut overrides = Overrides::default();
         // A plain id wins over a glob, wherever it stands.
         for (pattern, severity) in
             tables.severity.iter().sorted_by_key(|(key, _)| checks::find(key.get_ref()).is_some())
         {
             let checks = Selection::new(std::slice::from_ref(pattern.get_ref()), &[], Scope::default());
             let checks = checks.with_context(|| format!("line {}", self.line(pattern.span())))?;
-            policy.severities.extend(checks.checks().map(|check| (check.id, *severity)));
+            overrides.severities.extend(checks.checks().map(|check| (check.id.clone(), *severity)));
         }
         for entry in tables.waiver {
             let line = self.line(entry.span());
-            policy
+            overrides
                 .waivers
                 .push(entry.into_inner().validate(line).with_context(|| format!("the waiver on line {line}"))?);
         }
-        Ok(policy)
+        Ok(overrides)
     }
 }
 
@@ -134,67 +191,8 @@ impl WaiverEntry {
         let date = |value: Value| as_text(&value)?.parse().context("expires must be a date such as 2027-03-31");
         Ok(Waiver {
             globs: patterns,
-            waived: Waived { reason: self.reason, expires: self.expires.map(date).transpose()? },
+            waived: Waived { reason: self.reason.into(), expires: self.expires.map(date).transpose()? },
             line,
         })
     }
-}
-
-/// The flags that a setting stands for, checked as `scan` would check them.
-fn as_flags(name: &str, value: &Value) -> Result<Vec<OsString>> {
-    let cli = Cli::command();
-    let mut settings = cli.find_subcommand("scan").into_iter().flat_map(clap::Command::get_arguments);
-    let Some(flag) = settings.find(|flag| flag.get_long() == Some(name)) else {
-        bail!("unknown key `{name}`; the keys are the long flags of `cluster-audit scan --help`, severity and waiver");
-    };
-    let flags: Vec<OsString> = match (flag.get_action(), value) {
-        (ArgAction::SetTrue, Value::Boolean(is_set)) => {
-            is_set.then(|| format!("--{name}").into()).into_iter().collect()
-        }
-        (ArgAction::SetTrue, _) => bail!("{name} must be true or false"),
-        _ => {
-            let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-            values.iter().map(|value| Ok(format!("--{name}={}", as_text(value)?).into())).collect::<Result<_>>()?
-        }
-    };
-    let alone = ["cluster-audit", "scan"].into_iter().map(OsString::from).chain(flags.clone());
-    let Command::Scan(scan) = Cli::try_parse_from(alone).map_err(|error| first_line(&error))?.command else {
-        return Ok(flags);
-    };
-    scan.plan().map(|_| flags)
-}
-
-fn as_text(value: &Value) -> Result<String> {
-    match value {
-        Value::String(text) => Ok(text.clone()),
-        Value::Integer(number) => Ok(number.to_string()),
-        Value::Datetime(date) => Ok(date.to_string()),
-        other => bail!("expected text in quotes, not a {}", other.type_str()),
-    }
-}
-
-/// Whether the command has this flag, and the user left it out.
-fn takes(command: &str, typed: &ArgMatches, name: &str) -> bool {
-    let cli = Cli::command();
-    let mut flags = cli.find_subcommand(command).into_iter().flat_map(clap::Command::get_arguments);
-    let is_free = |flag: &clap::Arg| typed.value_source(flag.get_id().as_str()) != Some(ValueSource::CommandLine);
-    (command == "scan" || !ONLY_FOR_SCAN.contains(&name))
-        && flags.any(|flag| flag.get_long() == Some(name) && is_free(flag))
-}
-
-/// `-A` on the command line overrides `namespace` in the file, for example.
-fn conflicts(arguments: &[OsString], flags: &[OsString]) -> bool {
-    let (before, after) = arguments.split_at(end_of_flags(arguments));
-    Cli::try_parse_from([before, flags, after].concat()).is_err_and(|error| error.kind() == ErrorKind::ArgumentConflict)
-}
-
-fn end_of_flags(arguments: &[OsString]) -> usize {
-    arguments.iter().position(|argument| argument == "--").unwrap_or(arguments.len())
-}
-
-/// clap's message without its usage text.
-fn first_line(error: &clap::Error) -> anyhow::Error {
-    let text = error.to_string();
-    let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    anyhow!("{}", message.split_whitespace().join(" "))
 }

@@ -1,27 +1,24 @@
 //! Arguments, one file a command, and exit codes.
 
 mod args;
-mod completions;
+mod commands;
 mod config;
-mod input;
+mod config_values;
+mod console;
+mod destination;
 mod interrupt;
-mod manual;
-mod output;
-mod publish;
-mod rbac;
-mod render;
+mod outputs;
+mod reporting;
 mod saved;
-mod scan;
-mod schema;
-mod snapshot;
-mod uids;
-mod verdict;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand, ValueHint};
+
+use self::commands::{completions, manual, rbac, render, scan, schema, snapshot, uids};
+use self::config::Config;
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -77,22 +74,23 @@ enum Exit {
 pub fn run() -> ExitCode {
     interrupt::watch();
     let exit = dispatch().unwrap_or_else(|error| {
-        output::tell(&format!("error: {error:#}"));
+        console::tell(&format!("error: {error:#}"));
         Exit::NothingAudited
     });
     ExitCode::from(exit as u8)
 }
 
 fn dispatch() -> Result<Exit> {
-    let (command, policy) = config::parse_arguments()?;
+    let Cli { command, config } = Cli::parse();
+    let config = config.map(|path| Config::load(&path)).transpose()?.unwrap_or_default();
     match command {
-        Command::Scan(command) => command.run(&policy),
-        Command::Uids(command) => command.run(),
-        Command::Checks(command) => command.run(),
+        Command::Scan(command) => command.run(config),
+        Command::Uids(command) => command.run(&config),
+        Command::Checks(command) => command.run(&config),
         Command::Explain(command) => command.run(),
-        Command::Render(command) => command.run(&policy),
-        Command::Snapshot(command) => command.run(),
-        Command::Rbac(command) => command.run(),
+        Command::Render(command) => command.run(config),
+        Command::Snapshot(command) => command.run(&config),
+        Command::Rbac(command) => command.run(&config),
         Command::Schema => schema::run(),
         Command::Completions(command) => command.run(),
     }

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use crate::report::{Report, SCHEMA_VERSION};
 
 /// In MiB. A million findings fit.
-const LARGEST_REPORT: u64 = 2048;
+const MAX_REPORT: u64 = 2048;
 
 /// `-` is standard input. A byte order mark, as PowerShell and Notepad write one, decides the encoding.
 pub fn text(path: &Path, most_mebibytes: u64) -> Result<String> {
@@ -34,7 +34,7 @@ pub fn report(path: &Path) -> Result<Report> {
     struct Versioned {
         schema_version: Option<u32>,
     }
-    let (text, name) = (text(path, LARGEST_REPORT)?, path.display());
+    let (text, name) = (text(path, MAX_REPORT)?, path.display());
     let parsed = serde_json::from_str::<Report>(&text);
     // A newer report need not fit today's types, and its version is the better explanation.
     let version = match &parsed {
@@ -48,8 +48,13 @@ pub fn report(path: &Path) -> Result<Report> {
             )
         }
         Ok(Some(_)) => {
-            let report = parsed.with_context(|| format!("{name} is a damaged report"))?;
+            let mut report = parsed.with_context(|| format!("{name} is a damaged report"))?;
             ensure!(!report.clusters.is_empty(), "{name} is a damaged report: it names no cluster");
+            report.restore_spans();
+            // The first release said so only by the command.
+            for finding in report.lists_mut().flatten() {
+                finding.only_in_events |= finding.verify.quoted_words().nth(2).is_some_and(|word| word == "events");
+            }
             Ok(report)
         }
         Err(_) if text.trim().is_empty() => bail!("{name} is empty, so it is not a report"),

@@ -12,6 +12,7 @@ use crate::model::{
     ClusterVersion, Custom, Infrastructure, Kind, Namespace, Node, Object, ObjectMeta, OwnerReference, Time,
     minor_version,
 };
+use crate::text::{Text, text};
 
 /// Takes objects in any order, any number of times each, and keeps what checks read.
 #[derive(Default)]
@@ -143,18 +144,20 @@ impl Builder {
 }
 
 /// Stored copies have a version that says which is current. Manifests, as in two overlays of one base, have none.
-fn note_rival_manifests(sorted: &[Object]) -> Option<String> {
+fn note_rival_manifests(sorted: &[Object]) -> Option<Text> {
     let is_manifest =
         |object: &Object| object.metadata().uid.is_empty() && object.metadata().resource_version.is_empty();
     let copies = sorted.chunk_by(|a, b| sort_key(a) == sort_key(b));
     let mut rivals = copies.filter(|copies| copies.iter().all(is_manifest) && !copies.iter().all_equal());
     let first = rivals.next()?[0].reference();
     let others = match rivals.count() {
-        0 => "has".to_owned(),
-        more => format!("and {more} more have"),
+        0 => "has".into(),
+        more => text!("and {} more have", more),
     };
-    Some(format!(
-        "{first} {others} several differing manifests, of which only one was audited; scan them one at a time."
+    Some(text!(
+        "{} {} several differing manifests, of which only one was audited; scan them one at a time.",
+        first,
+        others
     ))
 }
 

@@ -2,8 +2,8 @@
 
 use super::trim::trim;
 use crate::model::{
-    Affinity, Condition, Container, ContainerStatus, FieldSet, Kind, Label, Labels, ManagedFields, Object, ObjectMeta,
-    Pod, PodSecurityContext, PodSpec, PodTemplate, Pool, Time, Toleration,
+    Affinity, Condition, Container, ContainerStatus, FieldSet, Interner, Kind, Label, Labels, ManagedFields, Object,
+    ObjectMeta, Pod, PodSecurityContext, PodSpec, PodTemplate, Time, Toleration,
 };
 
 /// Prefixes of the annotations that checks read. Others may hold secrets, as `last-applied-configuration` does.
@@ -30,11 +30,11 @@ const KEPT_ANNOTATIONS: &[&str] = &[
 
 #[derive(Default)]
 pub struct Compactor {
-    labels: Pool<Label>,
-    containers: Pool<Container>,
-    security_contexts: Pool<PodSecurityContext>,
-    affinities: Pool<Affinity>,
-    tolerations: Pool<Toleration>,
+    labels: Interner<Label>,
+    containers: Interner<Container>,
+    security_contexts: Interner<PodSecurityContext>,
+    affinities: Interner<Affinity>,
+    tolerations: Interner<Toleration>,
 }
 
 impl Compactor {
@@ -68,7 +68,7 @@ impl Compactor {
 
     fn labels(&mut self, labels: &mut Labels) {
         labels.sort_unstable();
-        self.labels.share_all(labels);
+        self.labels.intern_all(labels);
     }
 
     fn annotations(&mut self, annotations: &mut Labels) {
@@ -112,12 +112,12 @@ impl Compactor {
             for container in containers.iter_mut().filter(|container| !container.ports.is_empty()) {
                 container.edit().ports.retain(|port| port.host_port != 0);
             }
-            self.containers.share_all(containers);
+            self.containers.intern_all(containers);
         }
         self.labels(&mut spec.node_selector);
-        self.security_contexts.share(&mut spec.security_context);
-        self.affinities.share(&mut spec.affinity);
-        self.tolerations.share_all(&mut spec.tolerations);
+        self.security_contexts.intern(&mut spec.security_context);
+        self.affinities.intern(&mut spec.affinity);
+        self.tolerations.intern_all(&mut spec.tolerations);
     }
 }
 

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::model::Kind;
+use crate::text::Text;
 
 /// What the chosen checks read.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +16,13 @@ pub struct Wanted {
     pub event_reasons: BTreeSet<&'static str>,
     /// Whether they read the custom resources that own workloads.
     pub custom_owners: bool,
+}
+
+/// What checks read and not every snapshot holds: the reasons of events, and the fields that the model has gained since
+/// the first release.
+pub fn optional_fields(wanted: &Wanted) -> BTreeSet<String> {
+    const ADDED_FIELDS: &[&str] = &[];
+    wanted.event_reasons.iter().chain(ADDED_FIELDS).map(ToString::to_string).collect()
 }
 
 impl Wanted {
@@ -32,11 +40,13 @@ impl Wanted {
 pub struct Coverage {
     pub kinds: BTreeMap<Kind, KindCoverage>,
     /// Why custom owners could not be read, by `Kind.group`. It does not make a scan incomplete.
-    pub unread_owners: BTreeMap<String, String>,
+    pub unread_owners: BTreeMap<String, Text>,
     /// Failed reads that no one kind accounts for, such as a cut archive. They make every check incomplete.
-    pub problems: BTreeSet<String>,
+    pub problems: BTreeSet<Text>,
     /// What the reader should know although no check lost anything, such as damage in an unrelated file.
-    pub notes: BTreeSet<String>,
+    pub notes: BTreeSet<Text>,
+    /// For a snapshot: those of [`optional_fields`] that the release which wrote it had. Other input has all.
+    pub fields: Option<BTreeSet<String>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -49,7 +59,7 @@ pub struct KindCoverage {
     /// The cluster has no such API, so it has no such objects.
     pub not_served: bool,
     /// One sentence for each read that failed: what, why and, for a refusal, the missing permission.
-    pub failures: BTreeSet<String>,
+    pub failures: BTreeSet<Text>,
 }
 
 impl Coverage {
@@ -64,8 +74,22 @@ impl Coverage {
     }
 
     /// One sentence for each failed read that touches these kinds.
-    pub fn failed_reads(&self, kinds: impl Iterator<Item = Kind>) -> Vec<String> {
+    pub fn failed_reads(&self, kinds: impl Iterator<Item = Kind>) -> Vec<Text> {
         self.problems.iter().chain(kinds.flat_map(|kind| &self.of(kind).failures)).unique().cloned().collect()
+    }
+
+    /// Visits every sentence, in an order that lasts.
+    pub fn edit_texts(&mut self, mut edit: impl FnMut(&mut Text)) {
+        let failures = self.kinds.values_mut().map(|read| &mut read.failures);
+        for texts in failures.chain([&mut self.problems, &mut self.notes]) {
+            *texts = std::mem::take(texts).into_iter().update(&mut edit).collect();
+        }
+        self.unread_owners.values_mut().for_each(edit);
+    }
+
+    /// Whether an unset field, or the lack of an event, is the cluster's doing and not an old snapshot's.
+    pub fn has_field(&self, field: &str) -> bool {
+        self.fields.as_ref().is_none_or(|fields| fields.contains(field))
     }
 
     /// Whether every object of the kind in the namespace was read. For a cluster-scoped kind, pass "".

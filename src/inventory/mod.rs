@@ -4,6 +4,7 @@ mod builder;
 mod compact;
 mod coverage;
 mod index;
+mod label_index;
 mod trim;
 mod workload;
 
@@ -11,12 +12,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 pub use builder::{Builder, fingerprint};
-pub use coverage::{Coverage, KindCoverage, Wanted};
+pub use coverage::{Coverage, KindCoverage, Wanted, optional_fields};
 pub use index::Index;
+pub use label_index::LabelIndex;
 use serde::{Deserialize, Serialize};
 pub use workload::{Replicas, Workload};
 
 use crate::model::{Custom, Kind, Object, OwnerReference, Resource, Time, api_group};
+use crate::text::Text;
 
 /// One cluster as a source read it.
 #[derive(Debug, Default, PartialEq)]
@@ -53,11 +56,14 @@ pub struct Origin {
     pub paths: Vec<String>,
     /// Set if the names are pseudonyms already: the fingerprint of their key.
     pub redaction: Option<String>,
+    /// In a redacted snapshot: for each name that can be a subject's, a keyed hash of the real one. Ids derive from it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub name_digests: BTreeMap<String, String>,
 }
 
 impl Inventory {
     /// A cluster of which nothing could be read.
-    pub fn unreadable(name: String, reason: String) -> Self {
+    pub fn unreadable(name: String, reason: Text) -> Self {
         let coverage = Coverage { problems: [reason].into(), ..Coverage::default() };
         Self { origin: Origin { name, ..Origin::default() }, coverage, ..Self::default() }
     }
@@ -120,7 +126,7 @@ impl Inventory {
     /// Forgets the namespaces that `is_kept` refuses, and all that is in them.
     pub fn narrow(&mut self, is_kept: impl Fn(&str) -> bool) {
         let is_kept = |namespace: &str| namespace.is_empty() || is_kept(namespace);
-        let all = self.objects.values().flatten().map(Object::home);
+        let all = self.objects.values().flatten().map(Object::effective_namespace);
         let kept: BTreeSet<String> = all.filter(|name| !name.is_empty() && is_kept(name)).map(str::to_owned).collect();
         for (kind, read) in &mut self.coverage.kinds {
             if kind.is_namespaced() && read.whole {
@@ -129,10 +135,8 @@ impl Inventory {
             read.whole &= !kind.is_namespaced() && *kind != Kind::Namespace;
             read.namespaces.retain(|name| is_kept(name));
         }
-        self.objects.values_mut().for_each(|objects| objects.retain(|object| is_kept(object.home())));
-        self.coverage
-            .notes
-            .insert("Only some namespaces were saved, so nothing is compared with the others.".to_owned());
+        self.objects.values_mut().for_each(|objects| objects.retain(|object| is_kept(object.effective_namespace())));
+        self.coverage.notes.insert("Only some namespaces were saved, so nothing is compared with the others.".into());
         self.custom_owners.retain(|custom| is_kept(&custom.metadata.namespace));
         let present = self.objects.iter().filter(|(_, objects)| !objects.is_empty());
         self.counts = present.map(|(kind, objects)| (kind.name().to_owned(), objects.len() as u64)).collect();

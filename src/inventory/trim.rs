@@ -1,10 +1,7 @@
 //! The part of compaction that cuts content: what no check reads, and what in a kubelet's messages could be secret.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use crate::model::{Endpoint, EndpointSlice, Event, Object, Waiting};
+use crate::text::pattern;
 
 /// Why a runtime could not start a container. The rest of such a message can quote its command or environment.
 const START_ERRORS: &[&str] =
@@ -32,6 +29,10 @@ pub fn trim(object: &mut Object) {
         }
         Object::CertificateSigningRequest(request) if !request.status.certificate.is_empty() => {
             request.status.certificate = String::from("issued");
+        }
+        Object::HostedCluster(cluster) if cluster.control_plane_namespace.is_empty() => {
+            let metadata = &cluster.metadata;
+            cluster.control_plane_namespace = format!("{}-{}", metadata.namespace, metadata.name.replace('.', "-"));
         }
         Object::ClusterOperator(operator) => {
             operator.status.related_objects.retain(|related| related.resource == "namespaces");
@@ -64,7 +65,7 @@ fn start_error(message: &str) -> String {
 
 /// Registries redirect to signed URLs.
 fn without_queries(message: &str) -> String {
-    static QUERY: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"\?[^\s"]+"#).expect("the pattern is valid"));
+    pattern!(QUERY = r#"\?[^\s"]+"#);
     QUERY.replace_all(message, "").into_owned()
 }
 

@@ -88,7 +88,7 @@ impl<'a> Workload<'a> {
     }
 
     /// Whether nothing can make it run again: it is being deleted, or it is a Job that has ended.
-    pub fn is_over(self) -> bool {
+    pub fn is_finished_or_deleted(self) -> bool {
         self.metadata().is_terminating() || matches!(self.object, Object::Job(job) if job.is_finished())
     }
 

@@ -171,13 +171,13 @@ impl Kind {
     pub fn find(api_version: &str, name: &str) -> Option<Self> {
         let kind = Self::from_name(name)?;
         let group = api_group(api_version);
-        let other_home = match group {
+        let is_former_group = match group {
             // Old releases served workloads and ingresses here, and OpenShift its own kinds in the core group.
             "" | "extensions" => true,
             "events.k8s.io" => kind == Self::Event,
             _ => false,
         };
-        (other_home || group == kind.group()).then_some(kind)
+        (is_former_group || group == kind.group()).then_some(kind)
     }
 
     pub fn group(self) -> &'static str {
@@ -189,9 +189,15 @@ impl Kind {
     }
 }
 
+impl crate::text::Fragment for Kind {
+    fn append_to(&self, text: &mut crate::text::Text) {
+        crate::text::Text::from(self.name()).append_to(text);
+    }
+}
+
 impl Object {
     /// Its namespace; a Namespace counts as being in itself.
-    pub fn home(&self) -> &str {
+    pub fn effective_namespace(&self) -> &str {
         if self.kind() == Kind::Namespace { &self.metadata().name } else { &self.metadata().namespace }
     }
 

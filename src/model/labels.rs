@@ -6,8 +6,9 @@ use std::ops::{Deref, DerefMut};
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::Shared;
+use super::Interned;
 use super::wire::{json_model, proto_model};
+use crate::text::{Class, Fragment, Text, join, text};
 
 /// One entry of a string map, which is how protobuf sends maps.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord, prost::Message)]
@@ -20,7 +21,7 @@ pub struct Label {
 
 /// A string map. It is a list of shared entries because most entries recur in thousands of objects.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Labels(Vec<Shared<Label>>);
+pub struct Labels(Vec<Interned<Label>>);
 
 impl Labels {
     pub fn get(&self, key: &str) -> Option<&str> {
@@ -41,16 +42,30 @@ impl Labels {
     }
 }
 
-impl fmt::Display for Labels {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        use itertools::Itertools;
-        self.pairs().format_with(",", |(key, value), put| put(&format_args!("{key}={value}"))).fmt(out)
+/// What the values of this label, or of this field of a selector, name.
+pub fn value_class(key: &str) -> Class {
+    match key {
+        "kubernetes.io/hostname" | "metadata.name" | "volume.kubernetes.io/selected-node" => Class::Node,
+        "kubernetes.io/metadata.name" => Class::Namespace,
+        _ => Class::Other,
+    }
+}
+
+impl Fragment for Label {
+    fn append_to(&self, text: &mut Text) {
+        text!("{}={}", self.key, Text::named(value_class(&self.key), &self.value)).append_to(text);
+    }
+}
+
+impl Fragment for Labels {
+    fn append_to(&self, text: &mut Text) {
+        join(self, ",").append_to(text);
     }
 }
 
 // prost's derive treats a repeated field as a `Vec`.
 impl Deref for Labels {
-    type Target = Vec<Shared<Label>>;
+    type Target = Vec<Interned<Label>>;
 
     fn deref(&self) -> &Self::Target {
         &self.0
@@ -64,16 +79,16 @@ impl DerefMut for Labels {
 }
 
 impl<'a> IntoIterator for &'a Labels {
-    type Item = &'a Shared<Label>;
-    type IntoIter = std::slice::Iter<'a, Shared<Label>>;
+    type Item = &'a Interned<Label>;
+    type IntoIter = std::slice::Iter<'a, Interned<Label>>;
 
     fn into_iter(self) -> Self::IntoIter {
         self.0.iter()
     }
 }
 
-impl From<Vec<Shared<Label>>> for Labels {
-    fn from(entries: Vec<Shared<Label>>) -> Self {
+impl From<Vec<Interned<Label>>> for Labels {
+    fn from(entries: Vec<Interned<Label>>) -> Self {
         Self(entries)
     }
 }
@@ -97,7 +112,7 @@ impl<'de> Deserialize<'de> for Labels {
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Labels, A::Error> {
                 let mut entries = Vec::new();
                 while let Some((key, value)) = map.next_entry::<String, Option<String>>()? {
-                    entries.push(Shared::new(Label { key, value: value.unwrap_or_default() }));
+                    entries.push(Interned::new(Label { key, value: value.unwrap_or_default() }));
                 }
                 Ok(Labels(entries))
             }
@@ -119,5 +134,37 @@ json_model! {
     pub struct LabelSelector {
         pub match_labels: Labels,
         pub match_expressions: Vec<Requirement>,
+    }
+}
+
+impl Requirement {
+    /// A requirement that upstream could not parse holds for nothing.
+    pub fn holds(&self, actual: Option<&str>) -> bool {
+        let is_listed = || actual.is_some_and(|actual| self.values.iter().any(|value| value == actual));
+        let compare = |bound: &str| Some(actual?.parse::<i64>().ok()?.cmp(&bound.parse().ok()?));
+        match (self.operator.as_str(), self.values.as_slice()) {
+            ("In", [_, ..]) => is_listed(),
+            ("NotIn", [_, ..]) => !is_listed(),
+            ("Exists", []) => actual.is_some(),
+            ("DoesNotExist", []) => actual.is_none(),
+            ("Gt", [bound]) => compare(bound).is_some_and(std::cmp::Ordering::is_gt),
+            ("Lt", [bound]) => compare(bound).is_some_and(std::cmp::Ordering::is_lt),
+            _ => false,
+        }
+    }
+}
+
+impl Fragment for Requirement {
+    fn append_to(&self, text: &mut Text) {
+        let values = self.values.iter().map(|value| Text::named(value_class(&self.key), value));
+        text!("{} {} ({})", self.key, self.operator, join(values, ", ")).append_to(text);
+    }
+}
+
+impl LabelSelector {
+    /// An empty selector matches everything.
+    pub fn matches(&self, labels: &Labels) -> bool {
+        labels.includes(&self.match_labels)
+            && self.match_expressions.iter().all(|each| each.holds(labels.get(&each.key)))
     }
 }

@@ -1,11 +1,10 @@
 //! What every object has: a name, owners and labels.
 
-use std::fmt;
-
 use bytes::Bytes;
 
 use super::wire::proto_model;
 use super::{Kind, Labels, Time};
+use crate::text::{Class, Fragment, Text, printable, text};
 
 proto_model! {
     pub struct ObjectMeta {
@@ -80,6 +79,11 @@ impl ManagedFields {
 }
 
 impl OwnerReference {
+    /// Without a namespace, which the reference does not tell.
+    pub fn reference(&self) -> Ref<'_> {
+        Ref { namespace: "", kind: &self.kind, name: &self.name }
+    }
+
     pub fn modelled_kind(&self) -> Option<Kind> {
         Kind::find(&self.api_version, &self.kind)
     }
@@ -113,6 +117,31 @@ impl<'a> Ref<'a> {
     pub fn is(self, kind: Kind) -> bool {
         self.kind == kind.name()
     }
+
+    /// What its name names.
+    pub fn name_class(self) -> Class {
+        match self.kind {
+            "Namespace" => Class::Namespace,
+            "Node" => Class::Node,
+            _ => Class::Other,
+        }
+    }
+
+    pub fn kind_text(self) -> Text {
+        Text::wording(&printable(self.kind))
+    }
+
+    pub fn name_text(self) -> Text {
+        Text::named(self.name_class(), self.name)
+    }
+
+    /// `namespace/name`, or the name alone.
+    pub fn path(self) -> Text {
+        match self.namespace {
+            "" => self.name_text(),
+            namespace => text!("{}/{}", Text::namespace(namespace), self.name),
+        }
+    }
 }
 
 impl<'a> From<&'a ObjectReference> for Ref<'a> {
@@ -121,11 +150,8 @@ impl<'a> From<&'a ObjectReference> for Ref<'a> {
     }
 }
 
-impl fmt::Display for Ref<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.namespace {
-            "" => write!(out, "{} {}", self.kind, self.name),
-            namespace => write!(out, "{} {namespace}/{}", self.kind, self.name),
-        }
+impl Fragment for Ref<'_> {
+    fn append_to(&self, text: &mut Text) {
+        text!("{} {}", self.kind_text(), self.path()).append_to(text);
     }
 }

@@ -1,9 +1,8 @@
 //! Nodes and their taints.
 
-use std::fmt;
-
 use super::wire::proto_model;
 use super::{Condition, ObjectMeta};
+use crate::text::{Fragment, Text, text};
 
 proto_model! {
     pub struct Node {
@@ -39,11 +38,9 @@ pub fn minor_version(version: &str) -> Option<u32> {
     version.trim_start_matches('v').strip_prefix("1.")?.split(|each: char| !each.is_ascii_digit()).next()?.parse().ok()
 }
 
-impl fmt::Display for Taint {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.value.as_str() {
-            "" => write!(out, "{}:{}", self.key, self.effect),
-            value => write!(out, "{}={value}:{}", self.key, self.effect),
-        }
+impl Fragment for Taint {
+    fn append_to(&self, text: &mut Text) {
+        let value = (!self.value.is_empty()).then(|| text!("={}", self.value));
+        text!("{}{}:{}", self.key, value, self.effect).append_to(text);
     }
 }

@@ -33,6 +33,8 @@ json_model! {
 
     pub struct HostedCluster {
         pub metadata: ObjectMeta,
+        /// Derived from its namespace and name on arrival, since their pseudonyms would not add up to its own.
+        pub control_plane_namespace: String,
         pub status: ConditionsOnly,
     }
 

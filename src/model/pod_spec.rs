@@ -1,11 +1,10 @@
 //! What a pod or a template asks for. Environment values, commands and arguments are never modelled.
 
-use std::fmt;
-
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
 use super::wire::proto_model;
-use super::{Labels, PodSecurityContext, Requirement, SecurityContext, Shared, Volume};
+use super::{Interned, Labels, PodSecurityContext, Quantity, Requirement, SecurityContext, Volume};
+use crate::text::{Fragment, Text, text};
 
 proto_model! {
     pub struct PodTemplate {
@@ -21,8 +20,8 @@ proto_model! {
     pub struct PodSpec {
         /// Only claims, and types that a policy may refuse, are kept.
         #[prost(message, repeated, tag = 1)] pub volumes: Vec<Volume>,
-        #[prost(message, repeated, tag = 2)] pub containers: Vec<Shared<Container>>,
-        #[prost(message, repeated, tag = 20)] pub init_containers: Vec<Shared<Container>>,
+        #[prost(message, repeated, tag = 2)] pub containers: Vec<Interned<Container>>,
+        #[prost(message, repeated, tag = 20)] pub init_containers: Vec<Interned<Container>>,
         #[prost(string, tag = 3)] pub restart_policy: String,
         #[prost(message, repeated, tag = 7)] pub node_selector: Labels,
         #[prost(string, tag = 8)] pub service_account_name: String,
@@ -32,9 +31,9 @@ proto_model! {
         #[prost(bool, tag = 11)] pub host_network: bool,
         #[prost(bool, tag = 12)] #[serde(rename = "hostPID")] pub host_pid: bool,
         #[prost(bool, tag = 13)] #[serde(rename = "hostIPC")] pub host_ipc: bool,
-        #[prost(message, required, tag = 14)] pub security_context: Shared<PodSecurityContext>,
-        #[prost(message, required, tag = 18)] pub affinity: Shared<Affinity>,
-        #[prost(message, repeated, tag = 22)] pub tolerations: Vec<Shared<Toleration>>,
+        #[prost(message, required, tag = 14)] pub security_context: Interned<PodSecurityContext>,
+        #[prost(message, required, tag = 18)] pub affinity: Interned<Affinity>,
+        #[prost(message, repeated, tag = 22)] pub tolerations: Vec<Interned<Toleration>>,
         #[prost(message, optional, boxed, tag = 36)] pub os: Option<Box<Named>>,
         #[prost(bool, optional, tag = 37)] pub host_users: Option<bool>,
     }
@@ -118,25 +117,6 @@ pub struct Probe {
     pub handler: Handler,
 }
 
-/// An amount such as `80Mi`, as it was written.
-#[derive(Clone, PartialEq, Eq, Hash, prost::Message, Serialize)]
-#[serde(transparent)]
-pub struct Quantity {
-    #[prost(string, tag = 1)]
-    pub text: String,
-}
-
-impl<'de> Deserialize<'de> for Quantity {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        // Manifests write `cpu: 1` as often as `cpu: "1"`.
-        let text = match serde_json::Value::deserialize(input)? {
-            serde_json::Value::String(text) => text,
-            number => number.to_string(),
-        };
-        Ok(Self { text })
-    }
-}
-
 impl PodSpec {
     /// Init containers, then the others.
     pub fn all_containers(&self) -> impl Iterator<Item = &Container> {
@@ -161,15 +141,15 @@ impl PodSpec {
     }
 }
 
-impl fmt::Display for Toleration {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let key = if self.key.is_empty() { "any key" } else { &self.key };
-        match (self.operator.as_str(), self.value.as_str()) {
-            ("Exists", _) => out.write_str(key),
-            ("Gt", value) => write!(out, "{key}>{value}"),
-            ("Lt", value) => write!(out, "{key}<{value}"),
-            (_, value) => write!(out, "{key}={value}"),
-        }?;
-        if self.effect.is_empty() { Ok(()) } else { write!(out, ":{}", self.effect) }
+impl Fragment for Toleration {
+    fn append_to(&self, text: &mut Text) {
+        let key = if self.key.is_empty() { "any key".into() } else { Text::of(&self.key) };
+        let value = match self.operator.as_str() {
+            "Exists" => Text::default(),
+            "Gt" => text!(">{}", self.value),
+            "Lt" => text!("<{}", self.value),
+            _ => text!("={}", self.value),
+        };
+        text!("{}{}{}", key, value, (!self.effect.is_empty()).then(|| text!(":{}", self.effect))).append_to(text);
     }
 }

@@ -1,11 +1,10 @@
 //! Services, and the two APIs that list their endpoints.
 
-use std::fmt;
-
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::wire::{json_model, proto_model};
 use super::{Labels, ObjectMeta, Present};
+use crate::text::{Fragment, Text};
 
 proto_model! {
     pub struct Service {
@@ -84,9 +83,9 @@ pub struct IntOrString {
     pub text: String,
 }
 
-impl fmt::Display for IntOrString {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.text.is_empty() { self.number.fmt(out) } else { self.text.fmt(out) }
+impl Fragment for IntOrString {
+    fn append_to(&self, text: &mut Text) {
+        if self.text.is_empty() { self.number.append_to(text) } else { self.text.append_to(text) }
     }
 }
 

@@ -22,6 +22,10 @@ impl Time {
         if self.is_set() { self } else { other }
     }
 
+    pub fn if_set(self) -> Option<Self> {
+        self.is_set().then_some(self)
+    }
+
     pub fn seconds_since(self, earlier: Self) -> i64 {
         self.seconds.saturating_sub(earlier.seconds)
     }
@@ -46,6 +50,8 @@ impl fmt::Display for Time {
         }
     }
 }
+
+crate::text::wording!(Time);
 
 impl Serialize for Time {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {

@@ -69,3 +69,9 @@ pub fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>
 pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
+
+/// Whether the API fixes the values of the fields of this name, so that none can name anything in a cluster.
+pub fn is_enumeration(field: &str) -> bool {
+    let fields = ["add", "drop", "effect", "kind", "op", "operator", "phase", "procMount", "reason", "status", "type"];
+    fields.contains(&field) || field.ends_with("Policy") || field.ends_with("Mode")
+}

@@ -34,6 +34,11 @@ impl Key {
         self.digest("\0fingerprint")
     }
 
+    /// Unlike a pseudonym's digest, so that it does not show which pseudonym stands for a name that is left as it is.
+    pub(super) fn name_digest(&self, name: &str) -> String {
+        self.digest(&format!("\0name {name}"))
+    }
+
     /// Forty bits, so that ten thousand names collide in about one cluster of twenty thousand.
     pub(super) fn digest(&self, name: &str) -> String {
         let hash = self.mac.clone().chain_update(name.to_ascii_lowercase()).finalize().into_bytes();

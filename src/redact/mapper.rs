@@ -1,134 +1,122 @@
-//! Rewrites one string.
+//! Rewrites one piece of the cluster's text.
 
-use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::net::IpAddr;
 use std::ops::Range;
 
-use anyhow::Result;
-use itertools::Itertools;
-use regex::Regex;
-
-use super::names::Class;
+use super::names::NameIndex;
 use super::public::{is_host_name, is_public_domain};
-use super::{Key, Names};
+use super::{Key, Names, mentions};
+use crate::model::is_platform_namespace;
+use crate::text::{Class, pattern};
 
-/// A host name's last label has no dash, so that `db.main` and its pod `db.main-0` keep a common prefix.
-const DOTTED: &str = r"(?:[A-Za-z0-9_-]+\.)+[A-Za-z][A-Za-z0-9]+(?-u:\b)";
-const EMAIL: &str = r"[A-Za-z0-9._%+-]+@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}";
-/// Clouds write an address into names with dashes.
-const ADDRESS: &str = r"(?:::(?:ffff|FFFF):)?(?:[0-9]{1,3}\.){3}[0-9]{1,3}|(?-u:\b)ip(?:-[0-9]{1,3}){4}|[0-9A-Fa-f]{0,4}(?::[0-9A-Fa-f]{0,4}){2,7}";
+// A host name's last label has no dash, so that `db.main` and its pod `db.main-0` keep a common prefix.
+pattern!(DOTTED = r"(?:[A-Za-z0-9_-]+\.)+[A-Za-z][A-Za-z0-9]+(?-u:\b)");
+// Clouds write an address into names with dashes.
+pattern!(
+    ADDRESS = r"(?:::(?:ffff|FFFF):)?(?:[0-9]{1,3}\.){3}[0-9]{1,3}|(?-u:\b)ip(?:-[0-9]{1,3}){4}|[0-9A-Fa-f]{0,4}(?::[0-9A-Fa-f]{0,4}){2,7}"
+);
 
 pub struct Mapper<'a> {
     key: &'a Key,
-    /// Names in lower case with their pseudonyms, and the starts of names, up to the end of a word, with none.
-    names: HashMap<Vec<u8>, Option<String>>,
-    dotted: Regex,
-    email: Regex,
-    address: Regex,
+    dotted_names: NameIndex<'a>,
+    other_names: NameIndex<'a>,
 }
 
-type Edit = (Range<usize>, String);
+/// Where names stand. One without a class stays, and keeps later passes off.
+type Matches = Vec<(Range<usize>, Option<Class>)>;
 
 impl<'a> Mapper<'a> {
-    pub fn new(names: &Names, key: &'a Key) -> Result<Self> {
-        let pseudonym = |name: &str, class| {
-            let prefix = match class {
-                Class::Platform => return name.to_owned(),
-                Class::Namespace => "ns",
-                Class::Node => "node",
-                Class::Cluster => "cluster",
-                Class::Host => "host",
-                Class::User => "user",
-                Class::Uid => "uid",
-            };
-            format!("{prefix}-{}", key.digest(name))
+    /// Each sees only what the ones before it have left, so that no pseudonym is rewritten.
+    const PASSES: [fn(&Self, &str) -> Matches; 5] = [
+        |_, text| mentions::find(text).into_iter().map(|(range, class)| (range, Some(class))).collect(),
+        |mapper, text| known_names(&mapper.dotted_names, text),
+        |_, text| hosts(text),
+        |mapper, text| known_names(&mapper.other_names, text),
+        |_, text| addresses(text),
+    ];
+
+    pub fn new(names: &'a Names, key: &'a Key) -> Self {
+        // A host that its form gives away is left to that pass, which takes the labels before it too.
+        let names = names
+            .distinctive()
+            .filter(|(name, class)| *class != Class::Host || !(name.contains('.') && is_host_name(name)));
+        let index = |is_dotted| NameIndex::new(names.clone().filter(|(name, _)| name.contains('.') == is_dotted));
+        Self { key, dotted_names: index(true), other_names: index(false) }
+    }
+
+    /// `None` if it stays as it is.
+    pub fn rewrite(&self, class: Class, text: &str) -> Option<String> {
+        let prefix = match class {
+            _ if text.is_empty() => return None,
+            Class::Other => return Some(self.search(text, 0)).filter(|new| new != text),
+            Class::User if text.starts_with("system:") => return self.rewrite(Class::Other, text),
+            Class::Namespace if text == "default" || is_platform_namespace(text) => return None,
+            Class::Host if text == "localhost" => return None,
+            Class::Host if let Some(address) = address(text) => {
+                return Some(format!("ip-{}", self.key.digest(&address)));
+            }
+            // The dot keeps an API group recognisable as a custom one.
+            Class::Host if text.contains('.') => return Some(format!("host-{}.example", self.key.digest(text))),
+            Class::Namespace => "ns",
+            Class::Node => "node",
+            Class::Cluster => "cluster",
+            Class::Host => "host",
+            Class::User => "user",
+            Class::Account => "account",
+            Class::Uid => "uid",
+            Class::Glob => "glob",
         };
-        let mut known = HashMap::new();
-        for (name, class) in names.private() {
-            let lower = name.to_ascii_lowercase().into_bytes();
-            word_ends(&lower, 0).for_each(|end| _ = known.entry(lower[..end].to_vec()).or_default());
-            known.insert(lower, Some(pseudonym(name, class)));
+        Some(format!("{prefix}-{}", self.key.digest(text)))
+    }
+
+    fn search(&self, text: &str, pass: usize) -> String {
+        let Some(find) = Self::PASSES.get(pass).filter(|_| !text.is_empty()) else { return text.to_owned() };
+        let (mut matches, mut result, mut done) = (find(self, text), String::new(), 0);
+        // Of those that overlap, the one that starts first wins, and then the longest.
+        matches.sort_by_key(|(range, _)| (range.start, Reverse(range.end)));
+        for (range, class) in matches {
+            if range.start >= done {
+                let pseudonym = class.and_then(|class| self.rewrite(class, &text[range.clone()]));
+                result += &self.search(&text[done..range.start], pass + 1);
+                result += pseudonym.as_deref().unwrap_or(&text[range.clone()]);
+                done = range.end;
+            }
         }
-        Ok(Self {
-            key,
-            names: known,
-            dotted: Regex::new(DOTTED)?,
-            email: Regex::new(EMAIL)?,
-            address: Regex::new(ADDRESS)?,
-        })
-    }
-
-    pub(super) fn text<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let passes: [fn(&Self, &str) -> Vec<Edit>; 4] = [Self::emails, Self::known_names, Self::hosts, Self::addresses];
-        passes.iter().fold(text.into(), |text: Cow<'t, str>, pass| match pass(self, &text) {
-            edits if edits.is_empty() => text,
-            edits => apply(&text, edits).into(),
-        })
-    }
-
-    fn emails(&self, text: &str) -> Vec<Edit> {
-        let found = self.email.find_iter(text);
-        found.map(|email| (email.range(), format!("user-{}", self.key.digest(email.as_str())))).collect()
-    }
-
-    fn known_names(&self, text: &str) -> Vec<Edit> {
-        let lower = text.as_bytes().to_ascii_lowercase();
-        let starts = (0..lower.len()).filter(|start| *start == 0 || !lower[start - 1].is_ascii_alphanumeric());
-        let names_at = |start| {
-            let known = word_ends(&lower, start).map_while(|end| Some((end, self.names.get(&lower[start..end])?)));
-            known.filter_map(|(end, pseudonym)| Some((start..end, pseudonym.clone()?))).last()
-        };
-        let mut edits = starts.filter_map(names_at).collect_vec();
-        if !edits.is_empty() {
-            // A namespace `hypershift` must not change the labels under hypershift.openshift.io.
-            let public = self.dotted.find_iter(text).filter(|dotted| is_public_domain(dotted.as_str()));
-            edits.extend(public.map(|domain| (domain.range(), domain.as_str().to_owned())));
-        }
-        edits
-    }
-
-    fn hosts(&self, text: &str) -> Vec<Edit> {
-        let continues_a_path = |start| ["].", ").", "{.", ".."].iter().any(|before| text[..start].ends_with(before));
-        let hosts = self.dotted.find_iter(text).filter(|dotted| {
-            is_host_name(dotted.as_str()) && !is_public_domain(dotted.as_str()) && !continues_a_path(dotted.start())
-        });
-        // The dot keeps an API group recognisable as a custom one.
-        hosts.map(|host| (host.range(), format!("host-{}.example", self.key.digest(host.as_str())))).collect()
-    }
-
-    fn addresses(&self, text: &str) -> Vec<Edit> {
-        let address = |found: regex::Match<'_>| {
-            let candidate = found.as_str();
-            // A colon before or after an IPv6 address is punctuation.
-            let forms = [Some(candidate), candidate.strip_suffix(':'), candidate.strip_prefix(':')];
-            let is_address = |form: &&str| form.len() > 2 && (!form.contains(':') || form.parse::<IpAddr>().is_ok());
-            let address = forms.into_iter().flatten().find(is_address)?;
-            let start = found.start() + candidate.find(address)?;
-            let canonical = address.trim_start_matches("ip-").replace('-', ".");
-            Some((start..start + address.len(), format!("ip-{}", self.key.digest(&canonical))))
-        };
-        self.address.find_iter(text).filter_map(address).collect()
+        result + &self.search(&text[done..], pass + 1)
     }
 }
 
-/// The positions after `start` that no letter or digit follows.
-fn word_ends(text: &[u8], start: usize) -> impl Iterator<Item = usize> {
-    (start + 1..=text.len()).filter(|end| !text.get(*end).is_some_and(u8::is_ascii_alphanumeric))
+fn known_names(index: &NameIndex<'_>, text: &str) -> Matches {
+    index.find(text).into_iter().map(|(range, _, class)| (range, Some(class))).collect()
 }
 
-/// Of edits that overlap, the one that starts first wins, and then the longest.
-fn apply(text: &str, mut edits: Vec<Edit>) -> String {
-    edits.sort_by_key(|(range, _)| (range.start, Reverse(range.end)));
-    let (mut result, mut done) = (String::new(), 0);
-    for (range, replacement) in edits {
-        if range.start >= done {
-            result.extend([&text[done..range.start], &replacement]);
-            done = range.end;
-        }
-    }
-    result + &text[done..]
+fn hosts(text: &str) -> Matches {
+    let host = |dotted: regex::Match<'_>| {
+        // A quota names an extended resource after one of these.
+        let name = dotted.as_str().trim_start_matches("requests.").trim_start_matches("limits.");
+        let continues_a_path = ["].", ").", "{.", ".."].iter().any(|before| text[..dotted.start()].ends_with(before));
+        let is_host = name.contains('.') && is_host_name(name) && !continues_a_path;
+        let class = (!is_public_domain(name)).then_some(Class::Host);
+        (is_host || class.is_none()).then(|| (dotted.end() - name.len()..dotted.end(), class))
+    };
+    DOTTED.find_iter(text).filter_map(host).collect()
+}
+
+fn addresses(text: &str) -> Matches {
+    let within = |found: regex::Match<'_>| {
+        let candidate = found.as_str();
+        // A colon before or after an IPv6 address is punctuation.
+        let forms = [Some(candidate), candidate.strip_suffix(':'), candidate.strip_prefix(':')];
+        let form = forms.into_iter().flatten().find(|form| form.len() > 2 && address(form).is_some())?;
+        let start = found.start() + candidate.find(form)?;
+        Some((start..start + form.len(), Some(Class::Host)))
+    };
+    ADDRESS.find_iter(text).filter_map(within).collect()
+}
+
+fn address(text: &str) -> Option<String> {
+    Some(text.trim_start_matches("ip-").replace('-', ".")).filter(|dotted| dotted.parse::<IpAddr>().is_ok())
 }
 
 #[cfg(test)]
@@ -142,9 +130,9 @@ mod tests {
             names.learn(Class::Namespace, name);
         }
         names.learn(Class::Node, "ip-10-0-1-2.ec2.internal");
-        names.learn_tree(&text.into());
+        mentions::find(text).into_iter().for_each(|(range, class)| names.learn(class, &text[range]));
         let key = Key::new(b"test", true).unwrap();
-        Regex::new("-[0-9a-f]{10}").unwrap().replace_all(&Mapper::new(&names, &key).unwrap().text(text), "#").into()
+        regex::Regex::new("-[0-9a-f]{10}").unwrap().replace_all(&Mapper::new(&names, &key).search(text, 0), "#").into()
     }
 
     #[test]
@@ -161,6 +149,15 @@ mod tests {
                 r#"pull host#:5000/app as user \"user#\" from ip#"#,
             ),
             ("globex-workers", "cluster#-workers"),
+            (
+                "https://a.initech.zip/?u=http%3A%2F%2Fb.initech.sh",
+                "https://host#.example/?u=http%3A%2F%2Fhost#.example",
+            ),
+            (
+                "arn:aws:iam::123456789012:role/x in projects/initech-1/",
+                "arn:aws:iam::account#:role/x in projects/account#/",
+            ),
+            (r#"namespace "security" violates security"#, "namespace \"ns#\" violates security"),
             (
                 "Get https://api.acme.example.com:6443/x and nfs01.dc1.initech",
                 "Get https://host#.example:6443/x and host#.example",
@@ -183,7 +180,7 @@ mod tests {
     fn leaves_what_every_cluster_has() {
         for text in [
             "hypershift.openshift.io/default-security-context-uid and openshift.io/sa.scc.uid-range",
-            "its last user's data, as the DNS lookup failed; set 'Retain' in pods.v1",
+            "107374182400 bytes, as the DNS lookup failed; set 'Retain' in pods.v1",
             "openshift-monitoring at 2026-12-01T08:00:00Z from quay.io/x@sha256:abcd",
             "limits.memory=1.5Gi, securityContext.capabilities.drop, {.status.conditions[0].reason}, pods.yaml",
         ] {

@@ -1,59 +1,114 @@
-//! Replaces names with keyed pseudonyms, in reports and snapshots alike: one mapper of whole tokens over a serialised
-//! tree, applied last, so that no format and no field needs to know of it.
+//! Replaces names with keyed pseudonyms, in the cluster's text only.
+//!
+//! A field that holds a namespace, node, cluster, host or user is replaced whole. In other text of the cluster, the
+//! `mapper` finds names by their form, by the words around them, and by knowing them from such fields.
 
 mod key;
 mod mapper;
+mod mentions;
 mod names;
+mod objects;
 mod public;
-mod tree;
 
-use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::sync::Mutex;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 pub use key::Key;
 use mapper::Mapper;
-pub use names::{Class, Names};
+use names::NameIndex;
+pub use names::Names;
 
-use crate::audit::globs;
-use crate::inventory::Inventory;
-use crate::report::Report;
-use crate::source::snapshot;
+use crate::inventory::{Index, Inventory};
+use crate::model::{Kind, Object};
+use crate::report::{Report, Rewrite, globs, qualified_kind};
+use crate::source::{lock, snapshot};
+use crate::text::Class;
 
-/// `names` holds what was learnt from the inventories; the report's own text adds to it.
-pub fn report(mut report: Report, mut names: Names, key: &Key) -> Result<Report> {
-    for scope in report.clusters.iter_mut().map(|cluster| &mut cluster.scope) {
-        for patterns in
-            [&mut scope.namespaces, &mut scope.excluded_namespaces].into_iter().filter(|each| !each.is_empty())
-        {
-            // A glob spells part of a name, so the namespaces that it matches stand in for it.
-            let set = globs(&*patterns)?;
-            *patterns = names.namespaces().filter(|name| set.is_match(name)).map(str::to_owned).collect();
-            if patterns.is_empty() {
-                patterns.push("(none)".to_owned());
-            }
+pub fn report(report: &mut Report, key: &Key) -> Result<()> {
+    let names =
+        report.names.take().context("a report lacks the names that redaction needs; scan again with --redact")?;
+    let names = Mutex::new(Names(names));
+    let mut scopes: Vec<_> = report.clusters.iter_mut().map(|cluster| std::mem::take(&mut cluster.scope)).collect();
+    report.rewrite(&learning(&names));
+    let names = lock(&names);
+    for patterns in scopes.iter_mut().flat_map(|scope| [&mut scope.namespaces, &mut scope.excluded_namespaces]) {
+        // A glob spells part of a name, so the namespaces that it matches stand in for it.
+        let set = globs(&*patterns)?;
+        let matched: Vec<_> = names.namespaces().filter(|name| set.is_match(name)).map(str::to_owned).collect();
+        if !matched.is_empty() {
+            *patterns = matched;
         }
     }
-    let mut tree = serde_json::to_value(report)?;
-    names.learn_tree(&tree);
-    Mapper::new(&names, key)?.redact(&mut tree);
-    let mut report: Report = serde_json::from_value(tree)?;
-    // An id is an unkeyed hash of names, against which guesses could be tested.
+    report.clusters.iter_mut().zip(scopes).for_each(|(cluster, scope)| cluster.scope = scope);
+    for finding in report.lists_mut().flatten() {
+        // Guesses could be tested against an unkeyed hash of a real name.
+        finding.name_digest = Some(key.name_digest(&finding.subject.name));
+    }
+    let mapper = Mapper::new(&names, key);
+    report.rewrite(&|class, text| mapper.rewrite(class, text));
     report.renew_ids();
     report.redaction = Some(key.fingerprint());
-    for matrix in report.clusters.iter_mut().filter_map(|cluster| cluster.uid_matrix.as_mut()) {
-        matrix.sort();
-    }
-    Ok(report)
+    Ok(())
+}
+
+/// Drops the names that stand nowhere in the report, so that it tells of no other namespace or node than it did.
+pub fn keep_mentioned_names(report: &mut Report) {
+    let Some(names) = report.names.take().map(Names) else { return };
+    let (index, mentioned) = (NameIndex::new(names.distinctive()), Mutex::new(BTreeMap::new()));
+    report.rewrite(&|class, text| {
+        for (_, name, class) in (class == Class::Other).then(|| index.find(text)).into_iter().flatten() {
+            lock(&mentioned).insert(name, class);
+        }
+        None
+    });
+    report.names = Some(lock(&mentioned).iter().map(|(name, class)| ((*name).to_owned(), *class)).collect());
 }
 
 pub fn snapshot(inventories: &mut [Inventory], names: Names, key: &Key, out: &mut dyn Write) -> Result<()> {
     // A name can be mentioned before the field that shows it to be one, so a first pass only learns.
-    let names = RefCell::new(names);
-    snapshot::write(inventories, Some(&|tree| names.borrow_mut().learn_tree(&tree.take())), &mut io::sink())?;
-    let mapper = Mapper::new(&names.into_inner(), key)?;
+    let names = Mutex::new(names);
+    inventories.iter_mut().for_each(|inventory| rewrite_header(inventory, &learning(&names)));
+    snapshot::write(inventories, Some(&|object| objects::rewrite(object, &learning(&names))), &mut io::sink())?;
+    let names = lock(&names);
+    let mapper = Mapper::new(&names, key);
+    let rewrite = |class, text: &str| mapper.rewrite(class, text);
     for inventory in &mut *inventories {
+        let kinds = Kind::ALL.iter().filter(|kind| ![Kind::Pod, Kind::Event, Kind::EndpointSlice].contains(kind));
+        let objects = kinds.flat_map(|kind| inventory.of_kind(*kind)).map(Object::reference);
+        let index = Index::new(inventory);
+        let digests = objects.chain(index.pods_by_subject().keys().copied()).map(|subject| {
+            let shown = rewrite(subject.name_class(), subject.name).unwrap_or_else(|| subject.name.to_owned());
+            (shown, key.name_digest(subject.name))
+        });
+        inventory.origin.name_digests = digests.collect();
         inventory.origin.redaction = Some(key.fingerprint());
+        rewrite_header(inventory, &rewrite);
     }
-    snapshot::write(inventories, Some(&|tree| mapper.redact(tree)), out)
+    snapshot::write(inventories, Some(&|object| objects::rewrite(object, &rewrite)), out)
+}
+
+fn learning(names: &Mutex<Names>) -> impl Fn(Class, &str) -> Option<String> + Sync {
+    |class, text| {
+        let named = (class != Class::Other).then_some((0..text.len(), class));
+        for (range, class) in mentions::find(text).into_iter().chain(named) {
+            lock(names).learn(class, &text[range]);
+        }
+        None
+    }
+}
+
+fn rewrite_header(Inventory { origin, coverage, counts, .. }: &mut Inventory, rewrite: Rewrite<'_>) {
+    let new = |class, old: &str| rewrite(class, old).unwrap_or_else(|| old.to_owned());
+    origin.name = new(Class::Cluster, &origin.name);
+    origin.uid = origin.uid.as_ref().map(|uid| new(Class::Uid, uid));
+    origin.paths.clear();
+    for read in coverage.kinds.values_mut() {
+        read.namespaces = read.namespaces.iter().map(|name| new(Class::Namespace, name)).collect();
+    }
+    coverage.edit_texts(|text| *text = text.rewritten(rewrite));
+    let owners = std::mem::take(&mut coverage.unread_owners).into_iter();
+    coverage.unread_owners = owners.map(|(kind, why)| (qualified_kind(&kind, rewrite), why)).collect();
+    *counts = counts.iter().map(|(kind, number)| (qualified_kind(kind, rewrite), *number)).collect();
 }

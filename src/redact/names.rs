@@ -1,76 +1,49 @@
-//! Collects the names to replace. Addresses and dotted host names need no collecting: their form gives them away.
+//! The names that are known from the fields which hold them, and a search for them in other text.
 
-use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
-use regex::Regex;
-use serde_json::Value;
-
-use super::public::{is_generic, is_host_name};
+use super::public::{is_ordinary, is_public_domain};
 use crate::inventory::{Inventory, Workload};
-use crate::model::{Infrastructure, Kind, Node, Object, is_platform_namespace};
+use crate::model::{Kind, Object};
+use crate::source::live::Connection;
+use crate::text::Class;
 
-/// What a name names. If it names two things, the first class here gives it its pseudonym.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Class {
-    /// A platform namespace. It stays whole, even if another name is part of it.
-    Platform,
-    Namespace,
-    Node,
-    Cluster,
-    Host,
-    User,
-    Uid,
-}
-
+/// A name of two things has the first of their classes.
 #[derive(Debug, Default)]
-pub struct Names(BTreeMap<String, Class>);
-
-/// Messages mention things that no longer exist. Unquoted, only a word with a digit is taken for a name.
-const MENTIONS: &[(Class, &str)] = &[
-    (Class::Node, r#"\b[Nn]odes?:? (?:\\?["']([a-z0-9.-]+)\\?["']|([a-z][a-z.-]*[0-9](?:[a-z0-9.-]*[a-z0-9])?)\b)"#),
-    (Class::Node, r"system:node:([a-z0-9.-]*[a-z0-9])"),
-    (Class::Namespace, r#"\b[Nn]amespaces?:? \\?["']([a-z0-9-]+)\\?["']"#),
-    (Class::Namespace, r"\bnamespaces/([a-z0-9-]+)/"),
-    (Class::Namespace, r"system:serviceaccounts?:([a-z0-9-]+)"),
-    (Class::User, r#"\b[Uu]ser(?:name)?(?:(?:[:=] ?| )\\?["']([^"'\\\n]+)\\?["']|=([A-Za-z0-9_.-]+))"#),
-    (Class::User, r"[/\\](?:home|Users)[/\\]([A-Za-z0-9_.-]+)"),
-    (Class::Host, r"://([A-Za-z][A-Za-z0-9-]*)(?:[:/ ]|$)"),
-    (Class::Host, r"\blookup ([a-z][a-z0-9-]*)(?: on [0-9\[]|: no such host)"),
-    (Class::Host, r#"(?:^|[ "'])([a-z][a-z0-9-]*):[0-9]{2,5}/"#),
-];
+pub struct Names(pub BTreeMap<String, Class>);
 
 impl Names {
-    pub fn of(inventory: &Inventory) -> Self {
+    pub fn of(inventory: &Inventory, connection: &Connection) -> Self {
         let mut names = Self::default();
-        names.learn(Class::Cluster, &inventory.origin.name);
+        connection.contexts.iter().for_each(|context| names.learn(Class::Cluster, context));
+        connection.impersonate.iter().for_each(|user| names.learn(Class::User, user));
         inventory.origin.paths.iter().for_each(|path| names.learn(Class::Cluster, path));
-        names.learn(Class::Uid, inventory.origin.uid.as_deref().unwrap_or_default());
         let listed = inventory.coverage.kinds.values().flat_map(|kind| &kind.namespaces);
         listed.for_each(|namespace| names.learn(Class::Namespace, namespace));
         for object in Kind::ALL.iter().flat_map(|kind| inventory.of_kind(*kind)) {
-            names.learn(Class::Namespace, object.home());
-            match (object, Workload::new(object)) {
-                // These are too many to serialise, and name nothing else that a message could repeat.
-                (Object::Pod(pod), _) => names.learn(Class::Node, &pod.spec.node_name),
-                (_, Some(workload)) => names.learn(Class::Node, &workload.template.spec.node_name),
-                (Object::Event(_), _) => {}
-                _ => names.learn_tree(&serde_json::to_value(object).unwrap_or_default()),
+            names.learn(Class::Namespace, object.effective_namespace());
+            names.learn(Class::Node, Workload::new(object).map_or("", |workload| &workload.template.spec.node_name));
+            match object {
+                Object::Pod(pod) => names.learn(Class::Node, &pod.spec.node_name),
+                Object::Node(node) => {
+                    names.learn(Class::Node, &node.metadata.name);
+                    names.learn(Class::Node, node.metadata.labels.get("kubernetes.io/hostname").unwrap_or_default());
+                }
+                Object::PersistentVolume(volume) => {
+                    volume.spec.claim_ref.iter().for_each(|claim| names.learn(Class::Namespace, &claim.namespace));
+                    volume.spec.source.nfs.iter().for_each(|nfs| names.learn(Class::Host, &nfs.server));
+                }
+                Object::CertificateSigningRequest(request) => names.learn(Class::User, &request.spec.username),
+                Object::HostedCluster(cluster) => names.learn(Class::Cluster, &cluster.metadata.name),
+                Object::Infrastructure(infrastructure) => {
+                    // The installer appends five random characters to the name that people use.
+                    let name = &infrastructure.status.infrastructure_name;
+                    let base = name.rsplit_once('-').filter(|(_, end)| end.len() == 5).map_or("", |(base, _)| base);
+                    [name, base].into_iter().for_each(|name| names.learn(Class::Cluster, name));
+                }
+                _ => {}
             }
-        }
-        inventory.all::<Node>().for_each(|node| names.learn(Class::Node, &node.metadata.name));
-        inventory
-            .of_kind(Kind::HostedCluster)
-            .iter()
-            .for_each(|each| names.learn(Class::Cluster, &each.metadata().name));
-        for Infrastructure { status, .. } in inventory.all() {
-            // The installer appends five random characters to the name that people use.
-            let name = status.infrastructure_name.as_str();
-            names.learn(Class::Cluster, name);
-            names.learn(
-                Class::Cluster,
-                name.rsplit_once('-').filter(|(_, end)| end.len() == 5).map_or("", |(base, _)| base),
-            );
         }
         names
     }
@@ -80,11 +53,8 @@ impl Names {
     }
 
     pub fn learn(&mut self, class: Class, name: &str) {
-        let class = if class == Class::Namespace && is_platform_namespace(name) { Class::Platform } else { class };
-        let is_builtin_user = class == Class::User && name.starts_with("system:");
-        if !name.contains(char::is_alphanumeric)
-            || is_builtin_user
-            || self.0.get(name).is_some_and(|known| *known <= class)
+        let is_nobodys = class == Class::Glob || (class == Class::User && name.starts_with("system:"));
+        if is_nobodys || !name.contains(char::is_alphanumeric) || self.0.get(name).is_some_and(|known| *known <= class)
         {
             return;
         }
@@ -99,55 +69,44 @@ impl Names {
         }
     }
 
-    /// Learns from a serialised report or object: from the fields that hold names, and from messages.
-    pub fn learn_tree(&mut self, tree: &Value) {
-        match tree {
-            Value::Array(elements) => elements.iter().for_each(|element| self.learn_tree(element)),
-            Value::Object(fields) => {
-                let text = |key: &str| tree[key].as_str().unwrap_or_default();
-                for (key, field) in fields {
-                    let class = match (key.as_str(), text("kind"), text("key")) {
-                        ("namespace" | "namespaces", ..) | ("name", "Namespace", _) => Some(Class::Namespace),
-                        ("nodeName" | "kubernetes.io/hostname", ..)
-                        | ("name", "Node", _)
-                        | ("values", _, "kubernetes.io/hostname" | "metadata.name") => Some(Class::Node),
-                        ("cluster", ..) => Some(Class::Cluster),
-                        ("server" | "host", ..) => Some(Class::Host),
-                        ("username", ..) => Some(Class::User),
-                        _ => None,
-                    };
-                    let values = field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice);
-                    for (class, name) in values.iter().filter_map(|value| class.zip(value.as_str())) {
-                        self.learn(class, name);
-                    }
-                    self.learn_tree(field);
-                }
-            }
-            Value::String(text) => self.learn_mentions(text),
-            _ => {}
-        }
-    }
-
     pub(super) fn namespaces(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter(|(_, class)| **class <= Class::Namespace).map(|(name, _)| name.as_str())
+        self.0.iter().filter(|(_, class)| **class == Class::Namespace).map(|(name, _)| name.as_str())
     }
 
-    /// Dotted hosts are left to the mapper, so that one gets the same pseudonym whether or not it was learnt.
-    pub(super) fn private(&self) -> impl Iterator<Item = (&str, Class)> {
+    /// Those that can be nothing else, wherever they stand.
+    pub(super) fn distinctive(&self) -> impl Iterator<Item = (&str, Class)> + Clone {
         let all = self.0.iter().map(|(name, class)| (name.as_str(), *class));
-        all.filter(|(name, class)| {
-            !(is_generic(name) || (*class == Class::Host && name.contains('.') && is_host_name(name)))
-        })
+        all.filter(|(name, _)| !is_ordinary(name) && !is_public_domain(name))
+    }
+}
+
+/// Names in lower case, and with no value the starts of names, up to the end of a word.
+pub struct NameIndex<'a>(HashMap<Vec<u8>, Option<(&'a str, Class)>>);
+
+impl<'a> NameIndex<'a> {
+    pub fn new(names: impl Iterator<Item = (&'a str, Class)>) -> Self {
+        let mut index = HashMap::new();
+        for (name, class) in names {
+            let lower = name.to_ascii_lowercase().into_bytes();
+            word_ends(&lower, 0).for_each(|end| _ = index.entry(lower[..end].to_vec()).or_default());
+            index.insert(lower, Some((name, class)));
+        }
+        Self(index)
     }
 
-    fn learn_mentions(&mut self, text: &str) {
-        static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
-            MENTIONS.iter().map(|(_, form)| Regex::new(form).expect("the patterns are fixed, and tested")).collect()
-        });
-        for ((class, _), pattern) in MENTIONS.iter().zip(&*PATTERNS).filter(|(_, pattern)| pattern.is_match(text)) {
-            for parts in pattern.captures_iter(text) {
-                parts.iter().skip(1).flatten().for_each(|name| self.learn(*class, name.as_str()));
-            }
-        }
+    /// At the start of each word, the longest name that ends with a word.
+    pub fn find(&self, text: &str) -> Vec<(Range<usize>, &'a str, Class)> {
+        let lower = text.as_bytes().to_ascii_lowercase();
+        let starts = (0..lower.len()).filter(|start| *start == 0 || !lower[start - 1].is_ascii_alphanumeric());
+        let name_at = |start| {
+            let known = word_ends(&lower, start).map_while(|end| Some((end, self.0.get(&lower[start..end])?)));
+            known.filter_map(|(end, name)| name.map(|(name, class)| (start..end, name, class))).last()
+        };
+        starts.filter_map(name_at).collect()
     }
+}
+
+/// The positions after `start` that no letter or digit follows.
+fn word_ends(text: &[u8], start: usize) -> impl Iterator<Item = usize> {
+    (start + 1..=text.len()).filter(|end| !text.get(*end).is_some_and(u8::is_ascii_alphanumeric))
 }

@@ -1,15 +1,9 @@
 //! What redaction leaves alone, because it tells nothing about whose cluster this is.
 
-use crate::model::Kind;
+use std::collections::HashSet;
+use std::sync::LazyLock;
 
-/// Words of the labels, taints and messages that checks read. Replacing them would change a snapshot's findings.
-const GENERIC_WORDS: &str = "\
-    account admission agent alpha app apps arbiter baseline by cluster component compute config constraint container \
-    context control controller debug default disk enforce etcd false fargate file get hash host hosted hostname http \
-    internal kubectl kubernetes latest launcher limit linux local localhost managed master memory mirror name network \
-    not of openshift operator os pid plane policy pressure privileged provider quota range ready release request \
-    restricted role runtime scc security selector server serving source system template the true type uid \
-    unavailable version virt webhook windows worker";
+use crate::model::Kind;
 
 /// Projects' own domains, which prefix labels, API groups and images everywhere.
 const DOMAINS: &[&str] = &[
@@ -46,15 +40,16 @@ fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|each| each.eq_ignore_ascii_case(word))
 }
 
-fn is_generic_word(word: &str) -> bool {
-    is_among(word, GENERIC_WORDS)
-        || Kind::ALL.iter().any(|kind| kind.plural() == word || kind.name().eq_ignore_ascii_case(word))
-}
-
-/// Whether a name is made only of words that every cluster has, such as `default` or `control-plane`, or is a small
-/// number.
-pub fn is_generic(name: &str) -> bool {
-    name.split('-').all(is_generic_word) || (name.len() <= 4 && name.bytes().all(|byte| byte.is_ascii_digit()))
+/// Whether a name is a small number, or is made only of the words by which checks read labels and messages. To
+/// replace those in other text would change a snapshot's findings. A test collects them from the source.
+pub fn is_ordinary(name: &str) -> bool {
+    static WORDS: LazyLock<HashSet<String>> = LazyLock::new(|| {
+        let kinds = Kind::ALL.iter().map(|kind| kind.name());
+        include_str!("vocabulary.txt").split_whitespace().chain(kinds).map(str::to_ascii_lowercase).collect()
+    });
+    let is_word = |word: &str| WORDS.contains(word) || word.strip_suffix('s').is_some_and(|one| WORDS.contains(one));
+    (name.len() <= 4 && name.bytes().all(|byte| byte.is_ascii_digit()))
+        || name.to_ascii_lowercase().split(['-', '.']).all(is_word)
 }
 
 pub fn is_public_domain(name: &str) -> bool {
@@ -68,7 +63,7 @@ pub fn is_host_name(dotted: &str) -> bool {
     let is_camel_case =
         dotted.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
     let is_version = last.strip_prefix('v').is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()));
-    let is_key = is_generic_word(last) && dotted.matches('.').count() == 1;
+    let is_key = is_ordinary(dotted);
     let is_country = last.len() == 2 && !is_camel_case;
     !(is_version || is_among(last, FILE_ENDINGS))
         && (is_among(last, COMMON_ENDINGS) || is_country || !(is_camel_case || is_key || is_among(first, FIELD_ROOTS)))

@@ -7,7 +7,8 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::overview;
-use crate::report::{Change, Finding, Report, printable};
+use crate::report::{Change, Finding, Report};
+use crate::text::printable;
 
 type Column = (&'static str, fn(&Finding) -> Cow<'_, str>);
 
@@ -22,8 +23,8 @@ const COLUMNS: [Column; 16] = [
     ("message", |finding| cell(&finding.message)),
     ("evidence", |finding| lines(finding.evidence.iter().map(|fact| format!("{}: {}", fact.label, fact.value)))),
     ("related", |finding| lines(finding.related.iter().map(ToString::to_string))),
-    ("fix", |finding| lines(finding.fix.lines())),
-    ("verify", |finding| cell(&finding.verify)),
+    ("fix", |finding| lines(finding.fix.0.iter().map(ToString::to_string))),
+    ("verify", |finding| lines([finding.verify.to_string()].into_iter())),
     ("id", |finding| cell(&finding.id)),
     ("caused_by", |finding| cell(finding.caused_by.as_deref().unwrap_or_default())),
     ("change", |finding| change(finding).into()),
@@ -47,7 +48,7 @@ fn change(finding: &Finding) -> &'static str {
     match finding.change {
         None => "",
         Some(Change::New) => "new",
-        Some(Change::Unchanged) if finding.is_news() => "worse",
+        Some(Change::Unchanged) if finding.is_new_or_worse() => "worse",
         Some(Change::Unchanged) => "unchanged",
     }
 }

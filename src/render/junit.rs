@@ -8,11 +8,12 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use rayon::prelude::*;
 
 use super::overview::brief_notes;
-use super::phrases::{self, lead, some_lines};
-use crate::report::{CheckResult, Cluster, Finding, Report, Status, printable};
+use super::phrases::{self, prefixed, some_lines};
+use crate::report::{CheckResult, Cluster, Finding, Report, Status};
+use crate::text::printable;
 
 /// How many subjects a failure names.
-const MOST_SUBJECTS: usize = 100;
+const MAX_SUBJECTS: usize = 100;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     let by_cluster = report.findings.iter().chain(&report.waived).into_group_map_by(|finding| &finding.cluster);
@@ -66,14 +67,14 @@ fn cause(cluster: &Cluster, findings: &[&Finding]) -> Option<TestCase> {
     }
     let mut text = vec![format!("{}: {}", first.subject, first.message)];
     text.extend(phrases::facts(first).iter().map(|(label, value)| format!("  {label}: {value}")));
-    text.extend(["Fix:"].into_iter().chain(first.fix.lines()).map(str::to_owned));
+    text.extend(["Fix:".to_owned()].into_iter().chain(first.fix.0.iter().map(ToString::to_string)));
     text.extend(["Confirm:".to_owned(), format!("  {}", first.verify)]);
     if findings.len() > 1 {
         text.push("Affected:".to_owned());
-        let subjects = some_lines(findings.iter().map(|finding| &finding.subject), MOST_SUBJECTS);
+        let subjects = some_lines(findings.iter().map(|finding| &finding.subject), MAX_SUBJECTS);
         text.extend(subjects.iter().map(|subject| format!("  {subject}")));
     }
-    let message = format!("{}{}", phrases::spread(findings), lead("; ", &phrases::news(findings.iter().copied())));
+    let message = format!("{}{}", phrases::spread(findings), prefixed("; ", &phrases::news(findings.iter().copied())));
     let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
     status.set_type(findings.iter().map(|finding| finding.severity).max()?.name());
     status.set_message(legal(&message)).set_description(lines(&text));
@@ -86,8 +87,8 @@ fn case(cluster: &Cluster, check: &str, name: &str, status: TestCaseStatus) -> T
     case
 }
 
-fn lines(lines: &[String]) -> String {
-    lines.iter().map(|line| legal(line)).join("\n")
+fn lines(lines: &[impl AsRef<str>]) -> String {
+    lines.iter().map(|line| legal(line.as_ref())).join("\n")
 }
 
 /// XML forbids two characters besides the control characters, and quick-junit lets them through.

@@ -15,6 +15,7 @@ use std::io::{BufWriter, Write};
 
 use anyhow::{Result, bail};
 
+pub use self::table::whole_words;
 use self::ticket::{Markup, Tickets};
 use crate::report::Report;
 
@@ -34,18 +35,18 @@ pub enum Format {
 
 /// Where a table goes.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Screen {
+pub struct Terminal {
     /// `None` when it is not a terminal.
     pub width: Option<u16>,
     pub color: bool,
 }
 
-pub fn report(report: &Report, format: Format, screen: Screen, out: &mut dyn Write) -> Result<()> {
+pub fn report(report: &Report, format: Format, terminal: Terminal, out: &mut dyn Write) -> Result<()> {
     let text = match format {
         Format::Csv => return csv::write(report, out),
         Format::Json => return json(report, out),
         Format::Junit => return junit::write(report, out),
-        Format::Table => table::text(report, screen),
+        Format::Table => table::text(report, terminal),
         Format::Html => html::report(report)?,
         Format::Markdown => Tickets::new(report).all(Markup::Markdown),
         Format::Jira => Tickets::new(report).all(Markup::Jira),
@@ -55,11 +56,11 @@ pub fn report(report: &Report, format: Format, screen: Screen, out: &mut dyn Wri
 }
 
 /// The UID matrices of the report's clusters, or their pods if those are listed. Table, CSV, HTML and JSON only.
-pub fn uids(report: &Report, pods: bool, format: Format, screen: Screen, out: &mut dyn Write) -> Result<()> {
+pub fn uids(report: &Report, pods: bool, format: Format, terminal: Terminal, out: &mut dyn Write) -> Result<()> {
     let text = match format {
         Format::Csv => return uids::csv(report, pods, out),
         Format::Json => return json(&uids::listing(report, pods), out),
-        Format::Table => table::uids::text(report, pods, screen),
+        Format::Table => table::uids::text(report, pods, terminal),
         Format::Html => html::uids(report, pods)?,
         _ => bail!("`uids` writes only table, csv, html and json"),
     };

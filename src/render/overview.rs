@@ -5,19 +5,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::phrases::{lead, tally};
-use crate::report::{Change, Cluster, Finding, Report, Severity, Status, count, list_some};
+use super::phrases::{nonzero_counts, prefixed};
+use crate::report::{Change, Cluster, Finding, Report, Severity, Status};
+use crate::text::{count, list_some};
 
 /// The outcome in one sentence, with the counts by severity.
 pub fn verdict(report: &Report, causes: usize) -> String {
-    let severities = tally(severities(report).map(|(severity, number)| (number, severity.name())), ", ");
-    format!("{}{}.", outcome(report, causes), lead(": ", &severities))
+    let severities = nonzero_counts(severities(report).map(|(severity, number)| (number, severity.name())), ", ");
+    format!("{}{}.", outcome(report, causes), prefixed(": ", &severities))
 }
 
 /// "16 findings from 6 causes". It says "no findings" without reserve only if everything was read.
 pub fn outcome(report: &Report, causes: usize) -> String {
     let others = [(report.waived.len(), "waived"), (report.hidden.len(), "below the minimum severity")];
-    let but = lead(", apart from ", &tally(others, " and "));
+    let but = prefixed(", apart from ", &nonzero_counts(others, " and "));
     let findings = format!("{} from {}", count(report.findings.len(), "finding"), count(causes, "cause"));
     match (is_complete(report), report.findings.is_empty()) {
         (true, true) if ran(report) == 0 => "Nothing was checked: no chosen check applies to what was read".to_owned(),
@@ -41,7 +42,7 @@ pub fn severities(report: &Report) -> [(Severity, usize); 4] {
 pub fn title(report: &Report) -> String {
     match &report.clusters[..] {
         [only] => only.name.clone(),
-        all => count(all.len(), "cluster"),
+        all => count(all.len(), "cluster").into(),
     }
 }
 
@@ -57,7 +58,7 @@ pub fn identity(cluster: &Cluster) -> String {
 
 /// Each cluster's name with its identity.
 pub fn clusters(report: &Report) -> impl Iterator<Item = String> {
-    report.clusters.iter().map(|cluster| format!("{}{}", cluster.name, lead(": ", &identity(cluster))))
+    report.clusters.iter().map(|cluster| format!("{}{}", cluster.name, prefixed(": ", &identity(cluster))))
 }
 
 fn minute(time: Timestamp) -> String {
@@ -83,7 +84,7 @@ pub fn scopes(report: &Report) -> Vec<String> {
             .into_iter()
             .filter(|(_, globs)| !globs.is_empty())
             .map(|(label, globs)| format!("{label}: {}.", list_some(globs, 10)))
-            .collect()
+            .collect_vec()
     })
 }
 
@@ -92,26 +93,27 @@ pub fn notes(report: &Report) -> Vec<String> {
 }
 
 /// The first few notes, with only the last two steps of a long path.
-pub fn brief_notes(notes: &[String]) -> Vec<String> {
-    const MOST_NOTES: usize = 3;
+pub fn brief_notes(notes: &[impl AsRef<str>]) -> Vec<String> {
+    const MAX_NOTES: usize = 3;
     const LONG_PATH: usize = 40;
     let shorten = |word: &str| match word.rmatch_indices('/').nth(1) {
         Some((start, _)) if word.len() > LONG_PATH => format!("…{}", &word[start..]),
         _ => word.to_owned(),
     };
-    let mut lines = notes.iter().take(MOST_NOTES).map(|note| note.split(' ').map(shorten).join(" ")).collect_vec();
-    if notes.len() > MOST_NOTES {
-        lines.push(format!("The JSON report has {}.", count(notes.len() - MOST_NOTES, "more note")));
+    let mut lines =
+        notes.iter().take(MAX_NOTES).map(|note| note.as_ref().split(' ').map(shorten).join(" ")).collect_vec();
+    if notes.len() > MAX_NOTES {
+        lines.push(format!("The JSON report has {}.", count(notes.len() - MAX_NOTES, "more note")));
     }
     lines
 }
 
 /// Each sentence once, after the names of its clusters if the report has several.
-fn per_cluster(report: &Report, sentences: impl Fn(&Cluster) -> Vec<String>) -> Vec<String> {
+fn per_cluster<T: Into<String>>(report: &Report, sentences: impl Fn(&Cluster) -> Vec<T>) -> Vec<String> {
     let mut clusters_by_sentence: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
     for cluster in &report.clusters {
         for sentence in sentences(cluster) {
-            clusters_by_sentence.entry(sentence).or_default().insert(&cluster.name);
+            clusters_by_sentence.entry(sentence.into()).or_default().insert(&cluster.name);
         }
     }
     let told = |(sentence, names)| match report.clusters.len() {
@@ -124,7 +126,7 @@ fn per_cluster(report: &Report, sentences: impl Fn(&Cluster) -> Vec<String>) -> 
 /// The checks that have one of these statuses in some cluster.
 pub fn checks_with<'a>(report: &'a Report, statuses: &[Status]) -> BTreeSet<&'a str> {
     let checks = report.clusters.iter().flat_map(|cluster| &cluster.checks);
-    checks.filter(|check| statuses.contains(&check.status)).map(|check| check.id.as_str()).collect()
+    checks.filter(|check| statuses.contains(&check.status)).map(|check| check.id.as_ref()).collect()
 }
 
 /// The reasons given with these statuses, each with its checks.
@@ -132,7 +134,7 @@ pub fn reasons<'a>(report: &'a Report, statuses: &[Status]) -> BTreeMap<&'a str,
     let mut checks_by_reason: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     for check in report.clusters.iter().flat_map(|cluster| &cluster.checks) {
         if let Some(reason) = check.reason.as_deref().filter(|_| statuses.contains(&check.status)) {
-            checks_by_reason.entry(reason).or_default().insert(check.id.as_str());
+            checks_by_reason.entry(reason).or_default().insert(check.id.as_ref());
         }
     }
     checks_by_reason
@@ -153,7 +155,7 @@ pub fn coverage(report: &Report) -> String {
         kinds.map(|(_, number)| *number).fold(0, u64::saturating_add)
     };
     let telling = ["Pod", "Node"].into_iter().filter(|kind| number(Some(kind)) > 0);
-    let telling = lead(", among them ", &telling.map(|kind| count(number(Some(kind)), kind)).join(" and "));
+    let telling = prefixed(", among them ", &telling.map(|kind| count(number(Some(kind)), kind)).join(" and "));
     format!("{} ran on {}{telling}.", count(ran(report), "check"), count(number(None), "object"))
 }
 
@@ -161,7 +163,7 @@ pub fn coverage(report: &Report) -> String {
 pub fn gaps(report: &Report) -> String {
     let skipped = checks_with(report, &[Status::Skipped]).len();
     let limited = reasons(report, RAN).values().flatten().unique().count();
-    tally([(skipped, "skipped"), (limited, "with limits")], ", ")
+    nonzero_counts([(skipped, "skipped"), (limited, "with limits")], ", ")
 }
 
 /// How the findings compare with the baseline's, if there is one.
@@ -170,12 +172,12 @@ pub fn comparison(report: &Report) -> Option<String> {
     let number = |is: fn(&Finding) -> bool| report.findings.iter().filter(|finding| is(finding)).count();
     let others = [
         (number(|finding| finding.previous_severity.is_some()), "worse"),
-        (number(|finding| !finding.is_news()), "unchanged"),
+        (number(|finding| !finding.is_new_or_worse()), "unchanged"),
         (resolved, "resolved"),
         (report.unverified.as_ref().map_or(0, Vec::len), "unverified"),
     ];
     let new = number(|finding| finding.change == Some(Change::New));
-    Some(format!("Since the baseline: {new} new{}.", lead(", ", &tally(others, ", "))))
+    Some(format!("Since the baseline: {new} new{}.", prefixed(", ", &nonzero_counts(others, ", "))))
 }
 
 /// Findings that are listed apart from the open ones.

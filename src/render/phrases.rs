@@ -6,7 +6,8 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 
-use crate::report::{Change, Finding, Group, Report, count, list_some};
+use crate::report::{Change, Finding, Group, Report};
+use crate::text::{count, list_some};
 
 /// "Deployment dns in a, b and 7 more": the subjects of some findings, with at most `most` named.
 pub fn subjects(report: &Report, findings: &[&Finding], most: usize) -> String {
@@ -15,13 +16,13 @@ pub fn subjects(report: &Report, findings: &[&Finding], most: usize) -> String {
     // "And 1 more" takes as much room as the name.
     let most = if subjects.len() == most + 1 { most + 1 } else { most };
     let names = if subjects.len() == 1 || subjects.iter().any(|each| each.kind != first.kind) {
-        list_some(subjects, most)
+        list_some(subjects, most).into()
     } else if subjects.iter().all(|each| each.name == first.name) {
         format!("{} {} in {}", first.kind, first.name, list_some(subjects.iter().map(|each| &each.namespace), most))
     } else {
         let paths =
             subjects.iter().map(|each| [&each.namespace, &each.name].into_iter().filter(|part| !part.is_empty()));
-        format!("{} {}", first.kind, list_some(paths.map(|path| path.format("/")), most))
+        format!("{} {}", first.kind, list_some(paths.map(|path| path.format("/").to_string()), most))
     };
     match report.clusters.len() {
         0 | 1 => names,
@@ -104,7 +105,7 @@ pub fn news<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     numbers
         .iter()
         .find(|(number, _)| *number == all)
-        .map_or_else(|| tally(numbers, ", "), |(_, word)| (*word).to_owned())
+        .map_or_else(|| nonzero_counts(numbers, ", "), |(_, word)| (*word).to_owned())
 }
 
 /// The same for a cause with its symptoms.
@@ -114,7 +115,7 @@ pub fn group_news(group: &Group<'_>) -> String {
 
 /// A finding's evidence, related objects and history, as labels and values.
 pub fn facts(finding: &Finding) -> Vec<(&str, String)> {
-    let evidence = finding.evidence.iter().map(|fact| (fact.label.as_str(), fact.value.clone()));
+    let evidence = finding.evidence.iter().map(|fact| (fact.label.as_ref(), fact.value.to_string()));
     let others = [
         (!finding.related.is_empty()).then(|| ("related", finding.related.iter().join(", "))),
         finding.first_seen.map(|time| ("first seen", time.strftime("%Y-%m-%d").to_string())),
@@ -126,7 +127,7 @@ pub fn facts(finding: &Finding) -> Vec<(&str, String)> {
 /// Why a finding is waived, and until when. Empty if it is not.
 pub fn waiver(finding: &Finding) -> String {
     let Some(waiver) = &finding.waiver else { return String::new() };
-    waiver.expires.map_or_else(|| waiver.reason.clone(), |day| format!("{} (until {day})", waiver.reason))
+    waiver.expires.map_or_else(|| waiver.reason.to_string(), |day| format!("{} (until {day})", waiver.reason))
 }
 
 /// Splits a manual's text at its backticks, into pieces and whether each is code.
@@ -140,11 +141,11 @@ fn kinds<'a>(kinds: impl Iterator<Item = &'a str>, most: usize) -> String {
     let mut parts = sorted.by_ref().take(most).map(|(kind, number)| count(number, kind)).collect_vec();
     parts.extend(sorted.map(|(_, number)| number).sum1().map(|number: usize| count(number, "other object")));
     let last = parts.pop().unwrap_or_default();
-    if parts.is_empty() { last } else { format!("{} and {last}", parts.join(", ")) }
+    if parts.is_empty() { last.into() } else { format!("{} and {last}", parts.iter().join(", ")) }
 }
 
 /// The text after its lead-in, or nothing if it is empty.
-pub fn lead(lead_in: &str, text: &str) -> String {
+pub fn prefixed(lead_in: &str, text: &str) -> String {
     if text.is_empty() { String::new() } else { format!("{lead_in}{text}") }
 }
 
@@ -157,6 +158,6 @@ pub fn some_lines(lines: impl IntoIterator<Item = impl Display>, most: usize) ->
 }
 
 /// "3 high, 1 low", without the zeros.
-pub fn tally<'a>(numbers: impl IntoIterator<Item = (usize, &'a str)>, between: &str) -> String {
+pub fn nonzero_counts<'a>(numbers: impl IntoIterator<Item = (usize, &'a str)>, between: &str) -> String {
     numbers.into_iter().filter(|(number, _)| *number > 0).map(|(number, word)| format!("{number} {word}")).join(between)
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use crate::report::{Cluster, Finding, Report, Severity, Status, printable};
+use crate::report::{Cluster, Finding, Report, Severity, Status};
+use crate::text::printable;
 
 pub fn text(report: &Report) -> String {
     let mut complete = Gauge::new("complete", "1 if everything that the chosen checks read could be read.");
@@ -34,14 +35,14 @@ pub fn text(report: &Report) -> String {
             checks.set(&[here, ("status", word)], cluster.checks_with(status).count());
         }
         let open = by_cluster.get(name.as_str()).map_or(&[][..], Vec::as_slice);
-        let numbers = open.iter().counts_by(|finding| (finding.check.as_str(), finding.severity));
+        let numbers = open.iter().counts_by(|finding| (finding.check.as_ref(), finding.severity));
         let ids = cluster.checks.iter().map(|check| &check.id).chain(open.iter().map(|finding| &finding.check));
         for (id, level) in ids.unique().cartesian_product(Severity::WORST_FIRST) {
-            let number = numbers.get(&(id.as_str(), level)).unwrap_or(&0);
+            let number = numbers.get(&(id.as_ref(), level)).unwrap_or(&0);
             findings.set(&[here, ("check", id), ("severity", level.name())], number);
         }
         for level in Severity::WORST_FIRST.into_iter().filter(|_| report.has_baseline()) {
-            let number = open.iter().filter(|finding| finding.severity == level && finding.is_news()).count();
+            let number = open.iter().filter(|finding| finding.severity == level && finding.is_new_or_worse()).count();
             new.set(&[here, ("severity", level.name())], number);
         }
         for (state, list) in others {

@@ -8,8 +8,9 @@ use serde::Serialize;
 use super::csv::cell;
 use super::grid::{entries, rows_by_namespace, uid_text, verdict_word};
 use super::overview;
-use super::phrases::tally;
-use crate::report::{PodUid, Report, SCHEMA_VERSION, UidMatrix, UidVerdict, count};
+use super::phrases::nonzero_counts;
+use crate::report::{PodUid, Report, SCHEMA_VERSION, UidMatrix, UidVerdict};
+use crate::text::count;
 
 /// The clusters that host others, by name.
 pub fn matrices(report: &Report) -> impl Iterator<Item = (&str, &UidMatrix)> {
@@ -22,7 +23,7 @@ pub fn verdict(report: &Report) -> String {
     let number = |verdict| rows().flat_map(|row| &row.exceptions).filter(|cell| cell.verdict == verdict).count();
     let notable =
         [UidVerdict::Root, UidVerdict::Duplicate, UidVerdict::Missing, UidVerdict::Mismatch, UidVerdict::Unjudged];
-    let notable = tally(notable.map(|verdict| (number(verdict), verdict_word(verdict))), ", ");
+    let notable = nonzero_counts(notable.map(|verdict| (number(verdict), verdict_word(verdict))), ", ");
     let outcome = match rows().count() {
         0 => "No hosted control plane was found; --hosted-namespaces names unlabelled ones.".to_owned(),
         hosted if notable.is_empty() => {

@@ -2,11 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use anyhow::{Context, Result};
+use globset::{Glob, GlobSet, GlobSetBuilder};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Subject, TaintMatrix, UidMatrix};
+use super::{CheckId, Subject, TaintMatrix, UidMatrix};
+use crate::text::Text;
 
 /// One audited cluster.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -30,10 +33,10 @@ pub struct Cluster {
     pub checks: Vec<CheckResult>,
     /// One sentence for each read that failed. If there is one, the report is not complete.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub problems: Vec<String>,
+    pub problems: Vec<Text>,
     /// What the reader should know although no check lost anything by it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub notes: Vec<String>,
+    pub notes: Vec<Text>,
     /// The namespaces whose findings were asked for. Absent means all.
     #[serde(default, skip_serializing_if = "Scope::is_all")]
     pub scope: Scope,
@@ -44,17 +47,20 @@ pub struct Cluster {
     pub uid_matrix: Option<UidMatrix>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub taint_matrix: Option<TaintMatrix>,
+    /// For `render --redact`: where the cluster's text stands in the problems, notes and reasons.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub cluster_text: String,
 }
 
 /// How one check fared.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CheckResult {
-    pub id: String,
+    pub id: CheckId,
     pub status: Status,
     /// What the check had to do without.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
+    pub reason: Option<Text>,
     /// Subjects that were read but could not be judged, for a reason that `reason` gives.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub passed_over: Vec<Subject>,
@@ -83,9 +89,9 @@ pub struct Scope {
 }
 
 impl CheckResult {
-    pub fn new(id: &str, status: Status, reason: &str) -> Self {
-        let reason = (!reason.is_empty()).then(|| reason.to_owned());
-        Self { id: id.to_owned(), status, reason, passed_over: Vec::new() }
+    pub fn new(id: &CheckId, status: Status, reason: Text) -> Self {
+        let reason = Some(reason).filter(|reason| !reason.is_empty());
+        Self { id: id.clone(), status, reason, passed_over: Vec::new() }
     }
 }
 
@@ -113,4 +119,12 @@ impl Cluster {
     pub fn is_complete(&self) -> bool {
         self.problems.is_empty() && self.checks_with(Status::Incomplete).next().is_none()
     }
+}
+
+pub fn globs(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<GlobSet> {
+    let mut set = GlobSetBuilder::new();
+    for pattern in patterns {
+        set.add(Glob::new(pattern.as_ref().trim())?);
+    }
+    set.build().context("the globs are too large")
 }

@@ -9,7 +9,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::{CheckId, Command, Fix};
 use crate::model::Ref;
+use crate::text::{Fragment, Text};
 
 /// One fault of one subject, with its proof and its fix.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -17,21 +19,28 @@ use crate::model::Ref;
 pub struct Finding {
     /// Depends only on cluster, check and subject.
     pub id: String,
-    pub check: String,
+    pub check: CheckId,
+    /// A cause ranks as high as its worst open symptom.
     pub severity: Severity,
+    /// Set if a symptom has raised the severity: what it is without.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub own_severity: Option<Severity>,
     pub cluster: String,
     pub subject: Subject,
     /// The thing to fix. Findings with the same check and cause are shown as one.
-    pub cause: String,
+    pub cause: Text,
     /// What is wrong with this subject.
-    pub message: String,
+    pub message: Text,
     pub evidence: Vec<Evidence>,
     /// Other objects that take part in the fault.
     pub related: Vec<Subject>,
     /// One step a line. A line that starts with two spaces is a shell command.
-    pub fix: String,
+    pub fix: Fix,
     /// A read-only command whose output shows the fault.
-    pub verify: String,
+    pub verify: Command,
+    /// Nothing but an event shows the fault, so a scan without events cannot tell that it is gone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub only_in_events: bool,
     /// The id of the finding that this one is a symptom of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub caused_by: Option<String>,
@@ -46,24 +55,17 @@ pub struct Finding {
     pub previous_severity: Option<Severity>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waiver: Option<Waived>,
+    /// In a redacted report: a keyed hash of the subject's real name, from which the id derives.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name_digest: Option<String>,
+    /// For `render --redact`: where the cluster's text stands in this finding.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub cluster_text: String,
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    clap::ValueEnum,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[derive(clap::ValueEnum)]
 pub enum Severity {
     #[default]
     Low,
@@ -85,8 +87,8 @@ pub struct Subject {
 /// A fact from the cluster.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Evidence {
-    pub label: String,
-    pub value: String,
+    pub label: Text,
+    pub value: Text,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -99,25 +101,31 @@ pub enum Change {
 /// Why a finding is accepted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Waived {
-    pub reason: String,
+    pub reason: Text,
     /// The last day on which the waiver holds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expires: Option<Date>,
 }
 
+/// Sixteen hexadecimal digits that are the same in every release.
+pub fn short_hash<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
+    let hash = parts.into_iter().fold(Sha256::new(), |hash, part| hash.chain_update(part).chain_update([0]));
+    format!("{:016x}", hash.finalize()[..8].iter().fold(0, |all, byte| all << 8 | u64::from(*byte)))
+}
+
 impl Finding {
-    pub fn id_of(cluster: &str, check: &str, subject: &Subject) -> String {
-        let mut hash = Sha256::new();
-        for part in [cluster, check, &subject.kind, &subject.namespace, &subject.name] {
-            hash.update(part);
-            hash.update([0]);
-        }
-        let leading = hash.finalize()[..8].iter().fold(0, |all, byte| all << 8 | u64::from(*byte));
-        format!("{leading:016x}")
+    pub fn id_of(cluster: &str, check: &str, subject: Ref<'_>) -> String {
+        short_hash([cluster, check, subject.kind, subject.namespace, subject.name])
     }
 
-    /// Whether it is news: there is no baseline, or the baseline lacks it or had it at a lower severity.
-    pub fn is_news(&self) -> bool {
+    /// The id under its present names. A redacted name can change with the names within it, and its digest cannot.
+    pub fn derive_id(&self) -> String {
+        let name = self.name_digest.as_ref().unwrap_or(&self.subject.name);
+        Self::id_of(&self.cluster, &self.check, Ref { name, ..self.subject.as_ref() })
+    }
+
+    /// There is no baseline, or the baseline lacks it or had it at a lower severity.
+    pub fn is_new_or_worse(&self) -> bool {
         self.change != Some(Change::Unchanged) || self.previous_severity.is_some()
     }
 
@@ -163,7 +171,7 @@ impl Subject {
     }
 
     /// The namespace that filters and waivers go by: a Namespace counts as being in itself.
-    pub fn home(&self) -> &str {
+    pub fn effective_namespace(&self) -> &str {
         if self.kind == "Namespace" { &self.name } else { &self.namespace }
     }
 }
@@ -176,6 +184,12 @@ impl From<Ref<'_>> for Subject {
 
 impl fmt::Display for Subject {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.as_ref().fmt(out)
+        Text::of(self).fmt(out)
+    }
+}
+
+impl Fragment for Subject {
+    fn append_to(&self, text: &mut Text) {
+        self.as_ref().append_to(text);
     }
 }

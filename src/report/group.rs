@@ -19,7 +19,7 @@ pub struct Group<'a> {
 }
 
 /// Chains of causes are short; the bound only guards against a loop in an edited report.
-const LONGEST_CHAIN: usize = 16;
+const MAX_CHAIN: usize = 16;
 
 type Key<'a> = (&'a str, &'a str);
 
@@ -30,7 +30,7 @@ pub(super) fn by_cause(findings: &[Finding]) -> Vec<Group<'_>> {
     let mut symptoms: BTreeMap<Key<'_>, Vec<&Finding>> = BTreeMap::new();
     for finding in findings {
         let causes = std::iter::successors(cause_of(finding), |cause| cause_of(cause));
-        match causes.take(LONGEST_CHAIN).find(|cause| cause_of(cause).is_none()) {
+        match causes.take(MAX_CHAIN).find(|cause| cause_of(cause).is_none()) {
             Some(root) => symptoms.entry(key(root)).or_default().push(finding),
             None => roots.push(finding),
         }
@@ -75,7 +75,7 @@ fn every_finding_is_in_one_group_whatever_its_links() {
         let findings: Vec<_> = (0..12)
             .map(|id| Finding {
                 id: id.to_string(),
-                cause: random.u8(..4).to_string(),
+                cause: random.u8(..4).to_string().into(),
                 caused_by: random.bool().then(|| random.u8(..14).to_string()),
                 ..Finding::default()
             })

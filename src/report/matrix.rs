@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use crate::rules::uids::Verdict as UidVerdict;
+pub use crate::diagnosis::hosted_uids::UidVerdict;
 
 /// Hosted control planes by workloads. Cells that hold their row's own UID are implied, which keeps it small.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

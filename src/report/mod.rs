@@ -1,20 +1,26 @@
 //! The report: all that any format shows, and its grouping by cause. Doc comments here become the JSON schema's.
 
+mod check_id;
 mod cluster;
+mod cluster_text;
+mod command;
 mod finding;
 mod group;
 mod matrix;
-mod text;
 
 use std::collections::{BTreeMap, HashMap};
 
-pub use cluster::{CheckResult, Cluster, Scope, Status};
+pub use check_id::CheckId;
+pub use cluster::{CheckResult, Cluster, Scope, Status, globs};
+pub use cluster_text::{Rewrite, qualified_kind};
+pub use command::{Command, Fix, FixStep};
 pub use finding::{Change, Evidence, Finding, Severity, Subject, Waived};
 pub use group::Group;
 pub use matrix::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-pub use text::{FixStep, count, list_some, printable};
+
+use crate::text::{Class, Text};
 
 pub const SCHEMA_VERSION: u32 = 1;
 
@@ -49,13 +55,19 @@ pub struct Report {
     pub hidden: Vec<Finding>,
     /// One sentence for each waiver that has expired or matched nothing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub waiver_notices: Vec<String>,
+    pub waiver_notices: Vec<Text>,
     /// Set if names are pseudonyms: a fingerprint of their key.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub redaction: Option<String>,
     /// What the reader needs to know about each check that has findings, by check id.
     #[serde(default)]
     pub about: BTreeMap<String, About>,
+    /// For `render --redact`: the names within the cluster's text, and what each names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub names: Option<BTreeMap<String, Class>>,
+    /// For `render --redact`: where the cluster's text stands in the waiver notices.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub cluster_text: String,
 }
 
 /// A check, explained for someone who has only the report.
@@ -76,7 +88,7 @@ impl Report {
     pub fn renew_ids(&mut self) {
         let mut new_ids = HashMap::new();
         for finding in self.lists_mut().flatten() {
-            let id = Finding::id_of(&finding.cluster, &finding.check, &finding.subject);
+            let id = finding.derive_id();
             new_ids.insert(std::mem::replace(&mut finding.id, id.clone()), id);
         }
         for finding in self.lists_mut().flatten() {
@@ -87,6 +99,11 @@ impl Report {
     /// The findings by check and cause, worst first, with symptoms under their cause.
     pub fn groups(&self) -> Vec<Group<'_>> {
         group::by_cause(&self.findings)
+    }
+
+    /// Whether it trips `--fail-on`. What is hidden from the reader still counts.
+    pub fn alarms_at(&self, level: Severity) -> bool {
+        self.findings.iter().chain(&self.hidden).any(|finding| finding.is_new_or_worse() && finding.severity >= level)
     }
 
     pub fn has_baseline(&self) -> bool {

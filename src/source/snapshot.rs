@@ -15,12 +15,16 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::inventory::{Builder, Coverage, Inventory, Origin, Wanted};
+use crate::inventory::{Builder, Coverage, Inventory, Origin, Wanted, optional_fields};
 use crate::model::{Custom, Kind, Object};
+use crate::text::spans;
 
 const VERSION: u32 = 1;
+/// The first release saved the events of these reasons, and did not say so.
+const FIRST_RELEASE_FIELDS: &str = "Failed FailedAttachVolume FailedBinding FailedCreate FailedCreatePodSandBox \
+    FailedKillPod FailedMount ProvisioningFailed VolumeFailedDelete VolumeFailedRecycle";
 const MAGIC: &[u8] = b"\"clusterAuditSnapshot\"";
-const LONGEST_LINE: u64 = 64 << 20;
+const MAX_LINE: u64 = 64 << 20;
 /// How much text is parsed side by side.
 const BATCH_BYTES: usize = 1 << 20;
 
@@ -38,6 +42,9 @@ struct Header {
     coverage: Coverage,
     /// Of the objects that were read, which are more than those kept.
     counts: BTreeMap<String, u64>,
+    /// Where the cluster's text stands in each sentence of the coverage.
+    #[serde(default, rename = "clusterText")]
+    cluster_text: Vec<String>,
     /// How many lines follow.
     objects: usize,
 }
@@ -64,19 +71,22 @@ enum Entry {
     Custom(Box<Custom>),
 }
 
-/// Writes the inventories as one snapshot. `edit`, if given, sees each JSON value just before it is written.
+/// Writes the inventories as one snapshot. `edit`, if given, sees each object just before it is written.
 pub fn write(inventories: &[Inventory], edit: Option<&dyn Fn(&mut Value)>, out: &mut dyn Write) -> Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, GzEncoder::new(out, Compression::default()));
     write_line(&Preamble { version: VERSION, clusters: inventories.len() }, None, &mut out)?;
     for inventory in inventories {
         let objects = Kind::ALL.iter().flat_map(|kind| inventory.of_kind(*kind));
+        let (mut coverage, mut cluster_text) = (inventory.coverage.clone(), Vec::new());
+        coverage.edit_texts(|text| cluster_text.push(spans::save([text])));
         let header = Header {
             origin: inventory.origin.clone(),
-            coverage: inventory.coverage.clone(),
+            coverage,
+            cluster_text,
             counts: inventory.counts.clone(),
             objects: objects.clone().count() + inventory.custom_owners().len(),
         };
-        write_line(&header, edit, &mut out)?;
+        write_line(&header, None, &mut out)?;
         for object in objects {
             let r#type = Type { api_version: object.kind().api_version().into(), kind: object.kind().name().into() };
             write_line(&Typed { r#type, object }, edit, &mut out)?;
@@ -128,8 +138,14 @@ fn read_cluster(lines: &mut Lines<impl BufRead>, wanted: &Wanted) -> Result<Inve
     if let Some(Value::Object(kinds)) = header.pointer_mut("/coverage/kinds") {
         kinds.retain(|name, _| Kind::from_name(name).is_some());
     }
-    let Header { origin, coverage, counts, objects } =
+    let Header { origin, mut coverage, counts, cluster_text, objects } =
         serde_json::from_value(header).map_err(|_| damaged(lines.number))?;
+    let mut saved = cluster_text.iter();
+    coverage.edit_texts(|text| spans::restore([text], saved.next().map_or("", String::as_str)));
+    // Saved again by this release, it must not claim what a later one had added.
+    let known = optional_fields(wanted);
+    let fields = coverage.fields.get_or_insert_with(|| FIRST_RELEASE_FIELDS.split(' ').map(str::to_owned).collect());
+    fields.retain(|field| known.contains(field));
     let mut builder = Builder::new(wanted);
     let (mut batch, mut bytes) = (Vec::new(), 0);
     for left in (0..objects).rev() {
@@ -170,7 +186,7 @@ impl<R: BufRead> Lines<R> {
     fn next(&mut self) -> Result<String> {
         self.number += 1;
         let mut line = String::new();
-        let outcome = self.text.by_ref().take(LONGEST_LINE).read_line(&mut line);
+        let outcome = self.text.by_ref().take(MAX_LINE).read_line(&mut line);
         ensure!(outcome.is_ok_and(|length| length > 0), damaged(self.number));
         Ok(line)
     }

@@ -3,12 +3,12 @@
 use serde_json::Value;
 use testbed::Run;
 
-use crate::desk::{Desk, assert_refused, cluster, listed};
+use crate::workdir::{Workdir, assert_refused, cluster, listed};
 
 /// Each night's dump has a file name of its own.
-fn night(desk: &Desk, day: u8, deployments: &[&str], flags: &str) -> Run {
-    desk.write(&format!("{day}.json"), cluster("prod", day, deployments));
-    desk.run(&format!("scan {day}.json -o json --baseline last.json --report last.json --fail-on medium {flags}"))
+fn night(workdir: &Workdir, day: u8, deployments: &[&str], flags: &str) -> Run {
+    workdir.write(&format!("{day}.json"), cluster("prod", day, deployments));
+    workdir.run(&format!("scan {day}.json -o json --baseline last.json --report last.json --fail-on medium {flags}"))
 }
 
 fn changes(report: &Value) -> [Vec<String>; 3] {
@@ -19,10 +19,10 @@ const NONE: Vec<&str> = Vec::new();
 
 #[test]
 fn only_news_fails_and_findings_keep_their_first_date() {
-    let desk = Desk::new();
-    night(&desk, 1, &["shop/pinned-a", "shop/pinned-b"], "").exits(1);
-    night(&desk, 2, &["shop/pinned-a", "shop/pinned-b"], "").exits(0);
-    let third = night(&desk, 3, &["shop/pinned-a", "shop/pinned-c"], "").exits(1).report();
+    let workdir = Workdir::new();
+    night(&workdir, 1, &["shop/pinned-a", "shop/pinned-b"], "").exits(1);
+    night(&workdir, 2, &["shop/pinned-a", "shop/pinned-b"], "").exits(0);
+    let third = night(&workdir, 3, &["shop/pinned-a", "shop/pinned-c"], "").exits(1).report();
     assert_eq!(changes(&third), [vec!["pinned-a unchanged", "pinned-c new"], vec!["pinned-b"], NONE]);
     assert_eq!(
         listed(&third, "findings", &["firstSeen"]),
@@ -33,16 +33,16 @@ fn only_news_fails_and_findings_keep_their_first_date() {
 #[test]
 fn what_was_not_looked_at_is_unverified_and_does_not_come_back_as_new() {
     for narrowing in ["-n other", "--exclude-namespace shop", "--skip-check node-pinned"] {
-        let desk = Desk::new();
-        night(&desk, 1, &["shop/pinned"], "").exits(1);
+        let workdir = Workdir::new();
+        night(&workdir, 1, &["shop/pinned"], "").exits(1);
         for day in [2, 3] {
             assert_eq!(
-                changes(&night(&desk, day, &["shop/pinned"], narrowing).exits(0).report()),
+                changes(&night(&workdir, day, &["shop/pinned"], narrowing).exits(0).report()),
                 [NONE, NONE, vec!["pinned"]]
             );
         }
         assert_eq!(
-            changes(&night(&desk, 4, &["shop/pinned"], "").exits(0).report()),
+            changes(&night(&workdir, 4, &["shop/pinned"], "").exits(0).report()),
             [vec!["pinned unchanged"], NONE, NONE]
         );
     }
@@ -50,8 +50,11 @@ fn what_was_not_looked_at_is_unverified_and_does_not_come_back_as_new() {
 
 #[test]
 fn a_dump_that_lacks_the_namespace_or_the_kind_resolves_nothing() {
-    let desk = Desk::new();
-    desk.write("whole.json", cluster("prod", 1, &["shop/pinned"])).run("scan whole.json --report last.json").exits(0);
+    let workdir = Workdir::new();
+    workdir
+        .write("whole.json", cluster("prod", 1, &["shop/pinned"]))
+        .run("scan whole.json --report last.json")
+        .exits(0);
     let list = |kind: &str, first: &str, second: &str| {
         let item = |namespace| {
             format!("- {{apiVersion: apps/v1, kind: {kind}, metadata: {{namespace: {namespace}, name: a}}}}\n")
@@ -60,7 +63,7 @@ fn a_dump_that_lacks_the_namespace_or_the_kind_resolves_nothing() {
     };
     for partial in [list("Deployment", "other", "other"), list("StatefulSet", "shop", "other")] {
         let report =
-            desk.write("part.yaml", partial).run("scan part.yaml -o json --baseline last.json").exits(0).report();
+            workdir.write("part.yaml", partial).run("scan part.yaml -o json --baseline last.json").exits(0).report();
         assert_eq!(changes(&report), [NONE, NONE, vec!["pinned"]]);
     }
 }
@@ -68,12 +71,12 @@ fn a_dump_that_lacks_the_namespace_or_the_kind_resolves_nothing() {
 #[test]
 fn what_is_hidden_or_waived_is_neither_resolved_nor_new_later() {
     for hiding in ["--min-severity high", "--config waive.toml"] {
-        let desk = Desk::new();
-        desk.write("waive.toml", "[[waiver]]\nname = 'pinned'\nreason = 'licence is tied to the node'");
-        night(&desk, 1, &["shop/pinned"], "").exits(1);
-        assert_eq!(changes(&night(&desk, 2, &["shop/pinned"], hiding).exits(0).report()), [NONE, NONE, NONE]);
+        let workdir = Workdir::new();
+        workdir.write("waive.toml", "[[waiver]]\nname = 'pinned'\nreason = 'licence is tied to the node'");
+        night(&workdir, 1, &["shop/pinned"], "").exits(1);
+        assert_eq!(changes(&night(&workdir, 2, &["shop/pinned"], hiding).exits(0).report()), [NONE, NONE, NONE]);
         assert_eq!(
-            changes(&night(&desk, 3, &["shop/pinned"], "").exits(0).report()),
+            changes(&night(&workdir, 3, &["shop/pinned"], "").exits(0).report()),
             [vec!["pinned unchanged"], NONE, NONE]
         );
     }
@@ -81,39 +84,40 @@ fn what_is_hidden_or_waived_is_neither_resolved_nor_new_later() {
 
 #[test]
 fn a_rise_in_severity_fails_once() {
-    let desk = Desk::new();
-    desk.write("raise.toml", "[severity]\nnode-pinned = 'high'");
-    night(&desk, 1, &["shop/pinned"], "").exits(1);
-    let second = night(&desk, 2, &["shop/pinned"], "--config raise.toml").exits(1).report();
+    let workdir = Workdir::new();
+    workdir.write("raise.toml", "[severity]\nnode-pinned = 'high'");
+    night(&workdir, 1, &["shop/pinned"], "").exits(1);
+    let second = night(&workdir, 2, &["shop/pinned"], "--config raise.toml").exits(1).report();
     assert_eq!(listed(&second, "findings", &["change", "previousSeverity"]), ["pinned unchanged medium"]);
-    night(&desk, 3, &["shop/pinned"], "--config raise.toml").exits(0);
+    night(&workdir, 3, &["shop/pinned"], "--config raise.toml").exits(0);
 }
 
 #[test]
 fn a_wrong_baseline_is_refused_and_left_untouched() {
-    let desk = Desk::new();
-    desk.write("prod.json", cluster("prod", 1, &["shop/pinned"])).write("test.json", cluster("test", 1, &[]));
+    let workdir = Workdir::new();
+    workdir.write("prod.json", cluster("prod", 1, &["shop/pinned"])).write("test.json", cluster("test", 1, &[]));
     let flags = "--baseline last.json --report last.json";
-    desk.run_with_key(&format!("scan prod.json --redact {flags}"), "one").exits(0);
-    let saved = desk.bytes("last.json");
-    assert_refused(desk.run_with_key(&format!("scan test.json --redact {flags}"), "one"), "another cluster");
-    assert_refused(desk.run_with_key(&format!("scan prod.json --redact {flags}"), "two"), "another key");
-    assert_refused(desk.run(&format!("scan prod.json --redact {flags}")), "CLUSTER_AUDIT_REDACT_KEY");
-    assert_refused(desk.run(&format!("scan prod.json {flags}")), "it is redacted");
-    assert_refused(desk.run("scan prod.json --baseline typo.json"), "typo.json");
-    assert_eq!(desk.bytes("last.json"), saved);
-    desk.run_with_key(&format!("scan prod.json --redact --fail-on low {flags}"), "one").exits(0);
+    workdir.run_with_key(&format!("scan prod.json --redact {flags}"), "one").exits(0);
+    let saved = workdir.bytes("last.json");
+    assert_refused(workdir.run_with_key(&format!("scan test.json --redact {flags}"), "one"), "another cluster");
+    assert_refused(workdir.run_with_key(&format!("scan prod.json --redact {flags}"), "two"), "another key");
+    assert_refused(workdir.run(&format!("scan prod.json --redact {flags}")), "CLUSTER_AUDIT_REDACT_KEY");
+    assert_refused(workdir.run(&format!("scan prod.json {flags}")), "it is redacted");
+    assert_refused(workdir.run("scan prod.json --baseline typo.json"), "typo.json");
+    assert_eq!(workdir.bytes("last.json"), saved);
+    workdir.run_with_key(&format!("scan prod.json --redact --fail-on low {flags}"), "one").exits(0);
 }
 
 #[test]
 fn a_cluster_that_is_missing_from_a_fleet_for_a_night_keeps_its_findings() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     for name in ["east", "west"] {
-        desk.write(&format!("{name}.txt"), cluster(name, 1, &["shop/pinned"]))
+        workdir
+            .write(&format!("{name}.txt"), cluster(name, 1, &["shop/pinned"]))
             .run(&format!("scan {name}.txt --cluster-name in-cluster --report {name}.json"));
     }
     let merge = |reports: &str| {
-        desk.run(&format!("render {reports} -o json --baseline last.json --report last.json")).exits(0).report()
+        workdir.run(&format!("render {reports} -o json --baseline last.json --report last.json")).exits(0).report()
     };
     merge("east.json west.json");
     assert_eq!(listed(&merge("east.json"), "unverified", &["cluster"]), ["pinned in-cluster-west"]);
@@ -122,9 +126,9 @@ fn a_cluster_that_is_missing_from_a_fleet_for_a_night_keeps_its_findings() {
 
 #[test]
 fn a_comparison_is_not_resolved_without_its_other_side() {
-    let desk = Desk::new();
-    desk.run("scan DEMO --check uid-range-overlap --report last.json").exits(0);
-    desk.run("snapshot half.gz DEMO -n ledger").exits(0);
-    let report = desk.run("scan half.gz -o json --check uid-range-overlap --baseline last.json").exits(0).report();
+    let workdir = Workdir::new();
+    workdir.run("scan DEMO --check uid-range-overlap --report last.json").exits(0);
+    workdir.run("snapshot half.gz DEMO -n ledger").exits(0);
+    let report = workdir.run("scan half.gz -o json --check uid-range-overlap --baseline last.json").exits(0).report();
     assert_eq!(changes(&report), [NONE, NONE, vec!["ledger", "payments"]]);
 }

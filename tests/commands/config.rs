@@ -1,36 +1,37 @@
 //! `--config`: settings, severities and waivers.
 
-use crate::desk::{Desk, assert_refused, cluster, listed};
+use crate::workdir::{Workdir, assert_refused, cluster, listed};
 
-fn desk(config: impl AsRef<[u8]>) -> Desk {
-    let desk = Desk::new();
-    desk.write("dump.json", cluster("a", 1, &["shop/pinned-a", "shop/pinned-b", "mail/pinned-c"]))
+fn workdir(config: impl AsRef<[u8]>) -> Workdir {
+    let workdir = Workdir::new();
+    workdir
+        .write("dump.json", cluster("a", 1, &["shop/pinned-a", "shop/pinned-b", "mail/pinned-c"]))
         .write("audit.toml", config);
-    desk
+    workdir
 }
 
 #[test]
 fn the_file_holds_flags_and_the_command_line_wins() {
-    let desk = desk(
+    let workdir = workdir(
         "output = 'json'\nnamespace = ['shop']\nfail-on = 'medium'\nall-contexts = true\nredact = false\nreport = 'r.csv'",
     );
-    assert_eq!(desk.run("scan dump.json --config audit.toml").exits(1).rows().len(), 2);
-    assert_eq!(desk.run("scan --config audit.toml -n mail --fail-on high -- dump.json").exits(0).rows().len(), 1);
-    assert_eq!(desk.run("--config audit.toml scan dump.json -A --report r.json").rows().len(), 3);
-    let before = desk.bytes("r.csv");
-    assert_eq!(desk.run("render r.json --config audit.toml -o json").exits(1).rows().len(), 2);
-    assert_eq!(desk.bytes("r.csv"), before);
+    assert_eq!(workdir.run("scan dump.json --config audit.toml").exits(1).rows().len(), 2);
+    assert_eq!(workdir.run("scan --config audit.toml -n mail --fail-on high -- dump.json").exits(0).rows().len(), 1);
+    assert_eq!(workdir.run("--config audit.toml scan dump.json -A --report r.json").rows().len(), 3);
+    let before = workdir.bytes("r.csv");
+    assert_eq!(workdir.run("render r.json --config audit.toml -o json").exits(1).rows().len(), 2);
+    assert_eq!(workdir.bytes("r.csv"), before);
 }
 
 #[test]
 fn waived_findings_are_listed_apart_and_stale_waivers_are_reported() {
-    let desk = desk(
+    let workdir = workdir(
         "[[waiver]]\ncheck = 'node-*'\nnamespace = 'sh*'\nname = '*-a'\nreason = 'holds'\nexpires = 2999-01-01\n\
          [[waiver]]\nname = 'pinned-b'\nreason = 'lapsed'\nexpires = '2020-01-31'\n\
          [[waiver]]\nnamespace = 'mail'\ncluster = 'another'\nreason = 'idle'\n\
          [[waiver]]\ncheck = 'uid-root'\nreason = 'not looked for'",
     );
-    let report = desk.run("scan dump.json --config audit.toml -o json --check node-*").exits(0).report();
+    let report = workdir.run("scan dump.json --config audit.toml -o json --check node-*").exits(0).report();
     assert_eq!(listed(&report, "findings", &[]), ["pinned-c", "pinned-b"]);
     assert_eq!(
         (listed(&report, "waived", &[]), &report["waived"][0]["waiver"]["reason"]),
@@ -49,9 +50,9 @@ fn waived_findings_are_listed_apart_and_stale_waivers_are_reported() {
 fn a_mistake_is_an_error_that_names_its_line() {
     for (config, words) in [
         ("\nfail_on = 'high'", "line 2: unknown key `fail_on`"),
-        ("\n\nfail-on = 'severe'", "line 3: invalid value 'severe'"),
+        ("\n\nfail-on = 'severe'", "line 3: unknown variant `severe`"),
         ("\ncheck = ['uid-dupe']", "line 2: no check matches"),
-        ("redact = 'yes'", "line 1: redact must be true or false"),
+        ("redact = 'yes'", "line 1: invalid type: string \"yes\", expected a boolean"),
         ("[[waivers]]\nname = 'a'", "line 1: unknown key `waivers`"),
         ("[severity]\nuid-root = 'urgent'", "line 2: unknown variant `urgent`"),
         ("[severity]\nuid-rot = 'low'", "line 2: no check matches"),
@@ -61,7 +62,7 @@ fn a_mistake_is_an_error_that_names_its_line() {
         ("[[waiver]]\nname = 'a'\nreason = 'x'\nexpires = '31/01/2027'", "such as 2027-03-31"),
         ("token: hunter2", "must be TOML"),
     ] {
-        let run = desk(config).run("scan dump.json --config audit.toml");
+        let run = workdir(config).run("scan dump.json --config audit.toml");
         assert!(!run.stderr.contains("hunter2"));
         assert_refused(run, words);
     }
@@ -71,13 +72,13 @@ fn a_mistake_is_an_error_that_names_its_line() {
 fn a_file_that_windows_saved_reads_the_same() {
     let text = "\u{feff}output = 'json'\r\nnamespace = 'mail'\r\n";
     for bytes in [text.as_bytes().to_vec(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
-        assert_eq!(desk(bytes).run("scan dump.json --config audit.toml").exits(0).rows().len(), 1);
+        assert_eq!(workdir(bytes).run("scan dump.json --config audit.toml").exits(0).rows().len(), 1);
     }
 }
 
 #[test]
 fn the_sample_config_is_accepted() {
-    let desk = desk(std::fs::read(testbed::samples("audit.toml")).unwrap());
-    let report = desk.run("scan DEMO --config audit.toml -o json").exits(1).report();
+    let workdir = workdir(std::fs::read(testbed::samples("audit.toml")).unwrap());
+    let report = workdir.run("scan DEMO --config audit.toml -o json").exits(1).report();
     assert_eq!(listed(&report, "waived", &[]), ["database"]);
 }

@@ -4,8 +4,9 @@
 
 mod baseline;
 mod config;
-mod desk;
 mod manual;
 mod redact;
 mod render;
 mod scan;
+mod vocabulary;
+mod workdir;

@@ -4,9 +4,11 @@ use std::io::Read;
 
 use fastrand::Rng;
 use itertools::Itertools;
+use regex::{Captures, Regex};
+use serde_json::Value;
 use testbed::{Run, samples};
 
-use crate::desk::Desk;
+use crate::workdir::{Workdir, assert_refused};
 
 /// Names of the demo cluster, which are replaced by marked ones in all its files.
 const DEMO_NAMES: &[&str] = &[
@@ -63,7 +65,7 @@ const PLACEHOLDERS: &[&str] =
     &["SPACE", "EMPTY", "CLUSTER", "NODE", "DOMAIN", "GONE", "USER", "SHORT", "FILER", "DELETED", "JOINING"];
 const MARK: &str = "qzx";
 
-fn marked_cluster(random: &mut Rng) -> Desk {
+fn marked_cluster(random: &mut Rng) -> Workdir {
     let mut name = |like: &str| {
         let word: String = std::iter::repeat_with(|| random.lowercase()).take(5).collect();
         match like {
@@ -77,10 +79,10 @@ fn marked_cluster(random: &mut Rng) -> Desk {
     let files =
         samples("demo").read_dir().unwrap().map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap());
     let text = files.sorted().chain([HIDING_PLACES.to_owned()]).join("\n---\n");
-    let desk = Desk::new();
-    desk.write("dump.yaml", names.iter().fold(text, |text, (like, name)| text.replace(*like, name)));
-    desk.write("audit.toml", format!("[[waiver]]\nnamespace = '{MARK}*'\nname = 'absent'\nreason = 'unused'"));
-    desk
+    let workdir = Workdir::new();
+    workdir.write("dump.yaml", names.iter().fold(text, |text, (like, name)| text.replace(*like, name)));
+    workdir.write("audit.toml", format!("[[waiver]]\nnamespace = '{MARK}*'\nname = 'absent'\nreason = 'unused'"));
+    workdir
 }
 
 #[track_caller]
@@ -100,12 +102,12 @@ fn findings_per_check(run: &Run) -> Vec<String> {
 fn no_marked_name_is_in_any_redacted_output() {
     let mut random = Rng::with_seed(1);
     for _ in 0..4 {
-        let desk = marked_cluster(&mut random);
+        let workdir = marked_cluster(&mut random);
         let reports = ["csv", "html", "json", "md", "jira", "xml", "prom"].map(|extension| format!("r.{extension}"));
         let flags = reports.iter().map(|file| format!("--report {file}")).join(" ");
-        assert_unmarked(&desk.run(&format!("scan dump.yaml --redact --config audit.toml {flags}")).exits(0).stdout);
+        assert_unmarked(&workdir.run(&format!("scan dump.yaml --redact --config audit.toml {flags}")).exits(0).stdout);
         for file in reports {
-            assert_unmarked(&String::from_utf8(desk.bytes(&file)).unwrap());
+            assert_unmarked(&String::from_utf8(workdir.bytes(&file)).unwrap());
         }
         for line in [
             "uids dump.yaml --pods",
@@ -113,56 +115,137 @@ fn no_marked_name_is_in_any_redacted_output() {
             "scan dump.yaml -o json -n qzx*",
             "scan dump.yaml --check admission-*",
         ] {
-            assert_unmarked(&desk.run(&format!("{line} --redact")).exits(0).stdout);
+            assert_unmarked(&workdir.run(&format!("{line} --redact")).exits(0).stdout);
         }
 
-        desk.run("snapshot s.gz dump.yaml --redact").exits(0);
+        workdir.run("snapshot s.gz dump.yaml --redact").exits(0);
         let mut snapshot = String::new();
-        flate2::read::GzDecoder::new(&desk.bytes("s.gz")[..]).read_to_string(&mut snapshot).unwrap();
+        flate2::read::GzDecoder::new(&workdir.bytes("s.gz")[..]).read_to_string(&mut snapshot).unwrap();
         assert_unmarked(&snapshot);
-        let plain = desk.run("scan dump.yaml -o json");
+        let plain = workdir.run("scan dump.yaml -o json");
         assert!(plain.stdout.contains(MARK));
-        assert_eq!(findings_per_check(&desk.run("scan s.gz -o json").exits(0)), findings_per_check(&plain));
+        assert_eq!(findings_per_check(&workdir.run("scan s.gz -o json").exits(0)), findings_per_check(&plain));
     }
 }
 
 #[test]
 fn the_path_of_a_damaged_file_is_redacted_too() {
-    let desk = Desk::new();
-    desk.write("qzx-case.json", r#"{"kind": "PodList", "items": [{"metadata": "#);
-    let run = desk.run("scan DEMO qzx-case.json --redact -o json").exits(3);
+    let workdir = Workdir::new();
+    workdir.write("qzx-case.json", r#"{"kind": "PodList", "items": [{"metadata": "#);
+    let run = workdir.run("scan DEMO qzx-case.json --redact -o json").exits(3);
     assert_unmarked(&(run.stdout + &run.stderr));
 }
 
-#[test]
-fn redaction_keeps_every_word_of_every_fix() {
-    let lengths = |line| {
-        let report = Desk::new().run(line).report();
-        report["findings"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|each| each["fix"].as_str().unwrap().split(' ').count())
-            .sorted()
-            .collect_vec()
+/// Words of our own text, of kubectl, of the API and of its messages.
+const ORDINARY_WORDS: &str = "logs batch apps get patch describe pod pods node the is not found user data volume image \
+    quota exceeded denied request forbidden restricted baseline enforce hash template true false failed running ready \
+    merge type spec status name namespace json edit create events service account secret memory limits requests \
+    v1 io k8s policy storage exists agent tolerations main error cpu failure pull back off unknown worker master";
+
+/// All that a finding says, in no order, as the order of names is not that of their pseudonyms.
+fn contents(run: &Run) -> Vec<String> {
+    let told = |finding: &Value| {
+        let text = ["id", "severity", "subject", "cause", "causedBy"].map(|field| finding[field].to_string()).join(" ");
+        format!(
+            "{text} {}",
+            without_pseudonyms(&format!("{} {} {}", finding["message"], finding["fix"], finding["verify"]))
+        )
     };
-    assert_eq!(lengths("scan DEMO -o json --redact"), lengths("scan DEMO -o json"));
+    run.report()["findings"].as_array().unwrap().iter().map(told).sorted().collect()
+}
+
+fn without_pseudonyms(text: &str) -> String {
+    Regex::new(r"(ns|node|cluster|host|user|ip)-[0-9a-f]{10}(\.example)?").unwrap().replace_all(text, "NAME").into()
+}
+
+#[test]
+fn a_redacted_snapshot_gives_the_originals_findings_whatever_its_names() {
+    let mut random = Rng::with_seed(1);
+    let files =
+        samples("demo").read_dir().unwrap().map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap());
+    let demo = files.sorted().chain([include_str!("failing.yaml").to_owned()]).join("\n---\n");
+    let renamed = ["shop", "tenant-a", "payments", "ledger", "local-storage", "worker-1", "worker-2", "storage-1"];
+    for round in 0..12 {
+        let mut words = ORDINARY_WORDS.split(' ').collect_vec();
+        random.shuffle(&mut words);
+        // Some name what has findings, and every third round all the others name a namespace too.
+        let (drawn, others) = words.split_at(renamed.len());
+        let pattern = Regex::new(&renamed.join("|")).unwrap();
+        let dump = pattern
+            .replace_all(&demo, |old: &Captures| drawn[renamed.iter().position(|name| *name == &old[0]).unwrap()]);
+        let namespace = |name| format!("\n---\n{{apiVersion: v1, kind: Namespace, metadata: {{name: '{name}'}}}}");
+        let workdir = Workdir::new();
+        workdir
+            .write("dump.yaml", dump.into_owned() + &others.iter().filter(|_| round % 3 == 0).map(namespace).join(""));
+        let run = |line: &str| workdir.run_with_key(line, "key").exits(0);
+        run("snapshot s.gz dump.yaml --redact");
+        let (plain, redacted, replayed) =
+            (run("scan dump.yaml -o json"), run("scan dump.yaml -o json --redact"), run("scan s.gz -o json"));
+        assert!(plain.rows().len() > 30 && findings_per_check(&plain) == findings_per_check(&replayed), "{drawn:?}");
+        let (direct, replayed) = (contents(&redacted), contents(&replayed));
+        assert_eq!(direct.iter().zip(&replayed).find(|(a, b)| a != b), None, "{drawn:?}");
+    }
+}
+
+#[test]
+fn a_name_that_is_one_of_our_words_is_replaced_only_where_it_is_the_name() {
+    let workdir = Workdir::new();
+    workdir.write("dump.yaml", include_str!("failing.yaml").replace("shop", "logs"));
+    let report = without_pseudonyms(&workdir.run("scan dump.yaml -o json --redact").exits(0).stdout);
+    assert!(report.contains("kubectl logs pod/crashing -n NAME --container=main"), "{report}");
+}
+
+#[test]
+fn a_new_namespace_changes_no_id() {
+    let workdir = Workdir::new();
+    let ids = |more: &str| {
+        workdir.write("dump.yaml", format!("{}\n---\n{more}", include_str!("failing.yaml")));
+        workdir.run_with_key("snapshot s.gz dump.yaml --redact", "key").exits(0);
+        ["scan dump.yaml -o json --redact", "scan s.gz -o json"].map(|line| {
+            let report = workdir.run_with_key(line, "key").report();
+            report["findings"].as_array().unwrap().iter().map(|each| each["id"].to_string()).sorted().collect_vec()
+        })
+    };
+    assert_eq!(ids(""), ids("{apiVersion: v1, kind: Namespace, metadata: {name: storefront}}"));
+}
+
+#[test]
+fn a_saved_report_is_redacted_as_its_scan_would_have_been() {
+    let workdir = marked_cluster(&mut Rng::with_seed(2));
+    workdir.run("scan dump.yaml --config audit.toml --report saved.json").exits(0);
+    let run = |line| workdir.run_with_key(line, "key").exits(0);
+    assert_eq!(
+        run("render saved.json --redact -o json").report(),
+        run("scan dump.yaml --config audit.toml --redact -o json").report()
+    );
+    workdir.write("old.json", include_str!("report-v1.json"));
+    assert_refused(workdir.run("render saved.json old.json --redact"), "scan again with --redact");
+}
+
+#[test]
+fn a_report_of_one_namespace_carries_no_name_that_it_does_not_show() {
+    let mut report = Workdir::new().run("scan DEMO -n shop -o json").report();
+    let names = report["names"].take();
+    assert_eq!(names.as_object().unwrap().keys().find(|name| !report.to_string().contains(*name)), None);
 }
 
 #[test]
 fn pseudonyms_and_ids_are_stable_only_under_one_key() {
-    let desk = Desk::new();
-    let scan = |key| desk.run_with_key("scan DEMO -o json --redact", key).exits(0);
+    let workdir = Workdir::new();
+    let scan = |key| workdir.run_with_key("scan DEMO -o json --redact", key).exits(0);
     assert_eq!(scan("one").stdout, scan("one\n").stdout);
     let ids =
         |run: Run| run.report()["findings"].as_array().unwrap().iter().map(|each| each["id"].clone()).collect_vec();
-    let runs = [scan("one"), scan("two"), scan(""), scan(""), desk.run("scan DEMO -o json")];
+    let runs = [scan("one"), scan("two"), scan(""), scan(""), workdir.run("scan DEMO -o json")];
     assert!(runs.into_iter().flat_map(ids).all_unique());
 }
 
 #[test]
 fn a_redacted_report_and_snapshot_use_the_same_pseudonyms() {
-    let desk = Desk::new();
-    desk.run_with_key("snapshot s.gz DEMO --redact", "one").exits(0);
-    assert_eq!(desk.run("scan s.gz -o json").rows(), desk.run_with_key("scan DEMO -o json --redact", "one").rows());
+    let workdir = Workdir::new();
+    workdir.run_with_key("snapshot s.gz DEMO --redact", "one").exits(0);
+    assert_eq!(
+        workdir.run("scan s.gz -o json").rows(),
+        workdir.run_with_key("scan DEMO -o json --redact", "one").rows()
+    );
 }

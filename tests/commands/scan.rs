@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use crate::desk::{Desk, assert_refused, cluster};
+use crate::workdir::{Workdir, assert_refused, cluster};
 
 #[test]
 fn the_uid_incident_is_sixteen_findings_with_six_causes() {
-    let report = Desk::new().run("scan DEMO -o json --check uid-duplicate,uid-missing").exits(0).report();
+    let report = Workdir::new().run("scan DEMO -o json --check uid-duplicate,uid-missing").exits(0).report();
     let findings = report["findings"].as_array().unwrap();
     let of = |check| findings.iter().filter(|finding| finding["check"] == check).count();
     assert_eq!((of("uid-duplicate"), of("uid-missing")), (4, 12));
@@ -15,8 +15,8 @@ fn the_uid_incident_is_sixteen_findings_with_six_causes() {
 
 #[test]
 fn a_namespace_narrows_the_report_but_not_the_comparison() {
-    let run =
-        Desk::new().run("scan DEMO -o json -n clusters-* --exclude-namespace *-amber,*-cedar --skip-check uid-missing");
+    let run = Workdir::new()
+        .run("scan DEMO -o json -n clusters-* --exclude-namespace *-amber,*-cedar --skip-check uid-missing");
     assert_eq!(run.rows().len(), 2);
     assert!(run.rows().iter().all(|row| row.starts_with("uid-duplicate Deployment clusters-birch/")));
     assert_eq!(run.status("pv-recycle-failed").0, "skipped");
@@ -24,26 +24,27 @@ fn a_namespace_narrows_the_report_but_not_the_comparison() {
 
 #[test]
 fn a_mistyped_namespace_is_not_called_clean() {
-    assert!(Desk::new().run("scan DEMO -n shpo").exits(0).stdout.contains("Nothing was checked"));
+    assert!(Workdir::new().run("scan DEMO -n shpo").exits(0).stdout.contains("Nothing was checked"));
 }
 
 #[test]
 fn fail_on_sets_the_exit_code_and_an_incomplete_scan_wins() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let whole = cluster("a", 1, &["shop/pinned"]);
-    desk.write("whole.json", &whole).write("cut.json", &whole[..whole.len() - 30]);
-    desk.run("scan whole.json").exits(0);
-    desk.run("scan whole.json --fail-on high").exits(0);
-    desk.run("scan whole.json --fail-on medium").exits(1);
-    assert_eq!(desk.run("scan whole.json cut.json --fail-on low -o json").exits(3).report()["complete"], false);
+    workdir.write("whole.json", &whole).write("cut.json", &whole[..whole.len() - 30]);
+    workdir.run("scan whole.json").exits(0);
+    workdir.run("scan whole.json --fail-on high").exits(0);
+    workdir.run("scan whole.json --fail-on medium").exits(1);
+    assert_eq!(workdir.run("scan whole.json cut.json --fail-on low -o json").exits(3).report()["complete"], false);
 }
 
 #[test]
 fn ids_depend_on_the_cluster_and_not_on_the_rest_of_the_scan() {
-    let desk = Desk::new();
-    desk.write("a.json", cluster("a", 1, &["shop/pinned"]))
+    let workdir = Workdir::new();
+    workdir
+        .write("a.json", cluster("a", 1, &["shop/pinned"]))
         .write("b.json", cluster("a", 2, &["shop/pinned", "shop/web"]));
-    let id = |line| desk.run(line).report()["findings"][0]["id"].clone();
+    let id = |line| workdir.run(line).report()["findings"][0]["id"].clone();
     assert_eq!(
         id("scan a.json -o json --cluster-name prod"),
         id("scan b.json -o json --cluster-name prod --check node-*")
@@ -53,18 +54,19 @@ fn ids_depend_on_the_cluster_and_not_on_the_rest_of_the_scan() {
 
 #[test]
 fn one_scan_writes_every_report_and_leaves_nothing_else() {
-    let desk = Desk::new();
-    let printed = desk.run("scan DEMO -o json --report a.json --report b.HTML --report c-{date}.csv").exits(0).stdout;
-    assert_eq!(desk.bytes("a.json"), printed.as_bytes());
-    let [_, _, dated] = &desk.files()[..] else { panic!("{:?}", desk.files()) };
+    let workdir = Workdir::new();
+    let printed =
+        workdir.run("scan DEMO -o json --report a.json --report b.HTML --report c-{date}.csv").exits(0).stdout;
+    assert_eq!(workdir.bytes("a.json"), printed.as_bytes());
+    let [_, _, dated] = &workdir.files()[..] else { panic!("{:?}", workdir.files()) };
     assert!(dated["c-".len()..dated.len() - ".csv".len()].parse::<jiff::civil::Date>().is_ok(), "{dated}");
 }
 
 #[test]
 fn wrong_usage_is_refused_before_anything_is_read_or_written() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let dump = cluster("a", 1, &[]);
-    desk.write("dump.json", &dump).write("old.csv", "old");
+    workdir.write("dump.json", &dump).write("old.csv", "old");
     for (line, words) in [
         ("scan absent.json --check uid-dupe", "no check matches `uid-dupe`"),
         ("scan absent.json --check uid-root --skip-check uid-*", "also skipped"),
@@ -76,21 +78,21 @@ fn wrong_usage_is_refused_before_anything_is_read_or_written() {
         ("snapshot dump.json DEMO", "is not a snapshot"),
         ("uids dump.json -o jira", "only table, csv, html and json"),
     ] {
-        assert_refused(desk.run(line), words);
+        assert_refused(workdir.run(line), words);
     }
-    assert_eq!(desk.files(), ["dump.json", "old.csv"]);
-    assert_eq!((desk.bytes("dump.json"), desk.bytes("old.csv")), (dump.into_bytes(), b"old".to_vec()));
+    assert_eq!(workdir.files(), ["dump.json", "old.csv"]);
+    assert_eq!((workdir.bytes("dump.json"), workdir.bytes("old.csv")), (dump.into_bytes(), b"old".to_vec()));
 }
 
 #[test]
 fn two_manifests_of_one_object_are_pointed_out_only_if_they_differ() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let manifest = |replicas| {
         format!("{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: web}}, spec: {{replicas: {replicas}}}}}")
     };
-    desk.write("base.yaml", manifest(1)).write("copy.yaml", manifest(1)).write("prod.yaml", manifest(3));
+    workdir.write("base.yaml", manifest(1)).write("copy.yaml", manifest(1)).write("prod.yaml", manifest(3));
     let notes =
-        |files| desk.run(&format!("scan -o json {files}")).exits(0).report()["clusters"][0]["notes"].to_string();
+        |files| workdir.run(&format!("scan -o json {files}")).exits(0).report()["clusters"][0]["notes"].to_string();
     assert_eq!(notes("base.yaml copy.yaml"), "null");
     assert!(notes("base.yaml prod.yaml").contains("Deployment web has several differing manifests"));
 }
@@ -109,9 +111,9 @@ fn a_closed_pipe_changes_neither_the_exit_code_nor_the_files() {
 
 #[test]
 fn a_snapshot_of_one_namespace_holds_no_other() {
-    let desk = Desk::new();
-    desk.run("snapshot shop.gz DEMO -n shop").exits(0);
-    let run = desk.run("scan shop.gz -o json").exits(0);
+    let workdir = Workdir::new();
+    workdir.run("snapshot shop.gz DEMO -n shop").exits(0);
+    let run = workdir.run("scan shop.gz -o json").exits(0);
     assert!(run.rows().iter().all(|row| row.contains(" shop/") || row.contains(" /")), "{:?}", run.rows());
-    assert_eq!(desk.run("scan shop.gz -o json -n shop").rows(), desk.run("scan DEMO -o json -n shop").rows());
+    assert_eq!(workdir.run("scan shop.gz -o json -n shop").rows(), workdir.run("scan DEMO -o json -n shop").rows());
 }

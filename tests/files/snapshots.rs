@@ -1,5 +1,8 @@
 //! A snapshot replays a scan, holds no secret, and opens in every later release.
 
+use std::collections::BTreeSet;
+
+use serde_json::Value;
 use serde_json::json;
 use testbed::samples;
 
@@ -81,4 +84,39 @@ fn a_newer_or_shortened_snapshot_is_refused_and_unknown_kinds_are_not() {
     assert_refused(scan("s", gzip(shortened)), "cut short");
     assert_refused(scan("s", &VERSION_1[..VERSION_1.len() - 1]), "cut short");
     scan("s", gzip(text.replacen("\"kinds\":{", "\"kinds\":{\"Gateway\":{\"whole\":true},", 1))).exits(0);
+}
+
+/// A check would take a field that an old snapshot lacks for one that is unset.
+#[test]
+fn a_snapshot_lists_every_field_that_the_first_release_did_not_save() {
+    fn paths(value: &Value, path: &str, all: &mut BTreeSet<String>) {
+        all.insert(path.to_owned());
+        value.as_array().into_iter().flatten().for_each(|element| paths(element, path, all));
+        value.as_object().into_iter().flatten().for_each(|(name, field)| paths(field, &format!("{path}.{name}"), all));
+    }
+    let lines = |snapshot: &[u8]| gunzip(snapshot).lines().map(|line| line.parse().unwrap()).collect::<Vec<Value>>();
+    let fields = |lines: &[Value]| {
+        let mut all = BTreeSet::new();
+        lines[2..].iter().for_each(|object| paths(object, object["kind"].as_str().unwrap(), &mut all));
+        all
+    };
+    let folder = Folder::new().with("all.yaml", include_str!("../live/every-field.yaml"));
+    folder.run(&["snapshot", "now.bin", "all.yaml"]).exits(0);
+    let (then, now) = (lines(include_bytes!("every-field-1.snapshot")), lines(&folder.read("now.bin")));
+    let listed = now[1]["coverage"]["fields"].as_array().unwrap();
+    for added in fields(&now).difference(&fields(&then)) {
+        assert!(listed.iter().any(|field| added.contains(field.as_str().unwrap())), "ADDED_FIELDS lacks {added}");
+    }
+    assert!(fields(&then).len() > 200);
+}
+
+#[test]
+fn a_check_says_what_an_old_snapshot_lacks() {
+    let folder = Folder::new();
+    folder.run(&["snapshot", "now.bin", samples("demo").to_str().unwrap()]).exits(0);
+    let older = gunzip(&folder.read("now.bin")).replacen("\"FailedKillPod\",", "", 1);
+    let folder = folder.with("older.bin", older).with("first.bin", VERSION_1);
+    let says_so =
+        |file| folder.scan(&[file, "--check", "pod-stuck-*"]).stdout.contains("saved no FailedKillPod events");
+    assert_eq!(["now.bin", "older.bin", "first.bin"].map(says_so), [false, true, false]);
 }

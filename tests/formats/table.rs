@@ -25,10 +25,24 @@ fn each_cause_is_one_row_and_the_summary_comes_last() {
 fn it_fits_80_columns() {
     for report in hostile_reports().chain([spread(400, 2)]) {
         let table = render(&report, "table");
-        // A command with a comment cannot be continued on the next line.
-        let is_fitting = |line: &str| display_width(line) <= 80 || line.contains('#');
-        assert!(table.lines().all(is_fitting), "{table}");
+        // Only a word that is too long for a line of its own may overflow.
+        let is_one_word = |line: &str| {
+            let words = line.trim_end_matches('\\').get(10..).unwrap_or(line).split_whitespace();
+            words.filter(|word| word.len() > 5).count() <= 1 || line.trim_start().starts_with('\'')
+        };
+        assert_eq!(table.lines().find(|line| display_width(line) > 80 && !is_one_word(line)), None);
     }
+}
+
+#[test]
+fn no_name_or_argument_is_split() {
+    let (name, patch) = ("long-name/".repeat(12), format!("'{{\"a b\": \"{}\"}}'", "c, ".repeat(40)));
+    let mut report = spread(1, 1);
+    report["findings"][0]["cause"] = json!(format!("image {name} cannot be pulled"));
+    report["findings"][0]["message"] = json!(format!("It needs {name} today."));
+    report["findings"][0]["verify"] = json!(format!("kubectl patch {name} --type=json -p {patch} --dry-run"));
+    let table = render(&report, "table");
+    assert_eq!((table.matches(&name).count(), table.matches(&patch).count()), (4, 1), "{table}");
 }
 
 #[test]

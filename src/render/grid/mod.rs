@@ -11,14 +11,14 @@ use itertools::Itertools;
 use serde::Serialize;
 
 pub use self::uids::{entries, rows_by_namespace, uid_text, verdict_word};
-use crate::report::{count, list_some};
+use crate::text::{count, list_some};
 
 /// Up to this many rows are shown one by one, so that each keeps its own values.
 const FEW_ROWS: usize = 8;
-const MOST_ROWS: usize = 40;
-const MOST_PANELS: usize = 8;
+const MAX_ROWS: usize = 40;
+const MAX_PANELS: usize = 8;
 /// How many members a folded row or column names.
-const MOST_NAMES: usize = 200;
+const MAX_NAMES: usize = 200;
 /// More than these are counted first, and named on request.
 const FEW_NAMES: usize = 4;
 const NODE: &str = "node";
@@ -105,18 +105,18 @@ impl Matrix {
     fn fold(self, columns_per_panel: usize) -> Grid {
         let mut alike = classes(&self.columns, |column| &column.cells);
         alike.sort_by_cached_key(|columns| Reverse(columns[0].cells.iter().filter(|cell| cell.is_odd).count()));
-        let shown = alike.len().min(columns_per_panel * MOST_PANELS);
+        let shown = alike.len().min(columns_per_panel * MAX_PANELS);
         let mut panels = alike[..shown].chunks(columns_per_panel).map(|columns| self.panel(columns)).collect_vec();
-        let is_cut = shown < alike.len() || panels.iter().any(|panel| panel.rows.len() > MOST_ROWS);
+        let is_cut = shown < alike.len() || panels.iter().any(|panel| panel.rows.len() > MAX_ROWS);
         for panel in &mut panels {
-            panel.rows.truncate(MOST_ROWS);
+            panel.rows.truncate(MAX_ROWS);
         }
         Grid {
             title: self.title,
             legend: legend(self.legend, &panels),
             panels,
             left_out: is_cut.then(|| {
-                format!("Only the {shown} columns and {MOST_ROWS} rows with most faults are shown; JSON has them all.")
+                format!("Only the {shown} columns and {MAX_ROWS} rows with most faults are shown; JSON has them all.")
             }),
         }
     }
@@ -175,9 +175,9 @@ fn heading<'a>(lines: impl Iterator<Item = &'a Line> + Clone, noun: &str) -> Hea
     let needs_size = names.len() > FEW_NAMES || noun == NODE;
     Heading {
         is_long: names.len() > FEW_NAMES,
-        unnamed: names.len().saturating_sub(MOST_NAMES),
-        names: names.into_iter().take(MOST_NAMES).cloned().collect(),
-        size: if needs_size { count(size, noun) } else { String::new() },
+        unnamed: names.len().saturating_sub(MAX_NAMES),
+        names: names.into_iter().take(MAX_NAMES).cloned().collect(),
+        size: if needs_size { count(size, noun).into() } else { String::new() },
     }
 }
 
@@ -200,6 +200,6 @@ impl Heading {
     /// Its members, with at most `most` named.
     pub fn members(&self, most: usize) -> String {
         let unnamed = std::iter::repeat_n("", self.unnamed);
-        list_some(self.names.iter().map(String::as_str).chain(unnamed), most.min(MOST_NAMES))
+        list_some(self.names.iter().map(String::as_str).chain(unnamed), most.min(MAX_NAMES)).into()
     }
 }

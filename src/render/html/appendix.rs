@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use super::MOST_LINES;
 use crate::render::{overview, phrases};
-use crate::report::{Finding, Report, Status, count};
+use crate::report::{Finding, Report, Status};
+use crate::text::count;
 
 pub fn asides(report: &Report) -> Vec<Value> {
     let row = |finding: &Finding| {

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use crate::render::phrases;
-use crate::report::{Finding, FixStep, Group, Report, Severity, Subject, count, printable};
+use crate::report::{Finding, FixStep, Group, Report, Severity, Subject};
+use crate::text::{count, printable};
 
 /// The script sets text without escaping it, so it is cleaned here.
 #[derive(Default, Serialize)]
@@ -87,7 +88,7 @@ impl<'a> CauseView<'a> {
         let cause = Subject { name: group.cause.to_owned(), ..Subject::default() };
         let about = report.about.get(group.check);
         Self {
-            anchor: format!("cause-{}", Finding::id_of("", group.check, &cause)),
+            anchor: format!("cause-{}", Finding::id_of("", group.check, cause.as_ref())),
             severity: group.severity,
             check: group.check.into(),
             headline: phrases::headline(group).into(),
@@ -128,24 +129,24 @@ impl<'a> CauseView<'a> {
 
 impl<'a> FindingView<'a> {
     fn new(report: &Report, finding: &'a Finding, is_symptom: bool) -> Self {
-        let step = |step| match step {
-            FixStep::Advice(advice) => Span::new((advice, false)),
-            FixStep::Command(command) => Span::new((command, true)),
+        let step = |step: &'a FixStep| match step {
+            FixStep::Advice(advice) => Span::new((&**advice, false)),
+            FixStep::Command(command) => Span { code: command.to_string().into(), ..Span::default() },
         };
         let fact = |(label, value): (&'a str, String)| Fact { label: label.into(), value: value.into() };
         Self {
             id: finding.id.as_str().into(),
             severity: finding.severity,
-            check: finding.check.as_str().into(),
+            check: finding.check[..].into(),
             cluster: finding.cluster.as_str().into(),
-            namespace: finding.subject.home().into(),
+            namespace: finding.subject.effective_namespace().into(),
             subject: phrases::subject(report, finding).into(),
-            note: if is_symptom { finding.cause.as_str().into() } else { Text::default() },
+            note: if is_symptom { finding.cause[..].into() } else { Text::default() },
             news: phrases::news([finding]),
-            message: finding.message.as_str().into(),
+            message: finding.message[..].into(),
             facts: phrases::facts(finding).into_iter().map(fact).collect(),
-            fix: finding.fix_steps().map(step).collect(),
-            verify: finding.verify.as_str().into(),
+            fix: finding.fix.0.iter().map(step).collect(),
+            verify: finding.verify.to_string().into(),
         }
     }
 }

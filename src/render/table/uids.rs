@@ -1,60 +1,58 @@
 //! The UID matrix and the list of pods, for a terminal.
 
-use comfy_table::{Attribute, Color, ColumnConstraint};
+use comfy_table::{Attribute, Color};
 use itertools::Itertools;
 
 use super::BOLD;
-use super::console::{Console, cell, separate_rows};
+use super::writer::{Writer, cell, separate_rows};
 use crate::render::grid::{Cell, Grid, Heading, Panel, Row};
-use crate::render::{Screen, uids};
+use crate::render::{Terminal, uids};
 use crate::report::Report;
 
 /// The room for row headings and own UIDs, and for each further column.
 const LEADING_WIDTH: usize = 38;
 const COLUMN_WIDTH: usize = 14;
 
-pub fn text(report: &Report, pods: bool, screen: Screen) -> String {
-    let mut console = Console::new(screen);
-    let columns = (usize::from(console.width).saturating_sub(LEADING_WIDTH) / COLUMN_WIDTH).clamp(1, 26);
-    super::heading(&mut console, report);
+pub fn text(report: &Report, pods: bool, terminal: Terminal) -> String {
+    let mut writer = Writer::new(terminal);
+    let columns = (usize::from(writer.width).saturating_sub(LEADING_WIDTH) / COLUMN_WIDTH).clamp(1, 26);
+    super::heading(&mut writer, report);
     for (cluster, matrix) in uids::matrices(report) {
         if report.clusters.len() > 1 {
-            console.gap();
-            console.styled(BOLD, cluster);
+            writer.gap();
+            writer.styled(BOLD, cluster);
         }
         let grid = if pods { Grid::of_pods(matrix) } else { Grid::of_uids(matrix, columns) };
         let show = if pods { list } else { lettered };
-        grid.panels.iter().for_each(|panel| show(&mut console, panel));
-        console.gap();
-        grid.legend.iter().chain(&grid.left_out).for_each(|line| console.line(line));
+        grid.panels.iter().for_each(|panel| show(&mut writer, panel));
+        writer.gap();
+        grid.legend.iter().chain(&grid.left_out).for_each(|line| writer.line(line));
     }
-    console.gap();
-    console.styled(BOLD, &uids::verdict(report));
-    console.into_text()
+    writer.gap();
+    writer.styled(BOLD, &uids::verdict(report));
+    writer.into_text()
 }
 
-fn list(console: &mut Console, panel: &Panel) {
+fn list(writer: &mut Writer, panel: &Panel) {
     let headings = panel.columns.iter().map(|column| column.members(1)).collect_vec();
-    let mut table = console.table([&panel.corner].into_iter().chain(&headings).map(String::as_str));
+    let mut table = writer.table([&panel.corner].into_iter().chain(&headings).map(String::as_str));
     table.add_rows(panel.rows.iter().map(|each| row(each, " ")));
-    console.show(&table);
+    writer.show(&table);
 }
 
 /// Workloads' names are too long to head a column, so letters stand for them.
-fn lettered(console: &mut Console, panel: &Panel) {
+fn lettered(writer: &mut Writer, panel: &Panel) {
     let Some((own, workloads)) = panel.columns.split_first() else { return };
     let letters = ('A'..='Z').take(workloads.len()).map(String::from).collect_vec();
-    console.gap();
+    writer.gap();
     for (letter, column) in letters.iter().zip(workloads) {
-        console.item(&format!("{letter}  "), &column.members(if column.is_long { 3 } else { column.names.len() }));
+        writer.item(&format!("{letter}  "), &column.members(if column.is_long { 3 } else { column.names.len() }));
     }
     let leading = [panel.corner.to_uppercase(), own.members(1).to_uppercase()];
-    let mut table = console.table(leading.iter().chain(&letters).map(String::as_str));
+    let mut table = writer.table(leading.iter().chain(&letters).map(String::as_str));
     separate_rows(&mut table);
-    let narrowest = ColumnConstraint::LowerBoundary(comfy_table::Width::Fixed(12));
-    table.set_constraints(vec![narrowest; panel.columns.len() + 1]);
     table.add_rows(panel.rows.iter().map(|each| row(each, "\n")));
-    console.show(&table);
+    writer.show(&table);
 }
 
 fn row(row: &Row, between: &str) -> Vec<comfy_table::Cell> {

@@ -1,11 +1,7 @@
 //! The few blocks that a ticket needs, in each tracker's markup, with cluster text kept inert.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use crate::render::phrases::spans;
-use crate::report::printable;
+use crate::text::{pattern, printable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Markup {
@@ -42,7 +38,7 @@ impl Markup {
 
     /// A block of one shell command.
     pub fn command(self, command: &str) -> String {
-        static CLOSER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)\{(noformat)").expect("it is valid"));
+        pattern!(CLOSER = r"(?i)\{(noformat)");
         let command = printable(command);
         match self {
             Self::Markdown => format!("{0}sh\n{command}\n{0}", fence(&command, 3)),

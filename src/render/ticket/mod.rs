@@ -1,23 +1,24 @@
 //! A bug report to paste into GitHub or Jira.
 
+mod body;
 mod markup;
-mod page;
 
 use std::iter::successors;
 
 use itertools::Itertools;
 pub use markup::Markup;
 
-use self::page::Page;
+use self::body::Body;
 use super::overview;
-use super::phrases::{self, lead, some_lines};
-use crate::report::{FixStep, Group, Report, Status, count, list_some};
+use super::phrases::{self, prefixed, some_lines};
+use crate::report::{FixStep, Group, Report, Status};
+use crate::text::{count, list_some};
 
 /// How long lists may be, from generous to tight. Causes are left out only when the tightest does not fit.
 const LIST_LENGTHS: [usize; 3] = [100, 20, 5];
 /// A ticket with more sections is not read.
-const MOST_SECTIONS: usize = 50;
-const MOST_LINES: usize = 10;
+const MAX_SECTIONS: usize = 50;
+const MAX_LINES: usize = 10;
 
 /// Makes tickets from one report.
 pub struct Tickets<'a> {
@@ -30,9 +31,9 @@ pub struct Tickets<'a> {
 impl<'a> Tickets<'a> {
     pub fn new(report: &'a Report) -> Self {
         let versions =
-            [some_lines(overview::clusters(report), MOST_LINES), some_lines(overview::scopes(report), MOST_LINES)]
+            [some_lines(overview::clusters(report), MAX_LINES), some_lines(overview::scopes(report), MAX_LINES)]
                 .concat();
-        let problems = some_lines(overview::problems(report), MOST_LINES);
+        let problems = some_lines(overview::problems(report), MAX_LINES);
         Self { report, versions, problems, notes: overview::brief_notes(&overview::notes(report)) }
     }
 
@@ -42,15 +43,15 @@ impl<'a> Tickets<'a> {
         let entry = |group: &Group<'_>| {
             format!("{}: {} ({})", group.severity, phrases::headline(group), phrases::reach(self.report, group))
         };
-        let index = groups.iter().take(MOST_SECTIONS).map(entry).collect_vec();
+        let index = groups.iter().take(MAX_SECTIONS).map(entry).collect_vec();
         let attempt = |(sections, most)| {
-            let mut page = Page::new(markup);
+            let mut body = Body::new(markup);
             match &groups[..] {
-                [only] => self.single(&mut page, only, most),
-                _ => self.several(&mut page, &groups, &index, sections, most),
+                [only] => self.single(&mut body, only, most),
+                _ => self.several(&mut body, &groups, &index, sections, most),
             }
-            self.asides(&mut page, most);
-            page
+            self.asides(&mut body, most);
+            body
         };
         let sections = index.len();
         let fewer_sections = successors(Some(sections), |more| Some(more * 3 / 4).filter(|fewer| *fewer > 0));
@@ -61,141 +62,141 @@ impl<'a> Tickets<'a> {
     /// The ticket for one cause.
     pub fn of(&self, group: &Group<'_>, markup: Markup) -> String {
         first_that_fits(LIST_LENGTHS.into_iter().map(|most| {
-            let mut page = Page::new(markup);
-            self.single(&mut page, group, most);
-            page
+            let mut body = Body::new(markup);
+            self.single(&mut body, group, most);
+            body
         }))
     }
 
-    fn single(&self, page: &mut Page, group: &Group<'_>, most: usize) {
-        page.heading(1, &phrases::headline(group));
-        self.warning(page);
-        page.heading(2, "Summary");
-        self.summary(page, group);
-        self.version(page);
-        self.body(page, 2, group, most);
+    fn single(&self, body: &mut Body, group: &Group<'_>, most: usize) {
+        body.heading(1, &phrases::headline(group));
+        self.warning(body);
+        body.heading(2, "Summary");
+        self.summary(body, group);
+        self.version(body);
+        self.body(body, 2, group, most);
     }
 
-    fn several(&self, page: &mut Page, groups: &[Group<'_>], index: &[String], sections: usize, most: usize) {
-        page.heading(1, &format!("Audit of {}", overview::title(self.report)));
-        self.warning(page);
-        page.heading(2, "Summary");
-        page.paragraph(&format!(
+    fn several(&self, body: &mut Body, groups: &[Group<'_>], index: &[String], sections: usize, most: usize) {
+        body.heading(1, &format!("Audit of {}", overview::title(self.report)));
+        self.warning(body);
+        body.heading(2, "Summary");
+        body.paragraph(&format!(
             "{} {}",
             overview::verdict(self.report, groups.len()),
             overview::coverage(self.report)
         ));
-        page.list(index.iter().cloned());
+        body.list(index.iter().cloned());
         if sections < groups.len() {
-            let unlisted = phrases::tally([(groups.len() - index.len(), "of them from this list too")], "");
-            page.paragraph(&format!(
+            let unlisted = phrases::nonzero_counts([(groups.len() - index.len(), "of them from this list too")], "");
+            body.paragraph(&format!(
                 "Left out to fit the tracker: the details of {}{}. The HTML report has them.",
                 count(groups.len() - sections, "cause"),
-                lead(", and ", &unlisted),
+                prefixed(", and ", &unlisted),
             ));
         }
-        self.version(page);
+        self.version(body);
         for group in &groups[..sections] {
-            if page.is_full() {
+            if body.is_full() {
                 return;
             }
-            page.heading(2, &phrases::headline(group));
-            self.summary(page, group);
-            self.body(page, 3, group, most);
+            body.heading(2, &phrases::headline(group));
+            self.summary(body, group);
+            self.body(body, 3, group, most);
         }
         let skipped = overview::reasons(self.report, &[Status::Skipped]);
         if !skipped.is_empty() {
-            page.heading(2, "Not checked");
+            body.heading(2, "Not checked");
             let lines = skipped.iter().map(|(reason, checks)| format!("{}: {reason}", list_some(checks, most)));
-            page.list(some_lines(lines, most));
+            body.list(some_lines(lines, most));
         }
     }
 
-    fn warning(&self, page: &mut Page) {
+    fn warning(&self, body: &mut Body) {
         if !self.problems.is_empty() {
-            page.block(&page.markup.strong("The scan was incomplete, so there may be more than is shown here."));
-            page.list(self.problems.iter().cloned());
+            body.block(&body.markup.strong("The scan was incomplete, so there may be more than is shown here."));
+            body.list(self.problems.iter().cloned());
         }
     }
 
-    fn version(&self, page: &mut Page) {
-        page.heading(2, "Version");
-        page.list(self.versions.iter().cloned());
+    fn version(&self, body: &mut Body) {
+        body.heading(2, "Version");
+        body.list(self.versions.iter().cloned());
         if self.report.redaction.is_some() {
-            page.paragraph(overview::REDACTED);
+            body.paragraph(overview::REDACTED);
         }
         if !self.notes.is_empty() {
-            page.heading(2, "Notes on what was read");
-            page.list(self.notes.iter().cloned());
+            body.heading(2, "Notes on what was read");
+            body.list(self.notes.iter().cloned());
         }
     }
 
-    fn summary(&self, page: &mut Page, group: &Group<'_>) {
-        let news = lead(" Since the baseline: ", &phrases::group_news(group));
+    fn summary(&self, body: &mut Body, group: &Group<'_>) {
+        let news = prefixed(" Since the baseline: ", &phrases::group_news(group));
         let (severity, spread, check) = (group.severity, phrases::spread(&group.findings), group.check);
         let stop = if news.is_empty() { "" } else { "." };
-        page.paragraph(&format!(
+        body.paragraph(&format!(
             "Severity {severity}: {spread}, found by the cluster-audit check {check}.{news}{stop}"
         ));
         if let Some(about) = self.report.about.get(group.check) {
-            page.block(&page.markup.prose(&about.why));
+            body.block(&body.markup.prose(&about.why));
         }
     }
 
-    fn body(&self, page: &mut Page, level: usize, group: &Group<'_>, most: usize) {
+    fn body(&self, body: &mut Body, level: usize, group: &Group<'_>, most: usize) {
         let Some(first) = group.findings.first() else { return };
         let example = phrases::subject(self.report, first);
-        page.heading(level, "Actual results");
-        page.paragraph(&format!("{example}: {}", first.message));
-        page.list(some_lines(phrases::facts(first).iter().map(|(label, value)| format!("{label}: {value}")), 50));
+        body.heading(level, "Actual results");
+        body.paragraph(&format!("{example}: {}", first.message));
+        body.list(some_lines(phrases::facts(first).iter().map(|(label, value)| format!("{label}: {value}")), 50));
         if let Some(about) = self.report.about.get(group.check) {
-            page.heading(level, "Expected results");
-            page.block(&page.markup.prose(&about.expected));
+            body.heading(level, "Expected results");
+            body.block(&body.markup.prose(&about.expected));
         }
-        page.heading(level, "Affected objects");
-        let named = |finding| phrases::subject(self.report, finding) + &lead(": ", &phrases::news([finding]));
-        page.list(some_lines(group.findings.iter().copied().map(named), most));
+        body.heading(level, "Affected objects");
+        let named = |finding| phrases::subject(self.report, finding) + &prefixed(": ", &phrases::news([finding]));
+        body.list(some_lines(group.findings.iter().copied().map(named), most));
         if !group.symptoms.is_empty() {
-            page.heading(level, "Symptoms");
+            body.heading(level, "Symptoms");
             let symptom = |finding| format!("{}; {} ({})", named(finding), finding.cause, finding.check);
-            page.list(some_lines(phrases::symptoms(group).map(symptom), most));
+            body.list(some_lines(phrases::symptoms(group).map(symptom), most));
         }
         if !first.verify.is_empty() {
-            page.heading(level, "How to confirm");
-            page.command(&first.verify);
+            body.heading(level, "How to confirm");
+            body.command(&first.verify);
         }
-        page.heading(level, "Suggested fix");
+        body.heading(level, "Suggested fix");
         if group.findings.len() > 1 {
-            page.paragraph(&format!("For {example}; the HTML and CSV reports have each object's own commands."));
+            body.paragraph(&format!("For {example}; the HTML and CSV reports have each object's own commands."));
         }
-        for step in first.fix_steps() {
+        for step in &first.fix.0 {
             match step {
-                FixStep::Advice(advice) => page.paragraph(advice),
-                FixStep::Command(command) => page.command(command),
+                FixStep::Advice(advice) => body.paragraph(advice),
+                FixStep::Command(command) => body.command(command),
             }
         }
     }
 
     /// What the report holds besides open findings.
-    fn asides(&self, page: &mut Page, most: usize) {
+    fn asides(&self, body: &mut Body, most: usize) {
         let report = self.report;
         let remarks = overview::comparison(report).into_iter().chain(overview::hidden(report));
         let remarks = remarks.chain(some_lines(&report.waiver_notices, most)).collect_vec();
         if !remarks.is_empty() {
-            page.heading(2, "About this scan");
-            page.list(remarks);
+            body.heading(2, "About this scan");
+            body.list(remarks);
         }
         for aside in overview::asides(report) {
-            page.heading(2, &format!("{}: {}", aside.title, aside.meaning));
+            body.heading(2, &format!("{}: {}", aside.title, aside.meaning));
             let lines = aside.findings.iter().map(|finding| {
                 let (subject, waiver) = (phrases::subject(report, finding), phrases::waiver(finding));
-                format!("{subject}; {} ({}){}", finding.cause, finding.check, lead(". Waiver: ", &waiver))
+                format!("{subject}; {} ({}){}", finding.cause, finding.check, prefixed(". Waiver: ", &waiver))
             });
-            page.list(some_lines(lines, most.min(MOST_LINES)));
+            body.list(some_lines(lines, most.min(MAX_LINES)));
         }
     }
 }
 
-fn first_that_fits(attempts: impl Iterator<Item = Page>) -> String {
-    attempts.find_or_last(|page| !page.is_full()).map(Page::finish).unwrap_or_default()
+fn first_that_fits(attempts: impl Iterator<Item = Body>) -> String {
+    attempts.find_or_last(|body| !body.is_full()).map(Body::finish).unwrap_or_default()
 }

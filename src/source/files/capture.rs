@@ -6,12 +6,12 @@ use jiff::fmt::strtime;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
 
-use super::split::pattern;
 use crate::inventory::Origin;
 use crate::model::Time;
+use crate::text::pattern;
 
 // troubleshoot.sh saves JSON, and sos what `kubectl version` or `oc version` prints.
-pattern!(SERVER_VERSION = r#"(?:"gitVersion": *"|(?:Server|Kubernetes) Version: (?:.*GitVersion:")?)(v\d[\w.+-]*)"#);
+pattern!(bytes SERVER_VERSION = r#"(?:"gitVersion": *"|(?:Server|Kubernetes) Version: (?:.*GitVersion:")?)(v\d[\w.+-]*)"#);
 
 #[derive(Default)]
 pub struct Capture {

@@ -35,7 +35,7 @@ const HOST_FOLDERS: &[&str] =
 
 /// What a file, or a part of one, holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Holds {
+pub enum Content {
     Kind(Kind),
     /// Nothing that has a model.
     Unrelated,
@@ -43,7 +43,7 @@ pub enum Holds {
     Unknown,
 }
 
-impl Holds {
+impl Content {
     pub fn kind(self) -> Option<Kind> {
         if let Self::Kind(kind) = self { Some(kind) } else { None }
     }
@@ -83,49 +83,49 @@ pub enum Role {
     /// The end of an output that was too long for the collector.
     Tail,
     /// Logs and the like, which are never opened.
-    PassedOver,
+    Ignored,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Place {
+pub struct PathHints {
     pub role: Role,
     /// Known only in a collector's layout.
-    pub holds: Holds,
+    pub content_kind: Content,
     /// The namespace that a list here was asked for.
     pub namespace: Option<String>,
     /// The kind of an object here that names none.
     pub likely_kind: Option<Kind>,
 }
 
-impl Place {
+impl PathHints {
     pub fn of(at: &Location) -> Self {
         let steps = at.steps().iter().map(String::as_str).collect_vec();
         let Some((name, folders)) = steps.split_last() else { return Self::default() };
         let file = stem(name);
         let known = sos(folders, name).or_else(|| match at.naming() {
-            Naming::Other if !at.is_given() => Some(Self::with_role(Role::PassedOver)),
+            Naming::Other if !at.is_given() => Some(Self::with_role(Role::Ignored)),
             Naming::Archive => None,
             _ => inspect(folders, file).or_else(|| support_bundle(folders, file)).or_else(|| insights(folders, name)),
         });
         let mut place = known.unwrap_or_else(|| loose(folders, file));
-        place.likely_kind = place.likely_kind.or(place.holds.kind());
-        if !at.is_given() && is_passed_over(at, place.holds != Holds::Unknown) {
-            place.role = Role::PassedOver;
+        place.likely_kind = place.likely_kind.or(place.content_kind.kind());
+        if !at.is_given() && is_ignored(at, place.content_kind != Content::Unknown) {
+            place.role = Role::Ignored;
         }
         place
     }
 
     /// What the layout, or else the name, says that the file holds.
-    pub fn promise(&self) -> Holds {
-        self.holds.or(self.likely_kind.map_or(Holds::Unknown, Holds::Kind))
+    pub fn expected_content(&self) -> Content {
+        self.content_kind.or(self.likely_kind.map_or(Content::Unknown, Content::Kind))
     }
 
     fn with_role(role: Role) -> Self {
-        Self { role, holds: Holds::Unrelated, ..Self::default() }
+        Self { role, content_kind: Content::Unrelated, ..Self::default() }
     }
 
-    fn new(holds: Holds, namespace: Option<&str>) -> Self {
-        Self { holds, namespace: namespace.map(str::to_owned), ..Self::default() }
+    fn new(content_kind: Content, namespace: Option<&str>) -> Self {
+        Self { content_kind, namespace: namespace.map(str::to_owned), ..Self::default() }
     }
 }
 
@@ -139,7 +139,7 @@ pub fn nested_cluster(at: &Location) -> Option<&str> {
     })
 }
 
-fn is_passed_over(at: &Location, is_in_layout: bool) -> bool {
+fn is_ignored(at: &Location, is_in_layout: bool) -> bool {
     let is_tooling = |step: &String| step.starts_with('.') || step == "__MACOSX";
     let is_host_copy = |(parent, folder): (&String, &String)| {
         matches!((parent.as_str(), folder.as_str()), ("etc", "kubernetes") | ("var" | "usr", "lib") | ("usr", "share"))
@@ -160,50 +160,52 @@ fn is_passed_over(at: &Location, is_in_layout: bool) -> bool {
 }
 
 /// `oc adm inspect`, and so must-gather and `hypershift dump`.
-fn inspect(folders: &[&str], file: &str) -> Option<Place> {
+fn inspect(folders: &[&str], file: &str) -> Option<PathHints> {
     let is_group =
         |name: &str| name.contains('.') || ["core", "apps", "batch", "policy", "autoscaling"].contains(&name);
     Some(match *folders {
-        [.., "namespaces", _, "pods", pod] if pod == file => Place::new(Holds::Kind(Kind::Pod), None),
-        [.., "namespaces", _, "pods", _] => Place::new(Holds::Unrelated, None),
+        [.., "namespaces", _, "pods", pod] if pod == file => PathHints::new(Content::Kind(Kind::Pod), None),
+        [.., "namespaces", _, "pods", _] => PathHints::new(Content::Unrelated, None),
         [.., "namespaces", namespace, group] if is_group(group) => {
-            Place::new(Holds::in_group(group, file), Some(namespace))
+            PathHints::new(Content::in_group(group, file), Some(namespace))
         }
-        [.., "namespaces", _, group, plural] if is_group(group) => Place::new(Holds::in_group(group, plural), None),
-        [.., "cluster-scoped-resources", group] => Place::new(Holds::in_group(group, file), None),
+        [.., "namespaces", _, group, plural] if is_group(group) => {
+            PathHints::new(Content::in_group(group, plural), None)
+        }
+        [.., "cluster-scoped-resources", group] => PathHints::new(Content::in_group(group, file), None),
         [.., "cluster-scoped-resources", group, plural] => {
             // By itself, `inspect` saves just the objects that it was asked for.
             let is_gathered = !folders.iter().any(|folder| folder.starts_with("inspect.local"));
             let role = if is_gathered && GATHERED_WHOLE.contains(&plural) { Role::OneOfAll } else { Role::Objects };
-            Place { role, ..Place::new(Holds::in_group(group, plural), None) }
+            PathHints { role, ..PathHints::new(Content::in_group(group, plural), None) }
         }
-        _ if file == "timestamp" => Place::with_role(Role::Time),
+        _ if file == "timestamp" => PathHints::with_role(Role::Time),
         _ => return None,
     })
 }
 
 /// troubleshoot.sh.
-fn support_bundle(folders: &[&str], file: &str) -> Option<Place> {
-    let custom = |name: &str| if name.contains('.') { Holds::of_resource(name) } else { Holds::Unrelated };
+fn support_bundle(folders: &[&str], file: &str) -> Option<PathHints> {
+    let custom = |name: &str| if name.contains('.') { Content::of_resource(name) } else { Content::Unrelated };
     Some(match *folders {
-        [.., "cluster-resources", "custom-resources"] => Place::new(custom(file), None),
-        [.., "cluster-resources", "custom-resources", name] => Place::new(custom(name), Some(file)),
-        [.., "cluster-resources", name] => Place::new(Holds::named(name), Some(file)),
+        [.., "cluster-resources", "custom-resources"] => PathHints::new(custom(file), None),
+        [.., "cluster-resources", "custom-resources", name] => PathHints::new(custom(name), Some(file)),
+        [.., "cluster-resources", name] => PathHints::new(Content::named(name), Some(file)),
         [.., "cluster-resources"] => match file.strip_suffix("-errors") {
-            Some(name) => Place { role: Role::Errors, ..Place::new(Holds::named(name), None) },
-            None => Place::new(Holds::named(file), None),
+            Some(name) => PathHints { role: Role::Errors, ..PathHints::new(Content::named(name), None) },
+            None => PathHints::new(Content::named(file), None),
         },
-        [.., "cluster-info"] if file == "cluster_version" => Place::with_role(Role::Version),
+        [.., "cluster-info"] if file == "cluster_version" => PathHints::with_role(Role::Version),
         _ => return None,
     })
 }
 
 /// The Insights operator, whose objects seldom name their kind.
-fn insights(folders: &[&str], name: &str) -> Option<Place> {
+fn insights(folders: &[&str], name: &str) -> Option<PathHints> {
     let file = name.strip_suffix(".json")?;
-    let holds = match *folders {
+    let content_kind = match *folders {
         [.., "config", folder @ ("node" | "clusteroperator")] => {
-            return Some(Place { role: Role::OneOfAll, ..Place::new(Holds::named(folder), None) });
+            return Some(PathHints { role: Role::OneOfAll, ..PathHints::new(Content::named(folder), None) });
         }
         [.., "config"] if file == "version" => Kind::ClusterVersion,
         [.., "config"] if file == "infrastructure" => Kind::Infrastructure,
@@ -212,11 +214,11 @@ fn insights(folders: &[&str], name: &str) -> Option<Place> {
         }
         _ => return None,
     };
-    Some(Place::new(Holds::Kind(holds), None))
+    Some(PathHints::new(Content::Kind(content_kind), None))
 }
 
 /// sos names each file after the command that made it, with `_` for spaces.
-fn sos(folders: &[&str], name: &str) -> Option<Place> {
+fn sos(folders: &[&str], name: &str) -> Option<PathHints> {
     let start = folders.iter().rposition(|folder| ["sos_commands", "sos_strings"].contains(folder))?;
     let command = name.trim_end_matches(".tailed");
     let words = command.split('_').collect_vec();
@@ -224,25 +226,25 @@ fn sos(folders: &[&str], name: &str) -> Option<Place> {
     let is_listing =
         words.contains(&"get") && words.iter().any(|word| word.ends_with("json") || word.ends_with("yaml"));
     Some(match folders[start + 1..] {
-        ["date"] if command == "date_--utc" => Place::with_role(Role::Time),
-        ["openshift", .., folder] if !is_client && stem(name) != name => Place::new(Holds::named(folder), None),
-        _ if is_client && words.last() == Some(&"version") => Place::with_role(Role::Version),
+        ["date"] if command == "date_--utc" => PathHints::with_role(Role::Time),
+        ["openshift", .., folder] if !is_client && stem(name) != name => PathHints::new(Content::named(folder), None),
+        _ if is_client && words.last() == Some(&"version") => PathHints::with_role(Role::Version),
         _ if is_client && is_listing => {
             let after = |flags: &[&str]| words.iter().skip_while(|word| !flags.contains(word)).nth(1).copied();
             let resource = words.last().filter(|word| !["json", "yaml"].contains(word)).copied().or(after(&["get"]));
             let role = if command == name { Role::Objects } else { Role::Tail };
-            Place { role, ..Place::new(Holds::named(resource?), after(&["--namespace", "-n"])) }
+            PathHints { role, ..PathHints::new(Content::named(resource?), after(&["--namespace", "-n"])) }
         }
-        _ => Place::with_role(Role::PassedOver),
+        _ => PathHints::with_role(Role::Ignored),
     })
 }
 
 /// Anywhere else a name is only a hint.
-fn loose(folders: &[&str], file: &str) -> Place {
+fn loose(folders: &[&str], file: &str) -> PathHints {
     let folder = folders.last().copied().unwrap_or_default();
     let by_plural = |name: &str| kind_named(name).filter(|kind| !kind.name().eq_ignore_ascii_case(name));
-    let holds = if ["secrets", "configmaps"].contains(&file) { Holds::Unrelated } else { Holds::Unknown };
-    Place { holds, likely_kind: by_plural(file).or_else(|| by_plural(folder)), ..Place::default() }
+    let content_kind = if ["secrets", "configmaps"].contains(&file) { Content::Unrelated } else { Content::Unknown };
+    PathHints { content_kind, likely_kind: by_plural(file).or_else(|| by_plural(folder)), ..PathHints::default() }
 }
 
 /// The kind that a file or folder is named after, as in `pods`, `replication-controllers`, `resource-quota` or `pvs`.

@@ -22,21 +22,21 @@ const FREE_EXPANSION: i64 = 2 << 30;
 const EXPANSION_RATIO: i64 = 300;
 
 /// How much more one file may expand to, through all its layers.
-pub struct Allowance(Cell<i64>);
+pub struct ExpansionBudget(Cell<i64>);
 
-impl Allowance {
+impl ExpansionBudget {
     pub fn new() -> Self {
         Self(Cell::new(FREE_EXPANSION))
     }
 
     /// Wraps the file as it is stored: each byte read earns more.
     pub fn earn<R>(&self, stored: R) -> Metered<'_, R> {
-        Metered { inner: stored, allowance: self, per_byte: EXPANSION_RATIO }
+        Metered { inner: stored, budget: self, per_byte: EXPANSION_RATIO }
     }
 
     /// Wraps a decompressor.
     pub fn spend<R>(&self, expanded: R) -> Metered<'_, R> {
-        Metered { inner: expanded, allowance: self, per_byte: -1 }
+        Metered { inner: expanded, budget: self, per_byte: -1 }
     }
 
     pub fn check(&self) -> io::Result<()> {
@@ -50,16 +50,16 @@ impl Allowance {
 
 pub struct Metered<'a, R> {
     inner: R,
-    allowance: &'a Allowance,
+    budget: &'a ExpansionBudget,
     per_byte: i64,
 }
 
 impl<R: Read> Read for Metered<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.allowance.check()?;
+        self.budget.check()?;
         let length = self.inner.read(buffer)?;
         let change = self.per_byte.saturating_mul(length.try_into().unwrap_or(i64::MAX));
-        self.allowance.0.update(|left| left.saturating_add(change));
+        self.budget.0.update(|left| left.saturating_add(change));
         Ok(length)
     }
 }
@@ -72,9 +72,9 @@ impl<R: Seek> Seek for Metered<'_, R> {
 
 #[test]
 fn expansion_stops_at_the_allowance_which_stored_bytes_raise() {
-    let allowance = Allowance(Cell::new(0));
-    io::copy(&mut allowance.earn(&[0; 1000][..]), &mut io::sink()).unwrap();
-    assert!(io::copy(&mut allowance.spend(io::repeat(0).take(299_000)), &mut io::sink()).is_ok());
-    let error = io::copy(&mut allowance.spend(io::repeat(0)), &mut io::sink()).unwrap_err();
+    let budget = ExpansionBudget(Cell::new(0));
+    io::copy(&mut budget.earn(&[0; 1000][..]), &mut io::sink()).unwrap();
+    assert!(io::copy(&mut budget.spend(io::repeat(0).take(299_000)), &mut io::sink()).is_ok());
+    let error = io::copy(&mut budget.spend(io::repeat(0)), &mut io::sink()).unwrap_err();
     assert!(error.to_string().contains("300 times"), "{error}");
 }

@@ -5,11 +5,13 @@ use std::path::{Component, Path};
 
 use itertools::Itertools;
 
+use crate::text::{Fragment, Text};
+
 const TEXT_EXTENSIONS: &[&str] = &["json", "yaml", "yml", "jsonl", "ndjson"];
 const COMPRESSED_EXTENSIONS: &[&str] = &["gz", "xz", "bz2", "zst"];
 const ARCHIVE_EXTENSIONS: &[&str] = &["tar", "tgz", "txz", "zip", "7z", "rar"];
 /// People save anything under these, so the content decides.
-const VAGUE_EXTENSIONS: &[&str] = &["", "txt", "out", "dump", "snapshot", "snap"];
+const GENERIC_EXTENSIONS: &[&str] = &["", "txt", "out", "dump", "snapshot", "snap"];
 
 #[derive(Clone, Debug)]
 pub struct Location {
@@ -26,7 +28,7 @@ pub struct Location {
 pub enum Naming {
     JsonOrYaml,
     Archive,
-    Vague,
+    Generic,
     Other,
 }
 
@@ -78,7 +80,7 @@ impl Location {
         [
             (TEXT_EXTENSIONS, Naming::JsonOrYaml),
             (ARCHIVE_EXTENSIONS, Naming::Archive),
-            (VAGUE_EXTENSIONS, Naming::Vague),
+            (GENERIC_EXTENSIONS, Naming::Generic),
         ]
         .into_iter()
         .find_map(|(known, naming)| is_among(extension, known).then_some(naming))
@@ -95,10 +97,16 @@ impl fmt::Display for Location {
     }
 }
 
+impl Fragment for Location {
+    fn append_to(&self, text: &mut Text) {
+        self.to_string().append_to(text);
+    }
+}
+
 /// The name without the extensions of archives and text files.
 pub fn stem(name: &str) -> &str {
     let (rest, extension) = split_extension(name);
-    let known = [TEXT_EXTENSIONS, COMPRESSED_EXTENSIONS, ARCHIVE_EXTENSIONS, VAGUE_EXTENSIONS];
+    let known = [TEXT_EXTENSIONS, COMPRESSED_EXTENSIONS, ARCHIVE_EXTENSIONS, GENERIC_EXTENSIONS];
     let is_known = !extension.is_empty() && known.iter().any(|known| is_among(extension, known));
     if is_known && !rest.is_empty() { stem(rest) } else { name }
 }

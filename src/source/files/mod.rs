@@ -1,21 +1,21 @@
 //! Reads saved files: dumps of any collector, kubectl's output, manifests and snapshots.
 //!
-//! One thread finds the files (`walk`, `reader`) and cuts their text into objects (`split`). Batches of these (`feed`)
+//! One thread finds the files (`walk`, `reader`) and cuts their text into objects (`split`). Batches of these (`batcher`)
 //! are parsed on all cores (`decode`) and gathered by `cluster`. Only `layout` knows one collector from another.
 
+mod batch;
 mod capture;
 mod cluster;
 mod decode;
-mod feed;
 mod layout;
 mod limits;
+mod list_contents;
 mod location;
 mod omissions;
+mod other_clusters;
 mod reader;
 mod sniff;
 mod split;
-mod strangers;
-mod tally;
 mod walk;
 
 use std::num::NonZero;
@@ -26,51 +26,51 @@ use std::thread;
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 
-use self::cluster::Cluster;
-use self::feed::Batch;
+use self::batch::Batch;
+use self::cluster::ClusterFiles;
 use self::location::{Location, stem};
-use self::reader::{Haul, Reader};
-use self::strangers::{Strangers, unused_name};
+use self::other_clusters::{OtherClusters, unused_name};
+use self::reader::{Loaded, Reader};
 use super::lock;
 use crate::inventory::{Inventory, Wanted};
 
 /// More cannot be kept busy by the one thread that cuts.
-const MOST_PARSING_THREADS: usize = 16;
+const MAX_PARSING_THREADS: usize = 16;
 
-type Shared<'a> = Arc<Mutex<Cluster<'a>>>;
+type SharedCluster<'a> = Arc<Mutex<ClusterFiles<'a>>>;
 
 /// Reads the paths as one cluster, which comes first; clusters nested in them follow.
 pub fn read(paths: &[PathBuf], wanted: &Wanted) -> Result<Vec<Inventory>> {
-    let mut haul = gather(paths, wanted, &Strangers::default())?;
-    let mut strangers = Strangers::default();
-    for cluster in haul.clusters.values() {
-        strangers.add(&lock(cluster).identities);
+    let mut loaded = load(paths, wanted, &OtherClusters::default())?;
+    let mut other_clusters = OtherClusters::default();
+    for cluster in loaded.clusters.values() {
+        other_clusters.add(&lock(cluster).identities);
     }
-    if !strangers.is_empty() {
+    if !other_clusters.is_empty() {
         ensure!(
             !paths.iter().any(|path| is_pipe(path)),
             "the input has dumps of several clusters; scan each by itself"
         );
-        drop(haul);
-        haul = gather(paths, wanted, &strangers)?;
+        drop(loaded);
+        loaded = load(paths, wanted, &other_clusters)?;
     }
 
     let first_name = paths.first().map(|path| name_of(path)).unwrap_or_default();
-    let mut complaint = haul.refusal;
+    let mut first_error = loaded.unsupported;
     let mut inventories = Vec::new();
-    for (name, cluster) in haul.clusters {
-        let cluster = std::mem::replace(&mut *lock(&cluster), Cluster::new(wanted));
+    for (name, cluster) in loaded.clusters {
+        let cluster = std::mem::replace(&mut *lock(&cluster), ClusterFiles::new(wanted));
         let damage = cluster.first_damage().map(|sentence| sentence.trim_end_matches('.').to_owned());
-        complaint = complaint.or(damage);
+        first_error = first_error.or(damage);
         inventories.push(cluster.finish(if name.is_empty() { &first_name } else { &name }));
     }
-    if inventories.iter().all(Inventory::is_empty) && haul.snapshots.is_empty() {
+    if inventories.iter().all(Inventory::is_empty) && loaded.snapshots.is_empty() {
         let given = paths.iter().map(|path| location_of(path)).join(", ");
         let nothing = || format!("no Kubernetes objects to audit in {given}; {}", sniff::HOW_TO_SAVE);
-        bail!(complaint.map_or_else(nothing, |complaint| format!("nothing could be audited: {complaint}")));
+        bail!(first_error.map_or_else(nothing, |first_error| format!("nothing could be audited: {first_error}")));
     }
     inventories.retain(|inventory| !inventory.is_empty() || has_failures(inventory));
-    for snapshot in haul.snapshots {
+    for snapshot in loaded.snapshots {
         if !inventories.contains(&snapshot) {
             inventories.push(snapshot);
         }
@@ -83,17 +83,17 @@ pub fn read(paths: &[PathBuf], wanted: &Wanted) -> Result<Vec<Inventory>> {
     Ok(inventories)
 }
 
-fn gather<'a>(paths: &[PathBuf], wanted: &'a Wanted, strangers: &Strangers) -> Result<Haul<'a>> {
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_PARSING_THREADS);
+fn load<'a>(paths: &[PathBuf], wanted: &'a Wanted, other_clusters: &OtherClusters) -> Result<Loaded<'a>> {
+    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_PARSING_THREADS);
     let (batches, queue) = mpsc::sync_channel::<Batch>(2 * threads);
     let queue = Arc::new(Mutex::new(queue));
     thread::scope(move |scope| {
         for queue in std::iter::repeat_n(queue, threads) {
             scope.spawn(move || std::iter::from_fn(|| lock(&queue).recv().ok()).for_each(Batch::parse));
         }
-        let mut reader = Reader { wanted, strangers, batches, haul: Haul::default() };
+        let mut reader = Reader { wanted, other_clusters, batches, loaded: Loaded::default() };
         paths.iter().unique().try_for_each(|path| walk::walk(path, &mut reader))?;
-        Ok(reader.haul)
+        Ok(reader.loaded)
     })
 }
 

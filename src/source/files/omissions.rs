@@ -1,13 +1,13 @@
 //! Tells what the text of a file shows to be missing from the audit.
 
-use super::layout::Holds;
-use super::split::pattern;
+use super::layout::Content;
 use crate::model::{Custom, Kind};
+use crate::text::pattern;
 
-pattern!(NOT_SERVED = "the server doesn't have a resource type");
-pattern!(NOT_FOUND = r"\(NotFound\)");
-pattern!(RESOURCE = r#"([\w.-]+) is forbidden|resource "([\w/-]+)"|\(get ([\w.-]+)\)"#);
-pattern!(FROM_REQUEST = r"\bserver\b");
+pattern!(bytes NOT_SERVED = "the server doesn't have a resource type");
+pattern!(bytes NOT_FOUND = r"\(NotFound\)");
+pattern!(bytes RESOURCE = r#"([\w.-]+) is forbidden|resource "([\w/-]+)"|\(get ([\w.-]+)\)"#);
+pattern!(bytes FROM_REQUEST = r"\bserver\b");
 
 /// Whether the error message says that there was nothing to collect.
 pub fn is_not_served(message: &[u8]) -> bool {
@@ -15,15 +15,15 @@ pub fn is_not_served(message: &[u8]) -> bool {
 }
 
 /// What could not be read, given an error message and what its file should hold. `None` if it tells of no failed read.
-pub fn lost_to(message: &[u8], promised: Holds) -> Option<Holds> {
+pub fn lost_to(message: &[u8], expected: Content) -> Option<Content> {
     if NOT_FOUND.is_match(message) {
         return None;
     }
     let named = RESOURCE.captures(message).map(|found| {
         let (_, [resource]) = found.extract();
-        Holds::of_resource(&String::from_utf8_lossy(resource))
+        Content::of_resource(&String::from_utf8_lossy(resource))
     });
-    named.or_else(|| (promised != Holds::Unknown || FROM_REQUEST.is_match(message)).then_some(promised))
+    named.or_else(|| (expected != Content::Unknown || FROM_REQUEST.is_match(message)).then_some(expected))
 }
 
 /// For a manifest that passes as a custom resource but was written to make built-in objects: why they go unaudited.

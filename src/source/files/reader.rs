@@ -8,49 +8,50 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Result, anyhow, bail};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::cluster::{Cluster, File};
-use super::feed::{Batch, Feed};
-use super::layout::{self, Holds, Place, Role};
+use super::batch::{Batch, Batcher};
+use super::cluster::{ClusterFiles, File};
+use super::layout::{self, Content, PathHints, Role};
 use super::location::{Location, Naming};
+use super::other_clusters::OtherClusters;
 use super::split::{Window, split};
-use super::strangers::Strangers;
 use super::walk::Visitor;
-use super::{Shared, lock, sniff};
+use super::{SharedCluster, lock, sniff};
 use crate::inventory::{Inventory, Wanted};
 use crate::source::snapshot;
+use crate::text::text;
 
 /// All that was found under the paths.
 #[derive(Default)]
-pub struct Haul<'a> {
+pub struct Loaded<'a> {
     /// By name. The cluster that was asked for has none yet, and so comes first.
-    pub clusters: BTreeMap<String, Shared<'a>>,
+    pub clusters: BTreeMap<String, SharedCluster<'a>>,
     pub snapshots: Vec<Inventory>,
     /// About the first file that looked like a dump but cannot be audited.
-    pub refusal: Option<String>,
+    pub unsupported: Option<String>,
 }
 
 pub struct Reader<'a, 'b> {
     pub wanted: &'a Wanted,
-    pub strangers: &'b Strangers,
+    pub other_clusters: &'b OtherClusters,
     pub batches: SyncSender<Batch<'a>>,
-    pub haul: Haul<'a>,
+    pub loaded: Loaded<'a>,
 }
 
 impl<'a> Reader<'a, '_> {
-    fn cluster(&mut self, at: &Location) -> Shared<'a> {
-        let name = self.strangers.name_of(at).or_else(|| layout::nested_cluster(at)).unwrap_or_default();
-        let new = || Arc::new(Mutex::new(Cluster::new(self.wanted)));
-        self.haul.clusters.entry(name.to_owned()).or_insert_with(new).clone()
+    fn cluster(&mut self, at: &Location) -> SharedCluster<'a> {
+        let name = self.other_clusters.name_of(at).or_else(|| layout::nested_cluster(at)).unwrap_or_default();
+        let new = || Arc::new(Mutex::new(ClusterFiles::new(self.wanted)));
+        self.loaded.clusters.entry(name.to_owned()).or_insert_with(new).clone()
     }
 
     fn objects(&mut self, file: File, text: &mut Window, is_blank: bool) {
         let cluster = self.cluster(&file.at);
-        let mut feed = Feed::new(file, cluster.clone(), &self.batches);
-        if let Err(error) = split(text, &mut feed) {
+        let mut batcher = Batcher::new(file, cluster.clone(), &self.batches);
+        if let Err(error) = split(text, &mut batcher) {
             let start = &text.view()[..text.view().len().min(sniff::LENGTH)];
-            feed.stop(text.line_number(), &format!("cannot be read further: {}", reason(&error)), start);
+            batcher.stop(text.line_number(), &format!("cannot be read further: {}", reason(&error)), start);
         }
-        match feed.finish() {
+        match batcher.finish() {
             Some(file) if is_blank => lock(&cluster).blank_files.push(file),
             Some(file) => lock(&cluster).unusable(&file.at, &file.place, sniff::NO_SYNTAX),
             None => {}
@@ -60,7 +61,7 @@ impl<'a> Reader<'a, '_> {
 
 impl Visitor for Reader<'_, '_> {
     fn wants(&self, at: &Location) -> bool {
-        Place::of(at).role != Role::PassedOver
+        PathHints::of(at).role != Role::Ignored
     }
 
     fn file(&mut self, at: &Location, content: &mut dyn Read) -> Result<()> {
@@ -69,34 +70,34 @@ impl Visitor for Reader<'_, '_> {
         let outcome = content.by_ref().take(sniff::LENGTH as u64).read_to_end(&mut start);
         if snapshot::is_snapshot(&start) {
             let inventories = snapshot::read(BufReader::new(start.chain(content)), self.wanted);
-            self.haul.snapshots.extend(inventories.map_err(|error| anyhow!("{at} {error}"))?);
+            self.loaded.snapshots.extend(inventories.map_err(|error| anyhow!("{at} {error}"))?);
             return Ok(());
         }
         outcome?;
-        let place = Place::of(at);
-        if let Some(refusal) = sniff::refusal(&start) {
+        let place = PathHints::of(at);
+        if let Some(unsupported) = sniff::unsupported(&start) {
             if at.is_given() {
-                bail!("{at} {refusal}");
+                bail!("{at} {unsupported}");
             }
             // Collectors save tables on purpose, but not under such a name.
             if at.naming() == Naming::JsonOrYaml {
-                lock(&self.cluster(at)).unusable(at, &place, &refusal);
+                lock(&self.cluster(at)).unusable(at, &place, &unsupported);
             }
-            self.haul.refusal.get_or_insert_with(|| format!("{at} {refusal}"));
+            self.loaded.unsupported.get_or_insert_with(|| format!("{at} {unsupported}"));
             return Ok(());
         }
-        match (place.role, place.holds) {
+        match (place.role, place.content_kind) {
             (Role::Time, _) => lock(&self.cluster(at)).capture.read_times(&start),
             (Role::Version, _) => lock(&self.cluster(at)).capture.read_version(&start),
-            (Role::Errors, Holds::Kind(kind)) if !matches!(start.trim_ascii(), b"" | b"null" | b"[]" | b"{}") => {
-                let why = format!("{at} records that the collector could not read every {}.", kind.name());
-                lock(&self.cluster(at)).doubt(kind, why);
+            (Role::Errors, Content::Kind(kind)) if !matches!(start.trim_ascii(), b"" | b"null" | b"[]" | b"{}") => {
+                let why = text!("{} records that the collector could not read every {}.", at, kind);
+                lock(&self.cluster(at)).mark_partial(kind, why);
             }
-            (Role::Tail, holds) => {
-                lock(&self.cluster(at)).fail(at, holds, 1, format!("{at} is only the end of a longer output."));
+            (Role::Tail, content_kind) => {
+                lock(&self.cluster(at)).fail(at, content_kind, 1, text!("{} is only the end of a longer output.", at));
             }
             (Role::Errors, _) => {}
-            _ if is_promising(at, &place) || sniff::resembles_objects(&start) => {
+            _ if is_always_read(at, &place) || sniff::resembles_objects(&start) => {
                 let file = File { at: at.clone(), place };
                 self.objects(file, &mut Window::new(&mut start.chain(content)), sniff::is_blank(&start));
             }
@@ -110,8 +111,8 @@ impl Visitor for Reader<'_, '_> {
     }
 
     fn unreadable(&mut self, at: &Location, error: &io::Error) {
-        let sentence = format!("{at} cannot be read: {}.", reason(error));
-        lock(&self.cluster(at)).fail(at, Place::of(at).holds, 0, sentence);
+        let sentence = text!("{} cannot be read: {}.", at, reason(error));
+        lock(&self.cluster(at)).fail(at, PathHints::of(at).content_kind, 0, sentence);
     }
 
     fn link(&mut self, at: &Location, is_folder: bool) {
@@ -121,9 +122,9 @@ impl Visitor for Reader<'_, '_> {
             matches!(at.naming(), Naming::JsonOrYaml | Naming::Archive) && self.wants(at)
         };
         if is_missed {
-            let (cluster, sentence) = (self.cluster(at), format!("{at} is a link, and was not followed."));
-            match Place::of(at).holds {
-                Holds::Kind(kind) => lock(&cluster).doubt(kind, sentence),
+            let (cluster, sentence) = (self.cluster(at), text!("{} is a link, and was not followed.", at));
+            match PathHints::of(at).content_kind {
+                Content::Kind(kind) => lock(&cluster).mark_partial(kind, sentence),
                 _ => lock(&cluster).note(sentence),
             }
         }
@@ -131,8 +132,8 @@ impl Visitor for Reader<'_, '_> {
 }
 
 /// Whether the file is read whatever its start looks like.
-fn is_promising(at: &Location, place: &Place) -> bool {
-    at.is_given() || at.naming() == Naming::JsonOrYaml || place.holds.kind().is_some()
+fn is_always_read(at: &Location, place: &PathHints) -> bool {
+    at.is_given() || at.naming() == Naming::JsonOrYaml || place.content_kind.kind().is_some()
 }
 
 fn reason(error: &io::Error) -> String {

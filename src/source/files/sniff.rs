@@ -1,14 +1,14 @@
 //! Tells from the start of a file what it is, where its name does not.
 
-use super::split::pattern;
+use crate::text::pattern;
 
-pattern!(OBJECTS = r#"(?m)^[ \t-]*(apiVersion|kind): |^[\s\[]*\{\s*"(apiVersion|kind|items|metadata)" *:"#);
-pattern!(TABLE = r"\A(.*\n){0,3}(NAMESPACE|NAME|LAST SEEN) {2,}[A-Z]");
-pattern!(DESCRIPTION = r"\A(.*\n){0,3}Name:(\t| {2,})\S+\s*\n[A-Z]");
-pattern!(REPORT = r#"(?s)\A\s*\{\s*("schemaVersion" *:.*"clusters" *:|"(about|clusters)" *:.*"checks" *:)"#);
-pattern!(INTERNAL_TYPES = r#"\A\s*\{\s*"selfLink" *:[^\[]*"Items" *:"#);
-pattern!(COLOURED = r#"\x1b\[[\d;]*m"?(apiVersion|kind|items)"?\x1b"#);
-pattern!(BLANK = r"\A(\s|#.*|---|\.\.\.)*\z");
+pattern!(bytes OBJECTS = r#"(?m)^[ \t-]*(apiVersion|kind): |^[\s\[]*\{\s*"(apiVersion|kind|items|metadata)" *:"#);
+pattern!(bytes TABLE = r"\A(.*\n){0,3}(NAMESPACE|NAME|LAST SEEN) {2,}[A-Z]");
+pattern!(bytes DESCRIPTION = r"\A(.*\n){0,3}Name:(\t| {2,})\S+\s*\n[A-Z]");
+pattern!(bytes REPORT = r#"(?s)\A\s*\{\s*("schemaVersion" *:.*"clusters" *:|"(about|clusters)" *:.*"checks" *:)"#);
+pattern!(bytes INTERNAL_TYPES = r#"\A\s*\{\s*"selfLink" *:[^\[]*"Items" *:"#);
+pattern!(bytes COLOURED = r#"\x1b\[[\d;]*m"?(apiVersion|kind|items)"?\x1b"#);
+pattern!(bytes BLANK = r"\A(\s|#.*|---|\.\.\.)*\z");
 
 /// How much of a file is looked at.
 pub const LENGTH: usize = 4096;
@@ -27,7 +27,7 @@ pub fn resembles_objects(start: &[u8]) -> bool {
 }
 
 /// For text that people take for a dump but that cannot be audited: what it is, and what to do instead.
-pub fn refusal(start: &[u8]) -> Option<String> {
+pub fn unsupported(start: &[u8]) -> Option<String> {
     let what = if REPORT.is_match(start) {
         return Some("is a report, not a dump; show it with `cluster-audit render`".to_owned());
     } else if INTERNAL_TYPES.is_match(start) {

@@ -10,7 +10,7 @@ use lzma_rust2::XzReader;
 use walkdir::WalkDir;
 use zip::ZipArchive;
 
-use super::limits::{self, Allowance};
+use super::limits::{self, ExpansionBudget};
 use super::location::{Location, Naming};
 
 const TAR_BLOCK: u64 = 512;
@@ -35,8 +35,8 @@ pub fn is_stdin(path: &Path) -> bool {
 
 pub fn walk(path: &Path, visitor: &mut dyn Visitor) -> Result<()> {
     if is_stdin(path) {
-        let allowance = &Allowance::new();
-        return Unpacker { visitor, allowance }.open(&Location::stdin(), &mut allowance.earn(io::stdin().lock()), 0);
+        let budget = &ExpansionBudget::new();
+        return Unpacker { visitor, budget }.open(&Location::stdin(), &mut budget.earn(io::stdin().lock()), 0);
     }
     let root = Location::new(path);
     let unreadable = || format!("cannot read {root}");
@@ -70,20 +70,20 @@ pub fn walk(path: &Path, visitor: &mut dyn Visitor) -> Result<()> {
 }
 
 fn stored_file(at: &Location, file: File, visitor: &mut dyn Visitor) -> Result<()> {
-    let allowance = &Allowance::new();
-    let mut unpacker = Unpacker { visitor, allowance };
-    let mut file = allowance.earn(file);
+    let budget = &ExpansionBudget::new();
+    let mut unpacker = Unpacker { visitor, budget };
+    let mut file = budget.earn(file);
     let (head, _) = read_head(&mut file);
     // A zip file has its index at the end. One on disk is read in place.
-    if Packing::of(&head) == Packing::Zip && file.rewind().is_ok() {
+    if Container::of(&head) == Container::Zip && file.rewind().is_ok() {
         let outcome = unpacker.zip(at, file, 1);
-        return unpacker.settle(at, outcome);
+        return unpacker.report_damage(at, outcome);
     }
     unpacker.open(at, &mut head.chain(file), 0)
 }
 
 #[derive(PartialEq)]
-enum Packing {
+enum Container {
     Gzip,
     Xz,
     Zip,
@@ -92,7 +92,7 @@ enum Packing {
     None,
 }
 
-impl Packing {
+impl Container {
     fn of(head: &[u8]) -> Self {
         match head {
             [0x1f, 0x8b, ..] => Self::Gzip,
@@ -122,17 +122,17 @@ fn broken_tar() -> io::Error {
 /// Opens the layers of one stored file. An `io::Error` is damage to a layer; any other error ends the scan.
 struct Unpacker<'a> {
     visitor: &'a mut dyn Visitor,
-    allowance: &'a Allowance,
+    budget: &'a ExpansionBudget,
 }
 
 impl Unpacker<'_> {
     fn open(&mut self, at: &Location, content: &mut dyn Read, layers: usize) -> Result<()> {
         let outcome = self.unpack(at, content, layers);
-        self.settle(at, outcome)
+        self.report_damage(at, outcome)
     }
 
-    fn settle(&mut self, at: &Location, outcome: Result<()>) -> Result<()> {
-        if let Err(excess) = self.allowance.check() {
+    fn report_damage(&mut self, at: &Location, outcome: Result<()>) -> Result<()> {
+        if let Err(excess) = self.budget.check() {
             bail!("{at} is refused: {excess}; unpack it yourself if you trust it");
         }
         outcome.or_else(|error| error.downcast().map(|damage| self.visitor.unreadable(at, &damage)))
@@ -144,15 +144,15 @@ impl Unpacker<'_> {
         let (head, outcome) = read_head(content);
         outcome?;
         let mut content = head.chain(content);
-        let allowance = self.allowance;
-        match Packing::of(&head) {
-            Packing::Gzip => self.unpack(at, &mut allowance.spend(MultiGzDecoder::new(content)), layers + 1),
-            Packing::Xz => {
+        let budget = self.budget;
+        match Container::of(&head) {
+            Container::Gzip => self.unpack(at, &mut budget.spend(MultiGzDecoder::new(content)), layers + 1),
+            Container::Xz => {
                 let expanded = XzReader::new_mem_limit(io::BufReader::new(content), true, limits::XZ_MEMORY_KIB);
-                self.unpack(at, &mut allowance.spend(expanded), layers + 1)
+                self.unpack(at, &mut budget.spend(expanded), layers + 1)
             }
-            Packing::Tar => self.tar(at, &mut content, layers + 1),
-            Packing::Zip => {
+            Container::Tar => self.tar(at, &mut content, layers + 1),
+            Container::Zip => {
                 let mut whole = Vec::new();
                 let length = content.take(limits::HELD_ZIP_BYTES).read_to_end(&mut whole)? as u64;
                 ensure!(
@@ -161,9 +161,9 @@ impl Unpacker<'_> {
                 );
                 self.zip(at, Cursor::new(whole), layers + 1)
             }
-            Packing::Unsupported(format) if at.is_given() => bail!("{at} is packed with {format}; unpack it first"),
-            Packing::Unsupported(format) => Err(io::Error::other(format!("it is packed with {format}")).into()),
-            Packing::None => self.visitor.file(at, &mut content),
+            Container::Unsupported(format) if at.is_given() => bail!("{at} is packed with {format}; unpack it first"),
+            Container::Unsupported(format) => Err(io::Error::other(format!("it is packed with {format}")).into()),
+            Container::None => self.visitor.file(at, &mut content),
         }
     }
 
@@ -182,7 +182,7 @@ impl Unpacker<'_> {
             };
             if padding < TAR_BLOCK {
                 return Err(broken_tar().into());
-            } else if Packing::of(&head) != Packing::Tar {
+            } else if Container::of(&head) != Container::Tar {
                 // Reading on verifies a checksum around it.
                 return Ok(io::copy(content, &mut io::sink()).map(drop)?);
             }
@@ -214,7 +214,7 @@ impl Unpacker<'_> {
                 self.visitor.link(&inner, false);
             } else if entry.is_file() && self.visitor.wants(&inner) {
                 match archive.by_index(index) {
-                    Ok(entry) => self.open(&inner, &mut self.allowance.spend(entry), layers)?,
+                    Ok(entry) => self.open(&inner, &mut self.budget.spend(entry), layers)?,
                     Err(error) => self.visitor.unreadable(&inner, &error.into()),
                 }
             }

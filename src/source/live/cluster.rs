@@ -18,6 +18,7 @@ use super::resource::{Resource, is_built_in};
 use super::server::Server;
 use crate::inventory::{Inventory, KindCoverage, Wanted};
 use crate::model::{Kind, Object, api_group};
+use crate::text::{Text, text};
 
 pub struct Contents {
     pub inventory: Inventory,
@@ -181,8 +182,8 @@ impl Reader<'_> {
         let found = self.discovery.find(api_version, kind).await;
         let unread = match &found {
             Ok(Some(resource)) => self.resource(resource).await.coverage.failures.pop_first(),
-            Ok(None) => Some(format!("The cluster does not serve {name}.")),
-            Err(failure) => Some(format!("Cannot look up {name}: {failure}.")),
+            Ok(None) => Some(text!("The cluster does not serve {}.", name)),
+            Err(failure) => Some(text!("Cannot look up {}: {}.", name, failure.to_string())),
         };
         self.lister.builder().coverage.unread_owners.extend(unread.map(|why| (name.to_owned(), why)));
         found.ok().flatten()
@@ -190,15 +191,16 @@ impl Reader<'_> {
 }
 
 /// No `namespaces` means the whole cluster.
-fn sentence(verb: &str, resource: &Resource, namespaces: &[&str], failure: &Failure) -> String {
+fn sentence(verb: &'static str, resource: &Resource, namespaces: &[&str], failure: &Failure) -> Text {
+    let (verb, resource, why) = (Text::from(verb), resource.to_string(), failure.to_string());
     let place = match namespaces {
-        [] => "across the cluster".to_owned(),
-        [one] => format!("in namespace {one}"),
-        [first, others @ ..] => format!("in namespace {first} and {} more", others.len()),
+        [] => "across the cluster".into(),
+        [one] => text!("in namespace {}", Text::namespace(one)),
+        [first, others @ ..] => text!("in namespace {} and {} more", Text::namespace(first), others.len()),
     };
     if failure.is_missing_permission() {
-        format!("Forbidden: the permission to {verb} {resource} {place} is missing.")
+        text!("Forbidden: the permission to {} {} {} is missing.", verb, resource, place)
     } else {
-        format!("Cannot {verb} {resource} {place}: {failure}.")
+        text!("Cannot {} {} {}: {}.", verb, resource, place, why)
     }
 }

@@ -29,7 +29,7 @@ fn protobuf_and_json_readings_are_equal_with_every_modelled_field_set() {
     let json = read_all(&plane, |_| JSON);
     assert_eq!(protobuf.len(), json.len());
     for (protobuf, json) in protobuf.iter().zip(&json) {
-        assert_eq!(comparable(protobuf), comparable(json), "{}", json.reference());
+        assert_eq!(comparable(protobuf), comparable(json), "{:?}", json.reference());
     }
     let kinds: BTreeSet<_> = protobuf.iter().map(Object::kind).collect();
     assert_eq!(kinds, protobuf_kinds().collect());

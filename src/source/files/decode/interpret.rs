@@ -3,28 +3,28 @@
 use serde_json::Value;
 
 use super::lenient::Lenient;
-use super::{Damage, Found, Head, Hints, Piece, Syntax, read};
+use super::{Damage, Decoded, Hints, ObjectText, Syntax, TypeMeta, read};
 use crate::model::Kind;
-use crate::source::files::layout::Holds;
+use crate::source::files::layout::Content;
 
 pub struct Interpreter<'a> {
-    pub piece: &'a Piece,
+    pub object_text: &'a ObjectText,
     /// The best guess at where a fault lies, as a tree has no lines.
     pub line: usize,
 }
 
 impl Interpreter<'_> {
-    pub fn interpret(&self, tree: &Value, hints: Hints) -> Found {
-        let stated = Head { api_version: text_of(&tree["apiVersion"]), kind: text_of(&tree["kind"]) };
+    pub fn interpret(&self, tree: &Value, hints: Hints) -> Decoded {
+        let stated = TypeMeta { api_version: text_of(&tree["apiVersion"]), kind: text_of(&tree["kind"]) };
         if stated.kind == "Status" && tree["status"] == "Failure" {
             let message = format!("Error from server ({}): {}", text_of(&tree["reason"]), text_of(&tree["message"]));
-            return Found::Failure { line: self.line, message };
+            return Decoded::Failure { line: self.line, message };
         }
         // `kubectl get --output-watch-events` wraps each object.
         if stated.kind.is_empty() && tree["object"].is_object() {
             match tree["type"].as_str() {
                 Some("ADDED" | "MODIFIED" | "ERROR") => return self.interpret(&tree["object"], hints),
-                Some("DELETED") => return Found::Deletion,
+                Some("DELETED") => return Decoded::Deletion,
                 _ => {}
             }
         }
@@ -32,45 +32,53 @@ impl Interpreter<'_> {
         if is_list || tree.is_array() { self.list(tree, stated, hints) } else { self.object(tree, stated, hints) }
     }
 
-    fn list(&self, tree: &Value, head: Head, hints: Hints) -> Found {
+    fn list(&self, tree: &Value, head: TypeMeta, hints: Hints) -> Decoded {
         // kubectl sorts the keys, so a YAML list that lost its end also lost its kind.
-        if self.piece.syntax == Syntax::Yaml && !head.api_version.is_empty() && !head.is_list() {
+        if self.object_text.syntax == Syntax::Yaml && !head.api_version.is_empty() && !head.is_list() {
             let what = "ends a list without `kind: List`, so it is probably cut short";
-            return Found::Damage(Damage::new(self.piece.last_line(), what, Holds::Unknown, &self.piece.text));
+            return Decoded::Damage(Damage::new(
+                self.object_text.last_line(),
+                what,
+                Content::Unknown,
+                &self.object_text.text,
+            ));
         }
         let of_items = head.of_items();
         let hints = Hints { listed_as: of_items.as_ref(), ..hints };
         let items = tree.get("items").unwrap_or(tree).as_array().into_iter().flatten();
         let items = items.map(|item| self.interpret(item, hints)).collect();
-        Found::List { head, is_one_page: !text_of(&tree["metadata"]["continue"]).is_empty(), items }
+        Decoded::List { head, is_one_page: !text_of(&tree["metadata"]["continue"]).is_empty(), items }
     }
 
-    fn object(&self, tree: &Value, stated: Head, hints: Hints) -> Found {
+    fn object(&self, tree: &Value, stated: TypeMeta, hints: Hints) -> Decoded {
         let is_named = is_named(tree);
         let fits = |kind: &Kind| is_named && Kind::find(&stated.api_version, kind.name()).is_some();
-        let head = match hints.listed_as.cloned().or(hints.likely_kind.filter(fits).map(Head::of)) {
+        let head = match hints.listed_as.cloned().or(hints.likely_kind.filter(fits).map(TypeMeta::of)) {
             _ if !stated.kind.is_empty() => stated,
             Some(hinted) => hinted,
             None if is_named && !stated.api_version.is_empty() && tree["spec"].is_object() => {
-                return self.damage("has an object without a kind", Holds::Unknown);
+                return self.damage("has an object without a kind", Content::Unknown);
             }
-            None => return Found::Nothing,
+            None => return Decoded::Nothing,
         };
         if head.may_hold_secrets() || (head.is_list() && !is_named) {
-            return Found::Nothing;
+            return Decoded::Nothing;
         }
         // A reference to an object has a type too, and its name at the top.
-        let claims_to_be_one = head.is_complete() && head.holds() != Holds::Unrelated && tree.get("name").is_none();
+        let claims_to_be_one =
+            head.is_complete() && head.content_kind() != Content::Unrelated && tree.get("name").is_none();
         match read(&head, Lenient(tree)) {
             Ok(Some(found)) => found,
-            Ok(None) if claims_to_be_one => self.damage(&format!("has a {} without a name", head.kind), head.holds()),
-            Err(error) if is_named || claims_to_be_one => self.damage(&wrong_value(&error), head.holds()),
-            _ => Found::Nothing,
+            Ok(None) if claims_to_be_one => {
+                self.damage(&format!("has a {} without a name", head.kind), head.content_kind())
+            }
+            Err(error) if is_named || claims_to_be_one => self.damage(&wrong_value(&error), head.content_kind()),
+            _ => Decoded::Nothing,
         }
     }
 
-    fn damage(&self, what: &str, holds: Holds) -> Found {
-        Found::Damage(Damage::new(self.line, what, holds, &self.piece.text))
+    fn damage(&self, what: &str, content_kind: Content) -> Decoded {
+        Decoded::Damage(Damage::new(self.line, what, content_kind, &self.object_text.text))
     }
 }
 

@@ -3,30 +3,30 @@
 //! What a tool wrote is parsed once, straight into the model. Anything else, and whatever fails on that path, goes
 //! through a tree, which is slower and forgives more.
 
-mod head;
 mod interpret;
 mod lenient;
 mod tree;
+mod type_meta;
 
 use std::borrow::Cow;
 
-pub use head::Head;
 use interpret::Interpreter;
 use memchr::{memchr_iter, memmem};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+pub use type_meta::TypeMeta;
 
-use super::layout::Holds;
-use super::split::pattern;
+use super::layout::Content;
 use crate::model::{Custom, Kind, Object};
+use crate::text::pattern;
 
 /// Signs in damaged YAML, and what they suggest.
 const LIKELY_CAUSES: [(&str, &str); 2] =
     [(" {{", "a template has to be rendered first"), ("\n\t", "tabs cannot indent YAML")];
 
-pattern!(ANCHOR_OR_MERGE = r"[\s\[{,]&[\w.-]|<< *:");
-pattern!(JSON_MEMBER = r#""(metadata|items)""#);
-pattern!(OBJECT_FIELD = r#"\b(apiVersion|resourceVersion|ownerReferences)["']? *:"#);
+pattern!(bytes ANCHOR_OR_MERGE = r"[\s\[{,]&[\w.-]|<< *:");
+pattern!(bytes JSON_MEMBER = r#""(metadata|items)""#);
+pattern!(bytes OBJECT_FIELD = r#"\b(apiVersion|resourceVersion|ownerReferences)["']? *:"#);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Syntax {
@@ -35,7 +35,7 @@ pub enum Syntax {
 }
 
 /// The text of one document, or of one item of a list.
-pub struct Piece {
+pub struct ObjectText {
     pub syntax: Syntax,
     pub line: usize,
     pub text: Vec<u8>,
@@ -43,14 +43,14 @@ pub struct Piece {
     pub context: Vec<u8>,
 }
 
-pub enum Found {
+pub enum Decoded {
     Object(Object),
     Custom(Box<Custom>),
     /// With the items that were not cut out of it.
     List {
-        head: Head,
+        head: TypeMeta,
         is_one_page: bool,
-        items: Vec<Found>,
+        items: Vec<Decoded>,
     },
     Damage(Damage),
     /// The server's answer to a request that failed, in kubectl's words.
@@ -68,27 +68,27 @@ pub struct Damage {
     pub line: usize,
     /// Completes "FILE, line 3, ...". It never quotes the file, which may hold secrets.
     pub what: String,
-    pub holds: Holds,
+    pub content_kind: Content,
     /// Whether the text shows any sign of being a Kubernetes object.
     pub resembles_object: bool,
 }
 
 impl Damage {
-    pub fn new(line: usize, what: impl Into<String>, holds: Holds, text: &[u8]) -> Self {
-        Self { line, what: what.into(), holds, resembles_object: OBJECT_FIELD.is_match(text) }
+    pub fn new(line: usize, what: impl Into<String>, content_kind: Content, text: &[u8]) -> Self {
+        Self { line, what: what.into(), content_kind, resembles_object: OBJECT_FIELD.is_match(text) }
     }
 }
 
-/// What the surroundings of a piece say about it.
+/// What the surroundings of an object say about it.
 #[derive(Clone, Copy, Default)]
 pub struct Hints<'a> {
     /// The type that its list gives to all items.
-    pub listed_as: Option<&'a Head>,
+    pub listed_as: Option<&'a TypeMeta>,
     /// The kind that its path suggests, should it name none.
     pub likely_kind: Option<Kind>,
 }
 
-impl Piece {
+impl ObjectText {
     pub fn new(syntax: Syntax, line: usize, text: Vec<u8>) -> Self {
         Self { syntax, line, text, context: Vec::new() }
     }
@@ -109,9 +109,9 @@ impl Piece {
             && memmem::find(&self.text, b"resourceVersion:").is_some()
     }
 
-    pub fn decode(&self, hints: Hints) -> Found {
+    pub fn decode(&self, hints: Hints) -> Decoded {
         let mut found = self.parse(hints);
-        if let Found::Damage(damage) = &mut found
+        if let Decoded::Damage(damage) = &mut found
             && self.syntax == Syntax::Yaml
         {
             let cause = LIKELY_CAUSES.iter().find(|(sign, _)| memmem::find(&self.text, sign.as_bytes()).is_some());
@@ -120,12 +120,12 @@ impl Piece {
         found
     }
 
-    fn parse(&self, hints: Hints) -> Found {
-        let head = hints.listed_as.map_or_else(|| Cow::Owned(Head::peek(self.syntax, &self.text)), Cow::Borrowed);
+    fn parse(&self, hints: Hints) -> Decoded {
+        let head = hints.listed_as.map_or_else(|| Cow::Owned(TypeMeta::peek(self.syntax, &self.text)), Cow::Borrowed);
         // Dumps have large JSON files of other things, such as metrics, which are not worth a tree.
         let is_other_json = self.syntax == Syntax::Json && head.kind.is_empty() && !JSON_MEMBER.is_match(&self.text);
         if head.may_hold_secrets() || is_other_json {
-            return Found::Nothing;
+            return Decoded::Nothing;
         }
         // Checking first is much faster than a lossy conversion that finds nothing to do.
         let text = str::from_utf8(&self.text).map_or_else(|_| String::from_utf8_lossy(&self.text), Cow::Borrowed);
@@ -144,14 +144,17 @@ impl Piece {
             }
         }
         match self.tree(&text) {
-            Ok(tree) => Interpreter { piece: self, line }.interpret(&tree, hints),
-            Err((inner_line, what)) => {
-                Found::Damage(Damage::new(self.line + inner_line.saturating_sub(1), what, head.holds(), &self.text))
-            }
+            Ok(tree) => Interpreter { object_text: self, line }.interpret(&tree, hints),
+            Err((inner_line, what)) => Decoded::Damage(Damage::new(
+                self.line + inner_line.saturating_sub(1),
+                what,
+                head.content_kind(),
+                &self.text,
+            )),
         }
     }
 
-    fn is_plain(&self, head: &Head, text: &str) -> bool {
+    fn is_plain(&self, head: &TypeMeta, text: &str) -> bool {
         let needs_tree =
             || !self.context.is_empty() || ANCHOR_OR_MERGE.is_match(&self.text) || tree::deep_start(text).is_some();
         head.is_complete() && !head.is_list() && (self.syntax == Syntax::Json || !needs_tree())
@@ -179,15 +182,15 @@ impl Piece {
 }
 
 /// `None` if it has no name, as a kustomization or a kubeconfig has none.
-fn read<'de, D: Deserializer<'de>>(head: &Head, input: D) -> Result<Option<Found>, D::Error> {
+fn read<'de, D: Deserializer<'de>>(head: &TypeMeta, input: D) -> Result<Option<Decoded>, D::Error> {
     if let Some(kind) = Kind::find(&head.api_version, &head.kind) {
         let object = kind.read(input)?;
         let is_named = !(object.metadata().name.is_empty() && object.metadata().generate_name.is_empty());
-        return Ok(is_named.then_some(Found::Object(object)));
+        return Ok(is_named.then_some(Decoded::Object(object)));
     }
-    let Head { api_version, kind } = head.clone();
+    let TypeMeta { api_version, kind } = head.clone();
     let custom = Custom { api_version, kind, ..Custom::deserialize(input)? };
-    Ok((!custom.metadata.name.is_empty()).then(|| Found::Custom(Box::new(custom))))
+    Ok((!custom.metadata.name.is_empty()).then(|| Decoded::Custom(Box::new(custom))))
 }
 
 fn line_of(error: &yaml_serde::Error) -> usize {

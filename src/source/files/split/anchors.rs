@@ -3,13 +3,13 @@
 use std::collections::{BTreeSet, HashMap};
 use std::io;
 
-use super::pattern;
-use crate::source::files::decode::{Piece, Syntax};
+use crate::source::files::decode::{ObjectText, Syntax};
 use crate::source::files::limits::ANCHOR_BYTES;
+use crate::text::pattern;
 
 // These also match within strings, which costs a little time and changes no result.
-pattern!(ANCHOR = r"[\s\[{,]&[\w.-]+");
-pattern!(ALIAS = r"[\s\[{,]\*[\w.-]+");
+pattern!(bytes ANCHOR = r"[\s\[{,]&[\w.-]+");
+pattern!(bytes ALIAS = r"[\s\[{,]\*[\w.-]+");
 
 pub struct Anchors<'a> {
     /// The list's text up to its items.
@@ -25,8 +25,8 @@ impl<'a> Anchors<'a> {
         Self { start, definers: Vec::new(), by_name: names(&ANCHOR, start).map(|name| (name.to_vec(), None)).collect() }
     }
 
-    /// Makes a piece of the next item, whose dash is in column `margin`.
-    pub fn piece(&mut self, line: usize, mut item: Vec<u8>, margin: usize) -> io::Result<Piece> {
+    /// Prepares the next item, whose dash is in column `margin`.
+    pub fn object_text(&mut self, line: usize, mut item: Vec<u8>, margin: usize) -> io::Result<ObjectText> {
         let used: Vec<_> = names(&ALIAS, &item).filter_map(|name| self.by_name.get(name).copied()).collect();
         let with_needs = |definer: usize| self.definers[definer].1.iter().copied().chain([definer]);
         let needed: BTreeSet<_> = used.iter().copied().flatten().flat_map(with_needs).collect();
@@ -50,7 +50,7 @@ impl<'a> Anchors<'a> {
             // Without its dash, an item is an indented document.
             item[margin] = b' ';
         }
-        Ok(Piece { context, ..Piece::new(Syntax::Yaml, line, item) })
+        Ok(ObjectText { context, ..ObjectText::new(Syntax::Yaml, line, item) })
     }
 }
 

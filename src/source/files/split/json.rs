@@ -6,7 +6,7 @@ use memchr::{memchr_iter, memrchr};
 use serde::de::IgnoredAny;
 
 use super::{LOGS_START, Sink, Window, indent_of, resume};
-use crate::source::files::decode::{Piece, Syntax};
+use crate::source::files::decode::{ObjectText, Syntax};
 
 /// Why a value could not be cut out.
 enum Stop {
@@ -24,15 +24,15 @@ impl From<io::Error> for Stop {
 pub fn document(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
     let indent = indent_of(text.view());
     text.advance(indent);
-    let mut cutter = Cutter { line: text.line_number(), text, sink, kept: Vec::new() };
-    let outcome = if cutter.text.view().starts_with(b"[") { cutter.array() } else { cutter.object() };
-    let start = [&cutter.kept, cutter.text.ahead(4096)?].concat();
+    let mut splitter = Splitter { line: text.line_number(), text, sink, kept: Vec::new() };
+    let outcome = if splitter.text.view().starts_with(b"[") { splitter.array() } else { splitter.object() };
+    let start = [&splitter.kept, splitter.text.ahead(4096)?].concat();
     let line = match outcome {
         Ok(()) => return Ok(()),
         Err(Stop::Unreadable(error)) => return Err(error),
         Err(Stop::Invalid { line }) => line,
         // In JSON Lines, a line that was cut takes the following ones for its own values.
-        Err(Stop::CutShort) => cutter.line,
+        Err(Stop::CutShort) => splitter.line,
     };
     let goes_on = resume(text, |at, line| (at == indent && line.starts_with(b"{")) || line.starts_with(LOGS_START))?;
     match outcome {
@@ -42,7 +42,7 @@ pub fn document(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
     Ok(())
 }
 
-struct Cutter<'a, 'b> {
+struct Splitter<'a, 'b> {
     text: &'a mut Window<'b>,
     sink: &'a mut dyn Sink,
     line: usize,
@@ -50,10 +50,10 @@ struct Cutter<'a, 'b> {
     kept: Vec<u8>,
 }
 
-impl Cutter<'_, '_> {
+impl Splitter<'_, '_> {
     fn array(&mut self) -> Result<(), Stop> {
         self.items()?;
-        self.sink.close_list(Piece::bare_list(self.line));
+        self.sink.close_list(ObjectText::bare_list(self.line));
         Ok(())
     }
 
@@ -76,11 +76,11 @@ impl Cutter<'_, '_> {
             }
         }
         self.keep(b'}')?;
-        let piece = Piece::new(Syntax::Json, self.line, std::mem::take(&mut self.kept));
+        let object_text = ObjectText::new(Syntax::Json, self.line, std::mem::take(&mut self.kept));
         if is_list {
-            self.sink.close_list(piece);
+            self.sink.close_list(object_text);
         } else {
-            self.sink.piece(piece);
+            self.sink.object_text(object_text);
         }
         Ok(())
     }
@@ -101,7 +101,7 @@ impl Cutter<'_, '_> {
                 (Ok(length), _) => {
                     let mut item = Vec::new();
                     self.text.take(length, &mut item)?;
-                    self.sink.piece(Piece::new(Syntax::Json, line, item));
+                    self.sink.object_text(ObjectText::new(Syntax::Json, line, item));
                 }
                 (Err(Stop::Invalid { line }), Some(indent)) => self.skip_invalid_item(line, indent)?,
                 (Err(stop), _) => return Err(stop),

@@ -11,7 +11,8 @@ use std::io;
 use memchr::memmem;
 pub use window::Window;
 
-use super::decode::{Piece, Syntax};
+use super::decode::{ObjectText, Syntax};
+use crate::text::pattern;
 
 const LOGS_START: &[u8] = b"==== START logs for ";
 const LOGS_END: &[u8] = b"==== END logs for ";
@@ -21,13 +22,13 @@ const HELM_NOTES: &[u8] = b"NOTES:";
 /// Takes what the text is cut into, in order.
 pub trait Sink {
     /// A document, or an item of the open list.
-    fn piece(&mut self, piece: Piece);
+    fn object_text(&mut self, object_text: ObjectText);
 
     /// A list begins. `start` is its text up to the items.
     fn open_list(&mut self, syntax: Syntax, start: &[u8]);
 
     /// The open list ends. `envelope` is its text without the items.
-    fn close_list(&mut self, envelope: Piece);
+    fn close_list(&mut self, envelope: ObjectText);
 
     /// An item of the open list is not valid JSON at `line`, and was passed over. `start` is how it began.
     fn invalid_item(&mut self, line: usize, start: &[u8]);
@@ -42,23 +43,13 @@ pub trait Sink {
     fn error_message(&mut self, line: usize, message: &[u8]);
 }
 
-/// Compiles a pattern over bytes on first use.
-macro_rules! pattern {
-    ($name:ident = $pattern:expr) => {
-        static $name: std::sync::LazyLock<regex::bytes::Regex> = std::sync::LazyLock::new(|| {
-            regex::bytes::RegexBuilder::new($pattern).unicode(false).build().expect("the pattern is valid")
-        });
-    };
-}
-pub(super) use pattern;
-
 // YAML's flow style, templates and shell prompts also begin with brackets.
-pattern!(JSON_START = r#"\A[ \t]*(\{\s*("|\}|\z)|\[\s*(\]|\z|\{\s*("|\}|\z)))"#);
-pattern!(YAML_START = r#"\A(#.*\r)?\s*(-(\s|\z)|["']?[\w./<-]+["']? *:(\s|\z)|\{|\[\s*(\{|\z)|[&!]\S)"#);
-pattern!(ERROR_MESSAGE = r"\A(Error from server|error: |Error: |Unable to connect to|The connection to the server )");
+pattern!(bytes JSON_START = r#"\A[ \t]*(\{\s*("|\}|\z)|\[\s*(\]|\z|\{\s*("|\}|\z)))"#);
+pattern!(bytes YAML_START = r#"\A(#.*\r)?\s*(-(\s|\z)|["']?[\w./<-]+["']? *:(\s|\z)|\{|\[\s*(\{|\z)|[&!]\S)"#);
+pattern!(bytes ERROR_MESSAGE = r"\A(Error from server|error: |Error: |Unable to connect to|The connection to the server )");
 // What a terminal, a chat message or `2>&1` puts around the output.
 pattern!(
-    CHATTER = r"(?x) \A(
+    bytes TERMINAL_NOISE = r"(?x) \A(
         (?i:warning):\x20 | [IWEF]\d{4}\x20\d\d: | Cluster\x20info\x20dumped | No\x20resources\x20found
         # The fences of Markdown and Jira.
         | ``` | ~~~ | \{(code|noformat)(:\w[^}]*)?\}
@@ -93,14 +84,14 @@ fn other_line(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
     let content = line.trim_ascii();
     if ERROR_MESSAGE.is_match(line) {
         sink.error_message(number, line);
-    } else if CHATTER.is_match(line) {
+    } else if TERMINAL_NOISE.is_match(line) {
         // It can look like YAML, or end like JSON.
     } else if YAML_START.is_match(line) {
         return yaml::document(text, sink);
     } else if content == b"null" {
         // Go writes an empty list so.
         sink.open_list(Syntax::Json, b"");
-        sink.close_list(Piece::bare_list(number));
+        sink.close_list(ObjectText::bare_list(number));
     } else if !content.starts_with(b"#") && content.ends_with(b"}") && memmem::find(content, b"\":").is_some() {
         sink.invalid(number, line);
     }

@@ -5,17 +5,18 @@ use std::io;
 use memchr::memchr_iter;
 
 use super::anchors::Anchors;
-use super::{CHATTER, ERROR_MESSAGE, HELM_NOTES, JSON_START, LOGS_START, Sink, Window, indent_of, pattern};
-use crate::source::files::decode::{Piece, Syntax};
+use super::{ERROR_MESSAGE, HELM_NOTES, JSON_START, LOGS_START, Sink, TERMINAL_NOISE, Window, indent_of};
+use crate::source::files::decode::{ObjectText, Syntax};
+use crate::text::pattern;
 
-pattern!(KEY = r#"\A *["']?[\w-]+["']? *:(\s|\z)"#);
-pattern!(ITEMS_KEY = r#"\A *["']?items["']? *:\s*(#.*)?\s*\z"#);
+pattern!(bytes KEY = r#"\A *["']?[\w-]+["']? *:(\s|\z)"#);
+pattern!(bytes ITEMS_KEY = r#"\A *["']?items["']? *:\s*(#.*)?\s*\z"#);
 
 pub fn document(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
-    Cutter { first_line: text.line_number(), margin: indent_of(text.line()?), text, sink }.document()
+    Splitter { first_line: text.line_number(), margin: indent_of(text.line()?), text, sink }.document()
 }
 
-struct Cutter<'a, 'b> {
+struct Splitter<'a, 'b> {
     text: &'a mut Window<'b>,
     sink: &'a mut dyn Sink,
     first_line: usize,
@@ -23,7 +24,7 @@ struct Cutter<'a, 'b> {
     margin: usize,
 }
 
-impl Cutter<'_, '_> {
+impl Splitter<'_, '_> {
     fn document(&mut self) -> io::Result<()> {
         let margin = self.margin;
         let mut kept = Vec::new();
@@ -49,13 +50,13 @@ impl Cutter<'_, '_> {
             self.text.take(length, &mut kept)?;
         }
         if !is_list {
-            self.sink.piece(Piece::new(Syntax::Yaml, self.first_line, kept));
+            self.sink.object_text(ObjectText::new(Syntax::Yaml, self.first_line, kept));
         } else if kept.is_empty() {
-            self.sink.close_list(Piece::bare_list(self.first_line));
+            self.sink.close_list(ObjectText::bare_list(self.first_line));
         } else {
             // Its lines are numbered from the end, which is where an envelope goes wrong.
             let line = self.text.line_number() - memchr_iter(b'\n', &kept).count();
-            self.sink.close_list(Piece::new(Syntax::Yaml, line, kept));
+            self.sink.close_list(ObjectText::new(Syntax::Yaml, line, kept));
         }
         Ok(())
     }
@@ -75,7 +76,7 @@ impl Cutter<'_, '_> {
                 let length = line.len();
                 self.text.take(length, &mut item)?;
             }
-            self.sink.piece(anchors.piece(first_line, item, column)?);
+            self.sink.object_text(anchors.object_text(first_line, item, column)?);
         }
         Ok(())
     }
@@ -95,7 +96,7 @@ impl Cutter<'_, '_> {
                 return Ok(None);
             } else if ERROR_MESSAGE.is_match(line) {
                 self.sink.error_message(number, line);
-            } else if !CHATTER.is_match(line) {
+            } else if !TERMINAL_NOISE.is_match(line) {
                 break;
             }
             self.text.skip_line()?;

@@ -1,0 +1,170 @@
+use super::refusal_fix::RefusalFixes;
+use crate::checks::framework::prelude::*;
+use crate::diagnosis::failed_create::{FAILED_CREATE, FailedCreate};
+use crate::diagnosis::refusal::{Refusal, RefusedBy};
+use crate::inventory::Replicas;
+
+pub const CHECK: Check = Check {
+    id: CheckId::ADMISSION_REFUSED,
+    severity: Severity::High,
+    reads: Reads::needs(&[Kind::WORKLOADS]).uses(&[Kind::Pod, Kind::ResourceQuota]).events(&[FAILED_CREATE]),
+    manual: Manual {
+        finds: "A workload is short of pods, or its rollout is stuck, because their creation is refused. It names the \
+                policy, the fields and the service account, for Pod Security, PodSecurityPolicy, SCCs, quotas, \
+                LimitRanges, webhooks, ValidatingAdmissionPolicies and missing service accounts. It is critical if no \
+                pod is left.",
+        why: "A refused pod never exists, so there is nothing to describe and no log. The only trace is a condition or \
+              a short-lived event on its controller.",
+        expected: "Every workload has the pods that it asks for.",
+        fix: "Change the template so that the policy admits it, or change what the policy allows for its service \
+              account or namespace.",
+        limits: "StatefulSets, DaemonSets, Jobs and CronJobs record refusals only in events, so without those nothing \
+                 is found for them. A controller retries with a delay of up to 17 minutes, and a lifted refusal is \
+                 reported until it does. A refused bare pod leaves no trace.",
+    },
+    run,
+};
+
+fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
+    let fixes = RefusalFixes::new(cx);
+    let draft = |(subject, refused): (&Ref<'a>, &FailedCreate<'a>)| {
+        let FailedCreate { workload, refusal, time, event_about } = refused;
+        let top = cx.index.workload(*subject).unwrap_or(*workload);
+        let replicas = if subject.is(Kind::CronJob) { workload.replicas() } else { top.replicas() };
+        let (cause, account) = (refusal.cause(), workload.template.spec.account());
+        let message = text!("{}: {}. It runs as service account {}.", symptom(*workload, replicas), cause, account);
+        let condition = r#"{.status.conditions[?(@.type=="ReplicaFailure")].message}"#;
+        let draft = Draft::new(*subject, cause, message)
+            .severity(if replicas.existing == 0 { Severity::Critical } else { Severity::High })
+            .evidence("refusal", refusal.objection())
+            .evidence("policy", refusal.policy())
+            .evidence("service account", account)
+            .evidence("recorded", time.if_set())
+            .related(Some(workload.reference()).filter(|child| child != subject))
+            .verify(Command::get(workload.reference()).jsonpath(condition));
+        let draft = event_about.iter().fold(draft, |draft, object| draft.verify_by_events(*object));
+        fixes.add(link(cx, draft, subject.namespace, refusal), top, refused)
+    };
+    cx.analysis().refused().iter().map(draft).collect()
+}
+
+/// The refusal names its webhook or quota. A quota is its cause only if it is used up in a resource that was asked for.
+/// Webhooks are not declared: they matter only if the check that reports them runs, and that has them read.
+fn link(cx: &Context<'_>, draft: Draft, namespace: &str, refusal: &Refusal<'_>) -> Draft {
+    match refusal.by {
+        RefusedBy::WebhookUnreachable => under_webhook(cx, draft, refusal.name),
+        RefusedBy::QuotaExceeded => {
+            let is_named = |resource: &str| refusal.detail.split([' ', ',', '=']).any(|word| word == resource);
+            let quota = cx.inventory.get::<ResourceQuota>(namespace, refusal.name);
+            let full = quota.filter(|quota| exhausted(quota).any(|(resource, ..)| is_named(resource)));
+            full.into_iter().fold(draft, |draft, quota| draft.caused_by(CheckId::QUOTA_EXHAUSTED, quota.reference()))
+        }
+        _ => draft,
+    }
+}
+
+fn symptom(workload: Workload<'_>, Replicas { wanted, existing, .. }: Replicas) -> Text {
+    match workload.kind() {
+        Kind::CronJob => "It cannot start its Jobs".into(),
+        _ if existing < wanted => text!("It has {} of {} and cannot create more", existing, count(wanted, "pod")),
+        _ => "Its rollout is stuck, as no new pod can be created".into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const QUOTA: &str = "exceeded quota: budget, requested: limits.memory=512Mi,pods=1, used: limits.memory=1Gi,pods=2, limited: limits.memory=1Gi,pods=2";
+
+    fn event(kind: &str, name: &str, text: &str) -> String {
+        format!(
+            "- {{apiVersion: events.k8s.io/v1, kind: Event, metadata: {{name: {name}.1}}, type: Warning, reason: FailedCreate,
+                 regarding: {{kind: {kind}, name: {name}, uid: now}}, note: '{text}', eventTime: '2026-12-01T11:50:00.000000Z'}}\n"
+        )
+    }
+
+    fn refused_deployment(name: &str, template: &str, status: &str, text: &str) -> String {
+        format!(
+            "- {{kind: Deployment, metadata: {{name: {name}}}, spec: {{replicas: 4, template: {{spec: {template}}}}},
+                 status: {{{status}, conditions: [{{type: ReplicaFailure, status: 'True', reason: FailedCreate, message: '{text}'}}]}}}}\n"
+        )
+    }
+
+    #[test]
+    fn severity_and_fix_follow_what_is_missing() {
+        let objects = refused_deployment("half", "{}", "replicas: 2", QUOTA)
+            + &refused_deployment("none", "{}", "replicas: 0", "odd");
+        let drafts = TestCluster::new(&objects).drafts(&CHECK);
+        assert_eq!([drafts[0].severity, drafts[1].severity], [Some(Severity::High), Some(Severity::Critical)]);
+        assert!(
+            drafts[0].fix.to_string().contains(r#"{"op":"replace","path":"/spec/hard/limits.memory","value":"2Gi"}"#)
+        );
+    }
+
+    #[test]
+    fn a_quota_that_has_been_raised_since_is_never_lowered() {
+        let quota = "- {kind: ResourceQuota, metadata: {name: budget}, status: {hard: {limits.memory: 9Gi, pods: '50'}, used: {limits.memory: 1Gi, pods: '30'}}}";
+        let draft =
+            &TestCluster::new(&(refused_deployment("half", "{}", "replicas: 2", QUOTA) + quota)).drafts(&CHECK)[0];
+        assert!(
+            draft.fix.to_string().starts_with("The quota has room now.") && !draft.fix.to_string().contains("kubectl")
+        );
+    }
+
+    #[test]
+    fn a_sibling_without_the_refused_access_does_not_lend_its_account() {
+        let text = "unable to validate against any security context constraint: [provider restricted: .spec.securityContext.hostNetwork: Invalid value]";
+        let objects = refused_deployment("web", "{hostNetwork: true, hostPID: true}", "replicas: 0", text)
+            + "- {kind: Deployment, metadata: {name: vault}, spec: {template: {spec: {serviceAccountName: vault, hostPID: true}}},
+                  status: {replicas: 1, updatedReplicas: 1}}";
+        assert!(!TestCluster::new(&objects).drafts(&CHECK)[0].fix.to_string().contains("vault"));
+    }
+
+    #[test]
+    fn names_a_healthy_sibling_that_has_the_same_access_under_another_account() {
+        let text = "unable to validate against any pod security policy: [spec.securityContext.hostNetwork: Invalid value: true]";
+        let objects = refused_deployment("hook", "{hostNetwork: true}", "replicas: 0", text)
+            + "- {kind: Deployment, metadata: {name: idle}, spec: {template: {spec: {serviceAccountName: idle}}}, status: {replicas: 1, updatedReplicas: 1}}\n\
+               - {kind: Deployment, metadata: {name: scheduler}, spec: {template: {spec: {serviceAccountName: admin, hostNetwork: true}}},
+                  status: {replicas: 1, updatedReplicas: 1}}";
+        let draft = &TestCluster::new(&objects).drafts(&CHECK)[0];
+        assert!(draft.message.contains("no PodSecurityPolicy allows hostNetwork. It runs as service account default."));
+        assert!(
+            draft.message.contains("Deployment scheduler")
+                && draft.fix.to_string().contains(r#""serviceAccountName":"admin""#),
+            "{draft:#?}"
+        );
+    }
+
+    #[test]
+    fn an_event_counts_only_while_nothing_disproves_it() {
+        let set = |name: &str, uid: &str, replicas: u8| {
+            format!(
+                "- {{kind: StatefulSet, metadata: {{name: {name}, uid: {uid}}}, spec: {{replicas: 3}}, status: {{replicas: {replicas}}}}}\n"
+            ) + &event("StatefulSet", name, &format!("create Pod {name}-0 in StatefulSet {name} failed error: {QUOTA}"))
+        };
+        let pod = "- {kind: Pod, metadata: {name: starting-0, ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: starting}]}}";
+        let objects = [
+            set("short", "now", 0),
+            set("recovered", "now", 3),
+            set("recreated", "later", 0),
+            set("starting", "now", 1),
+        ];
+        assert_eq!(TestCluster::new(&(objects.concat() + pod)).subjects(&CHECK), ["StatefulSet/short"]);
+    }
+
+    #[test]
+    fn a_childs_refusal_is_reported_on_its_top_owner() {
+        let objects = "\
+- {kind: CronJob, metadata: {name: backup}}
+- {kind: Job, metadata: {name: backup-1, ownerReferences: [{apiVersion: batch/v1, kind: CronJob, name: backup}]}}
+- {kind: DeploymentConfig, metadata: {name: shop}, status: {replicas: 1}}
+- {kind: ReplicationController, metadata: {name: shop-2, annotations: {openshift.io/deployment-config.name: shop}}}
+"
+        .to_owned()
+            + &event("Job", "backup-1", QUOTA)
+            + &event("ReplicationController", "shop-2", QUOTA);
+        assert_eq!(TestCluster::new(&objects).subjects(&CHECK), ["CronJob/backup", "DeploymentConfig/shop"]);
+    }
+}

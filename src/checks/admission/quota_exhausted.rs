@@ -1,0 +1,57 @@
+use crate::checks::framework::prelude::*;
+
+pub const CHECK: Check = Check {
+    id: CheckId::QUOTA_EXHAUSTED,
+    severity: Severity::Medium,
+    reads: Reads::needs(&[&[Kind::ResourceQuota]]),
+    manual: Manual {
+        finds: "A ResourceQuota is used up. It is `medium` for pods and what they consume, and `low` for storage and \
+                counts of other objects, which are often set to just what is needed.",
+        why: "The next pod or object is refused, and that includes the extra pod of a rolling update.",
+        expected: "Quotas leave room for a rollout.",
+        fix: "Raise the quota, or remove what is no longer needed.",
+        limits: "A limit of zero is a ban, not a shortage. A quota does not record since when it has been full, so there \
+                 is no grace period. One that has room, but too little for a pod, shows in `admission-refused`.",
+    },
+    run,
+};
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    cx.all::<ResourceQuota>().filter(|quota| exhausted(quota).next().is_some()).map(describe).collect()
+}
+
+fn describe(quota: &ResourceQuota) -> Draft {
+    let subject = quota.reference();
+    let names = join(exhausted(quota).map(|(name, ..)| name), ", ");
+    let stops_pods = exhausted(quota).any(|(name, ..)| {
+        let is_consumed = name.starts_with("requests.") || name.starts_with("limits.");
+        matches!(name, "pods" | "count/pods" | "cpu" | "memory") || (is_consumed && name != "requests.storage")
+    });
+    let draft = Draft::new(
+        subject,
+        text!("quota {} has no {} left", subject.name, names),
+        text!("The quota's {} is used up.", names),
+    )
+    .severity(if stops_pods { Severity::Medium } else { Severity::Low })
+    .advise(text!(
+        "Raise {} in the quota's spec.hard, or remove what namespace {} no longer needs.",
+        names,
+        Text::namespace(subject.namespace)
+    ))
+    .verify(Command::on("describe", subject));
+    exhausted(quota).fold(draft, |draft, (name, used, hard)| {
+        draft.evidence(Text::of(name), text!("{} of {}", used.text, hard.text))
+    })
+}
+
+#[test]
+fn reports_a_full_quota_but_not_a_ban_or_one_with_room() {
+    let cluster = cluster(
+        "
+        - {kind: ResourceQuota, metadata: full, status: {hard: {pods: 9, requests.cpu: 2}, used: {pods: 4, requests.cpu: 2000m}}}
+        - {kind: ResourceQuota, metadata: ban, status: {hard: {services.nodeports: 0}, used: {services.nodeports: 0}}}
+        - {kind: ResourceQuota, metadata: roomy, status: {hard: {limits.memory: 1Gi}, used: {limits.memory: 1000Mi}}}
+        - {kind: ResourceQuota, metadata: manifest, spec: {hard: {pods: 1}}}",
+    );
+    assert_eq!(summary(&cluster, &CHECK), ["full: quota full has no requests.cpu left"]);
+}

@@ -1,0 +1,120 @@
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use crate::checks::framework::prelude::*;
+use crate::diagnosis::refusal::RefusedBy;
+
+pub const CHECK: Check = Check {
+    id: CheckId::WEBHOOK_NO_BACKEND,
+    severity: Severity::High,
+    reads: Reads::needs(&[
+        &[Kind::ValidatingWebhookConfiguration, Kind::MutatingWebhookConfiguration],
+        &[Kind::Service],
+    ])
+    .uses(Backends::KINDS)
+    .events(Outage::EVENTS),
+    manual: Manual {
+        finds: "An admission webhook's Service does not exist, lacks the port, or has no ready pod. It is reported after \
+                2 minutes, or as soon as it has stopped a pod. It is `critical` if it fails closed on pods, `high` if \
+                it fails closed on anything else, and `low` if its failures are ignored.",
+        why: "The API server refuses every request that the webhook matches, perhaps those for the webhook's own pods. \
+              With `failurePolicy: Ignore`, the requests pass unchecked.",
+        expected: "Every webhook's Service has a ready pod.",
+        fix: "Restore the backend. If its software was uninstalled, delete the configuration that it left behind.",
+        limits: "No webhook is called, so a bad certificate, a blocked network and a webhook with a `url` are not judged.",
+    },
+    run,
+};
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    let backends = Backends::new(cx);
+    let refusals = cx.refused().values().map(|refused| &refused.refusal);
+    let failing: HashSet<_> =
+        refusals.filter(|refusal| refusal.by == RefusedBy::WebhookUnreachable).map(|refusal| refusal.name).collect();
+    let mut drafts = Vec::new();
+    for (subject, metadata, webhooks) in webhook_configurations(cx).filter(|(_, metadata, _)| is_in_use(cx, metadata)) {
+        // A webhook without rules is never called.
+        for webhook in webhooks.iter().filter(|webhook| !webhook.rules.is_empty()) {
+            let Some(at @ ServiceReference { namespace, name, .. }) = &webhook.client_config.service else { continue };
+            let (service, backend) = (Ref::new(Kind::Service, namespace, name), backends.of(namespace, name));
+            let Some(failure) = backends.call_failure(at) else {
+                if let Backend::Unknown = *backend {
+                    cx.note("Some webhooks could not be judged, as their Services or endpoints were not collected.");
+                    cx.leave_unjudged(subject);
+                }
+                continue;
+            };
+            if failing.contains(&*webhook.name) || backend.lasted(cx, subject, metadata.creation_timestamp, 2 * MINUTE)
+            {
+                drafts.push(backend.explain(cx, describe(subject, webhook, service, &failure), service));
+            }
+        }
+    }
+    drafts
+}
+
+fn covers_pods(WebhookRule { api_groups, resources }: &WebhookRule) -> bool {
+    (api_groups.is_empty() || api_groups.iter().any(|group| matches!(&**group, "" | "*")))
+        && resources.iter().any(|resource| matches!(&**resource, "pods" | "pods/*" | "*" | "*/*"))
+}
+
+fn describe(subject: Ref<'_>, webhook: &Webhook, service: Ref<'_>, failure: &Text) -> Draft {
+    let resources = || webhook.rules.iter().flat_map(|rule| &rule.resources).unique();
+    let (severity, effect) = match webhook.failure_policy.as_str() {
+        "Ignore" => (Severity::Low, "pass unchecked"),
+        _ if webhook.rules.iter().any(covers_pods) => (Severity::Critical, "are refused"),
+        _ => (Severity::High, "are refused"),
+    };
+    let message = text!(
+        "Webhook {} calls {}, which {}. The requests that it matches {}.",
+        webhook.name,
+        service,
+        failure,
+        Text::from(effect)
+    );
+    Draft::new(subject, text!("webhook backend {} {}", service.path(), failure), message)
+        .severity(severity)
+        .evidence("webhook", &webhook.name)
+        .evidence("failurePolicy", &webhook.failure_policy)
+        .evidence("resources", list_some(resources(), 5))
+        .related([service])
+        .advise("Restore the Service and its pods. If the webhook refuses its own pods, exempt their namespace with a namespaceSelector.")
+        .advise("If its software was uninstalled, save the configuration and then delete it, which switches off all that it enforces.")
+        .command(Command::get(subject).words("-o yaml"))
+        .verify(Command::on("describe", service))
+}
+
+#[test]
+fn ranks_a_dead_webhook_by_what_it_stops_and_waits_only_while_it_stops_nothing() {
+    let configuration = |name, created, service, policy, resource| {
+        let client = format!("clientConfig: {{service: {{namespace: shop, name: {service}, port: 80}}}}");
+        let webhook = format!(
+            "{{name: {name}.example.com, failurePolicy: {policy}, {client}, rules: [{{resources: [{resource}]}}]}}"
+        );
+        format!(
+            "{{kind: ValidatingWebhookConfiguration, metadata: {{name: {name}, creationTimestamp: {created}}}, webhooks: [{webhook}]}}"
+        )
+    };
+    let cluster = cluster_of(&[
+        &configuration("blocking", NEW, "gone", "Fail", "pods"),
+        r#"{kind: Deployment, metadata: web, status: {conditions: [{type: ReplicaFailure, status: 'True', reason: FailedCreate,
+            message: 'Internal error occurred: failed calling webhook "blocking.example.com": service "gone" not found'}]}}"#,
+        &configuration("certs", OLD, "gone", "Fail", "'*/*'], apiGroups: [cert-manager.io"),
+        &configuration("core", OLD, "gone", "Fail", "'*/*'], apiGroups: [''"),
+        &configuration("ignored", OLD, "gone", "Ignore", "pods"),
+        &configuration("scaled", OLD, "off", "Fail", "widgets"),
+        &service("off"),
+        &set("off", 0, 0, 0),
+        &configuration("installing", NEW, "gone", "Fail", "pods"),
+        &configuration("working", OLD, "up", "Fail", "pods"),
+        &service("up"),
+        &pod("up-0", READY),
+    ]);
+    let found: Vec<_> = cluster
+        .drafts(&CHECK)
+        .into_iter()
+        .map(|draft| format!("{} {}", draft.subject.name, draft.severity.unwrap()))
+        .collect();
+    assert_eq!(found, ["blocking critical", "certs high", "core critical", "ignored low", "scaled high"]);
+}

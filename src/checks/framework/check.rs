@@ -1,0 +1,83 @@
+//! What a check declares. What is fetched, `rbac`, statuses and the manual all derive from it.
+
+use super::{Context, Draft, Outcome};
+use crate::diagnosis::Analysis;
+use crate::inventory::Wanted;
+use crate::model::Kind;
+use crate::report::{CheckId, Severity};
+
+pub struct Check {
+    pub id: CheckId,
+    /// The severity of its findings, unless one states its own.
+    pub severity: Severity,
+    pub reads: Reads,
+    pub manual: Manual,
+    /// It cannot fail: bad input is the sources' business.
+    pub run: fn(&Context<'_>) -> Vec<Draft>,
+}
+
+/// Whole sentences, in Markdown that also reads as plain text.
+pub struct Manual {
+    /// What is reported. Its first sentence stands alone in the list of checks.
+    pub finds: &'static str,
+    pub why: &'static str,
+    /// What a healthy cluster looks like: a ticket's "expected result".
+    pub expected: &'static str,
+    pub fix: &'static str,
+    /// What is left out on purpose, and where the check can be wrong.
+    pub limits: &'static str,
+}
+
+#[derive(Clone, Copy)]
+pub struct Reads {
+    /// The check is skipped unless one kind of each group was collected. The first group leads to its subjects.
+    pub needs: &'static [&'static [Kind]],
+    /// Further evidence.
+    pub uses: &'static [Kind],
+    /// The reasons of the Warning events that it reads.
+    pub events: &'static [&'static str],
+    pub custom_owners: bool,
+}
+
+impl Reads {
+    pub const fn needs(needs: &'static [&'static [Kind]]) -> Self {
+        Self { needs, uses: &[], events: &[], custom_owners: false }
+    }
+
+    pub const fn uses(self, uses: &'static [Kind]) -> Self {
+        Self { uses, ..self }
+    }
+
+    pub const fn events(self, events: &'static [&'static str]) -> Self {
+        Self { events, ..self }
+    }
+
+    pub const fn custom_owners(self) -> Self {
+        Self { custom_owners: true, ..self }
+    }
+
+    /// The kinds that it needs or uses.
+    pub fn kinds(self) -> impl Iterator<Item = Kind> {
+        let events = (!self.events.is_empty()).then_some(Kind::Event);
+        self.needs.iter().copied().flatten().chain(self.uses).copied().chain(events)
+    }
+}
+
+impl Check {
+    /// What a source has to read for these checks.
+    pub fn wanted_by<'a>(checks: impl IntoIterator<Item = &'a Self>) -> Wanted {
+        let mut wanted = Wanted::default();
+        for Self { reads, .. } in checks {
+            wanted.kinds.extend(reads.kinds());
+            wanted.event_reasons.extend(reads.events);
+            wanted.custom_owners |= reads.custom_owners;
+        }
+        wanted
+    }
+
+    pub fn apply<'a>(&self, analysis: &'a Analysis<'a>) -> Outcome {
+        let context = Context::new(analysis);
+        let drafts = (self.run)(&context);
+        context.conclude(drafts)
+    }
+}

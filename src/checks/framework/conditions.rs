@@ -1,0 +1,31 @@
+//! Status conditions as evidence.
+
+use super::prelude::*;
+
+impl Draft {
+    pub fn condition(self, condition: &Condition) -> Self {
+        let Condition { r#type, status, reason, message, last_transition_time, .. } = condition;
+        let since = last_transition_time.if_set().map(|time| text!("since {}", time));
+        let said =
+            join([Text::of(since), Text::of(reason), Text::of(message)].iter().filter(|part| !part.is_empty()), ": ");
+        self.evidence(text!("{}={}", r#type, status), if said.is_empty() { "no reason is given".into() } else { said })
+    }
+}
+
+/// Prints an object's conditions, one a line.
+pub fn show_conditions(object: Ref<'_>) -> Command {
+    Command::get(object)
+        .words(r#"-o 'jsonpath={range .status.conditions[*]}{.type}={.status} {.reason} {.message}{"\n"}{end}'"#)
+}
+
+/// The conditions with these bad types and statuses, in that order, that have outlived the grace period.
+pub fn lasting_conditions<'a>(
+    cx: &Context<'_>,
+    subject: Ref<'_>,
+    conditions: &'a [Condition],
+    bad: &[(&str, &str)],
+    grace: i64,
+) -> Vec<&'a Condition> {
+    let found = bad.iter().filter_map(|(name, status)| conditions.of_type(name).filter(|each| each.status == *status));
+    found.filter(|condition| cx.lasted(subject, condition.last_transition_time, grace)).collect()
+}

@@ -1,0 +1,71 @@
+//! Fixes that change an object, aimed at the place where the change will last.
+
+use serde_json::{Value, json};
+
+use super::prelude::*;
+
+impl Draft {
+    /// Adds a change of the workload's template to the fix. `advice` says what to change; `patch` does it, where an
+    /// edit of the workload itself is possible and would not be reverted.
+    pub fn change(self, workload: Workload<'_>, advice: impl Into<Text>, patch: Option<Command>) -> Self {
+        let (draft, metadata) = (self.advise(advice), workload.metadata());
+        let is_shipped = metadata.owner_references.iter().any(|owner| owner.kind == "ClusterVersion")
+            || metadata.labels.get("addonmanager.kubernetes.io/mode") == Some("Reconcile");
+        if is_shipped {
+            return draft
+                .advise("The platform ships this workload and reverts edits to it, so ask its vendor for the change.");
+        }
+        if let Some(owner) = metadata.custom_owner() {
+            let reference = Ref { namespace: &metadata.namespace, ..owner.reference() };
+            return draft
+                .advise(text!(
+                    "Make the change in its owner, {}: the operator reverts edits to the {}.",
+                    owner.reference(),
+                    workload.kind()
+                ))
+                .command(Command::on_custom("edit", reference, api_group(&owner.api_version)));
+        }
+        let draft = match workload.kind() {
+            Kind::Job => draft.advise("A Job's template cannot be edited: correct its manifest and create it again."),
+            _ => draft.command(patch.unwrap_or_else(|| Command::on("edit", workload.reference()))),
+        };
+        match metadata.annotations.get("meta.helm.sh/release-name") {
+            Some(release) => {
+                draft.advise(text!("Put it in the values of Helm release {} too, or an upgrade may undo it.", release))
+            }
+            None => draft,
+        }
+    }
+}
+
+/// Nests a patch of the pods' spec under the workload's own fields.
+pub fn at_pod_spec(workload: Workload<'_>, patch: Value) -> Value {
+    workload.spec_path().iter().rev().fold(patch, |inner, field| json!({*field: inner}))
+}
+
+/// A map's key as one step of a JSON pointer.
+pub fn pointer_step(key: &str) -> String {
+    key.replace('~', "~0").replace('/', "~1")
+}
+
+/// The JSON pointer of a field of the pods' spec.
+pub fn pointer(workload: Workload<'_>, field: &str) -> String {
+    format!("/{}/{}", workload.spec_path().join("/"), field)
+}
+
+/// The JSONPath expression of a field of the pods' spec.
+pub fn pod_spec_field(workload: Workload<'_>, field: &'static str) -> Text {
+    let path = workload.spec_path().iter().copied().chain([field]).map(Text::from);
+    text!("{.{}}", join(path, "."))
+}
+
+/// Appends, because the list's other entries have fields that are not modelled and must stay.
+pub fn add_tolerations(workload: Workload<'_>, tolerations: &[Toleration]) -> Command {
+    let add = |field, value: Value| json!({"op": "add", "path": pointer(workload, field), "value": value});
+    let operations = if workload.template.spec.tolerations.is_empty() {
+        vec![add("tolerations", json!(tolerations))]
+    } else {
+        tolerations.iter().map(|toleration| add("tolerations/-", json!(toleration))).collect()
+    };
+    Command::on("patch", workload.reference()).json_patch(&operations.into())
+}

@@ -1,0 +1,111 @@
+//! Reports an outage, and links what follows from it to its cause.
+
+use super::prelude::*;
+use crate::diagnosis::outage::Cause;
+
+impl Cause {
+    /// The check that reports it, and how a symptom's `cause` puts it.
+    fn check_and_phrase(self) -> (CheckId, &'static str) {
+        match self {
+            Self::Refused => (CheckId::ADMISSION_REFUSED, "its pods are refused"),
+            Self::NodeNotReady => (CheckId::NODE_NOT_READY, "its pods' node is not ready"),
+            Self::Pod(PodFaultKind::CrashLoop) => (CheckId::POD_CRASHLOOP, "its pods crash"),
+            Self::Pod(PodFaultKind::OutOfMemory) => (CheckId::POD_OOM_KILLED, "its pods run out of memory"),
+            Self::Pod(PodFaultKind::ImagePull) => (CheckId::POD_IMAGE_PULL, "its pods cannot pull an image"),
+            Self::Pod(PodFaultKind::ConfigMissing) => (CheckId::POD_CONFIG_MISSING, "its pods lack configuration"),
+            Self::Pod(PodFaultKind::Unschedulable) => (CheckId::POD_UNSCHEDULABLE, "its pods fit on no node"),
+            Self::Pod(PodFaultKind::StuckTerminating) => {
+                (CheckId::POD_STUCK_TERMINATING, "its old pods do not go away")
+            }
+        }
+    }
+}
+
+impl<'a> Outage<'a> {
+    /// Whether it has outlived the grace period. `otherwise` stands in if no pod or condition tells when it began.
+    pub fn lasted(&self, cx: &Context<'a>, subject: Ref<'_>, otherwise: Time, grace: i64) -> bool {
+        let since = self.down.first().map(|pod| unready_since(cx, pod)).into_iter().chain(self.unavailable_since).min();
+        // A node in maintenance may be away for longer than that, and is not yet reported.
+        let is_excused = |pod: &&Pod| unready_node(cx, &pod.spec.node_name).is_some_and(is_in_maintenance);
+        let awaits_maintenance = self.short.is_empty() && !self.down.is_empty() && self.down.iter().all(is_excused);
+        if awaits_maintenance {
+            cx.leave_unjudged(subject);
+        }
+        self.has_confirmed_cause || (!awaits_maintenance && cx.lasted(subject, since.unwrap_or(otherwise), grace))
+    }
+
+    /// A finding with the pods as evidence, linked to their cause. `own_cause` serves if they have none.
+    pub fn draft(
+        &self,
+        cx: &Context<'a>,
+        subject: Ref<'a>,
+        own_cause: impl Into<Text>,
+        message: impl Into<Text>,
+    ) -> Draft {
+        let known = self.causes.first().filter(|_| self.has_confirmed_cause && self.unexplained.is_none());
+        let cause = known.map_or(own_cause.into(), |(cause, _)| cause.check_and_phrase().1.into());
+        let mut draft = Draft::new(subject, cause, message)
+            .evidence("pods not ready", list_some(self.down.iter().map(|pod| &pod.metadata.name), 3))
+            .related(self.down.iter().map(|pod| pod.reference()).filter(|pod| *pod != subject));
+        if let Some(pod) = self.culprit() {
+            draft = draft
+                .evidence("not ready since", unready_since(cx, pod))
+                .evidence("last warning", last_event(cx, pod, Self::EVENTS).map(Event::text))
+                .advise("Fix what keeps its pods from being ready. Their state, probe failures and events show what that is.")
+                .command(Command::on("describe", pod.reference()));
+        }
+        if let Some(workload) = self.short.first() {
+            let refused = cx.refused().get(&workload.subject());
+            draft = draft
+                .evidence("refusal", refused.map(|refused| refused.refusal.cause()))
+                .advise(text!(
+                    "Fix what stops {} from creating its pods. Its conditions and events show what that is.",
+                    workload.reference()
+                ))
+                .command(Command::on("describe", workload.reference()));
+        }
+        self.explain(cx, draft)
+    }
+
+    /// Links a finding to what accounts for these pods, or failing that to their workload's finding.
+    pub fn explain(&self, cx: &Context<'a>, draft: Draft) -> Draft {
+        let causes = self.causes.iter().filter(|_| self.unexplained.is_none());
+        let draft = causes.fold(draft, |draft, (cause, subject)| draft.caused_by(cause.check_and_phrase().0, *subject));
+        let of_pod = self.culprit().map(|pod| cx.index.subject_of(pod));
+        match of_pod.or_else(|| self.short.first().map(|workload| workload.subject())) {
+            Some(workload) if workload != draft.subject.as_ref() => {
+                draft.caused_by(CheckId::WORKLOAD_UNAVAILABLE, workload)
+            }
+            _ => draft,
+        }
+    }
+}
+
+impl<'a> Backend<'a> {
+    /// Whether the failure has outlived the grace period of something that was created at that time.
+    pub fn lasted(&self, cx: &Context<'a>, subject: Ref<'_>, created: Time, grace: i64) -> bool {
+        match self {
+            Self::Down(outage) => outage.lasted(cx, subject, created, grace),
+            _ => cx.lasted(subject, created, grace),
+        }
+    }
+
+    /// Links a finding about a client of the Service to the Service's own, or else to its pods'.
+    pub fn explain(&self, cx: &Context<'a>, draft: Draft, service: Ref<'a>) -> Draft {
+        match self {
+            Self::Down(outage) => outage.explain(cx, draft.caused_by(CheckId::SERVICE_NO_ENDPOINTS, service)),
+            Self::SelectsNothing | Self::PortUndeclared => draft.caused_by(CheckId::SERVICE_NO_ENDPOINTS, service),
+            _ => draft,
+        }
+    }
+}
+
+/// Links a finding to that of the configuration which holds the webhook, if this very webhook's backend is down.
+pub fn under_webhook(cx: &Context<'_>, draft: Draft, webhook: &str) -> Draft {
+    let backends = Backends::new(cx);
+    let holders = webhook_configurations(cx).filter(|(.., webhooks)| {
+        let named = webhooks.iter().filter(|each| each.name == webhook);
+        named.filter_map(|each| each.client_config.service.as_ref()).any(|at| backends.call_failure(at).is_some())
+    });
+    holders.fold(draft, |draft, (configuration, ..)| draft.caused_by(CheckId::WEBHOOK_NO_BACKEND, configuration))
+}

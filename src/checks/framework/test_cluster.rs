@@ -1,0 +1,88 @@
+//! Runs one check on objects written inline.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Check, Draft, Outcome};
+use crate::diagnosis::{Analysis, Settings};
+use crate::inventory::{Builder, Inventory};
+use crate::model::{Custom, Kind};
+use crate::report::FixStep;
+use crate::text::Text;
+
+/// A small cluster, captured at 2026-12-01T12:00:00Z, in which every kind was read whole.
+pub struct TestCluster {
+    objects: Vec<Value>,
+    uncollected: Vec<Kind>,
+    pub settings: Settings,
+}
+
+impl TestCluster {
+    /// Takes a YAML list of objects. Only custom resources need an `apiVersion`.
+    pub fn new(yaml: &str) -> Self {
+        Self { objects: yaml_serde::from_str(yaml).unwrap(), uncollected: Vec::new(), settings: Settings::default() }
+    }
+
+    /// Makes the kind's objects a sample, so that an absent one proves nothing.
+    pub fn partial(mut self, kind: Kind) -> Self {
+        self.uncollected.push(kind);
+        self
+    }
+
+    /// The check gets only what it declares, so an undeclared read finds nothing.
+    pub fn outcome(&self, check: &Check) -> Outcome {
+        let inventory = self.inventory(check);
+        let outcome = check.apply(&Analysis::new(&inventory, &self.settings));
+        for draft in &outcome.drafts {
+            let texts = [&draft.cause, &draft.message];
+            assert!(
+                texts.iter().all(|text| !text.is_empty()) && !draft.evidence.is_empty() && !draft.fix.0.is_empty(),
+                "{draft:#?}"
+            );
+            assert!(draft.verify.to_string().starts_with("kubectl "), "{draft:#?}");
+            self.assert_only_cluster_text_is_marked(draft);
+        }
+        outcome
+    }
+
+    /// The findings, sorted by kind, namespace and name.
+    pub fn drafts(&self, check: &Check) -> Vec<Draft> {
+        self.outcome(check).drafts
+    }
+
+    /// The findings' subjects, as `Kind/name`.
+    pub fn subjects(&self, check: &Check) -> Vec<String> {
+        self.drafts(check).iter().map(|draft| format!("{}/{}", draft.subject.kind, draft.subject.name)).collect()
+    }
+
+    /// Wording that is passed as a plain string would be redacted like a name.
+    fn assert_only_cluster_text_is_marked(&self, draft: &Draft) {
+        let objects = format!("{} default", Value::from(self.objects.clone())).replace('\\', "");
+        let advice =
+            draft.fix.0.iter().filter_map(|step| if let FixStep::Advice(text) = step { Some(text) } else { None });
+        let evidence = draft.evidence.iter().flat_map(|each| [&each.label, &each.value]);
+        let parts = advice.chain(evidence).chain([&draft.cause, &draft.message]).flat_map(Text::parts);
+        for word in
+            parts.filter(|(_, class)| class.is_some()).flat_map(|(part, _)| part.split([' ', '.', ',', '[', ']']))
+        {
+            assert!(objects.contains(word) || word.parse::<u32>().is_ok(), "`{word}` is not the cluster's: {draft:#?}");
+        }
+    }
+
+    fn inventory(&self, check: &Check) -> Inventory {
+        let wanted = Check::wanted_by([check]).with_older_kinds();
+        let mut builder = Builder::new(&wanted);
+        builder.origin.observed_at = "2026-12-01T12:00:00Z".parse::<jiff::Timestamp>().unwrap().into();
+        for kind in &wanted.kinds {
+            builder.coverage.of_mut(*kind).whole = !self.uncollected.contains(kind);
+        }
+        for object in &self.objects {
+            match Kind::find(object["apiVersion"].as_str().unwrap_or_default(), object["kind"].as_str().unwrap()) {
+                Some(kind) if wanted.kinds.contains(&kind) => builder.add(kind.read(object).unwrap()),
+                None if wanted.custom_owners => builder.add_custom(Custom::deserialize(object).unwrap()),
+                _ => {}
+            }
+        }
+        builder.finish()
+    }
+}

@@ -1,0 +1,4 @@
+//! Services, and what sends requests to them.
+
+pub(super) mod ingress_backend_missing;
+pub(super) mod service_no_endpoints;

@@ -1,0 +1,73 @@
+use crate::checks::framework::prelude::*;
+
+pub const CHECK: Check = Check {
+    id: CheckId::NODE_PRESSURE,
+    severity: Severity::High,
+    reads: Reads::needs(&[&[Kind::Node]]),
+    manual: Manual {
+        finds: "A node has been short of memory, disk space or process IDs, or without its network, for 5 minutes.",
+        why: "The node takes no new pods, and its kubelet evicts running ones to get the resource back.",
+        expected: "No node reports pressure.",
+        fix: "Free the resource or add more, and set requests and limits so that one pod cannot take it all.",
+        limits: "It does not measure use, so it cannot warn before the kubelet does. A node that is not ready is left to \
+                 `node-not-ready`.",
+    },
+    run,
+};
+
+/// The condition, what it means, and what to do.
+const PRESSURES: [(&str, &str, &str); 4] = [
+    (
+        "MemoryPressure",
+        "is short of memory",
+        "Find the pods that use more memory than they request, and raise their requests.",
+    ),
+    (
+        "DiskPressure",
+        "is short of disk space",
+        "Free space or inodes on the node: look at images, logs and emptyDir volumes. Or enlarge its disk.",
+    ),
+    (
+        "PIDPressure",
+        "is short of process IDs",
+        "Find the pod that leaks processes, and set podPidsLimit in the kubelet.",
+    ),
+    ("NetworkUnavailable", "has no pod network", "Repair the network plugin on the node, or the cloud's route to it."),
+];
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    cx.all::<Node>().filter_map(|node| judge(cx, node)).collect()
+}
+
+fn judge(cx: &Context<'_>, node: &Node) -> Option<Draft> {
+    if not_ready_condition(node).is_some() {
+        cx.leave_unjudged(node.reference());
+        return None;
+    }
+    let holding = PRESSURES
+        .iter()
+        .filter_map(|(name, meaning, advice)| Some((node.status.conditions.holding(name)?, meaning, advice)));
+    let lasting: Vec<_> = holding
+        .filter(|(condition, ..)| cx.lasted(node.reference(), condition.last_transition_time, 5 * MINUTE))
+        .collect();
+    let (subject, meanings) =
+        (node.reference(), join(lasting.iter().map(|(_, meaning, _)| Text::from(**meaning)), " and "));
+    (!lasting.is_empty()).then(|| {
+        let draft = Draft::new(subject, text!("{} {}", subject.name_text(), meanings), text!("The node {}.", meanings));
+        let draft =
+            lasting.iter().fold(draft, |draft, (condition, _, advice)| draft.condition(condition).advise(**advice));
+        draft.command(Command::on("describe", subject)).verify(show_conditions(subject))
+    })
+}
+
+#[test]
+fn reports_lasting_pressure_on_a_node_that_still_reports() {
+    let cluster = cluster(
+        "
+        - {kind: Node, metadata: full, status: {conditions: [{type: DiskPressure, status: 'True', lastTransitionTime: OLD}]}}
+        - {kind: Node, metadata: blip, status: {conditions: [{type: MemoryPressure, status: 'True', lastTransitionTime: NEW}]}}
+        - {kind: Node, metadata: fine, status: {conditions: [{type: DiskPressure, status: 'False'}]}}
+        - {kind: Node, metadata: dead, status: {conditions: [{type: DiskPressure, status: 'True'}, {type: Ready, status: Unknown}]}}",
+    );
+    assert_eq!(summary(&cluster, &CHECK), ["full: full is short of disk space"]);
+}

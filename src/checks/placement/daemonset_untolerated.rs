@@ -1,0 +1,183 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use crate::checks::framework::prelude::*;
+use crate::control_plane::daemon_sets::Placement;
+use crate::control_plane::scheduling::node_match::tolerates;
+use crate::control_plane::scheduling::taints::{Purpose, tolerations_for};
+
+pub const CHECK: Check = Check {
+    id: CheckId::DAEMONSET_UNTOLERATED,
+    severity: Severity::Medium,
+    reads: Reads::needs(&[&[Kind::DaemonSet], &[Kind::Node]])
+        .uses(&[Kind::Pod, Kind::Namespace, Kind::Scheduler])
+        .custom_owners(),
+    manual: Manual {
+        finds: "A taint keeps a DaemonSet off nodes that its selectors pick. Matching follows the DaemonSet \
+                controller, and includes the namespace's node selector. It is high if the DaemonSet can run nowhere \
+                or a toleration nearly matches, and medium if it only skips a tainted pool.",
+        why: "The controller leaves those nodes out of its counts and raises no event, so a storage, log or security \
+              agent is missing there while the DaemonSet looks healthy, even at 0/0.",
+        expected: "A DaemonSet runs on every node that its selectors pick.",
+        fix: "Add the toleration. If the DaemonSet is meant to stay off, say so with its node affinity, or pass \
+              `--ignore-taint KEY`.",
+        limits: "Taints that lift by themselves (node conditions, autoscalers, start-up) and those of virtual nodes \
+                 are never reported. Those of control planes, HyperShift's pools and Windows nodes are reported only \
+                 when they leave the DaemonSet no node at all.",
+    },
+    run,
+};
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    let sets = cx.all::<DaemonSet>().filter(|set| !set.metadata.is_terminating());
+    sets.filter_map(|set| judge(cx, cx.index.workload(set.reference())?, &cx.taint_groups().placement(set))).collect()
+}
+
+fn judge<'a>(cx: &Context<'a>, set: Workload<'a>, placement: &Placement<'a>) -> Option<Draft> {
+    let mut nodes = BTreeSet::new();
+    let mut nodes_by_taint: BTreeMap<&Taint, usize> = BTreeMap::new();
+    for group in placement.groups.iter().filter(|group| placement.is_fault(group)) {
+        nodes.extend(group.nodes.iter().map(|node| node.metadata.name.as_str()));
+        for (taint, _) in group.obstacles.iter().filter(|(_, purpose)| *purpose != Purpose::Transient) {
+            *nodes_by_taint.entry(taint).or_default() += group.nodes.len();
+        }
+    }
+    let tolerations = &set.template.spec.tolerations;
+    let near_miss = near_miss(cx, tolerations, &nodes_by_taint);
+    let widest = nodes_by_taint.iter().rev().max_by_key(|(_, nodes)| **nodes).map(|(taint, _)| *taint);
+    let taint = near_miss.map(|(taint, _)| taint).or(widest)?;
+
+    let pods = cx.index.pods_of(set.reference()).iter();
+    let survivors = pods.filter(|pod| pod.is_active() && nodes.contains(pod.spec.node_name.as_str())).collect_vec();
+    let picked: usize = placement.groups.iter().map(|group| group.nodes.len()).sum();
+    let which =
+        if placement.runs_nowhere { "every node".into() } else { text!("{} of the {} nodes", nodes.len(), picked) };
+    let which = if picked == 1 { "the node".into() } else { which };
+    let taints = list_some(nodes_by_taint.keys(), 3);
+    let mut message = vec![text!("It does not tolerate {}, so it is kept off {} that it selects.", taints, which)];
+    message.extend(near_miss.map(|(taint, toleration)| {
+        let field = if toleration.effect.is_empty() || toleration.effect == taint.effect { "value" } else { "effect" };
+        text!("Its toleration {} nearly matches, but the {} differs.", toleration, Text::from(field))
+    }));
+    if !survivors.is_empty() {
+        message.push(text!(
+            "It still has {} there from before the taint, which will not come back once deleted.",
+            count(survivors.len(), "pod")
+        ));
+    }
+    let draft = Draft::new(set.reference(), text!("taint {} is not tolerated", taint), join(message, " "))
+        .severity(if placement.runs_nowhere || near_miss.is_some() { Severity::High } else { Severity::Medium })
+        .evidence("nodes", list_some(nodes.iter().map(|name| Text::node(name)), 10))
+        .evidence("it tolerates", if tolerations.is_empty() { "nothing".into() } else { list_some(tolerations, 10) })
+        .evidence("pods that will not come back", list_some(survivors.iter().map(|pod| &pod.metadata.name), 5))
+        .related(nodes.iter().map(|name| Ref::new(Kind::Node, "", name)))
+        .verify(verify(set, &nodes));
+    Some(with_fix(cx, draft, set, nodes_by_taint.into_keys()))
+}
+
+/// A toleration for the taint's key that misses it. One whose value is another pool's is a choice, not a slip.
+fn near_miss<'a>(
+    cx: &Context<'a>,
+    tolerations: &'a [Interned<Toleration>],
+    taints: &BTreeMap<&'a Taint, usize>,
+) -> Option<(&'a Taint, &'a Toleration)> {
+    tolerations.iter().find_map(|toleration| {
+        let mut in_cluster = cx.taint_groups().groups.iter().flat_map(|group| &group.taints);
+        let mut same_key = taints.keys().filter(|taint| taint.key == toleration.key);
+        let wrong_effect =
+            same_key.clone().find(|taint| toleration.operator == "Exists" || taint.value == toleration.value);
+        let wrong_value = same_key.next().filter(|_| !in_cluster.any(|(taint, _)| tolerates(toleration, taint)));
+        Some((*wrong_effect.or(wrong_value)?, &**toleration))
+    })
+}
+
+/// A taint that the owner tolerates already is its operator's to fix; any other is the user's.
+fn with_fix<'a>(
+    cx: &Context<'a>,
+    mut draft: Draft,
+    set: Workload<'a>,
+    taints: impl Iterator<Item = &'a Taint>,
+) -> Draft {
+    let lost = cx.dropped_tolerations().get(&set.reference()).map_or(&[][..], Vec::as_slice);
+    let owner_for = |taint: &Taint| lost.iter().find(|lost| lost.tolerations.iter().any(|each| tolerates(each, taint)));
+    let (dropped, others): (Vec<_>, Vec<_>) = taints.partition(|taint| owner_for(taint).is_some());
+    if let Some(lost) = dropped.first().and_then(|taint| owner_for(taint)) {
+        draft = draft.caused_by(CheckId::TOLERATION_NOT_PROPAGATED, set.reference()).advise(text!(
+            "Its owner, {}, already tolerates {}, but the operator does not pass that on. Upgrade or fix the \
+             operator, which reverts edits to the DaemonSet.",
+            lost.owner.reference(),
+            list_some(&dropped, 3)
+        ));
+    }
+    let needed = tolerations_for(others);
+    let Some(first) = needed.first() else { return draft };
+    let advice = text!("If it should run there, add the toleration {}.", list_some(&needed, 5));
+    draft.change(set, advice, Some(add_tolerations(set, &needed))).advise(text!(
+        "If it should not, exclude those nodes with its node affinity, or scan with --ignore-taint {}.",
+        first.key
+    ))
+}
+
+/// Prints one of the nodes' taints, then the DaemonSet's tolerations.
+fn verify(set: Workload<'_>, nodes: &BTreeSet<&str>) -> Command {
+    Command::get(set.reference())
+        .and(Ref::new(Kind::Node, "", nodes.first().unwrap_or(&"")))
+        .columns("TOLERATIONS:.spec.template.spec.tolerations,TAINTS:.spec.taints")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NODES: &str = "
+- {kind: Node, metadata: {name: plain}}
+- {kind: Node, metadata: {name: disk, labels: {disks: 'yes'}}, spec: {taints: [{key: disks, value: local, effect: NoSchedule}]}}
+- {kind: Node, metadata: {name: master, labels: {master: ''}},
+   spec: {taints: [{key: node-role.kubernetes.io/master, effect: NoSchedule}]}}
+- {kind: Node, metadata: {name: down, labels: {down: ''}}, spec: {taints: [{key: node.kubernetes.io/not-ready, effect: NoSchedule}]}}
+";
+
+    fn cluster(spec: &str, more: &str) -> TestCluster {
+        TestCluster::new(&format!(
+            "{NODES}- {{kind: DaemonSet, metadata: {{namespace: logs, name: agent}}, spec: {{template: {{spec: {spec}}}}}}}\n{more}"
+        ))
+    }
+
+    #[test]
+    fn severity_follows_the_evidence() {
+        for (spec, severity) in [
+            ("{}", Some(Severity::Medium)),
+            ("{nodeSelector: {disks: 'yes'}}", Some(Severity::High)),
+            ("{nodeSelector: {master: ''}}", Some(Severity::High)),
+            ("{tolerations: [{key: disks, value: remote}]}", Some(Severity::High)),
+            ("{tolerations: [{key: disks, operator: Exists, effect: NoExecute}]}", Some(Severity::High)),
+            ("{tolerations: [{key: disks, value: local}]}", None),
+            ("{nodeSelector: {down: ''}}", None),
+            ("{nodeSelector: {gpu: 'yes'}}", None),
+        ] {
+            assert_eq!(cluster(spec, "").drafts(&CHECK).first().and_then(|draft| draft.severity), severity, "{spec}");
+        }
+    }
+
+    #[test]
+    fn the_namespaces_selector_and_ignored_taints_show_intent() {
+        let namespace = "- {kind: Namespace, metadata: {name: logs, annotations: {openshift.io/node-selector: down=}}}";
+        assert!(cluster("{}", namespace).subjects(&CHECK).is_empty());
+        let mut ignoring = cluster("{nodeSelector: {disks: 'yes'}}", "");
+        ignoring.settings.ignored_taints.push("disks".into());
+        assert!(ignoring.subjects(&CHECK).is_empty());
+    }
+
+    #[test]
+    fn a_sample_of_nodes_does_not_show_that_it_runs_nowhere() {
+        assert!(cluster("{nodeSelector: {master: ''}}", "").partial(Kind::Node).subjects(&CHECK).is_empty());
+    }
+
+    #[test]
+    fn a_pod_from_before_the_taint_is_named() {
+        let pod = "- {kind: Pod, metadata: {namespace: logs, name: agent-x, ownerReferences: [{apiVersion: apps/v1, kind: DaemonSet, name: agent}]},
+                      spec: {nodeName: disk}}";
+        assert!(cluster("{}", pod).drafts(&CHECK)[0].message.contains("1 pod there from before the taint"));
+    }
+}

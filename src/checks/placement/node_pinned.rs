@@ -1,0 +1,99 @@
+use super::pinning::{PodSource, tenant_pod_sources};
+use crate::checks::framework::prelude::*;
+
+pub const CHECK: Check = Check {
+    id: CheckId::NODE_PINNED,
+    severity: Severity::Medium,
+    reads: Reads::needs(&[Kind::PODS_AND_WORKLOADS]).uses(&[Kind::Node]),
+    manual: Manual {
+        finds: "The author of a template or a bare pod set `nodeName`.",
+        why: "Its pods bypass the scheduler, so they ignore cordons and `NoSchedule` taints, can land beside another \
+              tenant on purpose, and cannot move when the node goes.",
+        expected: "The scheduler chooses every pod's node.",
+        fix: "Remove `nodeName`. To steer pods, select on a label that a whole pool of nodes has.",
+        limits: "Every scheduled pod has a `nodeName`, so a bare pod is judged by its `managedFields`, which `kubectl \
+                 get` prints only with `--show-managed-fields`. Mirror, debug and finished pods are left out. So are \
+                 the platform namespaces (`kube-system`, `kube-public`, `kube-node-lease`, `openshift`, \
+                 `openshift-*`) and what a custom resource owns, unless `--all-pins` is given.",
+    },
+    run,
+};
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    let mut unknown = 0;
+    let mut drafts = Vec::new();
+    for source in tenant_pod_sources(cx).filter(|source| !source.spec().node_name.is_empty()) {
+        let author = match source {
+            PodSource::BarePod(pod) if !pod.is_manifest() => match pod.metadata.managed_fields.first() {
+                Some(author) if author.set_node_name() => author.manager.as_str(),
+                Some(_) => continue,
+                None => {
+                    unknown += 1;
+                    cx.leave_unjudged(pod.reference());
+                    continue;
+                }
+            },
+            _ => "",
+        };
+        let node = Text::node(&source.spec().node_name);
+        let is_gone = cx.inventory.lacks(Kind::Node, "", &node);
+        let (cause, consequence) = if is_gone {
+            (
+                text!("pinned to node {}, which no longer exists", node),
+                "That node no longer exists, so no pod of it can run.",
+            )
+        } else {
+            (text!("pinned to node {}", node), "That bypasses the scheduler.")
+        };
+        let draft =
+            Draft::new(source.subject(), cause, text!("It sets nodeName to {}. {}", node, Text::from(consequence)))
+                .evidence("nodeName", &node)
+                .evidence("set by", author)
+                .related([Ref::new(Kind::Node, "", &node)]);
+        let advice = "Remove nodeName. If it keeps data on that node, move the data first.";
+        drafts.push(source.complete(draft, advice.into(), &["nodeName".to_owned()], "nodeName"));
+    }
+    if unknown > 0 {
+        cx.note(text!(
+            "Could not judge {} without managedFields (kubectl get needs --show-managed-fields).",
+            count(unknown, "bare pod")
+        ));
+    }
+    drafts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_templates_of_every_shape_but_not_the_platforms_or_an_operators() {
+        let cluster = TestCluster::new(
+            "
+            - {kind: Node, metadata: {name: here}}
+            - {kind: CronJob, metadata: {name: cron}, spec: {jobTemplate: {spec: {template: {spec: {nodeName: gone}}}}}}
+            - {apiVersion: v1, kind: DeploymentConfig, metadata: {name: old}, spec: &pinned {template: {spec: {nodeName: here}}}}
+            - {kind: ReplicationController, metadata: {name: old-1, annotations: {openshift.io/deployment-config.name: old}}, spec: *pinned}
+            - {kind: Deployment, metadata: {name: dns, namespace: openshift-dns}, spec: *pinned}
+            - {kind: Deployment, metadata: {name: osd, ownerReferences: [{apiVersion: example.com/v1, kind: Store, name: s}]}, spec: *pinned}",
+        );
+        assert_eq!(cluster.subjects(&CHECK), ["CronJob/cron", "DeploymentConfig/old"]);
+        assert!(cluster.drafts(&CHECK)[0].message.contains("no longer exists"));
+        assert!(!cluster.partial(Kind::Node).drafts(&CHECK)[0].message.contains("no longer exists"));
+    }
+
+    #[test]
+    fn a_bare_pod_is_judged_only_on_evidence() {
+        let cluster = TestCluster::new(
+            "
+            - {kind: Pod, metadata: {name: pinned, uid: a, managedFields: [{manager: kubectl, fieldsV1: {'f:spec': {'f:nodeName': {}}}}]},
+               spec: {nodeName: n}}
+            - {kind: Pod, metadata: {name: bound, uid: b, managedFields: [{manager: kubectl, fieldsV1: {'f:spec': {}}}]}, spec: {nodeName: n}}
+            - {kind: Pod, metadata: {name: stripped, uid: c}, spec: {nodeName: n}}
+            - {kind: Pod, metadata: {name: manifest}, spec: {nodeName: n}}
+            - {kind: Pod, metadata: {name: mirror, annotations: {kubernetes.io/config.mirror: x}}, spec: {nodeName: n}}",
+        );
+        assert_eq!(cluster.subjects(&CHECK), ["Pod/manifest", "Pod/pinned"]);
+        assert!(cluster.outcome(&CHECK).notes[0].contains("1 bare pod"));
+    }
+}

@@ -1,0 +1,190 @@
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use crate::checks::framework::prelude::*;
+use crate::control_plane::scheduling::node_match::{repels, selects, tolerates};
+use crate::control_plane::scheduling::taints::Purpose;
+use crate::diagnosis::owner_tolerations::DroppedTolerations;
+
+pub const CHECK: Check = Check {
+    id: CheckId::TOLERATION_NOT_PROPAGATED,
+    severity: Severity::Medium,
+    reads: Reads::needs(&[Kind::WORKLOADS]).uses(&[Kind::Node]).custom_owners(),
+    manual: Manual {
+        finds: "A custom resource lists tolerations that a workload it owns lacks. It is high if that keeps the \
+                workload off a node that it selects, and medium if no node has such a taint yet.",
+        why: "The user asked for the toleration and the operator dropped it without an error, so pods never appear on \
+              the tainted nodes.",
+        expected: "An operator copies its resource's tolerations to the workloads that they are meant for.",
+        fix: "Upgrade or fix the operator. An edit of the workload lasts only until the operator reverts it.",
+        limits: "A workload is blamed only for tolerations that are plainly meant for it: at the top of the owner's \
+                 spec, in a section for all components or for its kind, or in a section that bears its name, which \
+                 then replaces the one at the top. An owner \
+                 that cannot be read is named in the check's reason; `rbac --discover` grants the right.",
+    },
+    run,
+};
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    note_unread_owners(cx);
+    let children =
+        cx.dropped_tolerations().iter().filter_map(|(subject, lost)| Some((cx.index.workload(*subject)?, lost)));
+    children.filter(|(child, _)| !child.is_finished_or_deleted()).map(|(child, lost)| draft(cx, child, lost)).collect()
+}
+
+fn draft(cx: &Context<'_>, child: Workload<'_>, lost: &[DroppedTolerations<'_>]) -> Draft {
+    let (spec, first) = (&child.template.spec, &lost[0]);
+    let missing = lost.iter().flat_map(|lost| &lost.tolerations).unique().cloned().collect_vec();
+    let would_lift = |(taint, purpose): &(&Taint, Purpose)| {
+        *purpose != Purpose::Transient
+            && repels(taint, spec)
+            && missing.iter().any(|toleration| tolerates(toleration, taint))
+    };
+    let groups = cx.taint_groups().groups.iter().filter(|group| group.taints.iter().any(would_lift));
+    let nodes = groups
+        .flat_map(|group| &group.nodes)
+        .filter(|node| selects(spec, node))
+        .map(|node| Text::node(&node.metadata.name))
+        .sorted()
+        .collect_vec();
+    let (owner, kind) = (first.owner.reference(), child.kind());
+    let harm =
+        if nodes.is_empty() { Text::default() } else { text!(" That keeps it off {}.", count(nodes.len(), "node")) };
+    let message = text!(
+        "Its owner, {} {}, lists the toleration {}, which it lacks.{}",
+        owner.kind_text(),
+        owner.name,
+        list_some(&first.tolerations, 3),
+        harm
+    );
+    let mut draft =
+        Draft::new(child.reference(), text!("the operator of {} drops tolerations", owner.kind_text()), message)
+            .severity(if nodes.is_empty() { Severity::Medium } else { Severity::High });
+    for lost in lost.iter().take(5) {
+        draft = draft.evidence(
+            text!("{} {} {}", lost.owner.reference().kind_text(), lost.owner.metadata.name, lost.path),
+            list_some(&lost.tolerations, 10),
+        );
+    }
+    let columns = text!("ASKED:{},GIVEN:.{}.tolerations", first.path, Text::wording(&child.spec_path().join(".")));
+    let draft = draft
+        .evidence("nodes that it is kept off", list_some(&nodes, 10))
+        .related(lost.iter().map(|lost| lost.owner.reference()).unique())
+        .advise(text!(
+            "{} is right as it is: upgrade or fix its operator, so that it copies {} to the {}.",
+            owner,
+            first.path,
+            kind
+        ))
+        .verify(
+            Command::on_custom("get", Ref { namespace: &child.metadata().namespace, ..owner }, first.owner.group())
+                .and(child.reference())
+                .columns(columns),
+        );
+    if child.kind() == Kind::Job {
+        return draft;
+    }
+    draft
+        .advise(text!("As a stopgap, stop that operator, which would revert the edit, and patch the {}:", kind))
+        .command(add_tolerations(child, &missing))
+}
+
+fn note_unread_owners(cx: &Context<'_>) {
+    let mut unread = BTreeSet::new();
+    for child in cx.index.top_workloads() {
+        let metadata = child.metadata();
+        let owners = metadata.owner_references.iter().filter(|owner| owner.is_custom());
+        let absent = owners.filter(|owner| cx.inventory.custom_owner(&metadata.namespace, owner).is_none());
+        if absent.clone().next().is_some() {
+            cx.leave_unjudged(child.reference());
+        }
+        unread.extend(absent.map(|owner| format!("{}.{}", owner.kind, api_group(&owner.api_version))));
+    }
+    let failures = &cx.inventory.coverage.unread_owners;
+    for (kind, why) in failures {
+        cx.note(text!("Owners of kind {} could not be read: {}", kind, why));
+    }
+    unread.retain(|kind| !failures.contains_key(kind));
+    if !unread.is_empty() {
+        cx.note(text!("Some owners were not found, of kind {}.", list_some(unread, 10)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const DISKS: &str = "[{key: disks, value: local}]";
+
+    /// An owner named `logs`, and its children as `(kind, name, tolerations)`.
+    fn family(spec: &str, children: &[(&str, &str, &str)]) -> TestCluster {
+        let child = |(kind, name, tolerations): &(&str, &str, &str)| {
+            format!(
+                "- {{kind: {kind}, spec: {{template: {{spec: {{tolerations: {tolerations}}}}}}},
+                     metadata: {{name: {name}, ownerReferences: [{{apiVersion: example.com/v1, kind: Store, name: logs}}]}}}}"
+            )
+        };
+        let owner = format!(
+            "- {{apiVersion: example.com/v1, kind: Store, metadata: {{name: logs}}, spec: {}}}",
+            spec.replace("DISKS", DISKS)
+        );
+        TestCluster::new(&children.iter().map(child).chain([owner]).join("\n"))
+    }
+
+    #[test]
+    fn a_broader_toleration_covers_the_owners() {
+        let children = [
+            ("DaemonSet", "copied", "[{key: other}, {key: disks, operator: Equal, value: local}]"),
+            ("DaemonSet", "broader", "[{operator: Exists}]"),
+            ("DaemonSet", "narrower", "[{key: disks, value: local, effect: NoSchedule}]"),
+        ];
+        assert_eq!(family("{tolerations: DISKS}", &children).subjects(&CHECK), ["DaemonSet/narrower"]);
+    }
+
+    #[test]
+    fn a_child_answers_only_for_its_own_section() {
+        let children = [
+            ("DaemonSet", "logs-node-agent", "[]"),
+            ("Deployment", "logs-server", "[]"),
+            ("Deployment", "logs-repo-server", "[]"),
+        ];
+        for (spec, blamed) in [
+            ("{placement: {all: {tolerations: DISKS}}}", &["node-agent", "repo-server", "server"][..]),
+            ("{daemonsets: {tolerations: DISKS}}", &["node-agent"]),
+            ("{nodeAgent: {podTemplate: {spec: {tolerations: DISKS}}}}", &["node-agent"]),
+            ("{serverTolerations: DISKS}", &["server"]),
+            ("{pools: [{name: repo-server, tolerations: DISKS}]}", &["repo-server"]),
+            ("{node: {tolerations: DISKS}}", &[]),
+            ("{collection: {nodeAgent: {tolerations: DISKS}}}", &["node-agent"]),
+            ("{backup: {tolerations: DISKS}}", &[]),
+            ("{logs: {tolerations: DISKS}}", &[]),
+        ] {
+            let names =
+                family(spec, &children).drafts(&CHECK).into_iter().map(|draft| draft.subject.name.replace("logs-", ""));
+            assert_eq!(names.collect_vec(), blamed, "{spec}");
+        }
+    }
+
+    #[test]
+    fn a_childs_own_section_replaces_the_top_but_not_a_section_for_all() {
+        let children = [("Deployment", "logs-server", DISKS)];
+        assert!(
+            family("{tolerations: [{key: gpu}], server: {tolerations: DISKS}}", &children).subjects(&CHECK).is_empty()
+        );
+        assert_eq!(
+            family("{all: {tolerations: [{key: gpu}]}, server: {tolerations: DISKS}}", &children)
+                .subjects(&CHECK)
+                .len(),
+            1
+        );
+    }
+
+    #[test]
+    fn an_owner_that_was_not_read_is_named() {
+        let cluster = TestCluster::new(
+            "- {kind: DaemonSet, metadata: {name: a, ownerReferences: [{apiVersion: example.com/v1, kind: Store, name: b}]}}",
+        );
+        assert_eq!(cluster.outcome(&CHECK).notes, ["Some owners were not found, of kind Store.example.com."]);
+    }
+}

@@ -1,0 +1,75 @@
+use crate::checks::framework::prelude::*;
+
+pub const CHECK: Check = Check {
+    id: CheckId::APISERVICE_UNAVAILABLE,
+    severity: Severity::High,
+    reads: Reads::needs(&[&[Kind::APIService]]).uses(Backends::KINDS).events(Outage::EVENTS),
+    manual: Manual {
+        finds: "An aggregated API has been unavailable for 2 minutes.",
+        why: "Its resources cannot be used, and discovery fails for every client: namespaces do not finish deleting, and \
+              without the metrics API autoscalers stop.",
+        expected: "Every APIService is available.",
+        fix: "Restore its backend. If its software was uninstalled, delete the APIService that it left behind.",
+        limits: "It goes by the API server's own probe.",
+    },
+    run,
+};
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    let backends = Backends::new(cx);
+    cx.all::<APIService>()
+        .filter_map(|api| {
+            let available = api.status.conditions.of_type("Available").filter(|available| !available.is_true())?;
+            cx.lasted(api.reference(), available.last_transition_time, 2 * MINUTE)
+                .then(|| describe(cx, &backends, api, available))
+        })
+        .collect()
+}
+
+fn describe<'a>(cx: &Context<'a>, backends: &Backends<'_, 'a>, api: &'a APIService, available: &Condition) -> Draft {
+    let subject = api.reference();
+    let draft = |cause: Text| {
+        Draft::new(subject, cause, text!("The API {} is unavailable.", subject.name))
+            .condition(available)
+            .verify(Command::get(subject))
+    };
+    let Some(ServiceReference { namespace, name, .. }) = &api.spec.service else {
+        return draft("the API server does not serve its own API".into()).advise("Read the API server's log.");
+    };
+    let service = Ref::new(Kind::Service, namespace, name);
+    let advice = match available.reason.as_str() {
+        "ServiceNotFound" => {
+            "Its Service is gone. Install the software again, or delete the APIService if it was removed on purpose."
+        }
+        "FailedDiscoveryCheck" => {
+            "The API server gets no good answer from the pods. Check their logs and certificate, and the firewall in between."
+        }
+        _ => "Give its Service a ready pod on the port that the APIService names.",
+    };
+    let draft = draft(text!("API backend {} does not answer", service.path()))
+        .related([service])
+        .advise(advice)
+        .command(Command::on("describe", service));
+    backends.of(namespace, name).explain(cx, draft, service)
+}
+
+#[test]
+fn reports_a_lasting_outage_under_its_service() {
+    let api = |name, status, since| {
+        let conditions = format!("conditions: [{{type: Available, status: '{status}', lastTransitionTime: {since}}}]");
+        format!(
+            "{{kind: APIService, metadata: {name}, spec: {{service: {{namespace: shop, name: metrics}}}}, status: {{{conditions}}}}}"
+        )
+    };
+    let cluster = cluster_of(&[
+        &api("down", "False", OLD),
+        &api("blip", "False", NEW),
+        &api("up", "True", OLD),
+        &service("metrics"),
+        &pod("metrics-0", CRASHING),
+    ]);
+    assert_eq!(
+        summary(&cluster, &CHECK),
+        ["down: API backend shop/metrics does not answer <- service-no-endpoints metrics"]
+    );
+}

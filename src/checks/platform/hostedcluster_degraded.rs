@@ -1,0 +1,118 @@
+use itertools::Itertools;
+
+use crate::checks::framework::prelude::*;
+
+pub const CHECK: Check = Check {
+    id: CheckId::HOSTEDCLUSTER_DEGRADED,
+    severity: Severity::High,
+    reads: Reads::needs(&[&[Kind::HostedCluster, Kind::NodePool]]),
+    manual: Manual {
+        finds: "A HyperShift HostedCluster has been unavailable or degraded, or a NodePool not ready, for 10 minutes. \
+                An unavailable cluster is `critical`. A new one of either kind has 30 minutes.",
+        why: "The hosted cluster's users have lost its API, a part of its control plane, or workers.",
+        expected: "HostedClusters are available and not degraded, and NodePools are ready.",
+        fix: "Correct what the conditions name: a control plane workload, the release image, or the cloud's credentials, \
+              quota or network.",
+        limits: "It does not look inside the hosted cluster. What is being deleted is left out, and so is a NodePool that \
+                 is scaled to zero or is updating with valid settings.",
+    },
+    run,
+};
+
+const GRACE: i64 = 10 * MINUTE;
+const INSTALLATION: i64 = 30 * MINUTE;
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    let clusters = cx.all::<HostedCluster>().filter_map(|cluster| judge_cluster(cx, cluster));
+    clusters.chain(cx.all::<NodePool>().filter_map(|pool| judge_pool(cx, pool))).collect()
+}
+
+fn is_established(cx: &Context<'_>, object: &impl Resource) -> bool {
+    let metadata = object.metadata();
+    !metadata.is_terminating() && cx.lasted(object.reference(), metadata.creation_timestamp, INSTALLATION)
+}
+
+/// The conditions that say which setting is wrong.
+fn invalid(conditions: &[Condition]) -> impl Iterator<Item = &Condition> {
+    conditions.iter().filter(|condition| condition.r#type.starts_with("Valid") && condition.is_false())
+}
+
+fn judge_cluster(cx: &Context<'_>, cluster: &HostedCluster) -> Option<Draft> {
+    let (subject, conditions) = (cluster.reference(), &cluster.status.conditions);
+    let bad = lasting_conditions(cx, subject, conditions, &[("Available", "False"), ("Degraded", "True")], GRACE);
+    let worst = bad.first().filter(|_| is_established(cx, cluster))?;
+    let (severity, state) =
+        if worst.is_false() { (Severity::Critical, text!("unavailable")) } else { (Severity::High, text!("degraded")) };
+    let control_plane = &cluster.control_plane_namespace;
+    let mut draft = Draft::new(
+        subject,
+        text!("hosted cluster {} is {}", subject.name, state),
+        text!("The hosted cluster has been {} since {}.", state, worst.last_transition_time),
+    )
+    .severity(severity)
+    .advise("Correct what the conditions name, starting with the control plane's workloads that are not ready.")
+    .command(Command::fixed("kubectl get deployments,statefulsets,pods").namespace(control_plane))
+    .verify(show_conditions(subject));
+    // "kube-apiserver deployment has 1 unavailable replicas"
+    for (name, _) in
+        bad.iter().flat_map(|each| names_in(&each.message).tuple_windows()).filter(|(_, next)| *next == "deployment")
+    {
+        let deployment = Ref::new(Kind::Deployment, control_plane, name);
+        draft =
+            draft.caused_by(CheckId::WORKLOAD_UNAVAILABLE, deployment).caused_by(CheckId::ROLLOUT_STALLED, deployment);
+    }
+    Some(bad.iter().copied().chain(invalid(conditions)).fold(draft, Draft::condition))
+}
+
+fn judge_pool(cx: &Context<'_>, pool: &NodePool) -> Option<Draft> {
+    let (subject, conditions) = (pool.reference(), &pool.status.conditions);
+    let is_updating =
+        conditions.iter().any(|condition| condition.r#type.starts_with("Updating") && condition.is_true());
+    if pool.spec.replicas == Some(0) {
+        return None;
+    } else if is_updating && invalid(conditions).next().is_none() {
+        cx.leave_unjudged(subject);
+        return None;
+    }
+    let bad = lasting_conditions(
+        cx,
+        subject,
+        conditions,
+        &["Ready", "AllMachinesReady", "AllNodesHealthy"].map(|name| (name, "False")),
+        GRACE,
+    );
+    let worst = bad.first().filter(|_| is_established(cx, pool))?;
+    let message = text!(
+        "Workers of hosted cluster {} have not been ready since {}.",
+        pool.spec.cluster_name,
+        worst.last_transition_time
+    );
+    let draft = Draft::new(subject, text!("node pool {} is not ready", subject.name), message)
+        .severity(if worst.r#type == "Ready" { Severity::High } else { Severity::Medium })
+        .related([Ref::new(Kind::HostedCluster, subject.namespace, &pool.spec.cluster_name)])
+        .advise("Correct what the conditions name: usually the cloud's quota or capacity, the machine image, or the way to the ignition server.")
+        .verify(show_conditions(subject));
+    Some(bad.iter().copied().chain(invalid(conditions)).fold(draft, Draft::condition))
+}
+
+#[test]
+fn reports_established_clusters_and_pools_under_the_workload_that_they_name() {
+    let cluster = cluster(
+        "
+        - kind: HostedCluster
+          metadata: east
+          status: {conditions: [{type: Degraded, status: 'True', message: '[router deployment has 1 unavailable replicas]'}]}
+        - {kind: HostedCluster, metadata: fine, status: {conditions: [{type: Available, status: 'True'}]}}
+        - {kind: HostedCluster, metadata: {name: installing, creationTimestamp: NEW}, status: {conditions: [{type: Available, status: 'False'}]}}
+        - {kind: NodePool, metadata: workers, status: {conditions: [{type: Ready, status: 'False'}]}}
+        - {kind: NodePool, metadata: parked, spec: {replicas: 0}, status: {conditions: [{type: Ready, status: 'False'}]}}
+        - {kind: NodePool, metadata: busy, status: {conditions: [{type: Ready, status: 'False'}, {type: UpdatingVersion, status: 'True'}]}}
+        - {kind: NodePool, apiVersion: karpenter.sh/v1, metadata: other, status: {conditions: [{type: Ready, status: 'False'}]}}",
+    );
+    let expected = [
+        "east: hosted cluster east is degraded <- workload-unavailable router",
+        "workers: node pool workers is not ready",
+    ];
+    assert_eq!(summary(&cluster, &CHECK), expected);
+    assert_eq!(cluster.drafts(&CHECK)[0].causes[0].1.namespace, "shop-east");
+}

@@ -1,0 +1,145 @@
+use crate::checks::framework::prelude::*;
+use crate::diagnosis::refusal::{Refusal, RefusedBy};
+
+pub const CHECK: Check = Check {
+    id: CheckId::NAMESPACE_STUCK,
+    severity: Severity::Medium,
+    reads: Reads::needs(&[&[Kind::Namespace]]).uses(&[
+        Kind::Pod,
+        Kind::Job,
+        Kind::APIService,
+        Kind::Service,
+        Kind::ValidatingWebhookConfiguration,
+        Kind::MutatingWebhookConfiguration,
+    ]),
+    manual: Manual {
+        finds: "A namespace is still there 10 minutes after it was deleted.",
+        why: "Its name cannot be used again, and what is left in it keeps its volumes, load balancers and quota.",
+        expected: "A deleted namespace is gone once its pods have stopped.",
+        fix: "Repair what its conditions name: an unavailable API, a webhook, or the controller that owns a finalizer. Do \
+              not clear the namespace's own finalizer, which leaves its content behind unseen.",
+        limits: "It goes by the namespace's conditions, and does not list the objects that remain.",
+    },
+    run,
+};
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    cx.all::<Namespace>()
+        .filter(|namespace| {
+            namespace.metadata.is_terminating() && cx.lasted(namespace.reference(), due(cx, namespace), 10 * MINUTE)
+        })
+        .map(|namespace| describe(cx, namespace))
+        .collect()
+}
+
+/// Pods with a long grace period of their own are worth waiting for.
+fn due(cx: &Context<'_>, namespace: &Namespace) -> Time {
+    let pods = cx.inventory.in_namespace::<Pod>(&namespace.metadata.name);
+    pods.map(|pod| pod.metadata.deletion_timestamp).fold(namespace.metadata.deletion_timestamp, Time::max)
+}
+
+fn describe<'a>(cx: &Context<'a>, namespace: &'a Namespace) -> Draft {
+    let (subject, Namespace { metadata, status }) = (namespace.reference(), namespace);
+    let said = |name| status.conditions.holding(name).map(|condition| condition.message.as_str());
+    let draft = |cause: Text, advice: &'static str| {
+        let draft = Draft::new(
+            subject,
+            cause,
+            text!("The namespace was deleted at {} and is still there.", metadata.deletion_timestamp),
+        )
+        .evidence("deleted at", metadata.deletion_timestamp)
+        .evidence("finalizers", metadata.finalizers.join(", "))
+        .advise(advice)
+        .verify(show_conditions(subject));
+        status.conditions.iter().filter(|condition| condition.is_true()).fold(draft, Draft::condition)
+    };
+    let refusal = said("NamespaceDeletionContentFailure")
+        .map(Refusal::decode)
+        .filter(|refusal| refusal.by == RefusedBy::WebhookUnreachable);
+    if let Some(error) = said("NamespaceDeletionDiscoveryFailure") {
+        // The error names `group/version`, and an APIService is named `version.group`.
+        let apis = error.split([' ', ':', ',']).filter_map(|word| word.split_once('/'));
+        let apis =
+            apis.filter_map(|(group, version)| cx.inventory.get::<APIService>("", &format!("{}.{}", version, group)));
+        let draft = draft(
+            "an unavailable API stops namespace deletion".into(),
+            "Restore the API that the condition names, or delete its APIService.",
+        );
+        apis.fold(draft, |draft, api| draft.caused_by(CheckId::APISERVICE_UNAVAILABLE, api.reference()))
+    } else if let Some(refusal) = refusal {
+        let draft = draft(refusal.cause(), "Restore the webhook's backend, or remove the webhook.");
+        under_webhook(cx, draft, refusal.name)
+    } else if said("NamespaceContentRemaining").is_some_and(|left| left.contains(" pods. has ")) {
+        let draft = draft(text!("pods in {} do not go away", subject.name_text()), "Find out what holds its pods.");
+        let draft = draft.command(Command::fixed("kubectl get pods -o wide").namespace(subject.name));
+        let stuck = cx.inventory.in_namespace::<Pod>(subject.name).find(|pod| pod.metadata.is_terminating());
+        stuck
+            .into_iter()
+            .fold(draft, |draft, pod| draft.caused_by(CheckId::POD_STUCK_TERMINATING, cx.index.subject_of(pod)))
+    } else {
+        // "Some content in the namespace has finalizers remaining: a in 1 resource instances, b in 2 resource instances"
+        let listed = said("NamespaceFinalizersRemaining").and_then(|message| message.split_once(": "));
+        let of_content =
+            listed.into_iter().flat_map(|(_, list)| list.split(", ")).filter_map(|entry| entry.split(' ').next());
+        let cause = match list_some(of_content.chain(metadata.finalizers.iter().map(String::as_str)), 3) {
+            none if none.is_empty() => text!("the content of {} is not deleted", subject.name_text()),
+            finalizers => text!("finalizer {} is not removed", finalizers),
+        };
+        draft(
+            cause,
+            "Repair the controller of what remains. If it is gone for good, remove its finalizer from those objects, which skips their clean-up.",
+        )
+    }
+}
+
+#[test]
+fn names_what_holds_a_deleted_namespace() {
+    let deleted = |name, at, condition, message| {
+        let conditions = format!("conditions: [{{type: {condition}, status: 'True', message: '{message}'}}]");
+        format!("{{kind: Namespace, metadata: {{name: {name}, deletionTimestamp: {at}}}, status: {{{conditions}}}}}")
+    };
+    let pods_left = "Some resources are remaining: pods. has 1 resource instances";
+    let cluster = cluster_of(&[
+        &deleted(
+            "api",
+            OLD,
+            "NamespaceDeletionDiscoveryFailure",
+            "1 failing: metrics.k8s.io/v1beta1: stale GroupVersion discovery",
+        ),
+        "{kind: APIService, metadata: v1beta1.metrics.k8s.io}",
+        &deleted(
+            "held",
+            OLD,
+            "NamespaceFinalizersRemaining",
+            "finalizers remaining: example.com/keep in 2 resource instances",
+        ),
+        &deleted(
+            "hook",
+            OLD,
+            "NamespaceDeletionContentFailure",
+            r#"Failed to delete: failed calling webhook "gate.example.com": EOF"#,
+        ),
+        "{kind: MutatingWebhookConfiguration, metadata: gate, webhooks: [{name: by-url.example.com},
+          {name: gate.example.com, clientConfig: {service: {namespace: shop, name: gone}}}]}",
+        &deleted(
+            "other",
+            OLD,
+            "NamespaceDeletionContentFailure",
+            r#"failed calling webhook "by-url.example.com": EOF"#,
+        ),
+        &deleted("shop", OLD, "NamespaceContentRemaining", pods_left),
+        "{kind: Pod, metadata: {name: hung, deletionTimestamp: OLD}}",
+        &deleted("patient", OLD, "NamespaceContentRemaining", pods_left),
+        "{kind: Pod, metadata: {name: draining, namespace: patient, deletionTimestamp: '2026-12-01T13:00:00Z'}}",
+        &deleted("young", NEW, "NamespaceContentRemaining", pods_left),
+        "{kind: Namespace, metadata: active}",
+    ]);
+    let expected = [
+        "api: an unavailable API stops namespace deletion <- apiservice-unavailable v1beta1.metrics.k8s.io",
+        "held: finalizer example.com/keep is not removed",
+        "hook: webhook gate.example.com cannot be reached <- webhook-no-backend gate",
+        "other: webhook by-url.example.com cannot be reached",
+        "shop: pods in shop do not go away <- pod-stuck-terminating hung",
+    ];
+    assert_eq!(summary(&cluster, &CHECK), expected);
+}

@@ -1,0 +1,62 @@
+//! What the checks of failing pods share: one finding for all the pods of a workload.
+
+use crate::checks::framework::prelude::*;
+
+/// The pods of one subject that have one kind of fault.
+pub struct FailingPods<'a> {
+    pub subject: Ref<'a>,
+    /// One for each pod; never empty. The first is the one to describe.
+    pub faults: Vec<PodFault<'a>>,
+}
+
+/// The subjects with a pod whose fault of this kind has outlived its grace period.
+pub fn failing_pods<'a>(cx: &Context<'a>, kind: PodFaultKind) -> impl Iterator<Item = FailingPods<'a>> {
+    cx.index.pods_by_subject().iter().filter_map(move |(subject, pods)| {
+        let of_kind =
+            pods.iter().filter_map(|pod| PodFault::all_of(cx, pod).into_iter().find(|fault| fault.kind == kind));
+        let mut faults: Vec<_> =
+            of_kind.filter(|fault| fault.grace.is_none_or(|grace| cx.lasted(*subject, fault.since, grace))).collect();
+        if kind != PodFaultKind::StuckTerminating && pods.iter().any(|pod| is_undecided(cx, pod)) {
+            cx.leave_unjudged(*subject);
+        }
+        // Pods that are down come first, and of those the newest, which shows the current template.
+        faults.sort_by_key(|fault| (fault.pod.is_ready(), std::cmp::Reverse(fault.pod.metadata.creation_timestamp)));
+        (!faults.is_empty()).then_some(FailingPods { subject: *subject, faults })
+    })
+}
+
+/// A pod that has only just been made, or whose node is silent, may have a fault that it does not show.
+fn is_undecided(cx: &Context<'_>, pod: &Pod) -> bool {
+    pod.is_active()
+        && !pod.is_ready()
+        && (cx.age(pod.metadata.creation_timestamp) < STARTUP_GRACE || unready_node(cx, &pod.spec.node_name).is_some())
+}
+
+impl<'a> FailingPods<'a> {
+    pub fn first(&self) -> PodFault<'a> {
+        self.faults[0]
+    }
+
+    /// "1 pod", "3 pods".
+    pub fn pods(&self) -> Text {
+        count(self.faults.len(), "pod")
+    }
+
+    /// A finding that names the pods, and is confirmed by describing the first.
+    pub fn draft(&self, cause: impl Into<Text>, message: impl Into<Text>) -> Draft {
+        let pods = self.faults.iter().map(|fault| fault.pod.reference());
+        Draft::new(self.subject, cause, message)
+            .evidence("pods", list_some(pods.clone().map(|pod| pod.name), 3))
+            .related(pods.filter(|pod| *pod != self.subject))
+            .verify(Command::on("describe", self.first().pod.reference()))
+    }
+}
+
+impl PodFault<'_> {
+    /// Prints the end of the log of the container's last finished run.
+    pub fn last_log(&self) -> Command {
+        let logs = Command::on("logs", self.pod.reference()).arg(text!("--container={}", self.container_name()));
+        let has_restarted = self.container.is_some_and(|status| status.state.terminated.is_none());
+        logs.words(if has_restarted { "--tail=100 --previous" } else { "--tail=100" })
+    }
+}

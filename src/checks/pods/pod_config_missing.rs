@@ -1,0 +1,101 @@
+use super::failing_pods::{FailingPods, failing_pods};
+use crate::checks::framework::prelude::*;
+
+pub const CHECK: Check = Check {
+    id: CheckId::POD_CONFIG_MISSING,
+    severity: Severity::High,
+    reads: Reads::needs(&[&[Kind::Pod]]).uses(&[Kind::Node, Kind::Job]).events(&["FailedMount"]),
+    manual: Manual {
+        finds: "A pod has waited 2 minutes or more for a Secret, a ConfigMap, a key in one, or a host path. Other \
+                errors in a container's configuration are reported here too.",
+        why: "The kubelet does not start a container until all that it refers to is there.",
+        expected: "Every Secret, ConfigMap, key and host path that a pod requires exists.",
+        fix: "Create what is missing, correct the reference, or mark it `optional`. The pod then starts by itself.",
+        limits: "Secrets and ConfigMaps are never read: the evidence is the pod's status and events. So a running pod \
+                 whose Secret has been deleted is not found, nor is a missing volume without its events.",
+    },
+    run,
+};
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    failing_pods(cx, PodFaultKind::ConfigMissing).map(|failing| describe(&failing)).collect()
+}
+
+fn describe(failing: &FailingPods<'_>) -> Draft {
+    let fault = failing.first();
+    let (cause, advice) = decode(fault.message, failing.subject);
+    failing
+        .draft(cause.clone(), text!("{} cannot start: {}.", failing.pods(), cause))
+        .evidence("container", fault.container_name())
+        .evidence("error", fault.message)
+        .evidence("node", Text::node(&fault.pod.spec.node_name))
+        .advise(advice)
+}
+
+/// The cause and the fix.
+fn decode(error: &str, subject: Ref<'_>) -> (Text, Text) {
+    pattern!(
+        FORMS = &[
+            r#"(?<kind>secret|configmap)s? "(?<name>[^"]*)" not found"#,
+            r"couldn't find key (?<key>\S+) in (?<holder>Secret|ConfigMap) [^/]*/(?<holder_name>\S+)",
+            r#"volume "(?<volume>[^"]*)".*references non-existent \w+ key:? ?(?<item>\S*)"#,
+            r"hostPath type check failed: (?<path>.*)",
+        ]
+        .join("|")
+    );
+    let parts = FORMS.captures(error);
+    let part = |name| parts.as_ref().and_then(|parts| parts.name(name)).map(|part| part.as_str());
+    let Ref { namespace, name: workload, .. } = subject;
+    let add_key = "Add the key, or correct the reference to it.".into();
+    if let Some((kind, name)) = part("kind").zip(part("name")) {
+        let kind = Text::from(if kind == "secret" { "Secret" } else { "ConfigMap" });
+        let advice = text!(
+            "Create the {} {} in namespace {}, or correct the reference to it.",
+            kind,
+            name,
+            Text::namespace(namespace)
+        );
+        (text!("{} {} does not exist", kind, name), advice)
+    } else if let (Some(key), Some(kind), Some(name)) = (part("key"), part("holder"), part("holder_name")) {
+        (text!("{} {} has no key {}", kind, name, key), add_key)
+    } else if let Some((volume, key)) = part("volume").zip(part("item")) {
+        (text!("the source of volume {} has no key {}", volume, key), add_key)
+    } else if let Some(problem) = part("path") {
+        (text!("host path {}", problem), "Create the path on the node, or correct the volume's path or type.".into())
+    } else if error.contains("runAsNonRoot") {
+        let advice = "Set a numeric runAsUser other than 0, or build the image with such a user.";
+        (text!("{} sets runAsNonRoot, which its user does not satisfy", workload), advice.into())
+    } else {
+        (text!("the configuration of {} is not valid", workload), "Correct what the error names.".into())
+    }
+}
+
+#[test]
+fn names_what_is_missing_and_ignores_events_that_outlived_their_fault() {
+    let waiting = |name, state| {
+        let status =
+            format!("status: {{phase: Pending, containerStatuses: [{{name: app, state: {{waiting: {state}}}}}]}}");
+        pod(name, &format!("spec: {{containers: [{{name: app}}]}}, {status}"))
+    };
+    let mount = |name, error| {
+        let about = format!("involvedObject: {{kind: Pod, namespace: shop, name: {name}}}");
+        format!("{{kind: Event, metadata: {name}, type: Warning, reason: FailedMount, {about}, message: '{error}'}}")
+    };
+    let no_secret = r#"MountVolume.SetUp failed for volume "tls" : secret "tls" not found"#;
+    let cluster = cluster_of(&[
+        &waiting("env-0", r#"{reason: CreateContainerConfigError, message: 'configmap "settings" not found'}"#),
+        &waiting(
+            "key-0",
+            r#"{reason: CreateContainerConfigError, message: "couldn't find key url in Secret shop/db"}"#,
+        ),
+        &waiting("mount-0", "{reason: ContainerCreating}"),
+        &mount("mount-0", no_secret),
+        &waiting("mended-0", "{reason: ImagePullBackOff}"),
+        &mount("mended-0", no_secret),
+        &waiting("slow-0", "{reason: ContainerCreating}"),
+        &mount("slow-0", "failed to sync secret cache: timed out waiting for the condition"),
+    ]);
+    let causes =
+        ["env: ConfigMap settings does not exist", "key: Secret db has no key url", "mount: Secret tls does not exist"];
+    assert_eq!(summary(&cluster, &CHECK), causes);
+}

@@ -1,0 +1,7 @@
+//! Volumes and their claims.
+
+pub(super) mod pv_reclaim_failed;
+pub(super) mod pv_recycle_deprecated;
+pub(super) mod pv_recycle_failed;
+pub(super) mod pvc_pending;
+mod released_volume;

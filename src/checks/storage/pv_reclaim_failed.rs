@@ -1,0 +1,101 @@
+use super::released_volume::{self, retain_volume};
+use crate::checks::framework::prelude::*;
+
+pub const CHECK: Check = Check {
+    id: CheckId::PV_RECLAIM_FAILED,
+    severity: Severity::Medium,
+    reads: Reads::needs(&[&[Kind::PersistentVolume]]).events(&[FAILED_DELETE]),
+    manual: Manual {
+        finds: "A PersistentVolume with the reclaim policy `Delete` is not being deleted. It is Failed, or Released \
+                with current `VolumeFailedDelete` events, or Released for over an hour.",
+        why: "The storage behind it is still paid for, and still holds its last user's data.",
+        expected: "A released volume with the policy `Delete` is gone within minutes.",
+        fix: "If the data matters, set the policy to `Retain` first. Then remove what stops the deletion, or start \
+              the provisioner that should carry it out.",
+        limits: "Before Kubernetes 1.29 a volume does not say when it was released, so one that no provisioner even \
+                 tries to delete is not found there.",
+    },
+    run,
+};
+
+const FAILED_DELETE: &str = "VolumeFailedDelete";
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    let deletable = cx.all::<PersistentVolume>().filter(|volume| volume.spec.reclaim_policy == "Delete");
+    deletable.filter_map(|volume| judge(cx, volume)).collect()
+}
+
+fn judge<'a>(cx: &Context<'a>, volume: &'a PersistentVolume) -> Option<Draft> {
+    let (status, subject) = (&volume.status, volume.reference());
+    let error = match (status.phase.as_str(), released_volume::latest_failure(cx, volume, FAILED_DELETE)) {
+        ("Failed", event) => Some(event.unwrap_or(&status.message)),
+        ("Released", Some(event)) => Some(event),
+        ("Released", None) if !status.last_phase_transition_time.is_set() => {
+            cx.note("Some released volumes do not say since when, so only their events were judged.");
+            cx.leave_unjudged(subject);
+            return None;
+        }
+        ("Released", None)
+            if cx.lasted(subject, status.last_phase_transition_time.max(volume.metadata.deletion_timestamp), HOUR) =>
+        {
+            None
+        }
+        _ => return None,
+    };
+    let driver = volume.spec.source.csi.as_ref().map(|csi| csi.driver.as_str());
+    let provisioner = volume.metadata.annotations.get("pv.kubernetes.io/provisioned-by").or(driver);
+    let deleter = provisioner.map_or("the volume controller".into(), Text::of);
+    let draft = match error {
+        Some(error) => released_volume::draft(
+            volume,
+            text!("{} fails to delete volumes", deleter),
+            "Its claim is gone, and deleting it fails.",
+        )
+        .evidence("error", error),
+        None => released_volume::draft(
+            volume,
+            text!("{} does not delete released volumes", deleter),
+            "It has been Released for over an hour, and nothing is deleting it.",
+        ),
+    };
+    let is_only_in_events = error.is_some() && status.phase == "Released";
+    let draft = if is_only_in_events { draft.verify_by_events(subject) } else { draft };
+    let draft = draft
+        .advise("The data is destroyed as soon as the deletion works. If it matters, set Retain first:")
+        .command(retain_volume(subject));
+    Some(match error {
+        Some(error) if error.contains("attached") => draft
+            .advise("The volume is still attached. Find its VolumeAttachment, and delete that if its node is gone for good:")
+            .command(Command::fixed("kubectl get volumeattachments --no-headers | grep -F -e").arg(subject.name_text())),
+        Some(error) if error.contains("deleter") => {
+            draft.advise("Nothing can delete this type of volume. Remove the storage by hand, then delete the PersistentVolume.")
+        }
+        Some(_) => draft.advise(text!("Remove the obstacle that the error names; {} keeps retrying. Its log has more.", deleter)),
+        None => draft.advise(text!("Check that {} is running. If it was removed, delete the storage by hand, then the PersistentVolume.", deleter)),
+    })
+}
+
+#[test]
+fn reports_failed_failing_and_forgotten_deletions() {
+    let volume = |name, policy, phase, since| {
+        format!(
+            "- {{kind: PersistentVolume, metadata: {{name: {name}}}, spec: {{persistentVolumeReclaimPolicy: {policy}}},
+                 status: {{phase: {phase}, lastPhaseTransitionTime: '2026-12-01T{since}:00Z'}}}}\n"
+        )
+    };
+    let event = |name, time| {
+        format!(
+            "- {{kind: Event, metadata: {{name: {name}}}, type: Warning, reason: VolumeFailedDelete, message: busy,
+                 involvedObject: {{kind: PersistentVolume, name: {name}}}, lastTimestamp: '2026-12-01T{time}:00Z'}}\n"
+        )
+    };
+    let objects = [
+        volume("failed", "Delete", "Failed", "11:59"),
+        volume("failing", "Delete", "Released", "11:50") + &event("failing", "11:55"),
+        volume("forgotten", "Delete", "Released", "10:00"),
+        volume("fresh", "Delete", "Released", "11:50") + &event("fresh", "11:20"),
+        volume("kept", "Retain", "Released", "10:00") + &event("kept", "11:55"),
+    ];
+    let found = TestCluster::new(&objects.concat()).subjects(&CHECK);
+    assert_eq!(found, ["PersistentVolume/failed", "PersistentVolume/failing", "PersistentVolume/forgotten"]);
+}

@@ -1,0 +1,36 @@
+use super::workload_uid;
+use crate::checks::framework::prelude::*;
+use crate::diagnosis::hosted_uids::UidVerdict;
+
+pub const CHECK: Check = Check {
+    id: CheckId::UID_MISMATCH,
+    severity: Severity::Low,
+    reads: workload_uid::READS,
+    manual: Manual {
+        finds: "A workload in a hosted control plane runs with a UID that is not its own cluster's. No other hosted \
+                cluster has that UID yet.",
+        why: "The UID is probably a constant, which becomes a duplicate once a second hosted cluster runs the workload.",
+        expected: "Every container of a hosted control plane has its hosted cluster's own UID.",
+        fix: "Make the operator that deploys the workload take the UID from its hosted cluster.",
+        limits: "A hosted cluster whose own UID cannot be told is not judged. A dump of one hosted cluster shows a \
+                 duplicate only as a mismatch.",
+    },
+    run,
+};
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    workload_uid::report(cx, UidVerdict::Mismatch, |odd| {
+        let uid = odd.uid;
+        odd.draft(text!("runs as UID {}", uid), text!("It runs as UID {}, which is not its hosted cluster's own.", uid))
+            .evidence("runAsUser", uid)
+    })
+}
+
+#[test]
+fn reports_a_stray_uid_unless_there_is_no_majority() {
+    let pods =
+        [("a", "api", "1001"), ("a", "etcd", "1001"), ("a", "router", "65532"), ("tie", "x", "7"), ("tie", "y", "8")];
+    let cluster = workload_uid::cluster(&pods, "");
+    assert_eq!(cluster.subjects(&CHECK), ["Pod/router"]);
+    assert_eq!(cluster.outcome(&CHECK).notes, ["No own UID can be told for tie."]);
+}

@@ -1,0 +1,35 @@
+use super::workload_uid;
+use crate::checks::framework::prelude::*;
+use crate::diagnosis::hosted_uids::UidVerdict;
+
+pub const CHECK: Check = Check {
+    id: CheckId::UID_ROOT,
+    severity: Severity::High,
+    reads: workload_uid::READS,
+    manual: Manual {
+        finds: "A container in a hosted control plane runs with UID 0.",
+        why: "A process that escapes it is root on a node that other customers' control planes share.",
+        expected: "No container of a hosted control plane runs as root.",
+        fix: "Make the operator that deploys the workload set `runAsUser` to the hosted cluster's own UID.",
+        limits: "An image that runs as root without saying so shows as `uid-missing`. Root inside a user namespace \
+                 (`hostUsers: false`) is not reported.",
+    },
+    run,
+};
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    workload_uid::report(cx, UidVerdict::Root, |odd| {
+        odd.draft("runs as root", "It runs as root (UID 0).").evidence("runAsUser", 0)
+    })
+}
+
+#[test]
+fn the_containers_uid_overrides_the_pods() {
+    let spec = |pod, container| {
+        format!(
+            "{{securityContext: {{runAsUser: {pod}}}, containers: [{{name: a, securityContext: {{runAsUser: {container}}}}}]}}"
+        )
+    };
+    let cluster = workload_uid::cluster(&[("a", "raised", &spec(1001, 0)), ("a", "lowered", &spec(0, 1001))], "");
+    assert_eq!(cluster.subjects(&CHECK), ["Pod/raised"]);
+}

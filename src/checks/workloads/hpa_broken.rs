@@ -1,0 +1,129 @@
+use crate::checks::framework::prelude::*;
+
+pub const CHECK: Check = Check {
+    id: CheckId::HPA_BROKEN,
+    severity: Severity::Medium,
+    reads: Reads::needs(&[&[Kind::HorizontalPodAutoscaler]])
+        .uses(&[Kind::APIService, Kind::Pod, Kind::Node])
+        .events(Outage::EVENTS),
+    manual: Manual {
+        finds: "A HorizontalPodAutoscaler has been unable to read its metrics or to scale its target for 5 minutes.",
+        why: "The workload stays at its present size, whatever the load.",
+        expected: "The conditions `AbleToScale` and `ScalingActive` are true.",
+        fix: "Correct `scaleTargetRef`, give every container a request for the measured resource, or repair the \
+              metrics API.",
+        limits: "An autoscaler whose target is scaled to zero is switched off on purpose. One at its maximum works as set. \
+                 New pods are given 5 minutes to yield metrics.",
+    },
+    run,
+};
+
+/// How the controller names each metrics API in its errors, and the API's group.
+const METRICS_APIS: [(&str, &str); 3] = [
+    ("resource metrics API", "metrics.k8s.io"),
+    ("custom metrics API", "custom.metrics.k8s.io"),
+    ("external metrics API", "external.metrics.k8s.io"),
+];
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    let is_failure =
+        |each: &&Condition| each.is_false() && each.reason != "ScalingDisabled" && !each.reason.starts_with("Backoff");
+    cx.all::<HorizontalPodAutoscaler>()
+        .filter_map(|scaler| {
+            let conditions = ["AbleToScale", "ScalingActive"].map(|name| scaler.status.conditions.of_type(name));
+            let failure = conditions.into_iter().flatten().find(is_failure)?;
+            let since = failing_since(cx, scaler, failure);
+            cx.lasted(scaler.reference(), since, 5 * MINUTE).then(|| describe(cx, scaler, failure))
+        })
+        .collect()
+}
+
+/// `ScalingActive` stays false while the target wakes from zero, so a lack of samples is no older than the pods.
+fn failing_since<'a>(cx: &Context<'a>, scaler: &'a HorizontalPodAutoscaler, failure: &Condition) -> Time {
+    let pods = cx.index.pods_of(target_of(scaler)).iter().filter(|pod| pod.is_active() && lacks_samples(failure));
+    pods.map(|pod| pod.metadata.creation_timestamp).min().unwrap_or_default().max(failure.last_transition_time)
+}
+
+fn lacks_samples(failure: &Condition) -> bool {
+    ["no metrics returned", "did not receive metrics"].iter().any(|words| failure.message.contains(words))
+}
+
+fn target_of(scaler: &HorizontalPodAutoscaler) -> Ref<'_> {
+    let ScaleTarget { kind, name } = &scaler.spec.scale_target_ref;
+    Ref { namespace: &scaler.metadata.namespace, kind, name }
+}
+
+fn describe<'a>(cx: &Context<'a>, scaler: &'a HorizontalPodAutoscaler, failure: &Condition) -> Draft {
+    let (subject, target @ Ref { kind, name, .. }) = (scaler.reference(), target_of(scaler));
+    let error = &failure.message;
+    let draft = |cause: Text, advice: Text| {
+        Draft::new(subject, cause, text!("The autoscaler cannot scale {} {}.", kind, name))
+            .condition(failure)
+            .related([target])
+            .advise(advice)
+            .verify(show_conditions(subject))
+    };
+    let unreachable = |(api, _): &(&str, &str)| error.contains(&format!("unable to fetch metrics from {}", api));
+    if let Some((api, group)) = METRICS_APIS.into_iter().find(unreachable) {
+        let backends =
+            cx.all::<APIService>().filter(|each| each.metadata.name.split_once('.').is_some_and(|(_, of)| of == group));
+        let draft = draft(
+            text!("the {} gives no answer", Text::from(api)),
+            text!("Install or repair what serves {}, and check that it has this metric.", Text::from(group)),
+        );
+        backends.fold(draft, |draft, backend| draft.caused_by(CheckId::APISERVICE_UNAVAILABLE, backend.reference()))
+    } else if failure.reason == "FailedGetScale" {
+        draft(
+            text!("its target {} {} cannot be read", kind, name),
+            "Correct scaleTargetRef, or delete the autoscaler if its workload is gone.".into(),
+        )
+    } else if error.contains("missing request for") {
+        draft(
+            text!("{} lacks a resource request", name),
+            "Give every container of the pods, sidecars too, a request for the measured resource.".into(),
+        )
+    } else {
+        let draft = draft(
+            text!("the autoscaler of {} fails with {}", name, failure.reason),
+            "Correct what the condition's message names.".into(),
+        );
+        // Only ready pods are measured.
+        let pods = cx.index.pods_of(target);
+        if lacks_samples(failure) && !pods.iter().any(|pod| pod.is_ready()) {
+            Outage::of(cx, pods, &[]).explain(cx, draft)
+        } else {
+            draft
+        }
+    }
+}
+
+#[test]
+fn reports_lasting_failures_in_either_api_version_but_not_a_target_at_zero() {
+    let scaler = |name, reason, since, message| {
+        let condition = format!(
+            "{{type: ScalingActive, status: 'False', reason: {reason}, lastTransitionTime: {since}, message: {message}}}"
+        );
+        let spec = format!("{{scaleTargetRef: {{kind: StatefulSet, name: {name}}}}}");
+        format!(
+            "{{kind: HorizontalPodAutoscaler, metadata: {name}, spec: {spec}, status: {{conditions: [{condition}]}}}}"
+        )
+    };
+    let cluster = cluster_of(&[
+        &scaler("blind", "FailedGetResourceMetric", OLD, "unable to fetch metrics from resource metrics API"),
+        "{kind: APIService, metadata: v1beta1.external.metrics.k8s.io}, {kind: APIService, metadata: v1beta1.metrics.k8s.io}",
+        &scaler("down", "FailedGetResourceMetric", OLD, "did not receive metrics for targeted pods"),
+        &pod("down-0", CRASHING),
+        r#"{kind: HorizontalPodAutoscaler, spec: {scaleTargetRef: {kind: Deployment, name: gone}}, metadata: {name: old, annotations:
+            {autoscaling.alpha.kubernetes.io/conditions: '[{"type": "AbleToScale", "status": "False", "reason": "FailedGetScale"}]'}}}"#,
+        &scaler("off", "ScalingDisabled", OLD, "zero"),
+        &scaler("woken", "FailedGetResourceMetric", OLD, "no metrics returned"),
+        &pod("woken-0", STARTING).replace("labels:", "creationTimestamp: NEW, labels:"),
+        &scaler("young", "FailedGetResourceMetric", NEW, "no metrics returned"),
+    ]);
+    let expected = [
+        "blind: the resource metrics API gives no answer <- apiservice-unavailable v1beta1.metrics.k8s.io",
+        "down: the autoscaler of down fails with FailedGetResourceMetric <- pod-crashloop down",
+        "old: its target Deployment gone cannot be read",
+    ];
+    assert_eq!(summary(&cluster, &CHECK), expected);
+}

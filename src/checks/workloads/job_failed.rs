@@ -1,0 +1,123 @@
+use std::collections::BTreeMap;
+
+use crate::checks::framework::prelude::*;
+
+pub const CHECK: Check = Check {
+    id: CheckId::JOB_FAILED,
+    severity: Severity::Medium,
+    reads: Reads::needs(&[&[Kind::Job]]).uses(&[Kind::CronJob, Kind::Pod, Kind::Node]),
+    manual: Manual {
+        finds: "A Job has failed for good, or the latest finished run of a CronJob has. It is `low` once the failure is \
+                a week old, or if the CronJob is suspended.",
+        why: "Its work, such as a backup or a migration, was not done, and nothing else will say so.",
+        expected: "Jobs complete.",
+        fix: "Read the failed pod's log, correct the fault and run the Job again.",
+        limits: "A Job that is still retrying is not reported, nor is one that has been cleaned up. If Jobs were not \
+                 collected, one whose collected pods all failed is reported as `low`.",
+    },
+    run,
+};
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    let mut latest: BTreeMap<Ref<'_>, (Workload<'_>, Time)> = BTreeMap::new();
+    for object in cx.inventory.of_kind(Kind::Job) {
+        if let (Object::Job(job), Some(workload)) = (object, Workload::new(object))
+            && job.is_finished()
+        {
+            let run = (workload, job.metadata.creation_timestamp);
+            let kept = latest.entry(workload.subject()).or_insert(run);
+            *kept = std::cmp::max_by_key(*kept, run, |(_, created)| *created);
+        }
+    }
+    let failed = latest.into_iter().filter_map(|(subject, (job, _))| judge(cx, subject, job));
+    failed
+        .chain(cx.index.pods_by_subject().iter().filter_map(|(subject, pods)| from_pods(cx, *subject, pods)))
+        .collect()
+}
+
+fn judge<'a>(cx: &Context<'a>, subject: Ref<'a>, job: Workload<'a>) -> Option<Draft> {
+    let failure =
+        ["Failed", "FailureTarget"].into_iter().filter_map(|name| job.condition(name)).find(|each| each.is_true())?;
+    let failed_at = failure.last_transition_time;
+    let cron =
+        subject.is(Kind::CronJob).then(|| cx.inventory.get::<CronJob>(subject.namespace, subject.name)).flatten();
+    // Successful runs may be cleaned up sooner than failed ones.
+    if job.metadata().is_terminating() || cron.is_some_and(|cron| cron.status.last_successful_time > failed_at) {
+        return None;
+    }
+    let is_history = (failed_at.is_set() && cx.age(failed_at) > WEEK) || cron.is_some_and(|cron| cron.spec.suspend);
+    let of_job = |pod: &&&Pod| pod.metadata.controller().is_some_and(|owner| owner.name == job.metadata().name);
+    let pods: Vec<_> = cx.index.pods_of(subject).iter().filter(of_job).copied().collect();
+    let run = job.reference();
+    let message =
+        if subject == run { "The Job failed.".into() } else { text!("Its latest finished run, {}, failed.", run.name) };
+    let draft = Draft::new(subject, text!("{} fails", subject.name), message)
+        .severity(if is_history { Severity::Low } else { Severity::Medium })
+        .condition(failure)
+        .related([run].into_iter().filter(|run| *run != subject))
+        .verify(show_conditions(run));
+    Some(with_last_pod(cx, draft, &pods))
+}
+
+/// A dump can hold a Job's pods and not the Job, which alone knows whether a retry is still to come.
+fn from_pods<'a>(cx: &Context<'a>, job: Ref<'a>, pods: &[&'a Pod]) -> Option<Draft> {
+    let is_unread = job.is(Kind::Job)
+        && !cx.inventory.coverage.covers(Kind::Job, job.namespace)
+        && cx.index.workload(job).is_none();
+    (is_unread && pods.iter().all(|pod| pod.status.phase == "Failed")).then(|| {
+        let message =
+            "Every collected pod of the Job failed. The Job was not collected, so a retry may have succeeded.";
+        let draft = Draft::new(job, text!("{} fails", job.name), message).evidence("failed pods", pods.len());
+        with_last_pod(cx, draft.severity(Severity::Low).verify(show_conditions(job)), pods)
+    })
+}
+
+fn with_last_pod<'a>(cx: &Context<'a>, draft: Draft, pods: &[&'a Pod]) -> Draft {
+    let Some(pod) = pods.iter().max_by_key(|pod| pod.metadata.creation_timestamp) else {
+        return draft.advise("None of its pods was seen. Run it again, and read the pod's events and log.");
+    };
+    let statuses = pod.status.init_container_statuses.iter().chain(&pod.status.container_statuses);
+    let mut exits = statuses.filter_map(|status| Some((&status.name, status.state.terminated.as_deref()?)));
+    let exit = exits.find(|(_, exit)| exit.exit_code != 0);
+    let exit =
+        exit.map(|(container, exit)| text!("container {}, code {} ({})", container, exit.exit_code, exit.reason));
+    let draft = draft
+        .evidence("last exit", exit)
+        .related([pod.reference()])
+        .advise("Read the log of its last pod, correct the fault, and run it again.")
+        .command(Command::on("logs", pod.reference()).words("--all-containers --tail=100"));
+    let was_killed = PodFault::all_of(cx, pod).iter().any(|fault| fault.kind == PodFaultKind::OutOfMemory);
+    if was_killed { draft.caused_by(CheckId::POD_OOM_KILLED, cx.index.subject_of(pod)) } else { draft }
+}
+
+#[test]
+fn judges_a_cron_job_by_its_latest_finished_run() {
+    let run = |name: &str, created, end| {
+        let cron = name.split('-').next().unwrap();
+        let owner =
+            format!("ownerReferences: [{{apiVersion: batch/v1, kind: CronJob, name: {cron}, controller: true}}]");
+        let status = format!("conditions: [{{type: {end}, status: 'True', lastTransitionTime: {created}}}]");
+        format!(
+            "{{kind: Job, metadata: {{name: {name}, creationTimestamp: {created}, {owner}}}, status: {{{status}}}}}"
+        )
+    };
+    let cluster = cluster_of(&[
+        &run("broken-1", OLD, "Complete"),
+        &run("broken-2", NEW, "Failed"),
+        &run("mended-1", OLD, "Failed"),
+        &run("mended-2", NEW, "Complete"),
+        &run("tidy-1", OLD, "Failed"),
+        "{kind: CronJob, metadata: tidy, status: {lastSuccessfulTime: NEW}}",
+        "{kind: Job, metadata: migrate, status: {conditions: [{type: Failed, status: 'True'}]}}",
+        "{kind: Job, metadata: retrying, status: {active: 1, failed: 2}}",
+    ]);
+    assert_eq!(cluster.subjects(&CHECK), ["CronJob/broken", "Job/migrate"]);
+}
+
+#[test]
+fn goes_by_pods_only_where_jobs_were_not_collected() {
+    let failed =
+        pod("backup-0", "status: {phase: Failed}").replace("apps/v1, kind: StatefulSet", "batch/v1, kind: Job");
+    assert_eq!(cluster_of(&[&failed]).partial(Kind::Job).subjects(&CHECK), ["Job/backup"]);
+    assert!(cluster_of(&[&failed]).subjects(&CHECK).is_empty());
+}

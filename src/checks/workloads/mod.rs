@@ -1,0 +1,7 @@
+//! Controllers that do not get their pods running.
+
+pub(super) mod hpa_broken;
+pub(super) mod job_failed;
+pub(super) mod pdb_blocks_drain;
+pub(super) mod rollout_stalled;
+pub(super) mod workload_unavailable;

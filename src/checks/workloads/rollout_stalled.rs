@@ -1,0 +1,169 @@
+use crate::checks::framework::prelude::*;
+
+pub const CHECK: Check = Check {
+    id: CheckId::ROLLOUT_STALLED,
+    severity: Severity::Medium,
+    reads: Reads::needs(&[&[Kind::Deployment, Kind::StatefulSet, Kind::DaemonSet, Kind::DeploymentConfig]])
+        .uses(&[Kind::Pod, Kind::Node])
+        .events(Outage::EVENTS),
+    manual: Manual {
+        finds: "A rollout does not finish. A Deployment has passed its progress deadline, or its new pods have a fault \
+                that is reported. A StatefulSet or DaemonSet has waited 10 minutes for a pod.",
+        why: "Old pods may still serve, so the workload looks healthy while the change has not taken effect, and each \
+              old pod that is lost may come back as a broken one.",
+        expected: "Every pod runs the current template.",
+        fix: "Fix the new pods, or roll back.",
+        limits: "Paused rollouts and the strategy `OnDelete` are deliberate, and so is a StatefulSet's partition. \
+                 A rollout that has made a sound pod in the last 10 minutes counts as progressing.",
+    },
+    run,
+};
+
+const GRACE: i64 = 10 * MINUTE;
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    let live = cx.index.top_workloads().filter(|workload| workload.replicas().observed && !workload.is_dormant());
+    live.filter_map(|workload| judge(cx, workload)).collect()
+}
+
+fn judge<'a>(cx: &Context<'a>, workload: Workload<'a>) -> Option<Draft> {
+    let (subject, replicas) = (workload.reference(), workload.replicas());
+    let old_pods = replicas.existing.saturating_sub(replicas.updated).max(0);
+    let has_old_pods = old_pods > 0;
+    let is_done = !has_old_pods && replicas.updated.min(replicas.ready) >= replicas.wanted;
+    let timed_out = workload
+        .condition("Progressing")
+        .filter(|progress| progress.is_false() && progress.reason != "RolloutCancelled");
+    if is_done || !is_rolling(workload, timed_out.is_some() || has_old_pods) {
+        return None;
+    }
+    let awaited = awaited_by_rollout(cx, workload);
+    let outage = Outage::of(cx, &awaited, &[workload]);
+    let is_waiting = match workload.kind() {
+        Kind::Deployment | Kind::DeploymentConfig => outage.has_confirmed_cause,
+        _ => !outage.down.is_empty() && outage.lasted(cx, subject, Time::default(), GRACE),
+    };
+    if timed_out.is_none() && (!is_waiting || is_advancing(cx, workload, &awaited)) {
+        cx.leave_unjudged(subject);
+        return None;
+    }
+    let message =
+        text!("The rollout is stuck with {} and {}.", count(replicas.updated, "new pod"), count(old_pods, "old pod"));
+    let draft = outage
+        .draft(cx, subject, text!("the rollout of {} does not finish", subject.name), message)
+        .evidence("pods", text!("{} wanted, {} ready", replicas.wanted, replicas.ready));
+    Some(with_fix(timed_out.into_iter().fold(draft, Draft::condition), workload, has_old_pods, &outage))
+}
+
+/// A rollout that has lately made a pod goes on past those that are down, unless that pod or the next has failed too.
+fn is_advancing<'a>(cx: &Context<'a>, workload: Workload<'a>, pods: &[&'a Pod]) -> bool {
+    pods.iter().max_by_key(|pod| pod.metadata.creation_timestamp).is_some_and(|newest| {
+        !Outage::of(cx, &[newest], &[workload]).has_confirmed_cause
+            && !cx.lasted(workload.reference(), newest.metadata.creation_timestamp, GRACE)
+    })
+}
+
+fn with_fix(draft: Draft, workload: Workload<'_>, has_old_pods: bool, outage: &Outage<'_>) -> Draft {
+    let subject = workload.reference();
+    // `kubectl rollout` does not know DeploymentConfigs.
+    let (undo, status) = if subject.is(Kind::DeploymentConfig) {
+        let undo = Command::fixed("oc rollout undo").arg(text!("dc/{}", subject.name));
+        (undo.namespace(subject.namespace), show_conditions(subject))
+    } else {
+        (Command::on("rollout undo", subject), Command::on("rollout status", subject).words("--watch=false"))
+    };
+    let draft = match workload.metadata().custom_owner() {
+        Some(owner) => {
+            draft.advise(text!("Make any change in {}: its operator reverts edits here.", owner.reference()))
+        }
+        None if has_old_pods => draft
+            .advise("To go back to the previous template, undo the rollout, and revert the change at its source too.")
+            .command(undo),
+        None => draft.advise("No old pod is left to serve, so correct the template."),
+    };
+    match outage.down.first().filter(|_| subject.is(Kind::StatefulSet)) {
+        Some(pod) => draft.advise(text!(
+            "After changing the template, delete pod {} too: a StatefulSet does not replace a pod that is not ready.",
+            pod.metadata.name
+        )),
+        None => draft,
+    }
+    .verify(status)
+}
+
+/// Whether the controller is replacing pods on its own. `is_under_way` is what the counts and conditions suggest.
+fn is_rolling(workload: Workload<'_>, is_under_way: bool) -> bool {
+    match workload.object {
+        Object::Deployment(each) => is_under_way && !each.spec.paused,
+        Object::DeploymentConfig(each) => is_under_way && !each.spec.paused,
+        Object::DaemonSet(set) => {
+            is_under_way && set.metadata.generation > 1 && set.spec.update_strategy.r#type != "OnDelete"
+        }
+        Object::StatefulSet(set) => {
+            set.status.current_revision != set.status.update_revision && set.spec.update_strategy.r#type != "OnDelete"
+        }
+        _ => false,
+    }
+}
+
+#[test]
+fn reports_a_missed_deadline_or_a_broken_new_pod_but_not_a_slow_or_paused_rollout() {
+    let deployment = |name, spec, progressing| {
+        let status = format!(
+            "replicas: 2, updatedReplicas: 1, readyReplicas: 1, conditions: [{{type: Progressing, status: '{progressing}'}}]"
+        );
+        format!("{{kind: Deployment, metadata: {name}, spec: {{{spec}}}, status: {{{status}}}}}")
+    };
+    let new_pod = |name, status| {
+        let owner = format!("{{apiVersion: apps/v1, kind: ReplicaSet, name: {name}-b, controller: true}}");
+        format!(
+            "{{kind: Pod, metadata: {{name: {name}-b-1, labels: {{pod-template-hash: b}}, ownerReferences: [{owner}]}}, {status}}}"
+        )
+    };
+    let updating = |name| set(name, 2, 2, 1).replace("status: {", "status: {currentRevision: a, updateRevision: b, ");
+    let of_revision = |name, revision| {
+        pod(name, UNREADY).replace("labels: {", &format!("labels: {{controller-revision-hash: {revision}, "))
+    };
+    let cluster = cluster_of(&[
+        &deployment("broken", "", "True"),
+        &new_pod("broken", CRASHING),
+        &deployment("late", "", "False"),
+        &deployment("slow", "", "True"),
+        &new_pod("slow", UNREADY),
+        &deployment("paused", "paused: true", "False"),
+        &updating("db"),
+        &of_revision("db-1", "b"),
+        &updating("partitioned"),
+        &of_revision("partitioned-0", "a"),
+        &deployment("classic", "", "False").replace("Deployment", "DeploymentConfig"),
+    ]);
+    let expected = [
+        "broken: its pods crash <- pod-crashloop broken",
+        "late: the rollout of late does not finish",
+        "classic: the rollout of classic does not finish",
+        "db: the rollout of db does not finish",
+    ];
+    assert_eq!(summary(&cluster, &CHECK), expected);
+    let drafts = cluster.drafts(&CHECK);
+    assert!(
+        drafts[2].fix.to_string().contains("oc rollout undo dc/classic -n shop")
+            && !drafts[2].verify.to_string().contains("rollout")
+    );
+    assert!(drafts[3].fix.to_string().contains("delete pod db-1"));
+}
+
+#[test]
+fn a_daemon_set_that_still_makes_pods_is_not_stalled_by_one_dead_node() {
+    let stalls = |created, status| {
+        let daemon = |name, fields| pod(name, fields).replace("StatefulSet", "DaemonSet");
+        let cluster = cluster_of(&[
+            "{kind: DaemonSet, metadata: {name: agent, generation: 2},
+              status: {desiredNumberScheduled: 9, currentNumberScheduled: 9, updatedNumberScheduled: 4}}",
+            DEAD_NODE,
+            &daemon("agent-0", ON_DEAD_NODE),
+            &daemon("agent-1", status).replace("labels:", &format!("creationTimestamp: {created}, labels:")),
+        ]);
+        !cluster.drafts(&CHECK).is_empty()
+    };
+    assert_eq!([stalls(NEW, STARTING), stalls(NEW, CRASHING), stalls(OLD, READY)], [false, true, true]);
+}

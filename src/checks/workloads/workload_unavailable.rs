@@ -1,0 +1,182 @@
+use crate::checks::framework::prelude::*;
+use crate::inventory::Replicas;
+
+/// The workloads that are meant to keep their pods running.
+const LONG_RUNNING: &[Kind] = &[
+    Kind::Deployment,
+    Kind::StatefulSet,
+    Kind::DaemonSet,
+    Kind::ReplicaSet,
+    Kind::ReplicationController,
+    Kind::DeploymentConfig,
+];
+
+const PARTIAL_GRACE: i64 = 10 * MINUTE;
+
+pub const CHECK: Check = Check {
+    id: CheckId::WORKLOAD_UNAVAILABLE,
+    severity: Severity::High,
+    reads: Reads::needs(&[LONG_RUNNING]).uses(&[Kind::Pod, Kind::Node, Kind::Job]).events(Outage::EVENTS),
+    manual: Manual {
+        finds: "A workload has fewer ready pods than it asks for. It is `high` after 5 minutes with none ready, and \
+                `medium` after 10 minutes with some. If a finding accounts for its pods, there is no wait. \
+                A bare pod or an operator's that has not been ready for 10 minutes is `medium` too.",
+        why: "With no pod ready it is down. With some, it has lost capacity and its margin for the next failure.",
+        expected: "Every workload has as many ready pods as it asks for.",
+        fix: "Fix the cause that it is listed under. If there is none, read the state and events of a pod that is not \
+              ready: most often its readiness probe fails, or a volume does not attach.",
+        limits: "It trusts the controller's count. A pod that runs to an end, such as a Job's, is reported only while \
+                 events show that its volumes or network cannot be set up. If the pods were not collected, a \
+                 StatefulSet's or DaemonSet's shortage cannot be timed, and counts as old. If only the pods were, \
+                 those that are not ready for no known reason are reported as `medium`.",
+    },
+    run,
+};
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    let servers =
+        cx.index.templates().filter(|(_, workload)| LONG_RUNNING.contains(&workload.kind()) && !workload.is_dormant());
+    let by_status = servers.filter_map(|(subject, workload)| judge(cx, subject, workload));
+    by_status
+        .chain(cx.index.pods_by_subject().iter().filter_map(|(subject, pods)| from_pods(cx, *subject, pods)))
+        .collect()
+}
+
+/// The workload is the subject, or a child that stands in for one that was not collected.
+fn judge<'a>(cx: &Context<'a>, subject: Ref<'a>, workload: Workload<'a>) -> Option<Draft> {
+    let Replicas { wanted, existing, ready, observed, .. } = workload.replicas();
+    if !observed || ready >= wanted {
+        return None;
+    }
+    let (counted, pods) = (workload.reference(), cx.index.pods_of(subject));
+    let outage = Outage::of(cx, pods, &[workload]);
+    if !outage.is_seen() && !pods.is_empty() && cx.inventory.coverage.covers(Kind::Pod, subject.namespace) {
+        return None;
+    }
+    let (severity, grace) =
+        if ready == 0 && counted == subject { (Severity::High, 5 * MINUTE) } else { (Severity::Medium, PARTIAL_GRACE) };
+    let progress = workload.condition("Progressing").map(|progress| progress.last_transition_time);
+    let changes = pods.iter().map(|pod| pod.metadata.creation_timestamp).chain(progress);
+    outage.lasted(cx, subject, changes.fold(workload.metadata().creation_timestamp, Time::max), grace).then_some(())?;
+
+    let message = text!("{} {} has {} of {} ready.", counted.kind_text(), counted.name, ready, count(wanted, "pod"));
+    let mut draft = outage
+        .draft(cx, subject, text!("pods of {} are not ready", subject.name), message)
+        .severity(severity)
+        .evidence("pods", text!("{} wanted, {} existing, {} ready", wanted, existing, ready))
+        .verify(Command::get(counted));
+    if !outage.is_seen() {
+        draft =
+            draft.advise("Its pods were not collected. Read their state.").command(Command::on("describe", counted));
+    }
+    let awaited = Outage::of(cx, &awaited_by_rollout(cx, workload), &[]);
+    // A pod on a dead node would be down without the rollout.
+    let is_of_rollout = awaited.down.len() == outage.down.len()
+        && outage.down.iter().all(|pod| unready_node(cx, &pod.spec.node_name).is_none());
+    Some(if is_of_rollout { draft.caused_by(CheckId::ROLLOUT_STALLED, subject) } else { draft })
+}
+
+/// Judges the pods that no controller's count speaks for. One with a fault of its own is left to that fault's check.
+fn from_pods<'a>(cx: &Context<'a>, subject: Ref<'a>, pods: &[&'a Pod]) -> Option<Draft> {
+    let server = Kind::from_name(subject.kind).filter(|kind| LONG_RUNNING.contains(kind));
+    let is_counted =
+        |kind| cx.inventory.coverage.covers(kind, subject.namespace) || cx.index.workload(subject).is_some();
+    if server.is_some_and(is_counted) {
+        return None;
+    }
+    let is_judged = |pod: &&'a Pod| {
+        let should_be_ready = server.is_some() || (subject.is(Kind::Pod) && is_long_running(pod) && !is_gated(pod));
+        pod.is_active()
+            && !pod.status.phase.is_empty()
+            && (should_be_ready || cannot_be_set_up(cx, pod))
+            && PodFault::all_of(cx, pod).is_empty()
+    };
+    let outage = Outage::of(cx, &pods.iter().copied().filter(is_judged).collect::<Vec<_>>(), &[]);
+    let pod = outage.down.first().filter(|_| outage.lasted(cx, subject, Time::default(), PARTIAL_GRACE))?;
+    let down = count(outage.down.len(), "pod");
+    let message = match server {
+        Some(_) => text!("It has {} not ready. The {} was not collected.", down, subject.kind_text()),
+        None if subject.is(Kind::Pod) => "The pod is not ready.".into(),
+        None => text!("It has {} that the kubelet cannot set up.", down),
+    };
+    let owner = pod.metadata.custom_owner().map_or(subject.name, |owner| &owner.name);
+    let draft = outage.draft(cx, subject, text!("pods of {} are not ready", owner), message);
+    Some(draft.severity(Severity::Medium).verify(Command::get(pod.reference())))
+}
+
+fn is_gated(pod: &Pod) -> bool {
+    pod.status.conditions.of_type("PodScheduled").is_some_and(|scheduled| scheduled.reason == "SchedulingGated")
+}
+
+/// Whether its volumes or its network still fail. A pod that runs to an end need not be ready, but it must start.
+fn cannot_be_set_up<'a>(cx: &Context<'a>, pod: &'a Pod) -> bool {
+    is_being_created(pod)
+        && last_event(cx, pod, Outage::EVENTS).is_some_and(|event| cx.age(event.time()) < PARTIAL_GRACE)
+}
+
+#[test]
+fn reports_an_operators_pod_that_is_not_ready_and_a_job_that_cannot_start() {
+    let custom = |name, fields| pod(name, fields).replace("apps/v1, kind: StatefulSet", "example.com/v1, kind: PodSet");
+    let of_job = |name, fields| pod(name, fields).replace("apps/v1, kind: StatefulSet", "batch/v1, kind: Job");
+    let creating = "spec: {containers: [{name: app}]},
+        status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}";
+    let failed_mount = |name, at| {
+        let about = format!("involvedObject: {{kind: Pod, namespace: shop, name: {name}}}, lastTimestamp: {at}");
+        format!("{{kind: Event, metadata: {name}, type: Warning, reason: FailedMount, message: timed out, {about}}}")
+    };
+    let step = format!("spec: {{restartPolicy: Never}}, {UNREADY}");
+    let cluster = cluster_of(&[
+        &custom("kafka-0", UNREADY),
+        &custom("kafka-1", STARTING),
+        &custom("gated-0", "status: {phase: Pending, conditions: [{type: PodScheduled, reason: SchedulingGated}]}"),
+        &custom("pipeline-0", &step),
+        &of_job("hung-0", creating),
+        &failed_mount("hung-0", NEW),
+        &of_job("pulling-0", creating),
+        &failed_mount("pulling-0", OLD),
+        &of_job("working-0", UNREADY),
+    ]);
+    assert_eq!(cluster.subjects(&CHECK), ["Job/hung", "Pod/kafka-0"]);
+}
+
+#[test]
+fn goes_by_pods_only_where_their_workload_was_not_collected() {
+    let objects = [&*pod("stuck-0", UNREADY), &pod("crashing-0", CRASHING), &pod("starting-0", STARTING)];
+    assert_eq!(cluster_of(&objects).partial(Kind::StatefulSet).subjects(&CHECK), ["StatefulSet/stuck"]);
+    assert!(cluster_of(&objects).subjects(&CHECK).is_empty());
+}
+
+#[test]
+fn reports_a_lasting_shortage_and_links_only_what_the_pods_prove() {
+    let cluster = cluster_of(&[
+        DEAD_NODE,
+        &set("crashing", 1, 1, 0),
+        &pod("crashing-0", CRASHING),
+        &set("lost", 2, 2, 0),
+        &pod("lost-0", ON_DEAD_NODE),
+        &pod("lost-1", STARTING),
+        &set("mixed", 2, 2, 0),
+        &pod("mixed-0", ON_DEAD_NODE),
+        &pod("mixed-1", UNREADY),
+        &set("short", 2, 0, 0),
+        "{kind: Event, metadata: e, type: Warning, reason: FailedCreate, message: forbidden,
+          involvedObject: {kind: StatefulSet, namespace: shop, name: short}}",
+        &set("starting", 1, 1, 0),
+        &pod("starting-0", STARTING),
+        &set("upgrading", 1, 1, 0),
+        &pod("upgrading-0", &format!("spec: {{nodeName: cordoned}}, {UNREADY}")),
+        "{kind: Node, metadata: cordoned, spec: {unschedulable: true},
+          status: {conditions: [{type: Ready, status: Unknown, lastTransitionTime: '2026-12-01T11:40:00Z'}]}}",
+        &set("lagging", 1, 1, 0),
+        &pod("lagging-0", READY),
+        &set("off", 0, 0, 0),
+        "{kind: Deployment, metadata: manifest, spec: {replicas: 3}}",
+    ]);
+    let expected = [
+        "crashing: its pods crash <- pod-crashloop crashing",
+        "lost: its pods' node is not ready <- node-not-ready dead",
+        "mixed: pods of mixed are not ready",
+        "short: its pods are refused <- admission-refused short",
+    ];
+    assert_eq!(summary(&cluster, &CHECK), expected);
+}

@@ -1,0 +1,101 @@
+//! `checks` and `explain`: the manual that the checks declare.
+
+use anyhow::{Context, Result};
+use clap::Args;
+use itertools::Itertools;
+
+use crate::checks::{self, Check};
+use crate::cli::args::{CheckArgs, ScopeArgs};
+use crate::cli::config::Config;
+use crate::cli::{Exit, console};
+use crate::model::Kind;
+use crate::render::whole_words;
+
+#[derive(Args)]
+pub struct Checks {
+    /// Print every manual page, as Markdown
+    #[arg(long)]
+    manual: bool,
+    #[command(flatten)]
+    checks: CheckArgs,
+}
+
+#[derive(Args)]
+pub struct Explain {
+    /// A check's id, as `checks` lists it
+    id: String,
+}
+
+impl Checks {
+    pub fn run(mut self, config: &Config) -> Result<Exit> {
+        config.fill([&mut self.checks]);
+        let chosen = self.checks.selection(&ScopeArgs::default())?.checks().collect_vec();
+        let text = if self.manual { reference(&chosen) } else { list(&chosen) };
+        console::print(|out| Ok(writeln!(out, "{text}")?))?;
+        Ok(Exit::Completed)
+    }
+}
+
+impl Explain {
+    pub fn run(self) -> Result<Exit> {
+        let unknown = || format!("there is no check `{}`; `cluster-audit checks` lists them", self.id);
+        let check = checks::find(self.id.trim()).with_context(unknown)?;
+        let section = |(title, text): (_, String)| format!("{title}\n{}", wrap(&text, "  ", "  "));
+        let page = sections(check).map(section).join("\n\n");
+        console::print(|out| Ok(writeln!(out, "{} ({})\n\n{page}", check.id, check.severity)?))?;
+        Ok(Exit::Completed)
+    }
+}
+
+/// One line a check in a pipe, wrapped on a terminal.
+fn list(checks: &[&Check]) -> String {
+    let longest = checks.iter().map(|check| check.id.len()).max().unwrap_or_default();
+    let line = |check: &&Check| {
+        let head = format!("{:longest$}  {:8}  ", check.id, check.severity);
+        match console::terminal().width {
+            Some(_) => wrap(summary(check), &head, &" ".repeat(head.len())),
+            None => head + summary(check),
+        }
+    };
+    checks.iter().map(line).join("\n")
+}
+
+fn reference(checks: &[&Check]) -> String {
+    let row = |check: &&Check| format!("| [`{0}`](#{0}) | {1} | {2} |", check.id, check.severity, summary(check));
+    let page = |check: &&Check| {
+        let paragraph = |(title, text)| textwrap::fill(&format!("**{title}.** {text}"), whole_words(120));
+        format!("## {}\n\n{}", check.id, sections(check).map(paragraph).join("\n\n"))
+    };
+    format!(
+        "# Checks\n\nThis page is the output of `cluster-audit checks --manual`; `cluster-audit explain ID` prints one \
+         entry.\n\n| check | usual severity | finds |\n| --- | --- | --- |\n{}\n\n{}",
+        checks.iter().map(row).join("\n"),
+        checks.iter().map(page).join("\n\n"),
+    )
+}
+
+fn summary(check: &Check) -> &'static str {
+    check.manual.finds.split_inclusive(". ").next().unwrap_or_default().trim_end()
+}
+
+fn sections(Check { manual, reads, .. }: &Check) -> [(&'static str, String); 6] {
+    let names = |kinds: &mut dyn Iterator<Item = Kind>, between| kinds.map(Kind::name).join(between);
+    let needs = reads.needs.iter().map(|group| names(&mut group.iter().copied(), " or ")).join("; ");
+    let needed = reads.needs.concat();
+    let uses = names(&mut reads.kinds().filter(|kind| !needed.contains(kind)).unique(), ", ");
+    let owners = if reads.custom_owners { " Follows owner references to custom resources." } else { "" };
+    let uses = if uses.is_empty() { uses } else { format!(" Uses {uses}.") };
+    [
+        ("Finds", manual.finds.to_owned()),
+        ("Why it matters", manual.why.to_owned()),
+        ("Expected", manual.expected.to_owned()),
+        ("Fix", manual.fix.to_owned()),
+        ("Limits", manual.limits.to_owned()),
+        ("Reads", format!("Needs {needs}.{uses}{owners}")),
+    ]
+}
+
+fn wrap(text: &str, first_indent: &str, indent: &str) -> String {
+    let width = console::terminal().width.map_or(80, usize::from).clamp(60, 120);
+    textwrap::fill(text, whole_words(width).initial_indent(first_indent).subsequent_indent(indent))
+}

@@ -1,0 +1,51 @@
+//! `rbac`: the least ClusterRole for the chosen checks.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+
+use crate::checks::Check;
+use crate::cli::args::{CheckArgs, ConnectionArgs, ScopeArgs};
+use crate::cli::config::Config;
+use crate::cli::{Exit, console};
+use crate::source::live;
+
+#[derive(Args)]
+pub struct Rbac {
+    /// Read the cluster, and add the custom kinds that own workloads in it
+    #[arg(long)]
+    discover: bool,
+    #[command(flatten)]
+    checks: CheckArgs,
+    #[command(flatten)]
+    connection: ConnectionArgs,
+}
+
+impl Rbac {
+    pub fn run(mut self, config: &Config) -> Result<Exit> {
+        config.fill([&mut self.checks, &mut self.connection]);
+        let wanted = Check::wanted_by(self.checks.selection(&ScopeArgs::default())?.checks());
+        let mut resources: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+        for kind in wanted.kinds.iter().chain(live::IDENTITY) {
+            resources.entry(kind.group().to_owned()).or_default().insert(kind.plural().to_owned());
+        }
+        if self.discover && wanted.custom_owners {
+            for (group, plural) in live::owner_resources(&self.connection.connection(&[]))? {
+                resources.entry(group).or_default().insert(plural);
+            }
+        }
+        console::print(|out| {
+            writeln!(out, "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole")?;
+            writeln!(out, "metadata:\n  name: cluster-audit\nrules:")?;
+            for (group, plurals) in &resources {
+                // JSON strings are YAML too, and keep names from a cluster from becoming syntax.
+                writeln!(out, "  - apiGroups: [{}]\n    verbs: [\"list\"]\n    resources:", json!(group))?;
+                plurals.iter().try_for_each(|plural| writeln!(out, "      - {}", json!(plural)))?;
+            }
+            Ok(())
+        })?;
+        Ok(Exit::Completed)
+    }
+}

@@ -1,0 +1,43 @@
+//! What `scan` and `render` share: from their flags to the pipeline, and from its report to output and exit code.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::args::GateArgs;
+use super::outputs::Outputs;
+use super::{Exit, console, saved};
+use crate::audit::{Baseline, Input, Pipeline};
+use crate::render::{self, Format};
+use crate::report::Report;
+
+pub fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Outputs) -> Result<Exit> {
+    let load = |path: PathBuf| {
+        let is_first_night = outputs.writes(&path) && !path.try_exists().unwrap_or(true);
+        let report = (!is_first_night).then(|| saved::report(&path)).transpose().context("no baseline")?;
+        anyhow::Ok(Baseline { path, report })
+    };
+    let (baseline, is_saved) =
+        (gate.baseline.map(load).transpose()?, outputs.formats().any(|each| each == Format::Json));
+    let report = Pipeline { baseline, min_severity: gate.min_severity, is_saved, ..pipeline }.run(input)?;
+    outputs.publish(|format, terminal, out| render::report(&report, format, terminal, out))?;
+    Ok(match completeness(&report) {
+        Exit::Completed if gate.fail_on.is_some_and(|level| report.alarms_at(level)) => Exit::Findings,
+        exit => exit,
+    })
+}
+
+/// Says on standard error what could not be read, since a CSV or a redirected report would not show it.
+pub fn completeness(report: &Report) -> Exit {
+    const MAX_TOLD: usize = 5;
+    let named = |cluster: &str| if report.clusters.len() > 1 { format!("{cluster}: ") } else { String::new() };
+    let mut problems = report
+        .clusters
+        .iter()
+        .flat_map(|cluster| cluster.problems.iter().map(|problem| named(&cluster.name) + problem));
+    problems.by_ref().take(MAX_TOLD).for_each(|problem| console::tell(&format!("warning: {problem}")));
+    if let more @ 1.. = problems.count() {
+        console::tell(&format!("warning: and {more} more, which the report lists."));
+    }
+    if report.complete { Exit::Completed } else { Exit::Incomplete }
+}

@@ -1,0 +1,4 @@
+//! What admission does with a pod.
+
+pub mod node_selector;
+pub mod pod_security;

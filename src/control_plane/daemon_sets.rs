@@ -1,0 +1,104 @@
+//! Where the DaemonSet controller puts pods, and which taints stop it.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::admission::node_selector::namespace_selector;
+use super::scheduling::node_match::{repels, selects};
+use super::scheduling::taints::{Purpose, node_state, purpose};
+use crate::inventory::Inventory;
+use crate::model::{DaemonSet, Kind, Node, PodSpec, Taint};
+
+/// The nodes, in groups that have the same taints: tolerations are then matched once a group, not once a node.
+pub struct TaintGroups<'a> {
+    inventory: &'a Inventory,
+    pub groups: Vec<TaintGroup<'a>>,
+}
+
+pub struct TaintGroup<'a> {
+    pub taints: Vec<(&'a Taint, Purpose)>,
+    pub nodes: Vec<&'a Node>,
+}
+
+/// How one DaemonSet fares in one group.
+pub struct GroupPlacement<'a> {
+    /// The group's nodes that its selectors pick.
+    pub nodes: Vec<&'a Node>,
+    /// The group's taints that it does not tolerate.
+    pub obstacles: Vec<(&'a Taint, Purpose)>,
+}
+
+/// How one DaemonSet fares in every group, in the groups' order.
+pub struct Placement<'a> {
+    pub groups: Vec<GroupPlacement<'a>>,
+    /// Lasting taints keep it off every node that it picks.
+    pub runs_nowhere: bool,
+}
+
+impl<'a> TaintGroups<'a> {
+    pub fn new(inventory: &'a Inventory, ignored_taints: &[String]) -> Self {
+        let mut nodes_by_taints: BTreeMap<Vec<&Taint>, Vec<&Node>> = BTreeMap::new();
+        for node in inventory.all::<Node>() {
+            nodes_by_taints.entry(node.spec.taints.iter().sorted().collect()).or_default().push(node);
+        }
+        let group = |(taints, nodes): (Vec<_>, _)| TaintGroup {
+            taints: taints.into_iter().map(|taint| (taint, purpose(taint, ignored_taints))).collect(),
+            nodes,
+        };
+        Self { inventory, groups: nodes_by_taints.into_iter().map(group).collect() }
+    }
+
+    pub fn placement(&self, set: &DaemonSet) -> Placement<'a> {
+        let spec = &set.spec.template.spec;
+        let demanded = namespace_selector(self.inventory, &set.metadata.namespace);
+        let picks = |node: &&Node| {
+            selects(spec, node) && demanded.iter().all(|(key, value)| node.metadata.labels.get(key) == Some(value))
+        };
+        let group = |group: &TaintGroup<'a>| GroupPlacement {
+            nodes: group.nodes.iter().copied().filter(picks).collect(),
+            obstacles: group.taints.iter().copied().filter(|(taint, _)| keeps_off(taint, spec)).collect(),
+        };
+        let groups: Vec<_> = self.groups.iter().map(group).collect();
+        // With only some nodes at hand, it takes the controller's word that there is no other.
+        let has_no_other_node = self.inventory.coverage.covers(Kind::Node, "")
+            || (set.status.observed_generation > 0 && set.status.desired_number_scheduled == 0);
+        let mut picked = groups.iter().filter(|group| !group.nodes.is_empty());
+        let runs_nowhere = has_no_other_node && picked.all(|group| group.strongest_taint() > Some(Purpose::Transient));
+        Placement { groups, runs_nowhere }
+    }
+}
+
+impl GroupPlacement<'_> {
+    fn strongest_taint(&self) -> Option<Purpose> {
+        self.obstacles.iter().map(|(_, purpose)| *purpose).max()
+    }
+
+    /// Whether it runs on these nodes, or will once their transient taints lift.
+    pub fn is_open(&self) -> bool {
+        self.strongest_taint() <= Some(Purpose::Transient)
+    }
+}
+
+impl Placement<'_> {
+    /// Whether its absence from the group is a fault. A taint that is there by design is one only if it leaves no node.
+    pub fn is_fault(&self, group: &GroupPlacement<'_>) -> bool {
+        !group.nodes.is_empty()
+            && match group.strongest_taint() {
+                Some(Purpose::Dedicated) => true,
+                Some(Purpose::ByDesign) => self.runs_nowhere,
+                _ => false,
+            }
+    }
+}
+
+/// Counts in the tolerations that the controller adds to every daemon pod.
+fn keeps_off(taint: &Taint, spec: &PodSpec) -> bool {
+    let is_added = match (node_state(taint), taint.effect.as_str()) {
+        (Some("not-ready" | "unreachable"), "NoExecute")
+        | (Some("disk-pressure" | "memory-pressure" | "pid-pressure" | "unschedulable"), "NoSchedule") => true,
+        (Some("network-unavailable"), "NoSchedule") => spec.host_network,
+        _ => false,
+    };
+    !is_added && repels(taint, spec)
+}

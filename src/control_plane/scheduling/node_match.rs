@@ -1,0 +1,85 @@
+//! Which nodes a pod may run on, as the scheduler and the DaemonSet controller decide it.
+
+use crate::model::{Node, NodeSelectorTerm, PodSpec, Requirement, Taint, Toleration};
+
+/// Upstream's `Toleration.ToleratesTaint`.
+pub fn tolerates(toleration: &Toleration, taint: &Taint) -> bool {
+    let open_or_equal = |wanted: &str, actual: &str| wanted.is_empty() || wanted == actual;
+    let numbers = || plain_integer(&taint.value).zip(plain_integer(&toleration.value));
+    open_or_equal(&toleration.effect, &taint.effect)
+        && open_or_equal(&toleration.key, &taint.key)
+        && match toleration.operator.as_str() {
+            "Exists" => true,
+            "" | "Equal" => toleration.value == taint.value,
+            "Gt" => numbers().is_some_and(|(actual, bound)| actual > bound),
+            "Lt" => numbers().is_some_and(|(actual, bound)| actual < bound),
+            _ => false,
+        }
+}
+
+/// Whether the taint keeps a new pod with this spec off. `PreferNoSchedule` never does.
+pub fn repels(taint: &Taint, spec: &PodSpec) -> bool {
+    matches!(taint.effect.as_str(), "NoSchedule" | "NoExecute")
+        && !spec.tolerations.iter().any(|toleration| tolerates(toleration, taint))
+}
+
+/// Whether `nodeName`, `nodeSelector` and the required node affinity all allow the node.
+pub fn selects(spec: &PodSpec, node: &Node) -> bool {
+    (spec.node_name.is_empty() || spec.node_name == node.metadata.name)
+        && node.metadata.labels.includes(&spec.node_selector)
+        && affinity_allows(spec, node)
+}
+
+/// Terms are alternatives, so an empty list of them allows no node.
+pub fn affinity_allows(spec: &PodSpec, node: &Node) -> bool {
+    spec.required_affinity()
+        .is_none_or(|required| required.node_selector_terms.iter().any(|term| term_allows(term, node)))
+}
+
+fn term_allows(term: &NodeSelectorTerm, node: &Node) -> bool {
+    let names_node = |field: &Requirement| {
+        field.key == "metadata.name"
+            && field.values.len() == 1
+            && matches!(field.operator.as_str(), "In" | "NotIn")
+            && field.holds(Some(&node.metadata.name))
+    };
+    !(term.match_expressions.is_empty() && term.match_fields.is_empty())
+        && term
+            .match_expressions
+            .iter()
+            .all(|requirement| requirement.holds(node.metadata.labels.get(&requirement.key)))
+        && term.match_fields.iter().all(names_node)
+}
+
+/// Tolerations compare only numbers without a plus sign or a leading zero.
+fn plain_integer(text: &str) -> Option<i64> {
+    text.parse().ok().filter(|number: &i64| number.to_string() == text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tolerations_match_by_key_effect_and_operator() {
+        let taint = Taint { key: "tier".into(), value: "5".into(), effect: "NoSchedule".into() };
+        let matches = |yaml| tolerates(&yaml_serde::from_str(yaml).unwrap(), &taint);
+        for yaml in ["{operator: Exists}", "{key: tier, value: '5'}", "{key: tier, operator: Gt, value: '4'}"] {
+            assert!(matches(yaml), "{yaml}");
+        }
+        for yaml in ["{key: tier}", "{operator: Exists, effect: NoExecute}", "{key: tier, operator: Gt, value: '04'}"] {
+            assert!(!matches(yaml), "{yaml}");
+        }
+    }
+
+    #[test]
+    fn negative_operators_match_a_node_without_the_label_and_empty_terms_match_none() {
+        let node: Node = yaml_serde::from_str("metadata: {name: a, labels: {cores: '8'}}").unwrap();
+        let allows = |term| term_allows(&yaml_serde::from_str(term).unwrap(), &node);
+        assert!(allows("matchExpressions: [{key: gpu, operator: NotIn, values: [x]}]"));
+        assert!(allows("matchExpressions: [{key: cores, operator: Lt, values: ['16']}]"));
+        assert!(!allows("matchExpressions: [{key: gpu, operator: Lt, values: ['16']}]"));
+        assert!(!allows("matchFields: [{key: metadata.name, operator: In, values: [a, b]}]"));
+        assert!(!allows("{}"));
+    }
+}

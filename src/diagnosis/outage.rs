@@ -1,0 +1,122 @@
+//! Why pods that should be ready are not: the one place where a symptom finds its cause.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::Analysis;
+use super::failed_create::FAILED_CREATE;
+use super::pod_fault::{PodFault, PodFaultKind};
+use super::state::{STARTUP_GRACE, is_long_running, node_grace, not_ready_condition, unready_node, unready_since};
+use crate::inventory::Workload;
+use crate::model::{Kind, Pod, Ref, Resource, Time};
+
+/// Only the first cause that is reported is linked, so a few are enough.
+const MAX_CAUSES: usize = 10;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cause {
+    Refused,
+    NodeNotReady,
+    Pod(PodFaultKind),
+}
+
+/// The pods and workloads behind something that does not work.
+pub struct Outage<'a> {
+    /// Those that are not ready, longest first.
+    pub down: Vec<&'a Pod>,
+    /// The workloads that have fewer pods than they ask for.
+    pub short: Vec<Workload<'a>>,
+    /// When a controller found its workload to be below its minimum. It outlasts pods that are replaced over and over.
+    pub unavailable_since: Option<Time>,
+    /// What accounts for the most pods comes first.
+    pub causes: Vec<(Cause, Ref<'a>)>,
+    /// A pod that has been down for long without a known fault. Folding under another's cause would hide it.
+    pub unexplained: Option<&'a Pod>,
+    /// Whether a cause has outlived its own grace period, so that the symptom needs none.
+    pub has_confirmed_cause: bool,
+}
+
+impl<'a> Outage<'a> {
+    /// The reasons of the events that it reads, besides pods and nodes.
+    pub const EVENTS: &'static [&'static str] =
+        &[FAILED_CREATE, "FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"];
+
+    pub fn of(analysis: &Analysis<'a>, pods: &[&'a Pod], workloads: &[Workload<'a>]) -> Self {
+        let is_down =
+            |pod: &&Pod| pod.is_active() && (!pod.is_ready() || unready_node(analysis, &pod.spec.node_name).is_some());
+        let mut down: Vec<_> = pods.iter().copied().filter(is_down).collect();
+        if down.is_empty() {
+            // Only a ReplicaSet replaces a pod before it has gone.
+            let is_replaced =
+                |pod: &Pod| pod.metadata.controller().is_some_and(|owner| owner.kind.starts_with("Replica"));
+            // No workload replaces a bare pod that was evicted.
+            let is_lost = |pod: &'a Pod| {
+                pod.status.phase == "Failed" && is_long_running(pod) && analysis.index.subject_of(pod).is(Kind::Pod)
+            };
+            down.extend(pods.iter().filter(|pod| (pod.metadata.is_terminating() && !is_replaced(pod)) || is_lost(pod)));
+        }
+        down.sort_by_key(|pod| unready_since(analysis, pod));
+        let short: Vec<_> = workloads.iter().copied().filter(|workload| lacks_pods(analysis, *workload)).collect();
+        let available = workloads.iter().filter_map(|workload| workload.condition("Available"));
+        let unavailable_since = available.filter(|each| each.is_false()).map(|each| each.last_transition_time).min();
+        let mut outage =
+            Self { down, short, unavailable_since, causes: Vec::new(), unexplained: None, has_confirmed_cause: false };
+        outage.find_causes(analysis);
+        outage
+    }
+
+    fn find_causes(&mut self, analysis: &Analysis<'a>) {
+        let mut pods_by_cause: BTreeMap<_, usize> = BTreeMap::new();
+        for pod in &self.down {
+            match cause_of(analysis, pod) {
+                Some((cause, has_lasted)) => {
+                    *pods_by_cause.entry(cause).or_default() += 1;
+                    self.has_confirmed_cause |= has_lasted;
+                }
+                None if analysis.age(unready_since(analysis, pod)) >= STARTUP_GRACE => {
+                    _ = self.unexplained.get_or_insert(pod)
+                }
+                None => {}
+            }
+        }
+        let most_first = pods_by_cause.into_iter().sorted_by_key(|(_, pods)| Reverse(*pods));
+        self.causes = most_first.map(|(cause, _)| cause).take(MAX_CAUSES).collect();
+        let subjects = self.short.iter().map(|workload| workload.subject());
+        for subject in subjects.filter(|subject| analysis.refused().contains_key(subject)) {
+            self.causes.push((Cause::Refused, subject));
+            self.has_confirmed_cause = true;
+        }
+    }
+
+    /// Whether a pod is down or missing at all. If none is, a status that says otherwise merely lags.
+    pub fn is_seen(&self) -> bool {
+        !(self.down.is_empty() && self.short.is_empty())
+    }
+
+    /// The pod to look at first.
+    pub fn culprit(&self) -> Option<&'a Pod> {
+        self.unexplained.or(self.down.first().copied())
+    }
+}
+
+fn lacks_pods<'a>(analysis: &Analysis<'a>, workload: Workload<'a>) -> bool {
+    let replicas = workload.replicas();
+    let is_short = replicas.observed && !workload.is_dormant() && replicas.existing < replicas.wanted;
+    is_short || analysis.refused().contains_key(&workload.reference())
+}
+
+/// The finding that would account for the pod, and whether its fault is old enough to be reported.
+fn cause_of<'a>(analysis: &Analysis<'a>, pod: &'a Pod) -> Option<((Cause, Ref<'a>), bool)> {
+    if let Some(node) = unready_node(analysis, &pod.spec.node_name) {
+        let cause = (Cause::NodeNotReady, node.reference());
+        return Some((cause, analysis.has_lasted(not_ready_condition(node)?.last_transition_time, node_grace(node))));
+    }
+    // A container that is ready again does not keep its pod down.
+    let fault = PodFault::all_of(analysis, pod)
+        .into_iter()
+        .find(|fault| !fault.container.is_some_and(|status| status.ready))?;
+    let has_lasted = fault.grace.is_none_or(|grace| analysis.has_lasted(fault.since, grace));
+    Some(((Cause::Pod(fault.kind), analysis.index.subject_of(pod)), has_lasted))
+}

@@ -1,0 +1,206 @@
+//! Decodes the errors with which admission refuses a pod.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use crate::text::{Text, join, pattern, text};
+
+/// The step of admission that refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RefusedBy {
+    WebhookDenied,
+    WebhookUnreachable,
+    AdmissionPolicy,
+    PodSecurity,
+    PodSecurityPolicy,
+    Scc,
+    QuotaExceeded,
+    QuotaUnmet,
+    LimitRange,
+    MissingAccount,
+    NodeConstraints,
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Refusal<'a> {
+    pub by: RefusedBy,
+    /// The webhook, policy, `level:version`, quota or service account. Empty if the message names none.
+    pub name: &'a str,
+    /// What it objected to.
+    pub detail: &'a str,
+}
+
+/// The wording has changed between releases, so these match short parts, ignoring case.
+const FORMS: &[(RefusedBy, &str)] = &[
+    (RefusedBy::WebhookDenied, r#"admission webhook "(?<name>[^"]*)" denied the request:?(?<detail>.*)"#),
+    (RefusedBy::WebhookUnreachable, r#"failed calling (?:admission )?webhook "(?<name>[^"]*)"[:;]?(?<detail>.*)"#),
+    (
+        RefusedBy::AdmissionPolicy,
+        r"ValidatingAdmissionPolicy '(?<name>[^']*)'(?: with binding '[^']*')? denied request:?(?<detail>.*)",
+    ),
+    (RefusedBy::PodSecurity, r#"violates PodSecurity "(?<name>[^"]*)":?(?<detail>.*)"#),
+    (
+        RefusedBy::PodSecurityPolicy,
+        r"(?:against any pod security policy|PodSecurityPolicy: unable to admit pod):?(?<detail>.*)",
+    ),
+    (RefusedBy::PodSecurityPolicy, r"(?<detail>no providers available to validate pod request)"),
+    (RefusedBy::Scc, r"against any security context constraint:?(?<detail>.*)"),
+    (
+        RefusedBy::Scc,
+        r"(?<detail>(?:failed to retrieve the required SCC|unable to find annotation openshift\.io/sa\.scc).*)",
+    ),
+    (RefusedBy::QuotaExceeded, r"exceeded quota: (?<name>[^, ]*),?(?<detail>.*)"),
+    (RefusedBy::QuotaUnmet, r"(?:failed|status unknown for) quota: (?<name>[^:, ]*)[:,]?(?<detail>.*)"),
+    (RefusedBy::QuotaUnmet, r"(?<detail>insufficient quota to.*)"),
+    (
+        RefusedBy::LimitRange,
+        r"(?<detail>(?:(?:minimum|maximum) [^ ]+ usage|[^ \[]+ max limit to request ratio) per .*)",
+    ),
+    (RefusedBy::MissingAccount, r"error looking up service account (?<detail>[^/ ]*/(?<name>[^: ]*))"),
+    (RefusedBy::MissingAccount, r"service account (?<detail>[^/ ]*/(?<name>[^ ]*)) was not found"),
+    (RefusedBy::NodeConstraints, r"(?<detail>node selection by .* is prohibited by policy)"),
+];
+
+fn compile(pattern: &str) -> Regex {
+    Regex::new(&format!("(?is){pattern}")).expect("the patterns are fixed, and tested")
+}
+
+impl<'a> Refusal<'a> {
+    pub fn decode(message: &'a str) -> Self {
+        static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| FORMS.iter().map(|(_, form)| compile(form)).collect());
+        // A webhook's free text can quote any other form, so the one that starts first is the real one.
+        let matches =
+            FORMS.iter().zip(&*PATTERNS).filter_map(|((by, _), pattern)| Some((pattern.find(message)?, *by, pattern)));
+        let Some((_, by, pattern)) = matches.min_by_key(|(found, ..)| found.start()) else {
+            let detail = message.split_once(" is forbidden: ").map_or(message, |(_, why)| why);
+            return Self { by: RefusedBy::Unknown, name: "", detail };
+        };
+        let parts = pattern.captures(message);
+        let part = |name| parts.as_ref().and_then(|parts| parts.name(name)).map_or("", |part| part.as_str().trim());
+        Self { by, name: part("name"), detail: part("detail") }
+    }
+
+    /// The detail without what is noise: an SCC list names every SCC that the account may not even use.
+    pub fn objection(&self) -> Text {
+        pattern!(UNUSABLE = r#"(?i)provider "[^"]*": Forbidden: not usable by user or serviceaccount,? ?"#);
+        let list = self.detail.strip_prefix('[').map(|list| list.strip_suffix(']').unwrap_or(list));
+        match (self.by, list) {
+            (RefusedBy::Scc | RefusedBy::PodSecurityPolicy, Some(list)) => {
+                match UNUSABLE.replace_all(list, "").trim_matches([',', ' ']) {
+                    "" => "the service account may use none of them".into(),
+                    objection => Text::of(objection),
+                }
+            }
+            _ => Text::of(self.detail),
+        }
+    }
+
+    /// The fields or controls that a security policy refused, such as `hostNetwork`; sorted.
+    pub fn fields(&self) -> Vec<&'a str> {
+        pattern!(
+            FIELD_ERROR =
+                r"(?i)\.([a-z]+)(?:\.add|\.type|\.level)?(?:\[[^\]]*\])?: (?:Invalid value|Required value|Forbidden)"
+        );
+        pattern!(CONTROL = r"(?:^|\), )([^()]+) \(");
+        let pattern = match self.by {
+            RefusedBy::PodSecurity => &CONTROL,
+            RefusedBy::Scc | RefusedBy::PodSecurityPolicy => &FIELD_ERROR,
+            _ => return Vec::new(),
+        };
+        pattern.captures_iter(self.detail).map(|parts| parts.extract::<1>().1[0]).sorted_unstable().dedup().collect()
+    }
+
+    /// The Pod Security level and version.
+    pub fn policy(&self) -> Option<&'a str> {
+        (self.by == RefusedBy::PodSecurity).then_some(self.name)
+    }
+
+    /// Names the thing to fix, in the same words for every workload that it stops.
+    pub fn cause(&self) -> Text {
+        let name = self.name;
+        let fields = Some(join(self.fields(), ", ")).filter(|fields| !fields.is_empty()).unwrap_or("the pod".into());
+        match self.by {
+            RefusedBy::WebhookDenied => text!("webhook {} denies the pod", name),
+            RefusedBy::WebhookUnreachable => text!("webhook {} cannot be reached", name),
+            RefusedBy::AdmissionPolicy => text!("ValidatingAdmissionPolicy {} denies the pod", name),
+            RefusedBy::PodSecurity => {
+                text!("Pod Security {} refuses {}", name.split(':').next().unwrap_or(name), fields)
+            }
+            RefusedBy::PodSecurityPolicy => text!("no PodSecurityPolicy allows {}", fields),
+            RefusedBy::Scc => text!("no SCC allows {}", fields),
+            RefusedBy::QuotaExceeded => text!("quota {} has no room", name),
+            RefusedBy::QuotaUnmet if name.is_empty() => "no quota covers the pod's scope".into(),
+            RefusedBy::QuotaUnmet if self.detail.starts_with("must specify") => {
+                text!("quota {} demands resources that are not set", name)
+            }
+            RefusedBy::QuotaUnmet => text!("quota {} has no usage recorded", name),
+            RefusedBy::LimitRange => "a LimitRange refuses the pod's resources".into(),
+            RefusedBy::MissingAccount => text!("service account {} does not exist", name),
+            RefusedBy::NodeConstraints => "PodNodeConstraints forbids choosing a node".into(),
+            RefusedBy::Unknown => "the API server refuses the pod".into(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_the_cause_of_each_form() {
+        let cases = [
+            (
+                r#"admission webhook "gate.example.com" denied the request: exceeded quota: x"#,
+                "webhook gate.example.com denies the pod",
+            ),
+            (
+                r#"Internal error occurred: failed calling webhook "inject.example.com": no endpoints"#,
+                "webhook inject.example.com cannot be reached",
+            ),
+            (
+                "ValidatingAdmissionPolicy 'tags' with binding 'all' denied request: no",
+                "ValidatingAdmissionPolicy tags denies the pod",
+            ),
+            (
+                r#"violates PodSecurity "baseline:v1.30": host namespaces (hostPID=true), hostPort (containers "a", "b" use hostPorts 1, 2)"#,
+                "Pod Security baseline refuses host namespaces, hostPort",
+            ),
+            (
+                "unable to validate against any pod security policy: [spec.securityContext.hostNetwork: Invalid value: true: \
+                 Host network is not allowed spec.containers[0].hostPort: Invalid value: 8443: Allowed ports: []]",
+                "no PodSecurityPolicy allows hostNetwork, hostPort",
+            ),
+            ("unable to validate against any pod security policy: []", "no PodSecurityPolicy allows the pod"),
+            ("exceeded quota: budget, requested: pods=1, used: pods=2, limited: pods=2", "quota budget has no room"),
+            ("failed quota: budget: must specify limits.cpu", "quota budget demands resources that are not set"),
+            ("[maximum cpu usage per Container is 1, but limit is 2]", "a LimitRange refuses the pod's resources"),
+            (
+                r#"error looking up service account a/runner: serviceaccount "runner" not found"#,
+                "service account runner does not exist",
+            ),
+            (
+                "service account a/runner was not found, retry after the service account is created",
+                "service account runner does not exist",
+            ),
+            ("no PriorityClass with name gold was found", "the API server refuses the pod"),
+        ];
+        for (error, cause) in cases {
+            assert_eq!(Refusal::decode(&format!(r#"pods "web-" is forbidden: {error}"#)).cause(), cause);
+        }
+    }
+
+    #[test]
+    fn cuts_unusable_providers_from_an_scc_list() {
+        let refusal = Refusal::decode(
+            r#"unable to validate against any security context constraint: [provider "anyuid": Forbidden: not usable by user or serviceaccount, provider restricted-v2: .containers[0].runAsUser: Invalid value: 0: must be in the ranges: [1000, 1999], provider "privileged": Forbidden: not usable by user or serviceaccount]"#,
+        );
+        assert_eq!(refusal.cause(), "no SCC allows runAsUser");
+        assert_eq!(
+            refusal.objection(),
+            "provider restricted-v2: .containers[0].runAsUser: Invalid value: 0: must be in the ranges: [1000, 1999]"
+        );
+    }
+}

@@ -1,0 +1,80 @@
+//! The ids of the checks.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Deref;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Code can name only the ids below. A saved report may hold others, from a later release.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[schemars(inline, description = "")]
+pub struct CheckId(Cow<'static, str>);
+
+macro_rules! ids {
+    ($($name:ident = $id:literal,)*) => {
+        impl CheckId { $(pub const $name: Self = Self(Cow::Borrowed($id));)* }
+    };
+}
+
+ids! {
+    ADMISSION_REFUSED = "admission-refused",
+    ADMISSION_WILL_REFUSE = "admission-will-refuse",
+    APISERVICE_UNAVAILABLE = "apiservice-unavailable",
+    CLUSTEROPERATOR_DEGRADED = "clusteroperator-degraded",
+    CSR_PENDING = "csr-pending",
+    DAEMONSET_UNTOLERATED = "daemonset-untolerated",
+    HOSTEDCLUSTER_DEGRADED = "hostedcluster-degraded",
+    HPA_BROKEN = "hpa-broken",
+    INGRESS_BACKEND_MISSING = "ingress-backend-missing",
+    JOB_FAILED = "job-failed",
+    MACHINECONFIGPOOL_DEGRADED = "machineconfigpool-degraded",
+    NAMESPACE_STUCK = "namespace-stuck",
+    NODE_NOT_READY = "node-not-ready",
+    NODE_PINNED = "node-pinned",
+    NODE_PRESSURE = "node-pressure",
+    NODE_SELECTOR_FORBIDDEN = "node-selector-forbidden",
+    PDB_BLOCKS_DRAIN = "pdb-blocks-drain",
+    POD_CONFIG_MISSING = "pod-config-missing",
+    POD_CRASHLOOP = "pod-crashloop",
+    POD_IMAGE_PULL = "pod-image-pull",
+    POD_OOM_KILLED = "pod-oom-killed",
+    POD_STUCK_TERMINATING = "pod-stuck-terminating",
+    POD_UNSCHEDULABLE = "pod-unschedulable",
+    PV_RECLAIM_FAILED = "pv-reclaim-failed",
+    PV_RECYCLE_DEPRECATED = "pv-recycle-deprecated",
+    PV_RECYCLE_FAILED = "pv-recycle-failed",
+    PVC_PENDING = "pvc-pending",
+    QUOTA_EXHAUSTED = "quota-exhausted",
+    ROLLOUT_STALLED = "rollout-stalled",
+    SERVICE_NO_ENDPOINTS = "service-no-endpoints",
+    TOLERATION_NOT_PROPAGATED = "toleration-not-propagated",
+    UID_DUPLICATE = "uid-duplicate",
+    UID_MISMATCH = "uid-mismatch",
+    UID_MISSING = "uid-missing",
+    UID_RANGE_OVERLAP = "uid-range-overlap",
+    UID_ROOT = "uid-root",
+    WEBHOOK_NO_BACKEND = "webhook-no-backend",
+    WORKLOAD_UNAVAILABLE = "workload-unavailable",
+}
+
+impl AsRef<str> for CheckId {
+    fn as_ref(&self) -> &str {
+        self
+    }
+}
+
+impl Deref for CheckId {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for CheckId {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}

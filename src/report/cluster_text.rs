@@ -1,0 +1,120 @@
+//! The one list of the places in a report that hold the cluster's text.
+
+use rayon::prelude::*;
+
+use super::{Cluster, Finding, FixStep, Report, Subject};
+use crate::text::{Class, Text, spans};
+
+/// Sees one piece of the cluster's text, and may return another for it.
+pub type Rewrite<'a> = &'a (dyn Fn(Class, &str) -> Option<String> + Sync);
+
+impl Report {
+    pub fn rewrite(&mut self, rewrite: Rewrite<'_>) {
+        self.lists_mut().for_each(|list| list.par_iter_mut().for_each(|finding| finding.rewrite(rewrite)));
+        self.clusters.iter_mut().chain(&mut self.absent_clusters).for_each(|cluster| cluster.rewrite(rewrite));
+        self.waiver_notices.iter_mut().for_each(|notice| *notice = notice.rewritten(rewrite));
+    }
+
+    /// JSON has each text as a plain string, so this fills in the `clusterText` fields.
+    pub fn save_spans(&mut self) {
+        for list in self.lists_mut() {
+            list.par_iter_mut().for_each(|finding| finding.cluster_text = spans::save(finding.texts()));
+        }
+        self.clusters.iter_mut().for_each(|cluster| cluster.cluster_text = spans::save(cluster.texts()));
+        self.cluster_text = spans::save(self.waiver_notices.iter_mut());
+    }
+
+    pub fn restore_spans(&mut self) {
+        for finding in self.lists_mut().flatten() {
+            let saved = std::mem::take(&mut finding.cluster_text);
+            spans::restore(finding.texts(), &saved);
+        }
+        for cluster in &mut self.clusters {
+            let saved = std::mem::take(&mut cluster.cluster_text);
+            spans::restore(cluster.texts(), &saved);
+        }
+        spans::restore(self.waiver_notices.iter_mut(), &std::mem::take(&mut self.cluster_text));
+    }
+}
+
+impl Finding {
+    /// Saved spans go by this order, so a new text belongs at the end.
+    fn texts(&mut self) -> impl Iterator<Item = &mut Text> {
+        let evidence = self.evidence.iter_mut().flat_map(|each| [&mut each.label, &mut each.value]);
+        let steps = self.fix.0.iter_mut().map(|step| match step {
+            FixStep::Advice(advice) => advice,
+            FixStep::Command(command) => &mut command.0,
+        });
+        let reason = self.waiver.as_mut().map(|waiver| &mut waiver.reason);
+        [&mut self.cause, &mut self.message, &mut self.verify.0].into_iter().chain(evidence).chain(steps).chain(reason)
+    }
+
+    fn rewrite(&mut self, rewrite: Rewrite<'_>) {
+        replace(rewrite, Class::Cluster, [&mut self.cluster]);
+        self.related.iter_mut().chain([&mut self.subject]).for_each(|subject| subject.rewrite(rewrite));
+        self.texts().for_each(|text| *text = text.rewritten(rewrite));
+    }
+}
+
+impl Subject {
+    fn rewrite(&mut self, rewrite: Rewrite<'_>) {
+        replace(rewrite, Class::Namespace, [&mut self.namespace]);
+        replace(rewrite, self.as_ref().name_class(), [&mut self.name]);
+    }
+}
+
+impl Cluster {
+    fn texts(&mut self) -> impl Iterator<Item = &mut Text> {
+        let reasons = self.checks.iter_mut().filter_map(|check| check.reason.as_mut());
+        self.problems.iter_mut().chain(&mut self.notes).chain(reasons)
+    }
+
+    fn rewrite(&mut self, rewrite: Rewrite<'_>) {
+        let new = |class, old: &str| rewrite(class, old).unwrap_or_else(|| old.to_owned());
+        replace(rewrite, Class::Cluster, [&mut self.name]);
+        replace(rewrite, Class::Uid, &mut self.uid);
+        self.texts().for_each(|text| *text = text.rewritten(rewrite));
+        self.checks.iter_mut().flat_map(|check| &mut check.passed_over).for_each(|subject| subject.rewrite(rewrite));
+        replace(rewrite, Class::Namespace, self.scope.namespaces.iter_mut().chain(&mut self.scope.excluded_namespaces));
+        for seen in self.seen_only_in.values_mut() {
+            *seen = seen.iter().map(|namespace| new(Class::Namespace, namespace)).collect();
+        }
+        self.objects = self.objects.iter().map(|(kind, number)| (qualified_kind(kind, rewrite), *number)).collect();
+        if let Some(matrix) = &mut self.uid_matrix {
+            replace(rewrite, Class::Other, matrix.layouts.iter_mut().flatten());
+            for row in &mut matrix.rows {
+                replace(rewrite, Class::Namespace, [&mut row.namespace]);
+                replace(rewrite, Class::Other, row.exceptions.iter_mut().map(|cell| &mut cell.workload));
+            }
+            for pod in &mut matrix.pods {
+                replace(rewrite, Class::Namespace, [&mut pod.namespace]);
+                replace(rewrite, Class::Other, [&mut pod.pod, &mut pod.cell.workload]);
+            }
+            matrix.sort();
+        }
+        if let Some(matrix) = &mut self.taint_matrix {
+            for group in &mut matrix.groups {
+                replace(rewrite, Class::Other, &mut group.taints);
+                replace(rewrite, Class::Node, &mut group.examples);
+            }
+            for path in matrix.rows.iter_mut().flat_map(|row| &mut row.daemon_sets) {
+                let (namespace, name) = path.split_once('/').unwrap_or(("", path));
+                *path = format!("{}/{}", new(Class::Namespace, namespace), new(Class::Other, name));
+            }
+        }
+    }
+}
+
+/// Rewrites the group in `Kind.group`.
+pub fn qualified_kind(name: &str, rewrite: Rewrite<'_>) -> String {
+    let rewritten = |(kind, group)| Some(format!("{kind}.{}", rewrite(Class::Other, group)?));
+    name.split_once('.').and_then(rewritten).unwrap_or_else(|| name.to_owned())
+}
+
+fn replace<'a>(rewrite: Rewrite<'_>, class: Class, names: impl IntoIterator<Item = &'a mut String>) {
+    for name in names {
+        if let Some(new) = rewrite(class, name) {
+            *name = new;
+        }
+    }
+}

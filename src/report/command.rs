@@ -1,0 +1,134 @@
+//! Suggested commands, and the steps of a fix. They stay words and steps until a format prints them.
+
+use std::borrow::Cow;
+use std::fmt::{self, Display};
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::text::{Fragment, Text, printable};
+
+/// A list of words. They share one buffer, as a large outage has millions of them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(from = "String", into = "String")]
+#[schemars(inline, description = "")]
+pub struct Command(pub(super) Text);
+
+/// No argument can hold either, as both are unprintable.
+const END_OF_WORD: &str = "\0";
+const PIPE: &str = "\n";
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum FixStep {
+    Advice(Text),
+    Command(Command),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(from = "String", into = "String")]
+#[schemars(inline, description = "")]
+pub struct Fix(pub Vec<FixStep>);
+
+impl Command {
+    /// A command line that holds no cluster text.
+    pub fn fixed(line: &'static str) -> Self {
+        Self::default().words(line)
+    }
+
+    /// Appends words that hold no cluster text, written as for a shell.
+    pub fn words(mut self, line: &'static str) -> Self {
+        Text::wording(&split(line)).append_to(&mut self.0);
+        self
+    }
+
+    /// Appends one argument. Cluster text that could start with a dash belongs after a flag or a `kind/`.
+    pub fn arg(mut self, argument: impl Into<Text>) -> Self {
+        Text::from_parts(argument.into().parts().map(|(piece, class)| (printable(piece), class)))
+            .append_to(&mut self.0);
+        Text::from(END_OF_WORD).append_to(&mut self.0);
+        self
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Each word as a POSIX shell needs it, so that cluster text stays one argument.
+    pub fn quoted_words(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        let is_plain = |each: char| each.is_ascii_alphanumeric() || "-_./:=,@".contains(each);
+        self.0.split_terminator(END_OF_WORD).map(move |word| match word {
+            PIPE => "|".into(),
+            _ if !word.is_empty() && !word.starts_with('=') && word.chars().all(is_plain) => word.into(),
+            // Always single quotes, as people write them: shlex turns a JSON patch into a thicket of backslashes.
+            _ => format!("'{}'", word.replace('\'', r"'\''")).into(),
+        })
+    }
+}
+
+/// The reverse of printing. shlex would not tell a pipe from an argument `'|'`.
+fn split(line: &str) -> String {
+    let (mut words, mut is_quoted, mut is_escaped) = (String::new(), false, false);
+    for character in printable(line).chars().chain((!line.is_empty()).then_some(' ')) {
+        match character {
+            _ if std::mem::take(&mut is_escaped) => words.push(character),
+            '\'' => is_quoted = !is_quoted,
+            _ if is_quoted => words.push(character),
+            '\\' => is_escaped = true,
+            ' ' => words.push_str(END_OF_WORD),
+            '|' => words.push_str(PIPE),
+            _ => words.push(character),
+        }
+    }
+    words
+}
+
+impl Display for Command {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.quoted_words().format(" ").fmt(out)
+    }
+}
+
+impl From<String> for Command {
+    fn from(saved: String) -> Self {
+        Self(split(&saved).into())
+    }
+}
+
+impl From<Command> for String {
+    fn from(command: Command) -> Self {
+        command.to_string()
+    }
+}
+
+/// As saved reports and plain text have it: a command is indented.
+impl Display for FixStep {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Advice(advice) => advice.fmt(out),
+            Self::Command(command) => write!(out, "  {command}"),
+        }
+    }
+}
+
+impl Display for Fix {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().format("\n").fmt(out)
+    }
+}
+
+impl From<String> for Fix {
+    fn from(saved: String) -> Self {
+        let step = |line: &str| match line.strip_prefix("  ") {
+            Some(command) => FixStep::Command(command.to_owned().into()),
+            None => FixStep::Advice(line.to_owned().into()),
+        };
+        Self(saved.lines().map(step).collect())
+    }
+}
+
+impl From<Fix> for String {
+    fn from(fix: Fix) -> Self {
+        fix.to_string()
+    }
+}

@@ -1,0 +1,179 @@
+//! Carries the objects of one file, in batches, to the threads that parse them.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::SyncSender;
+
+use super::cluster::{File, Part};
+use super::decode::{Damage, Decoded, Hints, ObjectText, Syntax, TypeMeta};
+use super::layout::Content;
+use super::split::Sink;
+use super::{SharedCluster, lock};
+
+const BATCH_BYTES: usize = 256 << 10;
+
+/// Objects of one part, to be parsed together.
+pub struct Batch<'a> {
+    cluster: SharedCluster<'a>,
+    part: Part,
+    listed_as: Option<TypeMeta>,
+    texts: Vec<ObjectText>,
+    envelope: Option<ObjectText>,
+}
+
+impl Batch<'_> {
+    pub fn parse(self) {
+        let hints = Hints { listed_as: self.listed_as.as_ref(), likely_kind: self.part.file.place.likely_kind };
+        let found = self.texts.into_iter().map(|object_text| object_text.decode(hints)).collect();
+        let envelope = self.envelope.map(|object_text| object_text.decode(Hints::default()));
+        let mut cluster = lock(&self.cluster);
+        cluster.add(&self.part, found);
+        if envelope.is_some() {
+            cluster.end(&self.part, envelope);
+        }
+    }
+}
+
+/// A part whose objects are still coming.
+struct OpenList {
+    part: Part,
+    /// What the list has said of itself so far.
+    head: TypeMeta,
+    texts: Vec<ObjectText>,
+    bytes: usize,
+    /// Whether the items name no kind, and so wait for the list's, which sorted keys put last. The first item decides.
+    waits: Option<bool>,
+}
+
+impl OpenList {
+    fn new(file: Arc<File>, head: TypeMeta, waits: Option<bool>) -> Self {
+        static PARTS: AtomicUsize = AtomicUsize::new(0);
+        Self {
+            part: Part { file, id: PARTS.fetch_add(1, Ordering::Relaxed) },
+            head,
+            texts: Vec::new(),
+            bytes: 0,
+            waits,
+        }
+    }
+}
+
+pub struct Batcher<'a, 'b> {
+    cluster: SharedCluster<'a>,
+    batches: &'b SyncSender<Batch<'a>>,
+    documents: OpenList,
+    list: Option<OpenList>,
+    /// How many documents, lists, damaged parts and error messages have ended.
+    seen: usize,
+}
+
+impl<'a, 'b> Batcher<'a, 'b> {
+    pub fn new(file: File, cluster: SharedCluster<'a>, batches: &'b SyncSender<Batch<'a>>) -> Self {
+        let documents = OpenList::new(Arc::new(file), TypeMeta::default(), Some(false));
+        Self { cluster, batches, documents, list: None, seen: 0 }
+    }
+
+    /// Reports damage that takes the rest of the file with it.
+    pub fn stop(&mut self, line: usize, what: &str, start: &[u8]) {
+        // Only a file's first document can speak for what was lost after it.
+        let head = self.list.as_ref().map_or_else(|| TypeMeta::peek(Syntax::Json, start), |list| list.head.clone());
+        let content_kind = if self.seen == 0 { head.content_kind() } else { Content::Unknown };
+        let mut damage = Damage::new(line, what, content_kind, start);
+        damage.resembles_object |= !head.api_version.is_empty() || (self.seen > 0 && start.is_empty());
+        self.damage(damage);
+    }
+
+    /// Returns the file if it had no JSON, YAML or error message in it.
+    pub fn finish(mut self) -> Option<Arc<File>> {
+        let is_empty = self.seen == 0 && self.list.is_none();
+        self.abandon_list();
+        if self.documents.bytes > 0 {
+            self.send(None);
+            lock(&self.cluster).end(&self.documents.part, None);
+        }
+        is_empty.then_some(self.documents.part.file)
+    }
+
+    fn open(&mut self) -> &mut OpenList {
+        self.list.as_mut().unwrap_or(&mut self.documents)
+    }
+
+    fn send(&mut self, envelope: Option<ObjectText>) {
+        let cluster = self.cluster.clone();
+        let open = self.open();
+        let texts = std::mem::take(&mut open.texts);
+        let batch = Batch { cluster, part: open.part.clone(), listed_as: open.head.of_items(), texts, envelope };
+        // It fails only if every parsing thread has panicked, which the scope then reports.
+        let _ = self.batches.send(batch);
+    }
+
+    /// The items so far still count, but the list proves nothing.
+    fn abandon_list(&mut self) {
+        if self.list.is_some() {
+            self.send(None);
+            self.list = None;
+        }
+    }
+
+    fn damage(&mut self, damage: Damage) {
+        self.seen += usize::from(self.list.is_none());
+        let part = self.open().part.clone();
+        lock(&self.cluster).add(&part, vec![Decoded::Damage(damage)]);
+    }
+}
+
+impl Sink for Batcher<'_, '_> {
+    fn object_text(&mut self, object_text: ObjectText) {
+        if self.list.is_none()
+            && self.documents.part.file.place.content_kind.kind().is_some()
+            && object_text.stops_mid_line()
+        {
+            return self.cut_short(object_text.last_line(), &object_text.text);
+        }
+
+        self.seen += usize::from(self.list.is_none());
+        let open = self.open();
+        let waits =
+            *open.waits.get_or_insert_with(|| TypeMeta::peek(object_text.syntax, &object_text.text).kind.is_empty());
+        let batches_before = open.bytes / BATCH_BYTES;
+        open.bytes += object_text.text.len() + object_text.context.len() + size_of::<ObjectText>();
+        open.texts.push(object_text);
+        if !waits && open.bytes / BATCH_BYTES > batches_before {
+            self.send(None);
+        }
+    }
+
+    fn open_list(&mut self, syntax: Syntax, start: &[u8]) {
+        let head = TypeMeta::peek(syntax, start);
+        let kind_may_follow = head.kind.is_empty() && !start.is_empty();
+        self.list = Some(OpenList::new(self.documents.part.file.clone(), head, (!kind_may_follow).then_some(false)));
+    }
+
+    fn close_list(&mut self, envelope: ObjectText) {
+        self.open().head = TypeMeta::peek(envelope.syntax, &envelope.text);
+        self.send(Some(envelope));
+        self.list = None;
+        self.seen += 1;
+    }
+
+    fn invalid_item(&mut self, line: usize, start: &[u8]) {
+        let content_kind = TypeMeta::peek(Syntax::Json, start).content_kind().or(self.open().head.content_kind());
+        let mut damage = Damage::new(line, "is not valid JSON", content_kind, start);
+        damage.resembles_object |= !self.open().head.api_version.is_empty();
+        self.damage(damage);
+    }
+
+    fn invalid(&mut self, line: usize, start: &[u8]) {
+        self.damage(Damage::new(line, "is not valid JSON", TypeMeta::peek(Syntax::Json, start).content_kind(), start));
+        self.abandon_list();
+    }
+
+    fn cut_short(&mut self, line: usize, start: &[u8]) {
+        self.stop(line, "is cut short", start);
+    }
+
+    fn error_message(&mut self, line: usize, message: &[u8]) {
+        self.seen += 1;
+        lock(&self.cluster).error_message(&self.documents.part.file, line, message);
+    }
+}

@@ -1,0 +1,257 @@
+//! Text that knows which of its parts are our wording and which came from a cluster.
+//!
+//! A borrowed or owned string counts as the cluster's unless the code says otherwise, so a slip cannot leak a name.
+
+mod phrases;
+pub mod spans;
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::fmt::{self, Display};
+use std::hash::{Hash, Hasher};
+use std::ops::{Deref, Range};
+
+pub use phrases::{count, join, list_some, printable};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// It compares, and is saved, as its plain string.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(from = "String", into = "String")]
+#[schemars(inline, description = "")]
+pub struct Text {
+    string: Cow<'static, str>,
+    /// The cluster's parts, in order.
+    spans: Vec<(Range<usize>, Class)>,
+}
+
+/// What a piece of the cluster's text names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Class {
+    Namespace,
+    Node,
+    Cluster,
+    Host,
+    User,
+    Account,
+    Uid,
+    Glob,
+    Other,
+}
+
+/// A value that can stand in a [`Text`].
+pub trait Fragment {
+    fn append_to(&self, text: &mut Text);
+}
+
+/// Like `format!` with `{}` only. The literal is our wording, and a string argument is the cluster's text.
+macro_rules! text {
+    ($wording:literal $(, $fragment:expr)* $(,)?) => {{
+        const { assert!($crate::text::placeholders($wording) == <[&str]>::len(&[$(stringify!($fragment)),*])) };
+        $crate::text::Text::fill($wording, &[$(&$fragment),*])
+    }};
+}
+pub(crate) use text;
+
+pub const fn placeholders(wording: &str) -> usize {
+    let (mut rest, mut found) = (wording.as_bytes(), 0);
+    while let [first, tail @ ..] = rest {
+        found += (*first == b'{' && matches!(tail, [b'}', ..])) as usize;
+        rest = tail;
+    }
+    found
+}
+
+impl Text {
+    pub fn fill(wording: &'static str, fragments: &[&dyn Fragment]) -> Self {
+        let mut text = Self::default();
+        for (position, piece) in wording.split("{}").enumerate() {
+            text.push(piece, None);
+            fragments.get(position).inspect(|fragment| fragment.append_to(&mut text));
+        }
+        text
+    }
+
+    pub fn of(fragment: impl Fragment) -> Self {
+        Self::fill("", &[&fragment])
+    }
+
+    /// For a string that is computed from our own words alone.
+    pub fn wording(words: &str) -> Self {
+        Self::from_parts([(words, None)])
+    }
+
+    pub fn named(class: Class, name: &str) -> Self {
+        Self::from_parts([(printable(name), Some(class))])
+    }
+
+    pub fn namespace(name: &str) -> Self {
+        Self::named(Class::Namespace, name)
+    }
+
+    pub fn node(name: &str) -> Self {
+        Self::named(Class::Node, name)
+    }
+
+    /// Its pieces in order, each with its class, or with none if it is our wording.
+    pub fn parts(&self) -> impl Iterator<Item = (&str, Option<Class>)> {
+        let mut done = 0;
+        let spans = self.spans.iter().map(|(range, class)| (range.clone(), Some(*class)));
+        let parts = spans.chain([(self.len()..self.len(), None)]).flat_map(move |(range, class)| {
+            [(&self[std::mem::replace(&mut done, range.end)..range.start], None), (&self[range], class)]
+        });
+        parts.filter(|(piece, _)| !piece.is_empty())
+    }
+
+    pub fn from_parts(parts: impl IntoIterator<Item = (impl AsRef<str>, Option<Class>)>) -> Self {
+        let mut text = Self::default();
+        parts.into_iter().for_each(|(piece, class)| text.push(piece.as_ref(), class));
+        text
+    }
+
+    /// With each of the cluster's parts replaced by what `rewrite` returns for it, if anything.
+    pub fn rewritten(&self, rewrite: &dyn Fn(Class, &str) -> Option<String>) -> Self {
+        Self::from_parts(self.parts().map(|(piece, class)| {
+            (class.and_then(|class| rewrite(class, piece)).map_or(Cow::Borrowed(piece), Cow::Owned), class)
+        }))
+    }
+
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        let mut end = 0;
+        Self::from_parts(self.parts().map(|(piece, class)| {
+            let start = end;
+            end += piece.len();
+            (&self[range.start.clamp(start, end)..range.end.clamp(start, end)], class)
+        }))
+    }
+
+    fn push(&mut self, piece: &str, class: Option<Class>) {
+        let range = self.len()..self.len() + piece.len();
+        self.spans.extend(class.filter(|_| !piece.is_empty()).map(|class| (range, class)));
+        self.string.to_mut().push_str(piece);
+    }
+}
+
+impl From<&'static str> for Text {
+    fn from(wording: &'static str) -> Self {
+        Self { string: wording.into(), spans: Vec::new() }
+    }
+}
+
+/// Of a string that was put together elsewhere, any part may be the cluster's.
+impl From<String> for Text {
+    fn from(string: String) -> Self {
+        Self { spans: vec![(0..string.len(), Class::Other)], string: string.into() }
+    }
+}
+
+impl From<Text> for String {
+    fn from(text: Text) -> Self {
+        text.string.into_owned()
+    }
+}
+
+impl Fragment for Text {
+    fn append_to(&self, text: &mut Text) {
+        self.parts().for_each(|(piece, class)| text.push(piece, class));
+    }
+}
+
+impl Fragment for str {
+    fn append_to(&self, text: &mut Text) {
+        text.push(&printable(self), Some(Class::Other));
+    }
+}
+
+impl Fragment for String {
+    fn append_to(&self, text: &mut Text) {
+        self.as_str().append_to(text);
+    }
+}
+
+impl<T: Fragment + ?Sized> Fragment for &T {
+    fn append_to(&self, text: &mut Text) {
+        (**self).append_to(text);
+    }
+}
+
+impl<T: Fragment> Fragment for Option<T> {
+    fn append_to(&self, text: &mut Text) {
+        self.iter().for_each(|fragment| fragment.append_to(text));
+    }
+}
+
+/// Makes fragments of types whose values name nothing, such as numbers and times.
+macro_rules! wording {
+    ($($type:ty),*) => {$(
+        impl $crate::text::Fragment for $type {
+            fn append_to(&self, text: &mut $crate::text::Text) {
+                $crate::text::Text::wording(&self.to_string()).append_to(text);
+            }
+        }
+    )*};
+}
+pub(crate) use wording;
+
+wording!(i32, i64, u32, u64, usize, jiff::civil::Date);
+
+impl AsRef<str> for Text {
+    fn as_ref(&self) -> &str {
+        self
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.string
+    }
+}
+
+impl Display for Text {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.string.fmt(out)
+    }
+}
+
+impl<T: Deref<Target = str>> PartialEq<T> for Text {
+    fn eq(&self, other: &T) -> bool {
+        **self == **other
+    }
+}
+
+impl Eq for Text {}
+
+impl Ord for Text {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.string.cmp(&other.string)
+    }
+}
+
+impl PartialOrd for Text {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Hash for Text {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.string.hash(state);
+    }
+}
+
+/// Compiles a pattern on first use.
+macro_rules! pattern {
+    ($name:ident = $pattern:expr) => {
+        static $name: std::sync::LazyLock<::regex::Regex> =
+            std::sync::LazyLock::new(|| ::regex::Regex::new($pattern).expect("the pattern is valid"));
+    };
+    (bytes $name:ident = $pattern:expr) => {
+        static $name: std::sync::LazyLock<::regex::bytes::Regex> = std::sync::LazyLock::new(|| {
+            ::regex::bytes::RegexBuilder::new($pattern).unicode(false).build().expect("the pattern is valid")
+        });
+    };
+}
+pub(crate) use pattern;

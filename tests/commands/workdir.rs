@@ -1,0 +1,73 @@
+//! A folder to work in, and small clusters to put there.
+
+use std::fs;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use testbed::{Run, command, samples};
+
+pub struct Workdir(TempDir);
+
+impl Workdir {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
+        fs::write(self.0.path().join(name), content).unwrap();
+        self
+    }
+
+    pub fn bytes(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    pub fn files(&self) -> Vec<String> {
+        let mut names: Vec<_> =
+            self.0.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    /// The word `DEMO` stands for the demo cluster's folder.
+    pub fn run(&self, line: &str) -> Run {
+        self.run_with_key(line, "")
+    }
+
+    pub fn run_with_key(&self, line: &str, key: &str) -> Run {
+        let words = line.split_whitespace().map(|word| if word == "DEMO" { samples("demo") } else { word.into() });
+        command(words).current_dir(self.0.path()).env("CLUSTER_AUDIT_REDACT_KEY", key).output().unwrap().into()
+    }
+}
+
+/// A cluster with this uid, captured on this day of December 2026, in which each `namespace/name` is a Deployment. One
+/// whose name starts with `pinned` is a `node-pinned` finding.
+pub fn cluster(uid: &str, day: u8, deployments: &[&str]) -> String {
+    let deployment = |path: &&str| {
+        let (namespace, name) = path.split_once('/').unwrap();
+        let spec = if name.starts_with("pinned") { json!({"nodeName": "worker-1"}) } else { json!({}) };
+        json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"namespace": namespace, "name": name}, "spec": {"template": {"spec": spec}}})
+    };
+    let mut items = vec![
+        json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "kube-system", "uid": uid}}),
+        json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "worker-1", "creationTimestamp": format!("2026-12-{day:02}T00:00:00Z")}}),
+    ];
+    items.extend(deployments.iter().chain(&["kube-system/dns", "kube-public/info"]).map(deployment));
+    json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string()
+}
+
+/// Each finding of a list, as its subject's name followed by the given fields.
+pub fn listed(report: &Value, list: &str, fields: &[&str]) -> Vec<String> {
+    let row = |finding: &Value| {
+        let values = fields.iter().map(|field| &finding[field]);
+        [&finding["subject"]["name"]].into_iter().chain(values).filter_map(Value::as_str).collect::<Vec<_>>().join(" ")
+    };
+    report[list].as_array().unwrap().iter().map(row).collect()
+}
+
+/// Asserts exit 2 with nothing on standard output, and a message that has these words.
+#[track_caller]
+pub fn assert_refused(run: Run, words: &str) {
+    let run = run.exits(2);
+    assert!(run.stdout.is_empty() && run.stderr.contains(words), "{run:?}");
+}
