@@ -65,9 +65,13 @@ fn sends_no_token_over_a_network_in_the_clear() {
 
 #[cfg(unix)]
 mod plugins {
-    use std::fs;
+    use std::time::Duration;
+    use std::{fs, thread};
+
+    use jiff::Timestamp;
 
     use super::*;
+    use crate::server::Reply;
 
     /// A user whose plugin is this shell script, which runs in the server's folder.
     fn plugin(api: &Api, script: &str) -> Value {
@@ -99,6 +103,52 @@ mod plugins {
         assert_eq!(calls.lines().count(), 1);
         let spec = &serde_json::from_str::<Value>(&calls).unwrap()["spec"];
         assert_eq!((&spec["interactive"], &spec["cluster"]["server"]), (&json!(false), &api.cluster()["server"]));
+    }
+
+    /// A server whose first page of pods outlasts the plugin's first token, and a plugin that then runs this script.
+    fn expiring(renewal: &str) -> (Api, Value) {
+        let expiry = Timestamp::now() + Duration::from_secs(5);
+        let api = Api::with_pods(move |request| {
+            if request.turn == 0 {
+                thread::sleep(expiry.duration_since(Timestamp::now()).try_into().unwrap_or_default());
+                return None;
+            }
+            (request.headers["authorization"] == "Bearer first").then(|| Reply::status(401, "Unauthorized"))
+        });
+        api.write("first", &json!({"status": {"token": "first", "expirationTimestamp": expiry}}).to_string());
+        api.write("second", &json!({"status": {"token": TOKEN}}).to_string());
+        let user =
+            plugin(&api, &format!("echo >> calls; if [ -e first ]; then cat first; rm first; else {renewal}; fi"));
+        (api, user)
+    }
+
+    #[test]
+    fn runs_again_when_its_token_expires() {
+        let (api, user) = expiring("cat second");
+        assert_exact(scan_as(&api, &user));
+        assert_eq!(fs::read_to_string(api.folder.path().join("calls")).unwrap().lines().count(), 2);
+    }
+
+    #[test]
+    fn a_failed_renewal_leaves_the_scan_incomplete() {
+        let (api, user) = expiring("cat second; exit 7");
+        crate::cluster::assert_incomplete(
+            scan_as(&api, &user),
+            "could not be renewed (the credential plugin `sh` failed",
+        );
+        assert_eq!(fs::read_to_string(api.folder.path().join("calls")).unwrap().lines().count(), 2);
+    }
+
+    #[test]
+    fn is_found_beside_the_kubeconfig_and_gets_a_null_variable_as_an_empty_one() {
+        let api = Api::healthy();
+        let answer = json!({"status": {"token": TOKEN}});
+        let script = api.write("login", &format!("[ \"${{PROFILE-unset}}\" = '' ] && echo '{answer}'"));
+        std::os::unix::fs::symlink("/bin/sh", api.folder.path().join("shell")).unwrap();
+        let user =
+            json!({"exec": {"command": "./shell", "args": [script], "env": [{"name": "PROFILE", "value": null}]}});
+        assert_exact(run(api.command(&api.cluster(), &user).env("PROFILE", "inherited")));
+        assert_sends_the_token(&api);
     }
 
     #[test]

@@ -42,10 +42,27 @@ fn reads_each_way_to_describe_a_server() {
         json!({"server": url, "certificate-authority": "ca.crt", "certificate-authority-data": "", "proxy-url": ""}),
         json!({"server": url, "certificate-authority-data": authority, "tls-server-name": "localhost"}),
         json!({"server": url, "insecure-skip-tls-verify": true, "certificate-authority": ""}),
+        json!({"server": url.to_uppercase(), "certificate-authority": "ca.crt"}),
         json!({"server": address, "certificate-authority-data": wrapped}),
     ] {
         assert_exact(run(&mut api.command(&cluster, &json!({}))));
     }
+}
+
+#[test]
+fn reads_the_utf16_that_powershell_writes() {
+    let api = Api::healthy();
+    let text = format!("\u{feff}{}", kubeconfig("test", &api.cluster(), &json!({"token": TOKEN})));
+    let path = api.folder.path().join("wide");
+    fs::write(&path, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap();
+    assert_exact(run(scan().env("KUBECONFIG", path)));
+}
+
+#[test]
+fn needs_no_system_authorities_to_skip_verification() {
+    let api = Api::healthy();
+    let cluster = json!({"server": api.cluster()["server"], "insecure-skip-tls-verify": true});
+    assert_exact(run(api.command(&cluster, &json!({})).env("SSL_CERT_FILE", api.write("none", ""))));
 }
 
 #[test]

@@ -52,6 +52,7 @@ fn chooses_a_proxy_as_kubectl_does() {
 
     assert_exact(run(api.command(&api.cluster(), &user).env("HTTPS_PROXY", &proxy.url)));
     assert!(proxy.take_requests().is_empty(), "the environment's proxy is not for loopback");
+    assert_exact(run(api.command(&api.cluster(), &user).env("HTTPS_PROXY", r"http://CORP\me@127.0.0.1:1")));
 
     // Only the proxy knows this name.
     let mut cluster = api.cluster();

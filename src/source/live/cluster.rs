@@ -1,4 +1,4 @@
-//! Reads one cluster: runs its lists side by side, and records what each covered.
+//! Reads one cluster: runs its lists concurrently, and records what each covered.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,29 +10,29 @@ use serde::Deserialize;
 use tokio::sync::OnceCell;
 
 use super::IDENTITY;
+use super::api_resource::{ApiResource, is_built_in};
+use super::api_server::ApiServer;
 use super::discovery::Discovery;
 use super::failure::Failure;
 use super::list::Lister;
-use super::namespaces::{Chosen, Patterns};
-use super::resource::{Resource, is_built_in};
-use super::server::Server;
+use super::namespaces::{NamespacePatterns, SelectedNamespaces};
 use crate::inventory::{Inventory, KindCoverage, Wanted};
 use crate::model::{Kind, Object, api_group};
 
-pub struct Contents {
+pub struct ClusterData {
     pub inventory: Inventory,
     /// The custom kinds that own workloads, whether or not they could be listed.
-    pub owners: Vec<Resource>,
+    pub owners: Vec<ApiResource>,
 }
 
 /// It fails if nothing could be read, unless that is for want of permissions, which a report can name.
 pub async fn read(
-    server: &Server,
+    server: &ApiServer,
     name: &str,
     wanted: &Wanted,
-    patterns: &Patterns,
+    patterns: &NamespacePatterns,
     progress: &ProgressBar,
-) -> Result<Contents, Failure> {
+) -> Result<ClusterData, Failure> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Version {
@@ -40,40 +40,40 @@ pub async fn read(
     }
 
     let (lister, discovery) = (Lister::new(server, wanted, progress), Discovery::new(server));
-    let reader = Reader { server, lister, discovery, patterns, chosen: OnceCell::new() };
+    let reader = Reader { server, lister, discovery, patterns, selected: OnceCell::new() };
     let kinds: BTreeSet<_> = wanted.kinds.iter().chain(IDENTITY).copied().collect();
     // Requests queue in this order. The lists of add-ons wait for the groups, and no others do.
-    let (_, version, readings) = tokio::join!(
+    let (_, version, outcomes) = tokio::join!(
         reader.discovery.versions(Kind::Deployment.group()),
         server.get_json::<Version>("/version"),
         join_all(kinds.iter().map(|kind| reader.kind(*kind))),
     );
-    if !readings.iter().any(Reading::reached_the_api) {
-        let failure = readings.into_iter().find_map(|reading| reading.failure);
-        return Err(failure.unwrap_or_else(|| Failure::garbled("it serves no namespaces")));
+    if !outcomes.iter().any(ListOutcome::reached_the_api) {
+        let failure = outcomes.into_iter().find_map(|outcome| outcome.failure);
+        return Err(failure.unwrap_or_else(|| Failure::malformed("it serves no namespaces")));
     }
     let owners = if wanted.custom_owners { reader.owners().await } else { Vec::new() };
 
     let mut builder = std::mem::take(&mut *reader.lister.builder());
-    for (kind, Reading { mut coverage, .. }) in kinds.into_iter().zip(readings) {
+    for (kind, ListOutcome { mut coverage, .. }) in kinds.into_iter().zip(outcomes) {
         coverage.failures.retain(|_| wanted.kinds.contains(&kind));
         *builder.coverage.of_mut(kind) = coverage;
     }
     builder.origin.name = name.into();
     builder.origin.version = version.ok().map(|version| version.git_version);
-    builder.origin.observed_at = server.first_contact().map(Into::into).unwrap_or_default();
-    Ok(Contents { inventory: builder.finish(), owners })
+    builder.origin.observed_at = server.server_time().map(Into::into).unwrap_or_default();
+    Ok(ClusterData { inventory: builder.finish(), owners })
 }
 
 /// What came of one kind.
 #[derive(Default)]
-struct Reading {
+struct ListOutcome {
     coverage: KindCoverage,
     /// Why its cluster-wide list failed.
     failure: Option<Failure>,
 }
 
-impl Reading {
+impl ListOutcome {
     fn not_served() -> Self {
         Self { coverage: KindCoverage { not_served: true, ..KindCoverage::default() }, failure: None }
     }
@@ -86,54 +86,55 @@ impl Reading {
 }
 
 struct Reader<'a> {
-    server: &'a Server,
+    server: &'a ApiServer,
     lister: Lister<'a>,
     discovery: Discovery<'a>,
-    patterns: &'a Patterns,
-    chosen: OnceCell<Chosen>,
+    patterns: &'a NamespacePatterns,
+    selected: OnceCell<SelectedNamespaces>,
 }
 
 impl Reader<'_> {
-    async fn kind(&self, kind: Kind) -> Reading {
+    async fn kind(&self, kind: Kind) -> ListOutcome {
         if !is_built_in(kind.group()) && self.discovery.versions(kind.group()).await.is_ok_and(|all| all.is_empty()) {
-            return Reading::not_served();
+            return ListOutcome::not_served();
         }
-        let resource = Resource::from(kind);
+        let resource = ApiResource::from(kind);
         let listed = self.lister.list(&resource, None).await;
-        let got = |code| listed.as_ref().is_err_and(|failure| failure.refusal(code).is_some());
+        let got = |code| listed.as_ref().is_err_and(|failure| failure.response(code).is_some());
         // A limited user gets 403 for what is not served too, and a 404 may mean that only another version is.
         if !kind.group().is_empty() && (got(StatusCode::NOT_FOUND) || got(StatusCode::FORBIDDEN)) {
             match self.discovery.find(kind.api_version(), kind.name()).await {
                 Ok(Some(other)) if other.api_version != resource.api_version => return self.resource(&other).await,
-                Ok(None) => return Reading::not_served(),
-                Err(_) if got(StatusCode::NOT_FOUND) => return Reading::not_served(),
+                Ok(None) => return ListOutcome::not_served(),
+                Err(_) if got(StatusCode::NOT_FOUND) => return ListOutcome::not_served(),
                 _ => {}
             }
         }
-        self.settle(&resource, listed).await
+        self.fall_back_to_namespaces(&resource, listed).await
     }
 
-    async fn resource(&self, resource: &Resource) -> Reading {
-        self.settle(resource, self.lister.list(resource, None).await).await
+    async fn resource(&self, resource: &ApiResource) -> ListOutcome {
+        self.fall_back_to_namespaces(resource, self.lister.list(resource, None).await).await
     }
 
     /// Where the cluster-wide list was forbidden, turns to the namespaces that were asked for.
-    async fn settle(&self, resource: &Resource, listed: Result<(), Failure>) -> Reading {
+    async fn fall_back_to_namespaces(&self, resource: &ApiResource, listed: Result<(), Failure>) -> ListOutcome {
         let mut coverage = KindCoverage { whole: listed.is_ok(), ..KindCoverage::default() };
-        let Err(failure) = listed else { return Reading { coverage, failure: None } };
-        let mut is_made_up_for = false;
+        let Err(failure) = listed else { return ListOutcome { coverage, failure: None } };
+        let mut is_covered = false;
         if failure.is_missing_permission() && (resource.is_namespaced || resource.model == Some(Kind::Namespace)) {
-            let Chosen { names, is_complete } = self.chosen.get_or_init(|| self.patterns.expand(self.server)).await;
+            let SelectedNamespaces { names, is_complete } =
+                self.selected.get_or_init(|| self.patterns.expand(self.server)).await;
             coverage = self.by_namespace(resource, names).await;
-            is_made_up_for = *is_complete && !names.is_empty();
+            is_covered = *is_complete && !names.is_empty();
         }
-        if !is_made_up_for {
+        if !is_covered {
             coverage.failures.insert(sentence("list", resource, &[], &failure));
         }
-        Reading { coverage, failure: Some(failure) }
+        ListOutcome { coverage, failure: Some(failure) }
     }
 
-    async fn by_namespace(&self, resource: &Resource, names: &BTreeSet<String>) -> KindCoverage {
+    async fn by_namespace(&self, resource: &ApiResource, names: &BTreeSet<String>) -> KindCoverage {
         let read = async |name| match resource.model {
             Some(Kind::Namespace) => self.namespace(name).await,
             _ => self.lister.list(resource, Some(name)).await,
@@ -158,7 +159,7 @@ impl Reader<'_> {
     }
 
     /// Lists each custom kind that owns a workload, then each that owns one of those, and so on.
-    async fn owners(&self) -> Vec<Resource> {
+    async fn owners(&self) -> Vec<ApiResource> {
         let (mut asked, mut found) = (BTreeSet::new(), Vec::new());
         loop {
             let mut new = BTreeMap::new();
@@ -172,12 +173,12 @@ impl Reader<'_> {
             if new.is_empty() {
                 return found;
             }
-            let readings = new.iter().map(|(name, owner)| self.owner(name, &owner.api_version, &owner.kind));
-            found.extend(join_all(readings).await.into_iter().flatten());
+            let outcomes = new.iter().map(|(name, owner)| self.owner(name, &owner.api_version, &owner.kind));
+            found.extend(join_all(outcomes).await.into_iter().flatten());
         }
     }
 
-    async fn owner(&self, name: &str, api_version: &str, kind: &str) -> Option<Resource> {
+    async fn owner(&self, name: &str, api_version: &str, kind: &str) -> Option<ApiResource> {
         let found = self.discovery.find(api_version, kind).await;
         let unread = match &found {
             Ok(Some(resource)) => self.resource(resource).await.coverage.failures.pop_first(),
@@ -190,7 +191,7 @@ impl Reader<'_> {
 }
 
 /// No `namespaces` means the whole cluster.
-fn sentence(verb: &str, resource: &Resource, namespaces: &[&str], failure: &Failure) -> String {
+fn sentence(verb: &str, resource: &ApiResource, namespaces: &[&str], failure: &Failure) -> String {
     let place = match namespaces {
         [] => "across the cluster".to_owned(),
         [one] => format!("in namespace {one}"),

@@ -9,16 +9,16 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIGroupList;
 use serde::Deserialize;
 use tokio::sync::OnceCell;
 
+use super::api_resource::{ApiResource, api_path, is_dns_label};
+use super::api_server::ApiServer;
 use super::failure::Failure;
-use super::resource::{Resource, is_dns_label, root};
-use super::server::Server;
 use crate::model::{Kind, api_group};
 
 /// An answer that is asked for once, however many lists wait for it.
 type Memo<T> = OnceCell<Result<T, Failure>>;
 
 pub struct Discovery<'a> {
-    server: &'a Server,
+    server: &'a ApiServer,
     groups: Memo<APIGroupList>,
     /// By apiVersion.
     resources: RefCell<HashMap<String, Rc<Memo<ResourceList>>>>,
@@ -26,18 +26,18 @@ pub struct Discovery<'a> {
 
 #[derive(Deserialize)]
 struct ResourceList {
-    resources: Vec<Served>,
+    resources: Vec<ResourceEntry>,
 }
 
 #[derive(Deserialize)]
-struct Served {
+struct ResourceEntry {
     name: String,
     kind: String,
     namespaced: bool,
 }
 
 impl<'a> Discovery<'a> {
-    pub fn new(server: &'a Server) -> Self {
+    pub fn new(server: &'a ApiServer) -> Self {
         Self { server, groups: Memo::new(), resources: RefCell::default() }
     }
 
@@ -54,20 +54,20 @@ impl<'a> Discovery<'a> {
     async fn groups(&self) -> Result<APIGroupList, Failure> {
         let list: APIGroupList = self.server.get_json("/apis").await?;
         // Every cluster has some, so this must not pass for proof that a group is absent.
-        if list.groups.is_empty() { Err(Failure::garbled("it names no API group")) } else { Ok(list) }
+        if list.groups.is_empty() { Err(Failure::malformed("it names no API group")) } else { Ok(list) }
     }
 
     /// Where a kind is served: at this apiVersion if possible, else at another of its group. Paths come only from the
     /// server's own answers, never from an owner reference, which anyone who can create a workload may write.
-    pub async fn find(&self, api_version: &str, kind: &str) -> Result<Option<Resource>, Failure> {
+    pub async fn find(&self, api_version: &str, kind: &str) -> Result<Option<ApiResource>, Failure> {
         let versions = self.versions(api_group(api_version)).await?;
         for version in versions.into_iter().sorted_by_key(|version| version != api_version) {
             let (memo, path) =
-                (self.resources.borrow_mut().entry(version.clone()).or_default().clone(), root(&version));
+                (self.resources.borrow_mut().entry(version.clone()).or_default().clone(), api_path(&version));
             let list = memo.get_or_init(|| self.server.get_json(&path)).await.as_ref().map_err(Clone::clone)?;
             // Subresources have the same kind, and a slash in their name.
             if let Some(served) = list.resources.iter().find(|each| each.kind == kind && is_dns_label(&each.name)) {
-                return Ok(Some(Resource {
+                return Ok(Some(ApiResource {
                     model: Kind::find(&version, kind),
                     api_version: version,
                     kind: kind.into(),

@@ -14,51 +14,55 @@ pub enum Failure {
     #[error("no connection could be made ({0})")]
     NoConnection(String),
     #[error("the connection broke ({0})")]
-    Broken(String),
+    ConnectionLost(String),
     #[error("the server was silent for {0:?}")]
-    Silent(Duration),
+    IdleTimeout(Duration),
+    #[error("the credentials could not be renewed ({0})")]
+    Renewal(String),
     #[error("{0}")]
-    Refused(Refusal),
+    Response(ErrorResponse),
     #[error("the answer was a web page or a redirect, probably to log in, and not the Kubernetes API")]
     LoginPage,
     #[error("the answer is damaged or is not from the Kubernetes API ({0})")]
-    Garbled(String),
+    Malformed(String),
     #[error("the answer does not end ({0})")]
     Endless(&'static str),
 }
 
-/// An answer with an error code.
+/// An HTTP response with an error code.
 #[derive(Clone, Debug)]
-pub struct Refusal {
+pub struct ErrorResponse {
     pub code: StatusCode,
     /// Empty unless the body was a Kubernetes `Status`.
     pub message: String,
     /// Where an expired list can go on.
-    pub resume: String,
+    pub continue_token: String,
     pub retry_after: Option<Duration>,
 }
 
 impl Failure {
-    pub fn garbled(error: impl fmt::Display) -> Self {
-        Self::Garbled(clause(&error.to_string()))
+    pub fn malformed(error: impl fmt::Display) -> Self {
+        Self::Malformed(clause(&error.to_string()))
     }
 
-    pub fn refusal(&self, code: StatusCode) -> Option<&Refusal> {
-        if let Self::Refused(refusal) = self { Some(refusal).filter(|refusal| refusal.code == code) } else { None }
+    pub fn response(&self, code: StatusCode) -> Option<&ErrorResponse> {
+        if let Self::Response(response) = self { Some(response).filter(|response| response.code == code) } else { None }
     }
 
     /// Whether the API server knows the user, who may not do this. Other 403s are about who the user is.
     pub fn is_missing_permission(&self) -> bool {
-        self.refusal(StatusCode::FORBIDDEN).is_some_and(|Refusal { message, .. }| {
+        self.response(StatusCode::FORBIDDEN).is_some_and(|ErrorResponse { message, .. }| {
             !message.is_empty() && !message.contains("cannot impersonate") && !message.contains(ANONYMOUS)
         })
     }
 
-    pub fn may_pass(&self) -> bool {
+    pub fn is_retryable(&self) -> bool {
         match self {
-            Self::NoConnection(_) | Self::Broken(_) | Self::Silent(_) | Self::Garbled(_) => true,
-            Self::Refused(Refusal { code, .. }) => *code == StatusCode::TOO_MANY_REQUESTS || code.is_server_error(),
-            Self::LoginPage | Self::Endless(_) => false,
+            Self::NoConnection(_) | Self::ConnectionLost(_) | Self::IdleTimeout(_) | Self::Malformed(_) => true,
+            Self::Response(ErrorResponse { code, .. }) => {
+                *code == StatusCode::TOO_MANY_REQUESTS || code.is_server_error()
+            }
+            Self::Renewal(_) | Self::LoginPage | Self::Endless(_) => false,
         }
     }
 }
@@ -73,22 +77,22 @@ impl From<kube::Error> for Failure {
             chain.iter().any(|each| each.downcast_ref().is_some_and(hyper_util::client::legacy::Error::is_connect));
         if matches!(error, kube::Error::Auth(_)) {
             Self::NoConnection(format!("the auth provider failed: {cause}"))
-        } else if is_connecting && !chain.iter().any(|each| each.downcast_ref().is_some_and(is_hang_up)) {
+        } else if is_connecting && !chain.iter().any(|each| each.downcast_ref().is_some_and(is_disconnect)) {
             Self::NoConnection(cause)
         } else {
-            Self::Broken(cause)
+            Self::ConnectionLost(cause)
         }
     }
 }
 
 /// A busy load balancer may drop a connection during the handshake.
-fn is_hang_up(error: &io::Error) -> bool {
+fn is_disconnect(error: &io::Error) -> bool {
     use ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
     matches!(error.kind(), BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof)
-        || error.get_ref().and_then(|inner| inner.downcast_ref()).is_some_and(is_hang_up)
+        || error.get_ref().and_then(|inner| inner.downcast_ref()).is_some_and(is_disconnect)
 }
 
-impl fmt::Display for Refusal {
+impl fmt::Display for ErrorResponse {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { code, message, .. } = self;
         if *code == StatusCode::UNAUTHORIZED || message.contains(ANONYMOUS) {

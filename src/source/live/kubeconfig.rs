@@ -1,7 +1,7 @@
 //! Finds the kubeconfig and its contexts by kubectl's rules.
 //!
-//! kube's own loader is not used: it turns to in-cluster credentials on any error, so that in a pod a typo would audit
-//! the wrong cluster, and its proxy rules are not kubectl's.
+//! `Config::infer` would turn to in-cluster credentials on any error, so that in a pod a typo would audit the wrong
+//! cluster, and would fail on a missing file in `KUBECONFIG`.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -9,10 +9,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
 use kube::Config;
-use kube::config::{AuthInfo, Cluster, ExecAuthCluster, Kubeconfig, KubeconfigError};
+use kube::config::{Cluster, Kubeconfig, NamedCluster, NamedContext};
 
-use super::fields::{unset_if_empty, unset_if_no_path, unwrap_base64, url};
-use super::{Connection, proxy, transport};
+use super::{Connection, kubeconfig_file, proxy};
 
 /// One cluster to read.
 pub struct Target {
@@ -61,25 +60,10 @@ fn find(explicit: Option<&Path>) -> Result<Option<Kubeconfig>> {
         let default = env::home_dir().map(|home| home.join(".kube").join("config"));
         default.into_iter().filter(|path| path.symlink_metadata().is_ok()).collect()
     };
-    let files: Vec<_> = paths.iter().map(|path| read(path)).try_collect()?;
+    let files: Vec<_> = paths.iter().map(|path| kubeconfig_file::read(path)).try_collect()?;
     let mut files = files.into_iter();
     let merged = files.next().map(|first| files.try_fold(first, Kubeconfig::merge));
     merged.transpose().context("cannot merge the files in KUBECONFIG")
-}
-
-fn read(path: &Path) -> Result<Kubeconfig> {
-    let shown = path.display();
-    let mut kubeconfig = Kubeconfig::read_from(path).map_err(|error| match error {
-        // The parser's own words may quote the file, which holds tokens.
-        KubeconfigError::Parse(error) => {
-            let place = error.location().map(|place| format!(" at line {}", place.line())).unwrap_or_default();
-            anyhow!("{shown} is not a valid kubeconfig{place}")
-        }
-        KubeconfigError::ReadConfig(error, _) => anyhow!("cannot read the kubeconfig {shown}: {error}"),
-        other => anyhow!("{shown} is not a valid kubeconfig: {other}"),
-    })?;
-    unset_if_empty([&mut kubeconfig.current_context, &mut kubeconfig.kind, &mut kubeconfig.api_version]);
-    Ok(kubeconfig)
 }
 
 fn context<'a>(kubeconfig: &'a Kubeconfig, name: &str) -> Result<&'a kube::config::Context> {
@@ -93,46 +77,43 @@ fn cluster<'a>(kubeconfig: &'a Kubeconfig, context: &kube::config::Context) -> O
 
 fn config(kubeconfig: &Kubeconfig, context: &kube::config::Context) -> Result<Config> {
     let missing = || format!("the kubeconfig has no cluster `{}`", context.cluster);
-    let mut cluster = cluster(kubeconfig, context).with_context(missing)?.clone();
-    let Cluster { server, certificate_authority_data, proxy_url, tls_server_name, .. } = &mut cluster;
-    unset_if_empty([server, certificate_authority_data, proxy_url, tls_server_name]);
-    unset_if_no_path([&mut cluster.certificate_authority]);
-    cluster.certificate_authority_data = cluster.certificate_authority_data.as_deref().map(unwrap_base64);
-    let details = ExecAuthCluster::try_from(&cluster).map_err(|error| anyhow!("{error}"))?;
+    let cluster = cluster(kubeconfig, context).with_context(missing)?;
+    let user = kubeconfig.auth_infos.iter().find(|named| Some(&named.name) == context.user.as_ref());
+    // Given no proxy, kube would fail on a malformed `HTTPS_PROXY` even where that does not apply.
+    let proxied = Cluster { proxy_url: Some("replaced-below".into()), ..cluster.clone() };
+    let config = Config::try_from(Kubeconfig {
+        current_context: Some(String::new()),
+        contexts: vec![NamedContext { context: Some(context.clone()), ..NamedContext::default() }],
+        clusters: vec![NamedCluster {
+            name: context.cluster.clone(),
+            cluster: Some(proxied),
+            ..NamedCluster::default()
+        }],
+        auth_infos: user.into_iter().cloned().collect(),
+        ..Kubeconfig::default()
+    });
+    // kube's messages already include their causes.
+    let mut config = config.map_err(|error| anyhow!("{error}"))?;
+    config.proxy_url = proxy::choose(&config.cluster_url, cluster.proxy_url.clone())?;
+    if let Some(details) = config.auth_info.exec.as_mut().and_then(|plugin| plugin.cluster.as_mut()) {
+        details.proxy_url.clone_from(&cluster.proxy_url);
+    }
 
-    let server = cluster.server.context("its cluster has no server")?;
-    let is_insecure = cluster.insecure_skip_tls_verify == Some(true);
-    let usual_scheme = if is_insecure || details.certificate_authority_data.is_some() { "https" } else { "http" };
-    let url = url(&server, usual_scheme, &["http", "https"]).context("its server is not a URL")?;
-
-    let mut config = Config::new(url);
-    config.auth_info = user(kubeconfig, context, config.cluster_url.scheme_str() == Some("https"))?;
-    config.proxy_url = proxy::choose(&config.cluster_url, cluster.proxy_url)?;
-    config.root_cert = details.certificate_authority_data.as_deref().map(authorities).transpose()?;
-    // With no roots at all, the system's would be loaded, which a slim image may lack.
-    if is_insecure || config.cluster_url.scheme_str() == Some("http") {
+    let is_plain = config.cluster_url.scheme_str() == Some("http");
+    ensure!(is_plain || config.cluster_url.scheme_str() == Some("https"), "its server is not a URL");
+    ensure!(
+        !config.root_cert.as_ref().is_some_and(Vec::is_empty),
+        "its certificate authority holds no PEM certificate"
+    );
+    // kube would go on anonymously. That suits only `kubectl proxy`, whose context often names no real user.
+    if let Some(name) = &context.user {
+        ensure!(user.is_some() || is_plain, "the kubeconfig has no user `{name}`");
+    }
+    // With no roots at all, kube would load the system's, which a slim image may lack.
+    if is_plain || config.accept_invalid_certs {
         config.root_cert.get_or_insert_default();
     }
-    config.accept_invalid_certs = is_insecure;
-    config.tls_server_name = cluster.tls_server_name;
-    config.disable_compression = cluster.disable_compression == Some(true);
-    if let Some(plugin) = config.auth_info.exec.as_mut().filter(|plugin| plugin.provide_cluster_info) {
-        plugin.cluster = Some(details);
-    }
     Ok(config)
-}
-
-/// A context for `kubectl proxy` often names a user that does not exist, and needs none.
-fn user(kubeconfig: &Kubeconfig, context: &kube::config::Context, must_exist: bool) -> Result<AuthInfo> {
-    let name = context.user.as_deref().unwrap_or_default();
-    let named = kubeconfig.auth_infos.iter().find(|named| named.name == name);
-    ensure!(named.is_some() || name.is_empty() || !must_exist, "the kubeconfig has no user `{name}`");
-    Ok(named.and_then(|named| named.auth_info.clone()).unwrap_or_default())
-}
-
-fn authorities(bundle: &[u8]) -> Result<Vec<Vec<u8>>> {
-    let found = transport::certificates(bundle).context("its certificate authority holds no PEM certificate")?;
-    Ok(found.iter().map(|certificate| certificate.to_vec()).collect())
 }
 
 fn in_cluster(connection: &Connection) -> Result<Target> {

@@ -7,28 +7,28 @@ use http::StatusCode;
 use indicatif::ProgressBar;
 use tokio::sync::oneshot;
 
+use super::api_resource::ApiResource;
+use super::api_server::ApiServer;
 use super::failure::Failure;
-use super::fetch::Fetch;
-use super::page::{Item, Page};
-use super::resource::Resource;
-use super::server::Server;
+use super::list_page::{Item, ListPage};
+use super::page_request::PageRequest;
 use crate::inventory::{Builder, Wanted, fingerprint};
 use crate::source::lock;
 
 const PAGE_SIZE: &str = "500";
-const MOST_EXPIRIES: usize = 5;
-const MOST_EMPTY_PAGES: usize = 1000;
-const MOST_OBJECTS: usize = 5_000_000;
+const MAX_EXPIRIES: usize = 5;
+const MAX_EMPTY_PAGES: usize = 1000;
+const MAX_OBJECTS: usize = 5_000_000;
 
 pub struct Lister<'a> {
-    server: &'a Server,
+    server: &'a ApiServer,
     wanted: &'a Wanted,
     progress: &'a ProgressBar,
     builder: Arc<Mutex<Builder>>,
 }
 
 impl<'a> Lister<'a> {
-    pub fn new(server: &'a Server, wanted: &'a Wanted, progress: &'a ProgressBar) -> Self {
+    pub fn new(server: &'a ApiServer, wanted: &'a Wanted, progress: &'a ProgressBar) -> Self {
         Self { server, wanted, progress, builder: Arc::new(Mutex::new(Builder::new(wanted))) }
     }
 
@@ -37,19 +37,21 @@ impl<'a> Lister<'a> {
     }
 
     /// After a failure, the objects of the earlier pages stay in the builder.
-    pub async fn list(&self, resource: &Resource, namespace: Option<&str>) -> Result<(), Failure> {
+    pub async fn list(&self, resource: &ApiResource, namespace: Option<&str>) -> Result<(), Failure> {
         let (mut guard, mut expiries) = (EndlessGuard::default(), 0);
         let start = |token: &str| self.fetch(resource, namespace, token);
         let mut arrived = start("").finish(start).await;
         loop {
             arrived = match arrived {
                 (Ok(page), ahead) => {
-                    guard.admit(&page)?;
-                    if page.next.is_empty() {
+                    guard.check(&page)?;
+                    if page.continue_token.is_empty() {
                         return self.decode(resource, page).await;
                     }
                     // A page that was retried may have come with another token.
-                    let next = ahead.filter(|ahead| ahead.token == page.next).unwrap_or_else(|| start(&page.next));
+                    let next = ahead
+                        .filter(|ahead| ahead.token == page.continue_token)
+                        .unwrap_or_else(|| start(&page.continue_token));
                     let (decoded, arrived) = tokio::join!(self.decode(resource, page), next.finish(start));
                     decoded?;
                     arrived
@@ -57,31 +59,31 @@ impl<'a> Lister<'a> {
                 (Err(failure), ahead) => {
                     drop(ahead);
                     expiries += 1;
-                    let Some(expiry) = failure.refusal(StatusCode::GONE).filter(|_| expiries <= MOST_EXPIRIES) else {
+                    let Some(expiry) = failure.response(StatusCode::GONE).filter(|_| expiries <= MAX_EXPIRIES) else {
                         return Err(failure);
                     };
                     // The server mostly offers a token that goes on from the same place in newer data.
-                    if expiry.resume.is_empty() {
+                    if expiry.continue_token.is_empty() {
                         guard = EndlessGuard::default();
                         resource.model.inspect(|kind| self.builder().forget(*kind, namespace));
                     }
-                    start(&expiry.resume).finish(start).await
+                    start(&expiry.continue_token).finish(start).await
                 }
             };
         }
     }
 
-    fn fetch(&self, resource: &Resource, namespace: Option<&str>, token: &str) -> Fetch<'a> {
+    fn fetch(&self, resource: &ApiResource, namespace: Option<&str>, token: &str) -> PageRequest<'a> {
         let query = form_urlencoded::Serializer::new(String::new())
             .append_pair("limit", PAGE_SIZE)
             .extend_pairs(resource.selector(self.wanted))
-            .extend_pairs(if token.is_empty() { resource.freshness() } else { Some(("continue", token)) })
+            .extend_pairs(if token.is_empty() { resource.resource_version() } else { Some(("continue", token)) })
             .finish();
-        Fetch::new(self.server, format!("{}?{query}", resource.path(namespace)), resource.accept(), token)
+        PageRequest::new(self.server, format!("{}?{query}", resource.path(namespace)), resource.accept(), token)
     }
 
-    async fn decode(&self, resource: &Resource, page: Page) -> Result<(), Failure> {
-        self.progress.inc(page.length as u64);
+    async fn decode(&self, resource: &ApiResource, page: ListPage) -> Result<(), Failure> {
+        self.progress.inc(page.items.len() as u64);
         let (resource, builder) = (resource.clone(), Arc::clone(&self.builder));
         let add = move |item| match item {
             Item::Modelled(object) => lock(&builder).add(object),
@@ -89,7 +91,7 @@ impl<'a> Lister<'a> {
         };
         let (sender, decoded) = oneshot::channel();
         rayon::spawn(move || drop(sender.send(page.decode(&resource, add))));
-        decoded.await.map_err(Failure::garbled)?
+        decoded.await.map_err(Failure::malformed)?
     }
 }
 
@@ -103,16 +105,22 @@ struct EndlessGuard {
 }
 
 impl EndlessGuard {
-    fn admit(&mut self, page: &Page) -> Result<(), Failure> {
-        self.empty_pages += usize::from(page.length == 0);
-        self.objects += page.length;
-        let is_new = page.first.into_iter().chain([fingerprint(&page.next)]).all(|mark| self.seen.insert(mark));
+    fn check(&mut self, page: &ListPage) -> Result<(), Failure> {
+        self.empty_pages += usize::from(page.items.is_empty());
+        self.objects += page.items.len();
+        let is_new = page
+            .items
+            .first()
+            .map(fingerprint)
+            .into_iter()
+            .chain([fingerprint(&page.continue_token)])
+            .all(|mark| self.seen.insert(mark));
         let limits = [
             (!is_new, "the same page came twice"),
-            (self.empty_pages > MOST_EMPTY_PAGES, "over 1,000 pages were empty"),
-            (self.objects > MOST_OBJECTS, "it has over five million objects"),
+            (self.empty_pages > MAX_EMPTY_PAGES, "over 1,000 pages were empty"),
+            (self.objects > MAX_OBJECTS, "it has over five million objects"),
         ];
-        let passed = limits.into_iter().find(|(is_passed, _)| *is_passed && !page.next.is_empty());
-        passed.map_or(Ok(()), |(_, why)| Err(Failure::Endless(why)))
+        let exceeded = limits.into_iter().find(|(is_exceeded, _)| *is_exceeded && !page.continue_token.is_empty());
+        exceeded.map_or(Ok(()), |(_, why)| Err(Failure::Endless(why)))
     }
 }

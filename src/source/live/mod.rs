@@ -1,29 +1,30 @@
 //! Reads live clusters.
 //!
-//! `kubeconfig`, `credentials`, `proxy` and `transport` say how to reach each one. `server` sends one request and
-//! retries it, `page` decodes one answer, `list` pages through one list, and `cluster` runs the lists and records what
-//! they covered.
+//! `kubeconfig`, `credentials`, `proxy` and `client` say how to reach each one. `api_server` sends one request and
+//! retries it, `list_page` decodes one answer, `list` pages through one list, and `cluster` runs the lists and records
+//! what they covered.
 
+mod api_resource;
+mod api_server;
+mod client;
 mod cluster;
 mod credentials;
 mod discovery;
+mod exec_plugin;
 mod failure;
-mod fetch;
-mod fields;
 mod kubeconfig;
+mod kubeconfig_file;
 mod list;
+mod list_page;
 mod namespaces;
-mod page;
+mod page_request;
 mod proxy;
-mod resource;
-mod server;
-mod transport;
 #[cfg(test)]
 mod wire_test;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{iter, panic, thread};
 
@@ -33,17 +34,17 @@ use itertools::Itertools;
 
 use crate::inventory::{Inventory, Wanted};
 use crate::model::Kind;
-use cluster::Contents;
-use credentials::Plugins;
+use api_server::ApiServer;
+use cluster::ClusterData;
+use exec_plugin::ExecPlugins;
 use kubeconfig::Target;
-use namespaces::Patterns;
-use server::Server;
+use namespaces::NamespacePatterns;
 
 /// Read by every scan, to name the cluster. Unless a check wants one too, a failure to read it is no problem.
 pub const IDENTITY: &[Kind] = &[Kind::Namespace, Kind::Infrastructure, Kind::ClusterVersion];
 
-/// Each is held in memory until it is digested.
-const CLUSTERS_AT_ONCE: usize = 4;
+/// Each is held in memory until it has been processed.
+const MAX_CONCURRENT_CLUSTERS: usize = 4;
 
 /// How to reach the clusters, as kubectl's flags say it.
 #[derive(Clone, Debug, Default)]
@@ -67,59 +68,61 @@ pub struct Unreachable {
     pub reason: String,
 }
 
-/// Reads each chosen cluster and hands it to `digest` at once, so that only a few are in memory at a time.
+/// Reads each chosen cluster and hands it to `process` at once, so that only a few are in memory at a time.
 /// Results are in the order of the contexts. It fails if the kubeconfig itself is unusable.
 pub fn read<T: Send>(
     connection: &Connection,
     wanted: &Wanted,
-    digest: impl Fn(Inventory) -> T + Sync,
+    process: impl Fn(Inventory) -> T + Sync,
 ) -> Result<Vec<Result<T, Unreachable>>> {
-    read_contents(connection, wanted, |contents| digest(contents.inventory))
+    read_clusters(connection, wanted, |data| process(data.inventory))
 }
 
 /// The group and plural of each custom kind that owns workloads, directly or not, in the chosen clusters.
 pub fn owner_resources(connection: &Connection) -> Result<BTreeSet<(String, String)>> {
     let wanted = Wanted { kinds: Kind::WORKLOADS.iter().copied().collect(), custom_owners: true, ..Wanted::default() };
-    let owners = |Contents { inventory, owners }| {
+    let owners = |ClusterData { inventory, owners }| {
         if let Some(failure) = inventory.coverage.kinds.values().flat_map(|kind| &kind.failures).next() {
             bail!("the owners of workloads are unknown. {failure}");
         }
         Ok(owners.into_iter().map(|owner| (owner.group().to_owned(), owner.plural)))
     };
-    let clusters = read_contents(connection, &wanted, owners)?;
+    let clusters = read_clusters(connection, &wanted, owners)?;
     clusters.into_iter().map(|cluster| cluster.map_err(|lost| anyhow!(lost.reason))?).flatten_ok().collect()
 }
 
-fn read_contents<T: Send>(
+fn read_clusters<T: Send>(
     connection: &Connection,
     wanted: &Wanted,
-    digest: impl Fn(Contents) -> T + Sync,
+    process: impl Fn(ClusterData) -> T + Sync,
 ) -> Result<Vec<Result<T, Unreachable>>> {
     let targets = kubeconfig::targets(connection)?;
-    let patterns = Patterns::new(&connection.namespaces)?;
+    let patterns = NamespacePatterns::new(&connection.namespaces)?;
     let progress = progress_line()?;
-    let plugins = Plugins::new(connection.request_timeout, progress.clone());
+    let plugins = Arc::new(ExecPlugins::new(connection.request_timeout, progress.clone()));
     let read_one = |target: Target| {
         let lost = |reason| Unreachable { name: target.name.clone(), reason };
         let unusable = |error: anyhow::Error| lost(format!("Cannot use {}: {error:#}.", target.source));
         // A runtime for each cluster, so that a slow one holds up no other.
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| unusable(error.into()))?;
-        let contents = runtime.block_on(async {
-            let server =
-                target.config.and_then(|config| Server::new(config, connection, &plugins)).map_err(unusable)?;
-            let contents = cluster::read(&server, &target.name, wanted, &patterns, &progress).await;
-            contents.map_err(|failure| lost(format!("Cannot read the cluster at {}: {failure}.", server.address)))
+        let data = runtime.block_on(async {
+            let server = target
+                .config
+                .and_then(|config| ApiServer::new(config, connection, Arc::clone(&plugins)))
+                .map_err(unusable)?;
+            let data = cluster::read(&server, &target.name, wanted, &patterns, &progress).await;
+            data.map_err(|failure| lost(format!("Cannot read the cluster at {}: {failure}.", server.address)))
         });
         // A name lookup that hangs cannot be cancelled.
         runtime.shutdown_background();
-        let mut contents = contents?;
+        let mut data = data?;
         if target.is_shared {
-            contents.inventory.origin.name = target.name;
+            data.inventory.origin.name = target.name;
         }
-        Ok(digest(contents))
+        Ok(process(data))
     };
-    Ok(side_by_side(targets, read_one))
+    Ok(parallel_map(targets, read_one))
 }
 
 /// Hidden unless standard error is a terminal.
@@ -133,8 +136,8 @@ fn progress_line() -> Result<ProgressBar> {
 }
 
 /// Not rayon: a thread that waits there takes on further jobs, which would lift the bound on memory.
-fn side_by_side<T: Send, R: Send>(jobs: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
-    let threads = jobs.len().min(CLUSTERS_AT_ONCE);
+fn parallel_map<T: Send, R: Send>(jobs: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    let threads = jobs.len().min(MAX_CONCURRENT_CLUSTERS);
     let queue = Mutex::new(jobs.into_iter().enumerate());
     let worker = || iter::from_fn(|| queue.lock().ok()?.next()).map(|(place, job)| (place, work(job))).collect_vec();
     thread::scope(|scope| {

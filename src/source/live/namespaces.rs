@@ -3,24 +3,24 @@
 use std::collections::BTreeSet;
 
 use globset::{Glob, GlobSet};
+use kube::core::{ObjectList, PartialObjectMeta};
 
-use super::page::JsonList;
-use super::resource::is_dns_label;
-use super::server::Server;
+use super::api_resource::is_dns_label;
+use super::api_server::ApiServer;
 
 /// The arguments of `--namespace`.
-pub struct Patterns {
+pub struct NamespacePatterns {
     names: BTreeSet<String>,
     globs: GlobSet,
 }
 
-pub struct Chosen {
+pub struct SelectedNamespaces {
     pub names: BTreeSet<String>,
     /// False if there are globs, and no list of namespaces to match them against.
     pub is_complete: bool,
 }
 
-impl Patterns {
+impl NamespacePatterns {
     pub fn new(patterns: &[String]) -> Result<Self, globset::Error> {
         let (names, globs): (Vec<_>, Vec<_>) =
             patterns.iter().map(|each| each.trim()).partition(|each| is_dns_label(each));
@@ -28,19 +28,19 @@ impl Patterns {
         Ok(Self { names: names.into_iter().map(str::to_owned).collect(), globs: GlobSet::new(globs)? })
     }
 
-    pub async fn expand(&self, server: &Server) -> Chosen {
+    pub async fn expand(&self, server: &ApiServer) -> SelectedNamespaces {
         let mut names = self.names.clone();
         if self.globs.is_empty() {
-            return Chosen { names, is_complete: true };
+            return SelectedNamespaces { names, is_complete: true };
         }
         // On OpenShift everyone may list their own projects.
         for path in ["/api/v1/namespaces", "/apis/project.openshift.io/v1/projects"] {
-            if let Ok(JsonList { items: Some(items), .. }) = server.get_json(path).await {
-                let all = items.into_iter().map(|item| item.metadata.name);
+            if let Ok(list) = server.get_json::<ObjectList<PartialObjectMeta>>(path).await {
+                let all = list.into_iter().filter_map(|item| item.metadata.name);
                 names.extend(all.filter(|name| is_dns_label(name) && self.globs.is_match(name)));
-                return Chosen { names, is_complete: true };
+                return SelectedNamespaces { names, is_complete: true };
             }
         }
-        Chosen { names, is_complete: false }
+        SelectedNamespaces { names, is_complete: false }
     }
 }

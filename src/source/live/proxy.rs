@@ -1,4 +1,7 @@
 //! Chooses a proxy as kubectl does, by the rules of Go's `httpproxy`.
+//!
+//! kube would use `HTTPS_PROXY` for loopback too, miss the subdomains of a name in `NO_PROXY`, and let that variable
+//! cancel a `proxy-url`.
 
 use std::net::IpAddr;
 
@@ -7,7 +10,7 @@ use http::Uri;
 use hyper_util::client::proxy::matcher::Matcher;
 use itertools::Itertools;
 
-use super::fields::url;
+use super::kubeconfig_file::with_scheme;
 
 /// The kubeconfig's own `proxy-url` always applies; the environment's only where `NO_PROXY` allows.
 pub fn choose(server: &Uri, configured: Option<String>) -> Result<Option<Uri>> {
@@ -18,7 +21,8 @@ pub fn choose(server: &Uri, configured: Option<String>) -> Result<Option<Uri>> {
         let proxy = variable(&format!("{}_proxy", server.scheme_str()?))?;
         (!is_loopback(server) && !is_exempt(server, &variable("no_proxy").unwrap_or_default())).then_some(proxy)
     };
-    let parse = |proxy: String| url(&proxy, "http", &["http", "https", "socks5", "socks5h"]);
+    let is_supported = |url: &Uri| matches!(url.scheme_str(), Some("http" | "https" | "socks5" | "socks5h"));
+    let parse = |proxy: String| with_scheme(&proxy, "http").parse().ok().filter(is_supported);
     let proxy = configured.or_else(from_environment);
     // The message leaves the address out, as it may hold a password.
     proxy.map(|proxy| parse(proxy).context("its proxy is not an http, https or socks5 URL")).transpose()

@@ -6,10 +6,10 @@ use indicatif::ProgressBar;
 use serde_json::Value;
 use testbed::{ControlPlane, Options};
 
-use super::credentials::Plugins;
-use super::page::{Item, Page};
-use super::resource::Resource;
-use super::server::{JSON, Server};
+use super::api_resource::{ApiResource, JSON};
+use super::api_server::ApiServer;
+use super::exec_plugin::ExecPlugins;
+use super::list_page::{Item, ListPage};
 use super::{Connection, kubeconfig};
 use crate::inventory::{Builder, Inventory, Wanted};
 use crate::model::{Kind, Object};
@@ -25,7 +25,7 @@ fn protobuf_and_json_readings_are_equal_with_every_modelled_field_set() {
     plane.load_file("tests/live/every-field.yaml");
     plane.kubectl(["delete", "pod", "full", "-n", "all", "--wait=false"]).exits(0);
 
-    let protobuf = read_all(&plane, Resource::accept);
+    let protobuf = read_all(&plane, ApiResource::accept);
     let json = read_all(&plane, |_| JSON);
     assert_eq!(protobuf.len(), json.len());
     for (protobuf, json) in protobuf.iter().zip(&json) {
@@ -42,17 +42,17 @@ fn protobuf_kinds() -> impl Iterator<Item = Kind> {
 }
 
 #[tokio::main(flavor = "current_thread")]
-async fn read_all(plane: &ControlPlane, accept: fn(&Resource) -> &'static str) -> Vec<Object> {
+async fn read_all(plane: &ControlPlane, accept: fn(&ApiResource) -> &'static str) -> Vec<Object> {
     let connection = Connection { kubeconfig: Some(plane.kubeconfig()), ..Connection::default() };
     let config = kubeconfig::targets(&connection).unwrap().remove(0).config.unwrap();
-    let plugins = Plugins::new(connection.request_timeout, ProgressBar::hidden());
-    let server = Server::new(config, &connection, &plugins).unwrap();
+    let plugins = ExecPlugins::new(connection.request_timeout, ProgressBar::hidden());
+    let server = ApiServer::new(config, &connection, plugins.into()).unwrap();
     let mut objects = Vec::new();
-    for resource in protobuf_kinds().map(Resource::from) {
+    for resource in protobuf_kinds().map(ApiResource::from) {
         let body = server.get(&resource.path(None), accept(&resource), &|_| {}, Ok).await.unwrap();
         assert_eq!(body.starts_with(b"k8s"), accept(&resource) != JSON);
         let keep = |item| objects.extend(if let Item::Modelled(object) = item { Some(object) } else { None });
-        Page::parse(body).unwrap().decode(&resource, keep).unwrap();
+        ListPage::parse(body).unwrap().decode(&resource, keep).unwrap();
     }
     objects
 }

@@ -4,12 +4,13 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::server::JSON;
 use crate::inventory::Wanted;
 use crate::model::{Kind, ProtobufDecoder, api_group};
 
+pub const JSON: &str = "application/json";
+
 #[derive(Clone, Debug)]
-pub struct Resource {
+pub struct ApiResource {
     pub api_version: String,
     pub kind: String,
     pub plural: String,
@@ -18,7 +19,7 @@ pub struct Resource {
     pub model: Option<Kind>,
 }
 
-impl From<Kind> for Resource {
+impl From<Kind> for ApiResource {
     fn from(kind: Kind) -> Self {
         Self {
             api_version: kind.api_version().into(),
@@ -30,14 +31,14 @@ impl From<Kind> for Resource {
     }
 }
 
-impl Resource {
+impl ApiResource {
     pub fn group(&self) -> &str {
         api_group(&self.api_version)
     }
 
     pub fn path(&self, namespace: Option<&str>) -> String {
         let scope = namespace.map(|name| format!("/namespaces/{name}")).unwrap_or_default();
-        format!("{}{scope}/{}", root(&self.api_version), self.plural)
+        format!("{}{scope}/{}", api_path(&self.api_version), self.plural)
     }
 
     /// The model's field numbers hold only for the version that it names.
@@ -65,13 +66,13 @@ impl Resource {
 
     /// Lets the server answer from its cache, which may lag by a moment and comes in one piece. That suits only
     /// ReplicaSets: few match their selector, and the server would otherwise decode every one to find them.
-    pub fn freshness(&self) -> Option<(&'static str, &'static str)> {
+    pub fn resource_version(&self) -> Option<(&'static str, &'static str)> {
         (self.model == Some(Kind::ReplicaSet)).then_some(("resourceVersion", "0"))
     }
 }
 
 /// As kubectl and RBAC messages name it.
-impl fmt::Display for Resource {
+impl fmt::Display for ApiResource {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.group() {
             "" => out.write_str(&self.plural),
@@ -80,7 +81,7 @@ impl fmt::Display for Resource {
     }
 }
 
-pub fn root(api_version: &str) -> String {
+pub fn api_path(api_version: &str) -> String {
     format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" })
 }
 

@@ -1,12 +1,12 @@
 //! Puts kube's client together from its parts: TCP, a proxy, TLS, credentials and gzip.
 //!
-//! kube's own assembly refuses client certificates of X.509 version 1, which `openssl x509 -req` long made by default.
-//! It also drops a SOCKS password, and knows no authority for an HTTPS proxy but the cluster's.
+//! `Client::try_from` takes no connector or TLS settings of ours, and its own refuse a client certificate of X.509
+//! version 1, drop a SOCKS password, and know no authority for an HTTPS proxy but the cluster's.
 
 use std::fs;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::Uri;
 use hyper_rustls::{FixedServerNameResolver, HttpsConnector, HttpsConnectorBuilder};
@@ -26,12 +26,12 @@ use tower::{BoxError, ServiceBuilder};
 use tower_http::decompression::DecompressionLayer;
 
 /// It has no retries and no timeouts.
-pub fn client(config: &Config) -> Result<Client> {
+pub fn build(config: &Config) -> Result<Client> {
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
     let (tls, name) = (server_tls(config)?, config.tls_server_name.as_deref());
-    let Some(proxy) = &config.proxy_url else { return layered(secured(tcp, tls, name)?, config) };
+    let Some(proxy) = &config.proxy_url else { return with_layers(with_tls(tcp, tls, name)?, config) };
 
     // The matcher takes the user and password out of the URL.
     let proxy = Matcher::builder().all(proxy.to_string()).build_lossy().intercept(&config.cluster_url);
@@ -41,16 +41,16 @@ pub fn client(config: &Config) -> Result<Client> {
         if let Some((user, password)) = proxy.raw_auth() {
             socks = socks.with_auth(user.into(), password.into());
         }
-        return layered(secured(socks, tls, name)?, config);
+        return with_layers(with_tls(socks, tls, name)?, config);
     }
-    let mut tunnel = Tunnel::new(proxy.uri().clone(), secured(tcp, proxy_tls(proxy.uri(), config, &tls)?, None)?);
+    let mut tunnel = Tunnel::new(proxy.uri().clone(), with_tls(tcp, proxy_tls(proxy.uri(), config, &tls)?, None)?);
     if let Some(login) = proxy.basic_auth() {
         tunnel = tunnel.with_auth(login.clone());
     }
-    layered(secured(tunnel, tls, name)?, config)
+    with_layers(with_tls(tunnel, tls, name)?, config)
 }
 
-fn secured<C>(connector: C, tls: ClientConfig, server_name: Option<&str>) -> Result<HttpsConnector<C>> {
+fn with_tls<C>(connector: C, tls: ClientConfig, server_name: Option<&str>) -> Result<HttpsConnector<C>> {
     let mut builder = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
     if let Some(name) = server_name {
         let name = name.to_owned().try_into().context("its tls-server-name is unusable")?;
@@ -59,19 +59,19 @@ fn secured<C>(connector: C, tls: ClientConfig, server_name: Option<&str>) -> Res
     Ok(builder.enable_http1().wrap_connector(connector))
 }
 
-fn layered(connector: impl Connect + Clone + Send + Sync + 'static, config: &Config) -> Result<Client> {
+fn with_layers(connector: impl Connect + Clone + Send + Sync + 'static, config: &Config) -> Result<Client> {
     let service = ServiceBuilder::new()
         .layer(config.base_uri_layer())
         .layer(DecompressionLayer::new().gzip(!config.disable_compression))
-        .option_layer(config.auth_layer().map_err(in_brief)?)
-        .layer(config.extra_headers_layer().map_err(in_brief)?)
+        .option_layer(config.auth_layer().map_err(without_output)?)
+        .layer(config.extra_headers_layer().map_err(without_output)?)
         .map_err(BoxError::from)
         .service(hyper_util::client::legacy::Builder::new(TokioExecutor::new()).build::<_, Body>(connector));
     Ok(Client::new(service, "default"))
 }
 
 /// kube's messages repeat their causes, and quote what an auth provider's command printed.
-fn in_brief(error: kube::Error) -> anyhow::Error {
+fn without_output(error: kube::Error) -> anyhow::Error {
     match error {
         kube::Error::Auth(AuthError::AuthExecRun { cmd, .. }) => anyhow!("`{cmd}` failed"),
         other => anyhow!("{other}"),
@@ -81,7 +81,7 @@ fn in_brief(error: kube::Error) -> anyhow::Error {
 fn server_tls(config: &Config) -> Result<ClientConfig> {
     let mut anonymous = config.clone();
     let user = std::mem::take(&mut anonymous.auth_info);
-    let mut tls = anonymous.rustls_client_config().map_err(in_brief)?;
+    let mut tls = anonymous.rustls_client_config().map_err(without_output)?;
     if let Some((chain, key)) = identity(&user)? {
         let key = tls.crypto_provider().key_provider.load_private_key(key).context("its client key is unusable")?;
         tls.client_auth_cert_resolver = Arc::new(SingleCertAndKey::from(CertifiedKey::new(chain, key)));
@@ -103,12 +103,9 @@ fn identity(user: &AuthInfo) -> Result<Option<(Vec<CertificateDer<'static>>, Pri
     let key =
         load("client key", user.client_key_data.as_ref().map(ExposeSecret::expose_secret), user.client_key.as_deref())?;
     let key = PrivateKeyDer::from_pem_slice(&key).ok().context("its client key is not an unencrypted PEM key")?;
-    Ok(Some((certificates(&chain).context("its client certificate is not PEM")?, key)))
-}
-
-/// `None` if there are none.
-pub fn certificates(pem: &[u8]) -> Option<Vec<CertificateDer<'static>>> {
-    Some(CertificateDer::pem_slice_iter(pem).flatten().collect()).filter(|all: &Vec<_>| !all.is_empty())
+    let chain: Vec<_> = CertificateDer::pem_slice_iter(&chain).flatten().collect();
+    ensure!(!chain.is_empty(), "its client certificate is not PEM");
+    Ok(Some((chain, key)))
 }
 
 /// Trusts the system's authorities and the cluster's, and shows the proxy no client certificate.

@@ -8,30 +8,32 @@ use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 use tokio::sync::oneshot;
 
+use super::api_server::ApiServer;
 use super::failure::Failure;
-use super::page::Page;
-use super::server::Server;
+use super::list_page::ListPage;
 
-pub struct Fetch<'a> {
+pub struct PageRequest<'a> {
     /// Empty for the first page.
     pub token: String,
-    page: LocalBoxFuture<'a, Result<Page, Failure>>,
+    page: LocalBoxFuture<'a, Result<ListPage, Failure>>,
     next_token: oneshot::Receiver<String>,
 }
 
-impl<'a> Fetch<'a> {
-    pub fn new(server: &'a Server, path: String, accept: &'static str, token: &str) -> Self {
+impl<'a> PageRequest<'a> {
+    pub fn new(server: &'a ApiServer, path: String, accept: &'static str, token: &str) -> Self {
         let (sender, next_token) = oneshot::channel();
         let page = async move {
             let sender = Cell::new(Some(sender));
-            let peek = |start: &[u8]| _ = Page::peek_next(start).and_then(|token| sender.take()?.send(token).ok());
-            server.get(&path, accept, &peek, Page::parse).await
+            let peek = |start: &[u8]| {
+                _ = ListPage::peek_continue_token(start).and_then(|token| sender.take()?.send(token).ok())
+            };
+            server.get(&path, accept, &peek, ListPage::parse).await
         };
         Self { token: token.to_owned(), page: page.boxed_local(), next_token }
     }
 
-    /// Gives this page, and the fetch of the next if `start` could begin that meanwhile.
-    pub async fn finish(self, start: impl Fn(&str) -> Self) -> (Result<Page, Failure>, Option<Self>) {
+    /// Gives this page, and the request for the next if `start` could begin that meanwhile.
+    pub async fn finish(self, start: impl Fn(&str) -> Self) -> (Result<ListPage, Failure>, Option<Self>) {
         let mut ahead = None;
         let run_ahead = async {
             if let Ok(token) = self.next_token.await {
