@@ -1,23 +1,29 @@
-// Search, filters and copy buttons. Text from the report reaches the page only through `textContent`.
+// Search, filters and copy buttons. Causes and findings come as finished, escaped markup, which is only inserted.
 
 /**
- * The views of src/render/html/view.rs, as far as they are read here by name.
- * @typedef {Record<string, unknown>} View
- * @typedef {View & {anchor: string, severity: string, headline: string}} CauseView
+ * @typedef {object} PackedFinding As src/render/html/cause.rs writes it.
+ * @property {number} cause
+ * @property {[anchor: string, headline: string, entry: string, section: string] | null} opens
+ * @property {boolean} isSymptom
+ * @property {string} severity
+ * @property {[check: string, cluster: string, namespace: string]} facets
+ * @property {string} text
+ * @property {string} html
+ */
+
+/**
  * @typedef {"severity" | "check" | "cluster" | "namespace"} Facet
- * @typedef {View & Record<Facet | "id" | "subject" | "note" | "message", string>
- *   & {facts: {value: string}[]}} FindingView
- * @typedef {{cause: number, opens: CauseView | null, isSymptom: boolean, finding: FindingView}} PackedFinding
- *
- * @typedef {{view: FindingView, text: string}} Finding `text` is what a search looks at.
- * @typedef {{view: CauseView, position: number, findings: Finding[], symptoms: Finding[]}} Cause
+ * @typedef {Record<Facet | "text" | "html", string>} Finding `text` is what a search looks at.
+ * @typedef {Record<"anchor" | "headline" | "entry" | "section", string>
+ *   & {position: number, findings: Finding[], symptoms: Finding[]}} Cause
+ * @typedef {{createHTML: (html: string) => string}} Policy
  */
 
 const SEVERITIES = ["critical", "high", "medium", "low"];
 /** How many findings a "show more" button adds. */
 const MORE_FINDINGS = 200;
 /** How many namespaces are suggested. Any can be typed. */
-const MOST_SUGGESTIONS = 1000;
+const MAX_SUGGESTIONS = 1000;
 
 /**
  * @template {Element} T
@@ -35,11 +41,20 @@ function find(selector, type, root = document) {
 /** @param {string} selector @param {ParentNode} root */
 const element = (selector, root = document) => find(selector, HTMLElement, root);
 
-/** @param {Element | null} pattern */
-const copyOf = (pattern) => /** @type {HTMLElement} */ (pattern?.cloneNode(true));
+/** @type {Policy} */
+const unchanged = { createHTML: (html) => html };
+/** @type {Policy} The only one that the page allows, and private to this module. Older browsers need none. */
+const policy = Reflect.get(window, "trustedTypes")?.createPolicy("packs", unchanged) ?? unchanged;
 
-/** @param {string} name */
-const pattern = (name) => find(`template#${name}`, HTMLTemplateElement).content.firstElementChild;
+/**
+ * Appends one element and returns it.
+ * @param {HTMLElement} parent
+ * @param {string} html From a pack, and never from anywhere else.
+ */
+function append(parent, html) {
+  parent.insertAdjacentHTML("beforeend", policy.createHTML(html));
+  return /** @type {HTMLElement} */ (parent.lastElementChild);
+}
 
 /** @param {number} number @param {string} noun */
 const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
@@ -62,34 +77,17 @@ async function loadCauses() {
   /** @type {Cause[]} */
   const causes = [];
   const records = /** @type {PackedFinding[]} */ ((await Promise.all(packs("findings").map(unpack))).flat());
-  for (const { cause: position, opens, isSymptom, finding: view } of records) {
-    if (opens) causes.push({ view: opens, position, findings: [], symptoms: [] });
-    const cause = causes[position];
-    const parts = [cause.view.headline, view.id, view.check, view.subject, view.note, view.message];
-    const text = [...parts, ...view.facts.map((fact) => fact.value)].join("\n").toLowerCase();
-    (isSymptom ? cause.symptoms : cause.findings).push({ view, text });
+  for (const { cause: position, opens, isSymptom, severity, facets, text: own, html } of records) {
+    if (opens) {
+      const [anchor, headline, entry, section] = opens;
+      causes.push({ anchor, headline, entry, section, position, findings: [], symptoms: [] });
+    }
+    const { headline, findings, symptoms } = causes[position];
+    const [check, cluster, namespace] = facets;
+    const text = [headline, check, own].join("\n").toLowerCase();
+    (isSymptom ? symptoms : findings).push({ severity, check, cluster, namespace, text, html });
   }
   return causes;
-}
-
-/**
- * Fills markup from a view, as its `data-` attributes say, and returns it.
- * @param {HTMLElement} node
- * @param {View} view
- */
-function fill(node, view) {
-  const { text, each, list, severity } = node.dataset;
-  if (severity) node.dataset.severity = String(view.severity);
-  if (node instanceof HTMLAnchorElement) node.setAttribute("href", `#${view.anchor}`);
-  if (text) {
-    node.textContent = String(view[text]);
-  } else if (each) {
-    const items = /** @type {View[]} */ (view[each]);
-    node.replaceChildren(...items.map((item) => fill(copyOf(node.firstElementChild), item)));
-  } else if (!list) {
-    for (const child of node.children) if (child instanceof HTMLElement) fill(child, view);
-  }
-  return node;
 }
 
 /**
@@ -99,30 +97,15 @@ function fill(node, view) {
  * @param {number} first
  */
 function fillList(list, findings, first) {
-  const { children, open: startsOpen } = find("details", HTMLDetailsElement, list);
-  const [summary, body] = children;
   const button = Object.assign(document.createElement("button"), { type: "button" });
   /** @param {number} number */
   const add = (number) => {
-    for (const { view } of findings.slice(list.childElementCount, list.childElementCount + number)) {
-      const details = document.createElement("details");
-      details.append(fill(copyOf(summary), view));
-      // Most are never opened, and the bodies are most of the work.
-      const complete = () => details.append(fill(copyOf(body), view));
-      if (startsOpen && list.childElementCount === 0) {
-        details.open = true;
-        complete();
-      } else {
-        details.addEventListener("toggle", complete, { once: true });
-      }
-      list.append(details);
-    }
+    for (const { html } of findings.slice(list.childElementCount, list.childElementCount + number)) append(list, html);
     const left = findings.length - list.childElementCount;
     button.textContent = `Show more (${count(left, "object")} not shown)`;
     list.nextElementSibling?.replaceChildren(...(left > 0 ? [button] : []));
   };
   button.addEventListener("click", () => add(MORE_FINDINGS));
-  list.replaceChildren();
   add(first);
 }
 
@@ -160,9 +143,9 @@ async function copy(text) {
     await navigator.clipboard.writeText(text);
     return true;
   } catch {
-    const area = find("#by-hand textarea", HTMLTextAreaElement);
+    const area = find("#manual-copy textarea", HTMLTextAreaElement);
     area.value = text;
-    find("#by-hand", HTMLDialogElement).showModal();
+    find("#manual-copy", HTMLDialogElement).showModal();
     area.select();
     return false;
   }
@@ -175,7 +158,7 @@ class Filters {
   /** @param {Finding[]} findings */
   constructor(findings) {
     /** @param {Facet} facet */
-    const values = (facet) => new Set(findings.map(({ view }) => view[facet]).filter(Boolean));
+    const values = (facet) => new Set(findings.map((finding) => finding[facet]).filter(Boolean));
     const options = (/** @type {string[]} */ names) => names.map((name) => new Option(name, name));
     const severities = values("severity");
     const choices = {
@@ -189,7 +172,7 @@ class Filters {
       select.hidden = facet === "cluster" && names.length < 2;
     }
     this.namespaces = values("namespace");
-    element("#namespaces").append(...options([...this.namespaces].sort().slice(0, MOST_SUGGESTIONS)));
+    element("#namespaces").append(...options([...this.namespaces].sort().slice(0, MAX_SUGGESTIONS)));
     this.form.addEventListener("submit", (event) => event.preventDefault());
     this.form.hidden = false;
   }
@@ -206,12 +189,12 @@ class Filters {
     );
     for (const facet of /** @type {Facet[]} */ (["severity", "check", "cluster"])) {
       const value = chosen(facet);
-      if (value) tests.push(({ view }) => view[facet] === value);
+      if (value) tests.push((finding) => finding[facet] === value);
     }
     // A whole name means that namespace alone; part of one, all that contain it.
     const namespace = chosen("namespace").trim();
-    if (this.namespaces.has(namespace)) tests.push(({ view }) => view.namespace === namespace);
-    else if (namespace) tests.push(({ view }) => view.namespace.includes(namespace));
+    if (this.namespaces.has(namespace)) tests.push((finding) => finding.namespace === namespace);
+    else if (namespace) tests.push((finding) => finding.namespace.includes(namespace));
     return tests;
   }
 }
@@ -268,14 +251,13 @@ class Listing {
   /** @param {Cause[]} causes */
   add(causes) {
     for (const cause of causes) {
-      const section = fill(copyOf(pattern("cause")), cause.view);
-      section.id = cause.view.anchor;
-      for (const list of /** @type {const} */ (["findings", "symptoms"])) {
-        fillList(element(`[data-list=${list}]`, section), cause[list], this.firstFindings);
-      }
+      append(element("#index"), cause.entry);
+      const section = append(element("#causes"), cause.section);
+      fillList(element(".objects", section), cause.findings, this.firstFindings);
+      find("details", HTMLDetailsElement, section).open = true;
+      if (cause.symptoms.length > 0)
+        fillList(element(".symptoms .objects", section), cause.symptoms, this.firstFindings);
       offerTickets(section, cause.position);
-      element("#index").append(fill(copyOf(pattern("entry")), cause.view));
-      element("#causes").append(section);
     }
     this.more.textContent = `Show more (${count(this.waiting.length, "cause")} not shown)`;
     this.more.hidden = this.waiting.length === 0;
@@ -284,7 +266,7 @@ class Listing {
   /** Brings the cause that the address names onto the page, wherever it ranks and whatever is filtered. */
   reveal() {
     const anchor = location.hash.slice(1);
-    const cause = this.causes.find(({ view }) => view.anchor === anchor);
+    const cause = this.causes.find((cause) => cause.anchor === anchor);
     if (cause && !document.getElementById(anchor)) {
       this.waiting = this.waiting.filter(({ position }) => position !== cause.position);
       this.add([cause]);

@@ -147,6 +147,13 @@ fn the_policy_refuses_what_the_page_did_not_bring() {
     let page = Page::open(&spread(1, 1));
     page.value("document.body.append(Object.assign(new Image(), {src: 'absent.png'}))");
     testbed::wait_until("the image is refused", || page.mishaps().concat().contains("Content Security Policy"));
+    for attempt in [
+        "document.body.innerHTML = '<b>'",
+        "trustedTypes.createPolicy('packs', {})",
+        "trustedTypes.createPolicy('other', {})",
+    ] {
+        assert_eq!(page.value(&format!("(async () => {attempt})().catch(error => error.name)")), "TypeError");
+    }
     page.visit("");
     page.mishaps();
 }

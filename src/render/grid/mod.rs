@@ -8,7 +8,6 @@ use std::cmp::Reverse;
 use std::hash::Hash;
 
 use itertools::Itertools;
-use serde::Serialize;
 
 pub use self::uids::{entries, rows_by_namespace, uid_text, verdict_word};
 use crate::report::{count, list_some};
@@ -23,8 +22,6 @@ const MOST_NAMES: usize = 200;
 const FEW_NAMES: usize = 4;
 const NODE: &str = "node";
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Grid {
     pub title: &'static str,
     /// What the marks in its cells mean.
@@ -33,7 +30,6 @@ pub struct Grid {
     pub left_out: Option<String>,
 }
 
-#[derive(Serialize)]
 pub struct Panel {
     /// What the rows are.
     pub corner: String,
@@ -41,15 +37,13 @@ pub struct Panel {
     pub rows: Vec<Row>,
 }
 
-#[derive(Serialize)]
 pub struct Row {
     pub heading: Heading,
     pub cells: Vec<Cell>,
 }
 
 /// One row or column, or several that are alike.
-#[derive(Default, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Default)]
 pub struct Heading {
     pub is_long: bool,
     /// The first of the members' names.
@@ -60,8 +54,7 @@ pub struct Heading {
     pub size: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Cell {
     pub value: String,
     /// A word that says how it fares. Rows fold when their marks agree.

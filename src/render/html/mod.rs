@@ -1,159 +1,144 @@
 //! One page that needs nothing else.
 //!
 //! The worst causes are plain markup, and every other finding is at least named, so the page reads with scripts off.
-//! All findings and tickets are also packed, compressed, for the page's script, which fills the same markup from them.
+//! The markup of all findings, and their tickets, are also packed for the page's script, which filters and inserts them.
 
-mod appendix;
+mod cause;
+mod check_status;
+mod escape;
 mod pack;
-mod templates;
-mod view;
 
 use anyhow::Result;
+use askama::Template;
+use askama::filters::escape;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
-use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
-use self::templates::{Templates, escape};
-use self::view::{CauseView, Record};
+use self::cause::CauseSection;
+use self::check_status::CheckStatus;
+use self::escape::Html;
+use self::pack::{Pack, pack};
 use super::grid::Grid;
-use super::overview;
-use super::phrases::{self, some_lines};
 use super::ticket::{Markup, Tickets};
 use super::uids::{matrices, verdict as uid_verdict};
-use crate::report::{Group, Report, Status};
+use super::{overview, phrases};
+use crate::report::{Group, Report, Status, count};
 
-/// In bytes: the whole page stays under 10 MB, a common limit for attachments. The packs get what the rest leaves.
-const LARGEST_PAGE: usize = 9_800_000;
-const ROOM_FOR_CAUSES: usize = 1_000_000;
-const ROOM_FOR_NAMES: usize = 3_000_000;
-const ROOM_FOR_GRIDS: usize = 500_000;
+const STYLE: &str = include_str!("../../../templates/report.css");
+const SCRIPT: &str = include_str!("../../../templates/report.js");
+
+/// The whole page stays under 10 MB, a common limit for attachments. The packs get what the rest leaves.
+const MAX_PAGE_BYTES: usize = 9_800_000;
+const MAX_CAUSE_BYTES: usize = 1_000_000;
+const MAX_NAME_BYTES: usize = 3_000_000;
+const MAX_GRID_BYTES: usize = 500_000;
 
 /// How many causes are shown at first, and how many findings and symptoms of each.
 const FIRST_CAUSES: usize = 50;
 const FIRST_FINDINGS: usize = 10;
 /// The length of every other list.
-const MOST_LINES: usize = 200;
+const MAX_LINES: usize = 200;
 const COLUMNS_PER_PANEL: usize = 4;
 
-pub fn report(report: &Report) -> Result<String> {
-    let templates = Templates::new()?;
-    let groups = report.groups();
-    let first = groups.iter().take(FIRST_CAUSES).map(|group| CauseView::with_first(report, group, FIRST_FINDINGS));
-    let first = first.collect_vec();
-    let sections: Vec<_> = first.iter().map(|cause| templates.render("cause", cause)).try_collect()?;
-    let sections = within(ROOM_FOR_CAUSES, sections);
-    let first = &first[..sections.len()];
-    let is_all_shown = first.iter().map(CauseView::shown).sum::<usize>() == report.findings.len();
-    let grids: Vec<_> = odd_grids(report).map(|grid| templates.render("grid", &grid)).try_collect()?;
-    let (all_grids, grids) = (grids.len(), within(ROOM_FOR_GRIDS, grids));
-    let severities = overview::severities(report).map(|(name, number)| json!({"name": name, "number": number}));
+#[derive(Template)]
+#[template(path = "page.jinja")]
+struct Document {
+    title: String,
+    body: String,
+    packs: Vec<Pack>,
+}
 
+#[derive(Template)]
+#[template(path = "report.jinja")]
+struct ReportBody<'a> {
+    report: &'a Report,
+    verdict: String,
+    causes: Vec<CauseSection<'a>>,
+    /// Escaped lines, unless `causes` shows every finding.
+    names: Option<Vec<String>>,
+    grids: Vec<GridSection<'a>>,
+    grids_left_out: usize,
+}
+
+#[derive(Template)]
+#[template(path = "uids.jinja")]
+struct UidsBody<'a> {
+    report: &'a Report,
+    verdict: String,
+    grids: Vec<GridSection<'a>>,
+}
+
+#[derive(Template)]
+#[template(path = "grid.jinja")]
+struct GridSection<'a> {
+    report: &'a Report,
+    cluster: &'a str,
+    grid: Grid,
+}
+
+pub fn report(report: &Report) -> Result<String> {
+    let groups = report.groups();
+    let causes = groups.iter().take(FIRST_CAUSES).map(|group| CauseSection::new(report, group, FIRST_FINDINGS));
+    let causes = within(MAX_CAUSE_BYTES, causes);
+    let is_all_shown = causes.len() == groups.len() && causes.iter().all(CauseSection::is_whole);
+    let names = (!is_all_shown).then(|| within(MAX_NAME_BYTES, names(report, &groups)));
+    let grids = odd_grids(report).collect_vec();
+    let (all_grids, grids) = (grids.len(), within(MAX_GRID_BYTES, grids));
     let worst = groups.first().map(|group| format!(" Start with: {}.", group.cause.trim_end_matches('.')));
     let verdict = format!("{}.{}", overview::outcome(report, groups.len()), worst.unwrap_or_default());
+    let body =
+        ReportBody { report, verdict, causes, names, grids_left_out: all_grids - grids.len(), grids }.render()?;
 
-    let page = json!({
-        "top": top(report, "Cluster audit", &verdict),
-        "severities": severities,
-        "total": report.findings.len(),
-        "firstCauses": FIRST_CAUSES,
-        "firstFindings": FIRST_FINDINGS,
-        "remarks": overview::remarks(report).collect_vec(),
-        "coverage": overview::coverage(report),
-        "gaps": overview::gaps(report),
-        "index": first,
-        "sections": sections,
-        "names": (!is_all_shown).then(|| names(report, &groups)),
-        "grids": grids,
-        "gridsLeftOut": all_grids - grids.len(),
-        "asides": appendix::asides(report),
-        "waiverNotices": some_lines(&report.waiver_notices, MOST_LINES),
-        "checks": appendix::checks(report),
-        "notes": some_lines(overview::notes(report), MOST_LINES),
-        "blankCause": CauseView::blank(),
-    });
-    let body = templates.render("report", &page)?;
-    let mut room = LARGEST_PAGE.saturating_sub(body.len());
-    let findings = pack::pack(&records(&groups), 1000, &mut room, |record| record.view(report))?;
+    let mut room = MAX_PAGE_BYTES.saturating_sub(body.len());
+    let mut packs = pack("findings", &cause::placements(&groups), 1000, &mut room, |each| each.render(report))?;
     let tickets = Tickets::new(report);
-    let both = |group| [Markup::Markdown, Markup::Jira].map(|markup| tickets.of(group, markup));
-    let tickets = pack::pack(&groups, 100, &mut room, both)?;
-    templates.page(
-        &format!("Audit of {}", overview::title(report)),
-        &body,
-        Some(&json!({"findings": findings, "tickets": tickets})),
-    )
+    let both = |group| Ok([Markup::Markdown, Markup::Jira].map(|markup| tickets.of(group, markup)));
+    packs.extend(pack("tickets", &groups, 100, &mut room, both)?);
+    Ok(Document { title: format!("Audit of {}", overview::title(report)), body, packs }.render()?)
 }
 
 pub fn uids(report: &Report, pods: bool) -> Result<String> {
-    let templates = Templates::new()?;
     let grids = matrices(report).map(|(cluster, matrix)| {
         let grid = if pods { Grid::of_pods(matrix) } else { Grid::of_uids(matrix, COLUMNS_PER_PANEL) };
-        templates.render("grid", &placed(report, cluster, &grid))
+        GridSection { report, cluster, grid }
     });
-    let grids: Vec<_> = grids.try_collect()?;
-    let body =
-        templates.render("uids", &json!({"top": top(report, "UID audit", &uid_verdict(report)), "grids": grids}))?;
-    templates.page(&format!("UIDs in {}", overview::title(report)), &body, None)
+    let body = UidsBody { report, verdict: uid_verdict(report), grids: grids.collect() }.render()?;
+    Ok(Document { title: format!("UIDs in {}", overview::title(report)), body, packs: Vec::new() }.render()?)
 }
 
-/// What every page starts with.
-fn top(report: &Report, kind: &str, verdict: &str) -> Value {
-    let identities = match &report.clusters[..] {
-        [only] => vec![overview::identity(only)],
-        _ => some_lines(overview::clusters(report), 5),
-    };
-    json!({
-        "kind": kind,
-        "title": overview::title(report),
-        "identities": identities,
-        "verdict": verdict,
-        "scopes": some_lines(overview::scopes(report), MOST_LINES),
-        "problems": some_lines(overview::problems(report), MOST_LINES),
-        "incomplete": overview::checks_with(report, &[Status::Incomplete]).iter().join(", "),
-    })
+/// For the Content-Security-Policy. A browser first turns a Windows checkout's line ends into plain ones.
+fn hash(source: &str) -> String {
+    BASE64_STANDARD.encode(Sha256::digest(source.replace('\r', "")))
 }
 
-/// The leading pieces that fit in `room` bytes.
-fn within(mut room: usize, pieces: impl IntoIterator<Item = String>) -> Vec<String> {
-    pieces
-        .into_iter()
-        .take_while(|piece| room.checked_sub(piece.len()).inspect(|left| room = *left).is_some())
-        .collect()
+/// The leading parts whose markup fits in `room` bytes.
+fn within<T: ToString>(mut room: usize, parts: impl IntoIterator<Item = T>) -> Vec<T> {
+    let fits = |part: &T| room.checked_sub(part.to_string().len()).inspect(|left| room = *left).is_some();
+    parts.into_iter().take_while(fits).collect()
 }
 
 /// Every finding under its cause, as lines of escaped text.
-fn names(report: &Report, groups: &[Group<'_>]) -> Value {
-    let lines = groups.iter().flat_map(|group| [group].into_iter().chain(&group.symptoms)).flat_map(|group| {
-        group.findings.iter().enumerate().map(|(position, finding)| {
-            let line = format!("    {}\n", escape(&phrases::subject(report, finding)));
-            let cause = || escape(&format!("{} [{}] {}", group.severity, group.check, group.cause));
-            if position == 0 { format!("{}\n{line}", cause()) } else { line }
+fn names(report: &Report, groups: &[Group<'_>]) -> impl Iterator<Item = String> {
+    groups.iter().flat_map(|group| [group].into_iter().chain(&group.symptoms)).flat_map(move |group| {
+        group.findings.iter().enumerate().map(move |(position, finding)| {
+            let Ok(subject) = escape(phrases::subject(report, finding), Html);
+            let heading = format_args!("{} [{}] {}", group.severity, group.check, group.cause);
+            let Ok(cause) = escape(heading, Html);
+            if position == 0 { format!("{cause}\n    {subject}\n") } else { format!("    {subject}\n") }
         })
-    });
-    let lines = within(ROOM_FOR_NAMES, lines);
-    json!({"lines": lines.concat(), "leftOut": report.findings.len() - lines.len()})
-}
-
-/// Every finding for the script. Those that are shown at first come first, as the end may not fit.
-fn records<'a>(groups: &'a [Group<'a>]) -> Vec<Record<'a>> {
-    let mut records = Vec::new();
-    for (cause, group) in groups.iter().enumerate() {
-        let record = |is_symptom| move |(rank, finding)| Record { group, cause, finding, is_symptom, rank };
-        records.extend(group.findings.iter().copied().enumerate().map(record(false)));
-        records.extend(phrases::symptoms(group).enumerate().map(record(true)));
-    }
-    records.sort_by_key(|record| record.rank >= FIRST_FINDINGS);
-    records
-}
-
-/// The matrices in which something stands out.
-fn odd_grids(report: &Report) -> impl Iterator<Item = Value> {
-    report.clusters.iter().flat_map(move |cluster| {
-        let uids = cluster.uid_matrix.iter().map(|matrix| Grid::of_uids(matrix, COLUMNS_PER_PANEL));
-        let taints = cluster.taint_matrix.iter().map(|matrix| Grid::of_taints(matrix, COLUMNS_PER_PANEL));
-        uids.chain(taints).filter(Grid::has_odd_cell).map(move |grid| placed(report, &cluster.name, &grid))
     })
 }
 
-fn placed(report: &Report, cluster: &str, grid: &Grid) -> Value {
-    json!({"grid": grid, "cluster": (report.clusters.len() > 1).then_some(cluster)})
+/// The matrices in which something stands out.
+fn odd_grids(report: &Report) -> impl Iterator<Item = GridSection<'_>> {
+    report.clusters.iter().flat_map(move |cluster| {
+        let uids = cluster.uid_matrix.iter().map(|matrix| Grid::of_uids(matrix, COLUMNS_PER_PANEL));
+        let taints = cluster.taint_matrix.iter().map(|matrix| Grid::of_taints(matrix, COLUMNS_PER_PANEL));
+        uids.chain(taints).filter(Grid::has_odd_cell).map(move |grid| GridSection {
+            report,
+            cluster: &cluster.name,
+            grid,
+        })
+    })
 }

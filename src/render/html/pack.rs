@@ -11,32 +11,33 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 /// What a pack's element adds to its size.
-const WRAPPING: usize = 100;
+const ELEMENT_BYTES: usize = 100;
 
-#[derive(Serialize)]
 pub struct Pack {
+    pub name: &'static str,
     /// The position of its first item, and of the one after its last.
-    start: usize,
-    end: usize,
-    data: String,
+    pub start: usize,
+    pub end: usize,
+    pub data: String,
 }
 
 /// Packs the leading items that fit in `room` bytes, and takes their size from it.
 pub fn pack<'a, T: Sync, View: Serialize>(
+    name: &'static str,
     items: &'a [T],
     per_pack: usize,
     room: &mut usize,
-    view: impl Fn(&'a T) -> View + Sync,
+    view: impl Fn(&'a T) -> Result<View> + Sync,
 ) -> Result<Vec<Pack>> {
     let mut packs: Vec<Pack> = Vec::new();
     // A few packs at a time, so that little is made in vain once the room is gone.
     for batch in items.chunks(per_pack * 4 * rayon::current_num_threads()) {
-        let compressed = |items: &'a [T]| compress(&items.iter().map(&view).collect::<Vec<_>>());
+        let compressed = |items: &'a [T]| compress(&items.iter().map(&view).collect::<Result<Vec<_>>>()?);
         for data in batch.par_chunks(per_pack).map(compressed).collect::<Result<Vec<_>>>()? {
-            let Some(left) = room.checked_sub(data.len() + WRAPPING) else { return Ok(packs) };
+            let Some(left) = room.checked_sub(data.len() + ELEMENT_BYTES) else { return Ok(packs) };
             *room = left;
             let start = packs.len() * per_pack;
-            packs.push(Pack { start, end: items.len().min(start + per_pack), data });
+            packs.push(Pack { name, start, end: items.len().min(start + per_pack), data });
         }
     }
     Ok(packs)

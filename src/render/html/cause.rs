@@ -1,0 +1,125 @@
+//! Causes and findings, as markup and as the records from which the page's script inserts that markup.
+
+use anyhow::Result;
+use askama::Template;
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::FIRST_FINDINGS;
+use crate::render::phrases;
+use crate::report::{Finding, FixStep, Group, Report, Severity, Subject, count, printable};
+
+#[derive(Template)]
+#[template(path = "cause.jinja")]
+pub struct CauseSection<'a> {
+    report: &'a Report,
+    group: &'a Group<'a>,
+    symptoms: Vec<&'a Finding>,
+    /// Depends only on check and cause, so a link holds from one night's report to the next.
+    anchor: String,
+    headline: String,
+    /// How many findings, and how many symptoms, it holds at most.
+    shown: usize,
+}
+
+#[derive(Template)]
+#[template(path = "entry.jinja")]
+pub struct IndexEntry<'a> {
+    cause: &'a CauseSection<'a>,
+}
+
+#[derive(Template)]
+#[template(path = "finding.jinja")]
+struct FindingDetails<'a> {
+    finding: &'a Finding,
+    subject: String,
+    news: String,
+    facts: Vec<(&'a str, String)>,
+    is_symptom: bool,
+    is_open: bool,
+}
+
+impl<'a> CauseSection<'a> {
+    pub fn new(report: &'a Report, group: &'a Group<'a>, shown: usize) -> Self {
+        let cause = Subject { name: group.cause.to_owned(), ..Subject::default() };
+        let anchor = format!("cause-{}", Finding::id_of("", group.check, &cause));
+        let (symptoms, headline) = (phrases::symptoms(group).collect(), phrases::headline(group));
+        Self { report, group, symptoms, anchor, headline, shown }
+    }
+
+    pub fn entry(&self) -> IndexEntry<'_> {
+        IndexEntry { cause: self }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.group.findings.len().max(self.symptoms.len()) <= self.shown
+    }
+}
+
+impl<'a> FindingDetails<'a> {
+    fn new(report: &Report, finding: &'a Finding, is_symptom: bool, is_open: bool) -> Self {
+        let (subject, news) = (phrases::subject(report, finding), phrases::news([finding]));
+        Self { finding, subject, news, facts: phrases::facts(finding), is_symptom, is_open }
+    }
+}
+
+/// A finding and its place on the page.
+pub struct Placement<'a> {
+    group: &'a Group<'a>,
+    /// The position of `group`.
+    cause: usize,
+    finding: &'a Finding,
+    is_symptom: bool,
+    /// Its position among the findings, or the symptoms, of `group`.
+    rank: usize,
+}
+
+/// Those that are shown at first come first, as the end may not fit.
+pub fn placements<'a>(groups: &'a [Group<'a>]) -> Vec<Placement<'a>> {
+    let mut all = Vec::new();
+    for (cause, group) in groups.iter().enumerate() {
+        let place = |is_symptom| move |(rank, finding)| Placement { group, cause, finding, is_symptom, rank };
+        all.extend(group.findings.iter().copied().enumerate().map(place(false)));
+        all.extend(phrases::symptoms(group).enumerate().map(place(true)));
+    }
+    all.sort_by_key(|each| each.rank >= FIRST_FINDINGS);
+    all
+}
+
+/// `PackedFinding` in `report.js`.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PackedFinding {
+    cause: usize,
+    /// The first finding of a cause brings the cause's anchor, headline, index entry and empty section.
+    opens: Option<[String; 4]>,
+    is_symptom: bool,
+    severity: Severity,
+    /// Check, cluster and namespace.
+    facets: [String; 3],
+    /// What a search looks at, besides the headline and the check.
+    text: String,
+    html: String,
+}
+
+impl Placement<'_> {
+    pub fn render(&self, report: &Report) -> Result<PackedFinding> {
+        let &Self { group, cause, finding, is_symptom, rank } = self;
+        let opens = (rank == 0 && !is_symptom).then(|| CauseSection::new(report, group, 0)).map(|section| {
+            let (entry, html) = (section.entry().render()?, section.render()?);
+            anyhow::Ok([section.anchor, section.headline, entry, html])
+        });
+        let details = FindingDetails::new(report, finding, is_symptom, false);
+        let own: [&str; 4] =
+            [&finding.id, &details.subject, if is_symptom { &finding.cause } else { "" }, &finding.message];
+        Ok(PackedFinding {
+            cause,
+            opens: opens.transpose()?,
+            is_symptom,
+            severity: finding.severity,
+            facets: [&finding.check, &finding.cluster, finding.subject.home()].map(|text| printable(text).into_owned()),
+            text: own.into_iter().chain(details.facts.iter().map(|(_, value)| value.as_str())).join("\n"),
+            html: details.render()?,
+        })
+    }
+}

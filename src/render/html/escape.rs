@@ -1,0 +1,17 @@
+//! The escaper that `askama.toml` names for every template.
+
+use std::fmt::{self, Write};
+
+use askama::filters::Escaper;
+
+use crate::report::printable;
+
+/// askama's own lets control characters through.
+#[derive(Clone, Copy)]
+pub struct Html;
+
+impl Escaper for Html {
+    fn write_escaped_str<W: Write>(&self, out: W, text: &str) -> fmt::Result {
+        askama::filters::Html.write_escaped_str(out, &printable(text))
+    }
+}
