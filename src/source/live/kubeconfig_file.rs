@@ -29,8 +29,8 @@ pub fn read(path: &Path) -> Result<Kubeconfig> {
 }
 
 fn normalise(value: &mut Value, folder: &Path) {
-    if let Value::Array(items) = value {
-        items.iter_mut().for_each(|item| normalise(item, folder));
+    for item in value.as_array_mut().into_iter().flatten() {
+        normalise(item, folder);
     }
     let Value::Object(fields) = value else { return };
     // kube requires `name` and `cluster`, even if they are empty.

@@ -23,13 +23,13 @@ pub enum Item {
 }
 
 impl ListPage {
-    pub fn parse(body: Bytes) -> Result<Self, Failure> {
-        let (kind, page) = if let Some(envelope) = Envelope::parse(&body) {
+    pub fn parse(body: &Bytes) -> Result<Self, Failure> {
+        let (kind, page) = if let Some(envelope) = Envelope::parse(body) {
             let Envelope { type_meta, raw } = envelope?;
             let ProtobufList { metadata, items } = ProtobufList::decode(raw).map_err(Failure::malformed)?;
             (type_meta.kind, Self { continue_token: metadata.r#continue, items, is_protobuf: true })
         } else {
-            let JsonList { kind, metadata, items } = serde_json::from_slice(&body).map_err(Failure::malformed)?;
+            let JsonList { kind, metadata, items } = serde_json::from_slice(body).map_err(Failure::malformed)?;
             let items = items.into_iter().flatten().map(|item| body.slice_ref(item.get().as_bytes())).collect();
             (kind, Self { continue_token: metadata.r#continue, items, is_protobuf: false })
         };

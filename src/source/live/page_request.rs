@@ -25,9 +25,9 @@ impl<'a> PageRequest<'a> {
         let page = async move {
             let sender = Cell::new(Some(sender));
             let peek = |start: &[u8]| {
-                _ = ListPage::peek_continue_token(start).and_then(|token| sender.take()?.send(token).ok())
+                _ = ListPage::peek_continue_token(start).and_then(|token| sender.take()?.send(token).ok());
             };
-            server.get(&path, accept, &peek, ListPage::parse).await
+            server.get(&path, accept, &peek, |body| ListPage::parse(&body)).await
         };
         Self { token: token.to_owned(), page: page.boxed_local(), next_token }
     }

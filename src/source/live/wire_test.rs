@@ -52,7 +52,7 @@ async fn read_all(plane: &ControlPlane, accept: fn(&ApiResource) -> &'static str
         let body = server.get(&resource.path(None), accept(&resource), &|_| {}, Ok).await.unwrap();
         assert_eq!(body.starts_with(b"k8s"), accept(&resource) != JSON);
         let keep = |item| objects.extend(if let Item::Modelled(object) = item { Some(object) } else { None });
-        ListPage::parse(body).unwrap().decode(&resource, keep).unwrap();
+        ListPage::parse(&body).unwrap().decode(&resource, keep).unwrap();
     }
     objects
 }
