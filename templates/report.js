@@ -116,8 +116,8 @@ function fillList(list, findings, first) {
  */
 function offerTickets(section, position) {
   const pack = packs("tickets").find(({ dataset }) => position < Number(dataset.end));
+  element(".meta", section).append(find("#copy", HTMLTemplateElement).content.cloneNode(true));
   const buttons = element(".copy", section);
-  buttons.hidden = false;
   if (!pack) {
     buttons.textContent = "No room for this ticket: use -o markdown or -o jira.";
     return;

@@ -38,7 +38,7 @@ fn hostile_text_adds_no_markup() {
         for markup in ["<script>", "<img", "<!--", "\" planted="] {
             assert!(!page.contains(markup), "{markup} in {page}");
         }
-        for (open, close) in [("<script", "</script>"), ("<details", "</details>"), ("<pre", "</pre>")] {
+        for (open, close) in [("<script", "</script>"), ("<template", "</template>"), ("<pre", "</pre>")] {
             assert_eq!(page.matches(open).count(), page.matches(close).count());
         }
     }

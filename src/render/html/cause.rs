@@ -1,5 +1,7 @@
 //! Causes and findings, as markup and as the records from which the page's script inserts that markup.
 
+use std::borrow::Cow;
+
 use anyhow::Result;
 use askama::Template;
 use itertools::Itertools;
@@ -18,6 +20,7 @@ pub struct CauseSection<'a> {
     /// Depends only on check and cause, so a link holds from one night's report to the next.
     anchor: String,
     headline: String,
+    spread: String,
     /// How many findings, and how many symptoms, it holds at most.
     shown: usize,
 }
@@ -44,7 +47,7 @@ impl<'a> CauseSection<'a> {
         let cause = Subject { name: group.cause.to_owned(), ..Subject::default() };
         let anchor = format!("cause-{}", Finding::id_of("", group.check, &cause));
         let (symptoms, headline) = (phrases::symptoms(group).collect(), phrases::headline(group));
-        Self { report, group, symptoms, anchor, headline, shown }
+        Self { report, group, symptoms, anchor, headline, spread: phrases::spread(&group.findings), shown }
     }
 
     pub fn entry(&self) -> IndexEntry<'_> {
@@ -89,21 +92,21 @@ pub fn placements<'a>(groups: &'a [Group<'a>]) -> Vec<Placement<'a>> {
 /// `PackedFinding` in `report.js`.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct PackedFinding {
+pub struct PackedFinding<'a> {
     cause: usize,
     /// The first finding of a cause brings the cause's anchor, headline, index entry and empty section.
     opens: Option<[String; 4]>,
     is_symptom: bool,
     severity: Severity,
     /// Check, cluster and namespace.
-    facets: [String; 3],
+    facets: [Cow<'a, str>; 3],
     /// What a search looks at, besides the headline and the check.
     text: String,
     html: String,
 }
 
-impl Placement<'_> {
-    pub fn render(&self, report: &Report) -> Result<PackedFinding> {
+impl<'a> Placement<'a> {
+    pub fn render(&self, report: &Report) -> Result<PackedFinding<'a>> {
         let &Self { group, cause, finding, is_symptom, rank } = self;
         let opens = (rank == 0 && !is_symptom).then(|| CauseSection::new(report, group, 0)).map(|section| {
             let (entry, html) = (section.entry().render()?, section.render()?);
@@ -117,8 +120,8 @@ impl Placement<'_> {
             opens: opens.transpose()?,
             is_symptom,
             severity: finding.severity,
-            facets: [&finding.check, &finding.cluster, finding.subject.home()].map(|text| printable(text).into_owned()),
-            text: own.into_iter().chain(details.facts.iter().map(|(_, value)| value.as_str())).join("\n"),
+            facets: [&finding.check, &finding.cluster, finding.subject.home()].map(printable),
+            text: own.into_iter().chain(details.facts.iter().map(|(_, value)| value.as_str())).collect_vec().join("\n"),
             html: details.render()?,
         })
     }

@@ -12,6 +12,8 @@ pub struct Html;
 
 impl Escaper for Html {
     fn write_escaped_str<W: Write>(&self, out: W, text: &str) -> fmt::Result {
-        askama::filters::Html.write_escaped_str(out, &printable(text))
+        // Nearly all text is plain ASCII, and bytes are far quicker to check than characters.
+        let is_plain = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+        askama::filters::Html.write_escaped_str(out, &if is_plain { text.into() } else { printable(text) })
     }
 }

@@ -18,7 +18,7 @@ use sha2::{Digest, Sha256};
 use self::cause::CauseSection;
 use self::check_status::CheckStatus;
 use self::escape::Html;
-use self::pack::{Pack, pack};
+use self::pack::Pack;
 use super::grid::Grid;
 use super::ticket::{Markup, Tickets};
 use super::uids::{matrices, verdict as uid_verdict};
@@ -79,23 +79,31 @@ struct GridSection<'a> {
 
 pub fn report(report: &Report) -> Result<String> {
     let groups = report.groups();
+    let (body, packs) = rayon::join(|| body(report, &groups), || packs(report, &groups));
+    let body = body?;
+    let packs = within(MAX_PAGE_BYTES.saturating_sub(body.len()), packs?, Pack::size);
+    Ok(Document { title: format!("Audit of {}", overview::title(report)), body, packs }.render()?)
+}
+
+fn body(report: &Report, groups: &[Group<'_>]) -> Result<String> {
     let causes = groups.iter().take(FIRST_CAUSES).map(|group| CauseSection::new(report, group, FIRST_FINDINGS));
-    let causes = within(MAX_CAUSE_BYTES, causes);
+    let causes = within(MAX_CAUSE_BYTES, causes, |cause| cause.to_string().len());
     let is_all_shown = causes.len() == groups.len() && causes.iter().all(CauseSection::is_whole);
-    let names = (!is_all_shown).then(|| within(MAX_NAME_BYTES, names(report, &groups)));
+    let names = (!is_all_shown).then(|| within(MAX_NAME_BYTES, names(report, groups), String::len));
     let grids = odd_grids(report).collect_vec();
-    let (all_grids, grids) = (grids.len(), within(MAX_GRID_BYTES, grids));
+    let (all_grids, grids) = (grids.len(), within(MAX_GRID_BYTES, grids, |grid| grid.to_string().len()));
     let worst = groups.first().map(|group| format!(" Start with: {}.", group.cause.trim_end_matches('.')));
     let verdict = format!("{}.{}", overview::outcome(report, groups.len()), worst.unwrap_or_default());
-    let body =
-        ReportBody { report, verdict, causes, names, grids_left_out: all_grids - grids.len(), grids }.render()?;
+    Ok(ReportBody { report, verdict, causes, names, grids_left_out: all_grids - grids.len(), grids }.render()?)
+}
 
-    let mut room = MAX_PAGE_BYTES.saturating_sub(body.len());
-    let mut packs = pack("findings", &cause::placements(&groups), 1000, &mut room, |each| each.render(report))?;
-    let tickets = Tickets::new(report);
+/// Tickets come last, so they are the first to be left out.
+fn packs(report: &Report, groups: &[Group<'_>]) -> Result<Vec<Pack>> {
+    let (mut packs, tickets) = (Vec::new(), Tickets::new(report));
+    pack::extend(&mut packs, "findings", &cause::placements(groups), 1000, |each| each.render(report))?;
     let both = |group| Ok([Markup::Markdown, Markup::Jira].map(|markup| tickets.of(group, markup)));
-    packs.extend(pack("tickets", &groups, 100, &mut room, both)?);
-    Ok(Document { title: format!("Audit of {}", overview::title(report)), body, packs }.render()?)
+    pack::extend(&mut packs, "tickets", groups, 100, both)?;
+    Ok(packs)
 }
 
 pub fn uids(report: &Report, pods: bool) -> Result<String> {
@@ -112,10 +120,9 @@ fn hash(source: &str) -> String {
     BASE64_STANDARD.encode(Sha256::digest(source.replace('\r', "")))
 }
 
-/// The leading parts whose markup fits in `room` bytes.
-fn within<T: ToString>(mut room: usize, parts: impl IntoIterator<Item = T>) -> Vec<T> {
-    let fits = |part: &T| room.checked_sub(part.to_string().len()).inspect(|left| room = *left).is_some();
-    parts.into_iter().take_while(fits).collect()
+/// The leading parts that fit in `room` bytes.
+fn within<T>(mut room: usize, parts: impl IntoIterator<Item = T>, size: impl Fn(&T) -> usize) -> Vec<T> {
+    parts.into_iter().take_while(|part| room.checked_sub(size(part)).inspect(|left| room = *left).is_some()).collect()
 }
 
 /// Every finding under its cause, as lines of escaped text.

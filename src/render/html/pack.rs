@@ -10,6 +10,8 @@ use flate2::write::GzEncoder;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::MAX_PAGE_BYTES;
+
 /// What a pack's element adds to its size.
 const ELEMENT_BYTES: usize = 100;
 
@@ -21,26 +23,33 @@ pub struct Pack {
     pub data: String,
 }
 
-/// Packs the leading items that fit in `room` bytes, and takes their size from it.
-pub fn pack<'a, T: Sync, View: Serialize>(
+impl Pack {
+    pub fn size(&self) -> usize {
+        self.data.len() + ELEMENT_BYTES
+    }
+}
+
+/// Packs the leading items, until `packs` would fill a page by themselves.
+pub fn extend<'a, T: Sync, View: Serialize>(
+    packs: &mut Vec<Pack>,
     name: &'static str,
     items: &'a [T],
     per_pack: usize,
-    room: &mut usize,
     view: impl Fn(&'a T) -> Result<View> + Sync,
-) -> Result<Vec<Pack>> {
-    let mut packs: Vec<Pack> = Vec::new();
+) -> Result<()> {
+    let pack = |&start: &usize| {
+        let end = items.len().min(start + per_pack);
+        let views: Vec<_> = items[start..end].iter().map(&view).collect::<Result<_>>()?;
+        Ok(Pack { name, start, end, data: compress(&views)? })
+    };
+    let starts: Vec<_> = (0..items.len()).step_by(per_pack).collect();
     // A few packs at a time, so that little is made in vain once the room is gone.
-    for batch in items.chunks(per_pack * 4 * rayon::current_num_threads()) {
-        let compressed = |items: &'a [T]| compress(&items.iter().map(&view).collect::<Result<Vec<_>>>()?);
-        for data in batch.par_chunks(per_pack).map(compressed).collect::<Result<Vec<_>>>()? {
-            let Some(left) = room.checked_sub(data.len() + ELEMENT_BYTES) else { return Ok(packs) };
-            *room = left;
-            let start = packs.len() * per_pack;
-            packs.push(Pack { name, start, end: items.len().min(start + per_pack), data });
+    for batch in starts.chunks(4 * rayon::current_num_threads()) {
+        if packs.iter().map(Pack::size).sum::<usize>() < MAX_PAGE_BYTES {
+            packs.extend(batch.par_iter().map(pack).collect::<Result<Vec<_>>>()?);
         }
     }
-    Ok(packs)
+    Ok(())
 }
 
 fn compress(value: &impl Serialize) -> Result<String> {
