@@ -10,7 +10,7 @@ use crate::report::{Change, Cluster, Finding, Report, Severity, Status};
 use crate::text::{count, list_some};
 
 /// The outcome in one sentence, with the counts by severity.
-pub fn verdict(report: &Report, causes: usize) -> String {
+pub fn summary(report: &Report, causes: usize) -> String {
     let severities = nonzero_counts(severities(report).map(|(severity, number)| (number, severity.name())), ", ");
     format!("{}{}.", outcome(report, causes), prefixed(": ", &severities))
 }
@@ -181,14 +181,14 @@ pub fn comparison(report: &Report) -> Option<String> {
 }
 
 /// Findings that are listed apart from the open ones.
-pub struct Aside<'a> {
+pub struct OtherFindings<'a> {
     pub title: &'static str,
     pub meaning: &'static str,
     pub findings: &'a [Finding],
 }
 
 /// Those that are not empty.
-pub fn asides(report: &Report) -> impl Iterator<Item = Aside<'_>> {
+pub fn other_findings(report: &Report) -> impl Iterator<Item = OtherFindings<'_>> {
     [
         ("Resolved", "in the baseline, looked for again, and gone", report.resolved.as_deref().unwrap_or_default()),
         ("Unverified", "in the baseline, and not looked for again", report.unverified.as_deref().unwrap_or_default()),
@@ -196,7 +196,7 @@ pub fn asides(report: &Report) -> impl Iterator<Item = Aside<'_>> {
     ]
     .into_iter()
     .filter(|(.., findings)| !findings.is_empty())
-    .map(|(title, meaning, findings)| Aside { title, meaning, findings })
+    .map(|(title, meaning, findings)| OtherFindings { title, meaning, findings })
 }
 
 pub fn hidden(report: &Report) -> Option<String> {

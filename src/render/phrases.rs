@@ -39,7 +39,7 @@ pub fn subject(report: &Report, finding: &Finding) -> String {
 }
 
 /// "3 Deployments in 2 namespaces".
-pub fn spread(findings: &[&Finding]) -> String {
+pub fn extent(findings: &[&Finding]) -> String {
     let mut text = kinds(findings.iter().map(|finding| finding.subject.kind.as_str()), 2);
     let in_namespaces = findings.iter().filter(|finding| !finding.subject.namespace.is_empty());
     let namespaces = in_namespaces.map(|finding| (&finding.cluster, &finding.subject.namespace)).unique().count();
@@ -52,11 +52,11 @@ pub fn spread(findings: &[&Finding]) -> String {
     text
 }
 
-/// The only subject of a cause, or else its `spread`.
-pub fn reach(report: &Report, group: &Group<'_>) -> String {
+/// The only subject of a cause, or else its `extent`.
+pub fn subject_or_extent(report: &Report, group: &Group<'_>) -> String {
     match group.findings[..] {
         [only] => subject(report, only),
-        _ => spread(&group.findings),
+        _ => extent(&group.findings),
     }
 }
 
@@ -94,7 +94,7 @@ pub fn headline<'a>(group: &Group<'a>) -> String {
 }
 
 /// "new", or "2 new, 1 worse": how some findings differ from the baseline. Empty if they do not.
-pub fn news<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
+pub fn changes<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     let (mut all, mut new, mut worse) = (0, 0, 0);
     for finding in findings {
         all += 1;
@@ -109,8 +109,8 @@ pub fn news<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
 }
 
 /// The same for a cause with its symptoms.
-pub fn group_news(group: &Group<'_>) -> String {
-    news(group.findings.iter().copied().chain(symptoms(group)))
+pub fn group_changes(group: &Group<'_>) -> String {
+    changes(group.findings.iter().copied().chain(symptoms(group)))
 }
 
 /// A finding's evidence, related objects and history, as labels and values.

@@ -14,7 +14,7 @@ pub fn text(report: &Report) -> String {
     let mut checks = Gauge::new("checks", "Chosen checks, by status.");
     let mut findings = Gauge::new("findings", "Open findings.");
     let mut new = Gauge::new("new_findings", "Open findings that are new or worse since the baseline.");
-    let mut aside = Gauge::new("other_findings", "Findings that are waived, hidden, resolved or unverified.");
+    let mut other = Gauge::new("other_findings", "Findings that are waived, hidden, resolved or unverified.");
     let mut notices = Gauge::new("waiver_notices", "Waivers that have expired or match nothing.");
 
     let by_cluster = report.findings.iter().into_group_map_by(|finding| finding.cluster.as_str());
@@ -46,12 +46,12 @@ pub fn text(report: &Report) -> String {
             new.set(&[here, ("severity", level.name())], number);
         }
         for (state, list) in others {
-            aside.set(&[here, ("state", state)], list.iter().filter(|finding| finding.cluster == *name).count());
+            other.set(&[here, ("state", state)], list.iter().filter(|finding| finding.cluster == *name).count());
         }
         // Waivers belong to the whole report, but a series without the cluster would clash between two files.
         notices.set(&[here], report.waiver_notices.len());
     }
-    [complete, last_run, checks, findings, new, aside, notices].iter().map(Gauge::text).collect()
+    [complete, last_run, checks, findings, new, other, notices].iter().map(Gauge::text).collect()
 }
 
 const STATUSES: [(Status, &str); 4] = [

@@ -14,7 +14,7 @@ pub use check_id::CheckId;
 pub use cluster::{CheckResult, Cluster, Scope, Status, globs};
 pub use cluster_text::{Rewrite, qualified_kind};
 pub use command::{Command, Fix, FixStep};
-pub use finding::{Change, Evidence, Finding, Severity, Subject, Waived};
+pub use finding::{Change, Evidence, Finding, Severity, Subject, Waived, short_hash};
 pub use group::Group;
 pub use matrix::*;
 use schemars::JsonSchema;

@@ -33,13 +33,13 @@ impl Grid {
     }
 }
 
-fn cell(fate: Option<&TaintCell>) -> Cell {
-    let (value, mark) = match fate {
+fn cell(placement: Option<&TaintCell>) -> Cell {
+    let (value, mark) = match placement {
         None => ("", "unknown"),
         Some(TaintCell::NotSelected) => ("", "not selected"),
         Some(TaintCell::Intended) => ("", "by design"),
         Some(TaintCell::Runs) => ("runs", ""),
         Some(TaintCell::KeptOff) => ("", "kept off"),
     };
-    Cell { value: value.to_owned(), mark, is_odd: fate == Some(&TaintCell::KeptOff) }
+    Cell { value: value.to_owned(), mark, is_odd: placement == Some(&TaintCell::KeptOff) }
 }

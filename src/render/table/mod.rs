@@ -42,7 +42,7 @@ pub fn text(report: &Report, terminal: Terminal) -> String {
     for group in &groups[..explained] {
         explain(&mut writer, report, group);
     }
-    asides(&mut writer, report);
+    other_findings(&mut writer, report);
     writer.gap();
     coverage(&mut writer, report);
     if explained < groups.len() {
@@ -50,7 +50,7 @@ pub fn text(report: &Report, terminal: Terminal) -> String {
         writer.line(&format!("For evidence and fixes of {narrow}. For all: --report FILE.html"));
     }
     overview::remarks(report).for_each(|line| writer.line(&line));
-    writer.styled(BOLD, &overview::verdict(report, groups.len()));
+    writer.styled(BOLD, &overview::summary(report, groups.len()));
     writer.into_text()
 }
 
@@ -77,7 +77,7 @@ fn heading(writer: &mut Writer, report: &Report) {
 fn causes(writer: &mut Writer, report: &Report, groups: &[Group<'_>]) {
     let shown = &groups[..groups.len().min(MAX_ROWS)];
     let headlines = shown.iter().map(phrases::headline).collect_vec();
-    let severities = shown.iter().map(|group| [group.severity.to_string(), phrases::group_news(group)]).collect_vec();
+    let severities = shown.iter().map(|group| [group.severity.to_string(), phrases::group_changes(group)]).collect_vec();
     let longest = |words: &mut dyn Iterator<Item = &str>| words.map(display_width).max().unwrap_or_default();
     let leading = longest(&mut severities.iter().flatten().map(String::as_str).chain(["SEVERITY"])) + "  COUNT  ".len();
     let room = usize::from(writer.width).saturating_sub(leading);
@@ -166,11 +166,11 @@ fn brief(report: &Report, findings: &[&Finding]) -> String {
     format!("[{}] {}: {}{waiver}", first.check, first.cause, phrases::subjects(report, findings, 2))
 }
 
-fn asides(writer: &mut Writer, report: &Report) {
-    for aside in overview::asides(report) {
+fn other_findings(writer: &mut Writer, report: &Report) {
+    for other in overview::other_findings(report) {
         writer.gap();
-        writer.styled(BOLD, &format!("{} ({}): {}", aside.title, aside.findings.len(), aside.meaning));
-        let findings = aside.findings.iter().collect_vec();
+        writer.styled(BOLD, &format!("{} ({}): {}", other.title, other.findings.len(), other.meaning));
+        let findings = other.findings.iter().collect_vec();
         let alike = findings.chunk_by(|a, b| (&a.check, &a.cause, &a.waiver) == (&b.check, &b.cause, &b.waiver));
         writer.bullets(alike.map(|findings| brief(report, findings)), MAX_LINES);
     }

@@ -41,7 +41,7 @@ impl<'a> Tickets<'a> {
     pub fn all(&self, markup: Markup) -> String {
         let groups = self.report.groups();
         let entry = |group: &Group<'_>| {
-            format!("{}: {} ({})", group.severity, phrases::headline(group), phrases::reach(self.report, group))
+            format!("{}: {} ({})", group.severity, phrases::headline(group), phrases::subject_or_extent(self.report, group))
         };
         let index = groups.iter().take(MAX_SECTIONS).map(entry).collect_vec();
         let attempt = |(sections, most)| {
@@ -50,7 +50,7 @@ impl<'a> Tickets<'a> {
                 [only] => self.single(&mut body, only, most),
                 _ => self.several(&mut body, &groups, &index, sections, most),
             }
-            self.asides(&mut body, most);
+            self.other_findings(&mut body, most);
             body
         };
         let sections = index.len();
@@ -83,7 +83,7 @@ impl<'a> Tickets<'a> {
         body.heading(2, "Summary");
         body.paragraph(&format!(
             "{} {}",
-            overview::verdict(self.report, groups.len()),
+            overview::summary(self.report, groups.len()),
             overview::coverage(self.report)
         ));
         body.list(index.iter().cloned());
@@ -132,11 +132,11 @@ impl<'a> Tickets<'a> {
     }
 
     fn summary(&self, body: &mut Body, group: &Group<'_>) {
-        let news = prefixed(" Since the baseline: ", &phrases::group_news(group));
-        let (severity, spread, check) = (group.severity, phrases::spread(&group.findings), group.check);
-        let stop = if news.is_empty() { "" } else { "." };
+        let changes = prefixed(" Since the baseline: ", &phrases::group_changes(group));
+        let (severity, extent, check) = (group.severity, phrases::extent(&group.findings), group.check);
+        let stop = if changes.is_empty() { "" } else { "." };
         body.paragraph(&format!(
-            "Severity {severity}: {spread}, found by the cluster-audit check {check}.{news}{stop}"
+            "Severity {severity}: {extent}, found by the cluster-audit check {check}.{changes}{stop}"
         ));
         if let Some(about) = self.report.about.get(group.check) {
             body.block(&body.markup.prose(&about.why));
@@ -154,7 +154,7 @@ impl<'a> Tickets<'a> {
             body.block(&body.markup.prose(&about.expected));
         }
         body.heading(level, "Affected objects");
-        let named = |finding| phrases::subject(self.report, finding) + &prefixed(": ", &phrases::news([finding]));
+        let named = |finding| phrases::subject(self.report, finding) + &prefixed(": ", &phrases::changes([finding]));
         body.list(some_lines(group.findings.iter().copied().map(named), most));
         if !group.symptoms.is_empty() {
             body.heading(level, "Symptoms");
@@ -178,7 +178,7 @@ impl<'a> Tickets<'a> {
     }
 
     /// What the report holds besides open findings.
-    fn asides(&self, body: &mut Body, most: usize) {
+    fn other_findings(&self, body: &mut Body, most: usize) {
         let report = self.report;
         let remarks = overview::comparison(report).into_iter().chain(overview::hidden(report));
         let remarks = remarks.chain(some_lines(&report.waiver_notices, most)).collect_vec();
@@ -186,9 +186,9 @@ impl<'a> Tickets<'a> {
             body.heading(2, "About this scan");
             body.list(remarks);
         }
-        for aside in overview::asides(report) {
-            body.heading(2, &format!("{}: {}", aside.title, aside.meaning));
-            let lines = aside.findings.iter().map(|finding| {
+        for other in overview::other_findings(report) {
+            body.heading(2, &format!("{}: {}", other.title, other.meaning));
+            let lines = other.findings.iter().map(|finding| {
                 let (subject, waiver) = (phrases::subject(report, finding), phrases::waiver(finding));
                 format!("{subject}; {} ({}){}", finding.cause, finding.check, prefixed(". Waiver: ", &waiver))
             });
