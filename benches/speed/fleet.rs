@@ -20,7 +20,7 @@ const RECYCLER_REFUSED: &str = "Recycle failed: unexpected error creating recycl
     .containers[0].runAsUser: Invalid value: 0: must be in the ranges: [1000000000, 1000009999]]";
 
 #[derive(Clone, Copy)]
-pub struct Fleet {
+pub(crate) struct Fleet {
     pub clusters: usize,
     pub seed: u64,
 }
@@ -34,7 +34,7 @@ struct Part {
 
 impl Fleet {
     /// Gives the planted faults, sorted.
-    pub fn load(self, plane: &ControlPlane) -> Vec<String> {
+    pub(crate) fn load(self, plane: &ControlPlane) -> Vec<String> {
         let mut faults = Vec::new();
         self.parts(&mut faults).for_each(|objects| plane.load(objects));
         faults.sort();
@@ -42,7 +42,7 @@ impl Fleet {
     }
 
     /// What `kubectl get -o json` would print, and the planted faults, sorted.
-    pub fn dump(self) -> (NamedTempFile, Vec<String>) {
+    pub(crate) fn dump(self) -> (NamedTempFile, Vec<String>) {
         struct Streamed<I>(std::cell::RefCell<I>);
         impl<I: Iterator<Item = Value>> Serialize for Streamed<I> {
             fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {

@@ -8,7 +8,7 @@ use std::{io, thread};
 
 use testbed::{ControlPlane, Run};
 
-pub struct Contender<'a> {
+pub(crate) struct Contender<'a> {
     name: String,
     words: Vec<String>,
     input: Option<&'a Path>,
@@ -17,7 +17,7 @@ pub struct Contender<'a> {
 }
 
 /// Seconds and megabytes. The peak of a pipeline is that of its largest process.
-pub struct Figures {
+pub(crate) struct Figures {
     pub name: String,
     wall: f64,
     cpu: f64,
@@ -28,27 +28,27 @@ pub struct Figures {
 }
 
 #[derive(Clone, Copy)]
-pub enum Goal {
+pub(crate) enum Goal {
     AtLeast(f64),
     AtMost(f64),
     None,
 }
 
 impl<'a> Contender<'a> {
-    pub fn new(name: &str, words: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    pub(crate) fn new(name: &str, words: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { name: name.into(), words: words.into_iter().map(Into::into).collect(), input: None, server: None }
     }
 
-    pub fn on(self, plane: &'a ControlPlane, agent: &'static str) -> Self {
+    pub(crate) fn on(self, plane: &'a ControlPlane, agent: &'static str) -> Self {
         Self { server: Some((plane, agent)), ..self }
     }
 
     /// Gets the file through a pipe.
-    pub fn fed(self, input: &'a Path) -> Self {
+    pub(crate) fn fed(self, input: &'a Path) -> Self {
         Self { input: Some(input), ..self }
     }
 
-    pub fn output(&self) -> Run {
+    pub(crate) fn output(&self) -> Run {
         self.run(Stdio::piped())
     }
 
@@ -83,7 +83,7 @@ fn cpu_seconds(process: u32) -> f64 {
 }
 
 /// Interleaves the contenders, so that a change in the machine's load touches all alike, and prints their medians.
-pub fn race<const N: usize>(contenders: [Contender; N], rounds: usize) -> [Figures; N] {
+pub(crate) fn race<const N: usize>(contenders: [Contender; N], rounds: usize) -> [Figures; N] {
     let mut runs = contenders.map(|contender| (contender, Vec::new()));
     for _ in 0..rounds {
         for (contender, figures) in &mut runs {
@@ -121,7 +121,7 @@ impl Figures {
     }
 
     /// Prints these figures as multiples of the other's.
-    pub fn compare(&self, other: &Self, wall: Goal, peak: Goal) {
+    pub(crate) fn compare(&self, other: &Self, wall: Goal, peak: Goal) {
         let mut ratios = vec![
             ("wall time", self.wall / other.wall, wall),
             ("CPU time", self.cpu / other.cpu, Goal::None),
@@ -136,7 +136,7 @@ impl Figures {
 }
 
 impl Goal {
-    pub fn verdict(self, figure: f64) -> String {
+    pub(crate) fn verdict(self, figure: f64) -> String {
         let (bound, goal, is_met) = match self {
             Self::AtLeast(goal) => ("at least", goal, figure >= goal),
             Self::AtMost(goal) => ("at most", goal, figure <= goal),

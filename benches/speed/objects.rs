@@ -4,17 +4,17 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use serde_json::{Value, json};
 
-pub const WHEN: &str = "2026-12-01T08:00:00Z";
-pub const HOSTED_LABEL: &str = "hypershift.openshift.io/hosted-control-plane";
+pub(crate) const WHEN: &str = "2026-12-01T08:00:00Z";
+pub(crate) const HOSTED_LABEL: &str = "hypershift.openshift.io/hosted-control-plane";
 
 /// Hexadecimal text that depends only on `source`.
-pub fn digest(source: impl Hash, length: usize) -> String {
+pub(crate) fn digest(source: impl Hash, length: usize) -> String {
     let word = |index| format!("{:016x}", BuildHasherDefault::<DefaultHasher>::default().hash_one((index, &source)));
     (0..length.div_ceil(16)).map(word).collect::<String>()[..length].to_owned()
 }
 
 /// `kind` is such as `apps/v1 Deployment`. The body may hold more `metadata`.
-pub fn object(kind: &str, namespace: &str, name: &str, mut body: Value) -> Value {
+pub(crate) fn object(kind: &str, namespace: &str, name: &str, mut body: Value) -> Value {
     let (api_version, kind) = kind.split_once(' ').unwrap();
     (body["apiVersion"], body["kind"]) = (api_version.into(), kind.into());
     let metadata = &mut body["metadata"];
@@ -26,12 +26,12 @@ pub fn object(kind: &str, namespace: &str, name: &str, mut body: Value) -> Value
     body
 }
 
-pub fn owned_by(owner: &Value) -> Value {
+pub(crate) fn owned_by(owner: &Value) -> Value {
     let (kind, name, uid) = (&owner["kind"], &owner["metadata"]["name"], &owner["metadata"]["uid"]);
     json!([{"apiVersion": "apps/v1", "controller": true, "kind": kind, "name": name, "uid": uid}])
 }
 
-pub fn container(name: &str, namespace: &str, volumes: &[String]) -> Value {
+pub(crate) fn container(name: &str, namespace: &str, volumes: &[String]) -> Value {
     let health = json!({"path": "/healthz", "port": 8443, "scheme": "HTTPS"});
     let probe = json!({"httpGet": health, "periodSeconds": 10, "timeoutSeconds": 5});
     let argument = |index| format!("--option-{index}=/etc/kubernetes/{name}/{}", digest((name, index), 10));
@@ -53,13 +53,13 @@ pub fn container(name: &str, namespace: &str, volumes: &[String]) -> Value {
 
 /// Where a template sets `runAsUser`.
 #[derive(Clone, Copy)]
-pub enum Uid {
+pub(crate) enum Uid {
     Unset,
     OnPod(usize),
     OnContainers(usize),
 }
 
-pub fn template(component: &str, namespace: &str, uid: Uid) -> Value {
+pub(crate) fn template(component: &str, namespace: &str, uid: Uid) -> Value {
     let volumes = ["certs", "config", "logs", "tmp"].map(|purpose| format!("{purpose}-{}", digest(component, 4)));
     let mut spec = json!({
         "containers": [container(component, namespace, &volumes), container("token-minter", namespace, &volumes[..2])],
@@ -87,7 +87,7 @@ pub fn template(component: &str, namespace: &str, uid: Uid) -> Value {
 }
 
 /// A running pod from the owner's template.
-pub fn pod(owner: &Value, suffix: &str, node: &str) -> Value {
+pub(crate) fn pod(owner: &Value, suffix: &str, node: &str) -> Value {
     let [namespace, owner_name] = ["namespace", "name"].map(|key| owner["metadata"][key].as_str().unwrap());
     let name = format!("{owner_name}-{suffix}");
     let mut pod = owner["spec"]["template"].clone();

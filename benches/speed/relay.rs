@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 /// The URL of a relay that holds back all that clients send, TLS handshakes too, for this long.
-pub fn start(server: &str, delay: Duration) -> String {
+pub(crate) fn start(server: &str, delay: Duration) -> String {
     let address = server.trim_start_matches("https://").to_owned();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("https://{}", listener.local_addr().unwrap());

@@ -74,7 +74,8 @@ fn cause(cluster: &Cluster, findings: &[&Finding]) -> Option<TestCase> {
         let subjects = some_lines(findings.iter().map(|finding| &finding.subject), MAX_SUBJECTS);
         text.extend(subjects.iter().map(|subject| format!("  {subject}")));
     }
-    let message = format!("{}{}", phrases::extent(findings), prefixed("; ", &phrases::changes(findings.iter().copied())));
+    let message =
+        format!("{}{}", phrases::extent(findings), prefixed("; ", &phrases::changes(findings.iter().copied())));
     let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
     status.set_type(findings.iter().map(|finding| finding.severity).max()?.name());
     status.set_message(legal(&message)).set_description(lines(&text));

@@ -27,7 +27,7 @@ const FLAGS: [&str; 6] = [
 /// Browsers side by side starve each other on a small machine.
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
-pub struct Page {
+pub(crate) struct Page {
     pub tab: Arc<Tab>,
     pub url: String,
     /// Requests for anything but the file, console messages and exceptions.
@@ -38,13 +38,13 @@ pub struct Page {
 }
 
 impl Page {
-    pub fn open(report: &Value) -> Self {
+    pub(crate) fn open(report: &Value) -> Self {
         let page = Self::blank(report);
         page.visit("");
         page
     }
 
-    pub fn without_scripts(report: &Value) -> Self {
+    pub(crate) fn without_scripts(report: &Value) -> Self {
         let page = Self::blank(report);
         page.tab.call_method(Emulation::SetScriptExecutionDisabled { value: true }).unwrap();
         page.tab.navigate_to(&page.url).unwrap().wait_until_navigated().unwrap();
@@ -52,7 +52,7 @@ impl Page {
     }
 
     /// Loads the page anew, and waits for its script.
-    pub fn visit(&self, fragment: &str) {
+    pub(crate) fn visit(&self, fragment: &str) {
         for url in ["about:blank", &format!("{}{fragment}", self.url)] {
             self.tab.navigate_to(url).unwrap().wait_until_navigated().unwrap();
         }
@@ -96,25 +96,25 @@ impl Page {
 
     /// The value of an expression, once it has one.
     #[track_caller]
-    pub fn value(&self, expression: &str) -> Value {
+    pub(crate) fn value(&self, expression: &str) -> Value {
         let result =
             self.tab.evaluate(&format!("(async () => JSON.stringify(await ({expression}) ?? null))()"), true).unwrap();
         let text = result.value.unwrap_or_else(|| panic!("{expression}: {:?}", result.description));
         serde_json::from_str(text.as_str().unwrap()).unwrap()
     }
 
-    pub fn wait_for(&self, condition: &str) {
+    pub(crate) fn wait_for(&self, condition: &str) {
         wait_until(condition, || self.value(condition) == true);
     }
 
     /// The text of each visible element that matches.
-    pub fn texts(&self, selector: &str) -> Vec<String> {
+    pub(crate) fn texts(&self, selector: &str) -> Vec<String> {
         let all = format!("[...document.querySelectorAll({})]", json!(selector));
         parameters(self.value(&format!("{all}.filter(each => each.checkVisibility()).map(each => each.textContent)")))
     }
 
     /// The library's own `click` waits for a callback, which never comes with scripts off.
-    pub fn click(&self, selector: &str) {
+    pub(crate) fn click(&self, selector: &str) {
         let element = format!("document.querySelector({})", json!(selector));
         let area =
             self.value(&format!("({element}.scrollIntoView({{block: 'center'}}), {element}.getBoundingClientRect())"));
@@ -122,17 +122,17 @@ impl Page {
         self.tab.click_point(Point { x, y }).unwrap();
     }
 
-    pub fn type_into(&self, name: &str, text: &str) {
+    pub(crate) fn type_into(&self, name: &str, text: &str) {
         self.tab.find_element(&format!("[name={name}]")).unwrap().focus().unwrap();
         self.tab.type_str(text).unwrap();
     }
 
-    pub fn clear_filters(&self) {
+    pub(crate) fn clear_filters(&self) {
         self.click("[type=reset]");
         self.wait_for("!document.querySelector('#grids').hidden");
     }
 
-    pub fn allow_clipboard(&self, setting: &str) {
+    pub(crate) fn allow_clipboard(&self, setting: &str) {
         self.tab.call_method(Emulation::SetFocusEmulationEnabled { enabled: true }).unwrap();
         for name in ["clipboard-read", "clipboard-write"] {
             let permission = json!({"permission": {"name": name}, "setting": setting});
@@ -140,7 +140,7 @@ impl Page {
         }
     }
 
-    pub fn mishaps(&self) -> Vec<String> {
+    pub(crate) fn mishaps(&self) -> Vec<String> {
         std::mem::take(&mut self.mishaps.lock().unwrap())
     }
 }
@@ -153,6 +153,6 @@ impl Drop for Page {
 }
 
 /// The protocol's types have many optional fields and no default.
-pub fn parameters<T: DeserializeOwned>(fields: Value) -> T {
+pub(crate) fn parameters<T: DeserializeOwned>(fields: Value) -> T {
     serde_json::from_value(fields).unwrap()
 }

@@ -6,23 +6,23 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use testbed::{Run, command, samples};
 
-pub struct Workdir(TempDir);
+pub(crate) struct Workdir(TempDir);
 
 impl Workdir {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self(TempDir::new().unwrap())
     }
 
-    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
+    pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
         fs::write(self.0.path().join(name), content).unwrap();
         self
     }
 
-    pub fn bytes(&self, name: &str) -> Vec<u8> {
+    pub(crate) fn bytes(&self, name: &str) -> Vec<u8> {
         fs::read(self.0.path().join(name)).unwrap()
     }
 
-    pub fn files(&self) -> Vec<String> {
+    pub(crate) fn files(&self) -> Vec<String> {
         let mut names: Vec<_> =
             self.0.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
@@ -30,11 +30,11 @@ impl Workdir {
     }
 
     /// The word `DEMO` stands for the demo cluster's folder.
-    pub fn run(&self, line: &str) -> Run {
+    pub(crate) fn run(&self, line: &str) -> Run {
         self.run_with_key(line, "")
     }
 
-    pub fn run_with_key(&self, line: &str, key: &str) -> Run {
+    pub(crate) fn run_with_key(&self, line: &str, key: &str) -> Run {
         let words = line.split_whitespace().map(|word| if word == "DEMO" { samples("demo") } else { word.into() });
         command(words).current_dir(self.0.path()).env("CLUSTER_AUDIT_REDACT_KEY", key).output().unwrap().into()
     }
@@ -42,7 +42,7 @@ impl Workdir {
 
 /// A cluster with this uid, captured on this day of December 2026, in which each `namespace/name` is a Deployment. One
 /// whose name starts with `pinned` is a `node-pinned` finding.
-pub fn cluster(uid: &str, day: u8, deployments: &[&str]) -> String {
+pub(crate) fn cluster(uid: &str, day: u8, deployments: &[&str]) -> String {
     let deployment = |path: &&str| {
         let (namespace, name) = path.split_once('/').unwrap();
         let spec = if name.starts_with("pinned") { json!({"nodeName": "worker-1"}) } else { json!({}) };
@@ -57,7 +57,7 @@ pub fn cluster(uid: &str, day: u8, deployments: &[&str]) -> String {
 }
 
 /// Each finding of a list, as its subject's name followed by the given fields.
-pub fn listed(report: &Value, list: &str, fields: &[&str]) -> Vec<String> {
+pub(crate) fn listed(report: &Value, list: &str, fields: &[&str]) -> Vec<String> {
     let row = |finding: &Value| {
         let values = fields.iter().map(|field| &finding[field]);
         [&finding["subject"]["name"]].into_iter().chain(values).filter_map(Value::as_str).collect::<Vec<_>>().join(" ")
@@ -67,7 +67,7 @@ pub fn listed(report: &Value, list: &str, fields: &[&str]) -> Vec<String> {
 
 /// Asserts exit 2 with nothing on standard output, and a message that has these words.
 #[track_caller]
-pub fn assert_refused(run: Run, words: &str) {
+pub(crate) fn assert_refused(run: Run, words: &str) {
     let run = run.exits(2);
     assert!(run.stdout.is_empty() && run.stderr.contains(words), "{run:?}");
 }

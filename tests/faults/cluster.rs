@@ -7,16 +7,16 @@ use testbed::Run;
 
 use crate::server::{Reply, Request};
 
-pub const PODS: &str = "/api/v1/pods";
+pub(crate) const PODS: &str = "/api/v1/pods";
 const PAGE_SIZE: usize = 2;
 const GROUPS: [&str; 2] = ["apps", "batch"];
 
 /// One check that reads pods, and one that does not.
-pub fn scan() -> Command {
+pub(crate) fn scan() -> Command {
     testbed::command(["scan", "-o", "json", "--check", "uid-missing,pv-recycle-deprecated"])
 }
 
-pub fn pod(name: &str) -> Value {
+pub(crate) fn pod(name: &str) -> Value {
     let labels = json!({"hypershift.openshift.io/hosted-control-plane": "hosted"});
     json!({
         "metadata": {"name": name, "namespace": "hosted", "labels": labels},
@@ -25,12 +25,12 @@ pub fn pod(name: &str) -> Value {
     })
 }
 
-pub fn page(items: &[Value], next: &str) -> Reply {
+pub(crate) fn page(items: &[Value], next: &str) -> Reply {
     Reply::json(&json!({"kind": "List", "metadata": {"continue": next}, "items": items}))
 }
 
 /// The answer to `/apis`: the built-in groups and these others, each given as `group/version`.
-pub fn groups(others: &[&str]) -> Reply {
+pub(crate) fn groups(others: &[&str]) -> Reply {
     let built_in = GROUPS.map(|group| format!("{group}/v1"));
     let group = |api_version: &str| {
         let (name, version) = api_version.split_once('/').unwrap();
@@ -41,7 +41,7 @@ pub fn groups(others: &[&str]) -> Reply {
 }
 
 /// What a healthy server says. Its continue token is the place of the next item.
-pub fn answer(request: &Request) -> Reply {
+pub(crate) fn answer(request: &Request) -> Reply {
     let items = match request.path.as_str() {
         "/version" => return Reply::json(&json!({"gitVersion": "v1.34.3"})),
         "/apis" => return groups(&[]),
@@ -62,7 +62,7 @@ pub fn answer(request: &Request) -> Reply {
 const VOLUME_FINDING: &str = "pv-recycle-deprecated PersistentVolume /old";
 
 #[track_caller]
-pub fn assert_exact(run: Run) {
+pub(crate) fn assert_exact(run: Run) {
     let run = run.exits(0);
     let pods = ["a", "b", "c", "d", "e"].map(|name| format!("uid-missing Pod hosted/{name}"));
     assert_eq!(run.rows(), [&[VOLUME_FINDING.to_owned()], &pods[..]].concat());
@@ -71,7 +71,7 @@ pub fn assert_exact(run: Run) {
 
 /// The pods could not be read for this cause, and the other check is still reported.
 #[track_caller]
-pub fn assert_incomplete(run: Run, cause: &str) {
+pub(crate) fn assert_incomplete(run: Run, cause: &str) {
     let run = run.exits(3);
     let (status, reason) = run.status("uid-missing");
     assert_eq!(status, "incomplete");
@@ -82,7 +82,7 @@ pub fn assert_incomplete(run: Run, cause: &str) {
 
 /// Nothing was audited, and one line says why.
 #[track_caller]
-pub fn assert_refused(run: Run, cause: &str) {
+pub(crate) fn assert_refused(run: Run, cause: &str) {
     let run = run.exits(2);
     assert!(run.stdout.is_empty() && run.stderr.lines().count() == 1 && run.stderr.contains(cause), "{run:?}");
 }

@@ -12,13 +12,13 @@ use crate::cluster::{assert_exact, assert_refused};
 use crate::server::{Api, Reply, Request, TOKEN, read_request, run};
 
 /// An HTTP proxy that tunnels to one server, whichever is asked for.
-pub struct Proxy {
+pub(crate) struct Proxy {
     pub url: String,
     log: Arc<Mutex<Vec<Request>>>,
 }
 
 impl Proxy {
-    pub fn to(api: &Api) -> Self {
+    pub(crate) fn to(api: &Api) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let proxy = Self { url: format!("http://{}", listener.local_addr().unwrap()), log: Arc::default() };
         let (log, port) = (Arc::clone(&proxy.log), api.port);

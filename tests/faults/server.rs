@@ -19,10 +19,10 @@ use testbed::{Authority, Run};
 
 use crate::cluster;
 
-pub const TOKEN: &str = "sha256~planted-token";
+pub(crate) const TOKEN: &str = "sha256~planted-token";
 
 #[derive(Clone, Debug)]
-pub struct Request {
+pub(crate) struct Request {
     pub method: String,
     pub path: String,
     pub query: BTreeMap<String, String>,
@@ -34,7 +34,7 @@ pub struct Request {
     pub time: Instant,
 }
 
-pub struct Reply {
+pub(crate) struct Reply {
     pub code: u16,
     pub headers: Vec<(&'static str, String)>,
     pub body: Vec<u8>,
@@ -42,7 +42,7 @@ pub struct Reply {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Delivery {
+pub(crate) enum Delivery {
     Whole,
     /// In ten parts, with a pause after each.
     Slowly(Duration),
@@ -55,28 +55,28 @@ pub enum Delivery {
 }
 
 impl Reply {
-    pub fn new(code: u16, media: &str, body: impl Into<Vec<u8>>) -> Self {
+    pub(crate) fn new(code: u16, media: &str, body: impl Into<Vec<u8>>) -> Self {
         Self { code, headers: vec![("Content-Type", media.into())], body: body.into(), delivery: Delivery::Whole }
     }
 
-    pub fn json(body: &Value) -> Self {
+    pub(crate) fn json(body: &Value) -> Self {
         Self::new(200, "application/json", body.to_string())
     }
 
-    pub fn status(code: u16, message: &str) -> Self {
+    pub(crate) fn status(code: u16, message: &str) -> Self {
         Self { code, ..Self::json(&json!({"kind": "Status", "metadata": {}, "message": message, "code": code})) }
     }
 
-    pub fn forbidden() -> Self {
+    pub(crate) fn forbidden() -> Self {
         Self::status(403, r#"forbidden: User "auditor" cannot list resource"#)
     }
 
-    pub fn header(mut self, name: &'static str, value: &str) -> Self {
+    pub(crate) fn header(mut self, name: &'static str, value: &str) -> Self {
         self.headers.push((name, value.into()));
         self
     }
 
-    pub fn delivered(self, delivery: Delivery) -> Self {
+    pub(crate) fn delivered(self, delivery: Delivery) -> Self {
         Self { delivery, ..self }
     }
 }
@@ -84,7 +84,7 @@ impl Reply {
 type Script = dyn Fn(&Request) -> Option<Reply> + Send + Sync;
 
 /// When dropped, it asserts what must hold of every request.
-pub struct Api {
+pub(crate) struct Api {
     pub port: u16,
     pub authority: Authority,
     pub folder: TempDir,
@@ -92,16 +92,16 @@ pub struct Api {
 }
 
 impl Api {
-    pub fn healthy() -> Self {
+    pub(crate) fn healthy() -> Self {
         Self::start(|_| None)
     }
 
     /// With a script for the list of pods alone.
-    pub fn with_pods(script: impl Fn(&Request) -> Option<Reply> + Send + Sync + 'static) -> Self {
+    pub(crate) fn with_pods(script: impl Fn(&Request) -> Option<Reply> + Send + Sync + 'static) -> Self {
         Self::start(move |request| (request.path == cluster::PODS).then(|| script(request)).flatten())
     }
 
-    pub fn start(script: impl Fn(&Request) -> Option<Reply> + Send + Sync + 'static) -> Self {
+    pub(crate) fn start(script: impl Fn(&Request) -> Option<Reply> + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = listener.local_addr().unwrap().port();
         let api = Self { port, authority: Authority::generate(), folder: TempDir::new().unwrap(), log: Arc::default() };
@@ -117,34 +117,34 @@ impl Api {
         api
     }
 
-    pub fn write(&self, name: &str, text: &str) -> PathBuf {
+    pub(crate) fn write(&self, name: &str, text: &str) -> PathBuf {
         let path = self.folder.path().join(name);
         fs::write(&path, text).unwrap();
         path
     }
 
     /// Its entry in a kubeconfig.
-    pub fn cluster(&self) -> Value {
+    pub(crate) fn cluster(&self) -> Value {
         let server = format!("https://127.0.0.1:{}", self.port);
         json!({"server": server, "certificate-authority": self.folder.path().join("ca.crt")})
     }
 
     /// A scan through a kubeconfig in this server's folder.
-    pub fn command(&self, cluster: &Value, user: &Value) -> Command {
+    pub(crate) fn command(&self, cluster: &Value, user: &Value) -> Command {
         let mut command = cluster::scan();
         command.env("KUBECONFIG", self.write("kubeconfig", &testbed::kubeconfig("test", cluster, user).to_string()));
         command
     }
 
-    pub fn scan(&self, args: &[&str]) -> Run {
+    pub(crate) fn scan(&self, args: &[&str]) -> Run {
         run(self.command(&self.cluster(), &json!({"token": TOKEN})).args(args))
     }
 
-    pub fn requests(&self) -> Vec<Request> {
+    pub(crate) fn requests(&self) -> Vec<Request> {
         self.log.lock().unwrap().clone()
     }
 
-    pub fn requests_for(&self, path: &str) -> Vec<Request> {
+    pub(crate) fn requests_for(&self, path: &str) -> Vec<Request> {
         self.requests().into_iter().filter(|request| request.path == path).collect()
     }
 }
@@ -160,7 +160,7 @@ impl Drop for Api {
 }
 
 /// Runs the command, which must not show the token, whatever else happens.
-pub fn run(command: &mut Command) -> Run {
+pub(crate) fn run(command: &mut Command) -> Run {
     let run = Run::from(command.output().unwrap());
     assert!(!run.stdout.contains(TOKEN) && !run.stderr.contains(TOKEN), "{run:?}");
     run
@@ -219,7 +219,7 @@ fn serve(mut stream: Stream, log: &Mutex<Vec<Request>>, script: &Script) -> io::
 }
 
 /// `None` once the client has left.
-pub fn read_request(stream: &mut impl BufRead) -> Option<Request> {
+pub(crate) fn read_request(stream: &mut impl BufRead) -> Option<Request> {
     let mut lines = stream.lines().map_while(Result::ok).take_while(|line| !line.is_empty());
     let first = lines.next()?;
     let (method, target) = first.rsplit_once(' ')?.0.split_once(' ')?;

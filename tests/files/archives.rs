@@ -10,7 +10,7 @@ use crate::support::{
     Folder, assert_refused, cluster, gzip, outcome, pod, pretty, scan, scan_stdin, texts, volume, yaml,
 };
 
-pub fn tar(files: &[(String, Vec<u8>)]) -> Vec<u8> {
+pub(crate) fn tar(files: &[(String, Vec<u8>)]) -> Vec<u8> {
     let mut archive = tar::Builder::new(Vec::new());
     for (path, content) in files {
         let mut header = tar::Header::new_gnu();
@@ -20,7 +20,7 @@ pub fn tar(files: &[(String, Vec<u8>)]) -> Vec<u8> {
     archive.into_inner().unwrap()
 }
 
-pub fn zip(files: &[(String, Vec<u8>)]) -> Vec<u8> {
+pub(crate) fn zip(files: &[(String, Vec<u8>)]) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (path, content) in files {
         archive.start_file(path.as_str(), SimpleFileOptions::default()).unwrap();
@@ -29,7 +29,7 @@ pub fn zip(files: &[(String, Vec<u8>)]) -> Vec<u8> {
     archive.finish().unwrap().into_inner()
 }
 
-pub fn xz(content: &[u8]) -> Vec<u8> {
+pub(crate) fn xz(content: &[u8]) -> Vec<u8> {
     let mut packer = XzWriter::new(Vec::new(), XzOptions::with_preset(0)).unwrap();
     packer.write_all(content).unwrap();
     packer.finish().unwrap()

@@ -19,7 +19,7 @@ const AWKWARD: &[&str] = &[
     "null",
 ];
 
-pub fn cluster(seed: u64) -> Vec<Value> {
+pub(crate) fn cluster(seed: u64) -> Vec<Value> {
     let mut rng = Rng::with_seed(seed);
     let mut objects = Vec::new();
     for index in 0..rng.usize(2..5) {

@@ -11,10 +11,10 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use testbed::Run;
 
-pub const PASSWORD: &str = "hunter2-planted";
+pub(crate) const PASSWORD: &str = "hunter2-planted";
 
 /// A stored object, in the core group.
-pub fn object(kind: &str, namespace: &str, name: &str) -> Value {
+pub(crate) fn object(kind: &str, namespace: &str, name: &str) -> Value {
     let mut metadata = json!({"name": name, "uid": format!("uid-{namespace}-{name}")});
     if !namespace.is_empty() {
         metadata["namespace"] = namespace.into();
@@ -22,12 +22,12 @@ pub fn object(kind: &str, namespace: &str, name: &str) -> Value {
     json!({"apiVersion": "v1", "kind": kind, "metadata": metadata})
 }
 
-pub fn pod(namespace: &str, name: &str) -> Value {
+pub(crate) fn pod(namespace: &str, name: &str) -> Value {
     with(object("Pod", namespace, name), json!({"spec": {"containers": [{"name": "main", "image": "app:1"}]}}))
 }
 
 /// It trips `pv-recycle-deprecated`.
-pub fn volume(name: &str) -> Value {
+pub(crate) fn volume(name: &str) -> Value {
     let spec = json!({
         "accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"}, "hostPath": {"path": "/srv"},
         "persistentVolumeReclaimPolicy": "Recycle",
@@ -36,7 +36,7 @@ pub fn volume(name: &str) -> Value {
 }
 
 /// The value with `extra` merged into it, at any depth.
-pub fn with(mut value: Value, extra: Value) -> Value {
+pub(crate) fn with(mut value: Value, extra: Value) -> Value {
     let Value::Object(fields) = extra else { return extra };
     for (key, field) in fields {
         value[&key] = with(value[&key].take(), field);
@@ -44,68 +44,68 @@ pub fn with(mut value: Value, extra: Value) -> Value {
     value
 }
 
-pub fn without_type(mut object: Value) -> Value {
+pub(crate) fn without_type(mut object: Value) -> Value {
     object.as_object_mut().unwrap().retain(|key, _| key != "kind" && key != "apiVersion");
     object
 }
 
 /// Its keys are in kubectl's order, which puts `kind` after `items`.
-pub fn list(kind: &str, items: &[Value]) -> Value {
+pub(crate) fn list(kind: &str, items: &[Value]) -> Value {
     json!({"apiVersion": "v1", "items": items, "kind": kind, "metadata": {"resourceVersion": ""}})
 }
 
-pub fn pretty(value: &Value) -> String {
+pub(crate) fn pretty(value: &Value) -> String {
     format!("{value:#}\n")
 }
 
-pub fn yaml(value: &Value) -> String {
+pub(crate) fn yaml(value: &Value) -> String {
     yaml_serde::to_string(value).unwrap()
 }
 
-pub fn gzip(content: impl AsRef<[u8]>) -> Vec<u8> {
+pub(crate) fn gzip(content: impl AsRef<[u8]>) -> Vec<u8> {
     let mut packer = GzEncoder::new(Vec::new(), Compression::fast());
     packer.write_all(content.as_ref()).unwrap();
     packer.finish().unwrap()
 }
 
-pub fn gunzip(content: &[u8]) -> String {
+pub(crate) fn gunzip(content: &[u8]) -> String {
     let mut text = String::new();
     GzDecoder::new(content).read_to_string(&mut text).unwrap();
     text
 }
 
 /// Commands run in the folder, so paths are relative to it.
-pub struct Folder(TempDir);
+pub(crate) struct Folder(TempDir);
 
 impl Folder {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self(TempDir::new().unwrap())
     }
 
-    pub fn with(self, path: &str, content: impl AsRef<[u8]>) -> Self {
+    pub(crate) fn with(self, path: &str, content: impl AsRef<[u8]>) -> Self {
         std::fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
         std::fs::write(self.path(path), content).unwrap();
         self
     }
 
-    pub fn path(&self, path: &str) -> PathBuf {
+    pub(crate) fn path(&self, path: &str) -> PathBuf {
         self.0.path().join(path)
     }
 
-    pub fn read(&self, path: &str) -> Vec<u8> {
+    pub(crate) fn read(&self, path: &str) -> Vec<u8> {
         std::fs::read(self.path(path)).unwrap()
     }
 
-    pub fn run(&self, args: &[&str]) -> Run {
+    pub(crate) fn run(&self, args: &[&str]) -> Run {
         testbed::command(args).current_dir(&self.0).output().unwrap().into()
     }
 
-    pub fn scan(&self, args: &[&str]) -> Run {
+    pub(crate) fn scan(&self, args: &[&str]) -> Run {
         self.run(&[&["scan", "-o", "json"], args].concat())
     }
 
     /// For each kind: `whole`, or the namespaces in which every object was read.
-    pub fn coverage<const N: usize>(&self, path: &str, kinds: [&str; N]) -> [String; N] {
+    pub(crate) fn coverage<const N: usize>(&self, path: &str, kinds: [&str; N]) -> [String; N] {
         self.run(&["snapshot", ".snapshot", path]);
         let header: Value = serde_json::from_str(gunzip(&self.read(".snapshot")).lines().nth(1).unwrap()).unwrap();
         kinds.map(|kind| match &header["coverage"]["kinds"][kind] {
@@ -116,11 +116,11 @@ impl Folder {
 }
 
 /// Scans one file.
-pub fn scan(name: &str, content: impl AsRef<[u8]>) -> Run {
+pub(crate) fn scan(name: &str, content: impl AsRef<[u8]>) -> Run {
     Folder::new().with(name, content).scan(&["--cluster-name", "test", name])
 }
 
-pub fn scan_stdin(content: &[u8]) -> Run {
+pub(crate) fn scan_stdin(content: &[u8]) -> Run {
     let mut command = testbed::command(["scan", "-o", "json", "-"]);
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(content).unwrap();
@@ -128,23 +128,23 @@ pub fn scan_stdin(content: &[u8]) -> Run {
 }
 
 /// A field of the report's first cluster.
-pub fn cluster(run: &Run, field: &str) -> Value {
+pub(crate) fn cluster(run: &Run, field: &str) -> Value {
     run.report()["clusters"][0][field].take()
 }
 
 /// The objects that were read and the findings, from a scan that must be complete.
 #[track_caller]
-pub fn outcome(run: Run) -> (Value, Value) {
+pub(crate) fn outcome(run: Run) -> (Value, Value) {
     let run = run.exits(0);
     (cluster(&run, "objects"), run.report()["findings"].take())
 }
 
-pub fn texts(array: &Value) -> Vec<&str> {
+pub(crate) fn texts(array: &Value) -> Vec<&str> {
     array.as_array().into_iter().flatten().filter_map(Value::as_str).collect()
 }
 
 #[track_caller]
-pub fn assert_refused(run: Run, words: &str) {
+pub(crate) fn assert_refused(run: Run, words: &str) {
     let run = run.exits(2);
     assert!(run.stderr.contains(words) && run.stderr.lines().count() == 1, "{}", run.stderr);
 }

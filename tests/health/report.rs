@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-pub fn findings(report: &Value) -> &[Value] {
+pub(crate) fn findings(report: &Value) -> &[Value] {
     report["findings"].as_array().unwrap()
 }
 
 /// Each finding as `check name`, followed by ` <- check name` for its cause; sorted.
-pub fn links(report: &Value) -> Vec<String> {
+pub(crate) fn links(report: &Value) -> Vec<String> {
     let name = |finding: &Value| {
         format!("{} {}", finding["check"].as_str().unwrap(), finding["subject"]["name"].as_str().unwrap())
     };
@@ -21,7 +21,7 @@ pub fn links(report: &Value) -> Vec<String> {
 }
 
 /// The lines of a text that are not empty, trimmed and sorted.
-pub fn lines(text: &str) -> Vec<&str> {
+pub(crate) fn lines(text: &str) -> Vec<&str> {
     let mut lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
     lines.sort_unstable();
     lines

@@ -9,12 +9,12 @@ use testbed::ControlPlane;
 
 use crate::report::{lines, links};
 
-pub fn minutes_ago(minutes: i64) -> String {
+pub(crate) fn minutes_ago(minutes: i64) -> String {
     (Timestamp::now() - minutes.minutes()).strftime("%FT%TZ").to_string()
 }
 
 /// A ready node with the label `pool`.
-pub fn node(name: &str, pool: &str) -> Value {
+pub(crate) fn node(name: &str, pool: &str) -> Value {
     let room = json!({"cpu": "4", "memory": "16Gi", "pods": "110"});
     let ready = json!({"type": "Ready", "status": "True", "lastHeartbeatTime": minutes_ago(0)});
     json!({
@@ -24,7 +24,7 @@ pub fn node(name: &str, pool: &str) -> Value {
 }
 
 /// A workload with one pod in the pool `main`. Its image tells [`play_kubelets`] what becomes of the pod.
-pub fn workload(kind: &str, namespace: &str, name: &str, image: &str) -> Value {
+pub(crate) fn workload(kind: &str, namespace: &str, name: &str, image: &str) -> Value {
     let spec = json!({"nodeSelector": {"pool": "main"}, "containers": [{"name": "app", "image": image}]});
     let template = json!({"metadata": {"labels": {"app": name}}, "spec": spec});
     json!({
@@ -34,7 +34,7 @@ pub fn workload(kind: &str, namespace: &str, name: &str, image: &str) -> Value {
 }
 
 /// Selects the workload of its name.
-pub fn service(namespace: &str, name: &str) -> Value {
+pub(crate) fn service(namespace: &str, name: &str) -> Value {
     json!({
         "apiVersion": "v1", "kind": "Service", "metadata": {"namespace": namespace, "name": name},
         "spec": {"selector": {"app": name}, "ports": [{"port": 443}]},
@@ -42,7 +42,7 @@ pub fn service(namespace: &str, name: &str) -> Value {
 }
 
 /// Sends everything to the Service `backend`.
-pub fn ingress(namespace: &str, name: &str, backend: &str) -> Value {
+pub(crate) fn ingress(namespace: &str, name: &str, backend: &str) -> Value {
     json!({
         "apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "metadata": {"namespace": namespace, "name": name},
         "spec": {"defaultBackend": {"service": {"name": backend, "port": {"number": 443}}}},
@@ -50,7 +50,7 @@ pub fn ingress(namespace: &str, name: &str, backend: &str) -> Value {
 }
 
 /// Fails closed on new objects of a resource in the namespace `guarded`. Its Service is in `default`.
-pub fn webhook(name: &str, service: &str, resource: &str) -> Value {
+pub(crate) fn webhook(name: &str, service: &str, resource: &str) -> Value {
     let rule = json!({"operations": ["CREATE"], "apiGroups": [""], "apiVersions": ["v1"], "resources": [resource]});
     let webhook = json!({
         "name": format!("{name}.example.com"), "rules": [rule], "sideEffects": "None", "admissionReviewVersions": ["v1"],
@@ -64,7 +64,7 @@ pub fn webhook(name: &str, service: &str, resource: &str) -> Value {
 }
 
 /// Gives each newly bound pod the status that a kubelet would report for its image, as of 20 minutes ago.
-pub fn play_kubelets(plane: &ControlPlane) {
+pub(crate) fn play_kubelets(plane: &ControlPlane) {
     let pods = plane.get("/api/v1/pods");
     let is_new = |pod: &&Value| pod["spec"]["nodeName"].is_string() && pod["status"]["podIP"].is_null();
     let report =
@@ -99,7 +99,7 @@ fn status(pod: &Value) -> Value {
 
 /// Plays the kubelets until the controllers have settled on the expected findings and links, and gives that report.
 #[track_caller]
-pub fn settle(plane: &ControlPlane, scan: impl Fn() -> Value, expected: &str) -> Value {
+pub(crate) fn settle(plane: &ControlPlane, scan: impl Fn() -> Value, expected: &str) -> Value {
     let deadline = Timestamp::now() + 2.minutes();
     loop {
         play_kubelets(plane);
@@ -113,7 +113,7 @@ pub fn settle(plane: &ControlPlane, scan: impl Fn() -> Value, expected: &str) ->
 }
 
 /// Plays the kubelets until a workload has a ready pod.
-pub fn await_ready(plane: &ControlPlane, workload: &Value) {
+pub(crate) fn await_ready(plane: &ControlPlane, workload: &Value) {
     let [kind, namespace, name] =
         [&workload["kind"], &workload["metadata"]["namespace"], &workload["metadata"]["name"]]
             .map(|text| text.as_str().unwrap().to_lowercase());
@@ -125,7 +125,7 @@ pub fn await_ready(plane: &ControlPlane, workload: &Value) {
 }
 
 /// Waits until the API server has heard of a [`webhook`] on pods, and the namespace `guarded` has its account.
-pub fn await_refusal(plane: &ControlPlane) {
+pub(crate) fn await_refusal(plane: &ControlPlane) {
     let spec = &workload("Deployment", "guarded", "probe", "good")["spec"]["template"]["spec"];
     let pod = [
         json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"namespace": "guarded", "name": "probe"}, "spec": spec}),

@@ -7,7 +7,7 @@ use askama::Template;
 use super::MAX_LINES;
 use crate::render::overview;
 use crate::report::{Report, Status};
-use crate::text::{count};
+use crate::text::count;
 
 #[derive(Template)]
 #[template(path = "check_status.jinja")]

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use askama::filters::Escaper;
 
-use crate::text::{printable};
+use crate::text::printable;
 
 /// askama's own lets control characters through.
 #[derive(Clone, Copy)]

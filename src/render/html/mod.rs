@@ -24,7 +24,7 @@ use super::ticket::{Markup, Tickets};
 use super::uids::{matrices, verdict as uid_verdict};
 use super::{overview, phrases};
 use crate::report::{Group, Report, Status};
-use crate::text::{count};
+use crate::text::count;
 
 const STYLE: &str = include_str!("../../../templates/report.css");
 const SCRIPT: &str = include_str!("../../../templates/report.js");

@@ -77,7 +77,8 @@ fn heading(writer: &mut Writer, report: &Report) {
 fn causes(writer: &mut Writer, report: &Report, groups: &[Group<'_>]) {
     let shown = &groups[..groups.len().min(MAX_ROWS)];
     let headlines = shown.iter().map(phrases::headline).collect_vec();
-    let severities = shown.iter().map(|group| [group.severity.to_string(), phrases::group_changes(group)]).collect_vec();
+    let severities =
+        shown.iter().map(|group| [group.severity.to_string(), phrases::group_changes(group)]).collect_vec();
     let longest = |words: &mut dyn Iterator<Item = &str>| words.map(display_width).max().unwrap_or_default();
     let leading = longest(&mut severities.iter().flatten().map(String::as_str).chain(["SEVERITY"])) + "  COUNT  ".len();
     let room = usize::from(writer.width).saturating_sub(leading);

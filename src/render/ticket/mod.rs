@@ -41,7 +41,12 @@ impl<'a> Tickets<'a> {
     pub fn all(&self, markup: Markup) -> String {
         let groups = self.report.groups();
         let entry = |group: &Group<'_>| {
-            format!("{}: {} ({})", group.severity, phrases::headline(group), phrases::subject_or_extent(self.report, group))
+            format!(
+                "{}: {} ({})",
+                group.severity,
+                phrases::headline(group),
+                phrases::subject_or_extent(self.report, group)
+            )
         };
         let index = groups.iter().take(MAX_SECTIONS).map(entry).collect_vec();
         let attempt = |(sections, most)| {
