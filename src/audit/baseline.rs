@@ -10,13 +10,13 @@ use super::merge::add_names;
 use super::recheck::Recheck;
 use crate::report::{Change, Cluster, Finding, Report};
 
-pub struct Baseline {
+pub(crate) struct Baseline {
     pub path: PathBuf,
     /// `None` on the first night, on which everything is new.
     pub report: Option<Report>,
 }
 
-pub fn compare(report: &mut Report, baseline: Option<Report>) -> Result<()> {
+pub(crate) fn compare(report: &mut Report, baseline: Option<Report>) -> Result<()> {
     let mut baseline = baseline.unwrap_or_else(|| Report { redaction: report.redaction.clone(), ..Report::default() });
     match (&report.redaction, &baseline.redaction) {
         (now, before) if now == before => {}

@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use crate::report::{Finding, Report};
 
 /// A finding, with the ids of the findings that would explain it, best first.
-pub struct Candidate {
+pub(crate) struct Candidate {
     pub finding: Finding,
     pub causes: Vec<String>,
 }
 
 /// Sets `caused_by`.
-pub fn link(candidates: Vec<Candidate>) -> Vec<Finding> {
+pub(crate) fn link(candidates: Vec<Candidate>) -> Vec<Finding> {
     let positions: HashMap<_, _> =
         candidates.iter().enumerate().map(|(position, each)| (each.finding.id.as_str(), position)).collect();
     let mut cause_of: Vec<Option<usize>> = vec![None; candidates.len()];
@@ -29,14 +29,14 @@ pub fn link(candidates: Vec<Candidate>) -> Vec<Finding> {
 }
 
 /// A saved report was ranked by symptoms that may now be waived or left out.
-pub fn undo_ranking(report: &mut Report) {
+pub(crate) fn undo_ranking(report: &mut Report) {
     for finding in report.findings.iter_mut().chain(&mut report.waived) {
         finding.severity = finding.own_severity.take().unwrap_or(finding.severity);
     }
 }
 
 /// Raises each cause to the severity of its worst symptom.
-pub fn rank(findings: &mut [Finding]) {
+pub(crate) fn rank(findings: &mut [Finding]) {
     let positions: HashMap<_, _> = findings.iter().enumerate().map(|(position, each)| (&each.id, position)).collect();
     let cause_of: Vec<_> = findings.iter().map(|each| positions.get(each.caused_by.as_ref()?).copied()).collect();
     for symptom in 0..findings.len() {

@@ -13,7 +13,7 @@ use crate::report::{NodeGroup, PodUid, TaintCell, TaintMatrix, TaintRow, UidCell
 
 const EXAMPLE_NODES: usize = 3;
 
-pub fn uids(analysis: &Analysis<'_>, selection: &Selection, with_pods: bool) -> Option<UidMatrix> {
+pub(crate) fn uids(analysis: &Analysis<'_>, selection: &Selection, with_pods: bool) -> Option<UidMatrix> {
     let hosted = analysis.hosted();
     let mut matrix = UidMatrix::default();
     let mut layouts = BTreeMap::new();
@@ -55,7 +55,7 @@ fn cell<'a>(hosted: &HostedUids<'a>, plane: &HostedControlPlane<'a>, workload: &
     UidCell { workload: workload.to_owned(), uids, verdict }
 }
 
-pub fn taints(analysis: &Analysis<'_>, selection: &Selection) -> Option<TaintMatrix> {
+pub(crate) fn taints(analysis: &Analysis<'_>, selection: &Selection) -> Option<TaintMatrix> {
     let pools = analysis.taint_groups();
     // Groups that differ only in transient taints are one column.
     let mut columns: BTreeMap<Vec<String>, Vec<usize>> = BTreeMap::new();

@@ -11,7 +11,7 @@ use crate::report::{Cluster, Finding, Report, SCHEMA_VERSION};
 use crate::text::Class;
 
 /// Hidden findings are shown again.
-pub fn merge(reports: Vec<Report>) -> Result<Report> {
+pub(crate) fn merge(reports: Vec<Report>) -> Result<Report> {
     let (redaction, names) = (common_redaction(&reports), Some(BTreeMap::new()));
     let mut merged = Report { schema_version: SCHEMA_VERSION, redaction, names, ..Report::default() };
     let mut scans: Vec<Report> = Vec::new();
@@ -35,7 +35,7 @@ pub fn merge(reports: Vec<Report>) -> Result<Report> {
 }
 
 /// If a part lacks its names, the whole cannot be redacted.
-pub fn add_names(report: &mut Report, of_part: Option<BTreeMap<String, Class>>) {
+pub(crate) fn add_names(report: &mut Report, of_part: Option<BTreeMap<String, Class>>) {
     report.names = report.names.take().zip(of_part).map(|(known, more)| {
         let mut names = Names(known);
         names.extend(Names(more));

@@ -12,10 +12,10 @@ mod selection;
 mod status;
 
 use anyhow::{Context, Result, ensure};
-pub use baseline::Baseline;
+pub(crate) use baseline::Baseline;
 use itertools::Itertools;
-pub use overrides::{Overrides, Waiver};
-pub use selection::Selection;
+pub(crate) use overrides::{Overrides, Waiver};
+pub(crate) use selection::Selection;
 
 use crate::checks::{self, Check};
 use crate::diagnosis::Settings;
@@ -25,14 +25,14 @@ use crate::redact::{self, Key, Names};
 use crate::report::{About, Cluster, Finding, Report, Severity};
 use crate::source::Source;
 
-pub enum Input {
+pub(crate) enum Input {
     Clusters(Source),
     Reports(Vec<Report>),
 }
 
 /// All that the user's choices change in a report.
 #[derive(Default)]
-pub struct Pipeline {
+pub(crate) struct Pipeline {
     pub selection: Selection,
     pub settings: Settings,
     /// Whether the UID matrix lists every pod.
@@ -46,7 +46,7 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    pub fn run(self, input: Input) -> Result<Report> {
+    pub(crate) fn run(self, input: Input) -> Result<Report> {
         ensure!(
             self.baseline.is_none() || self.redaction_key.as_ref().is_none_or(|key| key.is_stable),
             "--redact with --baseline needs the same key in every run: set {}",

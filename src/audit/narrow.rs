@@ -8,7 +8,7 @@ use super::Selection;
 use crate::report::{Cluster, Report, Status};
 
 impl Selection {
-    pub fn narrow(&self, mut report: Report) -> Result<Report> {
+    pub(crate) fn narrow(&self, mut report: Report) -> Result<Report> {
         for findings in report.lists_mut() {
             findings.retain(|finding| self.includes_check(&finding.check) && self.includes(&finding.subject));
         }

@@ -12,14 +12,14 @@ use crate::report::{CheckId, Finding, Report, Severity, Waived, globs};
 use crate::text::{Class, Text, join, text};
 
 #[derive(Debug, Default)]
-pub struct Overrides {
+pub(crate) struct Overrides {
     /// Replaces the severity of a check's findings.
     pub severities: BTreeMap<CheckId, Severity>,
     pub waivers: Vec<Waiver>,
 }
 
 #[derive(Debug)]
-pub struct Waiver {
+pub(crate) struct Waiver {
     /// A glob for each of [`Waiver::FIELDS`]; a finding has to match those that are given.
     pub globs: [Option<String>; 5],
     pub waived: Waived,
@@ -48,7 +48,7 @@ impl Waiver {
 }
 
 impl Overrides {
-    pub fn apply(&self, report: &mut Report, today: Date) -> Result<()> {
+    pub(crate) fn apply(&self, report: &mut Report, today: Date) -> Result<()> {
         let mut index = WaiverIndex::new(&self.waivers)?;
         let mut is_used = vec![false; self.waivers.len()];
         // A saved report may have been waived already, by a waiver that has expired since.

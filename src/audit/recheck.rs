@@ -9,7 +9,7 @@ use crate::checks::{self, Check};
 use crate::model::Kind;
 use crate::report::{Cluster, Finding, Status, Subject};
 
-pub struct Recheck<'a> {
+pub(crate) struct Recheck<'a> {
     now: &'a Cluster,
     /// The same cluster in the baseline.
     before: &'a Cluster,
@@ -18,13 +18,13 @@ pub struct Recheck<'a> {
 }
 
 impl<'a> Recheck<'a> {
-    pub fn new(now: &'a Cluster, before: &'a Cluster) -> Result<Self> {
+    pub(crate) fn new(now: &'a Cluster, before: &'a Cluster) -> Result<Self> {
         let passed_over =
             now.checks.iter().flat_map(|check| check.passed_over.iter().map(|subject| (&*check.id, subject)));
         Ok(Self { now, before, selection: Selection::of(&now.scope)?, passed_over: passed_over.collect() })
     }
 
-    pub fn covers(&self, finding: &Finding) -> bool {
+    pub(crate) fn covers(&self, finding: &Finding) -> bool {
         let Some(check) = checks::find(&finding.check) else { return false };
         // A comparison between namespaces takes the others too.
         let compared = finding.related.iter().filter(|other| other.as_ref().is(Kind::Namespace));

@@ -60,26 +60,18 @@ impl Pipeline {
 }
 
 fn candidate(origin: &Origin, check: &Check, draft: Draft) -> Candidate {
-    let Draft { subject, severity, cause, message, evidence, related, fix, verify, only_in_events, causes } = draft;
+    let Draft { finding, severity, causes } = draft;
     let id = |check: &str, subject: &Subject| {
         let name = origin.name_digests.get(&subject.name).unwrap_or(&subject.name);
         Finding::id_of(&origin.name, check, Ref { name, ..subject.as_ref() })
     };
     let finding = Finding {
-        id: id(&check.id, &subject),
-        name_digest: origin.name_digests.get(&subject.name).cloned(),
+        id: id(&check.id, &finding.subject),
+        name_digest: origin.name_digests.get(&finding.subject.name).cloned(),
         check: check.id.clone(),
         severity: severity.unwrap_or(check.severity),
         cluster: origin.name.clone(),
-        subject,
-        cause,
-        message,
-        evidence,
-        related,
-        fix,
-        verify,
-        only_in_events,
-        ..Finding::default()
+        ..finding
     };
     let causes = causes.iter().map(|(check, subject)| id(check, subject)).collect();
     Candidate { finding, causes }

@@ -10,7 +10,7 @@ use crate::report::{CheckId, Scope, Subject, globs};
 
 /// The default is everything.
 #[derive(Default)]
-pub struct Selection {
+pub(crate) struct Selection {
     chosen_checks: GlobSet,
     skipped_checks: GlobSet,
     scope: Scope,
@@ -20,7 +20,7 @@ pub struct Selection {
 
 impl Selection {
     /// No `chosen` glob means every check.
-    pub fn new(chosen: &[String], skipped: &[String], scope: Scope) -> Result<Self> {
+    pub(crate) fn new(chosen: &[String], skipped: &[String], scope: Scope) -> Result<Self> {
         for pattern in chosen.iter().chain(skipped) {
             let glob = globs([pattern])?;
             ensure!(
@@ -40,47 +40,47 @@ impl Selection {
     }
 
     /// Every check, in the namespaces that a report was asked for.
-    pub fn of(scope: &Scope) -> Result<Self> {
+    pub(crate) fn of(scope: &Scope) -> Result<Self> {
         Self::new(&[], &[], scope.clone())
     }
 
-    pub fn wanted(&self) -> Wanted {
+    pub(crate) fn wanted(&self) -> Wanted {
         Check::wanted_by(self.checks().filter(|check| self.can_report(check)))
     }
 
-    pub fn shows_uid_matrix(&self) -> bool {
+    pub(crate) fn shows_uid_matrix(&self) -> bool {
         self.checks().any(|check| check.id.starts_with("uid-"))
     }
 
-    pub fn shows_taint_matrix(&self) -> bool {
+    pub(crate) fn shows_taint_matrix(&self) -> bool {
         self.includes_check(&CheckId::DAEMONSET_UNTOLERATED)
     }
 
-    pub fn checks(&self) -> impl Iterator<Item = &'static Check> {
+    pub(crate) fn checks(&self) -> impl Iterator<Item = &'static Check> {
         checks::ALL.iter().filter(|check| self.includes_check(&check.id))
     }
 
-    pub fn includes_check(&self, id: &str) -> bool {
+    pub(crate) fn includes_check(&self, id: &str) -> bool {
         (self.chosen_checks.is_empty() || self.chosen_checks.is_match(id)) && !self.skipped_checks.is_match(id)
     }
 
     /// False if only namespaces are asked for, and the check's subjects are in none.
-    pub fn can_report(&self, check: &Check) -> bool {
+    pub(crate) fn can_report(&self, check: &Check) -> bool {
         let has_namespace = |kind: &Kind| kind.is_namespaced() || *kind == Kind::Namespace;
         self.namespaces.is_empty()
             || check.reads.needs.first().is_none_or(|subjects| subjects.iter().any(has_namespace))
     }
 
-    pub fn scope(&self) -> &Scope {
+    pub(crate) fn scope(&self) -> &Scope {
         &self.scope
     }
 
-    pub fn includes(&self, subject: &Subject) -> bool {
+    pub(crate) fn includes(&self, subject: &Subject) -> bool {
         self.includes_namespace(subject.effective_namespace())
     }
 
     /// The empty name stands for cluster-scoped objects, which naming any namespace leaves out.
-    pub fn includes_namespace(&self, name: &str) -> bool {
+    pub(crate) fn includes_namespace(&self, name: &str) -> bool {
         if name.is_empty() {
             return self.namespaces.is_empty();
         }

@@ -10,7 +10,7 @@ use crate::model::{Kind, Object};
 use crate::report::{CheckResult, Status};
 use crate::text::{Text, count, join, text};
 
-pub fn of(check: &Check, inventory: &Inventory, outcome: &Outcome) -> CheckResult {
+pub(crate) fn of(check: &Check, inventory: &Inventory, outcome: &Outcome) -> CheckResult {
     let failures = inventory.coverage.failed_reads(check.reads.kinds());
     let unmet = check.reads.needs.iter().find(|group| !group.iter().any(|kind| was_collected(inventory, *kind)));
     let (status, sentences) = match unmet {
@@ -34,7 +34,7 @@ pub fn of(check: &Check, inventory: &Inventory, outcome: &Outcome) -> CheckResul
     }
 }
 
-pub fn seen_only_in(inventory: &Inventory, wanted: &Wanted) -> BTreeMap<String, BTreeSet<String>> {
+pub(crate) fn seen_only_in(inventory: &Inventory, wanted: &Wanted) -> BTreeMap<String, BTreeSet<String>> {
     let partly_seen = |kind: &Kind| {
         let read = inventory.coverage.of(*kind);
         let with_objects = inventory.of_kind(*kind).iter().map(Object::effective_namespace).dedup();

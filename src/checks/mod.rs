@@ -12,10 +12,10 @@ mod storage;
 mod uid;
 mod workloads;
 
-pub use framework::{Check, Draft, Outcome};
+pub(crate) use framework::{Check, Draft, Outcome};
 
 /// Every check, in the order of the manual.
-pub const ALL: &[Check] = &[
+pub(crate) const ALL: &[Check] = &[
     uid::uid_duplicate::CHECK,
     uid::uid_missing::CHECK,
     uid::uid_mismatch::CHECK,
@@ -56,6 +56,6 @@ pub const ALL: &[Check] = &[
     platform::hostedcluster_degraded::CHECK,
 ];
 
-pub fn find(id: &str) -> Option<&'static Check> {
+pub(crate) fn find(id: &str) -> Option<&'static Check> {
     ALL.iter().find(|check| *check.id == *id)
 }

@@ -20,7 +20,7 @@ use crate::source::live::Connection;
 #[derive(Args, Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 #[command(next_help_heading = "Live clusters")]
-pub struct ConnectionArgs {
+pub(crate) struct ConnectionArgs {
     /// The kubeconfig to use, instead of $KUBECONFIG or ~/.kube/config
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub kubeconfig: Option<PathBuf>,
@@ -44,7 +44,7 @@ pub struct ConnectionArgs {
 #[derive(Args, Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 #[command(next_help_heading = "What to report")]
-pub struct ScopeArgs {
+pub(crate) struct ScopeArgs {
     /// Report only these namespaces; comparisons still use all that is readable (repeatable)
     #[arg(short = 'n', long = "namespace", value_name = "GLOB", value_delimiter = ',')]
     #[serde(rename = "namespace", deserialize_with = "glob_list")]
@@ -61,7 +61,7 @@ pub struct ScopeArgs {
 #[derive(Args, Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 #[command(next_help_heading = "What to report")]
-pub struct CheckArgs {
+pub(crate) struct CheckArgs {
     /// Run only these checks (repeatable or comma-separated)
     #[arg(long = "check", value_name = "GLOB", value_delimiter = ',')]
     #[serde(rename = "check", deserialize_with = "check_list")]
@@ -75,7 +75,7 @@ pub struct CheckArgs {
 #[derive(Args, Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 #[command(next_help_heading = "About the cluster")]
-pub struct ClusterArgs {
+pub(crate) struct ClusterArgs {
     /// The name in reports and ids [default: the cluster's own, else the kubeconfig's or the first PATH's]
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     #[serde(deserialize_with = "name")]
@@ -89,7 +89,7 @@ pub struct ClusterArgs {
 #[derive(Args, Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 #[command(next_help_heading = "About the cluster")]
-pub struct SettingsArgs {
+pub(crate) struct SettingsArgs {
     /// A node label that workloads must not select on (repeatable) [default: kubernetes.io/hostname]
     #[arg(long = "forbid-node-label", value_name = "KEY", value_delimiter = ',')]
     #[serde(rename = "forbid-node-label", deserialize_with = "list")]
@@ -109,7 +109,7 @@ pub struct SettingsArgs {
 #[derive(Args, Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 #[command(next_help_heading = "Output")]
-pub struct OutputArgs {
+pub(crate) struct OutputArgs {
     /// The format on standard output [default: table]
     #[arg(short = 'o', long = "output", value_name = "FORMAT")]
     #[serde(rename = "output")]
@@ -123,7 +123,7 @@ pub struct OutputArgs {
 #[derive(Args, Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 #[command(next_help_heading = "Output")]
-pub struct GateArgs {
+pub(crate) struct GateArgs {
     /// Hide findings below this severity
     #[arg(long, value_name = "SEVERITY")]
     pub min_severity: Option<Severity>,
@@ -137,7 +137,7 @@ pub struct GateArgs {
 
 #[derive(Args, Default, Deserialize)]
 #[serde(default)]
-pub struct RedactArgs {
+pub(crate) struct RedactArgs {
     /// Replace names and addresses with pseudonyms: random ones, or stable ones if CLUSTER_AUDIT_REDACT_KEY is set
     #[expect(clippy::doc_markdown, reason = "this is help text")]
     #[arg(long, help_heading = "Output")]
@@ -145,7 +145,7 @@ pub struct RedactArgs {
 }
 
 #[derive(Args)]
-pub struct SourceArgs {
+pub(crate) struct SourceArgs {
     /// Files, folders and archives to read as one cluster, or - for standard input. With none, the live cluster is read
     #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath, conflicts_with = "all_contexts")]
     pub paths: Vec<PathBuf>,
@@ -160,20 +160,20 @@ pub struct SourceArgs {
 }
 
 impl RedactArgs {
-    pub fn key(&self) -> Result<Option<Key>> {
+    pub(crate) fn key(&self) -> Result<Option<Key>> {
         self.redact.then(Key::obtain).transpose()
     }
 }
 
 impl SourceArgs {
-    pub fn source(&self) -> Source {
+    pub(crate) fn source(&self) -> Source {
         let connection = self.connection.connection(&self.scope.namespaces);
         Source { paths: self.paths.clone(), connection, cluster_name: self.cluster.cluster_name.clone() }
     }
 }
 
 impl ConnectionArgs {
-    pub fn connection(&self, namespaces: &[String]) -> Connection {
+    pub(crate) fn connection(&self, namespaces: &[String]) -> Connection {
         Connection {
             kubeconfig: self.kubeconfig.clone(),
             contexts: self.contexts.clone(),
@@ -186,7 +186,7 @@ impl ConnectionArgs {
 }
 
 impl CheckArgs {
-    pub fn selection(&self, scope: &ScopeArgs) -> Result<Selection> {
+    pub(crate) fn selection(&self, scope: &ScopeArgs) -> Result<Selection> {
         let scope =
             Scope { namespaces: scope.namespaces.clone(), excluded_namespaces: scope.excluded_namespaces.clone() };
         Selection::new(&self.chosen, &self.skipped, scope)
@@ -194,7 +194,7 @@ impl CheckArgs {
 }
 
 impl SettingsArgs {
-    pub fn settings(&self, cluster: &ClusterArgs) -> Result<Settings> {
+    pub(crate) fn settings(&self, cluster: &ClusterArgs) -> Result<Settings> {
         Ok(Settings {
             hosted_namespaces: globs(&cluster.hosted_namespaces)?,
             forbidden_node_labels: self.forbidden_node_labels.clone(),
@@ -206,7 +206,7 @@ impl SettingsArgs {
 }
 
 /// As kubectl reads it: `30s`, `1m30s`, or a bare number of seconds.
-pub fn duration(text: &str) -> Result<Duration, String> {
+pub(crate) fn duration(text: &str) -> Result<Duration, String> {
     let with_units = || Duration::try_from(text.parse::<jiff::SignedDuration>().ok()?).ok();
     text.parse().ok().map(Duration::from_secs).or_else(with_units).ok_or("write a time such as 30s or 2m".to_owned())
 }

@@ -23,7 +23,7 @@ use crate::report::{Scope, Severity, Waived};
 const MAX_FILE: u64 = 8;
 
 #[derive(Default)]
-pub struct Config {
+pub(crate) struct Config {
     pub connection: ConnectionArgs,
     pub scope: ScopeArgs,
     pub cluster: ClusterArgs,
@@ -57,7 +57,7 @@ struct WaiverEntry {
 }
 
 impl Config {
-    pub fn load(path: &Path) -> Result<Self> {
+    pub(crate) fn load(path: &Path) -> Result<Self> {
         let file = File::new(saved::text(path, MAX_FILE)?);
         let load = || {
             file.refuse_unknown_keys()?;
@@ -76,13 +76,15 @@ impl Config {
         load().with_context(|| path.display().to_string())
     }
 
-    pub fn fill<const N: usize>(&self, groups: [&mut dyn Defaults; N]) {
-        groups.into_iter().for_each(|group| group.default_to(self));
+    pub(crate) fn fill<const N: usize>(&self, groups: [&mut dyn Defaults; N]) {
+        for group in groups {
+            group.default_to(self);
+        }
     }
 }
 
 /// Gives flags that were not typed the config file's values. A typed flag also overrides one that it conflicts with.
-pub trait Defaults {
+pub(crate) trait Defaults {
     fn default_to(&mut self, config: &Config);
 }
 

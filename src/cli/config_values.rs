@@ -10,36 +10,36 @@ use crate::audit::Selection;
 use crate::report::{Scope, globs};
 
 /// One value, or a list of them.
-pub fn values<'de, D: Deserializer<'de>, T: From<String>>(input: D) -> Result<Vec<T>, D::Error> {
+pub(crate) fn values<'de, D: Deserializer<'de>, T: From<String>>(input: D) -> Result<Vec<T>, D::Error> {
     let value = Value::deserialize(input)?;
     let all = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
     all.iter().map(|value| as_text(value).map(T::from).map_err(D::Error::custom)).collect()
 }
 
-pub fn list<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+pub(crate) fn list<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
     Ok(values::<_, String>(input)?.iter().flat_map(|value| value.split(',')).map(str::to_owned).collect())
 }
 
-pub fn glob_list<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+pub(crate) fn glob_list<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
     let patterns = list(input)?;
     globs(&patterns).map(|_| patterns).map_err(D::Error::custom)
 }
 
-pub fn check_list<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+pub(crate) fn check_list<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
     let patterns = list(input)?;
     Selection::new(&patterns, &[], Scope::default()).map(|_| patterns).map_err(D::Error::custom)
 }
 
-pub fn name<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
+pub(crate) fn name<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
     let name = as_text(&Value::deserialize(input)?).map_err(D::Error::custom)?;
     if name.is_empty() { Err(D::Error::custom("the value is empty")) } else { Ok(Some(name)) }
 }
 
-pub fn time<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Duration>, D::Error> {
+pub(crate) fn time<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Duration>, D::Error> {
     name(input)?.map(|text| super::args::duration(&text).map_err(D::Error::custom)).transpose()
 }
 
-pub fn as_text(value: &Value) -> anyhow::Result<String> {
+pub(crate) fn as_text(value: &Value) -> anyhow::Result<String> {
     match value {
         Value::String(text) => Ok(text.clone()),
         Value::Integer(number) => Ok(number.to_string()),

@@ -8,20 +8,20 @@ use crate::render::Terminal;
 use crate::text::printable;
 
 /// Writes to standard output. A reader that leaves early, as `head` does, is no error.
-pub fn print(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+pub(crate) fn print(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, UntilClosed(io::stdout().lock()));
     write(&mut out)?;
     out.flush().context("cannot write to standard output")
 }
 
 /// Writes to standard error, where a failure can be reported to no one.
-pub fn tell(text: &str) {
+pub(crate) fn tell(text: &str) {
     for line in text.lines() {
         let _ = writeln!(io::stderr(), "{}", printable(line));
     }
 }
 
-pub fn terminal() -> Terminal {
+pub(crate) fn terminal() -> Terminal {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     let is_dumb = std::env::var_os("TERM").is_some_and(|terminal| terminal == "dumb");
     Terminal {

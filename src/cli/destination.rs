@@ -9,14 +9,14 @@ use tempfile::NamedTempFile;
 
 use super::interrupt;
 
-pub struct Destination {
+pub(crate) struct Destination {
     /// With links resolved, so that a link stays a link.
     path: PathBuf,
 }
 
 impl Destination {
     /// Fails now if the file could not be written later.
-    pub fn new(path: &Path) -> Result<Self> {
+    pub(crate) fn new(path: &Path) -> Result<Self> {
         let destination = Self { path: resolve(path) };
         let check = || {
             let existing = destination.path.metadata().ok();
@@ -30,20 +30,20 @@ impl Destination {
     }
 
     /// Its present content, if it has any.
-    pub fn existing(&self) -> Option<File> {
+    pub(crate) fn existing(&self) -> Option<File> {
         File::open(&self.path).ok().filter(|file| file.metadata().is_ok_and(|metadata| metadata.len() > 0))
     }
 
-    pub fn is_within(&self, folder: &Path) -> bool {
+    pub(crate) fn is_within(&self, folder: &Path) -> bool {
         self.path.starts_with(resolve(folder))
     }
 
-    pub fn is(&self, path: &Path) -> bool {
+    pub(crate) fn is(&self, path: &Path) -> bool {
         self.path == resolve(path)
     }
 
     /// Replaces every file or, if one cannot be written out, none.
-    pub fn replace_all<'a>(contents: impl IntoIterator<Item = (&'a Self, Vec<u8>)>) -> Result<()> {
+    pub(crate) fn replace_all<'a>(contents: impl IntoIterator<Item = (&'a Self, Vec<u8>)>) -> Result<()> {
         let _no_signal = interrupt::postpone();
         let failed = |destination: &Self| format!("cannot write {}", destination.path.display());
         let mut written = Vec::new();

@@ -5,13 +5,13 @@ use std::sync::{Mutex, PoisonError};
 static WRITING: Mutex<()> = Mutex::new(());
 
 /// Holds signals off until the result is dropped.
-pub fn postpone() -> impl Sized {
+pub(crate) fn postpone() -> impl Sized {
     WRITING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Without a handler, the first process of a container would ignore both signals.
 #[cfg(unix)]
-pub fn watch() {
+pub(crate) fn watch() {
     use signal_hook::consts::{SIGINT, SIGTERM};
     let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else { return };
     std::thread::spawn(move || {
@@ -23,4 +23,4 @@ pub fn watch() {
 }
 
 #[cfg(not(unix))]
-pub fn watch() {}
+pub(crate) fn watch() {}

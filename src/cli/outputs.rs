@@ -12,14 +12,14 @@ use super::destination::Destination;
 use crate::render::{Format, Terminal};
 use crate::source::Source;
 
-pub struct Outputs {
+pub(crate) struct Outputs {
     format: Format,
     files: Vec<(Destination, Format)>,
 }
 
 impl Outputs {
     /// Refuses a bad path before any work is done.
-    pub fn new(args: &OutputArgs) -> Result<Self> {
+    pub(crate) fn new(args: &OutputArgs) -> Result<Self> {
         let today = jiff::Zoned::now().date().to_string();
         let file = |path: &Path| {
             let dated = path.to_str().map_or(path.to_owned(), |text| text.replace("{date}", &today).into());
@@ -30,12 +30,12 @@ impl Outputs {
         Ok(Self { format: args.format.unwrap_or_default(), files })
     }
 
-    pub fn writes(&self, path: &Path) -> bool {
+    pub(crate) fn writes(&self, path: &Path) -> bool {
         self.files.iter().any(|(destination, _)| destination.is(path))
     }
 
     /// Refuses an output file that would replace something that is being read.
-    pub fn protect(&self, source: &Source) -> Result<()> {
+    pub(crate) fn protect(&self, source: &Source) -> Result<()> {
         match source.paths.iter().chain(&source.connection.kubeconfig).find(|path| self.harms(path)) {
             Some(path) => bail!("{} is being read, so no output may replace it or a part of it", path.display()),
             None => Ok(()),
@@ -54,12 +54,12 @@ impl Outputs {
         self.writes(input) || within.any(|(destination, _)| destination.existing().is_some_and(is_dump))
     }
 
-    pub fn formats(&self) -> impl Iterator<Item = Format> {
+    pub(crate) fn formats(&self) -> impl Iterator<Item = Format> {
         self.files.iter().map(|(_, format)| *format).chain([self.format])
     }
 
     /// Files come last, so that after any error they are all as they were.
-    pub fn publish(&self, render: impl Fn(Format, Terminal, &mut dyn Write) -> Result<()>) -> Result<()> {
+    pub(crate) fn publish(&self, render: impl Fn(Format, Terminal, &mut dyn Write) -> Result<()>) -> Result<()> {
         console::print(|out| render(self.format, console::terminal(), out))?;
         let mut contents = Vec::new();
         for (destination, format) in &self.files {

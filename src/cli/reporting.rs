@@ -11,7 +11,7 @@ use crate::audit::{Baseline, Input, Pipeline};
 use crate::render::{self, Format};
 use crate::report::Report;
 
-pub fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Outputs) -> Result<Exit> {
+pub(crate) fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Outputs) -> Result<Exit> {
     let load = |path: PathBuf| {
         let is_first_night = outputs.writes(&path) && !path.try_exists().unwrap_or(true);
         let report = (!is_first_night).then(|| saved::report(&path)).transpose().context("no baseline")?;
@@ -28,7 +28,7 @@ pub fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Outputs) 
 }
 
 /// Says on standard error what could not be read, since a CSV or a redirected report would not show it.
-pub fn completeness(report: &Report) -> Exit {
+pub(crate) fn completeness(report: &Report) -> Exit {
     const MAX_TOLD: usize = 5;
     let named = |cluster: &str| if report.clusters.len() > 1 { format!("{cluster}: ") } else { String::new() };
     let mut problems = report

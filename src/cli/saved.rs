@@ -14,7 +14,7 @@ use crate::report::{Report, SCHEMA_VERSION};
 const MAX_REPORT: u64 = 2048;
 
 /// `-` is standard input. A byte order mark, as PowerShell and Notepad write one, decides the encoding.
-pub fn text(path: &Path, most_mebibytes: u64) -> Result<String> {
+pub(crate) fn text(path: &Path, most_mebibytes: u64) -> Result<String> {
     let read = || {
         let source: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
         let most = most_mebibytes << 20;
@@ -28,7 +28,7 @@ pub fn text(path: &Path, most_mebibytes: u64) -> Result<String> {
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
-pub fn report(path: &Path) -> Result<Report> {
+pub(crate) fn report(path: &Path) -> Result<Report> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Versioned {

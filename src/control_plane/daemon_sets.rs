@@ -11,18 +11,18 @@ use crate::inventory::Inventory;
 use crate::model::{DaemonSet, Kind, Node, PodSpec, Taint};
 
 /// The nodes, in groups that have the same taints: tolerations are then matched once a group, not once a node.
-pub struct TaintGroups<'a> {
+pub(crate) struct TaintGroups<'a> {
     inventory: &'a Inventory,
     pub groups: Vec<TaintGroup<'a>>,
 }
 
-pub struct TaintGroup<'a> {
+pub(crate) struct TaintGroup<'a> {
     pub taints: Vec<(&'a Taint, Purpose)>,
     pub nodes: Vec<&'a Node>,
 }
 
 /// How one DaemonSet fares in one group.
-pub struct GroupPlacement<'a> {
+pub(crate) struct GroupPlacement<'a> {
     /// The group's nodes that its selectors pick.
     pub nodes: Vec<&'a Node>,
     /// The group's taints that it does not tolerate.
@@ -30,14 +30,14 @@ pub struct GroupPlacement<'a> {
 }
 
 /// How one DaemonSet fares in every group, in the groups' order.
-pub struct Placement<'a> {
+pub(crate) struct Placement<'a> {
     pub groups: Vec<GroupPlacement<'a>>,
     /// Lasting taints keep it off every node that it picks.
     pub runs_nowhere: bool,
 }
 
 impl<'a> TaintGroups<'a> {
-    pub fn new(inventory: &'a Inventory, ignored_taints: &[String]) -> Self {
+    pub(crate) fn new(inventory: &'a Inventory, ignored_taints: &[String]) -> Self {
         let mut nodes_by_taints: BTreeMap<Vec<&Taint>, Vec<&Node>> = BTreeMap::new();
         for node in inventory.all::<Node>() {
             nodes_by_taints.entry(node.spec.taints.iter().sorted().collect()).or_default().push(node);
@@ -49,7 +49,7 @@ impl<'a> TaintGroups<'a> {
         Self { inventory, groups: nodes_by_taints.into_iter().map(group).collect() }
     }
 
-    pub fn placement(&self, set: &DaemonSet) -> Placement<'a> {
+    pub(crate) fn placement(&self, set: &DaemonSet) -> Placement<'a> {
         let spec = &set.spec.template.spec;
         let demanded = namespace_selector(self.inventory, &set.metadata.namespace);
         let picks = |node: &&Node| {
@@ -75,14 +75,14 @@ impl GroupPlacement<'_> {
     }
 
     /// Whether it runs on these nodes, or will once their transient taints lift.
-    pub fn is_open(&self) -> bool {
+    pub(crate) fn is_open(&self) -> bool {
         self.strongest_taint() <= Some(Purpose::Transient)
     }
 }
 
 impl Placement<'_> {
     /// Whether its absence from the group is a fault. A taint that is there by design is one only if it leaves no node.
-    pub fn is_fault(&self, group: &GroupPlacement<'_>) -> bool {
+    pub(crate) fn is_fault(&self, group: &GroupPlacement<'_>) -> bool {
         !group.nodes.is_empty()
             && match group.strongest_taint() {
                 Some(Purpose::Dedicated) => true,

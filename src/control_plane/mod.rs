@@ -1,7 +1,8 @@
 //! The control plane's decisions, each once, as pure functions.
 
-pub mod admission;
-pub mod daemon_sets;
+pub(crate) mod admission;
+pub(crate) mod daemon_sets;
 #[cfg(test)]
+#[path = "../../tests/internal/daemon_sets.rs"]
 mod daemon_sets_oracle;
-pub mod scheduling;
+pub(crate) mod scheduling;

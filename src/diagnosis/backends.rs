@@ -14,7 +14,7 @@ use crate::model::{
 };
 use crate::text::{Text, list_some, text};
 
-pub enum Backend<'a> {
+pub(crate) enum Backend<'a> {
     /// It has a ready endpoint, or nothing shows that it has none.
     Serving,
     /// What would tell was not collected.
@@ -39,7 +39,7 @@ type Selection<'a> = (&'a str, &'a Labels, bool, bool);
 type SlicesByService<'a> = HashMap<Option<&'a str>, Vec<&'a EndpointSlice>>;
 
 /// Judges Services, and goes over the pods of each selector once.
-pub struct Backends<'c, 'a> {
+pub(crate) struct Backends<'c, 'a> {
     analysis: &'c Analysis<'a>,
     pods: LabelIndex<'a, &'a Pod>,
     templates: LabelIndex<'a, Workload<'a>>,
@@ -50,7 +50,7 @@ pub struct Backends<'c, 'a> {
 
 impl<'c, 'a> Backends<'c, 'a> {
     /// What it reads, besides the events of an [`Outage`].
-    pub const KINDS: &'static [Kind] = &[
+    pub(crate) const KINDS: &'static [Kind] = &[
         Kind::Service,
         Kind::EndpointSlice,
         Kind::Pod,
@@ -66,12 +66,12 @@ impl<'c, 'a> Backends<'c, 'a> {
         Kind::DeploymentConfig,
     ];
 
-    pub fn new(analysis: &'c Analysis<'a>) -> Self {
+    pub(crate) fn new(analysis: &'c Analysis<'a>) -> Self {
         let (pods, templates) = (LabelIndex::of_pods(analysis.inventory), LabelIndex::of_templates(analysis.inventory));
         Self { analysis, pods, templates, slices: RefCell::default(), judged: RefCell::default() }
     }
 
-    pub fn of(&self, namespace: &'a str, name: &'a str) -> Rc<Backend<'a>> {
+    pub(crate) fn of(&self, namespace: &'a str, name: &'a str) -> Rc<Backend<'a>> {
         let inventory = self.analysis.inventory;
         let Some(Service { spec, .. }) = inventory.get(namespace, name) else {
             return Rc::new(if inventory.lacks(Kind::Service, namespace, name) {
@@ -92,7 +92,10 @@ impl<'c, 'a> Backends<'c, 'a> {
     }
 
     /// Why a call of a webhook at this Service fails, in the words of [`Backend::failure`].
-    pub fn call_failure(&self, ServiceReference { namespace, name, port }: &'a ServiceReference) -> Option<Text> {
+    pub(crate) fn call_failure(
+        &self,
+        ServiceReference { namespace, name, port }: &'a ServiceReference,
+    ) -> Option<Text> {
         let port = IntOrString { number: port.unwrap_or(443), text: String::new() };
         let wrong_port = self.analysis.inventory.get(namespace, name).and_then(|service| other_ports(service, &port));
         self.of(namespace, name).failure().map(Text::from).or(wrong_port.map(|_| text!("has no port {}", port)))
@@ -161,9 +164,9 @@ impl<'c, 'a> Backends<'c, 'a> {
     }
 }
 
-impl<'a> Backend<'a> {
+impl Backend<'_> {
     /// Why a request to the Service fails, as the end of a sentence about it; `None` if it may succeed.
-    pub fn failure(&self) -> Option<&'static str> {
+    pub(crate) fn failure(&self) -> Option<&'static str> {
         Some(match self {
             Self::Serving | Self::Unknown => return None,
             Self::Missing => "does not exist",
@@ -177,7 +180,7 @@ impl<'a> Backend<'a> {
 }
 
 /// The ports that the Service has, if the wanted one is not among them. An empty port means any.
-pub fn other_ports(service: &Service, wanted: &IntOrString) -> Option<Text> {
+pub(crate) fn other_ports(service: &Service, wanted: &IntOrString) -> Option<Text> {
     let ServiceSpec { ports, r#type, .. } = &service.spec;
     let is_wanted = |port: &ServicePort| match wanted.text.as_str() {
         "" => wanted.number == 0 || wanted.number == port.port,

@@ -7,11 +7,11 @@ use super::refusal::{Refusal, RefusedBy};
 use crate::inventory::{Index, Replicas, Workload};
 use crate::model::{Event, Kind, Pod, Ref, Time};
 
-pub const FAILED_CREATE: &str = "FailedCreate";
+pub(crate) const FAILED_CREATE: &str = "FailedCreate";
 /// Seconds within which a rollout that has made a pod counts as getting on.
 const ROLLOUT_STEP: i64 = 120;
 
-pub struct FailedCreate<'a> {
+pub(crate) struct FailedCreate<'a> {
     /// The workload whose controller was refused: the subject, or its child.
     pub workload: Workload<'a>,
     pub refusal: Refusal<'a>,
@@ -22,7 +22,7 @@ pub struct FailedCreate<'a> {
 }
 
 /// By subject.
-pub fn all<'a>(index: &Index<'a>) -> BTreeMap<Ref<'a>, FailedCreate<'a>> {
+pub(crate) fn all<'a>(index: &Index<'a>) -> BTreeMap<Ref<'a>, FailedCreate<'a>> {
     let history = History::new(index);
     let mut all = BTreeMap::new();
     for workload in index.all_workloads().filter(|workload| !workload.is_finished_or_deleted()) {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::inventory::Index;
 use crate::model::{Kind, Namespace, ObjectMeta, Pod, Ref};
-use crate::text::{Fragment, Text, text};
+use crate::text::{Text, fragment, text};
 
 const HOSTED_LABEL: &str = "hypershift.openshift.io/hosted-control-plane";
 const UID_ANNOTATION: &str = "hypershift.openshift.io/default-security-context-uid";
@@ -19,14 +19,14 @@ const MAX_HOLDERS: usize = 6;
 
 /// The UIDs from `first` to `last` that a namespace holds as its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct UidRange {
+pub(crate) struct UidRange {
     pub first: i64,
     pub last: i64,
     pub source: UidSource,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum UidSource {
+pub(crate) enum UidSource {
     Annotation,
     SccRange,
     Majority,
@@ -35,7 +35,7 @@ pub enum UidSource {
 /// How a container's UID is judged, from harmless to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum UidVerdict {
+pub(crate) enum UidVerdict {
     /// The hosted cluster's own UID, or one in its range.
     Own,
     /// The hosted cluster's own UID is not known, and no other uses this one.
@@ -47,12 +47,12 @@ pub enum UidVerdict {
 }
 
 /// The hosted control planes, sorted by namespace.
-pub struct HostedUids<'a> {
+pub(crate) struct HostedUids<'a> {
     pub planes: Vec<HostedControlPlane<'a>>,
     holders: BTreeMap<i64, UidHolders<'a>>,
 }
 
-pub struct HostedControlPlane<'a> {
+pub(crate) struct HostedControlPlane<'a> {
     pub namespace: &'a str,
     pub own: Option<UidRange>,
     /// The own UID would be the majority's, but some of the pods could not be read.
@@ -61,7 +61,7 @@ pub struct HostedControlPlane<'a> {
 }
 
 /// A workload, with the pods by which it is judged.
-pub struct Component<'a> {
+pub(crate) struct Component<'a> {
     pub subject: Ref<'a>,
     pub pods: Vec<&'a Pod>,
     /// Distinct and sorted. `None` stands for a container that sets no UID.
@@ -70,13 +70,13 @@ pub struct Component<'a> {
 
 /// The first few namespaces that own a UID, and that run something with it.
 #[derive(Default)]
-pub struct UidHolders<'a> {
+pub(crate) struct UidHolders<'a> {
     pub owners: Vec<&'a str>,
     pub users: Vec<&'a str>,
 }
 
 impl<'a> HostedUids<'a> {
-    pub fn new(index: &Index<'a>, also_hosted: &GlobSet) -> Self {
+    pub(crate) fn new(index: &Index<'a>, also_hosted: &GlobSet) -> Self {
         let inventory = index.inventory;
         let is_marked = |metadata: &ObjectMeta| metadata.labels.get(HOSTED_LABEL).is_some_and(|value| value != "false");
         let namespaces = inventory.all::<Namespace>().map(|each| (&each.metadata.name, &each.metadata));
@@ -101,7 +101,7 @@ impl<'a> HostedUids<'a> {
         Self { planes, holders }
     }
 
-    pub fn verdict(&self, plane: &HostedControlPlane<'a>, uid: Option<i64>) -> UidVerdict {
+    pub(crate) fn verdict(&self, plane: &HostedControlPlane<'a>, uid: Option<i64>) -> UidVerdict {
         match uid {
             None => UidVerdict::Missing,
             Some(0) => UidVerdict::Root,
@@ -114,7 +114,7 @@ impl<'a> HostedUids<'a> {
     }
 
     /// The other hosted clusters that own or use the UID, if there is any.
-    pub fn others(&self, plane: &HostedControlPlane<'a>, uid: i64) -> Option<UidHolders<'a>> {
+    pub(crate) fn others(&self, plane: &HostedControlPlane<'a>, uid: i64) -> Option<UidHolders<'a>> {
         let all = self.holders.get(&uid)?;
         let but_this = |list: &[&'a str]| list.iter().copied().filter(|name| *name != plane.namespace).collect_vec();
         let others = UidHolders { owners: but_this(&all.owners), users: but_this(&all.users) };
@@ -154,13 +154,13 @@ impl<'a> Component<'a> {
 }
 
 /// The distinct UIDs of the pods' containers, sorted.
-pub fn uids_of(pods: &[&Pod]) -> Vec<Option<i64>> {
+pub(crate) fn uids_of(pods: &[&Pod]) -> Vec<Option<i64>> {
     let all = pods.iter().flat_map(|pod| pod.spec.all_containers().map(|container| pod.spec.uid_of(container)));
     all.dedup().sorted_unstable().dedup().collect()
 }
 
 /// The block that OpenShift's allocator gave the namespace: `start/size` or `start-end`.
-pub fn scc_range(namespace: &Namespace) -> Option<UidRange> {
+pub(crate) fn scc_range(namespace: &Namespace) -> Option<UidRange> {
     let text = namespace.metadata.annotations.get(RANGE_ANNOTATION)?;
     let (start, rest) = text.split_once(['/', '-'])?;
     let number = |text: &str| text.trim().parse::<u32>().ok().map(i64::from);
@@ -186,7 +186,7 @@ fn non_root_uids(components: &[Component<'_>]) -> impl Iterator<Item = i64> {
 
 impl UidSource {
     /// The namespace annotation that states the claim.
-    pub fn annotation(self) -> Option<&'static str> {
+    pub(crate) fn annotation(self) -> Option<&'static str> {
         match self {
             Self::Annotation => Some(UID_ANNOTATION),
             Self::SccRange => Some(RANGE_ANNOTATION),
@@ -197,17 +197,16 @@ impl UidSource {
 
 impl UidRange {
     /// The UIDs, and how they are known.
-    pub fn explained(self) -> Text {
-        match self.source.annotation() {
-            Some(annotation) => text!("{}, by the annotation {}", self, Text::from(annotation)),
-            None => text!("{}, which most of its workloads use", self),
+    pub(crate) fn explained(self) -> Text {
+        if let Some(annotation) = self.source.annotation() {
+            text!("{}, by the annotation {}", self, Text::from(annotation))
+        } else {
+            text!("{}, which most of its workloads use", self)
         }
     }
 }
 
-impl Fragment for UidRange {
-    fn append_to(&self, text: &mut Text) {
-        let Self { first, last, .. } = self;
-        if first == last { text!("UID {}", first) } else { text!("UIDs {}-{}", first, last) }.append_to(text);
-    }
-}
+fragment!(UidRange, |range| {
+    let UidRange { first, last, .. } = range;
+    if first == last { text!("UID {}", first) } else { text!("UIDs {}-{}", first, last) }
+});

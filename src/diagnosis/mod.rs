@@ -1,13 +1,13 @@
 //! Why a pod, workload or Service is failing: decoded messages, and comparisons of objects.
 
-pub mod backends;
-pub mod failed_create;
-pub mod hosted_uids;
-pub mod outage;
-pub mod owner_tolerations;
-pub mod pod_fault;
-pub mod refusal;
-pub mod state;
+pub(crate) mod backends;
+pub(crate) mod failed_create;
+pub(crate) mod hosted_uids;
+pub(crate) mod outage;
+pub(crate) mod owner_tolerations;
+pub(crate) mod pod_fault;
+pub(crate) mod refusal;
+pub(crate) mod state;
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
@@ -24,7 +24,7 @@ use crate::model::{Ref, Resource, Time};
 
 /// The user's choices that change what checks find.
 #[derive(Clone, Debug, Default)]
-pub struct Settings {
+pub(crate) struct Settings {
     pub hosted_namespaces: GlobSet,
     /// Empty unless the user named some.
     pub forbidden_node_labels: Vec<String>,
@@ -35,7 +35,7 @@ pub struct Settings {
 }
 
 /// One cluster, with the analyses that several checks share. Each is made on first use.
-pub struct Analysis<'a> {
+pub(crate) struct Analysis<'a> {
     pub inventory: &'a Inventory,
     pub index: Index<'a>,
     pub settings: &'a Settings,
@@ -46,7 +46,7 @@ pub struct Analysis<'a> {
 }
 
 impl<'a> Analysis<'a> {
-    pub fn new(inventory: &'a Inventory, settings: &'a Settings) -> Self {
+    pub(crate) fn new(inventory: &'a Inventory, settings: &'a Settings) -> Self {
         Self {
             inventory,
             index: Index::new(inventory),
@@ -58,35 +58,35 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    pub fn hosted(&self) -> &HostedUids<'a> {
+    pub(crate) fn hosted(&self) -> &HostedUids<'a> {
         self.hosted.get_or_init(|| HostedUids::new(&self.index, &self.settings.hosted_namespaces))
     }
 
-    pub fn taint_groups(&self) -> &TaintGroups<'a> {
+    pub(crate) fn taint_groups(&self) -> &TaintGroups<'a> {
         self.taint_groups.get_or_init(|| TaintGroups::new(self.inventory, &self.settings.ignored_taints))
     }
 
-    pub fn dropped_tolerations(&self) -> &BTreeMap<Ref<'a>, Vec<DroppedTolerations<'a>>> {
+    pub(crate) fn dropped_tolerations(&self) -> &BTreeMap<Ref<'a>, Vec<DroppedTolerations<'a>>> {
         self.dropped_tolerations.get_or_init(|| owner_tolerations::dropped(&self.index))
     }
 
     /// The subjects that lack pods now because admission refuses them.
-    pub fn refused(&self) -> &BTreeMap<Ref<'a>, FailedCreate<'a>> {
+    pub(crate) fn refused(&self) -> &BTreeMap<Ref<'a>, FailedCreate<'a>> {
         self.refused.get_or_init(|| failed_create::all(&self.index))
     }
 
-    pub fn all<T: Resource>(&self) -> impl Iterator<Item = &'a T> + Clone + use<'a, T> {
+    pub(crate) fn all<T: Resource>(&self) -> impl Iterator<Item = &'a T> + Clone + use<'a, T> {
         self.inventory.all()
     }
 
     /// Seconds from `since` to the capture time.
-    pub fn age(&self, since: Time) -> i64 {
+    pub(crate) fn age(&self, since: Time) -> i64 {
         self.inventory.origin.observed_at.seconds_since(since)
     }
 
     /// Whether a state has outlived its grace period, in seconds. One without a time counts as old, as does any if the
     /// input shows no time.
-    pub fn has_lasted(&self, since: Time, grace: i64) -> bool {
+    pub(crate) fn has_lasted(&self, since: Time, grace: i64) -> bool {
         !since.is_set() || !self.inventory.origin.observed_at.is_set() || self.age(since) >= grace
     }
 }

@@ -16,14 +16,14 @@ use crate::model::{Kind, Pod, Ref, Resource, Time};
 const MAX_CAUSES: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Cause {
+pub(crate) enum Cause {
     Refused,
     NodeNotReady,
     Pod(PodFaultKind),
 }
 
 /// The pods and workloads behind something that does not work.
-pub struct Outage<'a> {
+pub(crate) struct Outage<'a> {
     /// Those that are not ready, longest first.
     pub down: Vec<&'a Pod>,
     /// The workloads that have fewer pods than they ask for.
@@ -40,10 +40,10 @@ pub struct Outage<'a> {
 
 impl<'a> Outage<'a> {
     /// The reasons of the events that it reads, besides pods and nodes.
-    pub const EVENTS: &'static [&'static str] =
+    pub(crate) const EVENTS: &'static [&'static str] =
         &[FAILED_CREATE, "FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"];
 
-    pub fn of(analysis: &Analysis<'a>, pods: &[&'a Pod], workloads: &[Workload<'a>]) -> Self {
+    pub(crate) fn of(analysis: &Analysis<'a>, pods: &[&'a Pod], workloads: &[Workload<'a>]) -> Self {
         let is_down =
             |pod: &&Pod| pod.is_active() && (!pod.is_ready() || unready_node(analysis, &pod.spec.node_name).is_some());
         let mut down: Vec<_> = pods.iter().copied().filter(is_down).collect();
@@ -76,7 +76,7 @@ impl<'a> Outage<'a> {
                     self.has_confirmed_cause |= has_lasted;
                 }
                 None if analysis.age(unready_since(analysis, pod)) >= STARTUP_GRACE => {
-                    _ = self.unexplained.get_or_insert(pod)
+                    _ = self.unexplained.get_or_insert(pod);
                 }
                 None => {}
             }
@@ -91,12 +91,12 @@ impl<'a> Outage<'a> {
     }
 
     /// Whether a pod is down or missing at all. If none is, a status that says otherwise merely lags.
-    pub fn is_seen(&self) -> bool {
+    pub(crate) fn is_seen(&self) -> bool {
         !(self.down.is_empty() && self.short.is_empty())
     }
 
     /// The pod to look at first.
-    pub fn culprit(&self) -> Option<&'a Pod> {
+    pub(crate) fn culprit(&self) -> Option<&'a Pod> {
         self.unexplained.or(self.down.first().copied())
     }
 }

@@ -38,7 +38,7 @@ const FILLER_WORDS: &[&str] = &["daemon", "daemonset", "deployment", "ds", "mana
 const MAX_OWNER: usize = 4;
 
 /// Tolerations that an owner lists for a workload, and that the workload lacks.
-pub struct DroppedTolerations<'a> {
+pub(crate) struct DroppedTolerations<'a> {
     pub owner: &'a Custom,
     /// Where the owner lists them, such as `.spec.placement.all.tolerations`.
     pub path: String,
@@ -46,7 +46,7 @@ pub struct DroppedTolerations<'a> {
 }
 
 /// What each workload lacks, for those that lack something.
-pub fn dropped<'a>(index: &Index<'a>) -> BTreeMap<Ref<'a>, Vec<DroppedTolerations<'a>>> {
+pub(crate) fn dropped<'a>(index: &Index<'a>) -> BTreeMap<Ref<'a>, Vec<DroppedTolerations<'a>>> {
     let mut families: BTreeMap<_, (&Custom, Vec<Workload<'a>>)> = BTreeMap::new();
     for child in index.top_workloads() {
         for owner in listing_owners(index.inventory, child.metadata(), MAX_OWNER) {

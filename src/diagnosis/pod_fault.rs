@@ -32,7 +32,7 @@ pattern!(
 );
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum PodFaultKind {
+pub(crate) enum PodFaultKind {
     CrashLoop,
     OutOfMemory,
     ImagePull,
@@ -42,7 +42,7 @@ pub enum PodFaultKind {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct PodFault<'a> {
+pub(crate) struct PodFault<'a> {
     pub kind: PodFaultKind,
     pub pod: &'a Pod,
     pub container: Option<&'a ContainerStatus>,
@@ -55,7 +55,7 @@ pub struct PodFault<'a> {
 
 impl<'a> PodFault<'a> {
     /// All that is wrong with a pod, whether or not it has lasted.
-    pub fn all_of(analysis: &Analysis<'a>, pod: &'a Pod) -> Vec<Self> {
+    pub(crate) fn all_of(analysis: &Analysis<'a>, pod: &'a Pod) -> Vec<Self> {
         let of_pod =
             |kind, message, since, grace| Self { kind, pod, container: None, message, since, grace: Some(grace) };
         if pod.metadata.is_terminating() {
@@ -104,24 +104,24 @@ impl<'a> PodFault<'a> {
     }
 
     /// The container's name; empty for a fault of the whole pod.
-    pub fn container_name(&self) -> &'a str {
+    pub(crate) fn container_name(&self) -> &'a str {
         self.container.map_or("", |status| &status.name)
     }
 
-    pub fn container_spec(&self) -> Option<&'a Container> {
+    pub(crate) fn container_spec(&self) -> Option<&'a Container> {
         self.pod.spec.all_containers().find(|container| container.name == self.container_name())
     }
 
     /// Such as `CrashLoopBackOff`; empty unless the container is waiting.
-    pub fn waiting_reason(&self) -> &'a str {
+    pub(crate) fn waiting_reason(&self) -> &'a str {
         self.container.and_then(|status| status.state.waiting.as_deref()).map_or("", |waiting| &waiting.reason)
     }
 
-    pub fn last_exit(&self) -> Option<&'a Terminated> {
+    pub(crate) fn last_exit(&self) -> Option<&'a Terminated> {
         self.container.and_then(last_exit)
     }
 
-    pub fn restarts(&self) -> i32 {
+    pub(crate) fn restarts(&self) -> i32 {
         self.container.map_or(0, |status| status.restart_count)
     }
 }
@@ -158,7 +158,7 @@ fn is_between_crashes(analysis: &Analysis<'_>, pod: &Pod, status: &ContainerStat
 }
 
 /// Whether the kubelet is still setting the pod up, and has started no container.
-pub fn is_being_created(pod: &Pod) -> bool {
+pub(crate) fn is_being_created(pod: &Pod) -> bool {
     let awaits_volumes = |status: &&ContainerStatus| {
         status
             .state

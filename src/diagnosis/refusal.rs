@@ -9,7 +9,7 @@ use crate::text::{Text, join, pattern, text};
 
 /// The step of admission that refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RefusedBy {
+pub(crate) enum RefusedBy {
     WebhookDenied,
     WebhookUnreachable,
     AdmissionPolicy,
@@ -25,7 +25,7 @@ pub enum RefusedBy {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Refusal<'a> {
+pub(crate) struct Refusal<'a> {
     pub by: RefusedBy,
     /// The webhook, policy, `level:version`, quota or service account. Empty if the message names none.
     pub name: &'a str,
@@ -69,7 +69,7 @@ fn compile(pattern: &str) -> Regex {
 }
 
 impl<'a> Refusal<'a> {
-    pub fn decode(message: &'a str) -> Self {
+    pub(crate) fn decode(message: &'a str) -> Self {
         static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| FORMS.iter().map(|(_, form)| compile(form)).collect());
         // A webhook's free text can quote any other form, so the one that starts first is the real one.
         let matches =
@@ -84,7 +84,7 @@ impl<'a> Refusal<'a> {
     }
 
     /// The detail without what is noise: an SCC list names every SCC that the account may not even use.
-    pub fn objection(&self) -> Text {
+    pub(crate) fn objection(&self) -> Text {
         pattern!(UNUSABLE = r#"(?i)provider "[^"]*": Forbidden: not usable by user or serviceaccount,? ?"#);
         let list = self.detail.strip_prefix('[').map(|list| list.strip_suffix(']').unwrap_or(list));
         match (self.by, list) {
@@ -99,7 +99,7 @@ impl<'a> Refusal<'a> {
     }
 
     /// The fields or controls that a security policy refused, such as `hostNetwork`; sorted.
-    pub fn fields(&self) -> Vec<&'a str> {
+    pub(crate) fn fields(&self) -> Vec<&'a str> {
         pattern!(
             FIELD_ERROR =
                 r"(?i)\.([a-z]+)(?:\.add|\.type|\.level)?(?:\[[^\]]*\])?: (?:Invalid value|Required value|Forbidden)"
@@ -114,12 +114,12 @@ impl<'a> Refusal<'a> {
     }
 
     /// The Pod Security level and version.
-    pub fn policy(&self) -> Option<&'a str> {
+    pub(crate) fn policy(&self) -> Option<&'a str> {
         (self.by == RefusedBy::PodSecurity).then_some(self.name)
     }
 
     /// Names the thing to fix, in the same words for every workload that it stops.
-    pub fn cause(&self) -> Text {
+    pub(crate) fn cause(&self) -> Text {
         let name = self.name;
         let fields = Some(join(self.fields(), ", ")).filter(|fields| !fields.is_empty()).unwrap_or("the pod".into());
         match self.by {

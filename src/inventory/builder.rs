@@ -16,7 +16,7 @@ use crate::text::{Text, text};
 
 /// Takes objects in any order, any number of times each, and keeps what checks read.
 #[derive(Default)]
-pub struct Builder {
+pub(crate) struct Builder {
     /// The source fills in what it knows; `finish` adds what the objects tell.
     pub origin: Origin,
     pub coverage: Coverage,
@@ -30,11 +30,11 @@ pub struct Builder {
 }
 
 impl Builder {
-    pub fn new(wanted: &Wanted) -> Self {
+    pub(crate) fn new(wanted: &Wanted) -> Self {
         Self { event_reasons: wanted.event_reasons.clone(), ..Self::default() }
     }
 
-    pub fn add(&mut self, mut object: Object) {
+    pub(crate) fn add(&mut self, mut object: Object) {
         let kind = object.kind();
         let metadata = object.metadata_mut();
         let generate_name = std::mem::take(&mut metadata.generate_name);
@@ -53,14 +53,14 @@ impl Builder {
         }
     }
 
-    pub fn add_custom(&mut self, mut custom: Custom) {
+    pub(crate) fn add_custom(&mut self, mut custom: Custom) {
         let ObjectMeta { name, namespace, resource_version, owner_references, .. } = custom.metadata;
         custom.metadata = ObjectMeta { name, namespace, resource_version, owner_references, ..ObjectMeta::default() };
         self.customs.push(custom);
     }
 
     /// Drops what was added of a kind, for a list that has to start again.
-    pub fn forget(&mut self, kind: Kind, namespace: Option<&str>) {
+    pub(crate) fn forget(&mut self, kind: Kind, namespace: Option<&str>) {
         let (Some(objects), Some(seen)) = (self.objects.get_mut(&kind), self.seen.get_mut(&kind)) else { return };
         for dropped in objects.extract_if(.., |object| namespace.is_none_or(|only| object.metadata().namespace == only))
         {
@@ -69,11 +69,11 @@ impl Builder {
     }
 
     /// The references to custom resources from the workloads and custom resources added so far.
-    pub fn custom_owner_references(&self) -> impl Iterator<Item = (&str, &OwnerReference)> {
+    pub(crate) fn custom_owner_references(&self) -> impl Iterator<Item = (&str, &OwnerReference)> {
         self.workload_metadata().chain(self.customs.iter().map(|custom| &custom.metadata)).flat_map(custom_references)
     }
 
-    pub fn finish(mut self) -> Inventory {
+    pub(crate) fn finish(mut self) -> Inventory {
         for objects in self.objects.values_mut() {
             objects.sort_by(|a, b| {
                 sort_key(a).cmp(&sort_key(b)).then_with(|| rank(a.metadata(), a).cmp(&rank(b.metadata(), b)))
@@ -172,7 +172,7 @@ fn rank(metadata: &ObjectMeta, object: impl Hash) -> impl Ord {
 }
 
 /// Equal for equal values, within one build.
-pub fn fingerprint(value: impl Hash) -> u64 {
+pub(crate) fn fingerprint(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 

@@ -29,7 +29,7 @@ const KEPT_ANNOTATIONS: &[&str] = &[
 ];
 
 #[derive(Default)]
-pub struct Compactor {
+pub(crate) struct Compactor {
     labels: Interner<Label>,
     containers: Interner<Container>,
     security_contexts: Interner<PodSecurityContext>,
@@ -38,7 +38,7 @@ pub struct Compactor {
 }
 
 impl Compactor {
-    pub fn compact(&mut self, object: &mut Object) {
+    pub(crate) fn compact(&mut self, object: &mut Object) {
         let managers = std::mem::take(&mut object.metadata_mut().managed_fields);
         trim(object);
         self.metadata(object.metadata_mut());
@@ -146,7 +146,7 @@ fn spec_author(managers: Vec<ManagedFields>) -> Option<ManagedFields> {
 }
 
 /// The latest moment that the object vouches for. Deletion times are left out, as they can lie in the future.
-pub fn newest_time(object: &Object) -> Time {
+pub(crate) fn newest_time(object: &Object) -> Time {
     fn latest<'a>(conditions: impl IntoIterator<Item = &'a Condition>) -> Time {
         let times = conditions.into_iter().map(|each| each.last_transition_time.max(each.last_heartbeat_time));
         times.max().unwrap_or_default()

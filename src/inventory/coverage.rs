@@ -10,7 +10,7 @@ use crate::text::Text;
 
 /// What the chosen checks read.
 #[derive(Clone, Debug, Default)]
-pub struct Wanted {
+pub(crate) struct Wanted {
     pub kinds: BTreeSet<Kind>,
     /// The reasons of the Warning events that they read.
     pub event_reasons: BTreeSet<&'static str>,
@@ -20,14 +20,14 @@ pub struct Wanted {
 
 /// What checks read and not every snapshot holds: the reasons of events, and the fields that the model has gained since
 /// the first release.
-pub fn optional_fields(wanted: &Wanted) -> BTreeSet<String> {
+pub(crate) fn optional_fields(wanted: &Wanted) -> BTreeSet<String> {
     const ADDED_FIELDS: &[&str] = &[];
     wanted.event_reasons.iter().chain(ADDED_FIELDS).map(ToString::to_string).collect()
 }
 
 impl Wanted {
     /// Adds the kinds that older dumps hold in place of wanted ones. A live cluster has both, so one list is enough.
-    pub fn with_older_kinds(&self) -> Self {
+    pub(crate) fn with_older_kinds(&self) -> Self {
         let mut wanted = self.clone();
         wanted.kinds.extend(self.kinds.contains(&Kind::EndpointSlice).then_some(Kind::Endpoints));
         wanted
@@ -37,7 +37,7 @@ impl Wanted {
 /// What was read. An object's absence proves something only where its kind is covered.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Coverage {
+pub(crate) struct Coverage {
     pub kinds: BTreeMap<Kind, KindCoverage>,
     /// Why custom owners could not be read, by `Kind.group`. It does not make a scan incomplete.
     pub unread_owners: BTreeMap<String, Text>,
@@ -51,7 +51,7 @@ pub struct Coverage {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct KindCoverage {
+pub(crate) struct KindCoverage {
     /// Every object of the kind was read.
     pub whole: bool,
     /// Otherwise, the namespaces in which every one was.
@@ -63,23 +63,23 @@ pub struct KindCoverage {
 }
 
 impl Coverage {
-    pub fn of(&self, kind: Kind) -> &KindCoverage {
+    pub(crate) fn of(&self, kind: Kind) -> &KindCoverage {
         static UNREAD: KindCoverage =
             KindCoverage { whole: false, namespaces: BTreeSet::new(), not_served: false, failures: BTreeSet::new() };
         self.kinds.get(&kind).unwrap_or(&UNREAD)
     }
 
-    pub fn of_mut(&mut self, kind: Kind) -> &mut KindCoverage {
+    pub(crate) fn of_mut(&mut self, kind: Kind) -> &mut KindCoverage {
         self.kinds.entry(kind).or_default()
     }
 
     /// One sentence for each failed read that touches these kinds.
-    pub fn failed_reads(&self, kinds: impl Iterator<Item = Kind>) -> Vec<Text> {
+    pub(crate) fn failed_reads(&self, kinds: impl Iterator<Item = Kind>) -> Vec<Text> {
         self.problems.iter().chain(kinds.flat_map(|kind| &self.of(kind).failures)).unique().cloned().collect()
     }
 
     /// Visits every sentence, in an order that lasts.
-    pub fn edit_texts(&mut self, mut edit: impl FnMut(&mut Text)) {
+    pub(crate) fn edit_texts(&mut self, mut edit: impl FnMut(&mut Text)) {
         let failures = self.kinds.values_mut().map(|read| &mut read.failures);
         for texts in failures.chain([&mut self.problems, &mut self.notes]) {
             *texts = std::mem::take(texts).into_iter().update(&mut edit).collect();
@@ -88,12 +88,12 @@ impl Coverage {
     }
 
     /// Whether an unset field, or the lack of an event, is the cluster's doing and not an old snapshot's.
-    pub fn has_field(&self, field: &str) -> bool {
+    pub(crate) fn has_field(&self, field: &str) -> bool {
         self.fields.as_ref().is_none_or(|fields| fields.contains(field))
     }
 
     /// Whether every object of the kind in the namespace was read. For a cluster-scoped kind, pass "".
-    pub fn covers(&self, kind: Kind, namespace: &str) -> bool {
+    pub(crate) fn covers(&self, kind: Kind, namespace: &str) -> bool {
         let read = self.of(kind);
         read.not_served || (read.whole && read.failures.is_empty()) || read.namespaces.contains(namespace)
     }

@@ -8,43 +8,43 @@ use super::{Inventory, Workload};
 use crate::model::{Event, Kind, ObjectMeta, Pod, Ref, Resource};
 
 /// An inventory with its indexes.
-pub struct Index<'a> {
+pub(crate) struct Index<'a> {
     pub inventory: &'a Inventory,
     pods_by_subject: OnceLock<BTreeMap<Ref<'a>, Box<[&'a Pod]>>>,
     events_by_object: OnceLock<HashMap<Ref<'a>, Vec<&'a Event>>>,
 }
 
 impl<'a> Index<'a> {
-    pub fn new(inventory: &'a Inventory) -> Self {
+    pub(crate) fn new(inventory: &'a Inventory) -> Self {
         Self { inventory, pods_by_subject: OnceLock::new(), events_by_object: OnceLock::new() }
     }
 
     /// Every workload that was kept, also those that another one owns.
-    pub fn all_workloads(&self) -> impl Iterator<Item = Workload<'a>> + use<'a> {
+    pub(crate) fn all_workloads(&self) -> impl Iterator<Item = Workload<'a>> + use<'a> {
         let inventory = self.inventory;
         Kind::WORKLOADS.iter().flat_map(|kind| inventory.of_kind(*kind)).filter_map(Workload::new)
     }
 
     /// The workloads that no other built-in workload owns.
-    pub fn top_workloads(&self) -> impl Iterator<Item = Workload<'a>> {
+    pub(crate) fn top_workloads(&self) -> impl Iterator<Item = Workload<'a>> {
         self.all_workloads().filter(|workload| workload.subject() == workload.reference())
     }
 
     /// For each subject, the workloads that show its template: itself or, if it was not collected, its children that
     /// still make pods.
-    pub fn templates(&self) -> impl Iterator<Item = (Ref<'a>, Workload<'a>)> {
+    pub(crate) fn templates(&self) -> impl Iterator<Item = (Ref<'a>, Workload<'a>)> {
         let with_subject = self.all_workloads().map(|workload| (workload.subject(), workload));
         with_subject.filter(|(subject, workload)| {
             *subject == workload.reference() || (self.workload(*subject).is_none() && !workload.is_dormant())
         })
     }
 
-    pub fn workload(&self, object: Ref<'_>) -> Option<Workload<'a>> {
+    pub(crate) fn workload(&self, object: Ref<'_>) -> Option<Workload<'a>> {
         Workload::new(self.inventory.object(Kind::from_name(object.kind)?, object.namespace, object.name)?)
     }
 
     /// The top-most built-in workload that owns the pod, else the pod itself.
-    pub fn subject_of(&self, pod: &'a Pod) -> Ref<'a> {
+    pub(crate) fn subject_of(&self, pod: &'a Pod) -> Ref<'a> {
         let metadata = &pod.metadata;
         let at = |kind, name| Ref::new(kind, &metadata.namespace, name);
         // Deployer and hook pods have this annotation too, and no controller.
@@ -65,7 +65,7 @@ impl<'a> Index<'a> {
     }
 
     /// Every pod, under its subject, in a stable order.
-    pub fn pods_by_subject(&self) -> &BTreeMap<Ref<'a>, Box<[&'a Pod]>> {
+    pub(crate) fn pods_by_subject(&self) -> &BTreeMap<Ref<'a>, Box<[&'a Pod]>> {
         self.pods_by_subject.get_or_init(|| {
             // Built in bulk, as growing it pod by pod would leave half of it empty.
             let mut pods: Vec<_> = self.inventory.all::<Pod>().collect();
@@ -75,12 +75,12 @@ impl<'a> Index<'a> {
         })
     }
 
-    pub fn pods_of(&self, subject: Ref<'a>) -> &[&'a Pod] {
+    pub(crate) fn pods_of(&self, subject: Ref<'a>) -> &[&'a Pod] {
         self.pods_by_subject().get(&subject).map_or(&[], |pods| pods)
     }
 
     /// The Warning events about this very object, not an earlier one of its name; newest first.
-    pub fn events_about(&self, kind: Kind, metadata: &'a ObjectMeta) -> impl Iterator<Item = &'a Event> {
+    pub(crate) fn events_about(&self, kind: Kind, metadata: &'a ObjectMeta) -> impl Iterator<Item = &'a Event> {
         let index = self.events_by_object.get_or_init(|| {
             let mut newest_first: Vec<_> = self.inventory.all::<Event>().collect();
             newest_first.sort_by_key(|event| std::cmp::Reverse(event.time()));

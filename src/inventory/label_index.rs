@@ -12,14 +12,14 @@ type Pair<'a> = (&'a str, &'a str);
 type ByLabel<'a, T> = HashMap<Pair<'a>, Vec<(T, &'a Labels)>>;
 
 /// A namespace is indexed when it is first asked about, so a healthy cluster costs nothing.
-pub struct LabelIndex<'a, T> {
+pub(crate) struct LabelIndex<'a, T> {
     inventory: &'a Inventory,
     list: fn(&'a Inventory, &str) -> Vec<(T, &'a Labels)>,
     namespaces: RefCell<HashMap<&'a str, ByLabel<'a, T>>>,
 }
 
 impl<'a> LabelIndex<'a, &'a Pod> {
-    pub fn of_pods(inventory: &'a Inventory) -> Self {
+    pub(crate) fn of_pods(inventory: &'a Inventory) -> Self {
         Self::new(inventory, |inventory, namespace| {
             inventory.in_namespace::<Pod>(namespace).map(|pod| (pod, &pod.metadata.labels)).collect()
         })
@@ -28,7 +28,7 @@ impl<'a> LabelIndex<'a, &'a Pod> {
 
 impl<'a> LabelIndex<'a, Workload<'a>> {
     /// Workloads, by the labels that they give their pods.
-    pub fn of_templates(inventory: &'a Inventory) -> Self {
+    pub(crate) fn of_templates(inventory: &'a Inventory) -> Self {
         Self::new(inventory, |inventory, namespace| {
             let objects = Kind::WORKLOADS.iter().flat_map(|kind| inventory.of_kind_in(*kind, namespace));
             objects.filter_map(Workload::new).map(|workload| (workload, &workload.template.metadata.labels)).collect()
@@ -42,11 +42,11 @@ impl<'a, T: Copy> LabelIndex<'a, T> {
     }
 
     /// Those that have all the labels.
-    pub fn matching(&self, namespace: &'a str, wanted: &'a Labels) -> Vec<T> {
+    pub(crate) fn matching(&self, namespace: &'a str, wanted: &'a Labels) -> Vec<T> {
         self.search(namespace, wanted.pairs().map(|label| vec![label]), |labels| labels.includes(wanted))
     }
 
-    pub fn selected(&self, namespace: &'a str, selector: &'a LabelSelector) -> Vec<T> {
+    pub(crate) fn selected(&self, namespace: &'a str, selector: &'a LabelSelector) -> Vec<T> {
         let listing = selector.match_expressions.iter().filter(|requirement| requirement.operator == "In");
         let listed = listing.map(|each| each.values.iter().map(|value| (&*each.key, &**value)).unique().collect());
         let choices = selector.match_labels.pairs().map(|label| vec![label]).chain(listed);

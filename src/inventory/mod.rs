@@ -11,19 +11,19 @@ mod workload;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-pub use builder::{Builder, fingerprint};
-pub use coverage::{Coverage, KindCoverage, Wanted, optional_fields};
-pub use index::Index;
-pub use label_index::LabelIndex;
+pub(crate) use builder::{Builder, fingerprint};
+pub(crate) use coverage::{Coverage, KindCoverage, Wanted, optional_fields};
+pub(crate) use index::Index;
+pub(crate) use label_index::LabelIndex;
 use serde::{Deserialize, Serialize};
-pub use workload::{Replicas, Workload};
+pub(crate) use workload::{Replicas, Workload};
 
 use crate::model::{Custom, Kind, Object, OwnerReference, Resource, Time, api_group};
 use crate::text::Text;
 
 /// One cluster as a source read it.
 #[derive(Debug, Default, PartialEq)]
-pub struct Inventory {
+pub(crate) struct Inventory {
     pub origin: Origin,
     pub coverage: Coverage,
     /// How many distinct objects were read, by kind, whether or not they were kept.
@@ -39,7 +39,7 @@ pub struct Inventory {
 /// Which cluster was read, and when.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Origin {
+pub(crate) struct Origin {
     /// The name that the cluster gives itself; until then, the source's name for it.
     pub name: String,
     /// The uid of the namespace `kube-system`.
@@ -63,27 +63,27 @@ pub struct Origin {
 
 impl Inventory {
     /// A cluster of which nothing could be read.
-    pub fn unreadable(name: String, reason: Text) -> Self {
+    pub(crate) fn unreadable(name: String, reason: Text) -> Self {
         let coverage = Coverage { problems: [reason].into(), ..Coverage::default() };
         Self { origin: Origin { name, ..Origin::default() }, coverage, ..Self::default() }
     }
 
-    pub fn of_kind(&self, kind: Kind) -> &[Object] {
+    pub(crate) fn of_kind(&self, kind: Kind) -> &[Object] {
         self.objects.get(&kind).map_or(&[], Vec::as_slice)
     }
 
-    pub fn all<T: Resource>(&self) -> impl Iterator<Item = &T> + Clone {
+    pub(crate) fn all<T: Resource>(&self) -> impl Iterator<Item = &T> + Clone {
         self.of_kind(T::KIND).iter().filter_map(T::from_object)
     }
 
-    pub fn in_namespace<'a, T: Resource>(
+    pub(crate) fn in_namespace<'a, T: Resource>(
         &'a self,
         namespace: &str,
     ) -> impl Iterator<Item = &'a T> + Clone + use<'a, T> {
         self.of_kind_in(T::KIND, namespace).iter().filter_map(T::from_object)
     }
 
-    pub fn of_kind_in(&self, kind: Kind, namespace: &str) -> &[Object] {
+    pub(crate) fn of_kind_in(&self, kind: Kind, namespace: &str) -> &[Object] {
         let objects = self.of_kind(kind);
         let start = objects.partition_point(|object| object.metadata().namespace.as_str() < namespace);
         let length = objects[start..].partition_point(|object| object.metadata().namespace == namespace);
@@ -91,31 +91,31 @@ impl Inventory {
     }
 
     /// The namespace of a cluster-scoped object is empty.
-    pub fn get<T: Resource>(&self, namespace: &str, name: &str) -> Option<&T> {
+    pub(crate) fn get<T: Resource>(&self, namespace: &str, name: &str) -> Option<&T> {
         self.object(T::KIND, namespace, name).and_then(T::from_object)
     }
 
-    pub fn object(&self, kind: Kind, namespace: &str, name: &str) -> Option<&Object> {
+    pub(crate) fn object(&self, kind: Kind, namespace: &str, name: &str) -> Option<&Object> {
         let objects = self.of_kind(kind);
         let found = objects.binary_search_by_key(&(namespace, name), sort_key);
         found.ok().map(|position| &objects[position])
     }
 
     /// Whether the object is known not to exist, as opposed to not having been collected.
-    pub fn lacks(&self, kind: Kind, namespace: &str, name: &str) -> bool {
+    pub(crate) fn lacks(&self, kind: Kind, namespace: &str, name: &str) -> bool {
         self.coverage.covers(kind, namespace) && self.object(kind, namespace, name).is_none()
     }
 
-    pub fn custom_owners(&self) -> &[Custom] {
+    pub(crate) fn custom_owners(&self) -> &[Custom] {
         &self.custom_owners
     }
 
     /// The custom resource that `owner` names, for a child in `namespace`.
-    pub fn custom_owner(&self, namespace: &str, owner: &OwnerReference) -> Option<&Custom> {
+    pub(crate) fn custom_owner(&self, namespace: &str, owner: &OwnerReference) -> Option<&Custom> {
         find_custom(&self.custom_owners, namespace, owner).map(|position| &self.custom_owners[position])
     }
 
-    pub fn remember_paths(&mut self, paths: &[PathBuf]) {
+    pub(crate) fn remember_paths(&mut self, paths: &[PathBuf]) {
         let failures = self.coverage.failed_reads(Kind::ALL.iter().copied());
         let is_repeated =
             |path: &String| failures.iter().chain(&self.coverage.notes).any(|sentence| sentence.contains(path));
@@ -124,7 +124,7 @@ impl Inventory {
     }
 
     /// Forgets the namespaces that `is_kept` refuses, and all that is in them.
-    pub fn narrow(&mut self, is_kept: impl Fn(&str) -> bool) {
+    pub(crate) fn narrow(&mut self, is_kept: impl Fn(&str) -> bool) {
         let is_kept = |namespace: &str| namespace.is_empty() || is_kept(namespace);
         let all = self.objects.values().flatten().map(Object::effective_namespace);
         let kept: BTreeSet<String> = all.filter(|name| !name.is_empty() && is_kept(name)).map(str::to_owned).collect();
@@ -142,7 +142,7 @@ impl Inventory {
         self.counts = present.map(|(kind, objects)| (kind.name().to_owned(), objects.len() as u64)).collect();
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.counts.is_empty()
     }
 }

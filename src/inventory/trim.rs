@@ -7,7 +7,7 @@ use crate::text::pattern;
 const START_ERRORS: &[&str] =
     &["executable file not found", "no such file or directory", "permission denied", "exec format error"];
 
-pub fn trim(object: &mut Object) {
+pub(crate) fn trim(object: &mut Object) {
     match object {
         Object::Pod(pod) => {
             let statuses = pod.status.container_statuses.iter_mut().chain(&mut pod.status.init_container_statuses);

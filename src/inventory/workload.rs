@@ -6,14 +6,14 @@ use crate::model::{
 };
 
 #[derive(Clone, Copy, Debug)]
-pub struct Workload<'a> {
+pub(crate) struct Workload<'a> {
     pub object: &'a Object,
     pub template: &'a PodTemplate,
 }
 
 /// Pod counts, as the workload's controller last saw them.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Replicas {
+pub(crate) struct Replicas {
     pub wanted: i32,
     pub existing: i32,
     /// Of the existing pods, those made from the current template.
@@ -24,7 +24,7 @@ pub struct Replicas {
 }
 
 impl<'a> Workload<'a> {
-    pub fn new(object: &'a Object) -> Option<Self> {
+    pub(crate) fn new(object: &'a Object) -> Option<Self> {
         let template = match object {
             Object::Deployment(each) => &each.spec.template,
             Object::DeploymentConfig(each) => &each.spec.template,
@@ -39,21 +39,21 @@ impl<'a> Workload<'a> {
         Some(Self { object, template })
     }
 
-    pub fn kind(self) -> Kind {
+    pub(crate) fn kind(self) -> Kind {
         self.object.kind()
     }
 
-    pub fn metadata(self) -> &'a ObjectMeta {
+    pub(crate) fn metadata(self) -> &'a ObjectMeta {
         self.object.metadata()
     }
 
-    pub fn reference(self) -> Ref<'a> {
+    pub(crate) fn reference(self) -> Ref<'a> {
         self.object.reference()
     }
 
     /// The Deployment of a ReplicaSet, the CronJob of a Job, the DeploymentConfig of a ReplicationController; else
     /// the workload itself.
-    pub fn subject(self) -> Ref<'a> {
+    pub(crate) fn subject(self) -> Ref<'a> {
         let metadata = self.metadata();
         let (parent, by_annotation) = match self.kind() {
             Kind::ReplicaSet => (Kind::Deployment, None),
@@ -68,14 +68,14 @@ impl<'a> Workload<'a> {
     }
 
     /// The fields that lead from the object to its pods' spec.
-    pub fn spec_path(self) -> &'static [&'static str] {
+    pub(crate) fn spec_path(self) -> &'static [&'static str] {
         match self.kind() {
             Kind::CronJob => &["spec", "jobTemplate", "spec", "template", "spec"],
             _ => &["spec", "template", "spec"],
         }
     }
 
-    pub fn condition(self, r#type: &str) -> Option<&'a Condition> {
+    pub(crate) fn condition(self, r#type: &str) -> Option<&'a Condition> {
         let conditions: &[ReplicaCondition] = match self.object {
             Object::Deployment(each) => &each.status.conditions,
             Object::DeploymentConfig(each) => &each.status.conditions,
@@ -88,12 +88,12 @@ impl<'a> Workload<'a> {
     }
 
     /// Whether nothing can make it run again: it is being deleted, or it is a Job that has ended.
-    pub fn is_finished_or_deleted(self) -> bool {
+    pub(crate) fn is_finished_or_deleted(self) -> bool {
         self.metadata().is_terminating() || matches!(self.object, Object::Job(job) if job.is_finished())
     }
 
     /// Whether it will make no more pods unless someone changes it: finished, suspended, scaled to zero or deleted.
-    pub fn is_dormant(self) -> bool {
+    pub(crate) fn is_dormant(self) -> bool {
         self.metadata().is_terminating()
             || match self.object {
                 Object::CronJob(cron) => cron.spec.suspend,
@@ -103,7 +103,7 @@ impl<'a> Workload<'a> {
     }
 
     /// All zero for a CronJob, whose Jobs have the counts.
-    pub fn replicas(self) -> Replicas {
+    pub(crate) fn replicas(self) -> Replicas {
         match self.object {
             Object::Deployment(each) => of_deployment(&each.spec, &each.status),
             Object::DeploymentConfig(each) => of_deployment(&each.spec, &each.status),

@@ -21,11 +21,11 @@ proto_model! {
 }
 
 impl Condition {
-    pub fn is_true(&self) -> bool {
+    pub(crate) fn is_true(&self) -> bool {
         self.status == "True"
     }
 
-    pub fn is_false(&self) -> bool {
+    pub(crate) fn is_false(&self) -> bool {
         self.status == "False"
     }
 }
@@ -33,7 +33,7 @@ impl Condition {
 /// A [`Condition`] as Deployments, ReplicaSets and ReplicationControllers number it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct ReplicaCondition(pub Condition);
+pub(crate) struct ReplicaCondition(pub Condition);
 
 decode_only!(impl for ReplicaCondition, |condition, tag, wire, buffer, context| {
     let tag = match tag {
@@ -53,7 +53,7 @@ impl Borrow<Condition> for ReplicaCondition {
 }
 
 /// Looks conditions up by type.
-pub trait Conditions {
+pub(crate) trait Conditions {
     fn of_type(&self, r#type: &str) -> Option<&Condition>;
 
     /// The condition, if its status is `True`.

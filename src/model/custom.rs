@@ -18,39 +18,39 @@ json_model! {
 }
 
 impl Custom {
-    pub fn group(&self) -> &str {
+    pub(crate) fn group(&self) -> &str {
         api_group(&self.api_version)
     }
 
-    pub fn reference(&self) -> Ref<'_> {
+    pub(crate) fn reference(&self) -> Ref<'_> {
         Ref { namespace: &self.metadata.namespace, kind: &self.kind, name: &self.metadata.name }
     }
 }
 
 /// A spec with everything cut away but its lists of tolerations, each still at its own path.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
-pub struct SpecTolerations(Value);
+pub(crate) struct SpecTolerations(Value);
 
 /// One list of tolerations in a custom resource.
 #[derive(Debug, PartialEq)]
-pub struct TolerationList {
+pub(crate) struct TolerationList {
     /// The steps from `spec` to the list. An array element is its index, then its name if it has one.
     pub path: Vec<Step>,
     pub tolerations: Vec<Toleration>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Step {
+pub(crate) enum Step {
     Field(String),
     Element { index: usize, name: String },
 }
 
 impl SpecTolerations {
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.0.is_null()
     }
 
-    pub fn lists(&self) -> Vec<TolerationList> {
+    pub(crate) fn lists(&self) -> Vec<TolerationList> {
         let mut lists = Vec::new();
         collect(&self.0, &mut Vec::new(), &mut lists);
         lists

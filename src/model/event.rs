@@ -22,12 +22,12 @@ proto_model! {
 
 impl Event {
     /// When it last happened.
-    pub fn time(&self) -> Time {
+    pub(crate) fn time(&self) -> Time {
         self.series.last_observed_time.or(self.last_timestamp).or(self.event_time).or(self.metadata.creation_timestamp)
     }
 
     /// The message, without the prefix that the recorder adds to a burst.
-    pub fn text(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         self.message.trim_start_matches("(combined from similar events): ")
     }
 }

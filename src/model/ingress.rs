@@ -68,7 +68,7 @@ json_model! {
 
 impl Ingress {
     /// The name and port of each Service that it sends requests to.
-    pub fn backends(&self) -> impl Iterator<Item = (&str, IntOrString)> {
+    pub(crate) fn backends(&self) -> impl Iterator<Item = (&str, IntOrString)> {
         let by_path = self.spec.rules.iter().flat_map(|rule| &rule.http.paths).map(|path| &path.backend);
         let backends = by_path.chain([&self.spec.default_backend]).map(|backend| match &backend.service {
             IngressService { name, .. } if name.is_empty() => (&*backend.service_name, backend.service_port.clone()),
@@ -80,7 +80,7 @@ impl Ingress {
 
 impl Route {
     /// The name of each Service that it sends requests to.
-    pub fn backends(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn backends(&self) -> impl Iterator<Item = &str> {
         let targets = std::iter::once(&self.spec.to).chain(&self.spec.alternate_backends);
         targets.filter(|target| target.weight != Some(0) && !target.name.is_empty()).map(|target| &*target.name)
     }

@@ -2,34 +2,27 @@
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, RandomState};
-use std::ops::Deref;
 use std::sync::Arc;
 
+use derive_more::Deref;
 use serde::{Deserialize, Serialize};
 
 use super::wire::decode_only;
 use crate::text::{Fragment, Text};
 
 /// A value that an [`Interner`] can make one with its equals.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, Deref)]
+#[deref(forward)]
 #[serde(transparent)]
-pub struct Interned<T>(Arc<T>);
+pub(crate) struct Interned<T>(Arc<T>);
 
 impl<T: Clone> Interned<T> {
-    pub fn new(value: T) -> Self {
+    pub(crate) fn new(value: T) -> Self {
         Self(Arc::new(value))
     }
 
-    pub fn edit(&mut self) -> &mut T {
+    pub(crate) fn edit(&mut self) -> &mut T {
         Arc::make_mut(&mut self.0)
-    }
-}
-
-impl<T> Deref for Interned<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
     }
 }
 
@@ -46,17 +39,17 @@ decode_only!(impl<T> for Interned<T>, |value, tag, wire, buffer, context| {
 /// The distinct values seen so far, by their hash under a random key. Comparing them as well would take a sixth of a
 /// live scan's time, to rule out a collision that a million values have in one scan of thirty million.
 #[derive(Default)]
-pub struct Interner<T> {
+pub(crate) struct Interner<T> {
     key: RandomState,
     values: HashMap<u64, Interned<T>>,
 }
 
 impl<T: Clone + Hash> Interner<T> {
-    pub fn intern(&mut self, value: &mut Interned<T>) {
+    pub(crate) fn intern(&mut self, value: &mut Interned<T>) {
         *value = self.values.entry(self.key.hash_one(&*value)).or_insert_with(|| value.clone()).clone();
     }
 
-    pub fn intern_all(&mut self, values: &mut Vec<Interned<T>>) {
+    pub(crate) fn intern_all(&mut self, values: &mut Vec<Interned<T>>) {
         values.shrink_to_fit();
         for value in values {
             self.intern(value);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::*;
 
 /// A model type that is a whole object.
-pub trait Resource: Sized + 'static {
+pub(crate) trait Resource: Sized + 'static {
     const KIND: Kind;
 
     fn metadata(&self) -> &ObjectMeta;
@@ -20,7 +20,7 @@ pub trait Resource: Sized + 'static {
 }
 
 /// Decodes one item of a protobuf list.
-pub type ProtobufDecoder = fn(Bytes) -> Result<Object, prost::DecodeError>;
+pub(crate) type ProtobufDecoder = fn(Bytes) -> Result<Object, prost::DecodeError>;
 
 #[derive(PartialEq)]
 enum Scope {
@@ -41,58 +41,58 @@ macro_rules! kinds {
     ($($kind:ident: $api_version:literal, $plural:literal, $scope:ident, $wire:ident;)*) => {
         /// A kind that has a model.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-        pub enum Kind { $($kind,)* }
+        pub(crate) enum Kind { $($kind,)* }
 
         /// An object of a kind that has a model. It serialises without `kind` and `apiVersion`.
         #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
         #[serde(untagged)]
-        pub enum Object { $($kind(Box<$kind>),)* }
+        pub(crate) enum Object { $($kind(Box<$kind>),)* }
 
         impl Kind {
-            pub const ALL: &[Self] = &[$(Self::$kind,)*];
+            pub(crate) const ALL: &[Self] = &[$(Self::$kind,)*];
 
-            pub fn name(self) -> &'static str {
+            pub(crate) fn name(self) -> &'static str {
                 match self { $(Self::$kind => stringify!($kind),)* }
             }
 
-            pub fn from_name(name: &str) -> Option<Self> {
+            pub(crate) fn from_name(name: &str) -> Option<Self> {
                 match name { $(stringify!($kind) => Some(Self::$kind),)* _ => None }
             }
 
             /// The version that a live scan asks for.
-            pub fn api_version(self) -> &'static str {
+            pub(crate) fn api_version(self) -> &'static str {
                 match self { $(Self::$kind => $api_version,)* }
             }
 
-            pub fn plural(self) -> &'static str {
+            pub(crate) fn plural(self) -> &'static str {
                 match self { $(Self::$kind => $plural,)* }
             }
 
-            pub fn is_namespaced(self) -> bool {
+            pub(crate) fn is_namespaced(self) -> bool {
                 Scope::Namespaced == match self { $(Self::$kind => Scope::$scope,)* }
             }
 
             /// `None` for a kind that is only read as JSON.
-            pub fn protobuf_decoder(self) -> Option<ProtobufDecoder> {
+            pub(crate) fn protobuf_decoder(self) -> Option<ProtobufDecoder> {
                 match self { $(Self::$kind => decoder!($wire $kind),)* }
             }
 
             /// Reads one object of this kind from JSON or YAML.
-            pub fn read<'de, D: Deserializer<'de>>(self, input: D) -> Result<Object, D::Error> {
+            pub(crate) fn read<'de, D: Deserializer<'de>>(self, input: D) -> Result<Object, D::Error> {
                 match self { $(Self::$kind => Deserialize::deserialize(input).map(Object::$kind),)* }
             }
         }
 
         impl Object {
-            pub fn kind(&self) -> Kind {
+            pub(crate) fn kind(&self) -> Kind {
                 match self { $(Self::$kind(_) => Kind::$kind,)* }
             }
 
-            pub fn metadata(&self) -> &ObjectMeta {
+            pub(crate) fn metadata(&self) -> &ObjectMeta {
                 match self { $(Self::$kind(object) => &object.metadata,)* }
             }
 
-            pub fn metadata_mut(&mut self) -> &mut ObjectMeta {
+            pub(crate) fn metadata_mut(&mut self) -> &mut ObjectMeta {
                 match self { $(Self::$kind(object) => &mut object.metadata,)* }
             }
         }
@@ -152,9 +152,9 @@ kinds! {
 
 impl Kind {
     /// The built-in kinds that have a pod template.
-    pub const WORKLOADS: &[Self] = Self::PODS_AND_WORKLOADS.split_at(1).1;
+    pub(crate) const WORKLOADS: &[Self] = Self::PODS_AND_WORKLOADS.split_at(1).1;
 
-    pub const PODS_AND_WORKLOADS: &[Self] = &[
+    pub(crate) const PODS_AND_WORKLOADS: &[Self] = &[
         Self::Pod,
         Self::Deployment,
         Self::StatefulSet,
@@ -168,7 +168,7 @@ impl Kind {
 
     /// The kind that an object claims to be, in any version. A look-alike from another group, such as Longhorn's
     /// `Node`, is not it.
-    pub fn find(api_version: &str, name: &str) -> Option<Self> {
+    pub(crate) fn find(api_version: &str, name: &str) -> Option<Self> {
         let kind = Self::from_name(name)?;
         let group = api_group(api_version);
         let is_former_group = match group {
@@ -180,28 +180,24 @@ impl Kind {
         (is_former_group || group == kind.group()).then_some(kind)
     }
 
-    pub fn group(self) -> &'static str {
+    pub(crate) fn group(self) -> &'static str {
         api_group(self.api_version())
     }
 
-    pub fn is_workload(self) -> bool {
+    pub(crate) fn is_workload(self) -> bool {
         Self::WORKLOADS.contains(&self)
     }
 }
 
-impl crate::text::Fragment for Kind {
-    fn append_to(&self, text: &mut crate::text::Text) {
-        crate::text::Text::from(self.name()).append_to(text);
-    }
-}
+crate::text::fragment!(Kind, |kind| crate::text::Text::from(kind.name()));
 
 impl Object {
     /// Its namespace; a Namespace counts as being in itself.
-    pub fn effective_namespace(&self) -> &str {
+    pub(crate) fn effective_namespace(&self) -> &str {
         if self.kind() == Kind::Namespace { &self.metadata().name } else { &self.metadata().namespace }
     }
 
-    pub fn reference(&self) -> Ref<'_> {
+    pub(crate) fn reference(&self) -> Ref<'_> {
         Ref::new(self.kind(), &self.metadata().namespace, &self.metadata().name)
     }
 }

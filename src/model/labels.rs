@@ -1,18 +1,18 @@
 //! String maps (labels, annotations, node selectors) and the selectors over them.
 
 use std::fmt;
-use std::ops::{Deref, DerefMut};
 
+use derive_more::{Deref, DerefMut, From, IntoIterator};
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Interned;
 use super::wire::{json_model, proto_model};
-use crate::text::{Class, Fragment, Text, join, text};
+use crate::text::{Class, Text, fragment, join, text};
 
 /// One entry of a string map, which is how protobuf sends maps.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord, prost::Message)]
-pub struct Label {
+pub(crate) struct Label {
     #[prost(string, tag = 1)]
     pub key: String,
     #[prost(string, tag = 2)]
@@ -20,30 +20,31 @@ pub struct Label {
 }
 
 /// A string map. It is a list of shared entries because most entries recur in thousands of objects.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Labels(Vec<Interned<Label>>);
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deref, DerefMut, From, IntoIterator)]
+#[into_iterator(ref)]
+pub(crate) struct Labels(Vec<Interned<Label>>);
 
 impl Labels {
-    pub fn get(&self, key: &str) -> Option<&str> {
+    pub(crate) fn get(&self, key: &str) -> Option<&str> {
         self.pairs().find(|(each, _)| *each == key).map(|(_, value)| value)
     }
 
-    pub fn has(&self, key: &str) -> bool {
+    pub(crate) fn has(&self, key: &str) -> bool {
         self.get(key).is_some()
     }
 
-    pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+    pub(crate) fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|label| (label.key.as_str(), label.value.as_str()))
     }
 
     /// Whether every entry of `wanted` is here.
-    pub fn includes(&self, wanted: &Self) -> bool {
+    pub(crate) fn includes(&self, wanted: &Self) -> bool {
         wanted.pairs().all(|(key, value)| self.get(key) == Some(value))
     }
 }
 
 /// What the values of this label, or of this field of a selector, name.
-pub fn value_class(key: &str) -> Class {
+pub(crate) fn value_class(key: &str) -> Class {
     match key {
         "kubernetes.io/hostname" | "metadata.name" | "volume.kubernetes.io/selected-node" => Class::Node,
         "kubernetes.io/metadata.name" => Class::Namespace,
@@ -51,47 +52,9 @@ pub fn value_class(key: &str) -> Class {
     }
 }
 
-impl Fragment for Label {
-    fn append_to(&self, text: &mut Text) {
-        text!("{}={}", self.key, Text::named(value_class(&self.key), &self.value)).append_to(text);
-    }
-}
+fragment!(Label, |label| text!("{}={}", label.key, Text::named(value_class(&label.key), &label.value)));
 
-impl Fragment for Labels {
-    fn append_to(&self, text: &mut Text) {
-        join(self, ",").append_to(text);
-    }
-}
-
-// prost's derive treats a repeated field as a `Vec`.
-impl Deref for Labels {
-    type Target = Vec<Interned<Label>>;
-
-    fn deref(&self) -> &Self::Target {
-        &self.0
-    }
-}
-
-impl DerefMut for Labels {
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.0
-    }
-}
-
-impl<'a> IntoIterator for &'a Labels {
-    type Item = &'a Interned<Label>;
-    type IntoIter = std::slice::Iter<'a, Interned<Label>>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.0.iter()
-    }
-}
-
-impl From<Vec<Interned<Label>>> for Labels {
-    fn from(entries: Vec<Interned<Label>>) -> Self {
-        Self(entries)
-    }
-}
+fragment!(Labels, |labels| join(labels, ","));
 
 impl Serialize for Labels {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
@@ -139,7 +102,7 @@ json_model! {
 
 impl Requirement {
     /// A requirement that upstream could not parse holds for nothing.
-    pub fn holds(&self, actual: Option<&str>) -> bool {
+    pub(crate) fn holds(&self, actual: Option<&str>) -> bool {
         let is_listed = || actual.is_some_and(|actual| self.values.iter().any(|value| value == actual));
         let compare = |bound: &str| Some(actual?.parse::<i64>().ok()?.cmp(&bound.parse().ok()?));
         match (self.operator.as_str(), self.values.as_slice()) {
@@ -154,16 +117,14 @@ impl Requirement {
     }
 }
 
-impl Fragment for Requirement {
-    fn append_to(&self, text: &mut Text) {
-        let values = self.values.iter().map(|value| Text::named(value_class(&self.key), value));
-        text!("{} {} ({})", self.key, self.operator, join(values, ", ")).append_to(text);
-    }
-}
+fragment!(Requirement, |requirement| {
+    let values = requirement.values.iter().map(|value| Text::named(value_class(&requirement.key), value));
+    text!("{} {} ({})", requirement.key, requirement.operator, join(values, ", "))
+});
 
 impl LabelSelector {
     /// An empty selector matches everything.
-    pub fn matches(&self, labels: &Labels) -> bool {
+    pub(crate) fn matches(&self, labels: &Labels) -> bool {
         labels.includes(&self.match_labels)
             && self.match_expressions.iter().all(|each| each.holds(labels.get(&each.key)))
     }

@@ -4,7 +4,7 @@ use bytes::Bytes;
 
 use super::wire::proto_model;
 use super::{Kind, Labels, Time};
-use crate::text::{Class, Fragment, Text, printable, text};
+use crate::text::{Class, Text, fragment, text};
 
 proto_model! {
     pub struct ObjectMeta {
@@ -58,38 +58,38 @@ proto_model! {
 }
 
 impl ObjectMeta {
-    pub fn controller(&self) -> Option<&OwnerReference> {
+    pub(crate) fn controller(&self) -> Option<&OwnerReference> {
         self.owner_references.iter().find(|owner| owner.controller)
     }
 
     /// The custom resource whose operator manages the object; its controller, if there are several.
-    pub fn custom_owner(&self) -> Option<&OwnerReference> {
+    pub(crate) fn custom_owner(&self) -> Option<&OwnerReference> {
         self.owner_references.iter().filter(|owner| owner.is_custom()).min_by_key(|owner| !owner.controller)
     }
 
-    pub fn is_terminating(&self) -> bool {
+    pub(crate) fn is_terminating(&self) -> bool {
         self.deletion_timestamp.is_set()
     }
 }
 
 impl ManagedFields {
-    pub fn set_node_name(&self) -> bool {
+    pub(crate) fn set_node_name(&self) -> bool {
         self.fields_v1.spec.as_ref().is_some_and(|spec| spec.node_name.is_some())
     }
 }
 
 impl OwnerReference {
     /// Without a namespace, which the reference does not tell.
-    pub fn reference(&self) -> Ref<'_> {
+    pub(crate) fn reference(&self) -> Ref<'_> {
         Ref { namespace: "", kind: &self.kind, name: &self.name }
     }
 
-    pub fn modelled_kind(&self) -> Option<Kind> {
+    pub(crate) fn modelled_kind(&self) -> Option<Kind> {
         Kind::find(&self.api_version, &self.kind)
     }
 
     /// Whether the owner is a custom resource, which means that an operator manages the child.
-    pub fn is_custom(&self) -> bool {
+    pub(crate) fn is_custom(&self) -> bool {
         let group = api_group(&self.api_version);
         // Kubernetes' own groups that own workloads have no dot: "", apps, batch, extensions.
         group.contains('.') && !self.modelled_kind().is_some_and(Kind::is_workload)
@@ -97,29 +97,29 @@ impl OwnerReference {
 }
 
 /// The group of an `apiVersion`; the core group is empty.
-pub fn api_group(api_version: &str) -> &str {
+pub(crate) fn api_group(api_version: &str) -> &str {
     api_version.rsplit_once('/').map_or("", |(group, _)| group)
 }
 
 /// Names an object, whether or not it was read. A cluster-scoped one has an empty namespace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Ref<'a> {
+pub(crate) struct Ref<'a> {
     pub namespace: &'a str,
     pub kind: &'a str,
     pub name: &'a str,
 }
 
 impl<'a> Ref<'a> {
-    pub fn new(kind: Kind, namespace: &'a str, name: &'a str) -> Self {
+    pub(crate) fn new(kind: Kind, namespace: &'a str, name: &'a str) -> Self {
         Self { namespace, kind: kind.name(), name }
     }
 
-    pub fn is(self, kind: Kind) -> bool {
+    pub(crate) fn is(self, kind: Kind) -> bool {
         self.kind == kind.name()
     }
 
     /// What its name names.
-    pub fn name_class(self) -> Class {
+    pub(crate) fn name_class(self) -> Class {
         match self.kind {
             "Namespace" => Class::Namespace,
             "Node" => Class::Node,
@@ -127,16 +127,21 @@ impl<'a> Ref<'a> {
         }
     }
 
-    pub fn kind_text(self) -> Text {
-        Text::wording(&printable(self.kind))
+    pub(crate) fn kind_text(self) -> Text {
+        self.kind_spelt(self.kind)
     }
 
-    pub fn name_text(self) -> Text {
+    /// Another spelling of its kind. A custom kind is the cluster's text, as it is often named after its company.
+    pub(crate) fn kind_spelt(self, spelling: &str) -> Text {
+        if Kind::from_name(self.kind).is_some() { Text::wording(spelling) } else { Text::of(spelling) }
+    }
+
+    pub(crate) fn name_text(self) -> Text {
         Text::named(self.name_class(), self.name)
     }
 
     /// `namespace/name`, or the name alone.
-    pub fn path(self) -> Text {
+    pub(crate) fn path(self) -> Text {
         match self.namespace {
             "" => self.name_text(),
             namespace => text!("{}/{}", Text::namespace(namespace), self.name),
@@ -150,8 +155,4 @@ impl<'a> From<&'a ObjectReference> for Ref<'a> {
     }
 }
 
-impl Fragment for Ref<'_> {
-    fn append_to(&self, text: &mut Text) {
-        text!("{} {}", self.kind_text(), self.path()).append_to(text);
-    }
-}
+fragment!(Ref<'_>, |object| text!("{} {}", object.kind_text(), object.path()));

@@ -19,6 +19,6 @@ proto_model! {
 }
 
 /// Whether Kubernetes or OpenShift itself fills the namespace.
-pub fn is_platform_namespace(name: &str) -> bool {
+pub(crate) fn is_platform_namespace(name: &str) -> bool {
     matches!(name, "kube-system" | "kube-public" | "kube-node-lease" | "openshift") || name.starts_with("openshift-")
 }

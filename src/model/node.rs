@@ -2,7 +2,7 @@
 
 use super::wire::proto_model;
 use super::{Condition, ObjectMeta};
-use crate::text::{Fragment, Text, text};
+use crate::text::{fragment, text};
 
 proto_model! {
     pub struct Node {
@@ -34,13 +34,11 @@ proto_model! {
 }
 
 /// The 34 of `v1.34.3-eks-1`.
-pub fn minor_version(version: &str) -> Option<u32> {
+pub(crate) fn minor_version(version: &str) -> Option<u32> {
     version.trim_start_matches('v').strip_prefix("1.")?.split(|each: char| !each.is_ascii_digit()).next()?.parse().ok()
 }
 
-impl Fragment for Taint {
-    fn append_to(&self, text: &mut Text) {
-        let value = (!self.value.is_empty()).then(|| text!("={}", self.value));
-        text!("{}{}:{}", self.key, value, self.effect).append_to(text);
-    }
-}
+fragment!(Taint, |taint| {
+    let value = (!taint.value.is_empty()).then(|| text!("={}", taint.value));
+    text!("{}{}:{}", taint.key, value, taint.effect)
+});

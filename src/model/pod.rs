@@ -52,26 +52,26 @@ proto_model! {
 }
 
 impl Pod {
-    pub fn is_finished(&self) -> bool {
+    pub(crate) fn is_finished(&self) -> bool {
         matches!(self.status.phase.as_str(), "Succeeded" | "Failed")
     }
 
     /// Whether its controller counts it: neither finished nor on its way out.
-    pub fn is_active(&self) -> bool {
+    pub(crate) fn is_active(&self) -> bool {
         !self.is_finished() && !self.metadata.is_terminating()
     }
 
-    pub fn is_ready(&self) -> bool {
+    pub(crate) fn is_ready(&self) -> bool {
         self.status.conditions.holding("Ready").is_some()
     }
 
     /// Whether it was written by a person or a chart, and never stored by a server.
-    pub fn is_manifest(&self) -> bool {
+    pub(crate) fn is_manifest(&self) -> bool {
         self.metadata.uid.is_empty() && !self.metadata.creation_timestamp.is_set() && self.status.phase.is_empty()
     }
 
     /// Whether it only reflects a static pod that a kubelet runs from a file.
-    pub fn is_mirror(&self) -> bool {
+    pub(crate) fn is_mirror(&self) -> bool {
         let annotations = &self.metadata.annotations;
         annotations.has("kubernetes.io/config.mirror")
             || matches!(annotations.get("kubernetes.io/config.source"), Some("file" | "http"))

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::wire::proto_model;
 use super::{Interned, Labels, PodSecurityContext, Quantity, Requirement, SecurityContext, Volume};
-use crate::text::{Fragment, Text, text};
+use crate::text::{Text, fragment, text};
 
 proto_model! {
     pub struct PodTemplate {
@@ -112,44 +112,42 @@ proto_model! {
 /// JSON inlines the handler that protobuf nests.
 #[derive(Clone, PartialEq, Eq, Hash, prost::Message, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Probe {
+pub(crate) struct Probe {
     #[prost(message, required, tag = 1)]
     pub handler: Handler,
 }
 
 impl PodSpec {
     /// Init containers, then the others.
-    pub fn all_containers(&self) -> impl Iterator<Item = &Container> {
+    pub(crate) fn all_containers(&self) -> impl Iterator<Item = &Container> {
         self.init_containers.iter().chain(&self.containers).map(|container| &**container)
     }
 
-    pub fn account(&self) -> &str {
+    pub(crate) fn account(&self) -> &str {
         if self.service_account_name.is_empty() { "default" } else { &self.service_account_name }
     }
 
     /// The UID that the container runs with; `None` leaves it to the image.
-    pub fn uid_of(&self, container: &Container) -> Option<i64> {
+    pub(crate) fn uid_of(&self, container: &Container) -> Option<i64> {
         container.security_context.run_as_user.or(self.security_context.run_as_user)
     }
 
-    pub fn has_own_user_namespace(&self) -> bool {
+    pub(crate) fn has_own_user_namespace(&self) -> bool {
         self.host_users == Some(false)
     }
 
-    pub fn required_affinity(&self) -> Option<&NodeSelector> {
+    pub(crate) fn required_affinity(&self) -> Option<&NodeSelector> {
         self.affinity.node_affinity.required.as_ref()
     }
 }
 
-impl Fragment for Toleration {
-    fn append_to(&self, text: &mut Text) {
-        let key = if self.key.is_empty() { "any key".into() } else { Text::of(&self.key) };
-        let value = match self.operator.as_str() {
-            "Exists" => Text::default(),
-            "Gt" => text!(">{}", self.value),
-            "Lt" => text!("<{}", self.value),
-            _ => text!("={}", self.value),
-        };
-        text!("{}{}{}", key, value, (!self.effect.is_empty()).then(|| text!(":{}", self.effect))).append_to(text);
-    }
-}
+fragment!(Toleration, |toleration| {
+    let key = if toleration.key.is_empty() { "any key".into() } else { Text::of(&toleration.key) };
+    let value = match toleration.operator.as_str() {
+        "Exists" => Text::default(),
+        "Gt" => text!(">{}", toleration.value),
+        "Lt" => text!("<{}", toleration.value),
+        _ => text!("={}", toleration.value),
+    };
+    text!("{}{}{}", key, value, (!toleration.effect.is_empty()).then(|| text!(":{}", toleration.effect)))
+});

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 /// An amount such as `80Mi`, as it was written.
 #[derive(Clone, PartialEq, Eq, Hash, prost::Message, Serialize)]
 #[serde(transparent)]
-pub struct Quantity {
+pub(crate) struct Quantity {
     #[prost(string, tag = 1)]
     pub text: String,
 }
@@ -24,12 +24,12 @@ impl<'de> Deserialize<'de> for Quantity {
 
 /// The amount in thousandths of its unit.
 #[expect(clippy::cast_possible_truncation, reason = "the library reads no amount that is too large for it")]
-pub fn thousandths(quantity: &str) -> Option<i128> {
+pub(crate) fn thousandths(quantity: &str) -> Option<i128> {
     Some((ParsedQuantity::try_from(quantity).ok()?.to_bytes_f64()? * 1000.0).round() as i128)
 }
 
 /// The reverse, without loss. The library would write a fraction.
-pub fn format_thousandths(amount: i128, is_binary: bool) -> String {
+pub(crate) fn format_thousandths(amount: i128, is_binary: bool) -> String {
     let binary = [("Ti", 1000 << 40), ("Gi", 1000 << 30), ("Mi", 1000 << 20), ("Ki", 1000 << 10)];
     let mut units = binary.into_iter().filter(|_| is_binary && amount != 0).chain([("", 1000)]);
     let (suffix, scale) = units.find(|(_, scale)| amount % scale == 0).unwrap_or(("m", 1));

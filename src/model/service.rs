@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::wire::{json_model, proto_model};
 use super::{Labels, ObjectMeta, Present};
-use crate::text::{Fragment, Text};
+use crate::text::{Text, fragment};
 
 proto_model! {
     pub struct Service {
@@ -64,30 +64,26 @@ json_model! {
 
 impl EndpointSlice {
     /// The label that names its Service.
-    pub const SERVICE_LABEL: &str = "kubernetes.io/service-name";
+    pub(crate) const SERVICE_LABEL: &str = "kubernetes.io/service-name";
 }
 
 impl Endpoint {
     /// An unknown state counts as ready, as it does for kube-proxy.
-    pub fn is_ready(&self) -> bool {
+    pub(crate) fn is_ready(&self) -> bool {
         self.conditions.ready != Some(false)
     }
 }
 
 /// A number, or else text such as a port's name or a percentage.
 #[derive(Clone, PartialEq, Eq, Hash, prost::Message)]
-pub struct IntOrString {
+pub(crate) struct IntOrString {
     #[prost(int32, tag = 2)]
     pub number: i32,
     #[prost(string, tag = 3)]
     pub text: String,
 }
 
-impl Fragment for IntOrString {
-    fn append_to(&self, text: &mut Text) {
-        if self.text.is_empty() { self.number.append_to(text) } else { self.text.append_to(text) }
-    }
-}
+fragment!(IntOrString, |port| if port.text.is_empty() { Text::of(port.number) } else { Text::of(&port.text) });
 
 impl Serialize for IntOrString {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {

@@ -7,30 +7,30 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// A point in time. The default value means "not set", and sorts before every real time.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, prost::Message)]
-pub struct Time {
+pub(crate) struct Time {
     #[prost(int64, tag = 1)]
     seconds: i64,
 }
 
 impl Time {
-    pub fn is_set(self) -> bool {
+    pub(crate) fn is_set(self) -> bool {
         self.seconds > 0
     }
 
     /// This time if it is set, else the other.
-    pub fn or(self, other: Self) -> Self {
+    pub(crate) fn or(self, other: Self) -> Self {
         if self.is_set() { self } else { other }
     }
 
-    pub fn if_set(self) -> Option<Self> {
+    pub(crate) fn if_set(self) -> Option<Self> {
         self.is_set().then_some(self)
     }
 
-    pub fn seconds_since(self, earlier: Self) -> i64 {
+    pub(crate) fn seconds_since(self, earlier: Self) -> i64 {
         self.seconds.saturating_sub(earlier.seconds)
     }
 
-    pub fn timestamp(self) -> Option<Timestamp> {
+    pub(crate) fn timestamp(self) -> Option<Timestamp> {
         Timestamp::from_second(self.seconds).ok().filter(|_| self.is_set())
     }
 }
@@ -51,7 +51,7 @@ impl fmt::Display for Time {
     }
 }
 
-crate::text::wording!(Time);
+crate::text::fragment!(Time);
 
 impl Serialize for Time {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {

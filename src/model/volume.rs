@@ -45,13 +45,13 @@ const TYPES: [&str; 30] = [
 const CLAIM: &str = "persistentVolumeClaim";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Volume {
+pub(crate) struct Volume {
     pub name: String,
     pub source: VolumeSource,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct VolumeSource {
+pub(crate) struct VolumeSource {
     /// Empty if none is given, which means `emptyDir`.
     pub r#type: &'static str,
     pub claim: ClaimSource,
@@ -65,13 +65,13 @@ proto_model! {
 
 impl Volume {
     /// Whether every Pod Security level allows its type.
-    pub fn is_unrestricted(&self) -> bool {
+    pub(crate) fn is_unrestricted(&self) -> bool {
         let local = ["", "configMap", "csi", "downwardAPI", "emptyDir", "image", "projected", "secret"];
         local.contains(&self.source.r#type) || self.is_claim()
     }
 
     /// Whether a claim backs it, named or made for the pod.
-    pub fn is_claim(&self) -> bool {
+    pub(crate) fn is_claim(&self) -> bool {
         matches!(self.source.r#type, CLAIM | "ephemeral")
     }
 }

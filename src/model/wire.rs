@@ -23,7 +23,7 @@ macro_rules! model {
         #[serde(default, rename_all = "camelCase")]
         $(#[$attribute])*
         #[allow(clippy::struct_field_names, reason = "the names are those of Kubernetes")]
-        pub struct $name {$(
+        pub(crate) struct $name {$(
             $(#[$field_attribute])*
             #[serde(
                 deserialize_with = "crate::model::wire::null_as_default",
@@ -62,16 +62,18 @@ macro_rules! decode_only {
 
 pub(super) use {decode_only, json_model, model, proto_model};
 
-pub fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(input: D) -> Result<T, D::Error> {
+pub(crate) fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    input: D,
+) -> Result<T, D::Error> {
     Option::deserialize(input).map(Option::unwrap_or_default)
 }
 
-pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
 /// Whether the API fixes the values of the fields of this name, so that none can name anything in a cluster.
-pub fn is_enumeration(field: &str) -> bool {
+pub(crate) fn is_enumeration(field: &str) -> bool {
     let fields = ["add", "drop", "effect", "kind", "op", "operator", "phase", "procMount", "reason", "status", "type"];
     fields.contains(&field) || field.ends_with("Policy") || field.ends_with("Mode")
 }

@@ -143,7 +143,7 @@ json_model! {
 }
 
 impl Job {
-    pub fn is_finished(&self) -> bool {
+    pub(crate) fn is_finished(&self) -> bool {
         let ends = ["Complete", "Failed", "FailureTarget", "SuccessCriteriaMet"];
         self.status.conditions.iter().any(|condition| condition.is_true() && ends.contains(&condition.r#type.as_str()))
     }

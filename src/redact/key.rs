@@ -5,17 +5,17 @@ use hmac::{Hmac, KeyInit, Mac};
 use itertools::Itertools;
 use sha2::Sha256;
 
-pub struct Key {
+pub(crate) struct Key {
     mac: Hmac<Sha256>,
     /// Whether another run can have the same key.
     pub is_stable: bool,
 }
 
 impl Key {
-    pub const VARIABLE: &str = "CLUSTER_AUDIT_REDACT_KEY";
+    pub(crate) const VARIABLE: &str = "CLUSTER_AUDIT_REDACT_KEY";
 
     /// The environment's key, or else a random one.
-    pub fn obtain() -> Result<Self> {
+    pub(crate) fn obtain() -> Result<Self> {
         let given = std::env::var_os(Self::VARIABLE).map(|key| key.as_encoded_bytes().trim_ascii().to_vec());
         if let Some(secret) = given.filter(|secret| !secret.is_empty()) {
             return Self::new(&secret, true);
@@ -30,7 +30,7 @@ impl Key {
     }
 
     /// Tells whether two reports have the same key.
-    pub fn fingerprint(&self) -> String {
+    pub(crate) fn fingerprint(&self) -> String {
         self.digest("\0fingerprint")
     }
 

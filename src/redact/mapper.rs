@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use std::ops::Range;
 
 use super::names::NameIndex;
-use super::public::{is_host_name, is_public_domain};
+use super::public::{is_host_name, public_domain};
 use super::{Key, Names, mentions};
 use crate::model::is_platform_namespace;
 use crate::text::{Class, pattern};
@@ -17,7 +17,7 @@ pattern!(
     ADDRESS = r"(?:::(?:ffff|FFFF):)?(?:[0-9]{1,3}\.){3}[0-9]{1,3}|(?-u:\b)ip(?:-[0-9]{1,3}){4}|[0-9A-Fa-f]{0,4}(?::[0-9A-Fa-f]{0,4}){2,7}"
 );
 
-pub struct Mapper<'a> {
+pub(crate) struct Mapper<'a> {
     key: &'a Key,
     dotted_names: NameIndex<'a>,
     other_names: NameIndex<'a>,
@@ -36,7 +36,7 @@ impl<'a> Mapper<'a> {
         |_, text| addresses(text),
     ];
 
-    pub fn new(names: &'a Names, key: &'a Key) -> Self {
+    pub(crate) fn new(names: &'a Names, key: &'a Key) -> Self {
         // A host that its form gives away is left to that pass, which takes the labels before it too.
         let names = names
             .distinctive()
@@ -46,7 +46,7 @@ impl<'a> Mapper<'a> {
     }
 
     /// `None` if it stays as it is.
-    pub fn rewrite(&self, class: Class, text: &str) -> Option<String> {
+    pub(crate) fn rewrite(&self, class: Class, text: &str) -> Option<String> {
         let prefix = match class {
             _ if text.is_empty() => return None,
             Class::Other => return Some(self.search(text, 0)).filter(|new| new != text),
@@ -97,8 +97,9 @@ fn hosts(text: &str) -> Matches {
         let name = dotted.as_str().trim_start_matches("requests.").trim_start_matches("limits.");
         let continues_a_path = ["].", ").", "{.", ".."].iter().any(|before| text[..dotted.start()].ends_with(before));
         let is_host = name.contains('.') && is_host_name(name) && !continues_a_path;
-        let class = (!is_public_domain(name)).then_some(Class::Host);
-        (is_host || class.is_none()).then(|| (dotted.end() - name.len()..dotted.end(), class))
+        let public = public_domain(name).map(|domain| (domain, None));
+        let (name, class) = public.or(is_host.then_some((name, Some(Class::Host))))?;
+        Some((dotted.end() - name.len()..dotted.end(), class))
     };
     DOTTED.find_iter(text).filter_map(host).collect()
 }
@@ -130,7 +131,9 @@ mod tests {
             names.learn(Class::Namespace, name);
         }
         names.learn(Class::Node, "ip-10-0-1-2.ec2.internal");
-        mentions::find(text).into_iter().for_each(|(range, class)| names.learn(class, &text[range]));
+        for (range, class) in mentions::find(text) {
+            names.learn(class, &text[range]);
+        }
         let key = Key::new(b"test", true).unwrap();
         regex::Regex::new("-[0-9a-f]{10}").unwrap().replace_all(&Mapper::new(&names, &key).search(text, 0), "#").into()
     }
@@ -147,6 +150,10 @@ mod tests {
             (
                 r#"pull mirror1:5000/app as user \"mallory\" from ::ffff:10.9.8.7"#,
                 r#"pull host#:5000/app as user \"user#\" from ip#"#,
+            ),
+            (
+                "acme.node-restriction.kubernetes.io/x v1.30.2-acme.el9",
+                "ns#.node-restriction.kubernetes.io/x v1.30.2-ns#.el9",
             ),
             ("globex-workers", "cluster#-workers"),
             (

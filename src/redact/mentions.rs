@@ -21,20 +21,24 @@ const FORMS: &[(Class, &str)] = &[
     (Class::Namespace, r#"\b[Nn]amespaces?:? \\?["']([a-z0-9-]+)\\?["']|system:serviceaccounts?:([a-z0-9-]+)"#),
     (
         Class::Namespace,
-        r#"\b(?:namespaces/|(?:service account|Secret|ConfigMap|PersistentVolumeClaim) "?)([a-z0-9-]+)/"#,
+        r#"\b(?:namespaces/|(?:pod|service account|Secret|ConfigMap|PersistentVolumeClaim) "?)([a-z0-9-]+)/"#,
     ),
+    (Class::Namespace, r"\b(?:in|from) namespace ([a-z0-9-]+)"),
     // The accounts of AWS, Azure, Google Cloud and Oracle Cloud.
     (Class::Account, r"(?:^|[^0-9A-Za-z])([0-9]{12})(?:$|[^0-9A-Za-z])"),
     (
         Class::Account,
         r#"(?i)(?:subscriptions?|tenants?)(?:[ _-]?id)?[/:= "'\\]+([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"#,
     ),
-    (Class::Account, r#"(?:\bprojects/|\bproject ["']|\bgcr\.io/|\.pkg\.dev/)([a-z0-9][a-z0-9-]{4,28}[a-z0-9])"#),
+    (
+        Class::Account,
+        r#"(?:\bprojects/|\bresourceGroups/|\bproject ["']|\bgcr\.io/|\.pkg\.dev/)([a-z0-9][a-z0-9-]{4,28}[a-z0-9])"#,
+    ),
     (Class::Account, r"\bocid1\.(?:tenancy|compartment)\.\w+\.\.(\w+)"),
 ];
 
 /// They may overlap.
-pub fn find(text: &str) -> Vec<(Range<usize>, Class)> {
+pub(crate) fn find(text: &str) -> Vec<(Range<usize>, Class)> {
     static PATTERNS: LazyLock<(RegexSet, Vec<Regex>)> = LazyLock::new(|| {
         // In ASCII mode a word boundary costs a fraction.
         let forms = FORMS.iter().map(|(_, form)| form.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[0-9A-Za-z_]"));

@@ -15,10 +15,10 @@ use std::io::{self, Write};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
-pub use key::Key;
+pub(crate) use key::Key;
 use mapper::Mapper;
 use names::NameIndex;
-pub use names::Names;
+pub(crate) use names::Names;
 
 use crate::inventory::{Index, Inventory};
 use crate::model::{Kind, Object};
@@ -26,7 +26,7 @@ use crate::report::{Report, Rewrite, globs, qualified_kind};
 use crate::source::{lock, snapshot};
 use crate::text::Class;
 
-pub fn report(report: &mut Report, key: &Key) -> Result<()> {
+pub(crate) fn report(report: &mut Report, key: &Key) -> Result<()> {
     let names =
         report.names.take().context("a report lacks the names that redaction needs; scan again with --redact")?;
     let names = Mutex::new(Names(names));
@@ -54,7 +54,7 @@ pub fn report(report: &mut Report, key: &Key) -> Result<()> {
 }
 
 /// Drops the names that stand nowhere in the report, so that it tells of no other namespace or node than it did.
-pub fn keep_mentioned_names(report: &mut Report) {
+pub(crate) fn keep_mentioned_names(report: &mut Report) {
     let Some(names) = report.names.take().map(Names) else { return };
     let (index, mentioned) = (NameIndex::new(names.distinctive()), Mutex::new(BTreeMap::new()));
     report.rewrite(&|class, text| {
@@ -66,10 +66,12 @@ pub fn keep_mentioned_names(report: &mut Report) {
     report.names = Some(lock(&mentioned).iter().map(|(name, class)| ((*name).to_owned(), *class)).collect());
 }
 
-pub fn snapshot(inventories: &mut [Inventory], names: Names, key: &Key, out: &mut dyn Write) -> Result<()> {
+pub(crate) fn snapshot(inventories: &mut [Inventory], names: Names, key: &Key, out: &mut dyn Write) -> Result<()> {
     // A name can be mentioned before the field that shows it to be one, so a first pass only learns.
     let names = Mutex::new(names);
-    inventories.iter_mut().for_each(|inventory| rewrite_header(inventory, &learning(&names)));
+    for inventory in &mut *inventories {
+        rewrite_header(inventory, &learning(&names));
+    }
     snapshot::write(inventories, Some(&|object| objects::rewrite(object, &learning(&names))), &mut io::sink())?;
     let names = lock(&names);
     let mapper = Mapper::new(&names, key);
@@ -91,8 +93,8 @@ pub fn snapshot(inventories: &mut [Inventory], names: Names, key: &Key, out: &mu
 
 fn learning(names: &Mutex<Names>) -> impl Fn(Class, &str) -> Option<String> + Sync {
     |class, text| {
-        let named = (class != Class::Other).then_some((0..text.len(), class));
-        for (range, class) in mentions::find(text).into_iter().chain(named) {
+        let whole = (class != Class::Other).then_some((0..text.len(), class));
+        for (range, class) in mentions::find(text).into_iter().chain(whole) {
             lock(names).learn(class, &text[range]);
         }
         None
@@ -103,6 +105,9 @@ fn rewrite_header(Inventory { origin, coverage, counts, .. }: &mut Inventory, re
     let new = |class, old: &str| rewrite(class, old).unwrap_or_else(|| old.to_owned());
     origin.name = new(Class::Cluster, &origin.name);
     origin.uid = origin.uid.as_ref().map(|uid| new(Class::Uid, uid));
+    for version in origin.version.iter_mut().chain(&mut origin.openshift_version) {
+        *version = new(Class::Other, version);
+    }
     origin.paths.clear();
     for read in coverage.kinds.values_mut() {
         read.namespaces = read.namespaces.iter().map(|name| new(Class::Namespace, name)).collect();

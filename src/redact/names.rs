@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use super::public::{is_ordinary, is_public_domain};
+use super::public::{is_ordinary, public_domain};
 use crate::inventory::{Inventory, Workload};
 use crate::model::{Kind, Object};
 use crate::source::live::Connection;
@@ -11,10 +11,10 @@ use crate::text::Class;
 
 /// A name of two things has the first of their classes.
 #[derive(Debug, Default)]
-pub struct Names(pub BTreeMap<String, Class>);
+pub(crate) struct Names(pub BTreeMap<String, Class>);
 
 impl Names {
-    pub fn of(inventory: &Inventory, connection: &Connection) -> Self {
+    pub(crate) fn of(inventory: &Inventory, connection: &Connection) -> Self {
         let mut names = Self::default();
         connection.contexts.iter().for_each(|context| names.learn(Class::Cluster, context));
         connection.impersonate.iter().for_each(|user| names.learn(Class::User, user));
@@ -40,7 +40,8 @@ impl Names {
                     // The installer appends five random characters to the name that people use.
                     let name = &infrastructure.status.infrastructure_name;
                     let base = name.rsplit_once('-').filter(|(_, end)| end.len() == 5).map_or("", |(base, _)| base);
-                    [name, base].into_iter().for_each(|name| names.learn(Class::Cluster, name));
+                    names.learn(Class::Cluster, name);
+                    names.learn(Class::Cluster, base);
                 }
                 _ => {}
             }
@@ -48,11 +49,11 @@ impl Names {
         names
     }
 
-    pub fn extend(&mut self, other: Self) {
+    pub(crate) fn extend(&mut self, other: Self) {
         other.0.into_iter().for_each(|(name, class)| self.learn(class, &name));
     }
 
-    pub fn learn(&mut self, class: Class, name: &str) {
+    pub(crate) fn learn(&mut self, class: Class, name: &str) {
         let is_nobodys = class == Class::Glob || (class == Class::User && name.starts_with("system:"));
         if is_nobodys || !name.contains(char::is_alphanumeric) || self.0.get(name).is_some_and(|known| *known <= class)
         {
@@ -76,15 +77,15 @@ impl Names {
     /// Those that can be nothing else, wherever they stand.
     pub(super) fn distinctive(&self) -> impl Iterator<Item = (&str, Class)> + Clone {
         let all = self.0.iter().map(|(name, class)| (name.as_str(), *class));
-        all.filter(|(name, _)| !is_ordinary(name) && !is_public_domain(name))
+        all.filter(|(name, _)| !is_ordinary(name) && public_domain(name).is_none())
     }
 }
 
 /// Names in lower case, and with no value the starts of names, up to the end of a word.
-pub struct NameIndex<'a>(HashMap<Vec<u8>, Option<(&'a str, Class)>>);
+pub(crate) struct NameIndex<'a>(HashMap<Vec<u8>, Option<(&'a str, Class)>>);
 
 impl<'a> NameIndex<'a> {
-    pub fn new(names: impl Iterator<Item = (&'a str, Class)>) -> Self {
+    pub(crate) fn new(names: impl Iterator<Item = (&'a str, Class)>) -> Self {
         let mut index = HashMap::new();
         for (name, class) in names {
             let lower = name.to_ascii_lowercase().into_bytes();
@@ -95,7 +96,7 @@ impl<'a> NameIndex<'a> {
     }
 
     /// At the start of each word, the longest name that ends with a word.
-    pub fn find(&self, text: &str) -> Vec<(Range<usize>, &'a str, Class)> {
+    pub(crate) fn find(&self, text: &str) -> Vec<(Range<usize>, &'a str, Class)> {
         let lower = text.as_bytes().to_ascii_lowercase();
         let starts = (0..lower.len()).filter(|start| *start == 0 || !lower[start - 1].is_ascii_alphanumeric());
         let name_at = |start| {

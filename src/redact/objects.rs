@@ -11,7 +11,7 @@ const STRING_MAPS: &[&str] = &["annotations", "labels", "matchLabels", "nodeSele
 /// Maps from the names of resources to amounts.
 const QUANTITY_MAPS: &[&str] = &["allocatable", "hard", "limits", "requests", "used"];
 
-pub fn rewrite(object: &mut Value, rewrite: Rewrite<'_>) {
+pub(crate) fn rewrite(object: &mut Value, rewrite: Rewrite<'_>) {
     let kind = object["kind"].as_str().unwrap_or_default().to_owned();
     let is_custom = Kind::find(object["apiVersion"].as_str().unwrap_or_default(), &kind).is_none();
     let walk = Walk { rewrite, is_in_custom_spec: false };
@@ -47,7 +47,7 @@ impl Walk<'_> {
                     self.entries(&mut value, |key| Some(value_class(key)));
                 }
                 (map, _) if QUANTITY_MAPS.contains(&map) && !self.is_in_custom_spec => {
-                    self.entries(&mut value, |_| None)
+                    self.entries(&mut value, |_| None);
                 }
                 ("values", _) if !self.is_in_custom_spec => self.strings(&mut value, Some(values_class)),
                 _ => {
@@ -72,7 +72,7 @@ impl Walk<'_> {
     fn strings(&self, value: &mut Value, class: Option<Class>) {
         match value {
             Value::String(text) => {
-                class.and_then(|class| (self.rewrite)(class, text)).into_iter().for_each(|new| *text = new)
+                class.and_then(|class| (self.rewrite)(class, text)).into_iter().for_each(|new| *text = new);
             }
             Value::Array(elements) => elements.iter_mut().for_each(|element| self.strings(element, class)),
             _ => {}
@@ -91,16 +91,17 @@ impl Walk<'_> {
 
 /// `None` for a field that cannot hold a name. One that is not known may hold any.
 fn class_of(field: &str, value: &Value, kind: &str) -> Option<Class> {
-    let is_time_or_version = ["Time", "Timestamp", "At", "Version"].iter().any(|end| field.ends_with(end));
+    let is_time = ["Time", "Timestamp", "At"].iter().any(|end| field.ends_with(end));
     Some(match field {
         "apiVersion" if Kind::find(value.as_str()?, kind).is_none() => Class::Other,
+        "kind" if Kind::from_name(value.as_str()?).is_none() => Class::Other,
         "name" => Ref { namespace: "", kind, name: "" }.name_class(),
         "namespace" | "controlPlaneNamespace" => Class::Namespace,
         "nodeName" => Class::Node,
         "infrastructureName" => Class::Cluster,
         "server" | "host" => Class::Host,
         "username" => Class::User,
-        _ if is_enumeration(field) || is_time_or_version || field == "version" => return None,
+        _ if is_enumeration(field) || is_time || field == "apiVersion" || field == "resourceVersion" => return None,
         _ => Class::Other,
     })
 }

@@ -42,7 +42,7 @@ fn is_among(word: &str, list: &str) -> bool {
 
 /// Whether a name is a small number, or is made only of the words by which checks read labels and messages. To
 /// replace those in other text would change a snapshot's findings. A test collects them from the source.
-pub fn is_ordinary(name: &str) -> bool {
+pub(crate) fn is_ordinary(name: &str) -> bool {
     static WORDS: LazyLock<HashSet<String>> = LazyLock::new(|| {
         let kinds = Kind::ALL.iter().map(|kind| kind.name());
         include_str!("vocabulary.txt").split_whitespace().chain(kinds).map(str::to_ascii_lowercase).collect()
@@ -52,17 +52,20 @@ pub fn is_ordinary(name: &str) -> bool {
         || name.to_ascii_lowercase().split(['-', '.']).all(is_word)
 }
 
-pub fn is_public_domain(name: &str) -> bool {
+/// The public domain that the name ends in. What stands before it may be anyone's, as in a label's prefix.
+pub(crate) fn public_domain(name: &str) -> Option<&'static str> {
     let is_under = |domain: &&str| name.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
-    name == FARGATE_DOMAIN || DOMAINS.iter().any(is_under)
+    DOMAINS.iter().copied().find(is_under).or((name == FARGATE_DOMAIN).then_some(FARGATE_DOMAIN))
 }
 
 /// Dotted text counts as a host name unless it is plainly something else, as private domains end in anything.
-pub fn is_host_name(dotted: &str) -> bool {
+pub(crate) fn is_host_name(dotted: &str) -> bool {
     let (first, last) = (dotted.split('.').next().unwrap_or(dotted), dotted.rsplit('.').next().unwrap_or(dotted));
     let is_camel_case =
         dotted.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-    let is_version = last.strip_prefix('v').is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()));
+    let is_release = dotted.starts_with("v1.") && dotted[3..].starts_with(|first: char| first.is_ascii_digit());
+    let is_version =
+        is_release || last.strip_prefix('v').is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()));
     let is_key = is_ordinary(dotted);
     let is_country = last.len() == 2 && !is_camel_case;
     !(is_version || is_among(last, FILE_ENDINGS))

@@ -31,7 +31,7 @@ const COLUMNS: [Column; 16] = [
     ("first_seen", |finding| finding.first_seen.map(|time| time.to_string()).unwrap_or_default().into()),
 ];
 
-pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
+pub(crate) fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     let mut writer = csv::Writer::from_writer(out);
     let complete = overview::is_complete(report).to_string();
     writer.write_record(COLUMNS.iter().map(|(name, _)| *name).chain(["scan_complete"]))?;
@@ -58,7 +58,7 @@ fn lines<'a>(lines: impl Iterator<Item = impl AsRef<str>>) -> Cow<'a, str> {
 }
 
 /// Text that no spreadsheet takes for a formula.
-pub fn cell(text: &str) -> Cow<'_, str> {
+pub(crate) fn cell(text: &str) -> Cow<'_, str> {
     const FORMULA: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
     let mut text = printable(text);
     // Where the decimal mark is a comma, spreadsheets split at semicolons. A quotation mark in the place of this

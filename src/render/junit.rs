@@ -15,7 +15,7 @@ use crate::text::printable;
 /// How many subjects a failure names.
 const MAX_SUBJECTS: usize = 100;
 
-pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
+pub(crate) fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     let by_cluster = report.findings.iter().chain(&report.waived).into_group_map_by(|finding| &finding.cluster);
     let suites =
         report.clusters.iter().map(|cluster| suite(cluster, by_cluster.get(&cluster.name).map_or(&[], |all| all)));

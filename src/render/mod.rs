@@ -15,13 +15,13 @@ use std::io::{BufWriter, Write};
 
 use anyhow::{Result, bail};
 
-pub use self::table::whole_words;
+pub(crate) use self::table::whole_words;
 use self::ticket::{Markup, Tickets};
 use crate::report::Report;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Format {
+pub(crate) enum Format {
     #[default]
     Table,
     Csv,
@@ -35,13 +35,13 @@ pub enum Format {
 
 /// Where a table goes.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Terminal {
+pub(crate) struct Terminal {
     /// `None` when it is not a terminal.
     pub width: Option<u16>,
     pub color: bool,
 }
 
-pub fn report(report: &Report, format: Format, terminal: Terminal, out: &mut dyn Write) -> Result<()> {
+pub(crate) fn report(report: &Report, format: Format, terminal: Terminal, out: &mut dyn Write) -> Result<()> {
     let text = match format {
         Format::Csv => return csv::write(report, out),
         Format::Json => return json(report, out),
@@ -56,7 +56,7 @@ pub fn report(report: &Report, format: Format, terminal: Terminal, out: &mut dyn
 }
 
 /// The UID matrices of the report's clusters, or their pods if those are listed. Table, CSV, HTML and JSON only.
-pub fn uids(report: &Report, pods: bool, format: Format, terminal: Terminal, out: &mut dyn Write) -> Result<()> {
+pub(crate) fn uids(report: &Report, pods: bool, format: Format, terminal: Terminal, out: &mut dyn Write) -> Result<()> {
     let text = match format {
         Format::Csv => return uids::csv(report, pods, out),
         Format::Json => return json(&uids::listing(report, pods), out),

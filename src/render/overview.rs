@@ -10,13 +10,13 @@ use crate::report::{Change, Cluster, Finding, Report, Severity, Status};
 use crate::text::{count, list_some};
 
 /// The outcome in one sentence, with the counts by severity.
-pub fn summary(report: &Report, causes: usize) -> String {
+pub(crate) fn summary(report: &Report, causes: usize) -> String {
     let severities = nonzero_counts(severities(report).map(|(severity, number)| (number, severity.name())), ", ");
     format!("{}{}.", outcome(report, causes), prefixed(": ", &severities))
 }
 
 /// "16 findings from 6 causes". It says "no findings" without reserve only if everything was read.
-pub fn outcome(report: &Report, causes: usize) -> String {
+pub(crate) fn outcome(report: &Report, causes: usize) -> String {
     let others = [(report.waived.len(), "waived"), (report.hidden.len(), "below the minimum severity")];
     let but = prefixed(", apart from ", &nonzero_counts(others, " and "));
     let findings = format!("{} from {}", count(report.findings.len(), "finding"), count(causes, "cause"));
@@ -30,16 +30,16 @@ pub fn outcome(report: &Report, causes: usize) -> String {
 }
 
 /// An edited report may claim more than its clusters bear out.
-pub fn is_complete(report: &Report) -> bool {
+pub(crate) fn is_complete(report: &Report) -> bool {
     report.complete && report.clusters.iter().all(Cluster::is_complete)
 }
 
-pub fn severities(report: &Report) -> [(Severity, usize); 4] {
+pub(crate) fn severities(report: &Report) -> [(Severity, usize); 4] {
     Severity::WORST_FIRST.map(|level| (level, report.findings.iter().filter(|each| each.severity == level).count()))
 }
 
 /// The name of the only cluster, or how many there are.
-pub fn title(report: &Report) -> String {
+pub(crate) fn title(report: &Report) -> String {
     match &report.clusters[..] {
         [only] => only.name.clone(),
         all => count(all.len(), "cluster").into(),
@@ -47,7 +47,7 @@ pub fn title(report: &Report) -> String {
 }
 
 /// "OpenShift 4.20.1, Kubernetes v1.33.5, captured 2026-12-01 08:00 UTC", as far as it is known.
-pub fn identity(cluster: &Cluster) -> String {
+pub(crate) fn identity(cluster: &Cluster) -> String {
     let parts = [
         cluster.openshift_version.as_ref().map(|version| format!("OpenShift {version}")),
         cluster.version.as_ref().map(|version| format!("Kubernetes {version}")),
@@ -57,7 +57,7 @@ pub fn identity(cluster: &Cluster) -> String {
 }
 
 /// Each cluster's name with its identity.
-pub fn clusters(report: &Report) -> impl Iterator<Item = String> {
+pub(crate) fn clusters(report: &Report) -> impl Iterator<Item = String> {
     report.clusters.iter().map(|cluster| format!("{}{}", cluster.name, prefixed(": ", &identity(cluster))))
 }
 
@@ -66,7 +66,7 @@ fn minute(time: Timestamp) -> String {
 }
 
 /// One sentence for each read that failed. There is at least one if the report is incomplete.
-pub fn problems(report: &Report) -> Vec<String> {
+pub(crate) fn problems(report: &Report) -> Vec<String> {
     let problems = per_cluster(report, |cluster| match &cluster.problems[..] {
         [] => cluster.checks_with(Status::Incomplete).filter_map(|check| check.reason.clone()).collect(),
         stated => stated.to_vec(),
@@ -78,7 +78,7 @@ pub fn problems(report: &Report) -> Vec<String> {
 }
 
 /// Which namespaces were asked for, if not all.
-pub fn scopes(report: &Report) -> Vec<String> {
+pub(crate) fn scopes(report: &Report) -> Vec<String> {
     per_cluster(report, |Cluster { scope, .. }| {
         [("Only these namespaces are reported", &scope.namespaces), ("Namespaces left out", &scope.excluded_namespaces)]
             .into_iter()
@@ -88,12 +88,12 @@ pub fn scopes(report: &Report) -> Vec<String> {
     })
 }
 
-pub fn notes(report: &Report) -> Vec<String> {
+pub(crate) fn notes(report: &Report) -> Vec<String> {
     per_cluster(report, |cluster| cluster.notes.clone())
 }
 
 /// The first few notes, with only the last two steps of a long path.
-pub fn brief_notes(notes: &[impl AsRef<str>]) -> Vec<String> {
+pub(crate) fn brief_notes(notes: &[impl AsRef<str>]) -> Vec<String> {
     const MAX_NOTES: usize = 3;
     const LONG_PATH: usize = 40;
     let shorten = |word: &str| match word.rmatch_indices('/').nth(1) {
@@ -124,13 +124,13 @@ fn per_cluster<T: Into<String>>(report: &Report, sentences: impl Fn(&Cluster) ->
 }
 
 /// The checks that have one of these statuses in some cluster.
-pub fn checks_with<'a>(report: &'a Report, statuses: &[Status]) -> BTreeSet<&'a str> {
+pub(crate) fn checks_with<'a>(report: &'a Report, statuses: &[Status]) -> BTreeSet<&'a str> {
     let checks = report.clusters.iter().flat_map(|cluster| &cluster.checks);
     checks.filter(|check| statuses.contains(&check.status)).map(|check| check.id.as_ref()).collect()
 }
 
 /// The reasons given with these statuses, each with its checks.
-pub fn reasons<'a>(report: &'a Report, statuses: &[Status]) -> BTreeMap<&'a str, BTreeSet<&'a str>> {
+pub(crate) fn reasons<'a>(report: &'a Report, statuses: &[Status]) -> BTreeMap<&'a str, BTreeSet<&'a str>> {
     let mut checks_by_reason: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     for check in report.clusters.iter().flat_map(|cluster| &cluster.checks) {
         if let Some(reason) = check.reason.as_deref().filter(|_| statuses.contains(&check.status)) {
@@ -141,14 +141,14 @@ pub fn reasons<'a>(report: &'a Report, statuses: &[Status]) -> BTreeMap<&'a str,
 }
 
 /// The statuses of a check that saw all that it asked for.
-pub const RAN: &[Status] = &[Status::Passed, Status::Failed];
+pub(crate) const RAN: &[Status] = &[Status::Passed, Status::Failed];
 
 fn ran(report: &Report) -> usize {
     checks_with(report, RAN).len()
 }
 
 /// "31 checks ran on 208 objects, among them 152 Pods and 4 Nodes."
-pub fn coverage(report: &Report) -> String {
+pub(crate) fn coverage(report: &Report) -> String {
     let number = |wanted: Option<&str>| {
         let kinds = report.clusters.iter().flat_map(|cluster| &cluster.objects);
         let kinds = kinds.filter(|(kind, _)| wanted.is_none_or(|wanted| wanted == *kind));
@@ -160,14 +160,14 @@ pub fn coverage(report: &Report) -> String {
 }
 
 /// "8 skipped, 27 with limits": the checks that did not see everything although no read failed.
-pub fn gaps(report: &Report) -> String {
+pub(crate) fn gaps(report: &Report) -> String {
     let skipped = checks_with(report, &[Status::Skipped]).len();
     let limited = reasons(report, RAN).values().flatten().unique().count();
     nonzero_counts([(skipped, "skipped"), (limited, "with limits")], ", ")
 }
 
 /// How the findings compare with the baseline's, if there is one.
-pub fn comparison(report: &Report) -> Option<String> {
+pub(crate) fn comparison(report: &Report) -> Option<String> {
     let resolved = report.resolved.as_ref()?.len();
     let number = |is: fn(&Finding) -> bool| report.findings.iter().filter(|finding| is(finding)).count();
     let others = [
@@ -181,14 +181,14 @@ pub fn comparison(report: &Report) -> Option<String> {
 }
 
 /// Findings that are listed apart from the open ones.
-pub struct OtherFindings<'a> {
+pub(crate) struct OtherFindings<'a> {
     pub title: &'static str,
     pub meaning: &'static str,
     pub findings: &'a [Finding],
 }
 
 /// Those that are not empty.
-pub fn other_findings(report: &Report) -> impl Iterator<Item = OtherFindings<'_>> {
+pub(crate) fn other_findings(report: &Report) -> impl Iterator<Item = OtherFindings<'_>> {
     [
         ("Resolved", "in the baseline, looked for again, and gone", report.resolved.as_deref().unwrap_or_default()),
         ("Unverified", "in the baseline, and not looked for again", report.unverified.as_deref().unwrap_or_default()),
@@ -199,14 +199,14 @@ pub fn other_findings(report: &Report) -> impl Iterator<Item = OtherFindings<'_>
     .map(|(title, meaning, findings)| OtherFindings { title, meaning, findings })
 }
 
-pub fn hidden(report: &Report) -> Option<String> {
+pub(crate) fn hidden(report: &Report) -> Option<String> {
     let hidden = report.hidden.len();
     (hidden > 0).then(|| format!("Hidden by the minimum severity: {}.", count(hidden, "finding")))
 }
 
 /// What else the reader has to know to read the findings rightly.
-pub fn remarks(report: &Report) -> impl Iterator<Item = String> {
+pub(crate) fn remarks(report: &Report) -> impl Iterator<Item = String> {
     [report.redaction.as_ref().map(|_| REDACTED.to_owned()), hidden(report), comparison(report)].into_iter().flatten()
 }
 
-pub const REDACTED: &str = "Names are pseudonyms, in commands too.";
+pub(crate) const REDACTED: &str = "Names are pseudonyms, in commands too.";

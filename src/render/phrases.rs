@@ -10,7 +10,7 @@ use crate::report::{Change, Finding, Group, Report};
 use crate::text::{count, list_some};
 
 /// "Deployment dns in a, b and 7 more": the subjects of some findings, with at most `most` named.
-pub fn subjects(report: &Report, findings: &[&Finding], most: usize) -> String {
+pub(crate) fn subjects(report: &Report, findings: &[&Finding], most: usize) -> String {
     let Some(first) = findings.first().map(|finding| &finding.subject) else { return String::new() };
     let subjects = findings.iter().map(|finding| &finding.subject).unique().collect_vec();
     // "And 1 more" takes as much room as the name.
@@ -31,7 +31,7 @@ pub fn subjects(report: &Report, findings: &[&Finding], most: usize) -> String {
 }
 
 /// A finding's subject, with its cluster if the report has several.
-pub fn subject(report: &Report, finding: &Finding) -> String {
+pub(crate) fn subject(report: &Report, finding: &Finding) -> String {
     match report.clusters.len() {
         0 | 1 => finding.subject.to_string(),
         _ => format!("{} on {}", finding.subject, finding.cluster),
@@ -39,7 +39,7 @@ pub fn subject(report: &Report, finding: &Finding) -> String {
 }
 
 /// "3 Deployments in 2 namespaces".
-pub fn extent(findings: &[&Finding]) -> String {
+pub(crate) fn extent(findings: &[&Finding]) -> String {
     let mut text = kinds(findings.iter().map(|finding| finding.subject.kind.as_str()), 2);
     let in_namespaces = findings.iter().filter(|finding| !finding.subject.namespace.is_empty());
     let namespaces = in_namespaces.map(|finding| (&finding.cluster, &finding.subject.namespace)).unique().count();
@@ -53,7 +53,7 @@ pub fn extent(findings: &[&Finding]) -> String {
 }
 
 /// The only subject of a cause, or else its `extent`.
-pub fn subject_or_extent(report: &Report, group: &Group<'_>) -> String {
+pub(crate) fn subject_or_extent(report: &Report, group: &Group<'_>) -> String {
     match group.findings[..] {
         [only] => subject(report, only),
         _ => extent(&group.findings),
@@ -61,12 +61,12 @@ pub fn subject_or_extent(report: &Report, group: &Group<'_>) -> String {
 }
 
 /// The findings that follow from a cause.
-pub fn symptoms<'a>(group: &Group<'a>) -> impl Iterator<Item = &'a Finding> {
+pub(crate) fn symptoms<'a>(group: &Group<'a>) -> impl Iterator<Item = &'a Finding> {
     group.symptoms.iter().flat_map(|symptom| &symptom.findings).copied()
 }
 
 /// The cause, and what follows from it: "worker-3 is not ready: 14 workloads and 3 services affected".
-pub fn headline<'a>(group: &Group<'a>) -> String {
+pub(crate) fn headline<'a>(group: &Group<'a>) -> String {
     let object = |finding: &'a Finding| (&finding.cluster, &finding.subject);
     let mut others: HashSet<_> = symptoms(group).map(object).collect();
     for finding in &group.findings {
@@ -94,7 +94,7 @@ pub fn headline<'a>(group: &Group<'a>) -> String {
 }
 
 /// "new", or "2 new, 1 worse": how some findings differ from the baseline. Empty if they do not.
-pub fn changes<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
+pub(crate) fn changes<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     let (mut all, mut new, mut worse) = (0, 0, 0);
     for finding in findings {
         all += 1;
@@ -109,12 +109,12 @@ pub fn changes<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
 }
 
 /// The same for a cause with its symptoms.
-pub fn group_changes(group: &Group<'_>) -> String {
+pub(crate) fn group_changes(group: &Group<'_>) -> String {
     changes(group.findings.iter().copied().chain(symptoms(group)))
 }
 
 /// A finding's evidence, related objects and history, as labels and values.
-pub fn facts(finding: &Finding) -> Vec<(&str, String)> {
+pub(crate) fn facts(finding: &Finding) -> Vec<(&str, String)> {
     let evidence = finding.evidence.iter().map(|fact| (fact.label.as_ref(), fact.value.to_string()));
     let others = [
         (!finding.related.is_empty()).then(|| ("related", finding.related.iter().join(", "))),
@@ -125,13 +125,13 @@ pub fn facts(finding: &Finding) -> Vec<(&str, String)> {
 }
 
 /// Why a finding is waived, and until when. Empty if it is not.
-pub fn waiver(finding: &Finding) -> String {
+pub(crate) fn waiver(finding: &Finding) -> String {
     let Some(waiver) = &finding.waiver else { return String::new() };
     waiver.expires.map_or_else(|| waiver.reason.to_string(), |day| format!("{} (until {day})", waiver.reason))
 }
 
 /// Splits a manual's text at its backticks, into pieces and whether each is code.
-pub fn spans(text: &str) -> impl Iterator<Item = (&str, bool)> {
+pub(crate) fn spans(text: &str) -> impl Iterator<Item = (&str, bool)> {
     text.split('`').zip([false, true].into_iter().cycle())
 }
 
@@ -145,12 +145,12 @@ fn kinds<'a>(kinds: impl Iterator<Item = &'a str>, most: usize) -> String {
 }
 
 /// The text after its lead-in, or nothing if it is empty.
-pub fn prefixed(lead_in: &str, text: &str) -> String {
+pub(crate) fn prefixed(lead_in: &str, text: &str) -> String {
     if text.is_empty() { String::new() } else { format!("{lead_in}{text}") }
 }
 
 /// At most `most` lines, and then one that counts the others.
-pub fn some_lines(lines: impl IntoIterator<Item = impl Display>, most: usize) -> Vec<String> {
+pub(crate) fn some_lines(lines: impl IntoIterator<Item = impl Display>, most: usize) -> Vec<String> {
     let mut lines = lines.into_iter();
     let mut shown = lines.by_ref().take(most).map(|line| line.to_string()).collect_vec();
     shown.extend(Some(lines.count()).filter(|more| *more > 0).map(|more| format!("and {more} more")));
@@ -158,6 +158,6 @@ pub fn some_lines(lines: impl IntoIterator<Item = impl Display>, most: usize) ->
 }
 
 /// "3 high, 1 low", without the zeros.
-pub fn nonzero_counts<'a>(numbers: impl IntoIterator<Item = (usize, &'a str)>, between: &str) -> String {
+pub(crate) fn nonzero_counts<'a>(numbers: impl IntoIterator<Item = (usize, &'a str)>, between: &str) -> String {
     numbers.into_iter().filter(|(number, _)| *number > 0).map(|(number, word)| format!("{number} {word}")).join(between)
 }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::report::{Cluster, Finding, Report, Severity, Status};
 use crate::text::printable;
 
-pub fn text(report: &Report) -> String {
+pub(crate) fn text(report: &Report) -> String {
     let mut complete = Gauge::new("complete", "1 if everything that the chosen checks read could be read.");
     let mut last_run = Gauge::new("last_run_timestamp_seconds", "When the cluster was observed.");
     let mut checks = Gauge::new("checks", "Chosen checks, by status.");

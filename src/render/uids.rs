@@ -13,12 +13,12 @@ use crate::report::{PodUid, Report, SCHEMA_VERSION, UidMatrix, UidVerdict};
 use crate::text::count;
 
 /// The clusters that host others, by name.
-pub fn matrices(report: &Report) -> impl Iterator<Item = (&str, &UidMatrix)> {
+pub(crate) fn matrices(report: &Report) -> impl Iterator<Item = (&str, &UidMatrix)> {
     let matrices = report.clusters.iter().filter_map(|cluster| Some((&*cluster.name, cluster.uid_matrix.as_ref()?)));
     matrices.filter(|(_, matrix)| !matrix.rows.is_empty())
 }
 
-pub fn verdict(report: &Report) -> String {
+pub(crate) fn verdict(report: &Report) -> String {
     let rows = || matrices(report).flat_map(|(_, matrix)| &matrix.rows);
     let number = |verdict| rows().flat_map(|row| &row.exceptions).filter(|cell| cell.verdict == verdict).count();
     let notable =
@@ -72,7 +72,7 @@ fn records(report: &Report, pods: bool) -> Vec<Record<'_>> {
     records
 }
 
-pub fn csv(report: &Report, pods: bool, out: &mut dyn Write) -> Result<()> {
+pub(crate) fn csv(report: &Report, pods: bool, out: &mut dyn Write) -> Result<()> {
     let mut writer = csv::Writer::from_writer(out);
     let leading = ["cluster", "namespace", "own_uid", "own_uid_source", "workload"];
     writer.write_record(leading.into_iter().chain(pods.then_some("pod")).chain(["uids", "verdict"]))?;
@@ -87,14 +87,14 @@ pub fn csv(report: &Report, pods: bool, out: &mut dyn Write) -> Result<()> {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Listing<'a> {
+pub(crate) struct Listing<'a> {
     schema_version: u32,
     complete: bool,
     problems: Vec<String>,
     rows: Vec<Record<'a>>,
 }
 
-pub fn listing(report: &Report, pods: bool) -> Listing<'_> {
+pub(crate) fn listing(report: &Report, pods: bool) -> Listing<'_> {
     Listing {
         schema_version: SCHEMA_VERSION,
         complete: overview::is_complete(report),

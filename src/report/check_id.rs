@@ -1,20 +1,22 @@
 //! The ids of the checks.
 
 use std::borrow::Cow;
-use std::fmt;
-use std::ops::Deref;
 
+use derive_more::{AsRef, Deref, Display};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Code can name only the ids below. A saved report may hold others, from a later release.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[schemars(inline, description = "")]
-pub struct CheckId(Cow<'static, str>);
+#[derive(AsRef, Deref, Display)]
+#[as_ref(str)]
+#[deref(forward)]
+pub(crate) struct CheckId(Cow<'static, str>);
 
 macro_rules! ids {
     ($($name:ident = $id:literal,)*) => {
-        impl CheckId { $(pub const $name: Self = Self(Cow::Borrowed($id));)* }
+        impl CheckId { $(pub(crate) const $name: Self = Self(Cow::Borrowed($id));)* }
     };
 }
 
@@ -57,24 +59,4 @@ ids! {
     UID_ROOT = "uid-root",
     WEBHOOK_NO_BACKEND = "webhook-no-backend",
     WORKLOAD_UNAVAILABLE = "workload-unavailable",
-}
-
-impl AsRef<str> for CheckId {
-    fn as_ref(&self) -> &str {
-        self
-    }
-}
-
-impl Deref for CheckId {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
-
-impl fmt::Display for CheckId {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
-    }
 }

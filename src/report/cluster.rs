@@ -14,7 +14,8 @@ use crate::text::Text;
 /// One audited cluster.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Cluster {
+#[expect(clippy::struct_field_names, reason = "`clusterText` is the same field in every part of a report")]
+pub(crate) struct Cluster {
     pub name: String,
     /// The uid of the namespace `kube-system`, where it was read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -55,7 +56,7 @@ pub struct Cluster {
 /// How one check fared.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct CheckResult {
+pub(crate) struct CheckResult {
     pub id: CheckId,
     pub status: Status,
     /// What the check had to do without.
@@ -68,7 +69,7 @@ pub struct CheckResult {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub(crate) enum Status {
     /// It does not apply, or the files lack what it needs.
     Skipped,
     /// It found nothing.
@@ -82,32 +83,32 @@ pub enum Status {
 /// Globs over namespace names.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Scope {
+pub(crate) struct Scope {
     /// If any is given, only these namespaces are reported, and no cluster-scoped object.
     pub namespaces: Vec<String>,
     pub excluded_namespaces: Vec<String>,
 }
 
 impl CheckResult {
-    pub fn new(id: &CheckId, status: Status, reason: Text) -> Self {
+    pub(crate) fn new(id: &CheckId, status: Status, reason: Text) -> Self {
         let reason = Some(reason).filter(|reason| !reason.is_empty());
         Self { id: id.clone(), status, reason, passed_over: Vec::new() }
     }
 }
 
 impl Scope {
-    pub fn is_all(&self) -> bool {
+    pub(crate) fn is_all(&self) -> bool {
         self.namespaces.is_empty() && self.excluded_namespaces.is_empty()
     }
 }
 
 impl Cluster {
-    pub fn checks_with(&self, status: Status) -> impl Iterator<Item = &CheckResult> {
+    pub(crate) fn checks_with(&self, status: Status) -> impl Iterator<Item = &CheckResult> {
         self.checks.iter().filter(move |check| check.status == status)
     }
 
     /// Its name with the start of its uid, or else with a number.
-    pub fn other_name(&self, is_taken: impl Fn(&str) -> bool) -> String {
+    pub(crate) fn other_name(&self, is_taken: impl Fn(&str) -> bool) -> String {
         let suffixes = self
             .uid
             .iter()
@@ -116,12 +117,12 @@ impl Cluster {
         suffixes.map(|suffix| format!("{}-{suffix}", self.name)).find(|name| !is_taken(name)).unwrap_or_default()
     }
 
-    pub fn is_complete(&self) -> bool {
+    pub(crate) fn is_complete(&self) -> bool {
         self.problems.is_empty() && self.checks_with(Status::Incomplete).next().is_none()
     }
 }
 
-pub fn globs(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<GlobSet> {
+pub(crate) fn globs(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<GlobSet> {
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {
         set.add(Glob::new(pattern.as_ref().trim())?);

@@ -1,22 +1,24 @@
 //! The one list of the places in a report that hold the cluster's text.
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{Cluster, Finding, FixStep, Report, Subject};
+use crate::model::Kind;
 use crate::text::{Class, Text, spans};
 
 /// Sees one piece of the cluster's text, and may return another for it.
-pub type Rewrite<'a> = &'a (dyn Fn(Class, &str) -> Option<String> + Sync);
+pub(crate) type Rewrite<'a> = &'a (dyn Fn(Class, &str) -> Option<String> + Sync);
 
 impl Report {
-    pub fn rewrite(&mut self, rewrite: Rewrite<'_>) {
+    pub(crate) fn rewrite(&mut self, rewrite: Rewrite<'_>) {
         self.lists_mut().for_each(|list| list.par_iter_mut().for_each(|finding| finding.rewrite(rewrite)));
         self.clusters.iter_mut().chain(&mut self.absent_clusters).for_each(|cluster| cluster.rewrite(rewrite));
         self.waiver_notices.iter_mut().for_each(|notice| *notice = notice.rewritten(rewrite));
     }
 
     /// JSON has each text as a plain string, so this fills in the `clusterText` fields.
-    pub fn save_spans(&mut self) {
+    pub(crate) fn save_spans(&mut self) {
         for list in self.lists_mut() {
             list.par_iter_mut().for_each(|finding| finding.cluster_text = spans::save(finding.texts()));
         }
@@ -24,7 +26,7 @@ impl Report {
         self.cluster_text = spans::save(self.waiver_notices.iter_mut());
     }
 
-    pub fn restore_spans(&mut self) {
+    pub(crate) fn restore_spans(&mut self) {
         for finding in self.lists_mut().flatten() {
             let saved = std::mem::take(&mut finding.cluster_text);
             spans::restore(finding.texts(), &saved);
@@ -60,6 +62,7 @@ impl Subject {
     fn rewrite(&mut self, rewrite: Rewrite<'_>) {
         replace(rewrite, Class::Namespace, [&mut self.namespace]);
         replace(rewrite, self.as_ref().name_class(), [&mut self.name]);
+        self.kind = qualified_kind(&self.kind, rewrite);
     }
 }
 
@@ -73,6 +76,7 @@ impl Cluster {
         let new = |class, old: &str| rewrite(class, old).unwrap_or_else(|| old.to_owned());
         replace(rewrite, Class::Cluster, [&mut self.name]);
         replace(rewrite, Class::Uid, &mut self.uid);
+        replace(rewrite, Class::Other, self.version.iter_mut().chain(&mut self.openshift_version));
         self.texts().for_each(|text| *text = text.rewritten(rewrite));
         self.checks.iter_mut().flat_map(|check| &mut check.passed_over).for_each(|subject| subject.rewrite(rewrite));
         replace(rewrite, Class::Namespace, self.scope.namespaces.iter_mut().chain(&mut self.scope.excluded_namespaces));
@@ -105,10 +109,12 @@ impl Cluster {
     }
 }
 
-/// Rewrites the group in `Kind.group`.
-pub fn qualified_kind(name: &str, rewrite: Rewrite<'_>) -> String {
-    let rewritten = |(kind, group)| Some(format!("{kind}.{}", rewrite(Class::Other, group)?));
-    name.split_once('.').and_then(rewritten).unwrap_or_else(|| name.to_owned())
+/// Rewrites `Kind` or `Kind.group`, unless the kind is one that has a model.
+pub(crate) fn qualified_kind(name: &str, rewrite: Rewrite<'_>) -> String {
+    let part = |part: &str| {
+        Kind::from_name(part).is_none().then(|| rewrite(Class::Other, part)).flatten().unwrap_or(part.to_owned())
+    };
+    name.splitn(2, '.').map(part).join(".")
 }
 
 fn replace<'a>(rewrite: Rewrite<'_>, class: Class, names: impl IntoIterator<Item = &'a mut String>) {

@@ -13,14 +13,14 @@ use crate::text::{Fragment, Text, printable};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "String", into = "String")]
 #[schemars(inline, description = "")]
-pub struct Command(pub(super) Text);
+pub(crate) struct Command(pub(super) Text);
 
 /// No argument can hold either, as both are unprintable.
 const END_OF_WORD: &str = "\0";
 const PIPE: &str = "\n";
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum FixStep {
+pub(crate) enum FixStep {
     Advice(Text),
     Command(Command),
 }
@@ -28,34 +28,34 @@ pub enum FixStep {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "String", into = "String")]
 #[schemars(inline, description = "")]
-pub struct Fix(pub Vec<FixStep>);
+pub(crate) struct Fix(pub Vec<FixStep>);
 
 impl Command {
     /// A command line that holds no cluster text.
-    pub fn fixed(line: &'static str) -> Self {
+    pub(crate) fn fixed(line: &'static str) -> Self {
         Self::default().words(line)
     }
 
     /// Appends words that hold no cluster text, written as for a shell.
-    pub fn words(mut self, line: &'static str) -> Self {
+    pub(crate) fn words(mut self, line: &'static str) -> Self {
         Text::wording(&split(line)).append_to(&mut self.0);
         self
     }
 
     /// Appends one argument. Cluster text that could start with a dash belongs after a flag or a `kind/`.
-    pub fn arg(mut self, argument: impl Into<Text>) -> Self {
+    pub(crate) fn arg(mut self, argument: impl Into<Text>) -> Self {
         Text::from_parts(argument.into().parts().map(|(piece, class)| (printable(piece), class)))
             .append_to(&mut self.0);
         Text::from(END_OF_WORD).append_to(&mut self.0);
         self
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
     /// Each word as a POSIX shell needs it, so that cluster text stays one argument.
-    pub fn quoted_words(&self) -> impl Iterator<Item = Cow<'_, str>> {
+    pub(crate) fn quoted_words(&self) -> impl Iterator<Item = Cow<'_, str>> {
         let is_plain = |each: char| each.is_ascii_alphanumeric() || "-_./:=,@".contains(each);
         self.0.split_terminator(END_OF_WORD).map(move |word| match word {
             PIPE => "|".into(),

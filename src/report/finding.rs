@@ -11,12 +11,12 @@ use sha2::{Digest, Sha256};
 
 use super::{CheckId, Command, Fix};
 use crate::model::Ref;
-use crate::text::{Fragment, Text};
+use crate::text::{Text, fragment};
 
 /// One fault of one subject, with its proof and its fix.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Finding {
+pub(crate) struct Finding {
     /// Depends only on cluster, check and subject.
     pub id: String,
     pub check: CheckId,
@@ -66,7 +66,7 @@ pub struct Finding {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[derive(clap::ValueEnum)]
-pub enum Severity {
+pub(crate) enum Severity {
     #[default]
     Low,
     Medium,
@@ -76,7 +76,7 @@ pub enum Severity {
 
 /// Names an object.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-pub struct Subject {
+pub(crate) struct Subject {
     pub kind: String,
     /// Absent for a cluster-scoped object.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -86,21 +86,21 @@ pub struct Subject {
 
 /// A fact from the cluster.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Evidence {
+pub(crate) struct Evidence {
     pub label: Text,
     pub value: Text,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Change {
+pub(crate) enum Change {
     New,
     Unchanged,
 }
 
 /// Why a finding is accepted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Waived {
+pub(crate) struct Waived {
     pub reason: Text,
     /// The last day on which the waiver holds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -108,29 +108,29 @@ pub struct Waived {
 }
 
 /// Sixteen hexadecimal digits that are the same in every release.
-pub fn short_hash<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
+pub(crate) fn short_hash<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
     let hash = parts.into_iter().fold(Sha256::new(), |hash, part| hash.chain_update(part).chain_update([0]));
     format!("{:016x}", hash.finalize()[..8].iter().fold(0, |all, byte| all << 8 | u64::from(*byte)))
 }
 
 impl Finding {
-    pub fn id_of(cluster: &str, check: &str, subject: Ref<'_>) -> String {
+    pub(crate) fn id_of(cluster: &str, check: &str, subject: Ref<'_>) -> String {
         short_hash([cluster, check, subject.kind, subject.namespace, subject.name])
     }
 
     /// The id under its present names. A redacted name can change with the names within it, and its digest cannot.
-    pub fn derive_id(&self) -> String {
+    pub(crate) fn derive_id(&self) -> String {
         let name = self.name_digest.as_ref().unwrap_or(&self.subject.name);
         Self::id_of(&self.cluster, &self.check, Ref { name, ..self.subject.as_ref() })
     }
 
     /// There is no baseline, or the baseline lacks it or had it at a lower severity.
-    pub fn is_new_or_worse(&self) -> bool {
+    pub(crate) fn is_new_or_worse(&self) -> bool {
         self.change != Some(Change::Unchanged) || self.previous_severity.is_some()
     }
 
     /// Puts findings in the order of every report.
-    pub fn sort(findings: &mut [Self]) {
+    pub(crate) fn sort(findings: &mut [Self]) {
         fn key(finding: &Finding) -> impl Ord {
             let Finding { severity, check, cause, cluster, subject, .. } = finding;
             (Reverse(severity), check, cause, cluster, subject.as_ref())
@@ -141,15 +141,15 @@ impl Finding {
 
 impl Waived {
     /// Its last day, if that has passed.
-    pub fn expired(&self, today: Date) -> Option<Date> {
+    pub(crate) fn expired(&self, today: Date) -> Option<Date> {
         self.expires.filter(|last_day| *last_day < today)
     }
 }
 
 impl Severity {
-    pub const WORST_FIRST: [Self; 4] = [Self::Critical, Self::High, Self::Medium, Self::Low];
+    pub(crate) const WORST_FIRST: [Self; 4] = [Self::Critical, Self::High, Self::Medium, Self::Low];
 
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Low => "low",
             Self::Medium => "medium",
@@ -166,12 +166,12 @@ impl fmt::Display for Severity {
 }
 
 impl Subject {
-    pub fn as_ref(&self) -> Ref<'_> {
+    pub(crate) fn as_ref(&self) -> Ref<'_> {
         Ref { namespace: &self.namespace, kind: &self.kind, name: &self.name }
     }
 
     /// The namespace that filters and waivers go by: a Namespace counts as being in itself.
-    pub fn effective_namespace(&self) -> &str {
+    pub(crate) fn effective_namespace(&self) -> &str {
         if self.kind == "Namespace" { &self.name } else { &self.namespace }
     }
 }
@@ -188,8 +188,4 @@ impl fmt::Display for Subject {
     }
 }
 
-impl Fragment for Subject {
-    fn append_to(&self, text: &mut Text) {
-        self.as_ref().append_to(text);
-    }
-}
+fragment!(Subject, |subject| subject.as_ref());

@@ -7,7 +7,7 @@ use super::{Finding, Severity};
 
 /// The findings that share a check and a cause.
 #[derive(Debug)]
-pub struct Group<'a> {
+pub(crate) struct Group<'a> {
     pub check: &'a str,
     pub cause: &'a str,
     /// The worst among its findings.
@@ -45,7 +45,7 @@ pub(super) fn by_cause(findings: &[Finding]) -> Vec<Group<'_>> {
 
 impl Group<'_> {
     /// Its findings and those of its symptoms.
-    pub fn total(&self) -> usize {
+    pub(crate) fn total(&self) -> usize {
         self.findings.len() + self.symptoms.iter().map(Self::total).sum::<usize>()
     }
 }

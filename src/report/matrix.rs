@@ -3,11 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use crate::diagnosis::hosted_uids::UidVerdict;
+pub(crate) use crate::diagnosis::hosted_uids::UidVerdict;
 
 /// Hosted control planes by workloads. Cells that hold their row's own UID are implied, which keeps it small.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct UidMatrix {
+pub(crate) struct UidMatrix {
     /// The distinct sets of workload names, each sorted.
     pub layouts: Vec<Vec<String>>,
     /// Sorted by namespace.
@@ -20,7 +20,7 @@ pub struct UidMatrix {
 /// One hosted control plane.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct UidRow {
+pub(crate) struct UidRow {
     pub namespace: String,
     /// Its own UID, or the first of its range. Absent if it cannot be told.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -35,7 +35,7 @@ pub struct UidRow {
 
 /// The UIDs of one workload.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-pub struct UidCell {
+pub(crate) struct UidCell {
     pub workload: String,
     /// Each distinct UID among its containers; `null` stands for a container that sets none.
     pub uids: Vec<Option<i64>>,
@@ -45,7 +45,7 @@ pub struct UidCell {
 
 /// One pod of a hosted control plane.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct PodUid {
+pub(crate) struct PodUid {
     pub namespace: String,
     pub pod: String,
     #[serde(flatten)]
@@ -54,7 +54,7 @@ pub struct PodUid {
 
 /// DaemonSets by groups of tainted nodes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct TaintMatrix {
+pub(crate) struct TaintMatrix {
     /// The columns, largest first.
     pub groups: Vec<NodeGroup>,
     /// Those that are kept off somewhere come first.
@@ -63,7 +63,7 @@ pub struct TaintMatrix {
 
 /// Nodes that have the same taints.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct NodeGroup {
+pub(crate) struct NodeGroup {
     /// As `key=value:Effect`.
     pub taints: Vec<String>,
     pub nodes: usize,
@@ -74,7 +74,7 @@ pub struct NodeGroup {
 /// DaemonSets that fare the same in every group.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct TaintRow {
+pub(crate) struct TaintRow {
     /// As `namespace/name`.
     pub daemon_sets: Vec<String>,
     /// One for each group.
@@ -84,7 +84,7 @@ pub struct TaintRow {
 /// From harmless to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub enum TaintCell {
+pub(crate) enum TaintCell {
     /// Its selectors pick no node of the group.
     NotSelected,
     /// A taint keeps it off, as that taint is meant to.
@@ -95,7 +95,7 @@ pub enum TaintCell {
 
 impl UidMatrix {
     /// Restores the promised order after names have changed.
-    pub fn sort(&mut self) {
+    pub(crate) fn sort(&mut self) {
         self.layouts.iter_mut().for_each(|names| names.sort_unstable());
         self.rows.sort_by(|a, b| a.namespace.cmp(&b.namespace));
         self.rows.iter_mut().for_each(|row| row.exceptions.sort_by(|a, b| a.workload.cmp(&b.workload)));

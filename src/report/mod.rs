@@ -10,24 +10,24 @@ mod matrix;
 
 use std::collections::{BTreeMap, HashMap};
 
-pub use check_id::CheckId;
-pub use cluster::{CheckResult, Cluster, Scope, Status, globs};
-pub use cluster_text::{Rewrite, qualified_kind};
-pub use command::{Command, Fix, FixStep};
-pub use finding::{Change, Evidence, Finding, Severity, Subject, Waived, short_hash};
-pub use group::Group;
-pub use matrix::*;
+pub(crate) use check_id::CheckId;
+pub(crate) use cluster::{CheckResult, Cluster, Scope, Status, globs};
+pub(crate) use cluster_text::{Rewrite, qualified_kind};
+pub(crate) use command::{Command, Fix, FixStep};
+pub(crate) use finding::{Change, Evidence, Finding, Severity, Subject, Waived, short_hash};
+pub(crate) use group::Group;
+pub(crate) use matrix::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::text::{Class, Text};
 
-pub const SCHEMA_VERSION: u32 = 1;
+pub(crate) const SCHEMA_VERSION: u32 = 1;
 
 /// The result of auditing one or more clusters.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Report {
+pub(crate) struct Report {
     /// Rises only when a field changes its meaning or goes away.
     pub schema_version: u32,
     /// False if something that the chosen checks read could not be read.
@@ -72,7 +72,7 @@ pub struct Report {
 
 /// A check, explained for someone who has only the report.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct About {
+pub(crate) struct About {
     /// Why the fault matters.
     pub why: String,
     /// What a healthy cluster looks like.
@@ -80,12 +80,12 @@ pub struct About {
 }
 
 impl Report {
-    pub fn of(cluster: Cluster) -> Self {
+    pub(crate) fn of(cluster: Cluster) -> Self {
         Self { schema_version: SCHEMA_VERSION, clusters: vec![cluster], ..Self::default() }
     }
 
     /// Derives the ids again after names have changed, and keeps the links between findings.
-    pub fn renew_ids(&mut self) {
+    pub(crate) fn renew_ids(&mut self) {
         let mut new_ids = HashMap::new();
         for finding in self.lists_mut().flatten() {
             let id = finding.derive_id();
@@ -97,21 +97,21 @@ impl Report {
     }
 
     /// The findings by check and cause, worst first, with symptoms under their cause.
-    pub fn groups(&self) -> Vec<Group<'_>> {
+    pub(crate) fn groups(&self) -> Vec<Group<'_>> {
         group::by_cause(&self.findings)
     }
 
     /// Whether it trips `--fail-on`. What is hidden from the reader still counts.
-    pub fn alarms_at(&self, level: Severity) -> bool {
+    pub(crate) fn alarms_at(&self, level: Severity) -> bool {
         self.findings.iter().chain(&self.hidden).any(|finding| finding.is_new_or_worse() && finding.severity >= level)
     }
 
-    pub fn has_baseline(&self) -> bool {
+    pub(crate) fn has_baseline(&self) -> bool {
         self.resolved.is_some()
     }
 
     /// Every list of findings.
-    pub fn lists_mut(&mut self) -> impl Iterator<Item = &mut Vec<Finding>> {
+    pub(crate) fn lists_mut(&mut self) -> impl Iterator<Item = &mut Vec<Finding>> {
         [&mut self.findings, &mut self.waived, &mut self.hidden]
             .into_iter()
             .chain(&mut self.resolved)

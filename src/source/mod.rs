@@ -1,8 +1,8 @@
 //! Fills inventories from live clusters, saved files and snapshots. Nothing else reads a cluster or a dump.
 
 mod files;
-pub mod live;
-pub mod snapshot;
+pub(crate) mod live;
+pub(crate) mod snapshot;
 
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -14,7 +14,7 @@ use self::live::{Connection, Unreachable};
 use crate::inventory::{Inventory, Wanted};
 
 /// Where the clusters are.
-pub struct Source {
+pub(crate) struct Source {
     /// With none, the live clusters are read.
     pub paths: Vec<PathBuf>,
     pub connection: Connection,
@@ -24,7 +24,7 @@ pub struct Source {
 
 impl Source {
     /// Hands each cluster to `process`. It fails if none could be read.
-    pub fn read<T: Send>(&self, wanted: &Wanted, process: impl Fn(Inventory) -> T + Sync) -> Result<Vec<T>> {
+    pub(crate) fn read<T: Send>(&self, wanted: &Wanted, process: impl Fn(Inventory) -> T + Sync) -> Result<Vec<T>> {
         let named = |mut inventory: Inventory| {
             if let Some(name) = &self.cluster_name {
                 inventory.origin.name.clone_from(name);
@@ -54,6 +54,6 @@ impl Source {
 }
 
 /// A panic on another thread is reported there, or when that thread is joined.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -72,7 +72,7 @@ enum Entry {
 }
 
 /// Writes the inventories as one snapshot. `edit`, if given, sees each object just before it is written.
-pub fn write(inventories: &[Inventory], edit: Option<&dyn Fn(&mut Value)>, out: &mut dyn Write) -> Result<()> {
+pub(crate) fn write(inventories: &[Inventory], edit: Option<&dyn Fn(&mut Value)>, out: &mut dyn Write) -> Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, GzEncoder::new(out, Compression::default()));
     write_line(&Preamble { version: VERSION, clusters: inventories.len() }, None, &mut out)?;
     for inventory in inventories {
@@ -108,18 +108,18 @@ fn write_line(value: &impl Serialize, edit: Option<&dyn Fn(&mut Value)>, out: &m
 }
 
 /// Whether decompressed text that starts so is a snapshot.
-pub fn is_snapshot(start: &[u8]) -> bool {
+pub(crate) fn is_snapshot(start: &[u8]) -> bool {
     start.strip_prefix(b"{").is_some_and(|members| members.trim_ascii_start().starts_with(MAGIC))
 }
 
 /// The same for a compressed file.
-pub fn is_snapshot_file(file: impl Read) -> bool {
+pub(crate) fn is_snapshot_file(file: impl Read) -> bool {
     let mut start = [0; MAGIC.len() + 1];
     flate2::read::GzDecoder::new(file).read_exact(&mut start).is_ok() && is_snapshot(&start)
 }
 
 /// Reads decompressed text. An error completes a sentence that begins with the file's name.
-pub fn read(text: impl BufRead, wanted: &Wanted) -> Result<Vec<Inventory>> {
+pub(crate) fn read(text: impl BufRead, wanted: &Wanted) -> Result<Vec<Inventory>> {
     let mut lines = Lines { text, number: 0 };
     let Preamble { version, clusters } = lines.parse_next()?;
     ensure!(

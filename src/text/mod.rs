@@ -3,23 +3,26 @@
 //! A borrowed or owned string counts as the cluster's unless the code says otherwise, so a slip cannot leak a name.
 
 mod phrases;
-pub mod spans;
+pub(crate) mod spans;
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
-use std::fmt::{self, Display};
 use std::hash::{Hash, Hasher};
-use std::ops::{Deref, Range};
+use std::ops::Range;
 
-pub use phrases::{count, join, list_some, printable};
+use derive_more::{AsRef, Deref, Display};
+pub(crate) use phrases::{count, join, list_some, printable};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// It compares, and is saved, as its plain string.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema, AsRef, Deref, Display)]
+#[display("{string}")]
 #[serde(from = "String", into = "String")]
 #[schemars(inline, description = "")]
-pub struct Text {
+pub(crate) struct Text {
+    #[as_ref(str)]
+    #[deref(forward)]
     string: Cow<'static, str>,
     /// The cluster's parts, in order.
     spans: Vec<(Range<usize>, Class)>,
@@ -28,7 +31,7 @@ pub struct Text {
 /// What a piece of the cluster's text names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Class {
+pub(crate) enum Class {
     Namespace,
     Node,
     Cluster,
@@ -41,7 +44,7 @@ pub enum Class {
 }
 
 /// A value that can stand in a [`Text`].
-pub trait Fragment {
+pub(crate) trait Fragment {
     fn append_to(&self, text: &mut Text);
 }
 
@@ -54,7 +57,7 @@ macro_rules! text {
 }
 pub(crate) use text;
 
-pub const fn placeholders(wording: &str) -> usize {
+pub(crate) const fn placeholders(wording: &str) -> usize {
     let (mut rest, mut found) = (wording.as_bytes(), 0);
     while let [first, tail @ ..] = rest {
         found += (*first == b'{' && matches!(tail, [b'}', ..])) as usize;
@@ -64,7 +67,7 @@ pub const fn placeholders(wording: &str) -> usize {
 }
 
 impl Text {
-    pub fn fill(wording: &'static str, fragments: &[&dyn Fragment]) -> Self {
+    pub(crate) fn fill(wording: &'static str, fragments: &[&dyn Fragment]) -> Self {
         let mut text = Self::default();
         for (position, piece) in wording.split("{}").enumerate() {
             text.push(piece, None);
@@ -73,29 +76,29 @@ impl Text {
         text
     }
 
-    pub fn of(fragment: impl Fragment) -> Self {
+    pub(crate) fn of(fragment: impl Fragment) -> Self {
         Self::fill("", &[&fragment])
     }
 
     /// For a string that is computed from our own words alone.
-    pub fn wording(words: &str) -> Self {
+    pub(crate) fn wording(words: &str) -> Self {
         Self::from_parts([(words, None)])
     }
 
-    pub fn named(class: Class, name: &str) -> Self {
+    pub(crate) fn named(class: Class, name: &str) -> Self {
         Self::from_parts([(printable(name), Some(class))])
     }
 
-    pub fn namespace(name: &str) -> Self {
+    pub(crate) fn namespace(name: &str) -> Self {
         Self::named(Class::Namespace, name)
     }
 
-    pub fn node(name: &str) -> Self {
+    pub(crate) fn node(name: &str) -> Self {
         Self::named(Class::Node, name)
     }
 
     /// Its pieces in order, each with its class, or with none if it is our wording.
-    pub fn parts(&self) -> impl Iterator<Item = (&str, Option<Class>)> {
+    pub(crate) fn parts(&self) -> impl Iterator<Item = (&str, Option<Class>)> {
         let mut done = 0;
         let spans = self.spans.iter().map(|(range, class)| (range.clone(), Some(*class)));
         let parts = spans.chain([(self.len()..self.len(), None)]).flat_map(move |(range, class)| {
@@ -104,20 +107,20 @@ impl Text {
         parts.filter(|(piece, _)| !piece.is_empty())
     }
 
-    pub fn from_parts(parts: impl IntoIterator<Item = (impl AsRef<str>, Option<Class>)>) -> Self {
+    pub(crate) fn from_parts(parts: impl IntoIterator<Item = (impl AsRef<str>, Option<Class>)>) -> Self {
         let mut text = Self::default();
         parts.into_iter().for_each(|(piece, class)| text.push(piece.as_ref(), class));
         text
     }
 
     /// With each of the cluster's parts replaced by what `rewrite` returns for it, if anything.
-    pub fn rewritten(&self, rewrite: &dyn Fn(Class, &str) -> Option<String>) -> Self {
+    pub(crate) fn rewritten(&self, rewrite: &dyn Fn(Class, &str) -> Option<String>) -> Self {
         Self::from_parts(self.parts().map(|(piece, class)| {
             (class.and_then(|class| rewrite(class, piece)).map_or(Cow::Borrowed(piece), Cow::Owned), class)
         }))
     }
 
-    pub fn slice(&self, range: Range<usize>) -> Self {
+    pub(crate) fn slice(&self, range: Range<usize>) -> Self {
         let mut end = 0;
         Self::from_parts(self.parts().map(|(piece, class)| {
             let start = end;
@@ -164,12 +167,6 @@ impl Fragment for str {
     }
 }
 
-impl Fragment for String {
-    fn append_to(&self, text: &mut Text) {
-        self.as_str().append_to(text);
-    }
-}
-
 impl<T: Fragment + ?Sized> Fragment for &T {
     fn append_to(&self, text: &mut Text) {
         (**self).append_to(text);
@@ -178,45 +175,28 @@ impl<T: Fragment + ?Sized> Fragment for &T {
 
 impl<T: Fragment> Fragment for Option<T> {
     fn append_to(&self, text: &mut Text) {
-        self.iter().for_each(|fragment| fragment.append_to(text));
+        self.as_ref().inspect(|fragment| fragment.append_to(text));
     }
 }
 
-/// Makes fragments of types whose values name nothing, such as numbers and times.
-macro_rules! wording {
-    ($($type:ty),*) => {$(
+/// Says how values of a type read in a [`Text`]. Without a closure, they name nothing and read as they display.
+macro_rules! fragment {
+    ($type:ty, |$value:pat_param| $text:expr) => {
         impl $crate::text::Fragment for $type {
             fn append_to(&self, text: &mut $crate::text::Text) {
-                $crate::text::Text::wording(&self.to_string()).append_to(text);
+                let $value = self;
+                $crate::text::Fragment::append_to(&$text, text);
             }
         }
-    )*};
+    };
+    ($($type:ty),*) => { $($crate::text::fragment!($type, |value| $crate::text::Text::wording(&value.to_string()));)* };
 }
-pub(crate) use wording;
+pub(crate) use fragment;
 
-wording!(i32, i64, u32, u64, usize, jiff::civil::Date);
+fragment!(String, |string| string.as_str());
+fragment!(i32, i64, u32, u64, usize, jiff::civil::Date);
 
-impl AsRef<str> for Text {
-    fn as_ref(&self) -> &str {
-        self
-    }
-}
-
-impl Deref for Text {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.string
-    }
-}
-
-impl Display for Text {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.string.fmt(out)
-    }
-}
-
-impl<T: Deref<Target = str>> PartialEq<T> for Text {
+impl<T: std::ops::Deref<Target = str>> PartialEq<T> for Text {
     fn eq(&self, other: &T) -> bool {
         **self == **other
     }

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use super::{Fragment, Text, text};
 
 /// Text on one line, with nothing that a terminal would obey or that would reorder what follows.
-pub fn printable(text: &str) -> Cow<'_, str> {
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     let is_unsafe = |each: char| each.is_control() || matches!(each, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(is_unsafe) {
         return text.into();
@@ -20,7 +20,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 }
 
 /// "1 node", "3 nodes", and likewise for kinds such as Ingress, Endpoints and `NetworkPolicy`.
-pub fn count(number: impl Display, noun: &str) -> Text {
+pub(crate) fn count(number: impl Display, noun: &str) -> Text {
     let number = number.to_string();
     let phrase = match noun.strip_suffix("cy") {
         _ if number == "1" => format!("1 {noun}"),
@@ -31,7 +31,7 @@ pub fn count(number: impl Display, noun: &str) -> Text {
     Text::wording(&phrase)
 }
 
-pub fn join(items: impl IntoIterator<Item = impl Fragment>, separator: &'static str) -> Text {
+pub(crate) fn join(items: impl IntoIterator<Item = impl Fragment>, separator: &'static str) -> Text {
     let mut text = Text::default();
     for (position, item) in items.into_iter().enumerate() {
         text.push(if position == 0 { "" } else { separator }, None);
@@ -41,7 +41,7 @@ pub fn join(items: impl IntoIterator<Item = impl Fragment>, separator: &'static 
 }
 
 /// "a, b and 7 more", with at most `max` items named.
-pub fn list_some(items: impl IntoIterator<Item = impl Fragment>, max: usize) -> Text {
+pub(crate) fn list_some(items: impl IntoIterator<Item = impl Fragment>, max: usize) -> Text {
     let mut items = items.into_iter();
     let named = join(items.by_ref().take(max), ", ");
     match items.count() {

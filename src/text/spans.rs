@@ -20,7 +20,7 @@ const LETTERS: [(char, Class); 9] = [
     ('o', Other),
 ];
 
-pub fn save<'a>(texts: impl IntoIterator<Item = &'a mut Text>) -> String {
+pub(crate) fn save<'a>(texts: impl IntoIterator<Item = &'a mut Text>) -> String {
     let letter = |class| LETTERS.iter().find(|(_, each)| *each == class).map_or('o', |(letter, _)| *letter);
     let of_text = |text: &mut Text| {
         let spans = text.spans.iter().map(|(range, class)| format!("{}-{}{}", range.start, range.end, letter(*class)));
@@ -30,7 +30,7 @@ pub fn save<'a>(texts: impl IntoIterator<Item = &'a mut Text>) -> String {
 }
 
 /// A text that was edited since stays the cluster's as a whole, which is the safe side.
-pub fn restore<'a>(texts: impl IntoIterator<Item = &'a mut Text>, saved: &str) {
+pub(crate) fn restore<'a>(texts: impl IntoIterator<Item = &'a mut Text>, saved: &str) {
     for (text, saved) in texts.into_iter().zip(saved.split(';')) {
         let (mut words, mut done) = (saved.split(' '), 0);
         let fits = words.next().and_then(|length| length.parse().ok()) == Some(text.len());

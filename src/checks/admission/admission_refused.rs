@@ -4,7 +4,7 @@ use crate::diagnosis::failed_create::{FAILED_CREATE, FailedCreate};
 use crate::diagnosis::refusal::{Refusal, RefusedBy};
 use crate::inventory::Replicas;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::ADMISSION_REFUSED,
     severity: Severity::High,
     reads: Reads::needs(&[Kind::WORKLOADS]).uses(&[Kind::Pod, Kind::ResourceQuota]).events(&[FAILED_CREATE]),

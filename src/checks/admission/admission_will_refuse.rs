@@ -7,7 +7,7 @@ use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::pod_security::{ENFORCE_LABEL, LevelVersion, Violation};
 use crate::diagnosis::failed_create::FAILED_CREATE;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::ADMISSION_WILL_REFUSE,
     severity: Severity::High,
     reads: Reads::needs(&[Kind::PODS_AND_WORKLOADS])
@@ -62,7 +62,7 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
         unknown.extend(policy.is_none().then_some(next.subject.namespace));
         let violation = policy.and_then(|policy| pod_security(cx, &next, policy, labels.has(ENFORCE_LABEL)));
         drafts.extend(match (missing_account(cx, &next), violation) {
-            (Some(account), Some(violation)) => Some(account.evidence("it also fails", violation.cause)),
+            (Some(account), Some(violation)) => Some(account.evidence("it also fails", &violation.cause)),
             (account, violation) => account.or(violation),
         });
     }

@@ -9,7 +9,7 @@ use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::pod_security::{ENFORCE_LABEL, Violation};
 
 /// For a workload whose pods have these violations. There may be none, if only the server knows them.
-pub fn meet_pod_security(draft: Draft, workload: Workload<'_>, violations: &[Violation<'_>]) -> Draft {
+pub(crate) fn meet_pod_security(draft: Draft, workload: Workload<'_>, violations: &[Violation<'_>]) -> Draft {
     let (omitted, asked): (Vec<_>, Vec<_>) = violations.iter().partition(|violation| violation.value.is_none());
     let spec = &workload.template.spec;
     let is_in_template = |name| spec.all_containers().any(|container| Some(container.name.as_str()) == name);
@@ -44,7 +44,7 @@ pub fn meet_pod_security(draft: Draft, workload: Workload<'_>, violations: &[Vio
     ))
 }
 
-pub fn provide_account(draft: Draft, namespace: &str, account: &str) -> Draft {
+pub(crate) fn provide_account(draft: Draft, namespace: &str, account: &str) -> Draft {
     draft
         .advise("Create the service account, with whatever roles the workload needs, or correct serviceAccountName:")
         .command(Command::create_account(namespace, account))

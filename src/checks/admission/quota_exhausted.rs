@@ -1,6 +1,6 @@
 use crate::checks::framework::prelude::*;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::QUOTA_EXHAUSTED,
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::ResourceQuota]]),

@@ -9,7 +9,11 @@ use crate::diagnosis::failed_create::FailedCreate;
 
 /// Makes room for every missing pod. The refusal may be older than the quota's last change, so the quota's own figures
 /// come first, and the patch applies only while the limit is the one that it was worked out from.
-pub fn raise_quota(cx: &Context<'_>, draft: Draft, FailedCreate { workload, refusal, .. }: &FailedCreate<'_>) -> Draft {
+pub(crate) fn raise_quota(
+    cx: &Context<'_>,
+    draft: Draft,
+    FailedCreate { workload, refusal, .. }: &FailedCreate<'_>,
+) -> Draft {
     let quota = Ref::new(Kind::ResourceQuota, &workload.metadata().namespace, refusal.name);
     let current = cx.inventory.get::<ResourceQuota>(quota.namespace, quota.name).map(|quota| &quota.status);
     let stated = |label: &str| -> BTreeMap<&str, &str> {

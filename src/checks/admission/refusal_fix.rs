@@ -15,19 +15,19 @@ use crate::diagnosis::refusal::{Refusal, RefusedBy};
 /// What a template asks for beyond an ordinary pod, such as `hostNetwork` or a fixed UID.
 type Access = BTreeSet<String>;
 
-pub struct RefusalFixes<'c, 'a> {
+pub(crate) struct RefusalFixes<'c, 'a> {
     cx: &'c Context<'a>,
     /// By namespace: the admitted workloads, one for each kind of access.
     admitted: RefCell<HashMap<&'a str, BTreeMap<Access, Workload<'a>>>>,
 }
 
 impl<'c, 'a> RefusalFixes<'c, 'a> {
-    pub fn new(cx: &'c Context<'a>) -> Self {
+    pub(crate) fn new(cx: &'c Context<'a>) -> Self {
         Self { cx, admitted: RefCell::default() }
     }
 
     /// `top` is the workload to edit.
-    pub fn add(&self, draft: Draft, top: Workload<'a>, refused: &FailedCreate<'a>) -> Draft {
+    pub(crate) fn add(&self, draft: Draft, top: Workload<'a>, refused: &FailedCreate<'a>) -> Draft {
         let (refusal, namespace) = (&refused.refusal, top.metadata().namespace.as_str());
         let name = refusal.name;
         match refusal.by {

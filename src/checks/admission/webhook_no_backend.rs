@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::checks::framework::prelude::*;
 use crate::diagnosis::refusal::RefusedBy;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::WEBHOOK_NO_BACKEND,
     severity: Severity::High,
     reads: Reads::needs(&[

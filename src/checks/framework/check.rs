@@ -6,7 +6,7 @@ use crate::inventory::Wanted;
 use crate::model::Kind;
 use crate::report::{CheckId, Severity};
 
-pub struct Check {
+pub(crate) struct Check {
     pub id: CheckId,
     /// The severity of its findings, unless one states its own.
     pub severity: Severity,
@@ -17,7 +17,7 @@ pub struct Check {
 }
 
 /// Whole sentences, in Markdown that also reads as plain text.
-pub struct Manual {
+pub(crate) struct Manual {
     /// What is reported. Its first sentence stands alone in the list of checks.
     pub finds: &'static str,
     pub why: &'static str,
@@ -29,7 +29,7 @@ pub struct Manual {
 }
 
 #[derive(Clone, Copy)]
-pub struct Reads {
+pub(crate) struct Reads {
     /// The check is skipped unless one kind of each group was collected. The first group leads to its subjects.
     pub needs: &'static [&'static [Kind]],
     /// Further evidence.
@@ -40,24 +40,24 @@ pub struct Reads {
 }
 
 impl Reads {
-    pub const fn needs(needs: &'static [&'static [Kind]]) -> Self {
+    pub(crate) const fn needs(needs: &'static [&'static [Kind]]) -> Self {
         Self { needs, uses: &[], events: &[], custom_owners: false }
     }
 
-    pub const fn uses(self, uses: &'static [Kind]) -> Self {
+    pub(crate) const fn uses(self, uses: &'static [Kind]) -> Self {
         Self { uses, ..self }
     }
 
-    pub const fn events(self, events: &'static [&'static str]) -> Self {
+    pub(crate) const fn events(self, events: &'static [&'static str]) -> Self {
         Self { events, ..self }
     }
 
-    pub const fn custom_owners(self) -> Self {
+    pub(crate) const fn custom_owners(self) -> Self {
         Self { custom_owners: true, ..self }
     }
 
     /// The kinds that it needs or uses.
-    pub fn kinds(self) -> impl Iterator<Item = Kind> {
+    pub(crate) fn kinds(self) -> impl Iterator<Item = Kind> {
         let events = (!self.events.is_empty()).then_some(Kind::Event);
         self.needs.iter().copied().flatten().chain(self.uses).copied().chain(events)
     }
@@ -65,7 +65,7 @@ impl Reads {
 
 impl Check {
     /// What a source has to read for these checks.
-    pub fn wanted_by<'a>(checks: impl IntoIterator<Item = &'a Self>) -> Wanted {
+    pub(crate) fn wanted_by<'a>(checks: impl IntoIterator<Item = &'a Self>) -> Wanted {
         let mut wanted = Wanted::default();
         for Self { reads, .. } in checks {
             wanted.kinds.extend(reads.kinds());
@@ -75,7 +75,7 @@ impl Check {
         wanted
     }
 
-    pub fn apply<'a>(&self, analysis: &'a Analysis<'a>) -> Outcome {
+    pub(crate) fn apply<'a>(&self, analysis: &'a Analysis<'a>) -> Outcome {
         let context = Context::new(analysis);
         let drafts = (self.run)(&context);
         context.conclude(drafts)

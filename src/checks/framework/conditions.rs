@@ -3,7 +3,7 @@
 use super::prelude::*;
 
 impl Draft {
-    pub fn condition(self, condition: &Condition) -> Self {
+    pub(crate) fn condition(self, condition: &Condition) -> Self {
         let Condition { r#type, status, reason, message, last_transition_time, .. } = condition;
         let since = last_transition_time.if_set().map(|time| text!("since {}", time));
         let said =
@@ -13,13 +13,13 @@ impl Draft {
 }
 
 /// Prints an object's conditions, one a line.
-pub fn show_conditions(object: Ref<'_>) -> Command {
+pub(crate) fn show_conditions(object: Ref<'_>) -> Command {
     Command::get(object)
         .words(r#"-o 'jsonpath={range .status.conditions[*]}{.type}={.status} {.reason} {.message}{"\n"}{end}'"#)
 }
 
 /// The conditions with these bad types and statuses, in that order, that have outlived the grace period.
-pub fn lasting_conditions<'a>(
+pub(crate) fn lasting_conditions<'a>(
     cx: &Context<'_>,
     subject: Ref<'_>,
     conditions: &'a [Condition],

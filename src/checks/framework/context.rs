@@ -2,7 +2,8 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
-use std::ops::Deref;
+
+use derive_more::Deref;
 
 use super::Draft;
 use crate::diagnosis::Analysis;
@@ -11,7 +12,9 @@ use crate::report::Subject;
 use crate::text::{Text, count, text};
 
 /// The [`Analysis`], as one check sees them.
-pub struct Context<'a> {
+#[derive(Deref)]
+pub(crate) struct Context<'a> {
+    #[deref(forward)]
     analysis: &'a Analysis<'a>,
     notes: RefCell<BTreeSet<Text>>,
     passed_over: RefCell<BTreeSet<Subject>>,
@@ -20,7 +23,7 @@ pub struct Context<'a> {
 }
 
 /// What running a check gave.
-pub struct Outcome {
+pub(crate) struct Outcome {
     /// At most one for each subject.
     pub drafts: Vec<Draft>,
     /// Whole sentences for the check's `reason`.
@@ -42,22 +45,22 @@ impl<'a> Context<'a> {
     }
 
     /// For borrows that must outlive the context.
-    pub fn analysis(&self) -> &'a Analysis<'a> {
+    pub(crate) fn analysis(&self) -> &'a Analysis<'a> {
         self.analysis
     }
 
     /// Tells the reader, in a whole sentence, what could not be judged.
-    pub fn note(&self, sentence: impl Into<Text>) {
+    pub(crate) fn note(&self, sentence: impl Into<Text>) {
         self.notes.borrow_mut().insert(sentence.into());
     }
 
     /// Records a subject that could not be judged, so that an earlier finding about it is not taken for resolved.
-    pub fn leave_unjudged(&self, subject: Ref<'_>) {
+    pub(crate) fn leave_unjudged(&self, subject: Ref<'_>) {
         self.passed_over.borrow_mut().insert(subject.into());
     }
 
     /// Ends a check that does not apply to this cluster.
-    pub fn skip(&self, sentence: &'static str) -> Vec<Draft> {
+    pub(crate) fn skip(&self, sentence: &'static str) -> Vec<Draft> {
         self.skipped.set(true);
         self.note(sentence);
         Vec::new()
@@ -65,7 +68,7 @@ impl<'a> Context<'a> {
 
     /// Whether a bad state has outlived its grace period, in seconds. Ask last, once the state is known to be bad:
     /// if it has not, the subject is passed over. A state without a time counts as old, as does any if the files show none.
-    pub fn lasted(&self, subject: Ref<'_>, since: Time, grace: i64) -> bool {
+    pub(crate) fn lasted(&self, subject: Ref<'_>, since: Time, grace: i64) -> bool {
         let lasted = self.has_lasted(since, grace);
         if !lasted {
             self.leave_unjudged(subject);
@@ -93,13 +96,5 @@ impl<'a> Context<'a> {
             passed_over: passed_over.into_iter().collect(),
             skipped: self.skipped.get(),
         }
-    }
-}
-
-impl<'a> Deref for Context<'a> {
-    type Target = Analysis<'a>;
-
-    fn deref(&self) -> &Analysis<'a> {
-        self.analysis
     }
 }

@@ -1,7 +1,9 @@
 //! The one builder of findings. Cluster text that passes through it ends up on one bounded line.
 
+use derive_more::{Deref, DerefMut};
+
 use crate::model::Ref;
-use crate::report::{CheckId, Command, Evidence, Fix, FixStep, Severity, Subject};
+use crate::report::{CheckId, Command, Evidence, Finding, FixStep, Severity, Subject};
 use crate::text::{Fragment, Text, text};
 
 /// A finding names this many related objects at most, so that its size does not grow with the cluster.
@@ -10,18 +12,13 @@ const MAX_RELATED: usize = 10;
 const MAX_TEXT: usize = 2000;
 
 /// A finding as a check states it; the audit adds cluster, id and links.
-#[derive(Clone, Debug, Default)]
-pub struct Draft {
-    pub subject: Subject,
+#[derive(Clone, Debug, Default, Deref, DerefMut)]
+pub(crate) struct Draft {
+    #[deref]
+    #[deref_mut]
+    pub finding: Finding,
     /// `None` stands for the check's own.
     pub severity: Option<Severity>,
-    pub cause: Text,
-    pub message: Text,
-    pub evidence: Vec<Evidence>,
-    pub related: Vec<Subject>,
-    pub fix: Fix,
-    pub verify: Command,
-    pub only_in_events: bool,
     /// Findings that would explain this one, as check id and subject. The first that exists becomes its cause.
     pub causes: Vec<(CheckId, Subject)>,
 }
@@ -29,21 +26,24 @@ pub struct Draft {
 impl Draft {
     /// `cause` is a phrase that names the thing to fix, not one namespace's instance of it, so that equal faults
     /// group. `message` says in whole sentences what is wrong with this subject.
-    pub fn new(subject: Ref<'_>, cause: impl Into<Text>, message: impl Into<Text>) -> Self {
-        Self { subject: subject.into(), cause: line(cause), message: line(message), ..Self::default() }
+    pub(crate) fn new(subject: Ref<'_>, cause: impl Into<Text>, message: impl Into<Text>) -> Self {
+        let finding =
+            Finding { subject: subject.into(), cause: line(cause), message: line(message), ..Finding::default() };
+        Self { finding, ..Self::default() }
     }
 
-    pub fn severity(self, severity: Severity) -> Self {
+    pub(crate) fn severity(self, severity: Severity) -> Self {
         Self { severity: Some(severity), ..self }
     }
 
     /// Adds a sentence to the message.
-    pub fn remark(self, sentence: impl Into<Text>) -> Self {
-        Self { message: line(text!("{} {}", self.message, sentence.into())), ..self }
+    pub(crate) fn remark(mut self, sentence: impl Into<Text>) -> Self {
+        self.message = line(text!("{} {}", self.message, sentence.into()));
+        self
     }
 
     /// An empty value is left out.
-    pub fn evidence(mut self, label: impl Into<Text>, value: impl Fragment) -> Self {
+    pub(crate) fn evidence(mut self, label: impl Into<Text>, value: impl Fragment) -> Self {
         let value = line(Text::of(value));
         if !value.is_empty() {
             self.evidence.push(Evidence { label: line(label), value });
@@ -51,35 +51,38 @@ impl Draft {
         self
     }
 
-    pub fn related<'a>(mut self, objects: impl IntoIterator<Item = Ref<'a>>) -> Self {
-        self.related.extend(objects.into_iter().take(MAX_RELATED - self.related.len()).map(Subject::from));
+    pub(crate) fn related<'a>(mut self, objects: impl IntoIterator<Item = Ref<'a>>) -> Self {
+        let room = MAX_RELATED - self.related.len();
+        self.related.extend(objects.into_iter().take(room).map(Subject::from));
         self
     }
 
     /// Adds whole sentences to the fix.
-    pub fn advise(mut self, advice: impl Into<Text>) -> Self {
+    pub(crate) fn advise(mut self, advice: impl Into<Text>) -> Self {
         self.fix.0.push(FixStep::Advice(line(advice)));
         self
     }
 
     /// Adds a command to the fix.
-    pub fn command(mut self, command: Command) -> Self {
+    pub(crate) fn command(mut self, command: Command) -> Self {
         self.fix.0.push(FixStep::Command(command));
         self
     }
 
     /// Sets the read-only command whose output shows the fault.
-    pub fn verify(self, verify: Command) -> Self {
-        Self { verify, ..self }
+    pub(crate) fn verify(mut self, verify: Command) -> Self {
+        self.verify = verify;
+        self
     }
 
     /// The same for a fault that nothing but this object's events shows.
-    pub fn verify_by_events(self, object: Ref<'_>) -> Self {
-        Self { verify: Command::events(object), only_in_events: true, ..self }
+    pub(crate) fn verify_by_events(mut self, object: Ref<'_>) -> Self {
+        self.only_in_events = true;
+        self.verify(Command::events(object))
     }
 
     /// Names a finding that, if it exists, is proved by the objects to cause this one.
-    pub fn caused_by(mut self, check: CheckId, subject: Ref<'_>) -> Self {
+    pub(crate) fn caused_by(mut self, check: CheckId, subject: Ref<'_>) -> Self {
         self.causes.push((check, subject.into()));
         self
     }

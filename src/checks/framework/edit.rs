@@ -7,7 +7,7 @@ use super::prelude::*;
 impl Draft {
     /// Adds a change of the workload's template to the fix. `advice` says what to change; `patch` does it, where an
     /// edit of the workload itself is possible and would not be reverted.
-    pub fn change(self, workload: Workload<'_>, advice: impl Into<Text>, patch: Option<Command>) -> Self {
+    pub(crate) fn change(self, workload: Workload<'_>, advice: impl Into<Text>, patch: Option<Command>) -> Self {
         let (draft, metadata) = (self.advise(advice), workload.metadata());
         let is_shipped = metadata.owner_references.iter().any(|owner| owner.kind == "ClusterVersion")
             || metadata.labels.get("addonmanager.kubernetes.io/mode") == Some("Reconcile");
@@ -39,28 +39,28 @@ impl Draft {
 }
 
 /// Nests a patch of the pods' spec under the workload's own fields.
-pub fn at_pod_spec(workload: Workload<'_>, patch: Value) -> Value {
+pub(crate) fn at_pod_spec(workload: Workload<'_>, patch: Value) -> Value {
     workload.spec_path().iter().rev().fold(patch, |inner, field| json!({*field: inner}))
 }
 
 /// A map's key as one step of a JSON pointer.
-pub fn pointer_step(key: &str) -> String {
+pub(crate) fn pointer_step(key: &str) -> String {
     key.replace('~', "~0").replace('/', "~1")
 }
 
 /// The JSON pointer of a field of the pods' spec.
-pub fn pointer(workload: Workload<'_>, field: &str) -> String {
+pub(crate) fn pointer(workload: Workload<'_>, field: &str) -> String {
     format!("/{}/{}", workload.spec_path().join("/"), field)
 }
 
 /// The JSONPath expression of a field of the pods' spec.
-pub fn pod_spec_field(workload: Workload<'_>, field: &'static str) -> Text {
+pub(crate) fn pod_spec_field(workload: Workload<'_>, field: &'static str) -> Text {
     let path = workload.spec_path().iter().copied().chain([field]).map(Text::from);
     text!("{.{}}", join(path, "."))
 }
 
 /// Appends, because the list's other entries have fields that are not modelled and must stay.
-pub fn add_tolerations(workload: Workload<'_>, tolerations: &[Toleration]) -> Command {
+pub(crate) fn add_tolerations(workload: Workload<'_>, tolerations: &[Toleration]) -> Command {
     let add = |field, value: Value| json!({"op": "add", "path": pointer(workload, field), "value": value});
     let operations = if workload.template.spec.tolerations.is_empty() {
         vec![add("tolerations", json!(tolerations))]

@@ -6,23 +6,23 @@ use super::prelude::*;
 
 impl Command {
     /// `kubectl VERB kind/name -n namespace`. The verb can be several words, such as `rollout undo`.
-    pub fn on(verb: &'static str, object: Ref<'_>) -> Self {
+    pub(crate) fn on(verb: &'static str, object: Ref<'_>) -> Self {
         // A bare kind is ambiguous outside Kubernetes' own groups.
         let group = Kind::from_name(object.kind).map(Kind::group).filter(|group| !group.ends_with("k8s.io"));
         Self::on_resource(verb, object, group.filter(|group| group.contains('.')).map(Text::from))
     }
 
     /// The same for a custom resource.
-    pub fn on_custom(verb: &'static str, object: Ref<'_>, group: &str) -> Self {
+    pub(crate) fn on_custom(verb: &'static str, object: Ref<'_>, group: &str) -> Self {
         Self::on_resource(verb, object, Some(Text::of(group)))
     }
 
-    pub fn get(object: Ref<'_>) -> Self {
+    pub(crate) fn get(object: Ref<'_>) -> Self {
         Self::on("get", object)
     }
 
     /// The events about one object.
-    pub fn events(object: Ref<'_>) -> Self {
+    pub(crate) fn events(object: Ref<'_>) -> Self {
         // Events about cluster-scoped objects are filed in `default`.
         let namespace = if object.namespace.is_empty() { "default" } else { object.namespace };
         Self::fixed("kubectl get events").namespace(namespace).words("--field-selector").arg(text!(
@@ -32,7 +32,7 @@ impl Command {
         ))
     }
 
-    pub fn create_account(namespace: &str, name: &str) -> Self {
+    pub(crate) fn create_account(namespace: &str, name: &str) -> Self {
         let command = Self::fixed("kubectl create serviceaccount");
         if name.starts_with('-') {
             command.namespace(namespace).words("--").arg(Text::of(name))
@@ -42,36 +42,36 @@ impl Command {
     }
 
     /// Adds a built-in object, of the same namespace or of none.
-    pub fn and(self, object: Ref<'_>) -> Self {
+    pub(crate) fn and(self, object: Ref<'_>) -> Self {
         self.arg(text!("{}/{}", resource(object), object.name_text()))
     }
 
     /// Prints each object's kind and name, then columns such as `PHASE:.status.phase`.
-    pub fn columns(self, columns: impl Into<Text>) -> Self {
+    pub(crate) fn columns(self, columns: impl Into<Text>) -> Self {
         self.words("-o").arg(text!("custom-columns=KIND:.kind,NAME:.metadata.name,{}", columns.into()))
     }
 
-    pub fn namespace(self, namespace: &str) -> Self {
+    pub(crate) fn namespace(self, namespace: &str) -> Self {
         if namespace.is_empty() { self } else { self.words("-n").arg(Text::namespace(namespace)) }
     }
 
     /// Prints the fields of a JSONPath template such as `{.status.phase}`, and a line end.
-    pub fn jsonpath(self, template: impl Into<Text>) -> Self {
+    pub(crate) fn jsonpath(self, template: impl Into<Text>) -> Self {
         self.words("-o").arg(text!(r#"jsonpath={}{"\n"}"#, template.into()))
     }
 
     /// Completes `kubectl patch` with a JSON merge patch.
-    pub fn merge_patch(self, patch: &Value) -> Self {
+    pub(crate) fn merge_patch(self, patch: &Value) -> Self {
         self.words("--type=merge").strategic_patch(patch)
     }
 
     /// Completes `kubectl patch` with a patch that merges containers by name.
-    pub fn strategic_patch(self, patch: &Value) -> Self {
+    pub(crate) fn strategic_patch(self, patch: &Value) -> Self {
         self.words("-p").arg(json_text("", patch))
     }
 
     /// Completes `kubectl patch` with a list of JSON patch operations.
-    pub fn json_patch(self, operations: &Value) -> Self {
+    pub(crate) fn json_patch(self, operations: &Value) -> Self {
         self.words("--type=json").strategic_patch(operations)
     }
 
@@ -82,7 +82,7 @@ impl Command {
 }
 
 fn resource(object: Ref<'_>) -> Text {
-    Ref { kind: &object.kind.trim_start_matches('-').to_lowercase(), ..object }.kind_text()
+    object.kind_spelt(&object.kind.trim_start_matches('-').to_lowercase())
 }
 
 /// The fields of a patch are our wording. Its strings are the cluster's text, unless the API fixes their values.

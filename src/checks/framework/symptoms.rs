@@ -23,7 +23,7 @@ impl Cause {
 
 impl<'a> Outage<'a> {
     /// Whether it has outlived the grace period. `otherwise` stands in if no pod or condition tells when it began.
-    pub fn lasted(&self, cx: &Context<'a>, subject: Ref<'_>, otherwise: Time, grace: i64) -> bool {
+    pub(crate) fn lasted(&self, cx: &Context<'a>, subject: Ref<'_>, otherwise: Time, grace: i64) -> bool {
         let since = self.down.first().map(|pod| unready_since(cx, pod)).into_iter().chain(self.unavailable_since).min();
         // A node in maintenance may be away for longer than that, and is not yet reported.
         let is_excused = |pod: &&Pod| unready_node(cx, &pod.spec.node_name).is_some_and(is_in_maintenance);
@@ -35,7 +35,7 @@ impl<'a> Outage<'a> {
     }
 
     /// A finding with the pods as evidence, linked to their cause. `own_cause` serves if they have none.
-    pub fn draft(
+    pub(crate) fn draft(
         &self,
         cx: &Context<'a>,
         subject: Ref<'a>,
@@ -68,7 +68,7 @@ impl<'a> Outage<'a> {
     }
 
     /// Links a finding to what accounts for these pods, or failing that to their workload's finding.
-    pub fn explain(&self, cx: &Context<'a>, draft: Draft) -> Draft {
+    pub(crate) fn explain(&self, cx: &Context<'a>, draft: Draft) -> Draft {
         let causes = self.causes.iter().filter(|_| self.unexplained.is_none());
         let draft = causes.fold(draft, |draft, (cause, subject)| draft.caused_by(cause.check_and_phrase().0, *subject));
         let of_pod = self.culprit().map(|pod| cx.index.subject_of(pod));
@@ -83,7 +83,7 @@ impl<'a> Outage<'a> {
 
 impl<'a> Backend<'a> {
     /// Whether the failure has outlived the grace period of something that was created at that time.
-    pub fn lasted(&self, cx: &Context<'a>, subject: Ref<'_>, created: Time, grace: i64) -> bool {
+    pub(crate) fn lasted(&self, cx: &Context<'a>, subject: Ref<'_>, created: Time, grace: i64) -> bool {
         match self {
             Self::Down(outage) => outage.lasted(cx, subject, created, grace),
             _ => cx.lasted(subject, created, grace),
@@ -91,7 +91,7 @@ impl<'a> Backend<'a> {
     }
 
     /// Links a finding about a client of the Service to the Service's own, or else to its pods'.
-    pub fn explain(&self, cx: &Context<'a>, draft: Draft, service: Ref<'a>) -> Draft {
+    pub(crate) fn explain(&self, cx: &Context<'a>, draft: Draft, service: Ref<'a>) -> Draft {
         match self {
             Self::Down(outage) => outage.explain(cx, draft.caused_by(CheckId::SERVICE_NO_ENDPOINTS, service)),
             Self::SelectsNothing | Self::PortUndeclared => draft.caused_by(CheckId::SERVICE_NO_ENDPOINTS, service),
@@ -101,7 +101,7 @@ impl<'a> Backend<'a> {
 }
 
 /// Links a finding to that of the configuration which holds the webhook, if this very webhook's backend is down.
-pub fn under_webhook(cx: &Context<'_>, draft: Draft, webhook: &str) -> Draft {
+pub(crate) fn under_webhook(cx: &Context<'_>, draft: Draft, webhook: &str) -> Draft {
     let backends = Backends::new(cx);
     let holders = webhook_configurations(cx).filter(|(.., webhooks)| {
         let named = webhooks.iter().filter(|each| each.name == webhook);

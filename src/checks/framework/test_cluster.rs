@@ -11,7 +11,7 @@ use crate::report::FixStep;
 use crate::text::Text;
 
 /// A small cluster, captured at 2026-12-01T12:00:00Z, in which every kind was read whole.
-pub struct TestCluster {
+pub(crate) struct TestCluster {
     objects: Vec<Value>,
     uncollected: Vec<Kind>,
     pub settings: Settings,
@@ -19,18 +19,18 @@ pub struct TestCluster {
 
 impl TestCluster {
     /// Takes a YAML list of objects. Only custom resources need an `apiVersion`.
-    pub fn new(yaml: &str) -> Self {
+    pub(crate) fn new(yaml: &str) -> Self {
         Self { objects: yaml_serde::from_str(yaml).unwrap(), uncollected: Vec::new(), settings: Settings::default() }
     }
 
     /// Makes the kind's objects a sample, so that an absent one proves nothing.
-    pub fn partial(mut self, kind: Kind) -> Self {
+    pub(crate) fn partial(mut self, kind: Kind) -> Self {
         self.uncollected.push(kind);
         self
     }
 
     /// The check gets only what it declares, so an undeclared read finds nothing.
-    pub fn outcome(&self, check: &Check) -> Outcome {
+    pub(crate) fn outcome(&self, check: &Check) -> Outcome {
         let inventory = self.inventory(check);
         let outcome = check.apply(&Analysis::new(&inventory, &self.settings));
         for draft in &outcome.drafts {
@@ -46,12 +46,12 @@ impl TestCluster {
     }
 
     /// The findings, sorted by kind, namespace and name.
-    pub fn drafts(&self, check: &Check) -> Vec<Draft> {
+    pub(crate) fn drafts(&self, check: &Check) -> Vec<Draft> {
         self.outcome(check).drafts
     }
 
     /// The findings' subjects, as `Kind/name`.
-    pub fn subjects(&self, check: &Check) -> Vec<String> {
+    pub(crate) fn subjects(&self, check: &Check) -> Vec<String> {
         self.drafts(check).iter().map(|draft| format!("{}/{}", draft.subject.kind, draft.subject.name)).collect()
     }
 

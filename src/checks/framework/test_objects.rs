@@ -5,13 +5,13 @@ use serde_json::{Value, json};
 use super::prelude::*;
 
 /// An hour before a test cluster is captured.
-pub const OLD: &str = "2026-12-01T11:00:00Z";
+pub(crate) const OLD: &str = "2026-12-01T11:00:00Z";
 /// Twenty seconds before.
-pub const NEW: &str = "2026-12-01T11:59:40Z";
+pub(crate) const NEW: &str = "2026-12-01T11:59:40Z";
 
 /// A cluster in which `OLD` and `NEW` stand for those times, and an object's `metadata` can be just its name. Objects
 /// were created at `OLD` unless they say otherwise, and namespaced ones are in `shop`.
-pub fn cluster(yaml: &str) -> TestCluster {
+pub(crate) fn cluster(yaml: &str) -> TestCluster {
     let mut objects: Vec<Value> = yaml_serde::from_str(&yaml.replace("OLD", OLD).replace("NEW", NEW)).unwrap();
     for object in &mut objects {
         let given = object["metadata"].take();
@@ -24,14 +24,14 @@ pub fn cluster(yaml: &str) -> TestCluster {
 
 /// A pod of the StatefulSet whose name is the pod's up to the last dash, with that name as its label `app`.
 /// `fields` are the pod's `spec` and `status`.
-pub fn pod(name: &str, fields: &str) -> String {
+pub(crate) fn pod(name: &str, fields: &str) -> String {
     let set = name.rsplit_once('-').unwrap().0;
     let owner = format!("{{apiVersion: apps/v1, kind: StatefulSet, name: {set}, controller: true}}");
     format!("{{kind: Pod, metadata: {{name: {name}, labels: {{app: {set}}}, ownerReferences: [{owner}]}}, {fields}}}")
 }
 
 /// A StatefulSet whose pods have its name as their label `app`.
-pub fn set(name: &str, wanted: i32, existing: i32, ready: i32) -> String {
+pub(crate) fn set(name: &str, wanted: i32, existing: i32, ready: i32) -> String {
     format!(
         "{{kind: StatefulSet, metadata: {name}, spec: {{replicas: {wanted}, template: {{metadata: {{labels: {{app: {name}}}}}}}}}, \
          status: {{observedGeneration: 1, replicas: {existing}, readyReplicas: {ready}}}}}"
@@ -39,34 +39,34 @@ pub fn set(name: &str, wanted: i32, existing: i32, ready: i32) -> String {
 }
 
 /// A Service that selects its own name as the label `app`, with the port 80 named `http`.
-pub fn service(name: &str) -> String {
+pub(crate) fn service(name: &str) -> String {
     format!(
         "{{kind: Service, metadata: {name}, spec: {{selector: {{app: {name}}}, ports: [{{name: http, port: 80}}]}}}}"
     )
 }
 
 /// A cluster of single objects, as the functions above make them.
-pub fn cluster_of(objects: &[&str]) -> TestCluster {
+pub(crate) fn cluster_of(objects: &[&str]) -> TestCluster {
     cluster(&format!("[{}]", objects.join(", ")))
 }
 
-pub const READY: &str = "status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}";
-pub const UNREADY: &str =
+pub(crate) const READY: &str = "status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}";
+pub(crate) const UNREADY: &str =
     "status: {phase: Running, conditions: [{type: Ready, status: 'False', lastTransitionTime: OLD}]}";
-pub const STARTING: &str =
+pub(crate) const STARTING: &str =
     "status: {phase: Running, conditions: [{type: Ready, status: 'False', lastTransitionTime: NEW}]}";
-pub const CRASHING: &str = "status: {phase: Running, containerStatuses: [{name: app, restartCount: 9, state: {waiting: {reason: CrashLoopBackOff}}}]}";
-pub const ON_DEAD_NODE: &str = "spec: {nodeName: dead}, status: {phase: Running}";
-pub const DEAD_NODE: &str =
+pub(crate) const CRASHING: &str = "status: {phase: Running, containerStatuses: [{name: app, restartCount: 9, state: {waiting: {reason: CrashLoopBackOff}}}]}";
+pub(crate) const ON_DEAD_NODE: &str = "spec: {nodeName: dead}, status: {phase: Running}";
+pub(crate) const DEAD_NODE: &str =
     "{kind: Node, metadata: dead, status: {conditions: [{type: Ready, status: Unknown, lastTransitionTime: OLD}]}}";
 
 /// The names of the subjects that were passed over.
-pub fn passed_over(cluster: &TestCluster, check: &Check) -> Vec<String> {
+pub(crate) fn passed_over(cluster: &TestCluster, check: &Check) -> Vec<String> {
     cluster.outcome(check).passed_over.into_iter().map(|subject| subject.name).collect()
 }
 
 /// Each finding as `name: cause`, followed by ` <- check name` for the first finding that would explain it.
-pub fn summary(cluster: &TestCluster, check: &Check) -> Vec<String> {
+pub(crate) fn summary(cluster: &TestCluster, check: &Check) -> Vec<String> {
     let line = |draft: &Draft| {
         let link = draft.causes.first().map(|(check, subject)| format!(" <- {check} {}", subject.name));
         format!("{}: {}{}", draft.subject.name, draft.cause, link.unwrap_or_default())

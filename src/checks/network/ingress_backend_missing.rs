@@ -2,7 +2,7 @@ use itertools::Itertools;
 
 use crate::checks::framework::prelude::*;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::INGRESS_BACKEND_MISSING,
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::Ingress, Kind::Route], &[Kind::Service]])
@@ -46,7 +46,7 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
 /// Of several broken backends, one with a fault of its own comes first, so that no other's cause hides it.
 fn first_to_report(drafts: impl Iterator<Item = Draft>) -> Option<Draft> {
     let mut drafts = drafts.sorted_by_key(|draft| !draft.causes.is_empty()).unique_by(|draft| draft.cause.clone());
-    Some(drafts.next()?.evidence("also", list_some(drafts.map(|draft| draft.cause), 5)))
+    Some(drafts.next()?.evidence("also", list_some(drafts.map(|draft| draft.finding.cause), 5)))
 }
 
 fn judge<'a>(

@@ -1,6 +1,6 @@
 use crate::checks::framework::prelude::*;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::SERVICE_NO_ENDPOINTS,
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::Service]]).uses(Backends::KINDS).events(Outage::EVENTS),

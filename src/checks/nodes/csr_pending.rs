@@ -2,7 +2,7 @@ use itertools::Itertools;
 
 use crate::checks::framework::prelude::*;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::CSR_PENDING,
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::CertificateSigningRequest]]),

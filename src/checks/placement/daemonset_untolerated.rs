@@ -7,7 +7,7 @@ use crate::control_plane::daemon_sets::Placement;
 use crate::control_plane::scheduling::node_match::tolerates;
 use crate::control_plane::scheduling::taints::{Purpose, tolerations_for};
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::DAEMONSET_UNTOLERATED,
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::DaemonSet], &[Kind::Node]])

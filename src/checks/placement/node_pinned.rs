@@ -1,7 +1,7 @@
 use super::pinning::{PodSource, tenant_pod_sources};
 use crate::checks::framework::prelude::*;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::NODE_PINNED,
     severity: Severity::Medium,
     reads: Reads::needs(&[Kind::PODS_AND_WORKLOADS]).uses(&[Kind::Node]),

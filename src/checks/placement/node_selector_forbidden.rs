@@ -4,7 +4,7 @@ use super::pinning::{PodSource, tenant_pod_sources};
 use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::node_selector::namespace_selector;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::NODE_SELECTOR_FORBIDDEN,
     severity: Severity::Low,
     reads: Reads::needs(&[Kind::PODS_AND_WORKLOADS]).uses(&[Kind::Namespace, Kind::Scheduler]),

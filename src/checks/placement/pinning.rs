@@ -4,12 +4,12 @@ use crate::checks::framework::prelude::*;
 
 /// A pod spec that a tenant wrote.
 #[derive(Clone, Copy)]
-pub enum PodSource<'a> {
+pub(crate) enum PodSource<'a> {
     Template { subject: Ref<'a>, workload: Workload<'a> },
     BarePod(&'a Pod),
 }
 
-pub fn tenant_pod_sources<'a>(cx: &Context<'a>) -> impl Iterator<Item = PodSource<'a>> {
+pub(crate) fn tenant_pod_sources<'a>(cx: &Context<'a>) -> impl Iterator<Item = PodSource<'a>> {
     // Operators pin storage daemons and installers on purpose.
     let is_a_tenants = |metadata: &ObjectMeta| {
         cx.settings.all_pins || !(is_platform_namespace(&metadata.namespace) || metadata.custom_owner().is_some())
@@ -41,14 +41,14 @@ fn is_pinned_by_design(pod: &Pod) -> bool {
 }
 
 impl<'a> PodSource<'a> {
-    pub fn subject(self) -> Ref<'a> {
+    pub(crate) fn subject(self) -> Ref<'a> {
         match self {
             Self::Template { subject, .. } => subject,
             Self::BarePod(pod) => pod.reference(),
         }
     }
 
-    pub fn spec(self) -> &'a PodSpec {
+    pub(crate) fn spec(self) -> &'a PodSpec {
         match self {
             Self::Template { workload, .. } => &workload.template.spec,
             Self::BarePod(pod) => &pod.spec,
@@ -57,7 +57,7 @@ impl<'a> PodSource<'a> {
 
     /// Adds the fix, which removes the fields at `removals` (JSON pointers from the pod's spec), and the command
     /// that shows `field`.
-    pub fn complete(self, draft: Draft, advice: Text, removals: &[String], field: &'static str) -> Draft {
+    pub(crate) fn complete(self, draft: Draft, advice: Text, removals: &[String], field: &'static str) -> Draft {
         match self {
             Self::Template { subject, workload } => {
                 let remove = |path: &String| serde_json::json!({"op": "remove", "path": pointer(workload, path)});

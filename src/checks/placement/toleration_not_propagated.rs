@@ -7,7 +7,7 @@ use crate::control_plane::scheduling::node_match::{repels, selects, tolerates};
 use crate::control_plane::scheduling::taints::Purpose;
 use crate::diagnosis::owner_tolerations::DroppedTolerations;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::TOLERATION_NOT_PROPAGATED,
     severity: Severity::Medium,
     reads: Reads::needs(&[Kind::WORKLOADS]).uses(&[Kind::Node]).custom_owners(),

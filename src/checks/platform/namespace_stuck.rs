@@ -1,7 +1,7 @@
 use crate::checks::framework::prelude::*;
 use crate::diagnosis::refusal::{Refusal, RefusedBy};
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::NAMESPACE_STUCK,
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::Namespace]]).uses(&[
@@ -60,7 +60,7 @@ fn describe<'a>(cx: &Context<'a>, namespace: &'a Namespace) -> Draft {
         // The error names `group/version`, and an APIService is named `version.group`.
         let apis = error.split([' ', ':', ',']).filter_map(|word| word.split_once('/'));
         let apis =
-            apis.filter_map(|(group, version)| cx.inventory.get::<APIService>("", &format!("{}.{}", version, group)));
+            apis.filter_map(|(group, version)| cx.inventory.get::<APIService>("", &format!("{version}.{group}")));
         let draft = draft(
             "an unavailable API stops namespace deletion".into(),
             "Restore the API that the condition names, or delete its APIService.",

@@ -3,14 +3,14 @@
 use crate::checks::framework::prelude::*;
 
 /// The pods of one subject that have one kind of fault.
-pub struct FailingPods<'a> {
+pub(crate) struct FailingPods<'a> {
     pub subject: Ref<'a>,
     /// One for each pod; never empty. The first is the one to describe.
     pub faults: Vec<PodFault<'a>>,
 }
 
 /// The subjects with a pod whose fault of this kind has outlived its grace period.
-pub fn failing_pods<'a>(cx: &Context<'a>, kind: PodFaultKind) -> impl Iterator<Item = FailingPods<'a>> {
+pub(crate) fn failing_pods<'a>(cx: &Context<'a>, kind: PodFaultKind) -> impl Iterator<Item = FailingPods<'a>> {
     cx.index.pods_by_subject().iter().filter_map(move |(subject, pods)| {
         let of_kind =
             pods.iter().filter_map(|pod| PodFault::all_of(cx, pod).into_iter().find(|fault| fault.kind == kind));
@@ -33,17 +33,17 @@ fn is_undecided(cx: &Context<'_>, pod: &Pod) -> bool {
 }
 
 impl<'a> FailingPods<'a> {
-    pub fn first(&self) -> PodFault<'a> {
+    pub(crate) fn first(&self) -> PodFault<'a> {
         self.faults[0]
     }
 
     /// "1 pod", "3 pods".
-    pub fn pods(&self) -> Text {
+    pub(crate) fn pods(&self) -> Text {
         count(self.faults.len(), "pod")
     }
 
     /// A finding that names the pods, and is confirmed by describing the first.
-    pub fn draft(&self, cause: impl Into<Text>, message: impl Into<Text>) -> Draft {
+    pub(crate) fn draft(&self, cause: impl Into<Text>, message: impl Into<Text>) -> Draft {
         let pods = self.faults.iter().map(|fault| fault.pod.reference());
         Draft::new(self.subject, cause, message)
             .evidence("pods", list_some(pods.clone().map(|pod| pod.name), 3))
@@ -54,7 +54,7 @@ impl<'a> FailingPods<'a> {
 
 impl PodFault<'_> {
     /// Prints the end of the log of the container's last finished run.
-    pub fn last_log(&self) -> Command {
+    pub(crate) fn last_log(&self) -> Command {
         let logs = Command::on("logs", self.pod.reference()).arg(text!("--container={}", self.container_name()));
         let has_restarted = self.container.is_some_and(|status| status.state.terminated.is_none());
         logs.words(if has_restarted { "--tail=100 --previous" } else { "--tail=100" })

@@ -1,7 +1,7 @@
 use super::failing_pods::{FailingPods, failing_pods};
 use crate::checks::framework::prelude::*;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::POD_CRASHLOOP,
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::Pod]]).uses(&[Kind::Node, Kind::Job]).events(&["Failed"]),

@@ -1,7 +1,7 @@
 use super::failing_pods::{FailingPods, failing_pods};
 use crate::checks::framework::prelude::*;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::POD_IMAGE_PULL,
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::Pod]]).uses(&[Kind::Node, Kind::Job]).events(&["Failed"]),
@@ -85,7 +85,7 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
 fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
     let fault = failing.first();
     let image = fault.container_spec().map_or("", |container| &container.image);
-    let about_image = format!("Failed to pull image \"{}\"", image);
+    let about_image = format!("Failed to pull image \"{image}\"");
     let mut events = cx.index.events_about(Kind::Pod, &fault.pod.metadata).map(Event::text);
     let from_event = events.find(|text| text.starts_with(&about_image));
     let error = from_event.filter(|_| fault.message.starts_with("Back-off")).unwrap_or(fault.message);

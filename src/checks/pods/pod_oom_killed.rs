@@ -1,7 +1,7 @@
 use super::failing_pods::{FailingPods, failing_pods};
 use crate::checks::framework::prelude::*;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::POD_OOM_KILLED,
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::Pod]]).uses(&[
@@ -56,14 +56,13 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
         pod if pod.is_finished() || fault.container.is_some_and(|status| status.ready) => Severity::Medium,
         _ => Severity::High,
     };
-    let advice = match limit {
-        Some(limit) => {
-            text!("Raise the memory limit of container {} above {}, or find what makes it grow.", container, limit)
-        }
-        None => text!(
+    let advice = if let Some(limit) = limit {
+        text!("Raise the memory limit of container {} above {}, or find what makes it grow.", container, limit)
+    } else {
+        text!(
             "Container {} has no memory limit, so its node ran out. Give it a memory request that covers its use.",
             container
-        ),
+        )
     };
     let draft = failing
         .draft(
@@ -102,7 +101,7 @@ fn reports_current_and_recent_kills_but_not_old_or_retried_ones() {
         &with("signalled-0", "Failed", "state: {terminated: {exitCode: 137, reason: Error}}".into()),
     ]);
     let found: Vec<_> =
-        cluster.drafts(&CHECK).into_iter().map(|draft| (draft.subject.name, draft.severity.unwrap())).collect();
+        cluster.drafts(&CHECK).into_iter().map(|draft| (draft.subject.name.clone(), draft.severity.unwrap())).collect();
     let [high, medium] = [Severity::High, Severity::Medium];
     assert_eq!(found, [("down".into(), high), ("failed".into(), medium), ("recent".into(), medium)]);
 }

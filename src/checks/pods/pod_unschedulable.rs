@@ -6,7 +6,7 @@ use crate::control_plane::scheduling::node_match::selects;
 use crate::control_plane::scheduling::obstacle::{Obstacle, Obstacles};
 use crate::control_plane::scheduling::taints::tolerations_for;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::POD_UNSCHEDULABLE,
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::Pod]]).uses(&[
@@ -102,7 +102,7 @@ fn blocked(failing: &FailingPods<'_>, cause: impl Into<Text>) -> Draft {
 fn for_claim<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> Option<Draft> {
     let pod = failing.first().pod;
     if let Some(name) =
-        claim_names(pod).find(|name| said.contains(&format!(r#"persistentvolumeclaim "{}" not found"#, name)))
+        claim_names(pod).find(|name| said.contains(&format!(r#"persistentvolumeclaim "{name}" not found"#)))
     {
         return Some(
             blocked(failing, text!("claim {} does not exist", name))

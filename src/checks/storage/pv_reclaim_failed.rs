@@ -1,7 +1,7 @@
 use super::released_volume::{self, retain_volume};
 use crate::checks::framework::prelude::*;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::PV_RECLAIM_FAILED,
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::PersistentVolume]]).events(&[FAILED_DELETE]),

@@ -1,7 +1,7 @@
 use super::released_volume::retain_volume;
 use crate::checks::framework::prelude::*;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::PV_RECYCLE_DEPRECATED,
     severity: Severity::Low,
     reads: Reads::needs(&[&[Kind::PersistentVolume]]),

@@ -2,7 +2,7 @@ use super::released_volume::{self, retain_volume};
 use crate::checks::framework::prelude::*;
 use crate::diagnosis::refusal::{Refusal, RefusedBy};
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::PV_RECYCLE_FAILED,
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::PersistentVolume]]).events(&[FAILED_RECYCLE]),

@@ -2,7 +2,7 @@ use super::workload_uid;
 use crate::checks::framework::prelude::*;
 use crate::diagnosis::hosted_uids::UidVerdict;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::UID_DUPLICATE,
     severity: Severity::High,
     reads: workload_uid::READS,

@@ -3,7 +3,7 @@ use itertools::Itertools;
 use crate::checks::framework::prelude::*;
 use crate::diagnosis::hosted_uids::{UidRange, UidSource, scc_range};
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::UID_RANGE_OVERLAP,
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::Namespace, Kind::Pod]]).uses(&[Kind::Job]),
@@ -53,9 +53,10 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
 fn draft((range, name): Holder<'_>, others: &[Holder<'_>], shared_from: i64) -> Draft {
     let namespace = |name| Ref::new(Kind::Namespace, "", name);
     let (other, other_name) = others[0];
-    let cause = match range.source {
-        UidSource::SccRange => text!("namespaces share UIDs from {} up", shared_from),
-        _ => text!("namespaces share UID {}", range.first),
+    let cause = if range.source == UidSource::SccRange {
+        text!("namespaces share UIDs from {} up", shared_from)
+    } else {
+        text!("namespaces share UID {}", range.first)
     };
     let draft = Draft::new(
         namespace(name),

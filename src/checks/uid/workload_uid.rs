@@ -6,14 +6,14 @@ use crate::checks::framework::prelude::*;
 use crate::diagnosis::hosted_uids::{Component, HostedControlPlane, UidVerdict};
 
 /// Jobs are read only to tell which CronJob a pod belongs to.
-pub const READS: Reads = Reads::needs(&[&[Kind::Pod]]).uses(&[Kind::Namespace, Kind::Job]);
+pub(crate) const READS: Reads = Reads::needs(&[&[Kind::Pod]]).uses(&[Kind::Namespace, Kind::Job]);
 
 const COLUMNS: &str = "custom-columns=POD:.metadata.name,POD_UID:.spec.securityContext.runAsUser,\
                        CONTAINER_UIDS:.spec.containers[*].securityContext.runAsUser,\
                        INIT_UIDS:.spec.initContainers[*].securityContext.runAsUser";
 
 /// A workload with containers that got one verdict for one UID.
-pub struct OddUid<'a> {
+pub(crate) struct OddUid<'a> {
     pub plane: &'a HostedControlPlane<'a>,
     pub subject: Ref<'a>,
     /// Zero if none is set.
@@ -22,7 +22,7 @@ pub struct OddUid<'a> {
     containers: Vec<&'a str>,
 }
 
-pub fn report<'a>(cx: &Context<'a>, verdict: UidVerdict, describe: impl Fn(&OddUid<'a>) -> Draft) -> Vec<Draft> {
+pub(crate) fn report<'a>(cx: &Context<'a>, verdict: UidVerdict, describe: impl Fn(&OddUid<'a>) -> Draft) -> Vec<Draft> {
     let hosted = cx.analysis().hosted();
     if hosted.planes.is_empty() {
         return cx.skip("No hosted control plane was found.");
@@ -56,7 +56,7 @@ impl<'a> OddUid<'a> {
     }
 
     /// A finding whose cause is the workload's name followed by `fault`.
-    pub fn draft(&self, fault: impl Into<Text>, message: impl Into<Text>) -> Draft {
+    pub(crate) fn draft(&self, fault: impl Into<Text>, message: impl Into<Text>) -> Draft {
         let own = self.plane.own;
         let target = own.map_or("a UID that no other hosted cluster uses".into(), |own| {
             text!("its hosted cluster's own UID, here {}", own.first)
@@ -90,7 +90,7 @@ impl<'a> OddUid<'a> {
 
 /// Pods in hosted control planes, one for each `(namespace, name, spec)`.
 #[cfg(test)]
-pub fn cluster(pods: &[(&str, &str, &str)], more_objects: &str) -> TestCluster {
+pub(crate) fn cluster(pods: &[(&str, &str, &str)], more_objects: &str) -> TestCluster {
     let pod = |(namespace, name, spec): &(&str, &str, &str)| {
         let spec = match spec.parse::<i64>() {
             Ok(uid) => format!("{{securityContext: {{runAsUser: {uid}}}, containers: [{{name: main}}]}}"),

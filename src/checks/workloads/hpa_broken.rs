@@ -1,6 +1,6 @@
 use crate::checks::framework::prelude::*;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::HPA_BROKEN,
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::HorizontalPodAutoscaler]])
@@ -63,7 +63,7 @@ fn describe<'a>(cx: &Context<'a>, scaler: &'a HorizontalPodAutoscaler, failure: 
             .advise(advice)
             .verify(show_conditions(subject))
     };
-    let unreachable = |(api, _): &(&str, &str)| error.contains(&format!("unable to fetch metrics from {}", api));
+    let unreachable = |(api, _): &(&str, &str)| error.contains(&format!("unable to fetch metrics from {api}"));
     if let Some((api, group)) = METRICS_APIS.into_iter().find(unreachable) {
         let backends =
             cx.all::<APIService>().filter(|each| each.metadata.name.split_once('.').is_some_and(|(_, of)| of == group));

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use crate::checks::framework::prelude::*;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::JOB_FAILED,
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::Job]]).uses(&[Kind::CronJob, Kind::Pod, Kind::Node]),

@@ -3,7 +3,7 @@ use itertools::Itertools;
 use crate::checks::framework::prelude::*;
 use crate::inventory::LabelIndex;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::PDB_BLOCKS_DRAIN,
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::PodDisruptionBudget]])

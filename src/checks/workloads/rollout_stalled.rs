@@ -1,6 +1,6 @@
 use crate::checks::framework::prelude::*;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::ROLLOUT_STALLED,
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::Deployment, Kind::StatefulSet, Kind::DaemonSet, Kind::DeploymentConfig]])

@@ -13,7 +13,7 @@ const LONG_RUNNING: &[Kind] = &[
 
 const PARTIAL_GRACE: i64 = 10 * MINUTE;
 
-pub const CHECK: Check = Check {
+pub(crate) const CHECK: Check = Check {
     id: CheckId::WORKLOAD_UNAVAILABLE,
     severity: Severity::High,
     reads: Reads::needs(&[LONG_RUNNING]).uses(&[Kind::Pod, Kind::Node, Kind::Job]).events(Outage::EVENTS),

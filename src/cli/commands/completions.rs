@@ -7,13 +7,13 @@ use clap_complete::Shell;
 use crate::cli::{Cli, Exit, console};
 
 #[derive(Args)]
-pub struct Completions {
+pub(crate) struct Completions {
     /// The shell that will load the script
     shell: Shell,
 }
 
 impl Completions {
-    pub fn run(self) -> Result<Exit> {
+    pub(crate) fn run(self) -> Result<Exit> {
         // The generator panics on a failed write, so it gets a buffer.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "cluster-audit", &mut script);

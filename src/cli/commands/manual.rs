@@ -12,7 +12,7 @@ use crate::model::Kind;
 use crate::render::whole_words;
 
 #[derive(Args)]
-pub struct Checks {
+pub(crate) struct Checks {
     /// Print every manual page, as Markdown
     #[arg(long)]
     manual: bool,
@@ -21,13 +21,13 @@ pub struct Checks {
 }
 
 #[derive(Args)]
-pub struct Explain {
+pub(crate) struct Explain {
     /// A check's id, as `checks` lists it
     id: String,
 }
 
 impl Checks {
-    pub fn run(mut self, config: &Config) -> Result<Exit> {
+    pub(crate) fn run(mut self, config: &Config) -> Result<Exit> {
         config.fill([&mut self.checks]);
         let chosen = self.checks.selection(&ScopeArgs::default())?.checks().collect_vec();
         let text = if self.manual { reference(&chosen) } else { list(&chosen) };
@@ -37,7 +37,7 @@ impl Checks {
 }
 
 impl Explain {
-    pub fn run(self) -> Result<Exit> {
+    pub(crate) fn run(self) -> Result<Exit> {
         let unknown = || format!("there is no check `{}`; `cluster-audit checks` lists them", self.id);
         let check = checks::find(self.id.trim()).with_context(unknown)?;
         let section = |(title, text): (_, String)| format!("{title}\n{}", wrap(&text, "  ", "  "));

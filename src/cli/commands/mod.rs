@@ -1,10 +1,10 @@
 //! One file a command.
 
-pub mod completions;
-pub mod manual;
-pub mod rbac;
-pub mod render;
-pub mod scan;
-pub mod schema;
-pub mod snapshot;
-pub mod uids;
+pub(crate) mod completions;
+pub(crate) mod manual;
+pub(crate) mod rbac;
+pub(crate) mod render;
+pub(crate) mod scan;
+pub(crate) mod schema;
+pub(crate) mod snapshot;
+pub(crate) mod uids;

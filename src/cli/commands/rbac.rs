@@ -13,7 +13,7 @@ use crate::cli::{Exit, console};
 use crate::source::live;
 
 #[derive(Args)]
-pub struct Rbac {
+pub(crate) struct Rbac {
     /// Read the cluster, and add the custom kinds that own workloads in it
     #[arg(long)]
     discover: bool,
@@ -24,7 +24,7 @@ pub struct Rbac {
 }
 
 impl Rbac {
-    pub fn run(mut self, config: &Config) -> Result<Exit> {
+    pub(crate) fn run(mut self, config: &Config) -> Result<Exit> {
         config.fill([&mut self.checks, &mut self.connection]);
         let wanted = Check::wanted_by(self.checks.selection(&ScopeArgs::default())?.checks());
         let mut resources: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();

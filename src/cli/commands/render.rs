@@ -12,7 +12,7 @@ use crate::cli::outputs::Outputs;
 use crate::cli::{Exit, reporting, saved};
 
 #[derive(Args)]
-pub struct Render {
+pub(crate) struct Render {
     /// Reports that `scan -o json` wrote, or - for standard input
     #[arg(value_name = "REPORT.json", required = true, value_hint = ValueHint::FilePath)]
     paths: Vec<PathBuf>,
@@ -29,7 +29,7 @@ pub struct Render {
 }
 
 impl Render {
-    pub fn run(mut self, mut config: Config) -> Result<Exit> {
+    pub(crate) fn run(mut self, mut config: Config) -> Result<Exit> {
         // The outputs and baseline of a config file are its nightly scan's, and must not be written over.
         config.gate.baseline = None;
         config.fill([&mut self.scope, &mut self.checks, &mut self.gate, &mut self.redact]);

@@ -10,7 +10,7 @@ use crate::cli::outputs::Outputs;
 use crate::cli::{Exit, reporting};
 
 #[derive(Args)]
-pub struct Scan {
+pub(crate) struct Scan {
     #[command(flatten)]
     source: SourceArgs,
     #[command(flatten)]
@@ -24,7 +24,7 @@ pub struct Scan {
 }
 
 impl Scan {
-    pub fn run(mut self, config: Config) -> Result<Exit> {
+    pub(crate) fn run(mut self, config: Config) -> Result<Exit> {
         config.fill([&mut self.source, &mut self.checks, &mut self.settings, &mut self.output, &mut self.gate]);
         let pipeline = Pipeline {
             selection: self.checks.selection(&self.source.scope)?,

@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::cli::{Exit, console};
 use crate::report::Report;
 
-pub fn run() -> Result<Exit> {
+pub(crate) fn run() -> Result<Exit> {
     let schema = serde_json::to_string_pretty(&schemars::schema_for!(Report))?;
     console::print(|out| Ok(writeln!(out, "{schema}")?))?;
     Ok(Exit::Completed)

@@ -17,7 +17,7 @@ use crate::text::count;
 
 #[derive(Args)]
 #[command(mut_arg("namespaces", |flag| flag.help("Save only these namespaces, and cluster-scoped objects (repeatable)")))]
-pub struct Snapshot {
+pub(crate) struct Snapshot {
     /// The file to write, or - for standard output
     #[arg(value_hint = ValueHint::FilePath)]
     file: PathBuf,
@@ -28,7 +28,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn run(mut self, config: &Config) -> Result<Exit> {
+    pub(crate) fn run(mut self, config: &Config) -> Result<Exit> {
         config.fill([&mut self.source, &mut self.checks]);
         let destination = (self.file.as_os_str() != "-").then(|| Destination::new(&self.file)).transpose()?;
         // `snapshot a.json b.json` is an easy slip for someone who is used to `scan`.

@@ -12,7 +12,7 @@ use crate::cli::reporting::completeness;
 use crate::render::{self, Format};
 
 #[derive(Args)]
-pub struct Uids {
+pub(crate) struct Uids {
     /// List every pod with its UID, instead of the matrix
     #[arg(long)]
     pods: bool,
@@ -23,7 +23,7 @@ pub struct Uids {
 }
 
 impl Uids {
-    pub fn run(mut self, config: &Config) -> Result<Exit> {
+    pub(crate) fn run(mut self, config: &Config) -> Result<Exit> {
         config.fill([&mut self.source]);
         let (source, outputs) = (self.source.source(), Outputs::new(&self.output)?);
         outputs.protect(&source)?;

@@ -1,4 +1,4 @@
 //! What admission does with a pod.
 
-pub mod node_selector;
-pub mod pod_security;
+pub(crate) mod node_selector;
+pub(crate) mod pod_security;

@@ -4,7 +4,7 @@ use crate::inventory::Inventory;
 use crate::model::{Namespace, Scheduler};
 
 /// The labels that a namespace demands of the nodes of all its pods.
-pub fn namespace_selector<'a>(inventory: &'a Inventory, namespace: &str) -> Vec<(&'a str, &'a str)> {
+pub(crate) fn namespace_selector<'a>(inventory: &'a Inventory, namespace: &str) -> Vec<(&'a str, &'a str)> {
     let Some(Namespace { metadata, .. }) = inventory.get("", namespace) else { return Vec::new() };
     // Only an absent annotation falls back to the cluster's default; an empty one means all nodes.
     let cluster_default = || Some(inventory.get::<Scheduler>("", "cluster")?.spec.default_node_selector.as_str());

@@ -5,9 +5,9 @@ use std::fmt;
 use itertools::Itertools;
 
 use crate::model::{Container, Labels, PodSpec, Profile, SeLinuxOptions, minor_version};
-use crate::text::{Fragment, Text, text, wording};
+use crate::text::{Text, fragment, text};
 
-pub const ENFORCE_LABEL: &str = "pod-security.kubernetes.io/enforce";
+pub(crate) const ENFORCE_LABEL: &str = "pod-security.kubernetes.io/enforce";
 const VERSION_LABEL: &str = "pod-security.kubernetes.io/enforce-version";
 const LATEST: u32 = u32::MAX;
 
@@ -45,16 +45,19 @@ const SAFE_SYSCTLS: &[(&str, u32)] = &[
     ("net.ipv4.tcp_notsent_lowat", 37),
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, serde::Deserialize, derive_more::Display,
+)]
+#[display(rename_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
-pub enum Level {
+pub(crate) enum Level {
     Privileged,
     Baseline,
     Restricted,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct LevelVersion {
+pub(crate) struct LevelVersion {
     pub level: Level,
     /// The policy's version is `v1.minor`.
     minor: u32,
@@ -62,7 +65,7 @@ pub struct LevelVersion {
 
 /// One thing that a policy refuses.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Violation<'a> {
+pub(crate) struct Violation<'a> {
     /// The field at fault, such as `hostPort`.
     pub field: &'static str,
     /// The container that has it; `None` for the pod.
@@ -73,18 +76,18 @@ pub struct Violation<'a> {
 
 impl LevelVersion {
     /// A policy newer than the server counts as the server's.
-    pub fn new(level: Level, version: &str, server_version: Option<&str>) -> Self {
+    pub(crate) fn new(level: Level, version: &str, server_version: Option<&str>) -> Self {
         let pinned = version.strip_prefix("v1.").and_then(|minor| minor.parse().ok());
         Self { level, minor: pinned.into_iter().chain(server_version.and_then(minor_version)).min().unwrap_or(LATEST) }
     }
 
     /// What a namespace's labels enforce; `assumed` stands in for a missing level.
-    pub fn enforced(labels: &Labels, assumed: Option<Level>, server_version: Option<&str>) -> Option<Self> {
+    pub(crate) fn enforced(labels: &Labels, assumed: Option<Level>, server_version: Option<&str>) -> Option<Self> {
         let level = labels.get(ENFORCE_LABEL).map(Level::named).or(assumed)?;
         Some(Self::new(level, labels.get(VERSION_LABEL).unwrap_or_default(), server_version))
     }
 
-    pub fn violations<'a>(self, annotations: &Labels, spec: &'a PodSpec) -> Vec<Violation<'a>> {
+    pub(crate) fn violations<'a>(self, annotations: &Labels, spec: &'a PodSpec) -> Vec<Violation<'a>> {
         let mut review = Review { minor: self.minor, spec, container: None, found: Vec::new() };
         if self.level >= Level::Baseline {
             review.baseline_pod(annotations);
@@ -100,7 +103,7 @@ impl LevelVersion {
 
 impl Level {
     /// The server treats a level that it does not know as the strictest.
-    pub fn named(name: &str) -> Self {
+    pub(crate) fn named(name: &str) -> Self {
         clap::ValueEnum::from_str(name, false).unwrap_or(Self::Restricted)
     }
 }
@@ -256,29 +259,17 @@ impl Review<'_> {
     }
 }
 
-impl fmt::Display for Level {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Self::Privileged => "privileged",
-            Self::Baseline => "baseline",
-            Self::Restricted => "restricted",
-        })
-    }
-}
+fragment!(Level);
 
-wording!(Level);
+fragment!(Violation<'_>, |violation| {
+    let place = violation.container.map_or("the pod".into(), |container| text!("container {}", container));
 
-impl Fragment for Violation<'_> {
-    fn append_to(&self, text: &mut Text) {
-        let place = self.container.map_or("the pod".into(), |container| text!("container {}", container));
-        let sentence = match (&self.value, Text::from(self.field)) {
-            (Some(value), field) => text!("{} has {}: {}", place, field, value),
-            (None, _) if self.field == "capabilities" => text!("{} does not drop ALL capabilities", place),
-            (None, field) => text!("{} does not set {}", place, field),
-        };
-        sentence.append_to(text);
+    match (&violation.value, Text::from(violation.field)) {
+        (Some(value), field) => text!("{} has {}: {}", place, field, value),
+        (None, _) if violation.field == "capabilities" => text!("{} does not drop ALL capabilities", place),
+        (None, field) => text!("{} does not set {}", place, field),
     }
-}
+});
 
 #[cfg(test)]
 mod tests {

@@ -1,5 +1,5 @@
 //! Which nodes can take a pod.
 
-pub mod node_match;
-pub mod obstacle;
-pub mod taints;
+pub(crate) mod node_match;
+pub(crate) mod obstacle;
+pub(crate) mod taints;

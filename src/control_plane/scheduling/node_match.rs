@@ -3,7 +3,7 @@
 use crate::model::{Node, NodeSelectorTerm, PodSpec, Requirement, Taint, Toleration};
 
 /// Upstream's `Toleration.ToleratesTaint`.
-pub fn tolerates(toleration: &Toleration, taint: &Taint) -> bool {
+pub(crate) fn tolerates(toleration: &Toleration, taint: &Taint) -> bool {
     let open_or_equal = |wanted: &str, actual: &str| wanted.is_empty() || wanted == actual;
     let numbers = || plain_integer(&taint.value).zip(plain_integer(&toleration.value));
     open_or_equal(&toleration.effect, &taint.effect)
@@ -18,20 +18,20 @@ pub fn tolerates(toleration: &Toleration, taint: &Taint) -> bool {
 }
 
 /// Whether the taint keeps a new pod with this spec off. `PreferNoSchedule` never does.
-pub fn repels(taint: &Taint, spec: &PodSpec) -> bool {
+pub(crate) fn repels(taint: &Taint, spec: &PodSpec) -> bool {
     matches!(taint.effect.as_str(), "NoSchedule" | "NoExecute")
         && !spec.tolerations.iter().any(|toleration| tolerates(toleration, taint))
 }
 
 /// Whether `nodeName`, `nodeSelector` and the required node affinity all allow the node.
-pub fn selects(spec: &PodSpec, node: &Node) -> bool {
+pub(crate) fn selects(spec: &PodSpec, node: &Node) -> bool {
     (spec.node_name.is_empty() || spec.node_name == node.metadata.name)
         && node.metadata.labels.includes(&spec.node_selector)
         && affinity_allows(spec, node)
 }
 
 /// Terms are alternatives, so an empty list of them allows no node.
-pub fn affinity_allows(spec: &PodSpec, node: &Node) -> bool {
+pub(crate) fn affinity_allows(spec: &PodSpec, node: &Node) -> bool {
     spec.required_affinity()
         .is_none_or(|required| required.node_selector_terms.iter().any(|term| term_allows(term, node)))
 }

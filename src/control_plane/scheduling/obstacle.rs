@@ -7,7 +7,7 @@ use super::taints::{Purpose, purpose};
 use crate::inventory::Inventory;
 use crate::model::{Affinity, Interned, Kind, Labels, Node, PodSpec, Taint, Toleration};
 
-pub enum Obstacle<'a> {
+pub(crate) enum Obstacle<'a> {
     /// Its node selector and affinity match no node.
     Selector,
     /// It tolerates the nodes that it selects, except for their present state: down, cordoned or under pressure.
@@ -20,11 +20,11 @@ type Demands<'a> = (&'a Labels, &'a Affinity, &'a [Interned<Toleration>]);
 
 /// Goes over the nodes once for each distinct set of demands.
 #[derive(Default)]
-pub struct Obstacles<'a>(HashMap<Demands<'a>, Option<Obstacle<'a>>>);
+pub(crate) struct Obstacles<'a>(HashMap<Demands<'a>, Option<Obstacle<'a>>>);
 
 impl<'a> Obstacles<'a> {
     /// `None` if some node would take the pod, or if not every node was read.
-    pub fn obstacle(&mut self, inventory: &'a Inventory, spec: &'a PodSpec) -> Option<&Obstacle<'a>> {
+    pub(crate) fn obstacle(&mut self, inventory: &'a Inventory, spec: &'a PodSpec) -> Option<&Obstacle<'a>> {
         let demands = (&spec.node_selector, &*spec.affinity, &*spec.tolerations);
         self.0.entry(demands).or_insert_with(|| find(inventory, spec)).as_ref()
     }

@@ -6,7 +6,7 @@ use crate::model::{Taint, Toleration};
 
 /// When several taints keep a pod off one node, the greatest of their purposes decides how that is judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Purpose {
+pub(crate) enum Purpose {
     /// A node's state, or a step in its start or removal. It lifts by itself.
     Transient,
     /// Someone set it aside for certain workloads, which still need their node agents.
@@ -60,7 +60,7 @@ const BY_DESIGN: &[&str] = &[
 ];
 
 /// `ignored` holds keys, or whole taints as `key=value:Effect` or `key=value`, that the user declared intended.
-pub fn purpose(taint: &Taint, ignored: &[String]) -> Purpose {
+pub(crate) fn purpose(taint: &Taint, ignored: &[String]) -> Purpose {
     let (key, value) = (taint.key.as_str(), taint.value.as_str());
     let is_named = |name: &String| {
         name == key || crate::text::Text::of(taint) == name.as_str() || name.split_once('=') == Some((key, value))
@@ -88,18 +88,18 @@ pub fn purpose(taint: &Taint, ignored: &[String]) -> Purpose {
 }
 
 /// Whether an autoscaler says with it that the node is going away.
-pub fn announces_removal(taint: &Taint) -> bool {
+pub(crate) fn announces_removal(taint: &Taint) -> bool {
     ["ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption"]
         .contains(&taint.key.as_str())
 }
 
 /// The state, such as `not-ready`, if the taint is one that mirrors a node's condition.
-pub fn node_state(taint: &Taint) -> Option<&str> {
+pub(crate) fn node_state(taint: &Taint) -> Option<&str> {
     taint.key.strip_prefix("node.kubernetes.io/").filter(|state| NODE_STATES.contains(state))
 }
 
 /// One toleration for each key and effect: by value if there is just one, else for any value.
-pub fn tolerations_for<'a>(taints: impl IntoIterator<Item = &'a Taint>) -> Vec<Toleration> {
+pub(crate) fn tolerations_for<'a>(taints: impl IntoIterator<Item = &'a Taint>) -> Vec<Toleration> {
     let by_key = taints
         .into_iter()
         .sorted_by_key(|taint| (&taint.key, &taint.effect))

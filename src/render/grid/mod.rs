@@ -9,7 +9,7 @@ use std::hash::Hash;
 
 use itertools::Itertools;
 
-pub use self::uids::{entries, rows_by_namespace, uid_text, verdict_word};
+pub(crate) use self::uids::{entries, rows_by_namespace, uid_text, verdict_word};
 use crate::text::{count, list_some};
 
 /// Up to this many rows are shown one by one, so that each keeps its own values.
@@ -22,7 +22,7 @@ const MAX_NAMES: usize = 200;
 const FEW_NAMES: usize = 4;
 const NODE: &str = "node";
 
-pub struct Grid {
+pub(crate) struct Grid {
     pub title: &'static str,
     /// What the marks in its cells mean.
     pub legend: Vec<String>,
@@ -30,21 +30,21 @@ pub struct Grid {
     pub left_out: Option<String>,
 }
 
-pub struct Panel {
+pub(crate) struct Panel {
     /// What the rows are.
     pub corner: String,
     pub columns: Vec<Heading>,
     pub rows: Vec<Row>,
 }
 
-pub struct Row {
+pub(crate) struct Row {
     pub heading: Heading,
     pub cells: Vec<Cell>,
 }
 
 /// One row or column, or several that are alike.
 #[derive(Default)]
-pub struct Heading {
+pub(crate) struct Heading {
     pub is_long: bool,
     /// The first of the members' names.
     pub names: Vec<String>,
@@ -55,7 +55,7 @@ pub struct Heading {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Cell {
+pub(crate) struct Cell {
     pub value: String,
     /// A word that says how it fares. Rows fold when their marks agree.
     pub mark: &'static str,
@@ -140,7 +140,7 @@ impl Matrix {
 }
 
 impl Grid {
-    pub fn has_odd_cell(&self) -> bool {
+    pub(crate) fn has_odd_cell(&self) -> bool {
         cells(&self.panels).any(|cell| cell.is_odd)
     }
 }
@@ -191,7 +191,7 @@ impl Heading {
     }
 
     /// Its members, with at most `most` named.
-    pub fn members(&self, most: usize) -> String {
+    pub(crate) fn members(&self, most: usize) -> String {
         let unnamed = std::iter::repeat_n("", self.unnamed);
         list_some(self.names.iter().map(String::as_str).chain(unnamed), most.min(MAX_NAMES)).into()
     }

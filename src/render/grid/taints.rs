@@ -10,7 +10,7 @@ const LEGEND: &[(&str, &str)] = &[
 ];
 
 impl Grid {
-    pub fn of_taints(matrix: &TaintMatrix, columns_per_panel: usize) -> Self {
+    pub(crate) fn of_taints(matrix: &TaintMatrix, columns_per_panel: usize) -> Self {
         let column = |(position, group): (usize, &NodeGroup)| {
             let name = if group.taints.is_empty() { "no taint".to_owned() } else { group.taints.join(" + ") };
             Column {

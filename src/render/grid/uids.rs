@@ -18,14 +18,14 @@ const LEGEND: &[(&str, &str)] = &[
 const ABSENT: &str = "absent";
 
 /// One workload of one hosted control plane.
-pub struct UidEntry<'a> {
+pub(crate) struct UidEntry<'a> {
     pub workload: &'a str,
     pub uids: Vec<Option<i64>>,
     pub verdict: UidVerdict,
 }
 
 /// Every workload of a row, the implied ones too, by name.
-pub fn entries<'a>(matrix: &'a UidMatrix, row: &'a UidRow) -> impl Iterator<Item = UidEntry<'a>> {
+pub(crate) fn entries<'a>(matrix: &'a UidMatrix, row: &'a UidRow) -> impl Iterator<Item = UidEntry<'a>> {
     let layout = matrix.layouts.get(row.layout).into_iter().flatten();
     let implied = layout.map(|name| (name.as_str(), (vec![row.own_uid], UidVerdict::Own)));
     let stated = row.exceptions.iter().map(|cell| (cell.workload.as_str(), (cell.uids.clone(), cell.verdict)));
@@ -33,16 +33,16 @@ pub fn entries<'a>(matrix: &'a UidMatrix, row: &'a UidRow) -> impl Iterator<Item
     by_name.into_iter().map(|(workload, (uids, verdict))| UidEntry { workload, uids, verdict })
 }
 
-pub fn rows_by_namespace(matrix: &UidMatrix) -> HashMap<&str, &UidRow> {
+pub(crate) fn rows_by_namespace(matrix: &UidMatrix) -> HashMap<&str, &UidRow> {
     matrix.rows.iter().map(|row| (row.namespace.as_str(), row)).collect()
 }
 
 /// "1001", or "none, 1001".
-pub fn uid_text(uids: &[Option<i64>]) -> String {
+pub(crate) fn uid_text(uids: &[Option<i64>]) -> String {
     uids.iter().map(|uid| uid.map_or("none".to_owned(), |uid| uid.to_string())).join(", ")
 }
 
-pub fn verdict_word(verdict: UidVerdict) -> &'static str {
+pub(crate) fn verdict_word(verdict: UidVerdict) -> &'static str {
     match verdict {
         UidVerdict::Own => "own",
         UidVerdict::Unjudged => "unjudged",
@@ -62,7 +62,7 @@ impl Cell {
 
 impl Grid {
     /// A panel for each hosted control plane, with a row for each pod. Nothing is folded.
-    pub fn of_pods(matrix: &UidMatrix) -> Self {
+    pub(crate) fn of_pods(matrix: &UidMatrix) -> Self {
         let rows = rows_by_namespace(matrix);
         let row = |PodUid { pod, cell, .. }: &PodUid| Row {
             heading: Heading::single(pod),
@@ -81,7 +81,7 @@ impl Grid {
         Self { title: "UIDs of pods", legend: legend(LEGEND, &panels), panels, left_out: None }
     }
 
-    pub fn of_uids(matrix: &UidMatrix, columns_per_panel: usize) -> Self {
+    pub(crate) fn of_uids(matrix: &UidMatrix, columns_per_panel: usize) -> Self {
         let exceptions = matrix.rows.iter().flat_map(|row| &row.exceptions);
         let notable: BTreeSet<_> =
             exceptions.filter(|cell| cell.verdict != UidVerdict::Own).map(|cell| cell.workload.as_str()).collect();

@@ -14,7 +14,7 @@ use crate::text::{count, printable};
 
 #[derive(Template)]
 #[template(path = "cause.jinja")]
-pub struct CauseSection<'a> {
+pub(crate) struct CauseSection<'a> {
     report: &'a Report,
     group: &'a Group<'a>,
     symptoms: Vec<&'a Finding>,
@@ -28,7 +28,7 @@ pub struct CauseSection<'a> {
 
 #[derive(Template)]
 #[template(path = "entry.jinja")]
-pub struct IndexEntry<'a> {
+pub(crate) struct IndexEntry<'a> {
     cause: &'a CauseSection<'a>,
 }
 
@@ -44,17 +44,17 @@ struct FindingDetails<'a> {
 }
 
 impl<'a> CauseSection<'a> {
-    pub fn new(report: &'a Report, group: &'a Group<'a>, shown: usize) -> Self {
+    pub(crate) fn new(report: &'a Report, group: &'a Group<'a>, shown: usize) -> Self {
         let anchor = format!("cause-{}", short_hash(["", group.check, "", "", group.cause]));
         let (symptoms, headline) = (phrases::symptoms(group).collect(), phrases::headline(group));
         Self { report, group, symptoms, anchor, headline, extent: phrases::extent(&group.findings), shown }
     }
 
-    pub fn entry(&self) -> IndexEntry<'_> {
+    pub(crate) fn entry(&self) -> IndexEntry<'_> {
         IndexEntry { cause: self }
     }
 
-    pub fn is_whole(&self) -> bool {
+    pub(crate) fn is_whole(&self) -> bool {
         self.group.findings.len().max(self.symptoms.len()) <= self.shown
     }
 }
@@ -67,7 +67,7 @@ impl<'a> FindingDetails<'a> {
 }
 
 /// A finding and its place on the page.
-pub struct Placement<'a> {
+pub(crate) struct Placement<'a> {
     group: &'a Group<'a>,
     /// The position of `group`.
     cause: usize,
@@ -78,7 +78,7 @@ pub struct Placement<'a> {
 }
 
 /// Those that are shown at first come first, as the end may not fit.
-pub fn placements<'a>(groups: &'a [Group<'a>]) -> Vec<Placement<'a>> {
+pub(crate) fn placements<'a>(groups: &'a [Group<'a>]) -> Vec<Placement<'a>> {
     let mut all = Vec::new();
     for (cause, group) in groups.iter().enumerate() {
         let place = |is_symptom| move |(rank, finding)| Placement { group, cause, finding, is_symptom, rank };
@@ -92,7 +92,7 @@ pub fn placements<'a>(groups: &'a [Group<'a>]) -> Vec<Placement<'a>> {
 /// `PackedFinding` in `report.js`.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct PackedFinding<'a> {
+pub(crate) struct PackedFinding<'a> {
     cause: usize,
     /// The first finding of a cause brings the cause's anchor, headline, index entry and empty section.
     opens: Option<[String; 4]>,
@@ -106,7 +106,7 @@ pub struct PackedFinding<'a> {
 }
 
 impl<'a> Placement<'a> {
-    pub fn render(&self, report: &Report) -> Result<PackedFinding<'a>> {
+    pub(crate) fn render(&self, report: &Report) -> Result<PackedFinding<'a>> {
         let &Self { group, cause, finding, is_symptom, rank } = self;
         let opens = (rank == 0 && !is_symptom).then(|| CauseSection::new(report, group, 0)).map(|section| {
             let (entry, html) = (section.entry().render()?, section.render()?);

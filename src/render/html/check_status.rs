@@ -11,7 +11,7 @@ use crate::text::count;
 
 #[derive(Template)]
 #[template(path = "check_status.jinja")]
-pub struct CheckStatus<'a> {
+pub(crate) struct CheckStatus<'a> {
     title: &'static str,
     listed: BTreeSet<&'a str>,
     /// How many ran with limits, which are shown on request. Why a check did not run is shown at once.
@@ -20,7 +20,7 @@ pub struct CheckStatus<'a> {
 }
 
 impl<'a> CheckStatus<'a> {
-    pub fn all(report: &'a Report) -> impl Iterator<Item = Self> {
+    pub(crate) fn all(report: &'a Report) -> impl Iterator<Item = Self> {
         let titles = [
             ("Incomplete", Status::Incomplete),
             ("Skipped", Status::Skipped),

@@ -8,7 +8,7 @@ use crate::text::printable;
 
 /// askama's own lets control characters through.
 #[derive(Clone, Copy)]
-pub struct Html;
+pub(crate) struct Html;
 
 impl Escaper for Html {
     fn write_escaped_str<W: Write>(&self, out: W, text: &str) -> fmt::Result {

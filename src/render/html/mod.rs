@@ -78,7 +78,7 @@ struct GridSection<'a> {
     grid: Grid,
 }
 
-pub fn report(report: &Report) -> Result<String> {
+pub(crate) fn report(report: &Report) -> Result<String> {
     let groups = report.groups();
     let (body, packs) = rayon::join(|| body(report, &groups), || packs(report, &groups));
     let body = body?;
@@ -107,7 +107,7 @@ fn packs(report: &Report, groups: &[Group<'_>]) -> Result<Vec<Pack>> {
     Ok(packs)
 }
 
-pub fn uids(report: &Report, pods: bool) -> Result<String> {
+pub(crate) fn uids(report: &Report, pods: bool) -> Result<String> {
     let grids = matrices(report).map(|(cluster, matrix)| {
         let grid = if pods { Grid::of_pods(matrix) } else { Grid::of_uids(matrix, COLUMNS_PER_PANEL) };
         GridSection { report, cluster, grid }

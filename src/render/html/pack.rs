@@ -15,7 +15,7 @@ use super::MAX_PAGE_BYTES;
 /// What a pack's element adds to its size.
 const ELEMENT_BYTES: usize = 100;
 
-pub struct Pack {
+pub(crate) struct Pack {
     pub name: &'static str,
     /// The position of its first item, and of the one after its last.
     pub start: usize,
@@ -24,13 +24,13 @@ pub struct Pack {
 }
 
 impl Pack {
-    pub fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.data.len() + ELEMENT_BYTES
     }
 }
 
 /// Packs the leading items, until `packs` would fill a page by themselves.
-pub fn extend<'a, T: Sync, View: Serialize>(
+pub(crate) fn extend<'a, T: Sync, View: Serialize>(
     packs: &mut Vec<Pack>,
     name: &'static str,
     items: &'a [T],

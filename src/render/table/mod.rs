@@ -1,6 +1,6 @@
 //! The report for a terminal: one row for each thing to fix.
 
-pub mod uids;
+pub(crate) mod uids;
 mod writer;
 
 use anstyle::{AnsiColor, Style};
@@ -8,7 +8,7 @@ use comfy_table::{Attribute, Cell, CellAlignment, Color};
 use itertools::Itertools;
 use textwrap::core::display_width;
 
-pub use self::writer::whole_words;
+pub(crate) use self::writer::whole_words;
 use self::writer::{Writer, cell, separate_rows, wrapped};
 use super::phrases::{self, prefixed, some_lines};
 use super::{Terminal, overview};
@@ -30,7 +30,7 @@ const MAX_LINES: usize = 5;
 
 const BOLD: Style = Style::new().bold();
 
-pub fn text(report: &Report, terminal: Terminal) -> String {
+pub(crate) fn text(report: &Report, terminal: Terminal) -> String {
     let groups = report.groups();
     let mut writer = Writer::new(terminal);
     heading(&mut writer, report);

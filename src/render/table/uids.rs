@@ -13,7 +13,7 @@ use crate::report::Report;
 const LEADING_WIDTH: usize = 38;
 const COLUMN_WIDTH: usize = 14;
 
-pub fn text(report: &Report, pods: bool, terminal: Terminal) -> String {
+pub(crate) fn text(report: &Report, pods: bool, terminal: Terminal) -> String {
     let mut writer = Writer::new(terminal);
     let columns = (usize::from(writer.width).saturating_sub(LEADING_WIDTH) / COLUMN_WIDTH).clamp(1, 26);
     super::heading(&mut writer, report);

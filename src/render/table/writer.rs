@@ -21,44 +21,44 @@ const RULED: TableStyle = TableStyle::new()
 /// Prose is hard to read in longer lines.
 const MAX_PROSE: usize = 120;
 
-pub struct Writer {
+pub(crate) struct Writer {
     pub width: u16,
     color: bool,
     text: String,
 }
 
 impl Writer {
-    pub fn new(terminal: Terminal) -> Self {
+    pub(crate) fn new(terminal: Terminal) -> Self {
         // A terminal that does not know its size says 0.
         let width = terminal.width.filter(|width| *width > 0).unwrap_or(80).max(40);
         Self { width, color: terminal.color, text: String::new() }
     }
 
-    pub fn into_text(self) -> String {
+    pub(crate) fn into_text(self) -> String {
         self.text
     }
 
     /// Leaves one empty line before whatever comes next.
-    pub fn gap(&mut self) {
+    pub(crate) fn gap(&mut self) {
         if !self.text.is_empty() && !self.text.ends_with("\n\n") {
             self.text.push('\n');
         }
     }
 
-    pub fn line(&mut self, text: &str) {
+    pub(crate) fn line(&mut self, text: &str) {
         self.styled(Style::new(), text);
     }
 
-    pub fn styled(&mut self, style: Style, text: &str) {
+    pub(crate) fn styled(&mut self, style: Style, text: &str) {
         self.wrapped(style, ["", "  "], text);
     }
 
     /// Text after a prefix of our own, under which it stays aligned.
-    pub fn item(&mut self, prefix: &str, text: &str) {
+    pub(crate) fn item(&mut self, prefix: &str, text: &str) {
         self.wrapped(Style::new(), [prefix, &" ".repeat(display_width(prefix))], text);
     }
 
-    pub fn bullets(&mut self, items: impl IntoIterator<Item = impl Display>, most: usize) {
+    pub(crate) fn bullets(&mut self, items: impl IntoIterator<Item = impl Display>, most: usize) {
         for line in some_lines(items, most) {
             self.item("  - ", &line);
         }
@@ -74,13 +74,13 @@ impl Writer {
     }
 
     /// A shell command, in lines that can be pasted together. A word is never split, so a long one overflows.
-    pub fn command(&mut self, indent: usize, command: &Command) {
+    pub(crate) fn command(&mut self, indent: usize, command: &Command) {
         let mut lines: Vec<String> = Vec::new();
         for word in command.quoted_words() {
             match lines.last_mut() {
                 // Each line keeps room for a space and a backslash.
                 Some(line) if display_width(line) + display_width(&word) + 3 <= self.width.into() => {
-                    line.extend([" ", &word])
+                    line.extend([" ", &word]);
                 }
                 last => {
                     let indent = indent + if last.is_some() { 2 } else { 0 };
@@ -92,7 +92,7 @@ impl Writer {
     }
 
     /// An empty table, whose cells are as wide as their lines.
-    pub fn table<'a>(&self, headings: impl IntoIterator<Item = &'a str>) -> Table {
+    pub(crate) fn table<'a>(&self, headings: impl IntoIterator<Item = &'a str>) -> Table {
         let mut table = Table::new();
         table.force_no_tty().load_style(RULED).style_text_only();
         table.set_header(headings.into_iter().map(|heading| cell([heading]).add_attribute(Attribute::Bold)));
@@ -106,7 +106,7 @@ impl Writer {
         table
     }
 
-    pub fn show(&mut self, table: &Table) {
+    pub(crate) fn show(&mut self, table: &Table) {
         self.gap();
         for line in table.trim_fmt().lines() {
             let rule = line.starts_with('─').then(|| line.chars().take(self.width.into()).collect::<String>());
@@ -116,12 +116,12 @@ impl Writer {
 }
 
 /// A cell of these lines, less the empty ones.
-pub fn cell(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Cell {
+pub(crate) fn cell(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Cell {
     let lines = lines.into_iter().filter(|line| !line.as_ref().is_empty());
     Cell::new_owned(lines.map(|line| printable(line.as_ref()).into_owned()).join("\n"))
 }
 
-pub fn wrapped(lines: &[String], width: usize) -> Cell {
+pub(crate) fn wrapped(lines: &[String], width: usize) -> Cell {
     cell(
         lines.iter().flat_map(|line| {
             textwrap::fill(&printable(line), whole_words(width)).lines().map(str::to_owned).collect_vec()
@@ -130,12 +130,12 @@ pub fn wrapped(lines: &[String], width: usize) -> Cell {
 }
 
 /// Names, ids and flags hold hyphens and slashes, and must stay whole.
-pub fn whole_words<'a>(width: usize) -> Options<'a> {
+pub(crate) fn whole_words<'a>(width: usize) -> Options<'a> {
     let options = Options::new(width).break_words(false).word_splitter(WordSplitter::NoHyphenation);
     options.word_separator(WordSeparator::AsciiSpace)
 }
 
 /// Puts an empty line between rows, for those of several lines.
-pub fn separate_rows(table: &mut Table) {
+pub(crate) fn separate_rows(table: &mut Table) {
     table.load_style(RULED.row_separator(LineStyle::none().fill(' ')));
 }

@@ -6,7 +6,7 @@ use crate::report::Command;
 /// Kept free for the sentence that says what was left out.
 const RESERVE: usize = 300;
 
-pub struct Body {
+pub(crate) struct Body {
     pub markup: Markup,
     text: String,
     /// In bytes, which are never fewer than the characters that trackers count.
@@ -15,16 +15,16 @@ pub struct Body {
 }
 
 impl Body {
-    pub fn new(markup: Markup) -> Self {
+    pub(crate) fn new(markup: Markup) -> Self {
         Self { markup, text: String::new(), room: markup.limit() - RESERVE, is_full: false }
     }
 
     /// Whether a block was refused. From then on all are, so that a fix never lacks a step in its middle.
-    pub fn is_full(&self) -> bool {
+    pub(crate) fn is_full(&self) -> bool {
         self.is_full
     }
 
-    pub fn block(&mut self, markup: &str) {
+    pub(crate) fn block(&mut self, markup: &str) {
         if markup.is_empty() {
             return;
         }
@@ -37,24 +37,24 @@ impl Body {
         }
     }
 
-    pub fn heading(&mut self, level: usize, text: &str) {
+    pub(crate) fn heading(&mut self, level: usize, text: &str) {
         self.block(&self.markup.heading(level, text));
     }
 
-    pub fn paragraph(&mut self, text: &str) {
+    pub(crate) fn paragraph(&mut self, text: &str) {
         self.block(&self.markup.text(text));
     }
 
-    pub fn command(&mut self, command: &Command) {
+    pub(crate) fn command(&mut self, command: &Command) {
         self.block(&self.markup.command(&command.to_string()));
     }
 
-    pub fn list(&mut self, items: impl IntoIterator<Item = String>) {
+    pub(crate) fn list(&mut self, items: impl IntoIterator<Item = String>) {
         let bullets: Vec<_> = items.into_iter().map(|item| self.markup.bullet(&self.markup.text(&item))).collect();
         self.block(&bullets.join("\n"));
     }
 
-    pub fn finish(mut self) -> String {
+    pub(crate) fn finish(mut self) -> String {
         if self.is_full {
             self.text.push_str("The text is cut here to fit the tracker. The HTML report has the rest.\n\n");
         }

@@ -4,21 +4,21 @@ use crate::render::phrases::spans;
 use crate::text::{pattern, printable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Markup {
+pub(crate) enum Markup {
     Markdown,
     Jira,
 }
 
 impl Markup {
     /// The most characters that GitHub and Jira take in a description.
-    pub fn limit(self) -> usize {
+    pub(crate) fn limit(self) -> usize {
         match self {
             Self::Markdown => 65_536,
             Self::Jira => 32_767,
         }
     }
 
-    pub fn heading(self, level: usize, text: &str) -> String {
+    pub(crate) fn heading(self, level: usize, text: &str) -> String {
         match self {
             Self::Markdown => format!("{} {}", "#".repeat(level), self.text(text)),
             Self::Jira => format!("h{level}. {}", self.text(text)),
@@ -26,18 +26,18 @@ impl Markup {
     }
 
     /// Takes markup.
-    pub fn bullet(self, content: &str) -> String {
+    pub(crate) fn bullet(self, content: &str) -> String {
         format!("{} {content}", if self == Self::Markdown { '-' } else { '*' })
     }
 
     /// Takes our own words.
-    pub fn strong(self, words: &'static str) -> String {
+    pub(crate) fn strong(self, words: &'static str) -> String {
         let mark = if self == Self::Markdown { "**" } else { "*" };
         format!("{mark}{words}{mark}")
     }
 
     /// A block of one shell command.
-    pub fn command(self, command: &str) -> String {
+    pub(crate) fn command(self, command: &str) -> String {
         pattern!(CLOSER = r"(?i)\{(noformat)");
         let command = printable(command);
         match self {
@@ -48,7 +48,7 @@ impl Markup {
     }
 
     /// A manual's text, in which backticks mark code.
-    pub fn prose(self, text: &str) -> String {
+    pub(crate) fn prose(self, text: &str) -> String {
         let span = |(piece, is_code): (&str, bool)| match self {
             _ if !is_code => self.words(&printable(piece)),
             _ if piece.trim().is_empty() => String::new(),
@@ -59,7 +59,7 @@ impl Markup {
     }
 
     /// Text that shows as it is, wherever in a line it stands.
-    pub fn text(self, text: &str) -> String {
+    pub(crate) fn text(self, text: &str) -> String {
         self.words(printable(text).trim())
     }
 

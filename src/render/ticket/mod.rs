@@ -6,7 +6,7 @@ mod markup;
 use std::iter::successors;
 
 use itertools::Itertools;
-pub use markup::Markup;
+pub(crate) use markup::Markup;
 
 use self::body::Body;
 use super::overview;
@@ -21,7 +21,7 @@ const MAX_SECTIONS: usize = 50;
 const MAX_LINES: usize = 10;
 
 /// Makes tickets from one report.
-pub struct Tickets<'a> {
+pub(crate) struct Tickets<'a> {
     report: &'a Report,
     versions: Vec<String>,
     problems: Vec<String>,
@@ -29,7 +29,7 @@ pub struct Tickets<'a> {
 }
 
 impl<'a> Tickets<'a> {
-    pub fn new(report: &'a Report) -> Self {
+    pub(crate) fn new(report: &'a Report) -> Self {
         let versions =
             [some_lines(overview::clusters(report), MAX_LINES), some_lines(overview::scopes(report), MAX_LINES)]
                 .concat();
@@ -38,7 +38,7 @@ impl<'a> Tickets<'a> {
     }
 
     /// The ticket for the whole report. With one cause, it is the ticket for that cause.
-    pub fn all(&self, markup: Markup) -> String {
+    pub(crate) fn all(&self, markup: Markup) -> String {
         let groups = self.report.groups();
         let entry = |group: &Group<'_>| {
             format!(
@@ -65,7 +65,7 @@ impl<'a> Tickets<'a> {
     }
 
     /// The ticket for one cause.
-    pub fn of(&self, group: &Group<'_>, markup: Markup) -> String {
+    pub(crate) fn of(&self, group: &Group<'_>, markup: Markup) -> String {
         first_that_fits(LIST_LENGTHS.into_iter().map(|most| {
             let mut body = Body::new(markup);
             self.single(&mut body, group, most);

@@ -13,7 +13,7 @@ use super::{SharedCluster, lock};
 const BATCH_BYTES: usize = 256 << 10;
 
 /// Objects of one part, to be parsed together.
-pub struct Batch<'a> {
+pub(crate) struct Batch<'a> {
     cluster: SharedCluster<'a>,
     part: Part,
     listed_as: Option<TypeMeta>,
@@ -22,7 +22,7 @@ pub struct Batch<'a> {
 }
 
 impl Batch<'_> {
-    pub fn parse(self) {
+    pub(crate) fn parse(self) {
         let hints = Hints { listed_as: self.listed_as.as_ref(), likely_kind: self.part.file.place.likely_kind };
         let found = self.texts.into_iter().map(|object_text| object_text.decode(hints)).collect();
         let envelope = self.envelope.map(|object_text| object_text.decode(Hints::default()));
@@ -58,7 +58,7 @@ impl OpenList {
     }
 }
 
-pub struct Batcher<'a, 'b> {
+pub(crate) struct Batcher<'a, 'b> {
     cluster: SharedCluster<'a>,
     batches: &'b SyncSender<Batch<'a>>,
     documents: OpenList,
@@ -68,13 +68,13 @@ pub struct Batcher<'a, 'b> {
 }
 
 impl<'a, 'b> Batcher<'a, 'b> {
-    pub fn new(file: File, cluster: SharedCluster<'a>, batches: &'b SyncSender<Batch<'a>>) -> Self {
+    pub(crate) fn new(file: File, cluster: SharedCluster<'a>, batches: &'b SyncSender<Batch<'a>>) -> Self {
         let documents = OpenList::new(Arc::new(file), TypeMeta::default(), Some(false));
         Self { cluster, batches, documents, list: None, seen: 0 }
     }
 
     /// Reports damage that takes the rest of the file with it.
-    pub fn stop(&mut self, line: usize, what: &str, start: &[u8]) {
+    pub(crate) fn stop(&mut self, line: usize, what: &str, start: &[u8]) {
         // Only a file's first document can speak for what was lost after it.
         let head = self.list.as_ref().map_or_else(|| TypeMeta::peek(Syntax::Json, start), |list| list.head.clone());
         let content_kind = if self.seen == 0 { head.content_kind() } else { Content::Unknown };
@@ -84,7 +84,7 @@ impl<'a, 'b> Batcher<'a, 'b> {
     }
 
     /// Returns the file if it had no JSON, YAML or error message in it.
-    pub fn finish(mut self) -> Option<Arc<File>> {
+    pub(crate) fn finish(mut self) -> Option<Arc<File>> {
         let is_empty = self.seen == 0 && self.list.is_none();
         self.abandon_list();
         if self.documents.bytes > 0 {

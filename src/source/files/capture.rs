@@ -14,23 +14,23 @@ use crate::text::pattern;
 pattern!(bytes SERVER_VERSION = r#"(?:"gitVersion": *"|(?:Server|Kubernetes) Version: (?:.*GitVersion:")?)(v\d[\w.+-]*)"#);
 
 #[derive(Default)]
-pub struct Capture {
+pub(crate) struct Capture {
     times: BTreeSet<Time>,
     version: Option<String>,
 }
 
 impl Capture {
-    pub fn read_times(&mut self, text: &[u8]) {
+    pub(crate) fn read_times(&mut self, text: &[u8]) {
         self.times.extend(String::from_utf8_lossy(text).lines().filter_map(parse_time).map(Time::from));
     }
 
-    pub fn read_version(&mut self, text: &[u8]) {
+    pub(crate) fn read_version(&mut self, text: &[u8]) {
         let found = SERVER_VERSION.captures(text).map(|found| String::from_utf8_lossy(&found[1]).into_owned());
         self.version = self.version.take().max(found);
     }
 
     /// Takes an origin whose time is the newest one among the objects.
-    pub fn describe(self, origin: &mut Origin) {
+    pub(crate) fn describe(self, origin: &mut Origin) {
         origin.version = self.version.or(origin.version.take());
         // Collecting can take an hour. Measured from its end, a pod that was seconds old when read would look stuck.
         if let (Some(start), Some(end)) = (self.times.first(), self.times.last()) {

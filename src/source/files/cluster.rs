@@ -14,19 +14,19 @@ use crate::model::{Kind, Namespace, Object};
 use crate::text::{Text, text};
 
 /// A file that is being read.
-pub struct File {
+pub(crate) struct File {
     pub at: Location,
     pub place: PathHints,
 }
 
 /// One list of a file, or all its documents that are no lists.
 #[derive(Clone)]
-pub struct Part {
+pub(crate) struct Part {
     pub file: Arc<File>,
     pub id: usize,
 }
 
-pub struct ClusterFiles<'a> {
+pub(crate) struct ClusterFiles<'a> {
     wanted: &'a Wanted,
     builder: Builder,
     pub capture: Capture,
@@ -44,7 +44,7 @@ pub struct ClusterFiles<'a> {
 }
 
 impl<'a> ClusterFiles<'a> {
-    pub fn new(wanted: &'a Wanted) -> Self {
+    pub(crate) fn new(wanted: &'a Wanted) -> Self {
         Self {
             wanted,
             builder: Builder::new(wanted),
@@ -59,7 +59,7 @@ impl<'a> ClusterFiles<'a> {
     }
 
     /// Takes items or documents of the part.
-    pub fn add(&mut self, part: &Part, found: Vec<Decoded>) {
+    pub(crate) fn add(&mut self, part: &Part, found: Vec<Decoded>) {
         self.with_contents(part, |cluster, contents| {
             for each in found {
                 cluster.take(&part.file, contents, each);
@@ -68,7 +68,7 @@ impl<'a> ClusterFiles<'a> {
     }
 
     /// Takes what the envelope of the part turned out to be, or `None` at the end of a file's documents.
-    pub fn end(&mut self, part: &Part, envelope: Option<Decoded>) {
+    pub(crate) fn end(&mut self, part: &Part, envelope: Option<Decoded>) {
         self.with_contents(part, |cluster, contents| match envelope {
             Some(list @ Decoded::List { .. }) => cluster.end_list(&part.file, contents, list),
             Some(other) => cluster.take(&part.file, contents, other),
@@ -76,12 +76,12 @@ impl<'a> ClusterFiles<'a> {
         });
     }
 
-    pub fn note(&mut self, sentence: Text) {
+    pub(crate) fn note(&mut self, sentence: Text) {
         self.builder.coverage.notes.insert(sentence);
     }
 
     /// The kind is not whole, whatever else suggests so.
-    pub fn mark_partial(&mut self, kind: Kind, why: Text) {
+    pub(crate) fn mark_partial(&mut self, kind: Kind, why: Text) {
         self.partial_kinds.insert(kind);
         if self.wanted.kinds.contains(&kind) {
             self.note(why);
@@ -89,13 +89,13 @@ impl<'a> ClusterFiles<'a> {
     }
 
     /// Records a read that failed. `line` only picks which of a file's sentences is kept.
-    pub fn fail(&mut self, at: &Location, content_kind: Content, line: usize, sentence: Text) {
+    pub(crate) fn fail(&mut self, at: &Location, content_kind: Content, line: usize, sentence: Text) {
         let first = self.damage.entry((at.to_string(), content_kind)).or_insert((line, sentence.clone()));
         *first = first.clone().min((line, sentence));
     }
 
     /// Records a file of which nothing can be audited. That is damage if its path promises a kind.
-    pub fn unusable(&mut self, at: &Location, place: &PathHints, why: &str) {
+    pub(crate) fn unusable(&mut self, at: &Location, place: &PathHints, why: &str) {
         let sentence = text!("{} {}.", at, Text::wording(why));
         match place.expected_content() {
             content_kind @ Content::Kind(_) => self.fail(at, content_kind, 1, sentence),
@@ -105,7 +105,7 @@ impl<'a> ClusterFiles<'a> {
     }
 
     /// Takes an error that kubectl or the server wrote in place of objects.
-    pub fn error_message(&mut self, File { at, place }: &File, line: usize, message: &[u8]) {
+    pub(crate) fn error_message(&mut self, File { at, place }: &File, line: usize, message: &[u8]) {
         if omissions::is_not_served(message) {
             return;
         }
@@ -124,14 +124,14 @@ impl<'a> ClusterFiles<'a> {
         }
     }
 
-    pub fn first_damage(&self) -> Option<&str> {
+    pub(crate) fn first_damage(&self) -> Option<&str> {
         self.damage
             .iter()
             .min_by_key(|((_, content_kind), _)| *content_kind == Content::Unrelated)
             .map(|(_, (_, sentence))| &**sentence)
     }
 
-    pub fn finish(mut self, name: &str) -> Inventory {
+    pub(crate) fn finish(mut self, name: &str) -> Inventory {
         self.judge_blank_files();
         let coverage = &mut self.builder.coverage;
         for (file, contents) in self.lists.values() {

@@ -35,7 +35,7 @@ const HOST_FOLDERS: &[&str] =
 
 /// What a file, or a part of one, holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Content {
+pub(crate) enum Content {
     Kind(Kind),
     /// Nothing that has a model.
     Unrelated,
@@ -44,16 +44,16 @@ pub enum Content {
 }
 
 impl Content {
-    pub fn kind(self) -> Option<Kind> {
+    pub(crate) fn kind(self) -> Option<Kind> {
         if let Self::Kind(kind) = self { Some(kind) } else { None }
     }
 
-    pub fn or(self, other: Self) -> Self {
+    pub(crate) fn or(self, other: Self) -> Self {
         if self == Self::Unknown { other } else { self }
     }
 
     /// From a name such as `pods` or `deployments.apps`.
-    pub fn of_resource(name: &str) -> Self {
+    pub(crate) fn of_resource(name: &str) -> Self {
         name.split_once('.').map_or_else(|| Self::named(name), |(plural, group)| Self::in_group(group, plural))
     }
 
@@ -68,7 +68,7 @@ impl Content {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Role {
+pub(crate) enum Role {
     /// Objects, if anything.
     #[default]
     Objects,
@@ -87,7 +87,7 @@ pub enum Role {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct PathHints {
+pub(crate) struct PathHints {
     pub role: Role,
     /// Known only in a collector's layout.
     pub content_kind: Content,
@@ -98,7 +98,7 @@ pub struct PathHints {
 }
 
 impl PathHints {
-    pub fn of(at: &Location) -> Self {
+    pub(crate) fn of(at: &Location) -> Self {
         let steps = at.steps().iter().map(String::as_str).collect_vec();
         let Some((name, folders)) = steps.split_last() else { return Self::default() };
         let file = stem(name);
@@ -116,7 +116,7 @@ impl PathHints {
     }
 
     /// What the layout, or else the name, says that the file holds.
-    pub fn expected_content(&self) -> Content {
+    pub(crate) fn expected_content(&self) -> Content {
         self.content_kind.or(self.likely_kind.map_or(Content::Unknown, Content::Kind))
     }
 
@@ -130,7 +130,7 @@ impl PathHints {
 }
 
 /// The name of the other cluster whose dump `hypershift dump` put around this file, if any.
-pub fn nested_cluster(at: &Location) -> Option<&str> {
+pub(crate) fn nested_cluster(at: &Location) -> Option<&str> {
     let steps = at.inner_steps().iter().map(String::as_str);
     std::iter::once("").chain(steps).tuple_windows().find_map(|(parent, folder, child)| {
         let is_dump = ["namespaces", "cluster-scoped-resources", "timestamp"].contains(&child);

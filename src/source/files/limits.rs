@@ -6,40 +6,40 @@ use std::io::{self, Read, Seek, SeekFrom};
 const MIB: usize = 1 << 20;
 
 /// One object, or one line, as text. The API server stores none above 1.5 MiB. A list may be of any size.
-pub const OBJECT_BYTES: usize = 64 * MIB;
+pub(crate) const OBJECT_BYTES: usize = 64 * MIB;
 /// The values of one YAML object once its aliases are expanded.
-pub const OBJECT_VALUES: usize = 2_000_000;
+pub(crate) const OBJECT_VALUES: usize = 2_000_000;
 /// The earlier items of a YAML list from which one item takes anchors.
-pub const ANCHOR_BYTES: usize = 4 * MIB;
+pub(crate) const ANCHOR_BYTES: usize = 4 * MIB;
 /// Archives and compressions inside each other. A `.tar.gz` is two.
-pub const LAYERS: usize = 8;
+pub(crate) const LAYERS: usize = 8;
 /// A zip file that comes through a pipe or lies in another archive, and so has to be held in memory.
-pub const HELD_ZIP_BYTES: u64 = 1 << 30;
+pub(crate) const HELD_ZIP_BYTES: u64 = 1 << 30;
 /// The memory that an xz stream may ask for. `xz -9` needs 65 MiB.
-pub const XZ_MEMORY_KIB: u32 = 512 << 10;
+pub(crate) const XZ_MEMORY_KIB: u32 = 512 << 10;
 
 const FREE_EXPANSION: i64 = 2 << 30;
 const EXPANSION_RATIO: i64 = 300;
 
 /// How much more one file may expand to, through all its layers.
-pub struct ExpansionBudget(Cell<i64>);
+pub(crate) struct ExpansionBudget(Cell<i64>);
 
 impl ExpansionBudget {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self(Cell::new(FREE_EXPANSION))
     }
 
     /// Wraps the file as it is stored: each byte read earns more.
-    pub fn earn<R>(&self, stored: R) -> Metered<'_, R> {
+    pub(crate) fn earn<R>(&self, stored: R) -> Metered<'_, R> {
         Metered { inner: stored, budget: self, per_byte: EXPANSION_RATIO }
     }
 
     /// Wraps a decompressor.
-    pub fn spend<R>(&self, expanded: R) -> Metered<'_, R> {
+    pub(crate) fn spend<R>(&self, expanded: R) -> Metered<'_, R> {
         Metered { inner: expanded, budget: self, per_byte: -1 }
     }
 
-    pub fn check(&self) -> io::Result<()> {
+    pub(crate) fn check(&self) -> io::Result<()> {
         if self.0.get() >= 0 {
             return Ok(());
         }
@@ -48,7 +48,7 @@ impl ExpansionBudget {
     }
 }
 
-pub struct Metered<'a, R> {
+pub(crate) struct Metered<'a, R> {
     inner: R,
     budget: &'a ExpansionBudget,
     per_byte: i64,

@@ -10,7 +10,7 @@ use crate::model::{Kind, Object};
 
 /// What was seen in one list, or among the documents of one file.
 #[derive(Default)]
-pub struct ListContents {
+pub(crate) struct ListContents {
     kinds: BTreeSet<Kind>,
     /// Up to two, which is enough to tell one from all. A manifest's may be empty.
     namespaces: BTreeSet<String>,
@@ -32,7 +32,7 @@ enum Shape {
 }
 
 impl ListContents {
-    pub fn count(&mut self, object: &Object) {
+    pub(crate) fn count(&mut self, object: &Object) {
         let (kind, metadata) = (object.kind(), object.metadata());
         self.kinds.insert(kind);
         self.objects += 1;
@@ -43,23 +43,23 @@ impl ListContents {
         }
     }
 
-    pub fn has_only_stored_objects(&self) -> bool {
+    pub(crate) fn has_only_stored_objects(&self) -> bool {
         self.objects > 0 && !self.has_manifests
     }
 
-    pub fn lose(&mut self, content_kind: Content) {
+    pub(crate) fn lose(&mut self, content_kind: Content) {
         self.damaged.insert(content_kind);
     }
 
-    pub fn end_list(&mut self, head: TypeMeta) {
+    pub(crate) fn end_list(&mut self, head: TypeMeta) {
         self.shape = Shape::List(head);
     }
 
-    pub fn end_documents(&mut self) {
+    pub(crate) fn end_documents(&mut self) {
         self.shape = Shape::Documents;
     }
 
-    pub fn cover(&self, at: &Location, place: &PathHints, coverage: &mut Coverage) {
+    pub(crate) fn cover(&self, at: &Location, place: &PathHints, coverage: &mut Coverage) {
         let (listed, asked_namespace) = match &self.shape {
             _ if self.damaged.contains(&Content::Unknown) || self.namespaces.contains("") => return,
             Shape::List(head) => (head.content_kind().or(place.content_kind).kind(), asked_namespace(head, at, place)),

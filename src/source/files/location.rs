@@ -5,7 +5,7 @@ use std::path::{Component, Path};
 
 use itertools::Itertools;
 
-use crate::text::{Fragment, Text};
+use crate::text::fragment;
 
 const TEXT_EXTENSIONS: &[&str] = &["json", "yaml", "yml", "jsonl", "ndjson"];
 const COMPRESSED_EXTENSIONS: &[&str] = &["gz", "xz", "bz2", "zst"];
@@ -14,7 +14,7 @@ const ARCHIVE_EXTENSIONS: &[&str] = &["tar", "tgz", "txz", "zip", "7z", "rar"];
 const GENERIC_EXTENSIONS: &[&str] = &["", "txt", "out", "dump", "snapshot", "snap"];
 
 #[derive(Clone, Debug)]
-pub struct Location {
+pub(crate) struct Location {
     /// The PATH as the user gave it.
     given: String,
     /// The names from the root of the file system down to the file. An archive counts as a folder.
@@ -25,7 +25,7 @@ pub struct Location {
 
 /// What a file's name promises.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Naming {
+pub(crate) enum Naming {
     JsonOrYaml,
     Archive,
     Generic,
@@ -33,48 +33,48 @@ pub enum Naming {
 }
 
 impl Location {
-    pub fn new(path: &Path) -> Self {
+    pub(crate) fn new(path: &Path) -> Self {
         let steps = steps_of(&path.canonicalize().unwrap_or_else(|_| path.to_owned())).collect_vec();
         Self { given: path.display().to_string(), given_steps: steps.len(), steps }
     }
 
-    pub fn stdin() -> Self {
+    pub(crate) fn stdin() -> Self {
         Self { given: "standard input".to_owned(), steps: vec!["stdin".to_owned()], given_steps: 1 }
     }
 
-    pub fn join(&self, inner: &Path) -> Self {
+    pub(crate) fn join(&self, inner: &Path) -> Self {
         let mut joined = self.clone();
         joined.steps.extend(steps_of(inner));
         joined
     }
 
-    pub fn steps(&self) -> &[String] {
+    pub(crate) fn steps(&self) -> &[String] {
         &self.steps
     }
 
     /// The steps below the PATH.
-    pub fn inner_steps(&self) -> &[String] {
+    pub(crate) fn inner_steps(&self) -> &[String] {
         &self.steps[self.given_steps..]
     }
 
     /// Whether the user named this very file.
-    pub fn is_given(&self) -> bool {
+    pub(crate) fn is_given(&self) -> bool {
         self.inner_steps().is_empty()
     }
 
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         self.steps.last().map_or("", String::as_str)
     }
 
-    pub fn folder(&self) -> &[String] {
+    pub(crate) fn folder(&self) -> &[String] {
         self.steps.split_last().map_or(&[], |(_, folder)| folder)
     }
 
-    pub fn is_yaml(&self) -> bool {
+    pub(crate) fn is_yaml(&self) -> bool {
         is_among(split_extension(self.name()).1, &["yaml", "yml"])
     }
 
-    pub fn naming(&self) -> Naming {
+    pub(crate) fn naming(&self) -> Naming {
         let (rest, last) = split_extension(self.name());
         let extension = if is_among(last, COMPRESSED_EXTENSIONS) { split_extension(rest).1 } else { last };
         [
@@ -97,14 +97,10 @@ impl fmt::Display for Location {
     }
 }
 
-impl Fragment for Location {
-    fn append_to(&self, text: &mut Text) {
-        self.to_string().append_to(text);
-    }
-}
+fragment!(Location, |location| location.to_string());
 
 /// The name without the extensions of archives and text files.
-pub fn stem(name: &str) -> &str {
+pub(crate) fn stem(name: &str) -> &str {
     let (rest, extension) = split_extension(name);
     let known = [TEXT_EXTENSIONS, COMPRESSED_EXTENSIONS, ARCHIVE_EXTENSIONS, GENERIC_EXTENSIONS];
     let is_known = !extension.is_empty() && known.iter().any(|known| is_among(extension, known));

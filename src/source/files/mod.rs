@@ -40,7 +40,7 @@ const MAX_PARSING_THREADS: usize = 16;
 type SharedCluster<'a> = Arc<Mutex<ClusterFiles<'a>>>;
 
 /// Reads the paths as one cluster, which comes first; clusters nested in them follow.
-pub fn read(paths: &[PathBuf], wanted: &Wanted) -> Result<Vec<Inventory>> {
+pub(crate) fn read(paths: &[PathBuf], wanted: &Wanted) -> Result<Vec<Inventory>> {
     let mut loaded = load(paths, wanted, &OtherClusters::default())?;
     let mut other_clusters = OtherClusters::default();
     for cluster in loaded.clusters.values() {

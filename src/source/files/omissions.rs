@@ -10,12 +10,12 @@ pattern!(bytes RESOURCE = r#"([\w.-]+) is forbidden|resource "([\w/-]+)"|\(get (
 pattern!(bytes FROM_REQUEST = r"\bserver\b");
 
 /// Whether the error message says that there was nothing to collect.
-pub fn is_not_served(message: &[u8]) -> bool {
+pub(crate) fn is_not_served(message: &[u8]) -> bool {
     NOT_SERVED.is_match(message)
 }
 
 /// What could not be read, given an error message and what its file should hold. `None` if it tells of no failed read.
-pub fn lost_to(message: &[u8], expected: Content) -> Option<Content> {
+pub(crate) fn lost_to(message: &[u8], expected: Content) -> Option<Content> {
     if NOT_FOUND.is_match(message) {
         return None;
     }
@@ -27,7 +27,7 @@ pub fn lost_to(message: &[u8], expected: Content) -> Option<Content> {
 }
 
 /// For a manifest that passes as a custom resource but was written to make built-in objects: why they go unaudited.
-pub fn hidden_in(custom: &Custom) -> Option<String> {
+pub(crate) fn hidden_in(custom: &Custom) -> Option<String> {
     if !custom.metadata.uid.is_empty() {
         return None;
     }

@@ -22,7 +22,7 @@ use crate::text::text;
 
 /// All that was found under the paths.
 #[derive(Default)]
-pub struct Loaded<'a> {
+pub(crate) struct Loaded<'a> {
     /// By name. The cluster that was asked for has none yet, and so comes first.
     pub clusters: BTreeMap<String, SharedCluster<'a>>,
     pub snapshots: Vec<Inventory>,
@@ -30,7 +30,7 @@ pub struct Loaded<'a> {
     pub unsupported: Option<String>,
 }
 
-pub struct Reader<'a, 'b> {
+pub(crate) struct Reader<'a, 'b> {
     pub wanted: &'a Wanted,
     pub other_clusters: &'b OtherClusters,
     pub batches: SyncSender<Batch<'a>>,

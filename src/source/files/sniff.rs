@@ -11,23 +11,23 @@ pattern!(bytes COLOURED = r#"\x1b\[[\d;]*m"?(apiVersion|kind|items)"?\x1b"#);
 pattern!(bytes BLANK = r"\A(\s|#.*|---|\.\.\.)*\z");
 
 /// How much of a file is looked at.
-pub const LENGTH: usize = 4096;
+pub(crate) const LENGTH: usize = 4096;
 
-pub const HOW_TO_SAVE: &str = "save objects with `kubectl get KINDS -A -o json`";
+pub(crate) const HOW_TO_SAVE: &str = "save objects with `kubectl get KINDS -A -o json`";
 
-pub const NO_SYNTAX: &str = "holds no JSON or YAML";
+pub(crate) const NO_SYNTAX: &str = "holds no JSON or YAML";
 
 /// Whether it has nothing but comments and marks between documents.
-pub fn is_blank(start: &[u8]) -> bool {
+pub(crate) fn is_blank(start: &[u8]) -> bool {
     BLANK.is_match(start)
 }
 
-pub fn resembles_objects(start: &[u8]) -> bool {
+pub(crate) fn resembles_objects(start: &[u8]) -> bool {
     OBJECTS.is_match(start)
 }
 
 /// For text that people take for a dump but that cannot be audited: what it is, and what to do instead.
-pub fn unsupported(start: &[u8]) -> Option<String> {
+pub(crate) fn unsupported(start: &[u8]) -> Option<String> {
     let what = if REPORT.is_match(start) {
         return Some("is a report, not a dump; show it with `cluster-audit render`".to_owned());
     } else if INTERNAL_TYPES.is_match(start) {

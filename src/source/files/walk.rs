@@ -15,7 +15,7 @@ use super::location::{Location, Naming};
 
 const TAR_BLOCK: u64 = 512;
 
-pub trait Visitor {
+pub(crate) trait Visitor {
     /// Whether the file is worth opening.
     fn wants(&self, at: &Location) -> bool;
 
@@ -29,11 +29,11 @@ pub trait Visitor {
     fn link(&mut self, at: &Location, is_folder: bool);
 }
 
-pub fn is_stdin(path: &Path) -> bool {
+pub(crate) fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-pub fn walk(path: &Path, visitor: &mut dyn Visitor) -> Result<()> {
+pub(crate) fn walk(path: &Path, visitor: &mut dyn Visitor) -> Result<()> {
     if is_stdin(path) {
         let budget = &ExpansionBudget::new();
         return Unpacker { visitor, budget }.open(&Location::stdin(), &mut budget.earn(io::stdin().lock()), 0);

@@ -7,10 +7,10 @@ use itertools::Itertools;
 use crate::inventory::Wanted;
 use crate::model::{Kind, ProtobufDecoder, api_group};
 
-pub const JSON: &str = "application/json";
+pub(crate) const JSON: &str = "application/json";
 
 #[derive(Clone, Debug)]
-pub struct ApiResource {
+pub(crate) struct ApiResource {
     pub api_version: String,
     pub kind: String,
     pub plural: String,
@@ -32,26 +32,26 @@ impl From<Kind> for ApiResource {
 }
 
 impl ApiResource {
-    pub fn group(&self) -> &str {
+    pub(crate) fn group(&self) -> &str {
         api_group(&self.api_version)
     }
 
-    pub fn path(&self, namespace: Option<&str>) -> String {
+    pub(crate) fn path(&self, namespace: Option<&str>) -> String {
         let scope = namespace.map(|name| format!("/namespaces/{name}")).unwrap_or_default();
         format!("{}{scope}/{}", api_path(&self.api_version), self.plural)
     }
 
     /// The model's field numbers hold only for the version that it names.
-    pub fn protobuf_decoder(&self) -> Option<ProtobufDecoder> {
+    pub(crate) fn protobuf_decoder(&self) -> Option<ProtobufDecoder> {
         self.model.filter(|kind| kind.api_version() == self.api_version)?.protobuf_decoder()
     }
 
-    pub fn accept(&self) -> &'static str {
+    pub(crate) fn accept(&self) -> &'static str {
         if self.protobuf_decoder().is_some() { "application/vnd.kubernetes.protobuf, application/json" } else { JSON }
     }
 
     /// The query parameter that spares the server what no check reads.
-    pub fn selector(&self, wanted: &Wanted) -> Option<(&'static str, String)> {
+    pub(crate) fn selector(&self, wanted: &Wanted) -> Option<(&'static str, String)> {
         match self.model? {
             // A Deployment's ReplicaSets are large, and its pods already name it.
             Kind::ReplicaSet => Some(("labelSelector", "!pod-template-hash".into())),
@@ -66,7 +66,7 @@ impl ApiResource {
 
     /// Lets the server answer from its cache, which may lag by a moment and comes in one piece. That suits only
     /// ReplicaSets: few match their selector, and the server would otherwise decode every one to find them.
-    pub fn resource_version(&self) -> Option<(&'static str, &'static str)> {
+    pub(crate) fn resource_version(&self) -> Option<(&'static str, &'static str)> {
         (self.model == Some(Kind::ReplicaSet)).then_some(("resourceVersion", "0"))
     }
 }
@@ -81,17 +81,17 @@ impl fmt::Display for ApiResource {
     }
 }
 
-pub fn api_path(api_version: &str) -> String {
+pub(crate) fn api_path(api_version: &str) -> String {
     format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" })
 }
 
 /// Whether the group is part of Kubernetes itself. `gateway.networking.k8s.io` and its like are add-ons.
-pub fn is_built_in(group: &str) -> bool {
+pub(crate) fn is_built_in(group: &str) -> bool {
     let own = |name: &str| !name.contains('.') || name == "rbac.authorization" || name.ends_with(".apiserver");
     !group.contains('.') || group.strip_suffix(".k8s.io").is_some_and(own)
 }
 
 /// Whether the text can be the name of a namespace or a resource, and so is safe in a path.
-pub fn is_dns_label(text: &str) -> bool {
+pub(crate) fn is_dns_label(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-')
 }

@@ -38,7 +38,7 @@ const PEEKED_BYTES: usize = 2048;
 
 type Peek<'a> = &'a dyn Fn(&[u8]);
 
-pub struct ApiServer {
+pub(crate) struct ApiServer {
     /// For messages.
     pub address: String,
     config: Config,
@@ -69,7 +69,7 @@ impl Session {
 }
 
 impl ApiServer {
-    pub fn new(mut config: Config, connection: &Connection, plugins: Arc<ExecPlugins>) -> anyhow::Result<Self> {
+    pub(crate) fn new(mut config: Config, connection: &Connection, plugins: Arc<ExecPlugins>) -> anyhow::Result<Self> {
         let is_local = proxy::is_loopback(&config.cluster_url) && config.proxy_url.is_none();
         if config.cluster_url.scheme_str() == Some("http") && !is_local {
             // Like kubectl, send no credentials over a network in the clear.
@@ -96,17 +96,17 @@ impl ApiServer {
         })
     }
 
-    pub fn server_time(&self) -> Option<Timestamp> {
+    pub(crate) fn server_time(&self) -> Option<Timestamp> {
         self.server_time.get().copied()
     }
 
-    pub async fn get_json<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
+    pub(crate) async fn get_json<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
         self.get(path, JSON, &|_| {}, |body| serde_json::from_slice(&body).map_err(Failure::malformed)).await
     }
 
     /// `parse` is part of each try, since a body that was cut short may show only there. `peek` sees the start of
     /// a long answer while the rest is on its way.
-    pub async fn get<T>(
+    pub(crate) async fn get<T>(
         &self,
         path: &str,
         accept: &str,

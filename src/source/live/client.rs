@@ -26,7 +26,7 @@ use tower::{BoxError, ServiceBuilder};
 use tower_http::decompression::DecompressionLayer;
 
 /// It has no retries and no timeouts.
-pub fn build(config: &Config) -> Result<Client> {
+pub(crate) fn build(config: &Config) -> Result<Client> {
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
     tcp.set_nodelay(true);

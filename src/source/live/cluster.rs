@@ -20,14 +20,14 @@ use crate::inventory::{Inventory, KindCoverage, Wanted};
 use crate::model::{Kind, Object, api_group};
 use crate::text::{Text, text};
 
-pub struct ClusterData {
+pub(crate) struct ClusterData {
     pub inventory: Inventory,
     /// The custom kinds that own workloads, whether or not they could be listed.
     pub owners: Vec<ApiResource>,
 }
 
 /// It fails if nothing could be read, unless that is for want of permissions, which a report can name.
-pub async fn read(
+pub(crate) async fn read(
     server: &ApiServer,
     name: &str,
     wanted: &Wanted,

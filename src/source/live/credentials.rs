@@ -12,7 +12,7 @@ use super::exec_plugin::ExecPlugins;
 
 /// As in kubectl, a token file wins over a token, and a plugin runs only if there is nothing else; kube has other
 /// rules. Returns when the credentials must be resolved again.
-pub fn resolve(user: &mut AuthInfo, plugins: &ExecPlugins) -> Result<Option<Timestamp>> {
+pub(crate) fn resolve(user: &mut AuthInfo, plugins: &ExecPlugins) -> Result<Option<Timestamp>> {
     if let Some(path) = user.token_file.take() {
         match fs::read_to_string(&path) {
             Ok(token) => user.token = Some(token.into()),

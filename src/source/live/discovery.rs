@@ -17,7 +17,7 @@ use crate::model::{Kind, api_group};
 /// An answer that is asked for once, however many lists wait for it.
 type Memo<T> = OnceCell<Result<T, Failure>>;
 
-pub struct Discovery<'a> {
+pub(crate) struct Discovery<'a> {
     server: &'a ApiServer,
     groups: Memo<APIGroupList>,
     /// By apiVersion.
@@ -37,12 +37,12 @@ struct ResourceEntry {
 }
 
 impl<'a> Discovery<'a> {
-    pub fn new(server: &'a ApiServer) -> Self {
+    pub(crate) fn new(server: &'a ApiServer) -> Self {
         Self { server, groups: Memo::new(), resources: RefCell::default() }
     }
 
     /// The apiVersions of a group, best first; none if it is not served.
-    pub async fn versions(&self, group: &str) -> Result<Vec<String>, Failure> {
+    pub(crate) async fn versions(&self, group: &str) -> Result<Vec<String>, Failure> {
         if group.is_empty() {
             return Ok(vec!["v1".into()]);
         }
@@ -59,7 +59,7 @@ impl<'a> Discovery<'a> {
 
     /// Where a kind is served: at this apiVersion if possible, else at another of its group. Paths come only from the
     /// server's own answers, never from an owner reference, which anyone who can create a workload may write.
-    pub async fn find(&self, api_version: &str, kind: &str) -> Result<Option<ApiResource>, Failure> {
+    pub(crate) async fn find(&self, api_version: &str, kind: &str) -> Result<Option<ApiResource>, Failure> {
         let versions = self.versions(api_group(api_version)).await?;
         for version in versions.into_iter().sorted_by_key(|version| version != api_version) {
             let (memo, path) =

@@ -25,7 +25,7 @@ const RENEWAL_MARGIN: SignedDuration = SignedDuration::from_mins(1);
 /// The `status` of an `ExecCredential`.
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Credential {
+pub(crate) struct Credential {
     pub token: Option<String>,
     pub client_certificate_data: Option<String>,
     pub client_key_data: Option<String>,
@@ -35,18 +35,18 @@ pub struct Credential {
 }
 
 /// Runs exec plugins, once for all the contexts that would call one in the same way.
-pub struct ExecPlugins {
+pub(crate) struct ExecPlugins {
     cache: Mutex<HashMap<String, Arc<Mutex<Option<Credential>>>>>,
     timeout: Duration,
     progress: ProgressBar,
 }
 
 impl ExecPlugins {
-    pub fn new(timeout: Duration, progress: ProgressBar) -> Self {
+    pub(crate) fn new(timeout: Duration, progress: ProgressBar) -> Self {
         Self { cache: Mutex::default(), timeout, progress }
     }
 
-    pub fn credential(&self, plugin: &ExecConfig) -> Result<Credential> {
+    pub(crate) fn credential(&self, plugin: &ExecConfig) -> Result<Credential> {
         let call = json!([plugin, plugin.cluster]).to_string();
         let slot = self.cache.lock().unwrap_or_else(PoisonError::into_inner).entry(call).or_default().clone();
         let mut answer = slot.lock().unwrap_or_else(PoisonError::into_inner);

@@ -9,7 +9,7 @@ use http::StatusCode;
 use itertools::Itertools;
 
 #[derive(Clone, Debug, thiserror::Error)]
-pub enum Failure {
+pub(crate) enum Failure {
     /// Nothing listens, the name is unknown or the certificate is wrong.
     #[error("no connection could be made ({0})")]
     NoConnection(String),
@@ -31,7 +31,7 @@ pub enum Failure {
 
 /// An HTTP response with an error code.
 #[derive(Clone, Debug)]
-pub struct ErrorResponse {
+pub(crate) struct ErrorResponse {
     pub code: StatusCode,
     /// Empty unless the body was a Kubernetes `Status`.
     pub message: String,
@@ -41,22 +41,22 @@ pub struct ErrorResponse {
 }
 
 impl Failure {
-    pub fn malformed(error: impl fmt::Display) -> Self {
+    pub(crate) fn malformed(error: impl fmt::Display) -> Self {
         Self::Malformed(clause(&error.to_string()))
     }
 
-    pub fn response(&self, code: StatusCode) -> Option<&ErrorResponse> {
+    pub(crate) fn response(&self, code: StatusCode) -> Option<&ErrorResponse> {
         if let Self::Response(response) = self { Some(response).filter(|response| response.code == code) } else { None }
     }
 
     /// Whether the API server knows the user, who may not do this. Other 403s are about who the user is.
-    pub fn is_missing_permission(&self) -> bool {
+    pub(crate) fn is_missing_permission(&self) -> bool {
         self.response(StatusCode::FORBIDDEN).is_some_and(|ErrorResponse { message, .. }| {
             !message.is_empty() && !message.contains("cannot impersonate") && !message.contains(ANONYMOUS)
         })
     }
 
-    pub fn is_retryable(&self) -> bool {
+    pub(crate) fn is_retryable(&self) -> bool {
         match self {
             Self::NoConnection(_) | Self::ConnectionLost(_) | Self::IdleTimeout(_) | Self::Malformed(_) => true,
             Self::Response(ErrorResponse { code, .. }) => {
@@ -104,7 +104,7 @@ impl fmt::Display for ErrorResponse {
 }
 
 /// Someone else's text, made short and fit to stand inside a sentence.
-pub fn clause(text: &str) -> String {
+pub(crate) fn clause(text: &str) -> String {
     let line = text.split_whitespace().join(" ");
     let line = line.trim_end_matches('.');
     line.char_indices().nth(240).map_or_else(|| line.to_owned(), |(end, _)| format!("{}...", &line[..end]))

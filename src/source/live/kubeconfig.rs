@@ -14,7 +14,7 @@ use kube::config::{Cluster, Kubeconfig, NamedCluster, NamedContext};
 use super::{Connection, kubeconfig_file, proxy};
 
 /// One cluster to read.
-pub struct Target {
+pub(crate) struct Target {
     /// No other target has the same.
     pub name: String,
     /// Another target is the same cluster, so the name that the cluster gives itself would not tell them apart.
@@ -24,7 +24,7 @@ pub struct Target {
     pub config: Result<Config>,
 }
 
-pub fn targets(connection: &Connection) -> Result<Vec<Target>> {
+pub(crate) fn targets(connection: &Connection) -> Result<Vec<Target>> {
     let Some(kubeconfig) = find(connection.kubeconfig.as_deref())? else { return Ok(vec![in_cluster(connection)?]) };
     let chosen: Vec<_> = match connection.contexts.as_slice() {
         [] if connection.all_contexts => kubeconfig.contexts.iter().map(|named| &named.name).unique().collect(),

@@ -12,7 +12,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use kube::config::Kubeconfig;
 use serde_json::Value;
 
-pub fn read(path: &Path) -> Result<Kubeconfig> {
+pub(crate) fn read(path: &Path) -> Result<Kubeconfig> {
     let text = File::open(path)
         .and_then(|file| io::read_to_string(DecodeReaderBytesBuilder::new().strip_bom(true).build(file)))
         .with_context(|| format!("cannot read the kubeconfig {}", path.display()))?;
@@ -54,7 +54,7 @@ fn normalise(value: &mut Value, folder: &Path) {
 }
 
 /// A URL's scheme may be left out, or written in capitals.
-pub fn with_scheme(url: &str, default: &str) -> String {
+pub(crate) fn with_scheme(url: &str, default: &str) -> String {
     let (scheme, rest) = url.trim().split_once("://").unwrap_or((default, url.trim()));
     format!("{}://{rest}", scheme.to_ascii_lowercase())
 }

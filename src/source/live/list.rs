@@ -20,7 +20,7 @@ const MAX_EXPIRIES: usize = 5;
 const MAX_EMPTY_PAGES: usize = 1000;
 const MAX_OBJECTS: usize = 5_000_000;
 
-pub struct Lister<'a> {
+pub(crate) struct Lister<'a> {
     server: &'a ApiServer,
     wanted: &'a Wanted,
     progress: &'a ProgressBar,
@@ -28,16 +28,16 @@ pub struct Lister<'a> {
 }
 
 impl<'a> Lister<'a> {
-    pub fn new(server: &'a ApiServer, wanted: &'a Wanted, progress: &'a ProgressBar) -> Self {
+    pub(crate) fn new(server: &'a ApiServer, wanted: &'a Wanted, progress: &'a ProgressBar) -> Self {
         Self { server, wanted, progress, builder: Arc::new(Mutex::new(Builder::new(wanted))) }
     }
 
-    pub fn builder(&self) -> MutexGuard<'_, Builder> {
+    pub(crate) fn builder(&self) -> MutexGuard<'_, Builder> {
         lock(&self.builder)
     }
 
     /// After a failure, the objects of the earlier pages stay in the builder.
-    pub async fn list(&self, resource: &ApiResource, namespace: Option<&str>) -> Result<(), Failure> {
+    pub(crate) async fn list(&self, resource: &ApiResource, namespace: Option<&str>) -> Result<(), Failure> {
         let (mut guard, mut expiries) = (EndlessGuard::default(), 0);
         let start = |token: &str| self.fetch(resource, namespace, token);
         let mut arrived = start("").finish(start).await;

@@ -9,7 +9,7 @@ use super::api_resource::ApiResource;
 use super::failure::Failure;
 use crate::model::{Custom, Object};
 
-pub struct ListPage {
+pub(crate) struct ListPage {
     /// The token for the next page; empty on the last.
     pub continue_token: String,
     /// Each object, still encoded.
@@ -17,13 +17,13 @@ pub struct ListPage {
     is_protobuf: bool,
 }
 
-pub enum Item {
+pub(crate) enum Item {
     Modelled(Object),
     Custom(Box<Custom>),
 }
 
 impl ListPage {
-    pub fn parse(body: &Bytes) -> Result<Self, Failure> {
+    pub(crate) fn parse(body: &Bytes) -> Result<Self, Failure> {
         let (kind, page) = if let Some(envelope) = Envelope::parse(body) {
             let Envelope { type_meta, raw } = envelope?;
             let ProtobufList { metadata, items } = ProtobufList::decode(raw).map_err(Failure::malformed)?;
@@ -38,7 +38,7 @@ impl ListPage {
     }
 
     /// The token for the next page, from the start of a protobuf list: its metadata comes before its items.
-    pub fn peek_continue_token(start: &[u8]) -> Option<String> {
+    pub(crate) fn peek_continue_token(start: &[u8]) -> Option<String> {
         // Each step is a field's one-byte key, then its length.
         let after_type = start.strip_prefix(b"k8s\0\x0a").and_then(|mut rest| {
             let length = prost::decode_length_delimiter(&mut rest).ok()?;
@@ -51,7 +51,7 @@ impl ListPage {
     }
 
     /// Hands over each object as soon as it is decoded, so that a page's worth is never held in full.
-    pub fn decode(self, resource: &ApiResource, mut take: impl FnMut(Item)) -> Result<(), Failure> {
+    pub(crate) fn decode(self, resource: &ApiResource, mut take: impl FnMut(Item)) -> Result<(), Failure> {
         if self.is_protobuf {
             let decoder = resource.protobuf_decoder().ok_or_else(|| Failure::malformed("it is not JSON"))?;
             let decode = |item| decoder(item).map(|object| take(Item::Modelled(object)));
@@ -77,7 +77,7 @@ fn decode_json(item: &[u8], resource: &ApiResource) -> serde_json::Result<Item> 
 /// The body of an error.
 #[derive(Message, Deserialize)]
 #[serde(default)]
-pub struct Status {
+pub(crate) struct Status {
     #[prost(message, required, tag = 1)]
     pub metadata: ListMeta,
     #[prost(string, tag = 3)]
@@ -85,7 +85,7 @@ pub struct Status {
 }
 
 impl Status {
-    pub fn parse(body: &Bytes) -> Option<Self> {
+    pub(crate) fn parse(body: &Bytes) -> Option<Self> {
         match Envelope::parse(body) {
             Some(envelope) => Self::decode(envelope.ok()?.raw).ok(),
             None => serde_json::from_slice(body).ok(),
@@ -95,7 +95,7 @@ impl Status {
 
 #[derive(Message, Deserialize)]
 #[serde(default)]
-pub struct ListMeta {
+pub(crate) struct ListMeta {
     #[prost(string, tag = 3)]
     pub r#continue: String,
 }

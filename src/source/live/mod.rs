@@ -20,6 +20,7 @@ mod namespaces;
 mod page_request;
 mod proxy;
 #[cfg(test)]
+#[path = "../../../tests/internal/wire_formats.rs"]
 mod wire_test;
 
 use std::collections::BTreeSet;
@@ -41,14 +42,14 @@ use kubeconfig::Target;
 use namespaces::NamespacePatterns;
 
 /// Read by every scan, to name the cluster. Unless a check wants one too, a failure to read it is no problem.
-pub const IDENTITY: &[Kind] = &[Kind::Namespace, Kind::Infrastructure, Kind::ClusterVersion];
+pub(crate) const IDENTITY: &[Kind] = &[Kind::Namespace, Kind::Infrastructure, Kind::ClusterVersion];
 
 /// Each is held in memory until it has been processed.
 const MAX_CONCURRENT_CLUSTERS: usize = 4;
 
 /// How to reach the clusters, as kubectl's flags say it.
 #[derive(Clone, Debug, Default)]
-pub struct Connection {
+pub(crate) struct Connection {
     pub kubeconfig: Option<PathBuf>,
     /// None means the current one.
     pub contexts: Vec<String>,
@@ -62,7 +63,7 @@ pub struct Connection {
 
 /// A cluster of which nothing could be read.
 #[derive(Debug)]
-pub struct Unreachable {
+pub(crate) struct Unreachable {
     pub name: String,
     /// One whole sentence.
     pub reason: String,
@@ -70,7 +71,7 @@ pub struct Unreachable {
 
 /// Reads each chosen cluster and hands it to `process` at once, so that only a few are in memory at a time.
 /// Results are in the order of the contexts. It fails if the kubeconfig itself is unusable.
-pub fn read<T: Send>(
+pub(crate) fn read<T: Send>(
     connection: &Connection,
     wanted: &Wanted,
     process: impl Fn(Inventory) -> T + Sync,
@@ -79,7 +80,7 @@ pub fn read<T: Send>(
 }
 
 /// The group and plural of each custom kind that owns workloads, directly or not, in the chosen clusters.
-pub fn owner_resources(connection: &Connection) -> Result<BTreeSet<(String, String)>> {
+pub(crate) fn owner_resources(connection: &Connection) -> Result<BTreeSet<(String, String)>> {
     let wanted = Wanted { kinds: Kind::WORKLOADS.iter().copied().collect(), custom_owners: true, ..Wanted::default() };
     let owners = |ClusterData { inventory, owners }| {
         if let Some(failure) = inventory.coverage.kinds.values().flat_map(|kind| &kind.failures).next() {

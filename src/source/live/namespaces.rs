@@ -9,26 +9,26 @@ use super::api_resource::is_dns_label;
 use super::api_server::ApiServer;
 
 /// The arguments of `--namespace`.
-pub struct NamespacePatterns {
+pub(crate) struct NamespacePatterns {
     names: BTreeSet<String>,
     globs: GlobSet,
 }
 
-pub struct SelectedNamespaces {
+pub(crate) struct SelectedNamespaces {
     pub names: BTreeSet<String>,
     /// False if there are globs, and no list of namespaces to match them against.
     pub is_complete: bool,
 }
 
 impl NamespacePatterns {
-    pub fn new(patterns: &[String]) -> Result<Self, globset::Error> {
+    pub(crate) fn new(patterns: &[String]) -> Result<Self, globset::Error> {
         let (names, globs): (Vec<_>, Vec<_>) =
             patterns.iter().map(|each| each.trim()).partition(|each| is_dns_label(each));
         let globs: Vec<_> = globs.into_iter().map(Glob::new).collect::<Result<_, _>>()?;
         Ok(Self { names: names.into_iter().map(str::to_owned).collect(), globs: GlobSet::new(globs)? })
     }
 
-    pub async fn expand(&self, server: &ApiServer) -> SelectedNamespaces {
+    pub(crate) async fn expand(&self, server: &ApiServer) -> SelectedNamespaces {
         let mut names = self.names.clone();
         if self.globs.is_empty() {
             return SelectedNamespaces { names, is_complete: true };

@@ -12,7 +12,7 @@ use super::api_server::ApiServer;
 use super::failure::Failure;
 use super::list_page::ListPage;
 
-pub struct PageRequest<'a> {
+pub(crate) struct PageRequest<'a> {
     /// Empty for the first page.
     pub token: String,
     page: LocalBoxFuture<'a, Result<ListPage, Failure>>,
@@ -20,7 +20,7 @@ pub struct PageRequest<'a> {
 }
 
 impl<'a> PageRequest<'a> {
-    pub fn new(server: &'a ApiServer, path: String, accept: &'static str, token: &str) -> Self {
+    pub(crate) fn new(server: &'a ApiServer, path: String, accept: &'static str, token: &str) -> Self {
         let (sender, next_token) = oneshot::channel();
         let page = async move {
             let sender = Cell::new(Some(sender));
@@ -33,7 +33,7 @@ impl<'a> PageRequest<'a> {
     }
 
     /// Gives this page, and the request for the next if `start` could begin that meanwhile.
-    pub async fn finish(self, start: impl Fn(&str) -> Self) -> (Result<ListPage, Failure>, Option<Self>) {
+    pub(crate) async fn finish(self, start: impl Fn(&str) -> Self) -> (Result<ListPage, Failure>, Option<Self>) {
         let mut ahead = None;
         let run_ahead = async {
             if let Ok(token) = self.next_token.await {

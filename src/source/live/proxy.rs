@@ -13,7 +13,7 @@ use itertools::Itertools;
 use super::kubeconfig_file::with_scheme;
 
 /// The kubeconfig's own `proxy-url` always applies; the environment's only where `NO_PROXY` allows.
-pub fn choose(server: &Uri, configured: Option<String>) -> Result<Option<Uri>> {
+pub(crate) fn choose(server: &Uri, configured: Option<String>) -> Result<Option<Uri>> {
     let variable = |name: &str| {
         [name.to_uppercase(), name.to_lowercase()].iter().flat_map(std::env::var).find(|value| !value.is_empty())
     };
@@ -28,7 +28,7 @@ pub fn choose(server: &Uri, configured: Option<String>) -> Result<Option<Uri>> {
     proxy.map(|proxy| parse(proxy).context("its proxy is not an http, https or socks5 URL")).transpose()
 }
 
-pub fn is_loopback(server: &Uri) -> bool {
+pub(crate) fn is_loopback(server: &Uri) -> bool {
     let host = server.host().unwrap_or_default();
     host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }

@@ -7,14 +7,14 @@ use super::{Damage, Decoded, Hints, ObjectText, Syntax, TypeMeta, read};
 use crate::model::Kind;
 use crate::source::files::layout::Content;
 
-pub struct Interpreter<'a> {
+pub(crate) struct Interpreter<'a> {
     pub object_text: &'a ObjectText,
     /// The best guess at where a fault lies, as a tree has no lines.
     pub line: usize,
 }
 
 impl Interpreter<'_> {
-    pub fn interpret(&self, tree: &Value, hints: Hints) -> Decoded {
+    pub(crate) fn interpret(&self, tree: &Value, hints: Hints) -> Decoded {
         let stated = TypeMeta { api_version: text_of(&tree["apiVersion"]), kind: text_of(&tree["kind"]) };
         if stated.kind == "Status" && tree["status"] == "Failure" {
             let message = format!("Error from server ({}): {}", text_of(&tree["reason"]), text_of(&tree["message"]));

@@ -6,7 +6,7 @@ use serde::{Deserializer, forward_to_deserialize_any};
 use serde_json::{Error, Value};
 
 #[derive(Clone, Copy)]
-pub struct Lenient<'a>(pub &'a Value);
+pub(crate) struct Lenient<'a>(pub &'a Value);
 
 impl<'de> IntoDeserializer<'de, Error> for Lenient<'de> {
     type Deserializer = Self;

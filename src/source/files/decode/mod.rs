@@ -14,7 +14,7 @@ use interpret::Interpreter;
 use memchr::{memchr_iter, memmem};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
-pub use type_meta::TypeMeta;
+pub(crate) use type_meta::TypeMeta;
 
 use super::layout::Content;
 use crate::model::{Custom, Kind, Object};
@@ -29,13 +29,13 @@ pattern!(bytes JSON_MEMBER = r#""(metadata|items)""#);
 pattern!(bytes OBJECT_FIELD = r#"\b(apiVersion|resourceVersion|ownerReferences)["']? *:"#);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Syntax {
+pub(crate) enum Syntax {
     Json,
     Yaml,
 }
 
 /// The text of one document, or of one item of a list.
-pub struct ObjectText {
+pub(crate) struct ObjectText {
     pub syntax: Syntax,
     pub line: usize,
     pub text: Vec<u8>,
@@ -43,7 +43,7 @@ pub struct ObjectText {
     pub context: Vec<u8>,
 }
 
-pub enum Decoded {
+pub(crate) enum Decoded {
     Object(Object),
     Custom(Box<Custom>),
     /// With the items that were not cut out of it.
@@ -64,7 +64,7 @@ pub enum Decoded {
 }
 
 #[derive(Debug)]
-pub struct Damage {
+pub(crate) struct Damage {
     pub line: usize,
     /// Completes "FILE, line 3, ...". It never quotes the file, which may hold secrets.
     pub what: String,
@@ -74,14 +74,14 @@ pub struct Damage {
 }
 
 impl Damage {
-    pub fn new(line: usize, what: impl Into<String>, content_kind: Content, text: &[u8]) -> Self {
+    pub(crate) fn new(line: usize, what: impl Into<String>, content_kind: Content, text: &[u8]) -> Self {
         Self { line, what: what.into(), content_kind, resembles_object: OBJECT_FIELD.is_match(text) }
     }
 }
 
 /// What the surroundings of an object say about it.
 #[derive(Clone, Copy, Default)]
-pub struct Hints<'a> {
+pub(crate) struct Hints<'a> {
     /// The type that its list gives to all items.
     pub listed_as: Option<&'a TypeMeta>,
     /// The kind that its path suggests, should it name none.
@@ -89,27 +89,27 @@ pub struct Hints<'a> {
 }
 
 impl ObjectText {
-    pub fn new(syntax: Syntax, line: usize, text: Vec<u8>) -> Self {
+    pub(crate) fn new(syntax: Syntax, line: usize, text: Vec<u8>) -> Self {
         Self { syntax, line, text, context: Vec::new() }
     }
 
     /// Stands for the envelope that a bare array lacks.
-    pub fn bare_list(line: usize) -> Self {
+    pub(crate) fn bare_list(line: usize) -> Self {
         Self::new(Syntax::Json, line, br#"{"items": []}"#.to_vec())
     }
 
-    pub fn last_line(&self) -> usize {
+    pub(crate) fn last_line(&self) -> usize {
         self.line + memchr_iter(b'\n', self.text.trim_ascii_end()).count()
     }
 
     /// Whether it is YAML from a server without the line end that every collector writes.
-    pub fn stops_mid_line(&self) -> bool {
+    pub(crate) fn stops_mid_line(&self) -> bool {
         self.syntax == Syntax::Yaml
             && !self.text.ends_with(b"\n")
             && memmem::find(&self.text, b"resourceVersion:").is_some()
     }
 
-    pub fn decode(&self, hints: Hints) -> Decoded {
+    pub(crate) fn decode(&self, hints: Hints) -> Decoded {
         let mut found = self.parse(hints);
         if let Decoded::Damage(damage) = &mut found
             && self.syntax == Syntax::Yaml

@@ -16,7 +16,7 @@ const LIMIT_EXCEEDED: &str = "limit exceeded";
 /// Far past the 128 levels that the parser accepts.
 const SUSPECT_BRACKETS: usize = 2000;
 
-pub fn from_yaml(text: &str) -> Result<Value, yaml_serde::Error> {
+pub(crate) fn from_yaml(text: &str) -> Result<Value, yaml_serde::Error> {
     let parse = |text| Node { left: &Cell::new(OBJECT_VALUES) }.deserialize(yaml_serde::Deserializer::from_str(text));
     match deep_start(text).map(parse) {
         Some(Err(error)) if is_past_limit(&error) => Err(error),
@@ -24,13 +24,13 @@ pub fn from_yaml(text: &str) -> Result<Value, yaml_serde::Error> {
     }
 }
 
-pub fn is_past_limit(error: &yaml_serde::Error) -> bool {
+pub(crate) fn is_past_limit(error: &yaml_serde::Error) -> bool {
     error.to_string().contains(LIMIT_EXCEEDED)
 }
 
 /// The text up to where very many brackets are open, if they ever are; they may only be part of a string. The parser
 /// would take quadratic time over all the text before it refused the depth, so this much is tried first.
-pub fn deep_start(text: &str) -> Option<&str> {
+pub(crate) fn deep_start(text: &str) -> Option<&str> {
     if memchr_iter(b'[', text.as_bytes()).count() + memchr_iter(b'{', text.as_bytes()).count() < SUSPECT_BRACKETS {
         return None;
     }

@@ -12,18 +12,18 @@ use crate::source::files::layout::Content;
 
 /// An object's `apiVersion` and `kind`. Either is empty if it is not known.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct TypeMeta {
+pub(crate) struct TypeMeta {
     pub api_version: String,
     pub kind: String,
 }
 
 impl TypeMeta {
-    pub fn of(kind: Kind) -> Self {
+    pub(crate) fn of(kind: Kind) -> Self {
         Self { api_version: kind.api_version().to_owned(), kind: kind.name().to_owned() }
     }
 
     /// Reads no further than it must. The text may be damaged or unfinished.
-    pub fn peek(syntax: Syntax, text: &[u8]) -> Self {
+    pub(crate) fn peek(syntax: Syntax, text: &[u8]) -> Self {
         let mut head = Self::default();
         match syntax {
             Syntax::Json => drop(serde_json::Deserializer::from_slice(text).deserialize_map(&mut head)),
@@ -32,22 +32,22 @@ impl TypeMeta {
         head
     }
 
-    pub fn is_complete(&self) -> bool {
+    pub(crate) fn is_complete(&self) -> bool {
         !self.api_version.is_empty() && !self.kind.is_empty()
     }
 
-    pub fn is_list(&self) -> bool {
+    pub(crate) fn is_list(&self) -> bool {
         self.kind.ends_with("List")
     }
 
     /// The type of the items, if this is a list of one kind, such as a `PodList`.
-    pub fn of_items(&self) -> Option<Self> {
+    pub(crate) fn of_items(&self) -> Option<Self> {
         let kind = self.kind.strip_suffix("List").filter(|kind| !kind.is_empty())?;
         Some(Self { api_version: self.api_version.clone(), kind: kind.to_owned() })
     }
 
     /// What the object is, or what the list has.
-    pub fn content_kind(&self) -> Content {
+    pub(crate) fn content_kind(&self) -> Content {
         match self.kind.strip_suffix("List").unwrap_or(&self.kind) {
             "" => Content::Unknown,
             kind => Kind::find(&self.api_version, kind).map_or(Content::Unrelated, Content::Kind),
@@ -55,7 +55,7 @@ impl TypeMeta {
     }
 
     /// These are never parsed, so that nothing of them can reach a report.
-    pub fn may_hold_secrets(&self) -> bool {
+    pub(crate) fn may_hold_secrets(&self) -> bool {
         ["Secret", "ConfigMap"].contains(&self.kind.as_str())
     }
 

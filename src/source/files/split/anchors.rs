@@ -11,7 +11,7 @@ use crate::text::pattern;
 pattern!(bytes ANCHOR = r"[\s\[{,]&[\w.-]+");
 pattern!(bytes ALIAS = r"[\s\[{,]\*[\w.-]+");
 
-pub struct Anchors<'a> {
+pub(crate) struct Anchors<'a> {
     /// The list's text up to its items.
     start: &'a [u8],
     /// The items that define an anchor, each with the earlier ones that it needs.
@@ -21,12 +21,12 @@ pub struct Anchors<'a> {
 }
 
 impl<'a> Anchors<'a> {
-    pub fn new(start: &'a [u8]) -> Self {
+    pub(crate) fn new(start: &'a [u8]) -> Self {
         Self { start, definers: Vec::new(), by_name: names(&ANCHOR, start).map(|name| (name.to_vec(), None)).collect() }
     }
 
     /// Prepares the next item, whose dash is in column `margin`.
-    pub fn object_text(&mut self, line: usize, mut item: Vec<u8>, margin: usize) -> io::Result<ObjectText> {
+    pub(crate) fn object_text(&mut self, line: usize, mut item: Vec<u8>, margin: usize) -> io::Result<ObjectText> {
         let used: Vec<_> = names(&ALIAS, &item).filter_map(|name| self.by_name.get(name).copied()).collect();
         let with_needs = |definer: usize| self.definers[definer].1.iter().copied().chain([definer]);
         let needed: BTreeSet<_> = used.iter().copied().flatten().flat_map(with_needs).collect();

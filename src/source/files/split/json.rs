@@ -21,7 +21,7 @@ impl From<io::Error> for Stop {
     }
 }
 
-pub fn document(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
+pub(crate) fn document(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
     let indent = indent_of(text.view());
     text.advance(indent);
     let mut splitter = Splitter { line: text.line_number(), text, sink, kept: Vec::new() };

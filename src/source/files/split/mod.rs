@@ -9,7 +9,7 @@ mod yaml;
 use std::io;
 
 use memchr::memmem;
-pub use window::Window;
+pub(crate) use window::Window;
 
 use super::decode::{ObjectText, Syntax};
 use crate::text::pattern;
@@ -20,7 +20,7 @@ const LOGS_END: &[u8] = b"==== END logs for ";
 const HELM_NOTES: &[u8] = b"NOTES:";
 
 /// Takes what the text is cut into, in order.
-pub trait Sink {
+pub(crate) trait Sink {
     /// A document, or an item of the open list.
     fn object_text(&mut self, object_text: ObjectText);
 
@@ -59,7 +59,7 @@ pattern!(
     )"
 );
 
-pub fn split(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
+pub(crate) fn split(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
     loop {
         let ahead = text.ahead(256)?;
         if ahead.is_empty() {

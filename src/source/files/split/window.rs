@@ -9,7 +9,7 @@ use crate::source::files::limits::OBJECT_BYTES;
 /// Small enough to stay in the processor's cache.
 const BLOCK: usize = 256 << 10;
 
-pub struct Window<'a> {
+pub(crate) struct Window<'a> {
     source: &'a mut dyn Read,
     buffer: Vec<u8>,
     start: usize,
@@ -19,33 +19,33 @@ pub struct Window<'a> {
 }
 
 impl<'a> Window<'a> {
-    pub fn new(source: &'a mut dyn Read) -> Self {
+    pub(crate) fn new(source: &'a mut dyn Read) -> Self {
         Self { source, buffer: Vec::new(), start: 0, line: 1, end: None }
     }
 
     /// The number of the line on which the view starts.
-    pub fn line_number(&self) -> usize {
+    pub(crate) fn line_number(&self) -> usize {
         self.line
     }
 
-    pub fn view(&self) -> &[u8] {
+    pub(crate) fn view(&self) -> &[u8] {
         &self.buffer[self.start..]
     }
 
-    pub fn advance(&mut self, length: usize) {
+    pub(crate) fn advance(&mut self, length: usize) {
         self.line += memchr_iter(b'\n', &self.view()[..length]).count();
         self.start += length;
     }
 
     /// Moves text from the view to the end of `text`.
-    pub fn take(&mut self, length: usize, text: &mut Vec<u8>) -> io::Result<()> {
+    pub(crate) fn take(&mut self, length: usize, text: &mut Vec<u8>) -> io::Result<()> {
         text.extend_from_slice(&self.view()[..length]);
         self.advance(length);
         within_limit(text.len())
     }
 
     /// Makes the view longer, at least twice as long if it can; false at the end of the stream.
-    pub fn grow(&mut self) -> io::Result<bool> {
+    pub(crate) fn grow(&mut self) -> io::Result<bool> {
         within_limit(self.view().len())?;
         if self.end.is_none() {
             self.buffer.drain(..std::mem::take(&mut self.start));
@@ -63,13 +63,13 @@ impl<'a> Window<'a> {
     }
 
     /// The next `length` bytes, or as many as there are.
-    pub fn ahead(&mut self, length: usize) -> io::Result<&[u8]> {
+    pub(crate) fn ahead(&mut self, length: usize) -> io::Result<&[u8]> {
         while self.view().len() < length && (self.end.is_none() || self.view().is_empty()) && self.grow()? {}
         Ok(&self.view()[..length.min(self.view().len())])
     }
 
     /// The rest of the line, with its end. It is empty only at the end of the stream.
-    pub fn line(&mut self) -> io::Result<&[u8]> {
+    pub(crate) fn line(&mut self) -> io::Result<&[u8]> {
         loop {
             if let Some(end) = memchr(b'\n', self.view()) {
                 return Ok(&self.view()[..=end]);
@@ -81,7 +81,7 @@ impl<'a> Window<'a> {
     }
 
     /// Passes the rest of the line, however long.
-    pub fn skip_line(&mut self) -> io::Result<()> {
+    pub(crate) fn skip_line(&mut self) -> io::Result<()> {
         loop {
             let end = memchr(b'\n', self.view());
             self.advance(end.map_or(self.view().len(), |end| end + 1));

@@ -12,7 +12,7 @@ use crate::text::pattern;
 pattern!(bytes KEY = r#"\A *["']?[\w-]+["']? *:(\s|\z)"#);
 pattern!(bytes ITEMS_KEY = r#"\A *["']?items["']? *:\s*(#.*)?\s*\z"#);
 
-pub fn document(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
+pub(crate) fn document(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
     Splitter { first_line: text.line_number(), margin: indent_of(text.line()?), text, sink }.document()
 }
 
