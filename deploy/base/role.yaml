@@ -45,6 +45,14 @@ rules:
     resources:
       - "cronjobs"
       - "jobs"
+  - apiGroups: ["cdi.kubevirt.io"]
+    verbs: ["list"]
+    resources:
+      - "cdis"
+  - apiGroups: ["ceph.rook.io"]
+    verbs: ["list"]
+    resources:
+      - "cephclusters"
   - apiGroups: ["certificates.k8s.io"]
     verbs: ["list"]
     resources:
@@ -64,15 +72,75 @@ rules:
     verbs: ["list"]
     resources:
       - "hostedclusters"
+      - "hostedcontrolplanes"
       - "nodepools"
+  - apiGroups: ["imageregistry.operator.openshift.io"]
+    verbs: ["list"]
+    resources:
+      - "configs"
+  - apiGroups: ["kubevirt.io"]
+    verbs: ["list"]
+    resources:
+      - "kubevirts"
+  - apiGroups: ["local.storage.openshift.io"]
+    verbs: ["list"]
+    resources:
+      - "localvolumediscoveries"
+      - "localvolumes"
+      - "localvolumesets"
+  - apiGroups: ["logging.openshift.io"]
+    verbs: ["list"]
+    resources:
+      - "clusterloggings"
+  - apiGroups: ["lvm.topolvm.io"]
+    verbs: ["list"]
+    resources:
+      - "lvmclusters"
   - apiGroups: ["machineconfiguration.openshift.io"]
     verbs: ["list"]
     resources:
       - "machineconfigpools"
+  - apiGroups: ["metallb.io"]
+    verbs: ["list"]
+    resources:
+      - "metallbs"
+  - apiGroups: ["monitoring.coreos.com"]
+    verbs: ["list"]
+    resources:
+      - "alertmanagers"
+      - "prometheuses"
+      - "thanosrulers"
   - apiGroups: ["networking.k8s.io"]
     verbs: ["list"]
     resources:
       - "ingresses"
+  - apiGroups: ["nmstate.io"]
+    verbs: ["list"]
+    resources:
+      - "nmstates"
+  - apiGroups: ["nvidia.com"]
+    verbs: ["list"]
+    resources:
+      - "clusterpolicies"
+  - apiGroups: ["observability.openshift.io"]
+    verbs: ["list"]
+    resources:
+      - "clusterlogforwarders"
+  - apiGroups: ["ocs.openshift.io"]
+    verbs: ["list"]
+    resources:
+      - "storageclusters"
+  - apiGroups: ["operator.openshift.io"]
+    verbs: ["list"]
+    resources:
+      - "consoles"
+      - "dnses"
+      - "ingresscontrollers"
+      - "networks"
+  - apiGroups: ["operators.coreos.com"]
+    verbs: ["list"]
+    resources:
+      - "clusterserviceversions"
   - apiGroups: ["policy"]
     verbs: ["list"]
     resources:

@@ -23,8 +23,8 @@ If it needs that access, run it in a namespace whose label pod-security.kubernet
 Confirm:
   kubectl get deployment/ingress -n shop namespace/shop -o &apos;custom-columns=KIND:.kind,NAME:.metadata.name,ENFORCED:.metadata.labels.pod-security\.kubernetes\.io/enforce,HOSTPORT:..hostPort&apos;</failure>
         </testcase>
-        <testcase name="service account metrics-reader does not exist" classname="demo.admission-will-refuse">
-            <failure message="1 Deployment" type="high">Deployment shop/exporter: Its next pod will be refused, because its service account metrics-reader does not exist.
+        <testcase name="service account metrics-reader is not in this input" classname="demo.admission-will-refuse">
+            <failure message="1 Deployment" type="low">Deployment shop/exporter: Its next pod will be refused, because its service account metrics-reader is not in this input. The input seems to be only a part of the cluster, so confirm this there first.
   service account: metrics-reader
 Fix:
 Create the service account, with whatever roles the workload needs, or correct serviceAccountName:

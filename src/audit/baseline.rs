@@ -1,14 +1,15 @@
-//! Compares a report with an earlier one.
+//! Compares a report with an earlier one, so that each fault alarms once.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
-use itertools::Itertools;
+use anyhow::{Result, bail};
 
+use super::earlier_findings::EarlierFindings;
 use super::merge::add_names;
+use super::pairing::pair_clusters;
 use super::recheck::Recheck;
-use crate::report::{Change, Cluster, Finding, Report};
+use crate::report::{Change, Cluster, Finding, Report, Reported};
 
 pub(crate) struct Baseline {
     pub path: PathBuf,
@@ -16,7 +17,7 @@ pub(crate) struct Baseline {
     pub report: Option<Report>,
 }
 
-pub(crate) fn compare(report: &mut Report, baseline: Option<Report>) -> Result<()> {
+pub(crate) fn compare(report: &mut Report, baseline: Option<Report>, retired: &[String]) -> Result<()> {
     let mut baseline = baseline.unwrap_or_else(|| Report { redaction: report.redaction.clone(), ..Report::default() });
     match (&report.redaction, &baseline.redaction) {
         (now, before) if now == before => {}
@@ -24,83 +25,111 @@ pub(crate) fn compare(report: &mut Report, baseline: Option<Report>) -> Result<(
         (Some(_), None) => bail!("it is not redacted, and this report is"),
         (None, _) => bail!("it is redacted, and this report is not"),
     }
-    let known = [std::mem::take(&mut baseline.clusters), std::mem::take(&mut baseline.absent_clusters)].concat();
-    let pairs = pair_clusters(&report.clusters, &known)?;
+    let mut earlier = history(&mut baseline);
+    let (known, clusters) = ([baseline.clusters, baseline.absent_clusters].concat(), report.clusters.clone());
+    let pairs = pair_clusters(&clusters, &known)?;
     let mut names: BTreeMap<_, _> = pairs.iter().map(|(now, before)| (&before.name, now.name.clone())).collect();
-    let mut absent = Vec::new();
     for cluster in known.iter().filter(|cluster| !pairs.iter().any(|(_, before)| before.name == cluster.name)) {
-        let is_taken = |name: &str| report.clusters.iter().any(|present| present.name == name);
+        let is_taken = |name: &str| clusters.iter().any(|present| present.name == name);
         let name = if is_taken(&cluster.name) { cluster.other_name(is_taken) } else { cluster.name.clone() };
         names.insert(&cluster.name, name.clone());
-        absent.push(Cluster { name, uid: cluster.uid.clone(), ..Cluster::default() });
+        if !report.absent_clusters.iter().any(|absent| absent.name == name) {
+            let Cluster { observed_at, time_is_recorded, last_heartbeat, .. } = *cluster;
+            let uid = cluster.uid.clone();
+            report.absent_clusters.push(Cluster {
+                name,
+                uid,
+                observed_at,
+                time_is_recorded,
+                last_heartbeat,
+                ..Cluster::default()
+            });
+        }
     }
-
-    let mut earlier = HashMap::new();
-    let lists = [baseline.findings, baseline.waived, baseline.hidden, baseline.unverified.unwrap_or_default()];
-    for mut finding in lists.into_iter().flatten() {
-        let scanned = || known.iter().find(|cluster| cluster.name == finding.cluster)?.observed_at;
-        finding.first_seen = finding.first_seen.or_else(scanned);
-        finding.cluster = names.get(&finding.cluster).cloned().unwrap_or(finding.cluster);
+    for finding in &mut earlier {
+        finding.cluster = names.get(&finding.cluster).unwrap_or(&finding.cluster).clone();
         finding.id = finding.derive_id();
-        earlier
-            .insert(finding.id.clone(), Finding { change: None, previous_severity: None, caused_by: None, ..finding });
     }
+    report.absent_clusters.retain(|cluster| !retired.contains(&cluster.name));
+    let is_complete = report.is_complete();
 
-    let observed_at: BTreeMap<_, _> =
-        report.clusters.iter().map(|cluster| (&cluster.name, cluster.observed_at)).collect();
+    let mut earlier = EarlierFindings::new(earlier, report.redaction.is_some());
+    let observed_at: BTreeMap<_, _> = clusters.iter().map(|cluster| (&cluster.name, cluster.observed_at)).collect();
     for finding in report.findings.iter_mut().chain(&mut report.waived) {
-        // The first release derived the ids of a redacted report from its pseudonyms.
-        let by_pseudonym = || Finding::id_of(&finding.cluster, &finding.check, finding.subject.as_ref());
-        let before = earlier.remove(&finding.id).or_else(|| earlier.remove(&by_pseudonym()));
-        finding.change = Some(if before.is_some() { Change::Unchanged } else { Change::New });
+        let before = earlier.take(finding);
+        let is_accepted = finding.waiver.is_some() && before.is_some();
+        let (first_seen, reported) = before.map(|before| (before.first_seen, before.last_reported)).unwrap_or_default();
+        let is_known = reported.as_ref().is_some_and(|reported| has_every_fault(reported, finding));
+        finding.change = Some(if is_known || is_accepted { Change::Unchanged } else { Change::New });
         finding.previous_severity =
-            before.as_ref().map(|before| before.severity).filter(|before| *before < finding.severity);
-        finding.first_seen =
-            before.and_then(|before| before.first_seen).or_else(|| *observed_at.get(&finding.cluster)?);
+            reported.as_ref().map(|reported| reported.severity).filter(|before| is_known && *before < finding.severity);
+        finding.first_seen = first_seen.or_else(|| *observed_at.get(&finding.cluster)?);
+        finding.last_reported = reported.filter(|_| !is_complete && finding.waiver.is_none());
+    }
+    // A fault that looks young again, because its pod was replaced, has neither gone nor come.
+    for finding in &mut report.pending {
+        (finding.first_seen, finding.last_reported) =
+            earlier.take(finding).map(|before| (before.first_seen, before.last_reported)).unwrap_or_default();
     }
 
     let rechecks = pairs.iter().map(|(now, before)| Ok((&now.name, Recheck::new(now, before)?)));
     let rechecks: BTreeMap<_, _> = rechecks.collect::<Result<_>>()?;
-    let was_looked_for =
-        |finding: &Finding| rechecks.get(&finding.cluster).is_some_and(|recheck| recheck.covers(finding));
-    let (resolved, unverified): (Vec<_>, Vec<_>) = earlier.into_values().partition(was_looked_for);
+    let (mut resolved, mut unverified) = (Vec::new(), Vec::new());
+    for finding in earlier.into_rest() {
+        match rechecks.get(&finding.cluster) {
+            Some(recheck) if recheck.covers(&finding, &finding.flags) => {
+                resolved.push(Finding { last_reported: None, flags: Vec::new(), ..finding });
+            }
+            None if retired.contains(&finding.cluster) => {}
+            _ => unverified.push(finding),
+        }
+    }
     if !(resolved.is_empty() && unverified.is_empty()) {
         add_names(report, baseline.names);
     }
-    absent.retain(|cluster| unverified.iter().any(|finding| finding.cluster == cluster.name));
-    (report.resolved, report.unverified, report.absent_clusters) = (Some(resolved), Some(unverified), absent);
+    (report.resolved, report.unverified) = (Some(resolved), Some(unverified));
     Ok(())
 }
 
-/// By uid, else by name, else as the only one.
-fn pair_clusters<'a>(now: &'a [Cluster], before: &'a [Cluster]) -> Result<Vec<(&'a Cluster, &'a Cluster)>> {
-    let other_uid = |a: &Cluster, b: &Cluster| a.uid.is_some() && b.uid.is_some() && a.uid != b.uid;
-    let (mut unpaired, mut candidates, mut pairs) = (now.iter().collect_vec(), before.iter().collect_vec(), Vec::new());
-    let same_name: fn(&Cluster, &Cluster) -> bool = |a, b| a.name == b.name;
-    for rule in [|a: &Cluster, b: &Cluster| same_uid(a, b) && a.name == b.name, same_uid, same_name] {
-        unpaired.retain(|cluster| {
-            let found = candidates.iter().position(|candidate| rule(cluster, candidate));
-            pairs.extend(found.map(|position| (*cluster, candidates.remove(position))));
-            found.is_none()
-        });
-    }
-    // A dump's own cluster comes first, and is named after its file; those nested in it have lasting names.
-    if let ([a], [b]) = (&unpaired[..], &candidates[..])
-        && (a.name == now[0].name && b.name == before[0].name)
-        && (pairs.is_empty() || !other_uid(a, b))
-    {
-        pairs.push((a, b));
-    }
-    let all_differ =
-        pairs.is_empty() && !before.is_empty() && now.iter().cartesian_product(before).all(|(a, b)| other_uid(a, b));
-    ensure!(!all_differ, "it is of other clusters: no uid is the same");
-    if let Some((a, b)) = pairs.iter().find(|(a, b)| other_uid(a, b)) {
-        let uid = |cluster: &Cluster| cluster.uid.clone().unwrap_or_default();
-        bail!("it is of another cluster: its {} has uid {}, and {} has {}", b.name, uid(b), a.name, uid(a));
-    }
-    Ok(pairs)
+fn has_every_fault(reported: &Reported, finding: &Finding) -> bool {
+    let known: HashSet<&str> = reported.faults.iter().map(AsRef::as_ref).collect();
+    known.is_empty() || finding.faults.iter().all(|fault| known.contains(&**fault))
 }
 
-fn same_uid(a: &Cluster, b: &Cluster) -> bool {
-    a.uid.is_some() && a.uid == b.uid
+/// Takes the findings of a baseline, each with what a complete run last reported of it and the flags that found it.
+fn history(baseline: &mut Report) -> Vec<Finding> {
+    let was_complete = baseline.is_complete();
+    let as_it_stands = |finding: &Finding| Reported { severity: finding.severity, faults: finding.faults.clone() };
+    // The first release recorded no faults, and no history but the change.
+    let is_of_first_release = |finding: &Finding| finding.faults.is_empty() && finding.last_reported.is_none();
+    for finding in baseline.findings.iter_mut().chain(&mut baseline.hidden) {
+        if was_complete {
+            finding.last_reported = Some(as_it_stands(finding));
+        } else if is_of_first_release(finding) && finding.change == Some(Change::Unchanged) {
+            let severity = finding.previous_severity.unwrap_or(finding.severity);
+            finding.last_reported = Some(Reported { severity, faults: Vec::new() });
+        }
+    }
+    let mut unverified = baseline.unverified.take().unwrap_or_default();
+    for finding in unverified.iter_mut().filter(|finding| is_of_first_release(finding) && finding.waiver.is_none()) {
+        finding.last_reported = Some(as_it_stands(finding));
+    }
+    baseline.pending.retain(|finding| finding.first_seen.is_some() || finding.last_reported.is_some());
+    let lists = [&mut baseline.findings, &mut baseline.hidden, &mut baseline.waived, &mut baseline.pending];
+    let clusters: HashMap<_, _> = baseline.clusters.iter().map(|cluster| (&cluster.name, cluster)).collect();
+    let mut findings: Vec<_> = lists.into_iter().flat_map(std::mem::take).collect();
+    for finding in &mut findings {
+        let cluster = clusters.get(&finding.cluster);
+        let result = cluster.and_then(|cluster| cluster.checks.iter().find(|check| check.id == finding.check));
+        finding.flags = result.map(|result| result.flags.clone()).unwrap_or_default();
+        finding.first_seen = finding.first_seen.or_else(|| cluster?.observed_at);
+    }
+    let bare = |finding| Finding {
+        change: None,
+        previous_severity: None,
+        caused_by: None,
+        other_causes: Vec::new(),
+        ..finding
+    };
+    unverified.into_iter().chain(findings).map(bare).collect()
 }

@@ -2,7 +2,11 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
+
 use crate::report::{Finding, Report};
+
+const MAX_OTHER_CAUSES: usize = 5;
 
 /// A finding, with the ids of the findings that would explain it, best first.
 pub(crate) struct Candidate {
@@ -15,14 +19,18 @@ pub(crate) fn link(candidates: Vec<Candidate>) -> Vec<Finding> {
     let positions: HashMap<_, _> =
         candidates.iter().enumerate().map(|(position, each)| (each.finding.id.as_str(), position)).collect();
     let mut cause_of: Vec<Option<usize>> = vec![None; candidates.len()];
+    let mut others = Vec::new();
     for (symptom, candidate) in candidates.iter().enumerate() {
         // A webhook's own pods can be refused by that webhook: the link that would close a loop is left out.
         let makes_no_loop = |cause: &usize| chain(&cause_of, *cause).all(|link| link != symptom);
-        let cause = candidate.causes.iter().filter_map(|id| positions.get(id.as_str()).copied()).find(makes_no_loop);
+        let mut causes = candidate.causes.iter().filter_map(|id| positions.get(id.as_str()).copied()).unique();
+        let cause = causes.by_ref().find(makes_no_loop);
         cause_of[symptom] = cause;
+        others.push(causes.take(MAX_OTHER_CAUSES).map(|other| candidates[other].finding.id.clone()).collect());
     }
     let mut findings: Vec<_> = candidates.into_iter().map(|candidate| candidate.finding).collect();
-    for symptom in 0..findings.len() {
+    for (symptom, others) in others.into_iter().enumerate() {
+        findings[symptom].other_causes = others;
         findings[symptom].caused_by = cause_of[symptom].map(|cause| findings[cause].id.clone());
     }
     findings

@@ -1,14 +1,16 @@
 //! Puts the reports of several clusters, or several reports of one, together.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::Selection;
+use super::recheck::Recheck;
+use crate::checks;
 use crate::redact::Names;
-use crate::report::{Cluster, Finding, Report, SCHEMA_VERSION};
-use crate::text::Class;
+use crate::report::{CheckId, CheckResult, Cluster, Finding, Report, SCHEMA_VERSION, Status};
+use crate::text::{Class, text};
 
 /// Hidden findings are shown again.
 pub(crate) fn merge(reports: Vec<Report>) -> Result<Report> {
@@ -31,6 +33,9 @@ pub(crate) fn merge(reports: Vec<Report>) -> Result<Report> {
     for scan in scans {
         append(&mut merged, scan);
     }
+    // A cluster that one report missed may be in another.
+    let mut known: HashSet<_> = merged.clusters.iter().map(|cluster| cluster.name.clone()).collect();
+    merged.absent_clusters.retain(|cluster| known.insert(cluster.name.clone()));
     Ok(merged)
 }
 
@@ -51,6 +56,7 @@ fn take_scan(report: &mut Report, cluster: Cluster) -> Report {
     };
     Report {
         findings: take(&mut report.findings),
+        pending: take(&mut report.pending),
         waived: take(&mut report.waived),
         resolved: report.resolved.as_mut().map(take),
         unverified: report.unverified.as_mut().map(take),
@@ -67,6 +73,7 @@ fn append(all: &mut Report, part: Report) {
     } else {
         all.findings.extend(part.findings);
     }
+    all.pending.extend(part.pending);
     all.waived.extend(part.waived);
     all.about.extend(part.about);
     all.waiver_notices.extend(part.waiver_notices);
@@ -84,19 +91,34 @@ fn can_join(a: &Cluster, b: &Cluster) -> bool {
     a.name == b.name && a.uid == b.uid && if a.uid.is_some() { asks_alike } else { a == b }
 }
 
-/// The later scan stands, and the earlier adds what the later did not ask for.
+/// The later scan stands, and the earlier adds what the later did not look for.
 fn join(a: Report, b: Report) -> Result<Report> {
     let (mut earlier, mut later) = if a.clusters[0].observed_at > b.clusters[0].observed_at { (b, a) } else { (a, b) };
     let (old, mut new) = (earlier.clusters.remove(0), later.clusters.remove(0));
-    let selection = Selection::of(&new.scope)?;
-    let has_check = |id: &str| new.checks.iter().any(|check| *check.id == *id);
+    let (recheck, selection) = (Recheck::new(&new, &old)?, Selection::of(&new.scope)?);
+    let result = |cluster: &'_ Cluster, id: &CheckId| cluster.checks.iter().position(|check| check.id == *id);
+    let ids: HashSet<_> = later.lists_mut().flatten().map(|finding| finding.id.clone()).collect();
+    let flags = |finding: &Finding| result(&old, &finding.check).map_or(&[][..], |at| &old.checks[at].flags);
     for findings in earlier.lists_mut() {
-        findings.retain(|finding| !(has_check(&finding.check) && selection.includes(&finding.subject)));
+        findings.retain(|finding| !ids.contains(&finding.id) && !recheck.covers(finding, flags(finding)));
     }
-    let other_checks = old.checks.iter().filter(|check| !has_check(&check.id)).cloned().collect_vec();
+    for findings in &mut earlier.resolved {
+        findings.retain(|finding| result(&new, &finding.check).is_none() || !selection.includes(&finding.subject));
+    }
+    let failing: HashSet<_> = earlier.findings.iter().chain(&earlier.waived).map(|finding| &finding.check).collect();
+    let tells_more = |check: &&CheckResult| match result(&new, &check.id).map(|at| new.checks[at].status) {
+        None => true,
+        Some(Status::Incomplete | Status::Failed) => false,
+        Some(_) if failing.contains(&check.id) => true,
+        Some(_) => check.status != Status::Skipped && checks::find(&check.id).is_some_and(|check| !recheck.ran(check)),
+    };
+    let other_checks = old.checks.iter().filter(tells_more).cloned().collect_vec();
     let widens = old.scope != new.scope && !new.scope.namespaces.is_empty();
     if widens || !other_checks.is_empty() {
+        let age = old.days_before(&new).map(|days| text!("Some results are from a scan that is {} days older.", days));
+        new.not_examined = new.not_examined.into_iter().chain(old.not_examined).chain(age).unique().collect();
         new.problems = new.problems.into_iter().chain(old.problems).unique().collect();
+        new.namespaces.extend(old.namespaces);
         new.seen_only_in.extend(old.seen_only_in);
         new.uid_matrix = new.uid_matrix.or(old.uid_matrix);
         new.taint_matrix = new.taint_matrix.or(old.taint_matrix);
@@ -109,7 +131,12 @@ fn join(a: Report, b: Report) -> Result<Report> {
         new.scope.namespaces =
             new.scope.namespaces.into_iter().chain(old.scope.namespaces).unique().filter(|_| !is_all).collect();
     }
-    new.checks.extend(other_checks);
+    for check in other_checks {
+        match result(&new, &check.id) {
+            Some(at) => new.checks[at] = check,
+            None => new.checks.push(check),
+        }
+    }
     later.clusters.push(new);
     append(&mut later, earlier);
     Ok(later)

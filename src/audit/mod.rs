@@ -2,10 +2,13 @@
 
 mod baseline;
 mod causes;
+mod earlier_findings;
 mod matrices;
 mod merge;
 mod narrow;
+mod nothing_audited;
 mod overrides;
+mod pairing;
 mod recheck;
 mod run_checks;
 mod selection;
@@ -14,6 +17,7 @@ mod status;
 use anyhow::{Context, Result, ensure};
 pub(crate) use baseline::Baseline;
 use itertools::Itertools;
+pub(crate) use nothing_audited::ensure_a_check_ran;
 pub(crate) use overrides::{Overrides, Waiver};
 pub(crate) use selection::Selection;
 
@@ -22,7 +26,7 @@ use crate::diagnosis::Settings;
 use crate::inventory::Inventory;
 use crate::model::Kind;
 use crate::redact::{self, Key, Names};
-use crate::report::{About, Cluster, Finding, Report, Severity};
+use crate::report::{About, Finding, Report, Severity};
 use crate::source::Source;
 
 pub(crate) enum Input {
@@ -40,6 +44,8 @@ pub(crate) struct Pipeline {
     pub overrides: Overrides,
     pub redaction_key: Option<Key>,
     pub baseline: Option<Baseline>,
+    /// Clusters that are no longer missed.
+    pub retired_clusters: Vec<String>,
     pub min_severity: Option<Severity>,
     /// Whether the report will be saved as JSON, and so has to carry what a later redaction needs.
     pub is_saved: bool,
@@ -53,9 +59,17 @@ impl Pipeline {
             Key::VARIABLE
         );
         let mut report = match input {
-            Input::Clusters(source) => merge::merge(self.scan(&source)?)?,
+            Input::Clusters(source) => {
+                let report = merge::merge(self.scan(&source)?)?;
+                self.selection.ensure_namespaces_exist(&report)?;
+                report
+            }
             Input::Reports(reports) => self.selection.narrow(merge::merge(reports)?)?,
         };
+        for cluster in &mut report.clusters {
+            cluster.namespaces.retain(|name| self.selection.includes_namespace(name));
+        }
+        retire(&mut report, &self.retired_clusters);
         // Waivers go by the real names, and the baseline by the pseudonyms.
         causes::undo_ranking(&mut report);
         self.overrides.apply(&mut report, jiff::Zoned::now().date())?;
@@ -65,7 +79,7 @@ impl Pipeline {
             redact::report(&mut report, key)?;
         }
         if let Some(Baseline { path, report: earlier }) = self.baseline {
-            baseline::compare(&mut report, earlier)
+            baseline::compare(&mut report, earlier, &self.retired_clusters)
                 .with_context(|| format!("{} cannot be the baseline", path.display()))?;
         }
         finish(&mut report, self.min_severity);
@@ -94,13 +108,19 @@ impl Pipeline {
     }
 }
 
+fn retire(report: &mut Report, names: &[String]) {
+    for cluster in report.absent_clusters.extract_if(.., |cluster| names.contains(&cluster.name)) {
+        report.unverified.iter_mut().for_each(|findings| findings.retain(|finding| finding.cluster != cluster.name));
+    }
+}
+
 /// Hides what is below `min_severity`, and derives what follows from the rest.
 fn finish(report: &mut Report, min_severity: Option<Severity>) {
     report.min_severity = min_severity;
     report.hidden.extend(report.findings.extract_if(.., |finding| Some(finding.severity) < min_severity));
     report.lists_mut().for_each(|findings| Finding::sort(findings));
     report.waiver_notices = report.waiver_notices.iter().unique().cloned().collect();
-    report.complete = report.clusters.iter().all(Cluster::is_complete);
+    report.complete = report.is_complete();
     for Check { id, manual, .. } in
         report.findings.iter().map(|finding| &finding.check).dedup().filter_map(|id| checks::find(id))
     {

@@ -9,6 +9,10 @@ use crate::report::{Cluster, Report, Status};
 
 impl Selection {
     pub(crate) fn narrow(&self, mut report: Report) -> Result<Report> {
+        // The first release saved no namespaces.
+        if report.clusters.iter().all(|cluster| !cluster.namespaces.is_empty()) {
+            self.ensure_namespaces_exist(&report)?;
+        }
         for findings in report.lists_mut() {
             findings.retain(|finding| self.includes_check(&finding.check) && self.includes(&finding.subject));
         }
@@ -31,7 +35,11 @@ impl Selection {
         report.about.retain(|check, _| self.includes_check(check));
         // A scan would have found no cause in a check or namespace that was left out.
         let ids: HashSet<_> = report.lists_mut().flatten().map(|finding| finding.id.clone()).collect();
-        report.lists_mut().flatten().for_each(|finding| _ = finding.caused_by.take_if(|cause| !ids.contains(cause)));
+        for finding in report.lists_mut().flatten() {
+            let causes = finding.caused_by.take().into_iter().chain(std::mem::take(&mut finding.other_causes));
+            let mut causes = causes.filter(|cause| ids.contains(cause));
+            (finding.caused_by, finding.other_causes) = (causes.next(), causes.collect());
+        }
         Ok(report)
     }
 

@@ -39,7 +39,7 @@ impl Waiver {
     fn describe(&self, hides_names: bool) -> Text {
         let given = Self::FIELDS.into_iter().zip(&self.globs).take(if hides_names { 1 } else { Self::FIELDS.len() });
         let term = |(field, glob): (_, &Option<String>)| {
-            let class = (field != "check" && field != "kind").then_some(Class::Glob);
+            let class = (field != "check" && field != "kind").then_some(Class::Opaque);
             Some(text!("{} {}", Text::from(field), Text::from_parts([(glob.as_ref()?, class)])))
         };
         let terms = given.filter_map(term).chain([text!("reason: {}", self.waived.reason)]);
@@ -65,6 +65,17 @@ impl Overrides {
             }
         }
         report.waived.extend(report.findings.extract_if(.., |finding| finding.waiver.is_some()));
+
+        for mut finding in std::mem::take(&mut report.pending) {
+            finding.severity = self.severities.get(&finding.check).copied().unwrap_or(finding.severity);
+            let matching = index.matching(&finding);
+            for position in &matching {
+                is_used[*position] = true;
+            }
+            if matching.iter().all(|position| self.waivers[*position].waived.expired(today).is_some()) {
+                report.pending.push(finding);
+            }
+        }
 
         let checks =
             report.clusters.iter().flat_map(|cluster| &cluster.checks).map(|check| &check.id).unique().collect_vec();

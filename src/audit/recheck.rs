@@ -6,8 +6,10 @@ use anyhow::Result;
 
 use super::Selection;
 use crate::checks::{self, Check};
+use crate::diagnosis::settings::IGNORE_TAINT;
 use crate::model::Kind;
-use crate::report::{Cluster, Finding, Status, Subject};
+use crate::report::{CheckResult, Cluster, Finding, Status, Subject};
+use crate::text::Text;
 
 pub(crate) struct Recheck<'a> {
     now: &'a Cluster,
@@ -24,11 +26,13 @@ impl<'a> Recheck<'a> {
         Ok(Self { now, before, selection: Selection::of(&now.scope)?, passed_over: passed_over.collect() })
     }
 
-    pub(crate) fn covers(&self, finding: &Finding) -> bool {
+    /// `flags` are those under which it was found.
+    pub(crate) fn covers(&self, finding: &Finding, flags: &[Text]) -> bool {
         let Some(check) = checks::find(&finding.check) else { return false };
         // A comparison between namespaces takes the others too.
         let compared = finding.related.iter().filter(|other| other.as_ref().is(Kind::Namespace));
         self.ran(check)
+            && (finding.faults.is_empty() || self.is_as_strict(check, flags))
             && self.selection.includes(&finding.subject)
             && !self.passed_over.contains(&(&*check.id, &finding.subject))
             && compared
@@ -36,8 +40,21 @@ impl<'a> Recheck<'a> {
                 .all(|place| self.has_evidence(check, finding, place.effective_namespace()))
     }
 
-    fn ran(&self, check: &Check) -> bool {
-        match self.now.checks.iter().find(|each| each.id == check.id).map(|result| result.status) {
+    fn result(&self, check: &Check) -> Option<&CheckResult> {
+        self.now.checks.iter().find(|each| each.id == check.id)
+    }
+
+    /// No flag that adds faults was dropped, and none that takes some away was added.
+    fn is_as_strict(&self, check: &Check, before: &[Text]) -> bool {
+        let now = self.result(check).map_or(&[][..], |result| &result.flags);
+        let is_among = |flag: &Text, flags: &[Text]| flags.iter().any(|each| **each == **flag);
+        let excuses = |flag: &Text| flag.starts_with(IGNORE_TAINT);
+        before.iter().all(|flag| excuses(flag) || is_among(flag, now))
+            && now.iter().all(|flag| !excuses(flag) || is_among(flag, before))
+    }
+
+    pub(crate) fn ran(&self, check: &Check) -> bool {
+        match self.result(check).map(|result| result.status) {
             Some(Status::Passed | Status::Failed) => true,
             // With everything at hand, a check that no longer applies has nothing left to find.
             Some(Status::Skipped) => check.reads.kinds().all(|kind| !self.now.seen_only_in.contains_key(kind.name())),

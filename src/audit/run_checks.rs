@@ -1,29 +1,35 @@
 //! Runs the chosen checks on one cluster.
 
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::causes::{self, Candidate};
 use super::{Pipeline, matrices, status};
-use crate::checks::{Check, Draft};
+use crate::checks::{Check, Draft, Outcome};
 use crate::diagnosis::Analysis;
 use crate::inventory::{Inventory, Origin};
-use crate::model::{Kind, Object, Ref};
+use crate::model::{Conditions, Kind, Node, Object, Ref};
 use crate::report::{CheckResult, Cluster, Finding, Report, Status, Subject};
+use crate::text::Text;
 
 impl Pipeline {
     pub(super) fn run_checks(&self, inventory: &Inventory) -> Report {
         let analysis = Analysis::new(inventory, &self.settings);
         let checks: Vec<_> = self.selection.checks().collect();
-        let is_in_scope = |object: &Object| self.selection.includes_namespace(object.effective_namespace());
-        let has_subjects = self.selection.scope().namespaces.is_empty()
-            || Kind::ALL.iter().flat_map(|kind| inventory.of_kind(*kind)).any(is_in_scope);
-        let (mut results, candidates): (Vec<_>, Vec<_>) =
-            checks.par_iter().map(|check| self.run_check(check, &analysis)).unzip();
-        // A mistyped namespace must not read as a clean one.
-        for result in results.iter_mut().filter(|result| !has_subjects && result.status == Status::Passed) {
-            *result =
-                CheckResult::new(&result.id, Status::Skipped, "Nothing was found in the chosen namespaces.".into());
+        let runs: Vec<_> = checks.par_iter().map(|check| self.run_check(check, &analysis)).collect();
+        let (mut results, mut candidates, mut pending) = (Vec::new(), Vec::new(), Vec::new());
+        let mut not_examined = inventory.coverage.not_examined.clone();
+        for run in runs {
+            results.push(run.result);
+            candidates.push(run.candidates);
+            pending.extend(run.pending);
+            not_examined.extend(run.not_examined);
         }
+        let objects = Kind::ALL.iter().flat_map(|kind| inventory.of_kind(*kind));
+        let namespaces = objects.map(Object::effective_namespace).dedup().filter(|name| !name.is_empty());
+        let ready = inventory.all::<Node>().filter_map(|node| node.status.conditions.holding("Ready"));
         let (origin, wanted) = (&inventory.origin, self.selection.wanted());
         let (shows_uids, shows_taints) = (self.selection.shows_uid_matrix(), self.selection.shows_taint_matrix());
         let cluster = Cluster {
@@ -32,6 +38,10 @@ impl Pipeline {
             version: origin.version.clone(),
             openshift_version: origin.openshift_version.clone(),
             observed_at: origin.observed_at.timestamp(),
+            time_is_recorded: !origin.time_is_lower_bound && origin.observed_at.is_set(),
+            last_heartbeat: ready.filter_map(|condition| condition.last_heartbeat_time.timestamp()).max(),
+            namespaces: namespaces.map(str::to_owned).collect(),
+            not_examined: not_examined.into_iter().collect(),
             objects: inventory.counts.clone(),
             checks: results,
             problems: inventory.coverage.failed_reads(wanted.kinds.iter().copied()),
@@ -43,24 +53,41 @@ impl Pipeline {
             ..Cluster::default()
         };
         let findings = causes::link(candidates.into_iter().flatten().collect());
-        Report { findings, redaction: origin.redaction.clone(), ..Report::of(cluster) }
+        Report { findings, pending, redaction: origin.redaction.clone(), ..Report::of(cluster) }
     }
 
-    fn run_check<'a>(&self, check: &Check, analysis: &'a Analysis<'a>) -> (CheckResult, Vec<Candidate>) {
-        if !self.selection.can_report(check) {
+    fn run_check<'a>(&self, check: &Check, analysis: &'a Analysis<'a>) -> Run {
+        let mut outcome = Outcome::default();
+        let mut result = if self.selection.can_report(check) {
+            outcome = check.apply(analysis);
+            outcome.drafts.retain(|draft| self.selection.includes(&draft.subject));
+            outcome.pending.retain(|draft| self.selection.includes(&draft.subject));
+            outcome.passed_over.retain(|subject| self.selection.includes(subject));
+            status::of(check, analysis.inventory, &outcome)
+        } else {
             let reason = "Its subjects are in no namespace, and only namespaces were asked for.";
-            return (CheckResult::new(&check.id, Status::Skipped, reason.into()), Vec::new());
+            CheckResult::new(&check.id, Status::Skipped, reason.into())
+        };
+        result.flags = check.reads.flags.iter().flat_map(|flag| self.settings.spell(*flag)).collect();
+        let candidate = |draft| candidate(&analysis.inventory.origin, check, draft);
+        Run {
+            result,
+            candidates: outcome.drafts.into_iter().map(candidate).collect(),
+            pending: outcome.pending.into_iter().map(|draft| candidate(draft).finding).collect(),
+            not_examined: outcome.not_examined,
         }
-        let mut outcome = check.apply(analysis);
-        outcome.drafts.retain(|draft| self.selection.includes(&draft.subject));
-        outcome.passed_over.retain(|subject| self.selection.includes(subject));
-        let result = status::of(check, analysis.inventory, &outcome);
-        (result, outcome.drafts.into_iter().map(|draft| candidate(&analysis.inventory.origin, check, draft)).collect())
     }
 }
 
+struct Run {
+    result: CheckResult,
+    candidates: Vec<Candidate>,
+    pending: Vec<Finding>,
+    not_examined: BTreeSet<Text>,
+}
+
 fn candidate(origin: &Origin, check: &Check, draft: Draft) -> Candidate {
-    let Draft { finding, severity, causes } = draft;
+    let Draft { finding, severity, causes, .. } = draft;
     let id = |check: &str, subject: &Subject| {
         let name = origin.name_digests.get(&subject.name).unwrap_or(&subject.name);
         Finding::id_of(&origin.name, check, Ref { name, ..subject.as_ref() })

@@ -19,10 +19,10 @@ pub(crate) fn of(check: &Check, inventory: &Inventory, outcome: &Outcome) -> Che
             (Status::Skipped, vec![text!("The cluster does not serve {}.", names(group))])
         }
         _ if !failures.is_empty() => (Status::Incomplete, vec![list_sentences(&failures)]),
-        Some(group) if outcome.drafts.is_empty() => {
+        Some(group) if outcome.drafts.is_empty() && outcome.pending.is_empty() => {
             (Status::Skipped, vec![text!("No {} was collected.", names(group))])
         }
-        _ if outcome.skipped => (Status::Skipped, outcome.notes.clone()),
+        _ if outcome.skipped && outcome.drafts.is_empty() => (Status::Skipped, outcome.notes.clone()),
         _ => {
             let status = if outcome.drafts.is_empty() { Status::Passed } else { Status::Failed };
             (status, [gaps(check, inventory), outcome.notes.clone()].concat())

@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::{Args, ValueHint};
 use serde::Deserialize;
 
-use super::config_values::{check_list, glob_list, list, name, time, values};
+use super::config_values::{check_list, choice, glob_list, list, single, time, values};
 use crate::audit::Selection;
 use crate::control_plane::admission::pod_security::Level;
 use crate::diagnosis::Settings;
@@ -23,6 +23,7 @@ use crate::source::live::Connection;
 pub(crate) struct ConnectionArgs {
     /// The kubeconfig to use, instead of $KUBECONFIG or ~/.kube/config
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    #[serde(deserialize_with = "single")]
     pub kubeconfig: Option<PathBuf>,
     /// A context to read, instead of the current one (repeatable)
     #[arg(long = "context", value_name = "NAME")]
@@ -33,7 +34,7 @@ pub(crate) struct ConnectionArgs {
     pub all_contexts: bool,
     /// A user to impersonate
     #[arg(long = "as", value_name = "USER")]
-    #[serde(rename = "as")]
+    #[serde(rename = "as", deserialize_with = "single")]
     pub impersonate: Option<String>,
     /// How long the server may stay silent; a long download is not cut short [default: 30s]
     #[arg(long, value_name = "TIME", value_parser = duration)]
@@ -78,7 +79,7 @@ pub(crate) struct CheckArgs {
 pub(crate) struct ClusterArgs {
     /// The name in reports and ids [default: the cluster's own, else the kubeconfig's or the first PATH's]
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    #[serde(deserialize_with = "name")]
+    #[serde(deserialize_with = "single")]
     pub cluster_name: Option<String>,
     /// Also treat these namespaces as hosted control planes (repeatable)
     #[arg(long, value_name = "GLOB", value_delimiter = ',')]
@@ -103,7 +104,12 @@ pub(crate) struct SettingsArgs {
     pub all_pins: bool,
     /// Predict refusals as if every namespace without an enforce label enforced this level
     #[arg(long, value_name = "LEVEL")]
+    #[serde(deserialize_with = "choice")]
     pub assume_pod_security: Option<Level>,
+    /// The longest that a fault stays pending; 0s reports all that is wrong now [default: each check's own]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    #[serde(deserialize_with = "time")]
+    pub grace: Option<Duration>,
 }
 
 #[derive(Args, Default, Deserialize)]
@@ -112,7 +118,7 @@ pub(crate) struct SettingsArgs {
 pub(crate) struct OutputArgs {
     /// The format on standard output [default: table]
     #[arg(short = 'o', long = "output", value_name = "FORMAT")]
-    #[serde(rename = "output")]
+    #[serde(rename = "output", deserialize_with = "choice")]
     pub format: Option<Format>,
     /// Also write this file: .csv .html .json .md .jira .xml .prom; {date} becomes today's (repeatable)
     #[arg(long = "report", value_name = "FILE", value_hint = ValueHint::FilePath)]
@@ -126,13 +132,20 @@ pub(crate) struct OutputArgs {
 pub(crate) struct GateArgs {
     /// Hide findings below this severity
     #[arg(long, value_name = "SEVERITY")]
+    #[serde(deserialize_with = "choice")]
     pub min_severity: Option<Severity>,
     /// Exit 1 on a finding at or above this severity; with --baseline, only on a new or worse one
     #[arg(long, value_name = "SEVERITY")]
+    #[serde(deserialize_with = "choice")]
     pub fail_on: Option<Severity>,
     /// An earlier JSON report to compare with; it may be missing if --report is about to write it
     #[arg(long, value_name = "REPORT.json", value_hint = ValueHint::FilePath)]
+    #[serde(deserialize_with = "single")]
     pub baseline: Option<PathBuf>,
+    /// A cluster of the baseline that is gone for good, so that its absence is no longer exit 3 (repeatable)
+    #[arg(long = "retire-cluster", value_name = "NAME")]
+    #[serde(rename = "retire-cluster", deserialize_with = "values")]
+    pub retired_clusters: Vec<String>,
 }
 
 #[derive(Args, Default, Deserialize)]
@@ -197,6 +210,8 @@ impl SettingsArgs {
     pub(crate) fn settings(&self, cluster: &ClusterArgs) -> Result<Settings> {
         Ok(Settings {
             hosted_namespaces: globs(&cluster.hosted_namespaces)?,
+            hosted_globs: cluster.hosted_namespaces.clone(),
+            max_grace: self.grace.map(|grace| grace.as_secs().try_into().unwrap_or(i64::MAX)),
             forbidden_node_labels: self.forbidden_node_labels.clone(),
             all_pins: self.all_pins,
             assumed_pod_security: self.assume_pod_security,

@@ -58,10 +58,10 @@ struct WaiverEntry {
 
 impl Config {
     pub(crate) fn load(path: &Path) -> Result<Self> {
-        let file = File::new(saved::text(path, MAX_FILE)?);
+        let file = ConfigFile::new(saved::text(path, MAX_FILE)?);
         let load = || {
             file.refuse_unknown_keys()?;
-            anyhow::Ok(Self {
+            let config = Self {
                 connection: file.parse()?,
                 scope: file.parse()?,
                 cluster: file.parse()?,
@@ -71,7 +71,17 @@ impl Config {
                 output: file.parse()?,
                 gate: file.parse()?,
                 overrides: file.overrides()?,
-            })
+            };
+            let Self { scope, connection, .. } = &config;
+            ensure!(
+                !scope.all_namespaces || scope.namespaces.is_empty(),
+                "namespace and all-namespaces exclude each other"
+            );
+            ensure!(
+                !connection.all_contexts || connection.contexts.is_empty(),
+                "context and all-contexts exclude each other"
+            );
+            Ok(config)
         };
         load().with_context(|| path.display().to_string())
     }
@@ -108,9 +118,9 @@ defaults! {
     ClusterArgs: cluster, |typed| cluster_name, hosted_namespaces;
     RedactArgs: redact, |typed| redact;
     CheckArgs: checks, |typed| chosen, skipped;
-    SettingsArgs: settings, |typed| forbidden_node_labels, ignored_taints, all_pins, assume_pod_security;
+    SettingsArgs: settings, |typed| forbidden_node_labels, ignored_taints, all_pins, assume_pod_security, grace;
     OutputArgs: output, |typed| format, reports;
-    GateArgs: gate, |typed| min_severity, fail_on, baseline;
+    GateArgs: gate, |typed| min_severity, fail_on, baseline, retired_clusters;
 }
 
 impl Defaults for SourceArgs {
@@ -126,12 +136,12 @@ fn is_unset<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-struct File {
+struct ConfigFile {
     text: String,
     line_starts: Vec<usize>,
 }
 
-impl File {
+impl ConfigFile {
     fn new(text: String) -> Self {
         Self { line_starts: text.match_indices('\n').map(|(position, _)| position + 1).collect(), text }
     }

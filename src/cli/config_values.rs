@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use clap::ValueEnum;
+use itertools::Itertools;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use toml::Value;
@@ -30,13 +32,23 @@ pub(crate) fn check_list<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Stri
     Selection::new(&patterns, &[], Scope::default()).map(|_| patterns).map_err(D::Error::custom)
 }
 
-pub(crate) fn name<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
-    let name = as_text(&Value::deserialize(input)?).map_err(D::Error::custom)?;
-    if name.is_empty() { Err(D::Error::custom("the value is empty")) } else { Ok(Some(name)) }
+pub(crate) fn single<'de, D: Deserializer<'de>, T: From<String>>(input: D) -> Result<Option<T>, D::Error> {
+    let value =
+        values::<_, String>(input)?.into_iter().at_most_one().map_err(|_| D::Error::custom("give only one value"))?;
+    if value.as_deref() == Some("") { Err(D::Error::custom("the value is empty")) } else { Ok(value.map(T::from)) }
+}
+
+pub(crate) fn choice<'de, D: Deserializer<'de>, T: ValueEnum>(input: D) -> Result<Option<T>, D::Error> {
+    let choices =
+        T::value_variants().iter().filter_map(T::to_possible_value).map(|each| each.get_name().to_owned()).join(", ");
+    let parse = |text: String| {
+        T::from_str(&text, false).map_err(|_| D::Error::custom(format!("the value must be one of {choices}")))
+    };
+    single(input)?.map(parse).transpose()
 }
 
 pub(crate) fn time<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Duration>, D::Error> {
-    name(input)?.map(|text| super::args::duration(&text).map_err(D::Error::custom)).transpose()
+    single(input)?.map(|text: String| super::args::duration(&text).map_err(D::Error::custom)).transpose()
 }
 
 pub(crate) fn as_text(value: &Value) -> anyhow::Result<String> {
@@ -44,6 +56,6 @@ pub(crate) fn as_text(value: &Value) -> anyhow::Result<String> {
         Value::String(text) => Ok(text.clone()),
         Value::Integer(number) => Ok(number.to_string()),
         Value::Datetime(date) => Ok(date.to_string()),
-        other => anyhow::bail!("expected text in quotes, not a {}", other.type_str()),
+        other => anyhow::bail!("expected text in quotes, and found {}", other.type_str()),
     }
 }

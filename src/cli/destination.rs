@@ -21,6 +21,11 @@ impl Destination {
         let check = || {
             let existing = destination.path.metadata().ok();
             ensure!(existing.is_none_or(|file| file.is_file()), "it is not a regular file");
+            // A file that cannot be read cannot be told from someone else's.
+            ensure!(
+                !destination.path.exists() || File::open(&destination.path).is_ok(),
+                "it exists and cannot be read"
+            );
             ensure!(destination.folder().is_dir(), "its folder does not exist");
             let _no_signal = interrupt::postpone();
             destination.temporary().map(drop)
@@ -32,10 +37,6 @@ impl Destination {
     /// Its present content, if it has any.
     pub(crate) fn existing(&self) -> Option<File> {
         File::open(&self.path).ok().filter(|file| file.metadata().is_ok_and(|metadata| metadata.len() > 0))
-    }
-
-    pub(crate) fn is_within(&self, folder: &Path) -> bool {
-        self.path.starts_with(resolve(folder))
     }
 
     pub(crate) fn is(&self, path: &Path) -> bool {

@@ -8,6 +8,7 @@ mod console;
 mod destination;
 mod interrupt;
 mod outputs;
+mod own_reports;
 mod reporting;
 mod saved;
 
@@ -25,21 +26,21 @@ Exit codes:
   0  the scan completed, with or without findings
   1  a finding is at or above --fail-on
   2  wrong usage, or nothing could be audited
-  3  a report was written, but something could not be read";
+  3  a report was written, but something could not be read, or a cluster is missing";
 
 /// A one-shot, read-only audit of a Kubernetes or OpenShift cluster, live or from a saved dump.
 #[derive(Parser)]
 #[command(name = "cluster-audit", version, max_term_width = 100, after_help = EXIT_CODES)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Subcommands,
     /// A TOML file of settings, severities and waivers; flags on the command line win
     #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Settings")]
     config: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum Subcommands {
     /// Audit the current context, or saved files, folders and archives
     #[command(after_help = EXIT_CODES)]
     Scan(scan::Scan),
@@ -84,15 +85,15 @@ fn dispatch() -> Result<Exit> {
     let Cli { command, config } = Cli::parse();
     let config = config.map(|path| Config::load(&path)).transpose()?.unwrap_or_default();
     match command {
-        Command::Scan(command) => command.run(config),
-        Command::Uids(command) => command.run(&config),
-        Command::Checks(command) => command.run(&config),
-        Command::Explain(command) => command.run(),
-        Command::Render(command) => command.run(config),
-        Command::Snapshot(command) => command.run(&config),
-        Command::Rbac(command) => command.run(&config),
-        Command::Schema => schema::run(),
-        Command::Completions(command) => command.run(),
+        Subcommands::Scan(command) => command.run(config),
+        Subcommands::Uids(command) => command.run(&config),
+        Subcommands::Checks(command) => command.run(&config),
+        Subcommands::Explain(command) => command.run(),
+        Subcommands::Render(command) => command.run(config),
+        Subcommands::Snapshot(command) => command.run(&config),
+        Subcommands::Rbac(command) => command.run(&config),
+        Subcommands::Schema => schema::run(),
+        Subcommands::Completions(command) => command.run(),
     }
 }
 

@@ -1,16 +1,15 @@
 //! Sends a report to standard output and to the files of `--report`.
 
-use std::fs::File;
-use std::io::{Read, Write};
-use std::path::Path;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::args::OutputArgs;
 use super::console;
 use super::destination::Destination;
+use super::own_reports::{Sort, is_own_report};
 use crate::render::{Format, Terminal};
-use crate::source::Source;
 
 pub(crate) struct Outputs {
     format: Format,
@@ -19,12 +18,23 @@ pub(crate) struct Outputs {
 
 impl Outputs {
     /// Refuses a bad path before any work is done.
-    pub(crate) fn new(args: &OutputArgs) -> Result<Self> {
+    pub(crate) fn new(args: &OutputArgs, sort: Sort) -> Result<Self> {
         let today = jiff::Zoned::now().date().to_string();
+        // A rerun leaves the day's earlier reports, which may be the ones that alarmed.
+        let is_free = |run: &u32| {
+            let mut paths = args.reports.iter().filter_map(|path| dated(path, &today, *run));
+            paths.all(|path| !path.metadata().is_ok_and(|file| file.len() > 0))
+        };
+        let run = (1..u32::MAX).find(is_free).unwrap_or(1);
         let file = |path: &Path| {
-            let dated = path.to_str().map_or(path.to_owned(), |text| text.replace("{date}", &today).into());
-            let format = format_of(&dated)?;
-            Ok((Destination::new(&dated)?, format))
+            let path = dated(path, &today, run).unwrap_or(path.to_owned());
+            let (format, destination) = (format_of(&path)?, Destination::new(&path)?);
+            ensure!(
+                destination.existing().is_none() || is_own_report(&path, format, sort),
+                "{} exists and is not a report of this command, so it is not replaced; name another file, or delete it",
+                path.display()
+            );
+            Ok((destination, format))
         };
         let files = args.reports.iter().map(|path| file(path)).collect::<Result<_>>()?;
         Ok(Self { format: args.format.unwrap_or_default(), files })
@@ -34,24 +44,9 @@ impl Outputs {
         self.files.iter().any(|(destination, _)| destination.is(path))
     }
 
-    /// Refuses an output file that would replace something that is being read.
-    pub(crate) fn protect(&self, source: &Source) -> Result<()> {
-        match source.paths.iter().chain(&source.connection.kubeconfig).find(|path| self.harms(path)) {
-            Some(path) => bail!("{} is being read, so no output may replace it or a part of it", path.display()),
-            None => Ok(()),
-        }
-    }
-
-    /// Whether it would replace this file, or a JSON file under this folder that is not a report.
-    fn harms(&self, input: &Path) -> bool {
-        let is_dump = |file: File| {
-            let mut start = Vec::new();
-            file.take(256).read_to_end(&mut start).is_err()
-                || !String::from_utf8_lossy(&start).contains("\"schemaVersion\"")
-        };
-        let mut within =
-            self.files.iter().filter(|(destination, format)| *format == Format::Json && destination.is_within(input));
-        self.writes(input) || within.any(|(destination, _)| destination.existing().is_some_and(is_dump))
+    /// Whether standard output has no place for what is pending or was not examined.
+    pub(crate) fn hides_warnings(&self) -> bool {
+        matches!(self.format, Format::Csv | Format::Prometheus)
     }
 
     pub(crate) fn formats(&self) -> impl Iterator<Item = Format> {
@@ -69,6 +64,17 @@ impl Outputs {
         }
         Destination::replace_all(contents)
     }
+}
+
+/// For a path with `{date}`: where the day's first, second or later run goes.
+fn dated(path: &Path, today: &str, run: u32) -> Option<PathBuf> {
+    let path = path.to_str().filter(|text| text.contains("{date}"))?.replace("{date}", today);
+    Some(
+        path.rsplit_once('.')
+            .filter(|_| run > 1)
+            .map_or(path.clone(), |(stem, end)| format!("{stem}_{run}.{end}"))
+            .into(),
+    )
 }
 
 fn format_of(path: &Path) -> Result<Format> {

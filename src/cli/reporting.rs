@@ -7,9 +7,11 @@ use anyhow::{Context, Result};
 use super::args::GateArgs;
 use super::outputs::Outputs;
 use super::{Exit, console, saved};
-use crate::audit::{Baseline, Input, Pipeline};
+use crate::audit::{Baseline, Input, Pipeline, ensure_a_check_ran};
 use crate::render::{self, Format};
 use crate::report::Report;
+
+const MAX_TOLD: usize = 5;
 
 pub(crate) fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Outputs) -> Result<Exit> {
     let load = |path: PathBuf| {
@@ -19,8 +21,15 @@ pub(crate) fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Ou
     };
     let (baseline, is_saved) =
         (gate.baseline.map(load).transpose()?, outputs.formats().any(|each| each == Format::Json));
-    let report = Pipeline { baseline, min_severity: gate.min_severity, is_saved, ..pipeline }.run(input)?;
+    let GateArgs { min_severity, retired_clusters, .. } = gate;
+    let report = Pipeline { baseline, retired_clusters, min_severity, is_saved, ..pipeline }.run(input)?;
+    ensure_a_check_ran(&report)?;
     outputs.publish(|format, terminal, out| render::report(&report, format, terminal, out))?;
+    if outputs.hides_warnings() {
+        for warning in render::warnings(&report).into_iter().chain(render::pending(&report)).take(MAX_TOLD) {
+            console::tell(&format!("warning: {warning}"));
+        }
+    }
     Ok(match completeness(&report) {
         Exit::Completed if gate.fail_on.is_some_and(|level| report.alarms_at(level)) => Exit::Findings,
         exit => exit,
@@ -29,12 +38,7 @@ pub(crate) fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Ou
 
 /// Says on standard error what could not be read, since a CSV or a redirected report would not show it.
 pub(crate) fn completeness(report: &Report) -> Exit {
-    const MAX_TOLD: usize = 5;
-    let named = |cluster: &str| if report.clusters.len() > 1 { format!("{cluster}: ") } else { String::new() };
-    let mut problems = report
-        .clusters
-        .iter()
-        .flat_map(|cluster| cluster.problems.iter().map(|problem| named(&cluster.name) + problem));
+    let mut problems = render::problems(report).into_iter();
     problems.by_ref().take(MAX_TOLD).for_each(|problem| console::tell(&format!("warning: {problem}")));
     if let more @ 1.. = problems.count() {
         console::tell(&format!("warning: and {more} more, which the report lists."));

@@ -60,9 +60,12 @@ impl<'a> TaintGroups<'a> {
             obstacles: group.taints.iter().copied().filter(|(taint, _)| keeps_off(taint, spec)).collect(),
         };
         let groups: Vec<_> = self.groups.iter().map(group).collect();
-        // With only some nodes at hand, it takes the controller's word that there is no other.
-        let has_no_other_node = self.inventory.coverage.covers(Kind::Node, "")
-            || (set.status.observed_generation > 0 && set.status.desired_number_scheduled == 0);
+        // A list that may lack nodes gives way to the controller's word.
+        let has_no_other_node =
+            match (self.inventory.coverage.covers(Kind::Node, ""), set.status.observed_generation > 0) {
+                (true, _) if !self.inventory.coverage.of(Kind::Node).is_presumed => true,
+                (is_listed, is_observed) => set.status.desired_number_scheduled == 0 && (is_listed || is_observed),
+            };
         let mut picked = groups.iter().filter(|group| !group.nodes.is_empty());
         let runs_nowhere = has_no_other_node && picked.all(|group| group.strongest_taint() > Some(Purpose::Transient));
         Placement { groups, runs_nowhere }

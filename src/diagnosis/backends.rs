@@ -7,6 +7,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::Analysis;
+use super::absence::Absence;
 use super::outage::Outage;
 use crate::inventory::{LabelIndex, Workload};
 use crate::model::{
@@ -20,13 +21,13 @@ pub(crate) enum Backend<'a> {
     /// What would tell was not collected.
     Unknown,
     /// There is no such Service.
-    Missing,
+    Missing(Absence),
     /// Its list of endpoints has no ready one, and it has no selector or what that selects was not collected.
     Empty,
     /// What it selects is scaled to zero, suspended or finished.
     Idle,
     /// Its selector matches no pod and no workload.
-    SelectsNothing,
+    SelectsNothing(Absence),
     /// Its pods are ready, but declare none of the ports that it names.
     PortUndeclared,
     /// Its pods are not ready, or are not there.
@@ -74,11 +75,7 @@ impl<'c, 'a> Backends<'c, 'a> {
     pub(crate) fn of(&self, namespace: &'a str, name: &'a str) -> Rc<Backend<'a>> {
         let inventory = self.analysis.inventory;
         let Some(Service { spec, .. }) = inventory.get(namespace, name) else {
-            return Rc::new(if inventory.lacks(Kind::Service, namespace, name) {
-                Backend::Missing
-            } else {
-                Backend::Unknown
-            });
+            return Rc::new(self.analysis.absence(Kind::Service, namespace).map_or(Backend::Unknown, Backend::Missing));
         };
         match self.by_endpoints(namespace, name, spec) {
             listed @ (Backend::Empty | Backend::Unknown) if !spec.selector.is_empty() => {
@@ -131,14 +128,14 @@ impl<'c, 'a> Backends<'c, 'a> {
 
     fn by_selector(&self, (namespace, selector, takes_unready, is_listed): Selection<'a>) -> Backend<'a> {
         let pods = self.pods.matching(namespace, selector);
-        let knows_pods = self.analysis.inventory.coverage.covers(Kind::Pod, namespace);
+        let absence = self.analysis.absence(Kind::Pod, namespace);
         // Lists are not read at one instant, so a ready pod outweighs an empty list of endpoints.
         if pods
             .iter()
             .any(|pod| pod.is_active() && (pod.is_ready() || (takes_unready && pod.status.phase == "Running")))
         {
             return Backend::Serving;
-        } else if !is_listed && !knows_pods {
+        } else if !is_listed && absence.is_none() {
             return Backend::Unknown;
         }
         let (idle, serving): (Vec<_>, Vec<_>) = self
@@ -156,8 +153,9 @@ impl<'c, 'a> Backends<'c, 'a> {
             Backend::Unknown
         } else if !pods.is_empty() {
             Backend::Idle
-        } else if knows_pods {
-            Backend::SelectsNothing
+        } else if let Some(absence) = absence {
+            // Its own empty list of endpoints is evidence enough.
+            Backend::SelectsNothing(if is_listed { Absence::Proven } else { absence })
         } else {
             Backend::Empty
         }
@@ -169,13 +167,24 @@ impl Backend<'_> {
     pub(crate) fn failure(&self) -> Option<&'static str> {
         Some(match self {
             Self::Serving | Self::Unknown => return None,
-            Self::Missing => "does not exist",
+            Self::Missing(absence) => absence.phrase(),
             Self::Empty => "has no ready endpoint",
             Self::Idle => "has no endpoints, as its workload is scaled to zero",
-            Self::SelectsNothing => "selects no pod",
+            Self::SelectsNothing(Absence::Proven) => "selects no pod",
+            Self::SelectsNothing(_) => "selects no pod in this input",
             Self::PortUndeclared => "names a port that its pods do not declare",
             Self::Down(_) => "has no ready pod",
         })
+    }
+
+    /// How sure its failure is, where that is the lack of an object.
+    pub(crate) fn absence(&self) -> Absence {
+        if let Self::Missing(absence) | Self::SelectsNothing(absence) = self { *absence } else { Absence::Proven }
+    }
+
+    /// The kind of its failure, which does not change with its pods.
+    pub(crate) fn fault(&self) -> &'static str {
+        if let Self::Missing(_) = self { "is missing" } else { "has no endpoints" }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Why a pod, workload or Service is failing: decoded messages, and comparisons of objects.
 
+pub(crate) mod absence;
 pub(crate) mod backends;
 pub(crate) mod failed_create;
 pub(crate) mod hosted_uids;
@@ -7,38 +8,29 @@ pub(crate) mod outage;
 pub(crate) mod owner_tolerations;
 pub(crate) mod pod_fault;
 pub(crate) mod refusal;
+pub(crate) mod settings;
 pub(crate) mod state;
+pub(crate) mod unschedulable;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
-
-use globset::GlobSet;
 
 use self::failed_create::FailedCreate;
 use self::hosted_uids::HostedUids;
 use self::owner_tolerations::DroppedTolerations;
-use crate::control_plane::admission::pod_security::Level;
+pub(crate) use self::settings::Settings;
+use self::unschedulable::NodeRoom;
 use crate::control_plane::daemon_sets::TaintGroups;
 use crate::inventory::{Index, Inventory};
-use crate::model::{Ref, Resource, Time};
-
-/// The user's choices that change what checks find.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Settings {
-    pub hosted_namespaces: GlobSet,
-    /// Empty unless the user named some.
-    pub forbidden_node_labels: Vec<String>,
-    /// Report pinning in platform namespaces and by operators too.
-    pub all_pins: bool,
-    pub ignored_taints: Vec<String>,
-    pub assumed_pod_security: Option<Level>,
-}
+use crate::model::{Kind, Ref, Resource, Time};
 
 /// One cluster, with the analyses that several checks share. Each is made on first use.
 pub(crate) struct Analysis<'a> {
     pub inventory: &'a Inventory,
     pub index: Index<'a>,
     pub settings: &'a Settings,
+    narrowed: OnceLock<BTreeSet<Kind>>,
+    node_room: OnceLock<NodeRoom<'a>>,
     hosted: OnceLock<HostedUids<'a>>,
     taint_groups: OnceLock<TaintGroups<'a>>,
     dropped_tolerations: OnceLock<BTreeMap<Ref<'a>, Vec<DroppedTolerations<'a>>>>,
@@ -51,6 +43,8 @@ impl<'a> Analysis<'a> {
             inventory,
             index: Index::new(inventory),
             settings,
+            narrowed: OnceLock::new(),
+            node_room: OnceLock::new(),
             hosted: OnceLock::new(),
             taint_groups: OnceLock::new(),
             dropped_tolerations: OnceLock::new(),
@@ -87,6 +81,7 @@ impl<'a> Analysis<'a> {
     /// Whether a state has outlived its grace period, in seconds. One without a time counts as old, as does any if the
     /// input shows no time.
     pub(crate) fn has_lasted(&self, since: Time, grace: i64) -> bool {
-        !since.is_set() || !self.inventory.origin.observed_at.is_set() || self.age(since) >= grace
+        let grace = self.settings.max_grace.map_or(grace, |max| grace.min(max));
+        !since.is_set() || !self.inventory.origin.observed_at.is_set() || self.age(since).max(0) >= grace
     }
 }

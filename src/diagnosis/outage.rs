@@ -117,6 +117,6 @@ fn cause_of<'a>(analysis: &Analysis<'a>, pod: &'a Pod) -> Option<((Cause, Ref<'a
     let fault = PodFault::all_of(analysis, pod)
         .into_iter()
         .find(|fault| !fault.container.is_some_and(|status| status.ready))?;
-    let has_lasted = fault.grace.is_none_or(|grace| analysis.has_lasted(fault.since, grace));
+    let has_lasted = fault.is_confirmed(analysis);
     Some(((Cause::Pod(fault.kind), analysis.index.subject_of(pod)), has_lasted))
 }

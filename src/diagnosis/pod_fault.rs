@@ -26,6 +26,8 @@ const PULL_REASONS: &[&str] = &[
     "RegistryUnavailable",
     "SignatureValidationFailed",
 ];
+// A pull that has failed again and again, or that no retry could mend.
+pattern!(FINAL_PULL_ERROR = "^(ImagePullBackOff|InvalidImageName|ErrImageNeverPull) |not found|manifest unknown");
 // The `FailedMount` messages which say that what the pod names is not there.
 pattern!(
     MISSING_MOUNT = r#"(secret|configmap)s? "[^"]*" not found|references non-existent|hostPath type check failed"#
@@ -49,7 +51,7 @@ pub(crate) struct PodFault<'a> {
     /// What the kubelet or the scheduler says of it.
     pub message: &'a str,
     pub since: Time,
-    /// For how many seconds the state is normal; `None` if a count or a kill already shows that it is not.
+    /// For how many seconds the state is normal; `None` if waiting cannot help, or it has failed again and again.
     pub grace: Option<i64>,
 }
 
@@ -60,7 +62,9 @@ impl<'a> PodFault<'a> {
             |kind, message, since, grace| Self { kind, pod, container: None, message, since, grace: Some(grace) };
         if pod.metadata.is_terminating() {
             // The deletion time is the end of the pod's own grace period.
-            return vec![of_pod(PodFaultKind::StuckTerminating, "", pod.metadata.deletion_timestamp, 5 * MINUTE)];
+            let is_due = analysis.age(pod.metadata.deletion_timestamp) >= 0;
+            let fault = of_pod(PodFaultKind::StuckTerminating, "", pod.metadata.deletion_timestamp, 5 * MINUTE);
+            return is_due.then_some(fault).into_iter().collect();
         }
         if let Some(scheduled) = pod.status.conditions.of_type("PodScheduled")
             && scheduled.reason == "Unschedulable"
@@ -68,7 +72,9 @@ impl<'a> PodFault<'a> {
             && pod.is_active()
         {
             let since = scheduled.last_transition_time.or(pod.metadata.creation_timestamp);
-            return vec![of_pod(PodFaultKind::Unschedulable, &scheduled.message, since, 5 * MINUTE)];
+            let fault = of_pod(PodFaultKind::Unschedulable, &scheduled.message, since, 5 * MINUTE);
+            let is_hopeless = !fault.is_confirmed(analysis) && analysis.fits_no_node(&pod.spec);
+            return vec![Self { grace: fault.grace.filter(|_| !is_hopeless), ..fault }];
         }
         let mut faults: Vec<_> = statuses(pod).filter_map(|status| Self::of_container(analysis, pod, status)).collect();
         let missing = missing_mount(analysis, pod);
@@ -85,9 +91,13 @@ impl<'a> PodFault<'a> {
         let (reason, message) =
             status.state.waiting.as_ref().map_or(("", ""), |waiting| (&waiting.reason, &waiting.message));
         let (kind, grace) = match last_exit(status) {
-            _ if pod.is_active() && PULL_REASONS.contains(&reason) => (PodFaultKind::ImagePull, Some(MINUTE)),
+            _ if pod.is_active() && PULL_REASONS.contains(&reason) => (
+                PodFaultKind::ImagePull,
+                (!FINAL_PULL_ERROR.is_match(&format!("{reason} {message}"))).then_some(MINUTE),
+            ),
             _ if pod.is_active() && reason == "CreateContainerConfigError" => {
-                (PodFaultKind::ConfigMissing, Some(2 * MINUTE))
+                // A Secret may be on its way; the user of an image will not change.
+                (PodFaultKind::ConfigMissing, (!message.contains("runAsNonRoot")).then_some(2 * MINUTE))
             }
             Some(exit) if exit.reason == "OOMKilled" => {
                 let is_down = status.state.terminated.is_some() || !reason.is_empty();
@@ -101,6 +111,10 @@ impl<'a> PodFault<'a> {
             _ => return None,
         };
         Some(Self { kind, pod, container: Some(status), message, since: unready_since(analysis, pod), grace })
+    }
+
+    pub(crate) fn is_confirmed(&self, analysis: &Analysis<'_>) -> bool {
+        self.grace.is_none_or(|grace| analysis.has_lasted(self.since, grace))
     }
 
     /// The container's name; empty for a fault of the whole pod.

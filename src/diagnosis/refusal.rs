@@ -118,6 +118,12 @@ impl<'a> Refusal<'a> {
         (self.by == RefusedBy::PodSecurity).then_some(self.name)
     }
 
+    /// Each refused field, or else the cause.
+    pub(crate) fn faults(&self) -> Vec<Text> {
+        let fields = self.fields().into_iter().map(|field| text!("{} is refused", field)).collect_vec();
+        if fields.is_empty() { vec![self.cause()] } else { fields }
+    }
+
     /// Names the thing to fix, in the same words for every workload that it stops.
     pub(crate) fn cause(&self) -> Text {
         let name = self.name;

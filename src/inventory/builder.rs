@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use itertools::Itertools;
 
 use super::compact::{Compactor, newest_time};
-use super::{Coverage, Inventory, Origin, Wanted, custom_key, find_custom, sort_key};
+use super::{Coverage, Inventory, Origin, Wanted, Workload, custom_key, find_custom, is_manifest, sort_key};
 use crate::model::{
     ClusterVersion, Custom, Infrastructure, Kind, Namespace, Node, Object, ObjectMeta, OwnerReference, Time,
     minor_version,
@@ -74,11 +74,14 @@ impl Builder {
     }
 
     pub(crate) fn finish(mut self) -> Inventory {
+        let mut manifests = Vec::new();
         for objects in self.objects.values_mut() {
             objects.sort_by(|a, b| {
                 sort_key(a).cmp(&sort_key(b)).then_with(|| rank(a.metadata(), a).cmp(&rank(b.metadata(), b)))
             });
-            self.coverage.notes.extend(note_rival_manifests(objects));
+            self.coverage.not_examined.extend(note_rival_manifests(objects));
+            let copies = objects.chunk_by(|a, b| sort_key(a) == sort_key(b)).filter(|copies| !is_manifest(&copies[0]));
+            manifests.extend(copies.filter_map(|copies| copies.iter().find(|copy| is_manifest(copy))).cloned());
             objects.dedup_by(|a, b| sort_key(a) == sort_key(b));
         }
         self.customs.sort_by(|a, b| {
@@ -95,6 +98,7 @@ impl Builder {
             objects: self.objects,
             custom_owners,
         };
+        inventory.apply(manifests);
         inventory.origin = complete_origin(&inventory, self.newest);
         inventory.is_openshift = shows_openshift(&inventory);
         inventory
@@ -143,12 +147,18 @@ impl Builder {
     }
 }
 
-/// Stored copies have a version that says which is current. Manifests, as in two overlays of one base, have none.
+/// Stored copies have a version that says which is current. Manifests, as in two overlays of one base, have none, and
+/// an export that was edited still has the old one.
 fn note_rival_manifests(sorted: &[Object]) -> Option<Text> {
-    let is_manifest =
-        |object: &Object| object.metadata().uid.is_empty() && object.metadata().resource_version.is_empty();
-    let copies = sorted.chunk_by(|a, b| sort_key(a) == sort_key(b));
-    let mut rivals = copies.filter(|copies| copies.iter().all(is_manifest) && !copies.iter().all_equal());
+    let differ = |copies: &&[Object]| {
+        let (manifests, stored): (Vec<_>, Vec<_>) = copies.iter().partition(|copy| is_manifest(copy));
+        let latest =
+            stored.iter().filter(|copy| copy.metadata().resource_version == stored[0].metadata().resource_version);
+        !manifests.iter().all_equal()
+            || !latest.filter_map(|copy| Workload::new(copy)).map(|each| each.template).all_equal()
+    };
+    let mut rivals =
+        sorted.chunk_by(|a, b| sort_key(a) == sort_key(b)).filter(|copies| copies.len() > 1).filter(differ);
     let first = rivals.next()?[0].reference();
     let others = match rivals.count() {
         0 => "has".into(),
@@ -168,7 +178,7 @@ fn custom_references(child: &ObjectMeta) -> impl Iterator<Item = (&str, &OwnerRe
 /// Orders copies of one object: the latest first, and otherwise in a way that does not depend on the order of arrival.
 fn rank(metadata: &ObjectMeta, object: impl Hash) -> impl Ord {
     let version = metadata.resource_version.parse::<u64>().ok();
-    Reverse((version, metadata.managed_fields.len(), fingerprint(object)))
+    Reverse((version, !metadata.uid.is_empty(), metadata.managed_fields.len(), fingerprint(object)))
 }
 
 /// Equal for equal values, within one build.

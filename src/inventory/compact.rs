@@ -8,6 +8,7 @@ use crate::model::{
 
 /// Prefixes of the annotations that checks read. Others may hold secrets, as `last-applied-configuration` does.
 const KEPT_ANNOTATIONS: &[&str] = &[
+    super::apply::APPLIED,
     "container.apparmor.security.beta.kubernetes.io/",
     "container.seccomp.security.alpha.kubernetes.io/",
     "debug.openshift.io/source-container",
@@ -41,6 +42,7 @@ impl Compactor {
     pub(crate) fn compact(&mut self, object: &mut Object) {
         let managers = std::mem::take(&mut object.metadata_mut().managed_fields);
         trim(object);
+        object.scrub();
         self.metadata(object.metadata_mut());
         match object {
             Object::Pod(pod) => self.pod(pod, managers),

@@ -21,7 +21,7 @@ pub(crate) struct Wanted {
 /// What checks read and not every snapshot holds: the reasons of events, and the fields that the model has gained since
 /// the first release.
 pub(crate) fn optional_fields(wanted: &Wanted) -> BTreeSet<String> {
-    const ADDED_FIELDS: &[&str] = &[];
+    const ADDED_FIELDS: &[&str] = &["resources.requests", "status.allocatable"];
     wanted.event_reasons.iter().chain(ADDED_FIELDS).map(ToString::to_string).collect()
 }
 
@@ -45,6 +45,8 @@ pub(crate) struct Coverage {
     pub problems: BTreeSet<Text>,
     /// What the reader should know although no check lost anything, such as damage in an unrelated file.
     pub notes: BTreeSet<Text>,
+    /// What is in the input and was not audited, although no read failed.
+    pub not_examined: BTreeSet<Text>,
     /// For a snapshot: those of [`optional_fields`] that the release which wrote it had. Other input has all.
     pub fields: Option<BTreeSet<String>>,
 }
@@ -56,6 +58,9 @@ pub(crate) struct KindCoverage {
     pub whole: bool,
     /// Otherwise, the namespaces in which every one was.
     pub namespaces: BTreeSet<String>,
+    /// Some of that is only presumed, from a plain list, which may have been narrowed with a selector or by name.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_presumed: bool,
     /// The cluster has no such API, so it has no such objects.
     pub not_served: bool,
     /// One sentence for each read that failed: what, why and, for a refusal, the missing permission.
@@ -64,13 +69,28 @@ pub(crate) struct KindCoverage {
 
 impl Coverage {
     pub(crate) fn of(&self, kind: Kind) -> &KindCoverage {
-        static UNREAD: KindCoverage =
-            KindCoverage { whole: false, namespaces: BTreeSet::new(), not_served: false, failures: BTreeSet::new() };
+        static UNREAD: KindCoverage = KindCoverage {
+            whole: false,
+            namespaces: BTreeSet::new(),
+            is_presumed: false,
+            not_served: false,
+            failures: BTreeSet::new(),
+        };
         self.kinds.get(&kind).unwrap_or(&UNREAD)
     }
 
     pub(crate) fn of_mut(&mut self, kind: Kind) -> &mut KindCoverage {
         self.kinds.entry(kind).or_default()
+    }
+
+    /// Adds what plain lists seem to cover.
+    pub(crate) fn presume(&mut self, plain: Self) {
+        for (kind, more) in plain.kinds {
+            let read = self.of_mut(kind);
+            read.is_presumed |= !read.whole && (more.whole || !more.namespaces.is_subset(&read.namespaces));
+            read.whole |= more.whole;
+            read.namespaces.extend(more.namespaces);
+        }
     }
 
     /// One sentence for each failed read that touches these kinds.
@@ -81,7 +101,7 @@ impl Coverage {
     /// Visits every sentence, in an order that lasts.
     pub(crate) fn edit_texts(&mut self, mut edit: impl FnMut(&mut Text)) {
         let failures = self.kinds.values_mut().map(|read| &mut read.failures);
-        for texts in failures.chain([&mut self.problems, &mut self.notes]) {
+        for texts in failures.chain([&mut self.problems, &mut self.notes, &mut self.not_examined]) {
             *texts = std::mem::take(texts).into_iter().update(&mut edit).collect();
         }
         self.unread_owners.values_mut().for_each(edit);

@@ -1,5 +1,6 @@
 //! The objects of one cluster, what was and was not read, and indexes over them.
 
+mod apply;
 mod builder;
 mod compact;
 mod coverage;
@@ -11,6 +12,7 @@ mod workload;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+pub(crate) use apply::is_manifest;
 pub(crate) use builder::{Builder, fingerprint};
 pub(crate) use coverage::{Coverage, KindCoverage, Wanted, optional_fields};
 pub(crate) use index::Index;
@@ -99,11 +101,6 @@ impl Inventory {
         let objects = self.of_kind(kind);
         let found = objects.binary_search_by_key(&(namespace, name), sort_key);
         found.ok().map(|position| &objects[position])
-    }
-
-    /// Whether the object is known not to exist, as opposed to not having been collected.
-    pub(crate) fn lacks(&self, kind: Kind, namespace: &str, name: &str) -> bool {
-        self.coverage.covers(kind, namespace) && self.object(kind, namespace, name).is_none()
     }
 
     pub(crate) fn custom_owners(&self) -> &[Custom] {

@@ -1,7 +1,6 @@
 //! The part of compaction that cuts content: what no check reads, and what in a kubelet's messages could be secret.
 
 use crate::model::{Endpoint, EndpointSlice, Event, Object, Waiting};
-use crate::text::pattern;
 
 /// Why a runtime could not start a container. The rest of such a message can quote its command or environment.
 const START_ERRORS: &[&str] =
@@ -43,15 +42,15 @@ pub(crate) fn trim(object: &mut Object) {
 
 fn trim_waiting(Waiting { reason, message }: &mut Waiting) {
     match reason.as_str() {
-        "CreateContainerConfigError" => {}
-        _ if reason.contains("Image") || reason == "RegistryUnavailable" => *message = without_queries(message),
+        "CreateContainerConfigError" | "RegistryUnavailable" => {}
+        _ if reason.contains("Image") => {}
         _ => *message = start_error(message),
     }
 }
 
 fn trim_event(Event { reason, message, .. }: &mut Event) {
     match reason.as_str() {
-        "Failed" if message.contains("Failed to pull image") => *message = without_queries(message),
+        "Failed" if message.contains("Failed to pull image") => {}
         "Failed" => *message = start_error(message),
         // The arguments of a CIFS or Ceph mount can hold its password.
         "FailedMount" => message.truncate(message.find("Mounting command").unwrap_or(message.len())),
@@ -61,12 +60,6 @@ fn trim_event(Event { reason, message, .. }: &mut Event) {
 
 fn start_error(message: &str) -> String {
     START_ERRORS.iter().find(|known| message.contains(**known)).map(ToString::to_string).unwrap_or_default()
-}
-
-/// Registries redirect to signed URLs.
-fn without_queries(message: &str) -> String {
-    pattern!(QUERY = r#"\?[^\s"]+"#);
-    QUERY.replace_all(message, "").into_owned()
 }
 
 #[test]
@@ -90,6 +83,7 @@ fn kubelet_messages_lose_what_could_be_secret() {
     for ((kind, fields), kept) in cases {
         let mut object = kind.read(&fields).unwrap();
         trim(&mut object);
+        object.scrub();
         let once = object.clone();
         trim(&mut object);
         let saved = serde_json::to_string(&object).unwrap();

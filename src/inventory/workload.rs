@@ -67,6 +67,11 @@ impl<'a> Workload<'a> {
         by_owner.or(by_annotation.map(|name| Ref::new(parent, &metadata.namespace, name))).unwrap_or(self.reference())
     }
 
+    /// Whether a manifest has replaced its stored template, so that no pod shows the present one.
+    pub(crate) fn is_from_manifest(self) -> bool {
+        self.metadata().annotations.has(super::apply::APPLIED)
+    }
+
     /// The fields that lead from the object to its pods' spec.
     pub(crate) fn spec_path(self) -> &'static [&'static str] {
         match self.kind() {

@@ -23,7 +23,7 @@ pub(crate) trait Resource: Sized + 'static {
 pub(crate) type ProtobufDecoder = fn(Bytes) -> Result<Object, prost::DecodeError>;
 
 #[derive(PartialEq)]
-enum Scope {
+enum ApiScope {
     Cluster,
     Namespaced,
 }
@@ -69,7 +69,7 @@ macro_rules! kinds {
             }
 
             pub(crate) fn is_namespaced(self) -> bool {
-                Scope::Namespaced == match self { $(Self::$kind => Scope::$scope,)* }
+                ApiScope::Namespaced == match self { $(Self::$kind => ApiScope::$scope,)* }
             }
 
             /// `None` for a kind that is only read as JSON.
@@ -94,6 +94,10 @@ macro_rules! kinds {
 
             pub(crate) fn metadata_mut(&mut self) -> &mut ObjectMeta {
                 match self { $(Self::$kind(object) => &mut object.metadata,)* }
+            }
+
+            pub(crate) fn scrub(&mut self) {
+                match self { $(Self::$kind(object) => object.scrub(""),)* }
             }
         }
 

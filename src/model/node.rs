@@ -1,7 +1,9 @@
 //! Nodes and their taints.
 
+use std::collections::BTreeMap;
+
 use super::wire::proto_model;
-use super::{Condition, ObjectMeta};
+use super::{Condition, ObjectMeta, Quantity};
 use crate::text::{fragment, text};
 
 proto_model! {
@@ -24,6 +26,7 @@ proto_model! {
     }
 
     pub struct NodeStatus {
+        #[prost(btree_map = "string, message", tag = 2)] pub allocatable: BTreeMap<String, Quantity>,
         #[prost(message, repeated, tag = 4)] pub conditions: Vec<Condition>,
         #[prost(message, required, tag = 7)] pub node_info: NodeInfo,
     }

@@ -1,5 +1,7 @@
 //! What a pod or a template asks for. Environment values, commands and arguments are never modelled.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::wire::proto_model;
@@ -60,7 +62,8 @@ proto_model! {
     }
 
     pub struct Resources {
-        #[prost(btree_map = "string, message", tag = 1)] pub limits: std::collections::BTreeMap<String, Quantity>,
+        #[prost(btree_map = "string, message", tag = 1)] pub limits: BTreeMap<String, Quantity>,
+        #[prost(btree_map = "string, message", tag = 2)] pub requests: BTreeMap<String, Quantity>,
     }
 
     pub struct Lifecycle {

@@ -31,6 +31,12 @@ macro_rules! model {
             )]
             pub $field: $type,
         )*}
+
+        impl $crate::model::Scrub for $name {
+            fn scrub(&mut self, _: &'static str) {
+                $($crate::model::Scrub::scrub(&mut self.$field, stringify!($field));)*
+            }
+        }
     };
 }
 

@@ -65,7 +65,7 @@ impl<'a> Mapper<'a> {
             Class::User => "user",
             Class::Account => "account",
             Class::Uid => "uid",
-            Class::Glob => "glob",
+            Class::Opaque => "hidden",
         };
         Some(format!("{prefix}-{}", self.key.digest(text)))
     }
@@ -164,6 +164,8 @@ mod tests {
                 "arn:aws:iam::123456789012:role/x in projects/initech-1/",
                 "arn:aws:iam::account#:role/x in projects/account#/",
             ),
+            ("/resourcegroups/MC_a1_b2_west/ 123456789014,123456789015", "/resourcegroups/account#/ account#,account#"),
+            ("arn:aws:iam::123456789012:user/alice", "arn:aws:iam::account#:user/user#"),
             (r#"namespace "security" violates security"#, "namespace \"ns#\" violates security"),
             (
                 "Get https://api.acme.example.com:6443/x and nfs01.dc1.initech",

@@ -25,15 +25,14 @@ const FORMS: &[(Class, &str)] = &[
     ),
     (Class::Namespace, r"\b(?:in|from) namespace ([a-z0-9-]+)"),
     // The accounts of AWS, Azure, Google Cloud and Oracle Cloud.
-    (Class::Account, r"(?:^|[^0-9A-Za-z])([0-9]{12})(?:$|[^0-9A-Za-z])"),
+    (Class::Account, r"(?:\b|_)([0-9]{12})(?:\b|_)"),
+    (Class::Account, r"(?i)\bresource[ _-]?groups?(?:/| \\?[\x22'])([\w.()-]*\w)"),
+    (Class::User, r"\barn:aws[a-z-]*:(?:iam|sts)::[0-9]*:(?:federated-)?user/([\w+=,.@/-]*\w)"),
     (
         Class::Account,
         r#"(?i)(?:subscriptions?|tenants?)(?:[ _-]?id)?[/:= "'\\]+([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"#,
     ),
-    (
-        Class::Account,
-        r#"(?:\bprojects/|\bresourceGroups/|\bproject ["']|\bgcr\.io/|\.pkg\.dev/)([a-z0-9][a-z0-9-]{4,28}[a-z0-9])"#,
-    ),
+    (Class::Account, r#"(?:\bprojects/|\bproject ["']|\bgcr\.io/|\.pkg\.dev/)([a-z0-9][a-z0-9-]{4,28}[a-z0-9])"#),
     (Class::Account, r"\bocid1\.(?:tenancy|compartment)\.\w+\.\.(\w+)"),
 ];
 

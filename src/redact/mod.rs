@@ -21,14 +21,14 @@ use names::NameIndex;
 pub(crate) use names::Names;
 
 use crate::inventory::{Index, Inventory};
-use crate::model::{Kind, Object};
-use crate::report::{Report, Rewrite, globs, qualified_kind};
+use crate::model::{Kind, Object, Ref};
+use crate::report::{Report, Rewrite, globs, qualified_kind, rewritten};
 use crate::source::{lock, snapshot};
 use crate::text::Class;
 
 pub(crate) fn report(report: &mut Report, key: &Key) -> Result<()> {
     let names =
-        report.names.take().context("a report lacks the names that redaction needs; scan again with --redact")?;
+        report.names.take().context("one of the reports is redacted already, is of the first release, or was scanned without nodes; scan again with --redact")?;
     let names = Mutex::new(Names(names));
     let mut scopes: Vec<_> = report.clusters.iter_mut().map(|cluster| std::mem::take(&mut cluster.scope)).collect();
     report.rewrite(&learning(&names));
@@ -80,7 +80,11 @@ pub(crate) fn snapshot(inventories: &mut [Inventory], names: Names, key: &Key, o
         let kinds = Kind::ALL.iter().filter(|kind| ![Kind::Pod, Kind::Event, Kind::EndpointSlice].contains(kind));
         let objects = kinds.flat_map(|kind| inventory.of_kind(*kind)).map(Object::reference);
         let index = Index::new(inventory);
-        let digests = objects.chain(index.pods_by_subject().keys().copied()).map(|subject| {
+        // An owner that is not in the input can be a subject too.
+        let owners =
+            index.top_workloads().map(|workload| workload.metadata()).flat_map(|child| &child.owner_references);
+        let owners = owners.map(|owner| Ref { kind: &owner.kind, namespace: "", name: &owner.name });
+        let digests = objects.chain(owners).chain(index.pods_by_subject().keys().copied()).map(|subject| {
             let shown = rewrite(subject.name_class(), subject.name).unwrap_or_else(|| subject.name.to_owned());
             (shown, key.name_digest(subject.name))
         });
@@ -102,15 +106,14 @@ fn learning(names: &Mutex<Names>) -> impl Fn(Class, &str) -> Option<String> + Sy
 }
 
 fn rewrite_header(Inventory { origin, coverage, counts, .. }: &mut Inventory, rewrite: Rewrite<'_>) {
-    let new = |class, old: &str| rewrite(class, old).unwrap_or_else(|| old.to_owned());
-    origin.name = new(Class::Cluster, &origin.name);
-    origin.uid = origin.uid.as_ref().map(|uid| new(Class::Uid, uid));
+    origin.name = rewritten(rewrite, Class::Cluster, &origin.name);
+    origin.uid = origin.uid.as_ref().map(|uid| rewritten(rewrite, Class::Uid, uid));
     for version in origin.version.iter_mut().chain(&mut origin.openshift_version) {
-        *version = new(Class::Other, version);
+        *version = rewritten(rewrite, Class::Other, version);
     }
     origin.paths.clear();
     for read in coverage.kinds.values_mut() {
-        read.namespaces = read.namespaces.iter().map(|name| new(Class::Namespace, name)).collect();
+        read.namespaces = read.namespaces.iter().map(|name| rewritten(rewrite, Class::Namespace, name)).collect();
     }
     coverage.edit_texts(|text| *text = text.rewritten(rewrite));
     let owners = std::mem::take(&mut coverage.unread_owners).into_iter();

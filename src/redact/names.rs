@@ -54,7 +54,7 @@ impl Names {
     }
 
     pub(crate) fn learn(&mut self, class: Class, name: &str) {
-        let is_nobodys = class == Class::Glob || (class == Class::User && name.starts_with("system:"));
+        let is_nobodys = class == Class::Opaque || (class == Class::User && name.starts_with("system:"));
         if is_nobodys || !name.contains(char::is_alphanumeric) || self.0.get(name).is_some_and(|known| *known <= class)
         {
             return;

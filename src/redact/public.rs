@@ -48,7 +48,7 @@ pub(crate) fn is_ordinary(name: &str) -> bool {
         include_str!("vocabulary.txt").split_whitespace().chain(kinds).map(str::to_ascii_lowercase).collect()
     });
     let is_word = |word: &str| WORDS.contains(word) || word.strip_suffix('s').is_some_and(|one| WORDS.contains(one));
-    (name.len() <= 4 && name.bytes().all(|byte| byte.is_ascii_digit()))
+    (name.len() <= 10 && name.bytes().all(|byte| byte.is_ascii_digit()))
         || name.to_ascii_lowercase().split(['-', '.']).all(is_word)
 }
 

@@ -17,20 +17,26 @@ const MAX_SUBJECTS: usize = 100;
 
 pub(crate) fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     let by_cluster = report.findings.iter().chain(&report.waived).into_group_map_by(|finding| &finding.cluster);
-    let suites =
-        report.clusters.iter().map(|cluster| suite(cluster, by_cluster.get(&cluster.name).map_or(&[], |all| all)));
+    let pending = report.pending.iter().into_group_map_by(|finding| &finding.cluster);
+    let suites = report.clusters.iter().map(|cluster| {
+        let [findings, pending] = [&by_cluster, &pending].map(|all| all.get(&cluster.name).map_or(&[][..], |own| own));
+        suite(cluster, findings, pending)
+    });
+    let missing = |cluster: &Cluster| Cluster { problems: vec!["The cluster is missing.".into()], ..cluster.clone() };
+    let suites = suites.chain(report.absent_clusters.iter().map(|cluster| suite(&missing(cluster), &[], &[])));
     let mut xml = quick_junit::Report::new("cluster-audit");
     xml.add_test_suites(suites);
     Ok(out.write_all(xml.to_string()?.as_bytes())?)
 }
 
-fn suite(cluster: &Cluster, findings: &[&Finding]) -> TestSuite {
+fn suite(cluster: &Cluster, findings: &[&Finding], pending: &[&Finding]) -> TestSuite {
     let mut suite = TestSuite::new(legal(&cluster.name));
     if let Some(time) = cluster.observed_at {
         suite.extra.insert("timestamp".into(), time.strftime("%Y-%m-%dT%H:%M:%S").to_string().into());
     }
-    if !cluster.notes.is_empty() {
-        suite.set_system_out(lines(&brief_notes(&cluster.notes)));
+    let notes = [&cluster.not_examined[..], &cluster.notes].concat();
+    if !notes.is_empty() {
+        suite.set_system_out(lines(&brief_notes(&notes)));
     }
     if !cluster.problems.is_empty() {
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
@@ -42,6 +48,17 @@ fn suite(cluster: &Cluster, findings: &[&Finding]) -> TestSuite {
     let causes: Vec<_> =
         sorted.par_chunk_by(|a, b| key(a) == key(b)).filter_map(|alike| cause(cluster, alike)).collect();
     suite.add_test_cases(causes);
+    for ((check, cause), findings) in pending
+        .iter()
+        .copied()
+        .into_group_map_by(|each| (&each.check, &each.cause))
+        .into_iter()
+        .sorted_by_key(|(key, _)| *key)
+    {
+        let mut status = TestCaseStatus::skipped();
+        status.set_message(legal(&some_lines(findings.iter().map(|each| &each.subject), MAX_SUBJECTS).join(", ")));
+        suite.add_test_case(case(cluster, check, &format!("{cause} (pending)"), status));
+    }
     let is_open = |check: &CheckResult| findings.iter().any(|each| each.check == check.id && each.waiver.is_none());
     for check in &cluster.checks {
         let mut status = match check.status {

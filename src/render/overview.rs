@@ -15,23 +15,45 @@ pub(crate) fn summary(report: &Report, causes: usize) -> String {
     format!("{}{}.", outcome(report, causes), prefixed(": ", &severities))
 }
 
-/// "16 findings from 6 causes". It says "no findings" without reserve only if everything was read.
+/// "16 findings from 6 causes". It says "no findings" without reserve only if everything was judged.
 pub(crate) fn outcome(report: &Report, causes: usize) -> String {
     let others = [(report.waived.len(), "waived"), (report.hidden.len(), "below the minimum severity")];
     let but = prefixed(", apart from ", &nonzero_counts(others, " and "));
     let findings = format!("{} from {}", count(report.findings.len(), "finding"), count(causes, "cause"));
+    let pending = nonzero_counts([(report.pending.len(), "pending")], "");
+    let has_warnings = report.clusters.iter().any(|cluster| !cluster.not_examined.is_empty());
     match (is_complete(report), report.findings.is_empty()) {
+        (true, true) if !pending.is_empty() => format!("Nothing confirmed yet, but {pending}{but}"),
         (true, true) if ran(report) == 0 => "Nothing was checked: no chosen check applies to what was read".to_owned(),
+        (true, true) if has_warnings => format!("Nothing was found in what was examined{but}"),
         (true, true) => format!("No findings{but}"),
         (true, false) => findings,
-        (false, true) => format!("Incomplete: nothing was found in what could be read{but}"),
+        (false, true) => {
+            format!("Incomplete: nothing was found in what could be read{but}{}", prefixed("; ", &pending))
+        }
         (false, false) => format!("Incomplete: {findings}"),
     }
 }
 
+pub(crate) fn pending(report: &Report) -> Option<String> {
+    let faults = count(report.pending.len(), "fault");
+    (!report.pending.is_empty())
+        .then(|| format!("Pending: {faults} too young to count. --grace 0s reports all in full."))
+}
+
+/// What a complete report still does not vouch for.
+pub(crate) fn warnings(report: &Report) -> Vec<String> {
+    let newest = report.clusters.iter().max_by_key(|cluster| cluster.observed_at);
+    per_cluster(report, |cluster| {
+        let days = newest.and_then(|newest| cluster.days_before(newest));
+        let age = days.map(|days| format!("Its report is {days} days older than the newest."));
+        cluster.not_examined.iter().map(ToString::to_string).chain(age).collect()
+    })
+}
+
 /// An edited report may claim more than its clusters bear out.
 pub(crate) fn is_complete(report: &Report) -> bool {
-    report.complete && report.clusters.iter().all(Cluster::is_complete)
+    report.complete && report.is_complete()
 }
 
 pub(crate) fn severities(report: &Report) -> [(Severity, usize); 4] {
@@ -67,10 +89,14 @@ fn minute(time: Timestamp) -> String {
 
 /// One sentence for each read that failed. There is at least one if the report is incomplete.
 pub(crate) fn problems(report: &Report) -> Vec<String> {
-    let problems = per_cluster(report, |cluster| match &cluster.problems[..] {
+    let mut problems = per_cluster(report, |cluster| match &cluster.problems[..] {
         [] => cluster.checks_with(Status::Incomplete).filter_map(|check| check.reason.clone()).collect(),
         stated => stated.to_vec(),
     });
+    problems.extend(report.absent_clusters.iter().map(|Cluster { name, observed_at, .. }| {
+        let last_seen = prefixed(", last seen ", &observed_at.map(minute).unwrap_or_default());
+        format!("Cluster {name}{last_seen}, is missing. If it is gone for good, name it with --retire-cluster.")
+    }));
     if problems.is_empty() && !is_complete(report) {
         return vec!["Something could not be read, and the report does not say what.".to_owned()];
     }
@@ -190,6 +216,7 @@ pub(crate) struct OtherFindings<'a> {
 /// Those that are not empty.
 pub(crate) fn other_findings(report: &Report) -> impl Iterator<Item = OtherFindings<'_>> {
     [
+        ("Pending", "wrong now, but still inside the grace period", &report.pending[..]),
         ("Resolved", "in the baseline, looked for again, and gone", report.resolved.as_deref().unwrap_or_default()),
         ("Unverified", "in the baseline, and not looked for again", report.unverified.as_deref().unwrap_or_default()),
         ("Waived", "still there, and accepted", &report.waived),
@@ -206,7 +233,10 @@ pub(crate) fn hidden(report: &Report) -> Option<String> {
 
 /// What else the reader has to know to read the findings rightly.
 pub(crate) fn remarks(report: &Report) -> impl Iterator<Item = String> {
-    [report.redaction.as_ref().map(|_| REDACTED.to_owned()), hidden(report), comparison(report)].into_iter().flatten()
+    [report.redaction.as_ref().map(|_| REDACTED.to_owned()), hidden(report), pending(report), comparison(report)]
+        .into_iter()
+        .flatten()
 }
 
 pub(crate) const REDACTED: &str = "Names are pseudonyms, in commands too.";
+pub(crate) const NOT_EXAMINED: &str = "Not examined, or not up to date:";

@@ -14,20 +14,24 @@ pub(crate) fn text(report: &Report) -> String {
     let mut checks = Gauge::new("checks", "Chosen checks, by status.");
     let mut findings = Gauge::new("findings", "Open findings.");
     let mut new = Gauge::new("new_findings", "Open findings that are new or worse since the baseline.");
-    let mut other = Gauge::new("other_findings", "Findings that are waived, hidden, resolved or unverified.");
+    let mut other = Gauge::new("other_findings", "Findings that are pending, waived, hidden, resolved or unverified.");
     let mut notices = Gauge::new("waiver_notices", "Waivers that have expired or match nothing.");
 
     let by_cluster = report.findings.iter().into_group_map_by(|finding| finding.cluster.as_str());
-    let others: [(&str, &[Finding]); 4] = [
+    let others: [(&str, &[Finding]); 5] = [
+        ("pending", &report.pending),
         ("waived", &report.waived),
         ("hidden", &report.hidden),
         ("resolved", report.resolved.as_deref().unwrap_or_default()),
         ("unverified", report.unverified.as_deref().unwrap_or_default()),
     ];
     // Every count is present even when it is zero: an alert on a series that vanishes resolves late or never.
-    for cluster @ Cluster { name, .. } in &report.clusters {
+    let absent = report.absent_clusters.iter().map(|cluster| (cluster, false));
+    for (cluster @ Cluster { name, .. }, is_present) in
+        report.clusters.iter().map(|cluster| (cluster, true)).chain(absent)
+    {
         let here = ("cluster", name.as_str());
-        complete.set(&[here], u8::from(cluster.is_complete()));
+        complete.set(&[here], u8::from(is_present && cluster.is_complete()));
         if let Some(time) = cluster.observed_at {
             last_run.set(&[here], time.as_second());
         }

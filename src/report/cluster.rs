@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 use globset::{Glob, GlobSet, GlobSetBuilder};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +28,15 @@ pub(crate) struct Cluster {
     /// The capture time, against which ages are measured. Manifests have none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub observed_at: Option<Timestamp>,
+    /// The collector recorded that time. Otherwise it is the newest one among the objects.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub time_is_recorded: bool,
+    /// The newest heartbeat of a ready node.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_heartbeat: Option<Timestamp>,
+    /// The namespaces that were seen, within the scope.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub namespaces: BTreeSet<String>,
     /// How many distinct objects were read, by kind.
     pub objects: BTreeMap<String, u64>,
     /// The chosen checks.
@@ -35,6 +44,9 @@ pub(crate) struct Cluster {
     /// One sentence for each read that failed. If there is one, the report is not complete.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub problems: Vec<Text>,
+    /// One sentence for each thing that was not audited although the report is complete.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_examined: Vec<Text>,
     /// What the reader should know although no check lost anything by it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Text>,
@@ -65,12 +77,15 @@ pub(crate) struct CheckResult {
     /// Subjects that were read but could not be judged, for a reason that `reason` gives.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub passed_over: Vec<Subject>,
+    /// The flags that said what counts as a fault.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<Text>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Status {
-    /// It does not apply, or the files lack what it needs.
+    /// It does not apply, or something that it needs was not collected or may not be read.
     Skipped,
     /// It found nothing.
     Passed,
@@ -92,7 +107,7 @@ pub(crate) struct Scope {
 impl CheckResult {
     pub(crate) fn new(id: &CheckId, status: Status, reason: Text) -> Self {
         let reason = Some(reason).filter(|reason| !reason.is_empty());
-        Self { id: id.clone(), status, reason, passed_over: Vec::new() }
+        Self { id: id.clone(), status, reason, passed_over: Vec::new(), flags: Vec::new() }
     }
 }
 
@@ -115,6 +130,20 @@ impl Cluster {
             .map(|uid| uid.chars().take(8).collect())
             .chain((1..u32::MAX).map(|number| number.to_string()));
         suffixes.map(|suffix| format!("{}-{suffix}", self.name)).find(|name| !is_taken(name)).unwrap_or_default()
+    }
+
+    /// By how many days it was captured before the other, if that is more than nightly runs differ by.
+    pub(crate) fn days_before(&self, other: &Self) -> Option<i64> {
+        Some(other.observed_at?.duration_since(self.observed_at?).as_hours() / 24).filter(|days| *days >= 2)
+    }
+
+    /// Whether a record or the nodes' heartbeats prove that it was captured before the other.
+    pub(crate) fn is_older_than(&self, other: &Self) -> bool {
+        // A kubelet with nothing new to say reports every five minutes.
+        let by_heartbeat = || self.last_heartbeat?.checked_add(SignedDuration::from_mins(10)).ok();
+        let latest = if self.time_is_recorded { self.observed_at } else { by_heartbeat() };
+        let earliest = other.last_heartbeat.filter(|_| !other.time_is_recorded).or(other.observed_at);
+        self.observed_at < other.observed_at && latest.is_some() && latest < earliest
     }
 
     pub(crate) fn is_complete(&self) -> bool {

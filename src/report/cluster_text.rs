@@ -48,7 +48,10 @@ impl Finding {
             FixStep::Command(command) => &mut command.0,
         });
         let reason = self.waiver.as_mut().map(|waiver| &mut waiver.reason);
-        [&mut self.cause, &mut self.message, &mut self.verify.0].into_iter().chain(evidence).chain(steps).chain(reason)
+        let reported = self.last_reported.iter_mut().flat_map(|reported| &mut reported.faults);
+        let history = self.faults.iter_mut().chain(reported).chain(&mut self.flags);
+        let own = [&mut self.cause, &mut self.message, &mut self.verify.0];
+        own.into_iter().chain(evidence).chain(steps).chain(reason).chain(history)
     }
 
     fn rewrite(&mut self, rewrite: Rewrite<'_>) {
@@ -68,20 +71,19 @@ impl Subject {
 
 impl Cluster {
     fn texts(&mut self) -> impl Iterator<Item = &mut Text> {
-        let reasons = self.checks.iter_mut().filter_map(|check| check.reason.as_mut());
-        self.problems.iter_mut().chain(&mut self.notes).chain(reasons)
+        let of_checks = self.checks.iter_mut().flat_map(|check| check.reason.iter_mut().chain(&mut check.flags));
+        self.problems.iter_mut().chain(&mut self.notes).chain(of_checks).chain(&mut self.not_examined)
     }
 
     fn rewrite(&mut self, rewrite: Rewrite<'_>) {
-        let new = |class, old: &str| rewrite(class, old).unwrap_or_else(|| old.to_owned());
         replace(rewrite, Class::Cluster, [&mut self.name]);
         replace(rewrite, Class::Uid, &mut self.uid);
         replace(rewrite, Class::Other, self.version.iter_mut().chain(&mut self.openshift_version));
         self.texts().for_each(|text| *text = text.rewritten(rewrite));
         self.checks.iter_mut().flat_map(|check| &mut check.passed_over).for_each(|subject| subject.rewrite(rewrite));
         replace(rewrite, Class::Namespace, self.scope.namespaces.iter_mut().chain(&mut self.scope.excluded_namespaces));
-        for seen in self.seen_only_in.values_mut() {
-            *seen = seen.iter().map(|namespace| new(Class::Namespace, namespace)).collect();
+        for seen in self.seen_only_in.values_mut().chain([&mut self.namespaces]) {
+            *seen = seen.iter().map(|namespace| rewritten(rewrite, Class::Namespace, namespace)).collect();
         }
         self.objects = self.objects.iter().map(|(kind, number)| (qualified_kind(kind, rewrite), *number)).collect();
         if let Some(matrix) = &mut self.uid_matrix {
@@ -103,7 +105,11 @@ impl Cluster {
             }
             for path in matrix.rows.iter_mut().flat_map(|row| &mut row.daemon_sets) {
                 let (namespace, name) = path.split_once('/').unwrap_or(("", path));
-                *path = format!("{}/{}", new(Class::Namespace, namespace), new(Class::Other, name));
+                *path = format!(
+                    "{}/{}",
+                    rewritten(rewrite, Class::Namespace, namespace),
+                    rewritten(rewrite, Class::Other, name)
+                );
             }
         }
     }
@@ -115,6 +121,10 @@ pub(crate) fn qualified_kind(name: &str, rewrite: Rewrite<'_>) -> String {
         Kind::from_name(part).is_none().then(|| rewrite(Class::Other, part)).flatten().unwrap_or(part.to_owned())
     };
     name.splitn(2, '.').map(part).join(".")
+}
+
+pub(crate) fn rewritten(rewrite: Rewrite<'_>, class: Class, old: &str) -> String {
+    rewrite(class, old).unwrap_or_else(|| old.to_owned())
 }
 
 fn replace<'a>(rewrite: Rewrite<'_>, class: Class, names: impl IntoIterator<Item = &'a mut String>) {

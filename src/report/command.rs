@@ -69,16 +69,20 @@ impl Command {
 /// The reverse of printing. shlex would not tell a pipe from an argument `'|'`.
 fn split(line: &str) -> String {
     let (mut words, mut is_quoted, mut is_escaped) = (String::new(), false, false);
+    let mut after_pipe = false;
     for character in printable(line).chars().chain((!line.is_empty()).then_some(' ')) {
         match character {
             _ if std::mem::take(&mut is_escaped) => words.push(character),
             '\'' => is_quoted = !is_quoted,
             _ if is_quoted => words.push(character),
             '\\' => is_escaped = true,
+            ' ' if after_pipe => words.replace_range(words.len() - 1.., &[PIPE, END_OF_WORD].concat()),
             ' ' => words.push_str(END_OF_WORD),
-            '|' => words.push_str(PIPE),
             _ => words.push(character),
         }
+        after_pipe = character == '|'
+            && !is_quoted
+            && words.strip_suffix('|').is_some_and(|rest| rest.is_empty() || rest.ends_with(END_OF_WORD));
     }
     words
 }

@@ -44,6 +44,18 @@ pub(crate) struct Finding {
     /// The id of the finding that this one is a symptom of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub caused_by: Option<String>,
+    /// The ids of further findings that would explain it, in case that one is left out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_causes: Vec<String>,
+    /// What is wrong, in terms that last from night to night. One that a baseline lacks makes the finding new.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<Text>,
+    /// What a complete run last reported of it. Set only where this report does not take that place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_reported: Option<Reported>,
+    /// For an unverified finding: the flags under which it was found.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<Text>,
     /// Set when the report was compared with a baseline.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub change: Option<Change>,
@@ -96,6 +108,14 @@ pub(crate) struct Evidence {
 pub(crate) enum Change {
     New,
     Unchanged,
+}
+
+/// A finding as it stood when it could last give exit 1.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Reported {
+    pub severity: Severity,
+    /// Empty if the release that reported it did not record them.
+    pub faults: Vec<Text>,
 }
 
 /// Why a finding is accepted.

@@ -21,13 +21,13 @@ pub(crate) struct Group<'a> {
 /// Chains of causes are short; the bound only guards against a loop in an edited report.
 const MAX_CHAIN: usize = 16;
 
-type Key<'a> = (&'a str, &'a str);
+type CheckAndCause<'a> = (&'a str, &'a str);
 
 pub(super) fn by_cause(findings: &[Finding]) -> Vec<Group<'_>> {
     let by_id: HashMap<_, _> = findings.iter().map(|finding| (finding.id.as_str(), finding)).collect();
     let cause_of = |finding: &Finding| by_id.get(finding.caused_by.as_deref()?).copied();
     let mut roots = Vec::new();
-    let mut symptoms: BTreeMap<Key<'_>, Vec<&Finding>> = BTreeMap::new();
+    let mut symptoms: BTreeMap<CheckAndCause<'_>, Vec<&Finding>> = BTreeMap::new();
     for finding in findings {
         let causes = std::iter::successors(cause_of(finding), |cause| cause_of(cause));
         match causes.take(MAX_CHAIN).find(|cause| cause_of(cause).is_none()) {
@@ -50,7 +50,7 @@ impl Group<'_> {
     }
 }
 
-fn key(finding: &Finding) -> Key<'_> {
+fn key(finding: &Finding) -> CheckAndCause<'_> {
     (&finding.check, &finding.cause)
 }
 

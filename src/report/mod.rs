@@ -12,9 +12,9 @@ use std::collections::{BTreeMap, HashMap};
 
 pub(crate) use check_id::CheckId;
 pub(crate) use cluster::{CheckResult, Cluster, Scope, Status, globs};
-pub(crate) use cluster_text::{Rewrite, qualified_kind};
+pub(crate) use cluster_text::{Rewrite, qualified_kind, rewritten};
 pub(crate) use command::{Command, Fix, FixStep};
-pub(crate) use finding::{Change, Evidence, Finding, Severity, Subject, Waived, short_hash};
+pub(crate) use finding::{Change, Evidence, Finding, Reported, Severity, Subject, Waived, short_hash};
 pub(crate) use group::Group;
 pub(crate) use matrix::*;
 use schemars::JsonSchema;
@@ -30,18 +30,21 @@ pub(crate) const SCHEMA_VERSION: u32 = 1;
 pub(crate) struct Report {
     /// Rises only when a field changes its meaning or goes away.
     pub schema_version: u32,
-    /// False if something that the chosen checks read could not be read.
+    /// False if something that the chosen checks read could not be read, or a cluster is absent.
     pub complete: bool,
     pub clusters: Vec<Cluster>,
     /// Worst first, then by check, cause, cluster and subject.
     pub findings: Vec<Finding>,
+    /// What is wrong now, but still inside its grace period. These do not count for `--fail-on`.
+    #[serde(default)]
+    pub pending: Vec<Finding>,
     /// With a baseline: its findings that were looked for again and are gone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resolved: Option<Vec<Finding>>,
     /// With a baseline: its findings that this scan could not or did not look for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unverified: Option<Vec<Finding>>,
-    /// With a baseline: the name and uid of each cluster that has unverified findings and was not scanned.
+    /// With a baseline: its clusters that were not scanned, and have not been retired.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub absent_clusters: Vec<Cluster>,
     /// Findings that a waiver accepts.
@@ -93,6 +96,7 @@ impl Report {
         }
         for finding in self.lists_mut().flatten() {
             finding.caused_by = finding.caused_by.take().and_then(|old| new_ids.get(&old).cloned());
+            finding.other_causes = finding.other_causes.iter().filter_map(|old| new_ids.get(old).cloned()).collect();
         }
     }
 
@@ -106,13 +110,17 @@ impl Report {
         self.findings.iter().chain(&self.hidden).any(|finding| finding.is_new_or_worse() && finding.severity >= level)
     }
 
+    pub(crate) fn is_complete(&self) -> bool {
+        self.absent_clusters.is_empty() && self.clusters.iter().all(Cluster::is_complete)
+    }
+
     pub(crate) fn has_baseline(&self) -> bool {
         self.resolved.is_some()
     }
 
     /// Every list of findings.
     pub(crate) fn lists_mut(&mut self) -> impl Iterator<Item = &mut Vec<Finding>> {
-        [&mut self.findings, &mut self.waived, &mut self.hidden]
+        [&mut self.findings, &mut self.pending, &mut self.waived, &mut self.hidden]
             .into_iter()
             .chain(&mut self.resolved)
             .chain(&mut self.unverified)

@@ -142,6 +142,10 @@ fn read_cluster(lines: &mut Lines<impl BufRead>, wanted: &Wanted) -> Result<Inve
         serde_json::from_value(header).map_err(|_| damaged(lines.number))?;
     let mut saved = cluster_text.iter();
     coverage.edit_texts(|text| spans::restore([text], saved.next().map_or("", String::as_str)));
+    if coverage.fields.is_none() && origin.time_is_lower_bound {
+        // The first release did not tell a plain list from a collector's, but only collectors record their time.
+        coverage.kinds.values_mut().for_each(|read| read.is_presumed = true);
+    }
     // Saved again by this release, it must not claim what a later one had added.
     let known = optional_fields(wanted);
     let fields = coverage.fields.get_or_insert_with(|| FIRST_RELEASE_FIELDS.split(' ').map(str::to_owned).collect());

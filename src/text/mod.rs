@@ -39,7 +39,8 @@ pub(crate) enum Class {
     User,
     Account,
     Uid,
-    Glob,
+    /// Anything that redaction replaces whole, such as a glob, which spells part of a name.
+    Opaque,
     Other,
 }
 

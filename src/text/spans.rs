@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 
-use super::Class::{self, Account, Cluster, Glob, Host, Namespace, Node, Other, Uid, User};
+use super::Class::{self, Account, Cluster, Host, Namespace, Node, Opaque, Other, Uid, User};
 use super::Text;
 
 const LETTERS: [(char, Class); 9] = [
@@ -16,7 +16,7 @@ const LETTERS: [(char, Class); 9] = [
     ('u', User),
     ('a', Account),
     ('i', Uid),
-    ('g', Glob),
+    ('x', Opaque),
     ('o', Other),
 ];
 

@@ -11,6 +11,7 @@ fn the_vocabulary_has_every_word_that_checks_look_for() {
         Regex::new(r"(?sm)^\s*//.*?$|^#\[(test|cfg\(test\))\]\n(fn|mod tests|pub).*|manual: Manual \{.*?^    \}")
             .unwrap();
     let literal = Regex::new(r##"'"'|r#"(.*?)"#|"((?:[^"\\]|\\[\s\S])*)""##).unwrap();
+    let variant = Regex::new(r"(?m)^    ([A-Z][a-z]+),$").unwrap();
     let syntax = Regex::new(r"\\.|\(\?<\w+>").unwrap();
     let mut words = BTreeSet::new();
     for folder in ["model", "inventory", "control_plane", "diagnosis", "checks"] {
@@ -22,6 +23,8 @@ fn the_vocabulary_has_every_word_that_checks_look_for() {
             let source = std::fs::read_to_string(file.path()).unwrap().replace('\r', "");
             let source = not_matched.replace_all(&source, "");
             let literals = literal.captures_iter(&source).filter_map(|parts| parts.get(1).or(parts.get(2)));
+            // Labels and messages are parsed into enums by the names of their variants.
+            let literals = literals.chain(variant.captures_iter(&source).filter_map(|parts| parts.get(1)));
             // A whole sentence is one that we write, and not one that we look for.
             let is_ours = |text: &str| {
                 text.starts_with(|first: char| first.is_uppercase() || first == '{') && text.ends_with(['.', ':'])
@@ -33,7 +36,9 @@ fn the_vocabulary_has_every_word_that_checks_look_for() {
             }
         }
     }
-    assert!(["found", "batch", "launcher", "minimum"].iter().all(|word| words.contains(*word)));
+    assert!(
+        ["found", "batch", "launcher", "baseline", "restricted", "minimum"].iter().all(|word| words.contains(*word))
+    );
     testbed::assert_current(
         concat!(env!("CARGO_MANIFEST_DIR"), "/src/redact/vocabulary.txt"),
         &(textwrap::fill(&words.iter().join(" "), 120) + "\n"),

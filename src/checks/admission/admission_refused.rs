@@ -36,6 +36,7 @@ fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
         let condition = r#"{.status.conditions[?(@.type=="ReplicaFailure")].message}"#;
         let draft = Draft::new(*subject, cause, message)
             .severity(if replicas.existing == 0 { Severity::Critical } else { Severity::High })
+            .with_faults(refusal.faults())
             .evidence("refusal", refusal.objection())
             .evidence("policy", refusal.policy())
             .evidence("service account", account)

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::pod_security_fix::{meet_pod_security, provide_account};
 use crate::checks::framework::prelude::*;
-use crate::control_plane::admission::pod_security::{ENFORCE_LABEL, LevelVersion, Violation};
+use crate::control_plane::admission::pod_security::{ENFORCE_LABEL, Level, LevelVersion, Violation};
 use crate::diagnosis::failed_create::FAILED_CREATE;
 
 pub(crate) const CHECK: Check = Check {
@@ -12,7 +12,8 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[Kind::PODS_AND_WORKLOADS])
         .uses(&[Kind::Namespace, Kind::ServiceAccount])
-        .events(&[FAILED_CREATE]),
+        .events(&[FAILED_CREATE])
+        .flags(&[Flag::AssumePodSecurity]),
     manual: Manual {
         finds: "A workload's next pod would be refused. It violates the Pod Security level and version that its \
                 namespace enforces, or its service account no longer exists. `--assume-pod-security LEVEL` judges \
@@ -62,9 +63,26 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
         unknown.extend(policy.is_none().then_some(next.subject.namespace));
         let violation = policy.and_then(|policy| pod_security(cx, &next, policy, labels.has(ENFORCE_LABEL)));
         drafts.extend(match (missing_account(cx, &next), violation) {
-            (Some(account), Some(violation)) => Some(account.evidence("it also fails", &violation.cause)),
+            (Some(account), Some(violation)) => {
+                let faults = [&account.faults[..], &violation.faults].concat();
+                // What is certain comes first.
+                let (first, other) =
+                    if account.max_severity.is_some() { (violation, account) } else { (account, violation) };
+                Some(first.with_faults(faults).evidence("it also fails", &other.cause))
+            }
             (account, violation) => account.or(violation),
         });
+    }
+    let is_laxer = |each: &&Namespace| {
+        each.metadata.labels.get(ENFORCE_LABEL).is_some_and(|level| Some(Level::named(level)) < assumed)
+    };
+    let laxer = list_some(cx.all::<Namespace>().filter(is_laxer).map(|each| each.reference().name_text()), 3);
+    if !laxer.is_empty() {
+        cx.not_examined(text!(
+            "--assume-pod-security {} was not applied to namespaces whose label enforces a lower level: {}.",
+            assumed,
+            laxer
+        ));
     }
     if !unknown.is_empty() {
         cx.note(text!(
@@ -100,11 +118,13 @@ fn next_pods<'a>(cx: &Context<'a>) -> impl Iterator<Item = NextPod<'a>> {
 fn missing_account(cx: &Context<'_>, next: &NextPod<'_>) -> Option<Draft> {
     let (namespace, account) = (next.subject.namespace, next.spec.account());
     // A controller puts `default` back at once.
-    if account == "default" || namespace.is_empty() || !cx.inventory.lacks(Kind::ServiceAccount, namespace, account) {
-        return None;
-    }
-    let message = text!("Its next pod will be refused, because its service account {} does not exist.", account);
-    let draft = Draft::new(next.subject, text!("service account {} does not exist", account), message)
+    let absence = cx
+        .absence_of(Kind::ServiceAccount, namespace, account)
+        .filter(|_| account != "default" && !namespace.is_empty())?;
+    let cause = text!("service account {} {}", account, Text::from(absence.phrase()));
+    let draft = Draft::new(next.subject, cause.clone(), text!("Its next pod will be refused, because its {}.", cause))
+        .with_faults([text!("service account {}", account)])
+        .by_absence(absence)
         .evidence("service account", account)
         .verify(
             Command::get(next.subject)
@@ -129,6 +149,7 @@ fn pod_security<'a>(cx: &Context<'a>, next: &NextPod<'a>, policy: LevelVersion, 
     };
     let shown = next.workload.map_or(next.subject, Workload::reference);
     let draft = Draft::new(next.subject, text!("Pod Security {} will refuse {}", level, fields), message)
+        .with_faults(violations.iter().map(|violation| violation.field))
         .evidence("violations", list_some(&violations, 10))
         .verify(show_fields(shown, &violations));
     Some(match next.workload {
@@ -164,7 +185,9 @@ fn after_mutation<'a>(cx: &Context<'a>, next: &NextPod<'a>, policy: LevelVersion
         (Some(workload), Some(pod)) => {
             let of_pod = policy.violations(&pod.metadata.annotations, &pod.spec);
             let replicas = workload.replicas();
-            if replicas.existing > 0 && replicas.updated >= replicas.existing && pod.is_active() {
+            let is_current =
+                replicas.existing > 0 && replicas.updated >= replicas.existing && !workload.is_from_manifest();
+            if is_current && pod.is_active() {
                 return of_pod;
             }
             // The pod may come from an older template, so it can vouch only for what gets filled in.
@@ -181,7 +204,6 @@ fn after_mutation<'a>(cx: &Context<'a>, next: &NextPod<'a>, policy: LevelVersion
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::control_plane::admission::pod_security::Level;
 
     const HARDENED: &str = "{securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}},
         containers: [{name: main, securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}]}";
@@ -229,6 +251,7 @@ mod tests {
             let mut cluster = cluster(labels, "{hostNetwork: true}", None);
             cluster.settings.assumed_pod_security = Some(Level::Baseline);
             assert_eq!(cluster.drafts(&CHECK).len(), expected);
+            assert_eq!(cluster.outcome(&CHECK).not_examined.len(), 1 - expected);
         }
     }
 

@@ -32,6 +32,7 @@ fn describe(quota: &ResourceQuota) -> Draft {
         text!("quota {} has no {} left", subject.name, names),
         text!("The quota's {} is used up.", names),
     )
+    .with_faults(exhausted(quota).map(|(name, ..)| Text::of(name)))
     .severity(if stops_pods { Severity::Medium } else { Severity::Low })
     .advise(text!(
         "Raise {} in the quota's spec.hard, or remove what namespace {} no longer needs.",

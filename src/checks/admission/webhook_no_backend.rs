@@ -41,14 +41,18 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
             let Some(failure) = backends.call_failure(at) else {
                 if let Backend::Unknown = *backend {
                     cx.note("Some webhooks could not be judged, as their Services or endpoints were not collected.");
-                    cx.leave_unjudged(subject);
+                    cx.pass_over(subject);
                 }
                 continue;
             };
-            if failing.contains(&*webhook.name) || backend.lasted(cx, subject, metadata.creation_timestamp, 2 * MINUTE)
-            {
-                drafts.push(backend.explain(cx, describe(subject, webhook, service, &failure), service));
-            }
+            // A refusal that names the webhook settles both that it fails and that waiting will not do.
+            let is_seen = failing.contains(&*webhook.name);
+            let has_lasted = is_seen
+                || backend.failure().is_none()
+                || backend.has_lasted(cx, metadata.creation_timestamp, 2 * MINUTE);
+            let draft = describe(subject, webhook, service, &failure).with_faults([text!("webhook {}", webhook.name)]);
+            let draft = draft.by_absence(if is_seen { Absence::Proven } else { backend.absence() });
+            drafts.push(backend.explain(cx, draft.pending_unless(has_lasted), service));
         }
     }
     drafts

@@ -2,6 +2,7 @@
 
 use super::{Context, Draft, Outcome};
 use crate::diagnosis::Analysis;
+use crate::diagnosis::settings::Flag;
 use crate::inventory::Wanted;
 use crate::model::Kind;
 use crate::report::{CheckId, Severity};
@@ -37,11 +38,13 @@ pub(crate) struct Reads {
     /// The reasons of the Warning events that it reads.
     pub events: &'static [&'static str],
     pub custom_owners: bool,
+    /// The flags that change what it finds.
+    pub flags: &'static [Flag],
 }
 
 impl Reads {
     pub(crate) const fn needs(needs: &'static [&'static [Kind]]) -> Self {
-        Self { needs, uses: &[], events: &[], custom_owners: false }
+        Self { needs, uses: &[], events: &[], custom_owners: false, flags: &[] }
     }
 
     pub(crate) const fn uses(self, uses: &'static [Kind]) -> Self {
@@ -54,6 +57,10 @@ impl Reads {
 
     pub(crate) const fn custom_owners(self) -> Self {
         Self { custom_owners: true, ..self }
+    }
+
+    pub(crate) const fn flags(self, flags: &'static [Flag]) -> Self {
+        Self { flags, ..self }
     }
 
     /// The kinds that it needs or uses.
@@ -77,7 +84,11 @@ impl Check {
 
     pub(crate) fn apply<'a>(&self, analysis: &'a Analysis<'a>) -> Outcome {
         let context = Context::new(analysis);
-        let drafts = (self.run)(&context);
+        let mut drafts = (self.run)(&context);
+        for draft in &mut drafts {
+            let severity = draft.severity.unwrap_or(self.severity);
+            draft.severity = Some(draft.max_severity.map_or(severity, |max| severity.min(max)));
+        }
         context.conclude(drafts)
     }
 }

@@ -18,14 +18,20 @@ pub(crate) fn show_conditions(object: Ref<'_>) -> Command {
         .words(r#"-o 'jsonpath={range .status.conditions[*]}{.type}={.status} {.reason} {.message}{"\n"}{end}'"#)
 }
 
-/// The conditions with these bad types and statuses, in that order, that have outlived the grace period.
-pub(crate) fn lasting_conditions<'a>(
+/// The conditions with these bad types and statuses, in that order, and whether they have outlived the grace period.
+/// If any has, those that have not are left out.
+pub(crate) fn bad_conditions<'a>(
     cx: &Context<'_>,
-    subject: Ref<'_>,
     conditions: &'a [Condition],
     bad: &[(&str, &str)],
     grace: i64,
-) -> Vec<&'a Condition> {
+) -> (Vec<&'a Condition>, bool) {
     let found = bad.iter().filter_map(|(name, status)| conditions.of_type(name).filter(|each| each.status == *status));
-    found.filter(|condition| cx.lasted(subject, condition.last_transition_time, grace)).collect()
+    let (lasting, young): (Vec<_>, Vec<_>) = found.partition(|each| cx.has_lasted(each.last_transition_time, grace));
+    if lasting.is_empty() { (young, false) } else { (lasting, true) }
+}
+
+/// Each condition's type, as the faults of a finding.
+pub(crate) fn types<'a>(conditions: impl IntoIterator<Item = &'a Condition>) -> Vec<Text> {
+    conditions.into_iter().map(|condition| Text::of(&condition.r#type)).collect()
 }

@@ -7,9 +7,9 @@ use derive_more::Deref;
 
 use super::Draft;
 use crate::diagnosis::Analysis;
-use crate::model::{Ref, Time};
+use crate::model::Ref;
 use crate::report::Subject;
-use crate::text::{Text, count, text};
+use crate::text::{Text, text};
 
 /// The [`Analysis`], as one check sees them.
 #[derive(Deref)]
@@ -19,13 +19,17 @@ pub(crate) struct Context<'a> {
     notes: RefCell<BTreeSet<Text>>,
     passed_over: RefCell<BTreeSet<Subject>>,
     skipped: Cell<bool>,
-    too_recent: RefCell<BTreeSet<Subject>>,
+    not_examined: RefCell<BTreeSet<Text>>,
 }
 
 /// What running a check gave.
+#[derive(Default)]
 pub(crate) struct Outcome {
     /// At most one for each subject.
     pub drafts: Vec<Draft>,
+    /// Those that are still inside their grace period, of other subjects.
+    pub pending: Vec<Draft>,
+    pub not_examined: BTreeSet<Text>,
     /// Whole sentences for the check's `reason`.
     pub notes: Vec<Text>,
     /// Each once, and none that has a draft.
@@ -40,7 +44,7 @@ impl<'a> Context<'a> {
             notes: RefCell::default(),
             passed_over: RefCell::default(),
             skipped: Cell::new(false),
-            too_recent: RefCell::default(),
+            not_examined: RefCell::default(),
         }
     }
 
@@ -55,44 +59,59 @@ impl<'a> Context<'a> {
     }
 
     /// Records a subject that could not be judged, so that an earlier finding about it is not taken for resolved.
-    pub(crate) fn leave_unjudged(&self, subject: Ref<'_>) {
+    pub(crate) fn pass_over(&self, subject: Ref<'_>) {
         self.passed_over.borrow_mut().insert(subject.into());
     }
 
-    /// Ends a check that does not apply to this cluster.
+    /// Marks a check that does not apply to this cluster, or that cannot be said to have passed.
     pub(crate) fn skip(&self, sentence: &'static str) -> Vec<Draft> {
         self.skipped.set(true);
         self.note(sentence);
         Vec::new()
     }
 
-    /// Whether a bad state has outlived its grace period, in seconds. Ask last, once the state is known to be bad:
-    /// if it has not, the subject is passed over. A state without a time counts as old, as does any if the files show none.
-    pub(crate) fn lasted(&self, subject: Ref<'_>, since: Time, grace: i64) -> bool {
-        let lasted = self.has_lasted(since, grace);
-        if !lasted {
-            self.leave_unjudged(subject);
-            self.too_recent.borrow_mut().insert(subject.into());
+    /// Tells the reader, on top of the report, of something that the audit left out.
+    pub(crate) fn not_examined(&self, sentence: Text) {
+        self.not_examined.borrow_mut().insert(sentence);
+    }
+
+    /// Whether the input has the field, which an old snapshot may not. If not, the reader is told what was left out.
+    pub(crate) fn has_field(&self, field: &'static str, left_out: &'static str) -> bool {
+        let has_field = self.inventory.coverage.has_field(field);
+        if !has_field {
+            self.note(text!(
+                "The snapshot is of a release that did not save {}, so {}.",
+                Text::from(field),
+                Text::from(left_out)
+            ));
         }
-        lasted
+        has_field
     }
 
     pub(super) fn conclude(self, mut drafts: Vec<Draft>) -> Outcome {
-        let (mut passed_over, too_recent) = (self.passed_over.take(), self.too_recent.take());
-        for draft in &drafts {
-            passed_over.remove(&draft.subject);
-        }
-        let too_recent = too_recent.intersection(&passed_over).count();
-        if too_recent > 0 && self.inventory.origin.time_is_lower_bound {
-            let objects = count(too_recent, "object");
-            self.note(text!("Passed over {} as too recent; the files do not say when they were saved.", objects));
-        }
+        let mut passed_over = self.passed_over.take();
         // The sort is stable, so among a subject's equally severe drafts the check's first one stays.
-        drafts.sort_by(|a, b| a.subject.cmp(&b.subject).then(b.severity.cmp(&a.severity)));
-        drafts.dedup_by(|a, b| a.subject == b.subject);
+        drafts.sort_by(|a, b| {
+            (&a.subject, a.is_pending).cmp(&(&b.subject, b.is_pending)).then(b.severity.cmp(&a.severity))
+        });
+        drafts.dedup_by(|other, kept| {
+            let is_same = other.subject == kept.subject;
+            if is_same && other.is_pending == kept.is_pending {
+                kept.faults.append(&mut other.faults);
+            }
+            is_same
+        });
+        for draft in &mut drafts {
+            passed_over.remove(&draft.subject);
+            draft.faults.sort_unstable();
+            draft.faults.dedup();
+        }
+        let pending = drafts.extract_if(.., |draft| draft.is_pending).collect();
         Outcome {
             drafts,
+            pending,
             notes: self.notes.into_inner().into_iter().collect(),
+            not_examined: self.not_examined.into_inner(),
             passed_over: passed_over.into_iter().collect(),
             skipped: self.skipped.get(),
         }

@@ -2,9 +2,10 @@
 
 use derive_more::{Deref, DerefMut};
 
+use crate::diagnosis::absence::Absence;
 use crate::model::Ref;
 use crate::report::{CheckId, Command, Evidence, Finding, FixStep, Severity, Subject};
-use crate::text::{Fragment, Text, text};
+use crate::text::{Class, Fragment, Text, text};
 
 /// A finding names this many related objects at most, so that its size does not grow with the cluster.
 const MAX_RELATED: usize = 10;
@@ -19,6 +20,8 @@ pub(crate) struct Draft {
     pub finding: Finding,
     /// `None` stands for the check's own.
     pub severity: Option<Severity>,
+    pub max_severity: Option<Severity>,
+    pub is_pending: bool,
     /// Findings that would explain this one, as check id and subject. The first that exists becomes its cause.
     pub causes: Vec<(CheckId, Subject)>,
 }
@@ -29,11 +32,41 @@ impl Draft {
     pub(crate) fn new(subject: Ref<'_>, cause: impl Into<Text>, message: impl Into<Text>) -> Self {
         let finding =
             Finding { subject: subject.into(), cause: line(cause), message: line(message), ..Finding::default() };
-        Self { finding, ..Self::default() }
+        let cause = finding.cause.clone();
+        Self { finding, ..Self::default() }.with_faults([cause])
     }
 
     pub(crate) fn severity(self, severity: Severity) -> Self {
         Self { severity: Some(severity), ..self }
+    }
+
+    /// Says what is wrong in terms that last, one for each thing: a baseline alarms again when there is a new one. The
+    /// default is the cause, which will not do if it lists several things or changes with the pods.
+    pub(crate) fn with_faults(mut self, faults: impl IntoIterator<Item = impl Into<Text>>) -> Self {
+        // Redaction must not make them depend on other names.
+        let opaque = |class| if class == Class::Other { Class::Opaque } else { class };
+        let fault = |text: Text| Text::from_parts(text.parts().map(|(piece, class)| (piece, class.map(opaque))));
+        self.faults = faults.into_iter().map(Into::into).map(fault).collect();
+        self
+    }
+
+    /// A fault that has not outlived its grace period is shown as pending.
+    pub(crate) fn pending_unless(self, has_lasted: bool) -> Self {
+        Self { is_pending: !has_lasted, ..self }
+    }
+
+    /// For a finding whose only evidence is that an object is not there.
+    pub(crate) fn by_absence(self, absence: Absence) -> Self {
+        let (max, remark) = match absence {
+            Absence::Proven => return self,
+            Absence::Presumed => {
+                (Severity::Medium, "The input may be only a part of the cluster, so confirm this there first.")
+            }
+            Absence::Doubtful => {
+                (Severity::Low, "The input seems to be only a part of the cluster, so confirm this there first.")
+            }
+        };
+        Self { max_severity: Some(max), ..self.remark(remark) }
     }
 
     /// Adds a sentence to the message.

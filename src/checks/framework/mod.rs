@@ -18,15 +18,17 @@ pub(crate) use draft::Draft;
 
 /// What nearly every check imports.
 pub(crate) mod prelude {
-    pub(crate) use super::conditions::{lasting_conditions, show_conditions};
+    pub(crate) use super::conditions::{bad_conditions, show_conditions, types};
     pub(crate) use super::edit::{add_tolerations, at_pod_spec, pod_spec_field, pointer, pointer_step};
     pub(crate) use super::symptoms::under_webhook;
     pub(crate) use super::{Check, Context, Draft, Manual, Reads};
     #[cfg(test)]
     pub(crate) use super::{test_cluster::TestCluster, test_objects::*};
+    pub(crate) use crate::diagnosis::absence::Absence;
     pub(crate) use crate::diagnosis::backends::{Backend, Backends, other_ports};
     pub(crate) use crate::diagnosis::outage::Outage;
     pub(crate) use crate::diagnosis::pod_fault::{PodFault, PodFaultKind, is_being_created};
+    pub(crate) use crate::diagnosis::settings::Flag;
     pub(crate) use crate::diagnosis::state::*;
     pub(crate) use crate::inventory::Workload;
     pub(crate) use crate::model::*;

@@ -23,15 +23,12 @@ impl Cause {
 
 impl<'a> Outage<'a> {
     /// Whether it has outlived the grace period. `otherwise` stands in if no pod or condition tells when it began.
-    pub(crate) fn lasted(&self, cx: &Context<'a>, subject: Ref<'_>, otherwise: Time, grace: i64) -> bool {
+    pub(crate) fn has_lasted(&self, cx: &Context<'a>, otherwise: Time, grace: i64) -> bool {
         let since = self.down.first().map(|pod| unready_since(cx, pod)).into_iter().chain(self.unavailable_since).min();
         // A node in maintenance may be away for longer than that, and is not yet reported.
         let is_excused = |pod: &&Pod| unready_node(cx, &pod.spec.node_name).is_some_and(is_in_maintenance);
         let awaits_maintenance = self.short.is_empty() && !self.down.is_empty() && self.down.iter().all(is_excused);
-        if awaits_maintenance {
-            cx.leave_unjudged(subject);
-        }
-        self.has_confirmed_cause || (!awaits_maintenance && cx.lasted(subject, since.unwrap_or(otherwise), grace))
+        self.has_confirmed_cause || (!awaits_maintenance && cx.has_lasted(since.unwrap_or(otherwise), grace))
     }
 
     /// A finding with the pods as evidence, linked to their cause. `own_cause` serves if they have none.
@@ -45,6 +42,7 @@ impl<'a> Outage<'a> {
         let known = self.causes.first().filter(|_| self.has_confirmed_cause && self.unexplained.is_none());
         let cause = known.map_or(own_cause.into(), |(cause, _)| cause.check_and_phrase().1.into());
         let mut draft = Draft::new(subject, cause, message)
+            .with_faults(["pods are not ready"])
             .evidence("pods not ready", list_some(self.down.iter().map(|pod| &pod.metadata.name), 3))
             .related(self.down.iter().map(|pod| pod.reference()).filter(|pod| *pod != subject));
         if let Some(pod) = self.culprit() {
@@ -83,10 +81,12 @@ impl<'a> Outage<'a> {
 
 impl<'a> Backend<'a> {
     /// Whether the failure has outlived the grace period of something that was created at that time.
-    pub(crate) fn lasted(&self, cx: &Context<'a>, subject: Ref<'_>, created: Time, grace: i64) -> bool {
+    pub(crate) fn has_lasted(&self, cx: &Context<'a>, created: Time, grace: i64) -> bool {
         match self {
-            Self::Down(outage) => outage.lasted(cx, subject, created, grace),
-            _ => cx.lasted(subject, created, grace),
+            Self::Down(outage) => outage.has_lasted(cx, created, grace),
+            // No pod that is still starting could mend it.
+            Self::PortUndeclared => true,
+            _ => cx.has_lasted(created, grace),
         }
     }
 
@@ -94,7 +94,7 @@ impl<'a> Backend<'a> {
     pub(crate) fn explain(&self, cx: &Context<'a>, draft: Draft, service: Ref<'a>) -> Draft {
         match self {
             Self::Down(outage) => outage.explain(cx, draft.caused_by(CheckId::SERVICE_NO_ENDPOINTS, service)),
-            Self::SelectsNothing | Self::PortUndeclared => draft.caused_by(CheckId::SERVICE_NO_ENDPOINTS, service),
+            Self::SelectsNothing(_) | Self::PortUndeclared => draft.caused_by(CheckId::SERVICE_NO_ENDPOINTS, service),
             _ => draft,
         }
     }

@@ -14,13 +14,19 @@ use crate::text::Text;
 pub(crate) struct TestCluster {
     objects: Vec<Value>,
     uncollected: Vec<Kind>,
+    is_plain_list: bool,
     pub settings: Settings,
 }
 
 impl TestCluster {
     /// Takes a YAML list of objects. Only custom resources need an `apiVersion`.
     pub(crate) fn new(yaml: &str) -> Self {
-        Self { objects: yaml_serde::from_str(yaml).unwrap(), uncollected: Vec::new(), settings: Settings::default() }
+        Self {
+            objects: yaml_serde::from_str(yaml).unwrap(),
+            uncollected: Vec::new(),
+            is_plain_list: false,
+            settings: Settings::default(),
+        }
     }
 
     /// Makes the kind's objects a sample, so that an absent one proves nothing.
@@ -29,11 +35,16 @@ impl TestCluster {
         self
     }
 
+    /// Makes it kubectl's output, which does not say whether it was narrowed.
+    pub(crate) fn plain_list(self) -> Self {
+        Self { is_plain_list: true, ..self }
+    }
+
     /// The check gets only what it declares, so an undeclared read finds nothing.
     pub(crate) fn outcome(&self, check: &Check) -> Outcome {
         let inventory = self.inventory(check);
         let outcome = check.apply(&Analysis::new(&inventory, &self.settings));
-        for draft in &outcome.drafts {
+        for draft in outcome.drafts.iter().chain(&outcome.pending) {
             let texts = [&draft.cause, &draft.message];
             assert!(
                 texts.iter().all(|text| !text.is_empty()) && !draft.evidence.is_empty() && !draft.fix.0.is_empty(),
@@ -75,6 +86,7 @@ impl TestCluster {
         builder.origin.observed_at = "2026-12-01T12:00:00Z".parse::<jiff::Timestamp>().unwrap().into();
         for kind in &wanted.kinds {
             builder.coverage.of_mut(*kind).whole = !self.uncollected.contains(kind);
+            builder.coverage.of_mut(*kind).is_presumed = self.is_plain_list;
         }
         for object in &self.objects {
             match Kind::find(object["apiVersion"].as_str().unwrap_or_default(), object["kind"].as_str().unwrap()) {

@@ -65,6 +65,11 @@ pub(crate) fn passed_over(cluster: &TestCluster, check: &Check) -> Vec<String> {
     cluster.outcome(check).passed_over.into_iter().map(|subject| subject.name).collect()
 }
 
+/// The names of the subjects whose faults are pending.
+pub(crate) fn pending(cluster: &TestCluster, check: &Check) -> Vec<String> {
+    cluster.outcome(check).pending.into_iter().map(|draft| draft.finding.subject.name).collect()
+}
+
 /// Each finding as `name: cause`, followed by ` <- check name` for the first finding that would explain it.
 pub(crate) fn summary(cluster: &TestCluster, check: &Check) -> Vec<String> {
     let line = |draft: &Draft| {

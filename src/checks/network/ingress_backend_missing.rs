@@ -10,7 +10,7 @@ pub(crate) const CHECK: Check = Check {
         .events(Outage::EVENTS),
     manual: Manual {
         finds: "An Ingress or Route sends requests to a Service that does not exist, lacks the port, or has no ready \
-                pod. A new one has 2 minutes, and pods have 5. It is `low` if a Route has another backend that serves.",
+                pod. A Service has 2 minutes to appear, and pods have 5. It is `low` if a Route has another backend that serves.",
         why: "Clients get an error from the router, usually 503.",
         expected: "Every backend names a port of a Service with a ready pod.",
         fix: "Correct the Service's name or port, create the Service, or make its pods ready.",
@@ -45,8 +45,12 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
 
 /// Of several broken backends, one with a fault of its own comes first, so that no other's cause hides it.
 fn first_to_report(drafts: impl Iterator<Item = Draft>) -> Option<Draft> {
-    let mut drafts = drafts.sorted_by_key(|draft| !draft.causes.is_empty()).unique_by(|draft| draft.cause.clone());
-    Some(drafts.next()?.evidence("also", list_some(drafts.map(|draft| draft.finding.cause), 5)))
+    let order = |draft: &Draft| (draft.is_pending, draft.max_severity.is_some(), !draft.causes.is_empty());
+    let mut drafts = drafts.sorted_by_key(order).unique_by(|draft| draft.cause.clone());
+    let first = drafts.next()?;
+    let others = drafts.filter(|draft| draft.is_pending == first.is_pending).collect_vec();
+    let faults = others.iter().chain([&first]).flat_map(|draft| draft.faults.clone()).collect_vec();
+    Some(first.with_faults(faults).evidence("also", list_some(others.iter().map(|draft| &draft.cause), 5)))
 }
 
 fn judge<'a>(
@@ -72,24 +76,24 @@ fn judge<'a>(
     };
     if let Some(offered) = cx.inventory.get(subject.namespace, name).and_then(|service| other_ports(service, port)) {
         let draft = draft(text!("has no port {}", port)).evidence("ports of the Service", offered);
-        return cx
-            .lasted(subject, created, 2 * MINUTE)
-            .then(|| draft.advise("Name a port that the Service has, or add this one to it."));
+        return Some(draft.advise("Name a port that the Service has, or add this one to it."));
     }
     let (grace, advice) = match *backend {
         Backend::Idle => return None,
         Backend::Unknown => {
-            cx.leave_unjudged(subject);
+            cx.pass_over(subject);
             return None;
         }
-        Backend::Missing => (
+        Backend::Missing(_) => (
             2 * MINUTE,
             "Correct the name or create the Service, which must be in the same namespace. If it was removed on purpose, remove this backend too.",
         ),
         _ => (5 * MINUTE, "Give the Service a ready endpoint."),
     };
-    let failure = backend.failure().filter(|_| backend.lasted(cx, subject, created, grace))?;
-    Some(backend.explain(cx, draft(failure.into()).advise(advice), service))
+    let draft =
+        draft(backend.failure()?.into()).with_faults([text!("Service {} {}", name, Text::from(backend.fault()))]);
+    let draft = draft.by_absence(backend.absence()).pending_unless(backend.has_lasted(cx, created, grace));
+    Some(backend.explain(cx, draft.advise(advice), service))
 }
 
 #[test]
@@ -121,4 +125,18 @@ fn reports_missing_services_ports_and_pods_in_every_api_version() {
     assert_eq!(summary(&cluster_of(&objects), &CHECK), expected);
     let in_a_sample = summary(&cluster_of(&objects).partial(Kind::Service), &CHECK);
     assert_eq!(in_a_sample[1], "gone: Service down has no ready pod <- service-no-endpoints down");
+}
+
+#[test]
+fn a_plain_list_cannot_prove_that_a_service_is_missing() {
+    let judged = |more: &str, is_plain| {
+        let ingress = "{kind: Ingress, metadata: web, spec: {backend: {serviceName: api}}}";
+        let cluster = cluster_of(&[ingress, &service("web"), more]);
+        let draft = if is_plain { cluster.plain_list() } else { cluster }.drafts(&CHECK).remove(0);
+        format!("{}: {}", draft.severity.unwrap(), draft.cause)
+    };
+    let stray = pod("web-0", &format!("spec: {{nodeName: unlisted}}, {READY}"));
+    assert_eq!(judged(&stray, false), "high: Service api does not exist");
+    assert_eq!(judged(&service("db"), true), "medium: Service api is not in this input");
+    assert_eq!(judged(&stray, true), "low: Service api is not in this input");
 }

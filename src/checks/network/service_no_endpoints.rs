@@ -40,7 +40,7 @@ fn judge<'a>(cx: &Context<'a>, service: &'a Service, backend: &Backend<'a>) -> O
                 .evidence("target ports", list_some(spec.ports.iter().map(|port| &port.target_port), 5))
                 .advise("Give the container's port that name, or set targetPort to its number.")
         }
-        Backend::SelectsNothing => selects_nothing(cx, service, message)?,
+        Backend::SelectsNothing(_) => selects_nothing(cx, service, message)?,
         Backend::Unknown | Backend::Empty => return unjudged(cx, subject),
         _ => return None,
     };
@@ -51,13 +51,13 @@ fn judge<'a>(cx: &Context<'a>, service: &'a Service, backend: &Backend<'a>) -> O
         .words("-l")
         .arg(slices)
         .words(columns);
-    backend
-        .lasted(cx, subject, metadata.creation_timestamp, GRACE)
-        .then(|| draft.evidence("selector", &spec.selector).verify(verify))
+    let draft =
+        draft.by_absence(backend.absence()).pending_unless(backend.has_lasted(cx, metadata.creation_timestamp, GRACE));
+    Some(draft.evidence("selector", &spec.selector).verify(verify))
 }
 
 fn unjudged(cx: &Context<'_>, subject: Ref<'_>) -> Option<Draft> {
-    cx.leave_unjudged(subject);
+    cx.pass_over(subject);
     cx.note("Some Services could not be judged, as their endpoints, pods or workloads were not collected.");
     None
 }
@@ -122,7 +122,7 @@ mod tests {
         let deleted = |name, at| pod(name, READY).replace("labels:", &format!("deletionTimestamp: {at}, labels:"));
         let cluster = cluster_of(&[&service("hung"), &deleted("hung-0", OLD), &service("db"), &deleted("db-0", NEW)]);
         assert_eq!(cluster.subjects(&CHECK), ["Service/hung"]);
-        assert_eq!(passed_over(&cluster, &CHECK), ["db"]);
+        assert_eq!(pending(&cluster, &CHECK), ["db"]);
     }
 
     #[test]

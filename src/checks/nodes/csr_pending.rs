@@ -42,10 +42,7 @@ fn judge(cx: &Context<'_>, request: &CertificateSigningRequest) -> Option<Draft>
     let is_closed = decision("Denied").or(decision("Failed")).is_some() || !status.certificate.is_empty();
     let since =
         approval.map(|approval| approval.last_transition_time).unwrap_or_default().or(metadata.creation_timestamp);
-    if is_closed
-        || (approval.is_some() && !spec.signer_name.starts_with("kubernetes.io/"))
-        || !cx.lasted(subject, since, 10 * MINUTE)
-    {
+    if is_closed || (approval.is_some() && !spec.signer_name.starts_with("kubernetes.io/")) {
         return None;
     }
     let (severity, what) = match spec.signer_name.as_str() {
@@ -62,6 +59,7 @@ fn judge(cx: &Context<'_>, request: &CertificateSigningRequest) -> Option<Draft>
         text!("The request of {} has waited since {} to be {}.", requester, since, step),
     )
     .severity(severity)
+    .pending_unless(cx.has_lasted(since, 10 * MINUTE))
     .evidence("waiting since", since)
     .evidence("requester", &requester)
     .evidence("signer", &spec.signer_name)

@@ -23,9 +23,9 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     let pods_by_node = stranded.counts_by(|pod| pod.spec.node_name.as_str());
     cx.all::<Node>()
         .filter_map(|node| {
-            let ready = not_ready_condition(node)
-                .filter(|ready| cx.lasted(node.reference(), ready.last_transition_time, node_grace(node)))?;
-            Some(describe(node, ready, pods_by_node.get(&*node.metadata.name).copied()))
+            let ready = not_ready_condition(node)?;
+            let draft = describe(node, ready, pods_by_node.get(&*node.metadata.name).copied());
+            Some(draft.pending_unless(cx.has_lasted(ready.last_transition_time, node_grace(node))))
         })
         .collect()
 }

@@ -41,21 +41,18 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
 
 fn judge(cx: &Context<'_>, node: &Node) -> Option<Draft> {
     if not_ready_condition(node).is_some() {
-        cx.leave_unjudged(node.reference());
+        cx.pass_over(node.reference());
         return None;
     }
-    let holding = PRESSURES
-        .iter()
-        .filter_map(|(name, meaning, advice)| Some((node.status.conditions.holding(name)?, meaning, advice)));
-    let lasting: Vec<_> = holding
-        .filter(|(condition, ..)| cx.lasted(node.reference(), condition.last_transition_time, 5 * MINUTE))
-        .collect();
-    let (subject, meanings) =
-        (node.reference(), join(lasting.iter().map(|(_, meaning, _)| Text::from(**meaning)), " and "));
-    (!lasting.is_empty()).then(|| {
+    let (bad, has_lasted) =
+        bad_conditions(cx, &node.status.conditions, &PRESSURES.map(|(name, ..)| (name, "True")), 5 * MINUTE);
+    let holding = || PRESSURES.iter().filter(|(name, ..)| bad.iter().any(|condition| condition.r#type == *name));
+    let (subject, meanings) = (node.reference(), join(holding().map(|(_, meaning, _)| Text::from(*meaning)), " and "));
+    (!bad.is_empty()).then(|| {
         let draft = Draft::new(subject, text!("{} {}", subject.name_text(), meanings), text!("The node {}.", meanings));
         let draft =
-            lasting.iter().fold(draft, |draft, (condition, _, advice)| draft.condition(condition).advise(**advice));
+            holding().fold(draft.with_faults(types(bad.iter().copied())), |draft, (.., advice)| draft.advise(*advice));
+        let draft = bad.iter().copied().fold(draft, Draft::condition).pending_unless(has_lasted);
         draft.command(Command::on("describe", subject)).verify(show_conditions(subject))
     })
 }

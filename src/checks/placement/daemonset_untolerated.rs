@@ -2,6 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
+use super::toleration_not_propagated::is_unread;
 use crate::checks::framework::prelude::*;
 use crate::control_plane::daemon_sets::Placement;
 use crate::control_plane::scheduling::node_match::tolerates;
@@ -12,7 +13,8 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::DaemonSet], &[Kind::Node]])
         .uses(&[Kind::Pod, Kind::Namespace, Kind::Scheduler])
-        .custom_owners(),
+        .custom_owners()
+        .flags(&[Flag::IgnoreTaint]),
     manual: Manual {
         finds: "A taint keeps a DaemonSet off nodes that its selectors pick. Matching follows the DaemonSet \
                 controller, and includes the namespace's node selector. It is high if the DaemonSet can run nowhere \
@@ -66,8 +68,12 @@ fn judge<'a>(cx: &Context<'a>, set: Workload<'a>, placement: &Placement<'a>) -> 
             count(survivors.len(), "pod")
         ));
     }
+    // Without its controller's count, only the list of nodes says that there is no other.
+    let is_guess = placement.runs_nowhere && near_miss.is_none() && !set.replicas().observed;
     let draft = Draft::new(set.reference(), text!("taint {} is not tolerated", taint), join(message, " "))
         .severity(if placement.runs_nowhere || near_miss.is_some() { Severity::High } else { Severity::Medium })
+        .with_faults(nodes_by_taint.keys().map(|taint| text!("taint {}", taint)))
+        .by_absence(is_guess.then(|| cx.absence(Kind::Node, "")).flatten().unwrap_or(Absence::Proven))
         .evidence("nodes", list_some(nodes.iter().map(|name| Text::node(name)), 10))
         .evidence("it tolerates", if tolerations.is_empty() { "nothing".into() } else { list_some(tolerations, 10) })
         .evidence("pods that will not come back", list_some(survivors.iter().map(|pod| &pod.metadata.name), 5))
@@ -87,7 +93,9 @@ fn near_miss<'a>(
         let mut same_key = taints.keys().filter(|taint| taint.key == toleration.key);
         let wrong_effect =
             same_key.clone().find(|taint| toleration.operator == "Exists" || taint.value == toleration.value);
-        let wrong_value = same_key.next().filter(|_| !in_cluster.any(|(taint, _)| tolerates(toleration, taint)));
+        let wrong_value = same_key
+            .next()
+            .filter(|_| cx.has_all(Kind::Node, "") && !in_cluster.any(|(taint, _)| tolerates(toleration, taint)));
         Some((*wrong_effect.or(wrong_value)?, &**toleration))
     })
 }
@@ -113,6 +121,12 @@ fn with_fix<'a>(
     let needed = tolerations_for(others);
     let Some(first) = needed.first() else { return draft };
     let advice = text!("If it should run there, add the toleration {}.", list_some(&needed, 5));
+    if let Some(owner) = set.metadata().custom_owner().filter(|owner| is_unread(cx, set.metadata(), owner)) {
+        draft = draft.advise(text!(
+            "Its owner, {}, could not be read, so look at that first. If it has the toleration already, its operator drops it.",
+            owner.reference()
+        ));
+    }
     draft.change(set, advice, Some(add_tolerations(set, &needed))).advise(text!(
         "If it should not, exclude those nodes with its node affinity, or scan with --ignore-taint {}.",
         first.key

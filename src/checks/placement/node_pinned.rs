@@ -4,7 +4,7 @@ use crate::checks::framework::prelude::*;
 pub(crate) const CHECK: Check = Check {
     id: CheckId::NODE_PINNED,
     severity: Severity::Medium,
-    reads: Reads::needs(&[Kind::PODS_AND_WORKLOADS]).uses(&[Kind::Node]),
+    reads: Reads::needs(&[Kind::PODS_AND_WORKLOADS]).uses(&[Kind::Node]).flags(&[Flag::AllPins]),
     manual: Manual {
         finds: "The author of a template or a bare pod set `nodeName`.",
         why: "Its pods bypass the scheduler, so they ignore cordons and `NoSchedule` taints, can land beside another \
@@ -29,24 +29,26 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
                 Some(_) => continue,
                 None => {
                     unknown += 1;
-                    cx.leave_unjudged(pod.reference());
+                    cx.pass_over(pod.reference());
                     continue;
                 }
             },
             _ => "",
         };
         let node = Text::node(&source.spec().node_name);
-        let is_gone = cx.inventory.lacks(Kind::Node, "", &node);
-        let (cause, consequence) = if is_gone {
-            (
-                text!("pinned to node {}, which no longer exists", node),
-                "That node no longer exists, so no pod of it can run.",
-            )
-        } else {
-            (text!("pinned to node {}", node), "That bypasses the scheduler.")
+        let (state, consequence) = match cx.absence_of(Kind::Node, "", &node) {
+            Some(Absence::Proven) => {
+                (", which no longer exists", "That node no longer exists, so no pod of it can run.")
+            }
+            Some(_) => {
+                (", which is not in this input", "That bypasses the scheduler, and that node is not in this input.")
+            }
+            None => ("", "That bypasses the scheduler."),
         };
+        let cause = text!("pinned to node {}{}", node, Text::from(state));
         let draft =
             Draft::new(source.subject(), cause, text!("It sets nodeName to {}. {}", node, Text::from(consequence)))
+                .with_faults([text!("node {}", node)])
                 .evidence("nodeName", &node)
                 .evidence("set by", author)
                 .related([Ref::new(Kind::Node, "", &node)]);

@@ -7,7 +7,9 @@ use crate::control_plane::admission::node_selector::namespace_selector;
 pub(crate) const CHECK: Check = Check {
     id: CheckId::NODE_SELECTOR_FORBIDDEN,
     severity: Severity::Low,
-    reads: Reads::needs(&[Kind::PODS_AND_WORKLOADS]).uses(&[Kind::Namespace, Kind::Scheduler]),
+    reads: Reads::needs(&[Kind::PODS_AND_WORKLOADS])
+        .uses(&[Kind::Namespace, Kind::Scheduler])
+        .flags(&[Flag::ForbidNodeLabel, Flag::AllPins]),
     manual: Manual {
         finds: "A `nodeSelector` or a required node affinity uses a forbidden label. By default that is \
                 `kubernetes.io/hostname`, and the finding is low; for labels named with `--forbid-node-label` it is \
@@ -22,10 +24,9 @@ pub(crate) const CHECK: Check = Check {
 };
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
-    let (named, default) = (&cx.settings.forbidden_node_labels, ["kubernetes.io/hostname".to_owned()]);
-    let (labels, severity) =
-        if named.is_empty() { (&default[..], Severity::Low) } else { (&named[..], Severity::Medium) };
-    tenant_pod_sources(cx).filter_map(|source| Some(judge(cx, source, labels)?.severity(severity))).collect()
+    let labels = cx.settings.forbidden_node_labels();
+    let severity = if cx.settings.forbidden_node_labels.is_empty() { Severity::Low } else { Severity::Medium };
+    tenant_pod_sources(cx).filter_map(|source| Some(judge(cx, source, &labels)?.severity(severity))).collect()
 }
 
 fn judge(cx: &Context<'_>, source: PodSource<'_>, labels: &[String]) -> Option<Draft> {
@@ -52,6 +53,7 @@ fn judge(cx: &Context<'_>, source: PodSource<'_>, labels: &[String]) -> Option<D
         text!("selects nodes by {}", keys),
         text!("It chooses its nodes by the forbidden label {}.", keys),
     )
+    .with_faults(keys.split(", ").map(Text::of))
     .evidence(
         "nodeSelector",
         join(selected.iter().map(|(key, value)| text!("{}={}", key, Text::named(value_class(key), value))), ", "),

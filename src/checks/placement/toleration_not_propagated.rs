@@ -21,13 +21,14 @@ pub(crate) const CHECK: Check = Check {
         limits: "A workload is blamed only for tolerations that are plainly meant for it: at the top of the owner's \
                  spec, in a section for all components or for its kind, or in a section that bears its name, which \
                  then replaces the one at the top. An owner \
-                 that cannot be read is named in the check's reason; `rbac --discover` grants the right.",
+                 that cannot be read is named on top of the report, and the check is then skipped unless it has \
+                 findings; `rbac --discover` grants the right.",
     },
     run,
 };
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
-    note_unread_owners(cx);
+    name_unread_owners(cx);
     let children =
         cx.dropped_tolerations().iter().filter_map(|(subject, lost)| Some((cx.index.workload(*subject)?, lost)));
     children.filter(|(child, _)| !child.is_finished_or_deleted()).map(|(child, lost)| draft(cx, child, lost)).collect()
@@ -69,6 +70,7 @@ fn draft(cx: &Context<'_>, child: Workload<'_>, lost: &[DroppedTolerations<'_>])
     }
     let columns = text!("ASKED:{},GIVEN:.{}.tolerations", first.path, Text::wording(&child.spec_path().join(".")));
     let draft = draft
+        .with_faults(missing.iter().map(|toleration| text!("toleration {}", toleration)))
         .evidence("nodes that it is kept off", list_some(&nodes, 10))
         .related(lost.iter().map(|lost| lost.owner.reference()).unique())
         .advise(text!(
@@ -90,24 +92,35 @@ fn draft(cx: &Context<'_>, child: Workload<'_>, lost: &[DroppedTolerations<'_>])
         .command(add_tolerations(child, &missing))
 }
 
-fn note_unread_owners(cx: &Context<'_>) {
+/// The kinds that have a model list no tolerations.
+pub(super) fn is_unread(cx: &Context<'_>, child: &ObjectMeta, owner: &OwnerReference) -> bool {
+    owner.is_custom() && owner.modelled_kind().is_none() && cx.inventory.custom_owner(&child.namespace, owner).is_none()
+}
+
+/// With an owner that was not read, the check cannot be said to have passed.
+fn name_unread_owners(cx: &Context<'_>) {
     let mut unread = BTreeSet::new();
-    for child in cx.index.top_workloads() {
+    for child in cx.index.top_workloads().filter(|child| !child.is_finished_or_deleted()) {
         let metadata = child.metadata();
-        let owners = metadata.owner_references.iter().filter(|owner| owner.is_custom());
-        let absent = owners.filter(|owner| cx.inventory.custom_owner(&metadata.namespace, owner).is_none());
-        if absent.clone().next().is_some() {
-            cx.leave_unjudged(child.reference());
+        for owner in metadata.owner_references.iter().filter(|owner| is_unread(cx, metadata, owner)) {
+            cx.pass_over(child.reference());
+            unread.insert(format!("{}.{}", owner.kind, api_group(&owner.api_version)));
         }
-        unread.extend(absent.map(|owner| format!("{}.{}", owner.kind, api_group(&owner.api_version))));
     }
     let failures = &cx.inventory.coverage.unread_owners;
     for (kind, why) in failures {
-        cx.note(text!("Owners of kind {} could not be read: {}", kind, why));
+        cx.not_examined(text!("The tolerations of owners of kind {} were not examined. {}", kind, why));
     }
     unread.retain(|kind| !failures.contains_key(kind));
     if !unread.is_empty() {
-        cx.note(text!("Some owners were not found, of kind {}.", list_some(unread, 10)));
+        let kinds = list_some(&unread, 10);
+        cx.not_examined(text!(
+            "The tolerations of some owners were not examined, as they are not in this input: {}.",
+            kinds
+        ));
+    }
+    if !(unread.is_empty() && failures.is_empty()) {
+        cx.skip("The owners of some workloads could not be read.");
     }
 }
 
@@ -185,6 +198,7 @@ mod tests {
         let cluster = TestCluster::new(
             "- {kind: DaemonSet, metadata: {name: a, ownerReferences: [{apiVersion: example.com/v1, kind: Store, name: b}]}}",
         );
-        assert_eq!(cluster.outcome(&CHECK).notes, ["Some owners were not found, of kind Store.example.com."]);
+        let outcome = cluster.outcome(&CHECK);
+        assert!(outcome.skipped && outcome.not_examined.first().unwrap().ends_with("input: Store.example.com."));
     }
 }

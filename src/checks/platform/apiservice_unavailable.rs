@@ -20,8 +20,10 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     cx.all::<APIService>()
         .filter_map(|api| {
             let available = api.status.conditions.of_type("Available").filter(|available| !available.is_true())?;
-            cx.lasted(api.reference(), available.last_transition_time, 2 * MINUTE)
-                .then(|| describe(cx, &backends, api, available))
+            Some(
+                describe(cx, &backends, api, available)
+                    .pending_unless(cx.has_lasted(available.last_transition_time, 2 * MINUTE)),
+            )
         })
         .collect()
 }

@@ -23,13 +23,8 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
 
 fn judge<'a>(cx: &Context<'a>, operator: &'a ClusterOperator) -> Option<Draft> {
     let subject = operator.reference();
-    let bad = lasting_conditions(
-        cx,
-        subject,
-        &operator.status.conditions,
-        &[("Available", "False"), ("Degraded", "True")],
-        5 * MINUTE,
-    );
+    let (bad, has_lasted) =
+        bad_conditions(cx, &operator.status.conditions, &[("Available", "False"), ("Degraded", "True")], 5 * MINUTE);
     let (severity, state) = if bad.first()?.is_false() {
         (Severity::Critical, text!("unavailable"))
     } else {
@@ -41,6 +36,9 @@ fn judge<'a>(cx: &Context<'a>, operator: &'a ClusterOperator) -> Option<Draft> {
         text!("The operator has been {} since {}.", state, bad[0].last_transition_time),
     )
     .severity(severity)
+    .pending_unless(has_lasted)
+    // An operator joins the reasons of its failing controllers.
+    .with_faults(bad.iter().flat_map(|each| each.reason.split("::").map(|reason| text!("{} {}", each.r#type, reason))))
     .advise("Correct what the message names. To read the operator's logs and objects, collect them.")
     .command(Command::fixed("oc adm inspect").arg(text!("clusteroperator/{}", subject.name)))
     .verify(Command::get(subject));
@@ -79,5 +77,5 @@ fn reports_lasting_states_under_the_node_or_pod_that_they_name() {
         "mixed: operator mixed is degraded",
     ];
     assert_eq!(summary(&cluster, &CHECK), expected);
-    assert_eq!(passed_over(&cluster, &CHECK), ["blip"]);
+    assert_eq!(pending(&cluster, &CHECK), ["blip"]);
 }

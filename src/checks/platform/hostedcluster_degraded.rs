@@ -27,11 +27,6 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     clusters.chain(cx.all::<NodePool>().filter_map(|pool| judge_pool(cx, pool))).collect()
 }
 
-fn is_established(cx: &Context<'_>, object: &impl Resource) -> bool {
-    let metadata = object.metadata();
-    !metadata.is_terminating() && cx.lasted(object.reference(), metadata.creation_timestamp, INSTALLATION)
-}
-
 /// The conditions that say which setting is wrong.
 fn invalid(conditions: &[Condition]) -> impl Iterator<Item = &Condition> {
     conditions.iter().filter(|condition| condition.r#type.starts_with("Valid") && condition.is_false())
@@ -39,8 +34,8 @@ fn invalid(conditions: &[Condition]) -> impl Iterator<Item = &Condition> {
 
 fn judge_cluster(cx: &Context<'_>, cluster: &HostedCluster) -> Option<Draft> {
     let (subject, conditions) = (cluster.reference(), &cluster.status.conditions);
-    let bad = lasting_conditions(cx, subject, conditions, &[("Available", "False"), ("Degraded", "True")], GRACE);
-    let worst = bad.first().filter(|_| is_established(cx, cluster))?;
+    let (bad, has_lasted) = bad_conditions(cx, conditions, &[("Available", "False"), ("Degraded", "True")], GRACE);
+    let worst = bad.first().filter(|_| !cluster.metadata.is_terminating())?;
     let (severity, state) =
         if worst.is_false() { (Severity::Critical, text!("unavailable")) } else { (Severity::High, text!("degraded")) };
     let control_plane = &cluster.control_plane_namespace;
@@ -50,6 +45,8 @@ fn judge_cluster(cx: &Context<'_>, cluster: &HostedCluster) -> Option<Draft> {
         text!("The hosted cluster has been {} since {}.", state, worst.last_transition_time),
     )
     .severity(severity)
+    .with_faults(types(bad.iter().copied()))
+    .pending_unless(has_lasted && cx.has_lasted(cluster.metadata.creation_timestamp, INSTALLATION))
     .advise("Correct what the conditions name, starting with the control plane's workloads that are not ready.")
     .command(Command::fixed("kubectl get deployments,statefulsets,pods").namespace(control_plane))
     .verify(show_conditions(subject));
@@ -71,17 +68,16 @@ fn judge_pool(cx: &Context<'_>, pool: &NodePool) -> Option<Draft> {
     if pool.spec.replicas == Some(0) {
         return None;
     } else if is_updating && invalid(conditions).next().is_none() {
-        cx.leave_unjudged(subject);
+        cx.pass_over(subject);
         return None;
     }
-    let bad = lasting_conditions(
+    let (bad, has_lasted) = bad_conditions(
         cx,
-        subject,
         conditions,
         &["Ready", "AllMachinesReady", "AllNodesHealthy"].map(|name| (name, "False")),
         GRACE,
     );
-    let worst = bad.first().filter(|_| is_established(cx, pool))?;
+    let worst = bad.first().filter(|_| !pool.metadata.is_terminating())?;
     let message = text!(
         "Workers of hosted cluster {} have not been ready since {}.",
         pool.spec.cluster_name,
@@ -89,7 +85,8 @@ fn judge_pool(cx: &Context<'_>, pool: &NodePool) -> Option<Draft> {
     );
     let draft = Draft::new(subject, text!("node pool {} is not ready", subject.name), message)
         .severity(if worst.r#type == "Ready" { Severity::High } else { Severity::Medium })
-        .related([Ref::new(Kind::HostedCluster, subject.namespace, &pool.spec.cluster_name)])
+        .with_faults(types(bad.iter().copied())).pending_unless(has_lasted && cx.has_lasted(pool.metadata.creation_timestamp, INSTALLATION))
+.related([Ref::new(Kind::HostedCluster, subject.namespace, &pool.spec.cluster_name)])
         .advise("Correct what the conditions name: usually the cloud's quota or capacity, the machine image, or the way to the ignition server.")
         .verify(show_conditions(subject));
     Some(bad.iter().copied().chain(invalid(conditions)).fold(draft, Draft::condition))

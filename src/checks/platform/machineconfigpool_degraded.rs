@@ -22,7 +22,7 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
 fn judge(cx: &Context<'_>, pool: &MachineConfigPool) -> Option<Draft> {
     let (subject, status) = (pool.reference(), &pool.status);
     let degraded = ["RenderDegraded", "NodeDegraded", "Degraded"].map(|name| (name, "True"));
-    let bad = lasting_conditions(cx, subject, &status.conditions, &degraded, 5 * MINUTE);
+    let (bad, has_lasted) = bad_conditions(cx, &status.conditions, &degraded, 5 * MINUTE);
     let (advice, pods) = if bad.first()?.r#type == "RenderDegraded" {
         (
             "Correct or delete the MachineConfig that the message names. The controller's log has the details.",
@@ -40,6 +40,8 @@ fn judge(cx: &Context<'_>, pool: &MachineConfigPool) -> Option<Draft> {
         text!("The pool has been degraded since {}.", bad[0].last_transition_time),
     )
     .evidence("degraded machines", text!("{} of {}", status.degraded_machine_count, status.machine_count))
+    .pending_unless(has_lasted)
+    .with_faults(types(bad.iter().copied()))
     .advise(advice)
     .command(Command::fixed("kubectl logs -n openshift-machine-config-operator --tail=50").words(pods))
     .verify(Command::get(subject));

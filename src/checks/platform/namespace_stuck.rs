@@ -25,10 +25,8 @@ pub(crate) const CHECK: Check = Check {
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     cx.all::<Namespace>()
-        .filter(|namespace| {
-            namespace.metadata.is_terminating() && cx.lasted(namespace.reference(), due(cx, namespace), 10 * MINUTE)
-        })
-        .map(|namespace| describe(cx, namespace))
+        .filter(|namespace| namespace.metadata.is_terminating() && cx.age(due(cx, namespace)) >= 0)
+        .map(|namespace| describe(cx, namespace).pending_unless(cx.has_lasted(due(cx, namespace), 10 * MINUTE)))
         .collect()
 }
 
@@ -88,7 +86,7 @@ fn describe<'a>(cx: &Context<'a>, namespace: &'a Namespace) -> Draft {
         draft(
             cause,
             "Repair the controller of what remains. If it is gone for good, remove its finalizer from those objects, which skips their clean-up.",
-        )
+        ).with_faults(["content remains"])
     }
 }
 

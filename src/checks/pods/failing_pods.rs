@@ -1,5 +1,7 @@
 //! What the checks of failing pods share: one finding for all the pods of a workload.
 
+use itertools::Itertools;
+
 use crate::checks::framework::prelude::*;
 
 /// The pods of one subject that have one kind of fault.
@@ -7,21 +9,25 @@ pub(crate) struct FailingPods<'a> {
     pub subject: Ref<'a>,
     /// One for each pod; never empty. The first is the one to describe.
     pub faults: Vec<PodFault<'a>>,
+    /// Whether they have outlived their grace period. Those that have not count only while none has.
+    pub is_confirmed: bool,
+    /// The same with every container that has the fault, and not only a pod's first.
+    pub details: Vec<PodFault<'a>>,
 }
 
-/// The subjects with a pod whose fault of this kind has outlived its grace period.
+/// The subjects with a pod that has a fault of this kind.
 pub(crate) fn failing_pods<'a>(cx: &Context<'a>, kind: PodFaultKind) -> impl Iterator<Item = FailingPods<'a>> {
     cx.index.pods_by_subject().iter().filter_map(move |(subject, pods)| {
-        let of_kind =
-            pods.iter().filter_map(|pod| PodFault::all_of(cx, pod).into_iter().find(|fault| fault.kind == kind));
-        let mut faults: Vec<_> =
-            of_kind.filter(|fault| fault.grace.is_none_or(|grace| cx.lasted(*subject, fault.since, grace))).collect();
+        let of_kind = pods.iter().flat_map(|pod| PodFault::all_of(cx, pod)).filter(|fault| fault.kind == kind);
+        let (confirmed, young): (Vec<_>, Vec<_>) = of_kind.partition(|fault| fault.is_confirmed(cx));
+        let (is_confirmed, details) = if confirmed.is_empty() { (false, young) } else { (true, confirmed) };
+        let mut faults: Vec<_> = details.iter().copied().dedup_by(|a, b| std::ptr::eq(a.pod, b.pod)).collect();
         if kind != PodFaultKind::StuckTerminating && pods.iter().any(|pod| is_undecided(cx, pod)) {
-            cx.leave_unjudged(*subject);
+            cx.pass_over(*subject);
         }
         // Pods that are down come first, and of those the newest, which shows the current template.
         faults.sort_by_key(|fault| (fault.pod.is_ready(), std::cmp::Reverse(fault.pod.metadata.creation_timestamp)));
-        (!faults.is_empty()).then_some(FailingPods { subject: *subject, faults })
+        (!faults.is_empty()).then_some(FailingPods { subject: *subject, faults, is_confirmed, details })
     })
 }
 
@@ -37,6 +43,11 @@ impl<'a> FailingPods<'a> {
         self.faults[0]
     }
 
+    /// The failing containers, as the faults of a finding.
+    pub(crate) fn containers(&self) -> impl Iterator<Item = Text> {
+        self.details.iter().map(PodFault::container_name).unique().map(|name| text!("container {}", name))
+    }
+
     /// "1 pod", "3 pods".
     pub(crate) fn pods(&self) -> Text {
         count(self.faults.len(), "pod")
@@ -46,6 +57,7 @@ impl<'a> FailingPods<'a> {
     pub(crate) fn draft(&self, cause: impl Into<Text>, message: impl Into<Text>) -> Draft {
         let pods = self.faults.iter().map(|fault| fault.pod.reference());
         Draft::new(self.subject, cause, message)
+            .pending_unless(self.is_confirmed)
             .evidence("pods", list_some(pods.clone().map(|pod| pod.name), 3))
             .related(pods.filter(|pod| *pod != self.subject))
             .verify(Command::on("describe", self.first().pod.reference()))

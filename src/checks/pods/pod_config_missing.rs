@@ -26,6 +26,7 @@ fn describe(failing: &FailingPods<'_>) -> Draft {
     let (cause, advice) = decode(fault.message, failing.subject);
     failing
         .draft(cause.clone(), text!("{} cannot start: {}.", failing.pods(), cause))
+        .with_faults(failing.details.iter().map(|each| decode(each.message, failing.subject).0))
         .evidence("container", fault.container_name())
         .evidence("error", fault.message)
         .evidence("node", Text::node(&fault.pod.spec.node_name))

@@ -42,6 +42,7 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
                 count(fault.restarts(), "restart")
             ),
         )
+        .with_faults(failing.containers())
         .evidence("state", fault.waiting_reason())
         .evidence(
             "last exit",

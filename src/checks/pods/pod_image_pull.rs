@@ -6,7 +6,8 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::Pod]]).uses(&[Kind::Node, Kind::Job]).events(&["Failed"]),
     manual: Manual {
-        finds: "A container's image has failed to pull for a minute or more. The registry's answer tells a wrong \
+        finds: "A container's image cannot be pulled. A first failure that may pass is pending for a minute. \
+                The registry's answer tells a wrong \
                 name from missing credentials, a rate limit, a certificate or the network.",
         why: "The pod never starts. Pods that run from a cached copy fail the same way when they move to another node.",
         expected: "Every node can pull the images of its pods.",
@@ -103,6 +104,9 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
     let why = known.map(|_| text!(": {} {}", Text::from(culprit), Text::from(meaning))).unwrap_or_default();
     failing
         .draft(cause, text!("{} cannot pull the image {}{}.", failing.pods(), image, why))
+        .with_faults(
+            failing.details.iter().map(|each| text!("image {}", each.container_spec().map(|spec| &spec.image))),
+        )
         .evidence("container", fault.container_name())
         .evidence("state", fault.waiting_reason())
         .evidence("error", error)
@@ -132,10 +136,15 @@ fn blames_the_image_or_its_registry_and_waits_for_a_first_pull() {
             message: 'Failed to pull image "ubuntu:24.04": 429 Too Many Requests'}"#,
         &with("typo-0", "quay.io/denied:1", OLD, "ErrImagePull", "quay.io/denied:1: manifest unknown"),
         &with("young-0", "web:1", NEW, "ErrImagePull", "i/o timeout"),
+        &with("again-0", "web:2", NEW, "ImagePullBackOff", "Back-off pulling image"),
         &with("pulling-0", "big:1", OLD, "ContainerCreating", ""),
     ]);
-    let causes =
-        ["limited: registry docker.io limits the rate of pulls", "typo: image quay.io/denied:1 cannot be pulled"];
+    let causes = [
+        "again: image web:2 cannot be pulled",
+        "limited: registry docker.io limits the rate of pulls",
+        "typo: image quay.io/denied:1 cannot be pulled",
+    ];
     assert_eq!(summary(&cluster, &CHECK), causes);
-    assert_eq!(cluster.drafts(&CHECK)[1].message, "1 pod cannot pull the image quay.io/denied:1: it does not exist.");
+    assert_eq!(pending(&cluster, &CHECK), ["young"]);
+    assert_eq!(cluster.drafts(&CHECK)[2].message, "1 pod cannot pull the image quay.io/denied:1: it does not exist.");
 }

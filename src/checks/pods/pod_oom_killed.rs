@@ -69,6 +69,7 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
             text!("container {} of {} runs out of memory", container, failing.subject.name),
             text!("Container {} was killed for lack of memory in {}.", container, failing.pods()),
         )
+        .with_faults(failing.containers())
         .severity(severity)
         .evidence("killed at", killed_at)
         .evidence("memory limit", limit.map_or("none".into(), Text::of))

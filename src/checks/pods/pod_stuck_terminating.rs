@@ -49,6 +49,7 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
             .advise("Repair the controller that owns the finalizer. If it is gone for good, remove the finalizer from the pod, which skips its clean-up.")
     };
     draft
+        .with_faults(["pods are not deleted"])
         .evidence("node", node)
         .evidence("finalizers", finalizers)
         .evidence("last warning", last_event(cx, pod, &["FailedKillPod"]).map(Event::text))

@@ -3,7 +3,7 @@ use itertools::Itertools;
 use super::failing_pods::{FailingPods, failing_pods};
 use crate::checks::framework::prelude::*;
 use crate::control_plane::scheduling::node_match::selects;
-use crate::control_plane::scheduling::obstacle::{Obstacle, Obstacles};
+use crate::control_plane::scheduling::obstacle::Obstacle;
 use crate::control_plane::scheduling::taints::tolerations_for;
 
 pub(crate) const CHECK: Check = Check {
@@ -18,7 +18,8 @@ pub(crate) const CHECK: Check = Check {
         Kind::CronJob,
     ]),
     manual: Manual {
-        finds: "The scheduler has found no node for a pod for 5 minutes. The finding names the taint, selector, \
+        finds: "The scheduler has found no node for a pod for 5 minutes, or at once if no node could ever take it \
+                and nothing shows an autoscaler. The finding names the taint, selector, \
                 resource or claim that stands in the way.",
         why: "The pod stays pending, and no autoscaler has made room for it.",
         expected: "Every pod has a node.",
@@ -73,19 +74,21 @@ const LATER_FILTERS: &[(&str, &str, &str)] = &[
 ];
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
-    let mut obstacles = Obstacles::default();
-    failing_pods(cx, PodFaultKind::Unschedulable).map(|failing| describe(cx, &mut obstacles, &failing)).collect()
+    failing_pods(cx, PodFaultKind::Unschedulable).map(|failing| describe(cx, &failing)).collect()
 }
 
-fn describe<'a>(cx: &Context<'a>, obstacles: &mut Obstacles<'a>, failing: &FailingPods<'a>) -> Draft {
+fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
     let PodFault { pod, message, since, .. } = failing.first();
+    if !failing.is_confirmed {
+        cx.has_field("status.allocatable", "a pod that is too large for every node is pending like any other");
+    }
     // What follows is about preemption.
     let said = message.split(" preemption:").next().unwrap_or_default();
     // Without the nodes, only a message that gives no other reason tells.
     let by_message = (said.contains("selector") && !said.contains(", ")).then_some(&Obstacle::Selector);
     let draft = for_claim(cx, failing, said)
         .or_else(|| for_later_filter(cx, failing, said))
-        .or_else(|| Some(for_obstacle(cx, failing, obstacles.obstacle(cx.inventory, &pod.spec).or(by_message)?)))
+        .or_else(|| Some(for_obstacle(cx, failing, cx.obstacle(&pod.spec).as_deref().or(by_message)?)))
         .unwrap_or_else(|| {
             let draft = blocked(failing, text!("no node suits {}", failing.subject.name));
             draft.advise("Change what the scheduler objects to, or add a node that suits the pod.")
@@ -122,7 +125,8 @@ fn for_claim<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> Opt
 
 fn for_later_filter<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> Option<Draft> {
     let lacking = said.split("Insufficient ").skip(1).filter_map(|rest| rest.split([',', ' ']).next());
-    let lacking = lacking.map(|resource| resource.trim_end_matches('.')).sorted_unstable().dedup().join(" or ");
+    let resources = lacking.map(|resource| resource.trim_end_matches('.')).sorted_unstable().dedup().collect_vec();
+    let lacking = resources.join(" or ");
     let filter = LATER_FILTERS.iter().find(|(reason, ..)| said.contains(reason));
     let draft = if let Some(node) = daemon_node(failing).filter(|_| !lacking.is_empty() || filter.is_some()) {
         let room = if lacking.is_empty() { "room".into() } else { Text::of(&lacking) };
@@ -137,6 +141,9 @@ fn for_later_filter<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str)
         let advice = text!("Add a node that has {} to spare, or lower the pods' requests.", lacking);
         blocked(failing, text!("no node has enough {}", lacking)).advise(advice)
     };
+    // Which resource runs out first changes with the other pods.
+    let draft = draft
+        .with_faults([filter.filter(|_| resources.is_empty()).map_or("no node has room", |(_, meaning, _)| meaning)]);
     // A pod that was evicted from a dead node shows that its replacement had a place there.
     let evicted = cx.index.pods_of(failing.subject).iter().filter(|pod| pod.metadata.is_terminating());
     let lost = evicted
@@ -191,7 +198,7 @@ fn for_obstacle<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, obstacle: &Obst
 
 #[test]
 fn names_what_stands_in_the_way() {
-    let pending = |name, since, spec, said| {
+    let unscheduled = |name, since, spec, said| {
         let condition = format!(
             "{{type: PodScheduled, status: 'False', reason: Unschedulable, lastTransitionTime: {since}, message: '{said}'}}"
         );
@@ -205,20 +212,20 @@ fn names_what_stands_in_the_way() {
     let cluster = cluster_of(&[
         "{kind: Node, metadata: {name: gpu, labels: {pool: gpu}}, spec: {taints: [{key: gpu, value: a100, effect: NoSchedule}]}}",
         "{kind: Node, metadata: {name: dead, labels: {pool: db}}, spec: {taints: [{key: node.kubernetes.io/unreachable, effect: NoSchedule}]}}",
-        &pending("big-0", OLD, "", no_cpu),
-        &pending(
+        &unscheduled("big-0", OLD, "", no_cpu),
+        &unscheduled(
             "claim-0",
             OLD,
             "volumes: [{name: data, ephemeral: {}}]",
             "pod has unbound immediate PersistentVolumeClaims",
         ),
         "{kind: PersistentVolumeClaim, metadata: claim-0-data, status: {phase: Pending}}",
-        &pending("agent-0", OLD, &on_gpu, no_cpu).replace("StatefulSet", "DaemonSet"),
-        &pending("db-0", OLD, "nodeSelector: {pool: db}", ""),
-        &pending("train-0", OLD, "nodeSelector: {pool: gpu}", ""),
-        &pending("typo-0", OLD, "nodeSelector: {pool: gup}", ""),
-        &pending("young-0", NEW, "", no_cpu),
-        &pending("gated-0", OLD, "", "").replace("Unschedulable", "SchedulingGated"),
+        &unscheduled("agent-0", OLD, &on_gpu, no_cpu).replace("StatefulSet", "DaemonSet"),
+        &unscheduled("db-0", OLD, "nodeSelector: {pool: db}", ""),
+        &unscheduled("train-0", OLD, "nodeSelector: {pool: gpu}", ""),
+        &unscheduled("typo-0", OLD, "nodeSelector: {pool: gup}", ""),
+        &unscheduled("young-0", NEW, "", no_cpu),
+        &unscheduled("gated-0", OLD, "", "").replace("Unschedulable", "SchedulingGated"),
     ]);
     let expected = [
         "agent: node gpu has no cpu to spare",
@@ -229,6 +236,25 @@ fn names_what_stands_in_the_way() {
         "typo: no node matches pool=gup",
     ];
     assert_eq!(summary(&cluster, &CHECK), expected);
-    assert_eq!(passed_over(&cluster, &CHECK), ["young"]);
+    assert_eq!(pending(&cluster, &CHECK), ["young"]);
     assert_eq!(summary(&cluster.partial(Kind::Node), &CHECK)[5], "typo: no node suits typo");
+}
+
+#[test]
+fn waits_only_for_a_pod_that_some_node_could_take() {
+    let young = |name, spec| {
+        let condition =
+            "{type: PodScheduled, status: 'False', reason: Unschedulable, lastTransitionTime: NEW, message: full}";
+        pod(name, &format!("spec: {{{spec}}}, status: {{phase: Pending, conditions: [{condition}]}}"))
+    };
+    let requesting = |cpu| format!("containers: [{{resources: {{requests: {{cpu: {cpu}}}}}}}]");
+    let pods = [
+        young("huge-0", requesting("4500m")),
+        young("small-0", requesting("4")),
+        young("typo-0", "nodeSelector: {a: b}".into()),
+    ];
+    let waiting = |node: &str| pending(&cluster_of(&[&pods.join(", "), node]), &CHECK);
+    assert_eq!(waiting("{kind: Node, metadata: a, status: {allocatable: {cpu: 4}}}"), ["small"]);
+    assert_eq!(waiting("{kind: Node, metadata: a}"), ["huge", "small"]);
+    assert_eq!(waiting("{kind: Node, metadata: {name: a, labels: {karpenter.sh/nodepool: b}}}").len(), 3);
 }

@@ -7,7 +7,8 @@ pub(crate) const CHECK: Check = Check {
     reads: Reads::needs(&[&[Kind::PersistentVolume]]).events(&[FAILED_DELETE]),
     manual: Manual {
         finds: "A PersistentVolume with the reclaim policy `Delete` is not being deleted. It is Failed, or Released \
-                with current `VolumeFailedDelete` events, or Released for over an hour.",
+                with current `VolumeFailedDelete` events, or Released for over an hour. A Failed one stays \
+                reported after it is set to `Retain`.",
         why: "The storage behind it is still paid for, and still holds its last user's data.",
         expected: "A released volume with the policy `Delete` is gone within minutes.",
         fix: "If the data matters, set the policy to `Retain` first. Then remove what stops the deletion, or start \
@@ -20,9 +21,15 @@ pub(crate) const CHECK: Check = Check {
 
 const FAILED_DELETE: &str = "VolumeFailedDelete";
 
-fn run(cx: &Context<'_>) -> Vec<Draft> {
-    let deletable = cx.all::<PersistentVolume>().filter(|volume| volume.spec.reclaim_policy == "Delete");
-    deletable.filter_map(|volume| judge(cx, volume)).collect()
+fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
+    let judged = |volume: &'a PersistentVolume| match &*volume.spec.reclaim_policy {
+        "Delete" => judge(cx, volume),
+        "Retain" if volume.status.phase == "Failed" && !released_volume::failed_to_recycle(volume) => {
+            Some(released_volume::retained(volume, "a retained volume is still Failed"))
+        }
+        _ => None,
+    };
+    cx.all().filter_map(judged).collect()
 }
 
 fn judge<'a>(cx: &Context<'a>, volume: &'a PersistentVolume) -> Option<Draft> {
@@ -32,14 +39,10 @@ fn judge<'a>(cx: &Context<'a>, volume: &'a PersistentVolume) -> Option<Draft> {
         ("Released", Some(event)) => Some(event),
         ("Released", None) if !status.last_phase_transition_time.is_set() => {
             cx.note("Some released volumes do not say since when, so only their events were judged.");
-            cx.leave_unjudged(subject);
+            cx.pass_over(subject);
             return None;
         }
-        ("Released", None)
-            if cx.lasted(subject, status.last_phase_transition_time.max(volume.metadata.deletion_timestamp), HOUR) =>
-        {
-            None
-        }
+        ("Released", None) => None,
         _ => return None,
     };
     let driver = volume.spec.source.csi.as_ref().map(|csi| csi.driver.as_str());
@@ -55,8 +58,9 @@ fn judge<'a>(cx: &Context<'a>, volume: &'a PersistentVolume) -> Option<Draft> {
         None => released_volume::draft(
             volume,
             text!("{} does not delete released volumes", deleter),
-            "It has been Released for over an hour, and nothing is deleting it.",
-        ),
+            text!("It has been Released since {}, and has not been deleted.", status.last_phase_transition_time),
+        )
+        .pending_unless(cx.has_lasted(status.last_phase_transition_time.max(volume.metadata.deletion_timestamp), HOUR)),
     };
     let is_only_in_events = error.is_some() && status.phase == "Released";
     let draft = if is_only_in_events { draft.verify_by_events(subject) } else { draft };

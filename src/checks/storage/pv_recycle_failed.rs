@@ -9,7 +9,7 @@ pub(crate) const CHECK: Check = Check {
     manual: Manual {
         finds: "A PersistentVolume is Failed under the reclaim policy `Recycle`. The message is decoded: a policy \
                 refused the recycler pod, its service account is missing, the volume type has no recycler, or the \
-                scrub timed out or failed.",
+                scrub timed out or failed. It stays reported after it is set to `Retain`, until it is Available again.",
         why: "The volume cannot be claimed again, and it still holds its last user's data.",
         expected: "A released volume is scrubbed and becomes Available, or is retained on purpose.",
         fix: "If the data matters, set the policy to `Retain` first: current Kubernetes wipes the volume within \
@@ -22,9 +22,8 @@ pub(crate) const CHECK: Check = Check {
 
 const FAILED_RECYCLE: &str = "VolumeFailedRecycle";
 
-fn run(cx: &Context<'_>) -> Vec<Draft> {
-    let failed =
-        |volume: &&PersistentVolume| volume.spec.reclaim_policy == "Recycle" && volume.status.phase == "Failed";
+fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
+    let failed = cx.all::<PersistentVolume>().filter(|volume| volume.status.phase == "Failed");
     let draft = |volume| {
         let message = released_volume::latest_failure(cx, volume, FAILED_RECYCLE).unwrap_or(&volume.status.message);
         let failure = Failure::decode(message);
@@ -35,7 +34,14 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
             .command(retain_volume(volume.reference()));
         failure.remedy(draft, cx).advise("Old releases never retry: there, scrub the storage by hand, then delete the PersistentVolume and create it again.")
     };
-    cx.all::<PersistentVolume>().filter(failed).map(draft).collect()
+    let judge = |volume: &'a PersistentVolume| match &*volume.spec.reclaim_policy {
+        "Recycle" => Some(draft(volume)),
+        "Retain" if released_volume::failed_to_recycle(volume) => {
+            Some(released_volume::retained(volume, "a retained volume is still Failed"))
+        }
+        _ => None,
+    };
+    failed.filter_map(judge).collect()
 }
 
 enum Failure<'a> {
@@ -164,8 +170,14 @@ mod tests {
     }
 
     #[test]
+    fn a_failed_volume_stays_reported_under_retain() {
+        let fix = TestCluster::new(&volume("Retain", "Failed", "Recycle failed")).drafts(&CHECK)[0].fix.to_string();
+        assert!(fix.contains("/spec/claimRef") && !fix.contains("Retain"), "{fix}");
+    }
+
+    #[test]
     fn a_volume_that_waits_or_has_another_policy_is_not_reported() {
-        for (policy, phase) in [("Recycle", "Released"), ("Delete", "Failed"), ("Retain", "Failed")] {
+        for (policy, phase) in [("Recycle", "Released"), ("Delete", "Failed"), ("Retain", "Released")] {
             assert!(TestCluster::new(&volume(policy, phase, "Recycle failed")).subjects(&CHECK).is_empty());
         }
     }

@@ -28,7 +28,7 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     claims
         .filter_map(|claim| {
             let draft = match claim.status.phase.as_str() {
-                "Pending" if !is_taken_up(cx, claim) => pending(cx, claim, || {
+                "Pending" if !is_taken_up(cx, claim) => unbound(cx, claim, || {
                     users.get(&(&*claim.metadata.namespace, claim.metadata.name.clone())).copied()
                 })?,
                 "Lost" => lost(claim),
@@ -64,7 +64,7 @@ fn lost(claim: &PersistentVolumeClaim) -> Draft {
         .advise("If the storage still exists, create the PersistentVolume again under its old name. Otherwise restore from a backup.")
 }
 
-fn pending<'a>(
+fn unbound<'a>(
     cx: &Context<'a>,
     claim: &'a PersistentVolumeClaim,
     first_use: impl Fn() -> Option<Time>,
@@ -73,21 +73,26 @@ fn pending<'a>(
     let annotation = |key| metadata.annotations.get(key);
     let class_name = annotation("volume.beta.kubernetes.io/storage-class").unwrap_or(&spec.storage_class_name);
     let class = cx.inventory.get::<StorageClass>("", class_name);
-    let is_class_missing = !class_name.is_empty() && cx.inventory.lacks(Kind::StorageClass, "", class_name);
     let provisioner = annotation("volume.kubernetes.io/storage-provisioner")
         .or(annotation("volume.beta.kubernetes.io/storage-provisioner"));
     let error = last_event(cx, claim, &["ProvisioningFailed", "FailedBinding"]).map(Event::text);
+    let absence = cx.absence_of(Kind::StorageClass, "", class_name).filter(|_| !class_name.is_empty());
+    let is_confirmed = error.is_some_and(|error| error.contains(&format!("{class_name}\" not found")));
+    let absence = absence.map(|absence| if is_confirmed { Absence::Proven } else { absence });
+    // With a provisioner at work, the class is only missing from the list.
+    let absence = absence.filter(|absence| *absence == Absence::Proven || provisioner.is_none());
     let has_node = annotation("volume.kubernetes.io/selected-node").is_some();
-    let binds_at_once = class
-        .map_or(class_name.is_empty() || is_class_missing, |class| class.volume_binding_mode != "WaitForFirstConsumer");
+    let binds_at_once = class.map_or(class_name.is_empty() || absence.is_some(), |class| {
+        class.volume_binding_mode != "WaitForFirstConsumer"
+    });
     let has_begun =
         has_node || !spec.volume_name.is_empty() || error.is_some() || (class.is_none() && provisioner.is_some());
     // A claim that waited for its first pod is timed from that pod.
     let since = if binds_at_once { None } else { first_use() }.unwrap_or_default().max(metadata.creation_timestamp);
     if class.is_none() && !binds_at_once {
-        cx.leave_unjudged(claim.reference());
+        cx.pass_over(claim.reference());
     }
-    if !(binds_at_once || has_begun) || !cx.lasted(claim.reference(), since, 5 * MINUTE) {
+    if !(binds_at_once || has_begun) {
         return None;
     }
     let (cause, advice) = match class.map(|class| &*class.provisioner).or(provisioner) {
@@ -95,8 +100,8 @@ fn pending<'a>(
             text!("volume {} does not bind", spec.volume_name),
             "Check that the volume exists, is not reserved for another claim, and matches this one.",
         ),
-        _ if is_class_missing => (
-            text!("StorageClass {} does not exist", class_name),
+        _ if let Some(absence) = absence => (
+            text!("StorageClass {} {}", class_name, Text::from(absence.phrase())),
             "Create the class, or create the claim again with one that exists.",
         ),
         _ if class_name.is_empty() => (
@@ -116,6 +121,7 @@ fn pending<'a>(
         .evidence("class", class_name)
         .evidence("provisioner", class.map(|class| &*class.provisioner).or(provisioner))
         .evidence("error", error);
+    let draft = draft.by_absence(absence.unwrap_or(Absence::Proven)).pending_unless(cx.has_lasted(since, 5 * MINUTE));
     Some(draft.advise(advice).command(Command::events(claim.reference())))
 }
 

@@ -17,6 +17,8 @@ pub(crate) fn draft(volume: &PersistentVolume, cause: Text, message: impl Into<T
     let claim = volume.spec.claim_ref.as_ref().map(|claim| Ref::from(claim).path());
     let phase = &volume.status.phase;
     Draft::new(volume.reference(), cause, message)
+        // Its cause changes as events come and go.
+        .with_faults(["the volume is not reclaimed"])
         .evidence("phase", if since.is_set() { text!("{} since {}", phase, since) } else { Text::of(phase) })
         .evidence("storage", storage)
         .evidence("last claim", claim)
@@ -28,4 +30,19 @@ pub(crate) fn draft(volume: &PersistentVolume, cause: Text, message: impl Into<T
 
 pub(crate) fn retain_volume(volume: Ref<'_>) -> Command {
     Command::on("patch", volume).merge_patch(&serde_json::json!({"spec": {"persistentVolumeReclaimPolicy": "Retain"}}))
+}
+
+/// Whether it was recycling, and not a deletion, that left a volume Failed which has since been set to `Retain`.
+pub(crate) fn failed_to_recycle(volume: &PersistentVolume) -> bool {
+    volume.status.message.to_lowercase().contains("recycl")
+}
+
+/// `Retain` keeps the data safe, and leaves the volume Failed for good.
+pub(crate) fn retained(volume: &PersistentVolume, cause: &'static str) -> Draft {
+    let release = serde_json::json!([{"op": "remove", "path": "/spec/claimRef"}]);
+    draft(volume, cause.into(), "Its policy is Retain now, so its data is safe, but it stays Failed and cannot be claimed.")
+        .evidence("error", &volume.status.message)
+        .advise("Copy what is worth keeping, and scrub the storage by hand: the next claim gets whatever is left on it.")
+        .advise("Then remove the reference to its last claim, which makes it Available. If it is not needed, delete it instead.")
+        .command(Command::on("patch", volume.reference()).json_patch(&release))
 }

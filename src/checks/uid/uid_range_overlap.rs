@@ -6,7 +6,7 @@ use crate::diagnosis::hosted_uids::{UidRange, UidSource, scc_range};
 pub(crate) const CHECK: Check = Check {
     id: CheckId::UID_RANGE_OVERLAP,
     severity: Severity::High,
-    reads: Reads::needs(&[&[Kind::Namespace, Kind::Pod]]).uses(&[Kind::Job]),
+    reads: Reads::needs(&[&[Kind::Namespace, Kind::Pod]]).uses(&[Kind::Job]).flags(&[Flag::HostedNamespaces]),
     manual: Manual {
         finds: "Two namespaces have the same own UID, or UID ranges that overlap. It happens when a namespace is \
                 restored or copied from another cluster with its annotations.",
@@ -63,6 +63,7 @@ fn draft((range, name): Holder<'_>, others: &[Holder<'_>], shared_from: i64) -> 
         cause,
         text!("It holds {}, and namespace {} holds {}.", range, Text::namespace(other_name), other),
     )
+    .with_faults([Text::of(range)])
     .evidence("holds", range.explained())
     .evidence(
         "overlaps",

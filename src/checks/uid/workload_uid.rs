@@ -6,7 +6,8 @@ use crate::checks::framework::prelude::*;
 use crate::diagnosis::hosted_uids::{Component, HostedControlPlane, UidVerdict};
 
 /// Jobs are read only to tell which CronJob a pod belongs to.
-pub(crate) const READS: Reads = Reads::needs(&[&[Kind::Pod]]).uses(&[Kind::Namespace, Kind::Job]);
+pub(crate) const READS: Reads =
+    Reads::needs(&[&[Kind::Pod]]).uses(&[Kind::Namespace, Kind::Job]).flags(&[Flag::HostedNamespaces]);
 
 const COLUMNS: &str = "custom-columns=POD:.metadata.name,POD_UID:.spec.securityContext.runAsUser,\
                        CONTAINER_UIDS:.spec.containers[*].securityContext.runAsUser,\
@@ -39,10 +40,11 @@ pub(crate) fn report<'a>(cx: &Context<'a>, verdict: UidVerdict, describe: impl F
     }
     let components = hosted.planes.iter().flat_map(|plane| plane.components.iter().map(move |each| (plane, each)));
     let odd_uids = components.filter_map(|(plane, component)| {
-        let uid = component.uids.iter().find(|uid| hosted.verdict(plane, **uid) == verdict)?;
-        OddUid::new(plane, component, *uid)
+        let uids = component.uids.iter().filter(|uid| hosted.verdict(plane, **uid) == verdict);
+        let odd = OddUid::new(plane, component, *uids.clone().next()?)?;
+        Some(describe(&odd).with_faults(uids.map(|uid| uid.map_or("no UID".into(), |uid| text!("UID {}", uid)))))
     });
-    odd_uids.map(|odd| describe(&odd)).collect()
+    odd_uids.collect()
 }
 
 impl<'a> OddUid<'a> {

@@ -33,7 +33,8 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
             let conditions = ["AbleToScale", "ScalingActive"].map(|name| scaler.status.conditions.of_type(name));
             let failure = conditions.into_iter().flatten().find(is_failure)?;
             let since = failing_since(cx, scaler, failure);
-            cx.lasted(scaler.reference(), since, 5 * MINUTE).then(|| describe(cx, scaler, failure))
+            let is_final = failure.message.contains("missing request for");
+            Some(describe(cx, scaler, failure).pending_unless(is_final || cx.has_lasted(since, 5 * MINUTE)))
         })
         .collect()
 }

@@ -13,7 +13,8 @@ pub(crate) const CHECK: Check = Check {
         expected: "Jobs complete.",
         fix: "Read the failed pod's log, correct the fault and run the Job again.",
         limits: "A Job that is still retrying is not reported, nor is one that has been cleaned up. If Jobs were not \
-                 collected, one whose collected pods all failed is reported as `low`.",
+                 collected, one whose collected pods all failed is reported as `low`. A Job of cluster-audit itself \
+                 that ended with one of its own exit codes has raised its alarm already, and is left out.",
     },
     run,
 };
@@ -48,6 +49,9 @@ fn judge<'a>(cx: &Context<'a>, subject: Ref<'a>, job: Workload<'a>) -> Option<Dr
     let is_history = (failed_at.is_set() && cx.age(failed_at) > WEEK) || cron.is_some_and(|cron| cron.spec.suspend);
     let of_job = |pod: &&&Pod| pod.metadata.controller().is_some_and(|owner| owner.name == job.metadata().name);
     let pods: Vec<_> = cx.index.pods_of(subject).iter().filter(of_job).copied().collect();
+    if is_own_alarm(job, failure, &pods) {
+        return None;
+    }
     let run = job.reference();
     let message =
         if subject == run { "The Job failed.".into() } else { text!("Its latest finished run, {}, failed.", run.name) };
@@ -59,11 +63,25 @@ fn judge<'a>(cx: &Context<'a>, subject: Ref<'a>, job: Workload<'a>) -> Option<Dr
     Some(with_last_pod(cx, draft, &pods))
 }
 
+/// A nightly scan raises its alarm by failing its Job. To report that Job would raise it again the next night.
+fn is_own_alarm(job: Workload<'_>, failure: &Condition, pods: &[&Pod]) -> bool {
+    let is_scanner = |container: &Container| {
+        let name = container.image.rsplit('/').next().and_then(|last| last.split([':', '@']).next());
+        name == Some("cluster-audit")
+            || job.template.metadata.labels.get("app.kubernetes.io/name") == Some("cluster-audit")
+    };
+    let mut exits = pods
+        .iter()
+        .flat_map(|pod| &pod.status.container_statuses)
+        .filter_map(|status| status.state.terminated.as_ref());
+    job.template.spec.all_containers().any(is_scanner)
+        && failure.reason != "DeadlineExceeded"
+        && exits.all(|exit| (0..=3).contains(&exit.exit_code))
+}
+
 /// A dump can hold a Job's pods and not the Job, which alone knows whether a retry is still to come.
 fn from_pods<'a>(cx: &Context<'a>, job: Ref<'a>, pods: &[&'a Pod]) -> Option<Draft> {
-    let is_unread = job.is(Kind::Job)
-        && !cx.inventory.coverage.covers(Kind::Job, job.namespace)
-        && cx.index.workload(job).is_none();
+    let is_unread = job.is(Kind::Job) && !cx.has_all(Kind::Job, job.namespace) && cx.index.workload(job).is_none();
     (is_unread && pods.iter().all(|pod| pod.status.phase == "Failed")).then(|| {
         let message =
             "Every collected pod of the Job failed. The Job was not collected, so a retry may have succeeded.";
@@ -120,4 +138,20 @@ fn goes_by_pods_only_where_jobs_were_not_collected() {
         pod("backup-0", "status: {phase: Failed}").replace("apps/v1, kind: StatefulSet", "batch/v1, kind: Job");
     assert_eq!(cluster_of(&[&failed]).partial(Kind::Job).subjects(&CHECK), ["Job/backup"]);
     assert!(cluster_of(&[&failed]).subjects(&CHECK).is_empty());
+}
+
+#[test]
+fn the_nightly_scans_own_alarm_is_no_fault_but_its_death_is() {
+    let is_reported = |image, code| {
+        let job = format!(
+            "{{kind: Job, metadata: night, spec: {{template: {{spec: {{containers: [{{image: '{image}'}}]}}}}}},
+               status: {{conditions: [{{type: Failed, status: 'True'}}]}}}}"
+        );
+        let status =
+            format!("status: {{phase: Failed, containerStatuses: [{{state: {{terminated: {{exitCode: {code}}}}}}}]}}");
+        let pod = pod("night-0", &status).replace("apps/v1, kind: StatefulSet", "batch/v1, kind: Job");
+        !cluster_of(&[&job, &pod]).drafts(&CHECK).is_empty()
+    };
+    assert!(!is_reported("r:5000/cluster-audit:1", 1) && !is_reported("cluster-audit", 3));
+    assert!(is_reported("cluster-audit", 137) && is_reported("cluster-audit/backup", 1));
 }

@@ -46,7 +46,7 @@ fn judge<'a>(cx: &Context<'a>, budget: &'a PodDisruptionBudget, pods: &[&'a Pod]
             && pod.status.phase == "Running"
             && (pod.is_ready() || spec.unhealthy_pod_eviction_policy != "AlwaysAllow")
     };
-    let knows_pods = cx.inventory.coverage.covers(Kind::Pod, subject.namespace);
+    let knows_pods = cx.has_all(Kind::Pod, subject.namespace);
     if status.current_healthy == 0 && knows_pods && !pods.iter().any(is_guarded) {
         return None;
     }
@@ -60,12 +60,12 @@ fn judge<'a>(cx: &Context<'a>, budget: &'a PodDisruptionBudget, pods: &[&'a Pod]
     let missing = workloads.iter().map(|each| each.replicas().wanted.saturating_sub(each.replicas().existing).max(0));
     let wanted = missing.fold(status.expected_pods, i32::saturating_add);
     let draft = if let Some(failure) = sync_failure(budget) {
-        cx.lasted(subject, failure.last_transition_time, 10 * MINUTE).then_some(())?;
         Draft::new(
             subject,
             text!("budget {} cannot count its pods", subject.name),
             "The budget cannot be computed, so it allows no eviction.",
         )
+        .pending_unless(cx.has_lasted(failure.last_transition_time, 10 * MINUTE))
         .condition(failure)
         .advise("Use a whole number in minAvailable: the other forms need pods whose owner can be scaled.")
     } else if status.desired_healthy >= wanted {
@@ -78,8 +78,7 @@ fn judge<'a>(cx: &Context<'a>, budget: &'a PodDisruptionBudget, pods: &[&'a Pod]
     } else {
         let outage = Outage::of(cx, pods, &workloads);
         let since = status.conditions.of_type("DisruptionAllowed").map(|allowed| allowed.last_transition_time);
-        ((outage.is_seen() || !knows_pods) && outage.lasted(cx, subject, since.unwrap_or_default(), 10 * MINUTE))
-            .then_some(())?;
+        (outage.is_seen() || !knows_pods).then_some(())?;
         let message = text!(
             "Only {} of {} healthy, so the budget allows no eviction.",
             status.current_healthy,
@@ -87,6 +86,7 @@ fn judge<'a>(cx: &Context<'a>, budget: &'a PodDisruptionBudget, pods: &[&'a Pod]
         );
         outage
             .draft(cx, subject, text!("pods under budget {} are not ready", subject.name), message)
+            .pending_unless(outage.has_lasted(cx, since.unwrap_or_default(), 10 * MINUTE))
             .advise("Drains go on by themselves once enough pods are ready.")
     };
     let counts = text!(

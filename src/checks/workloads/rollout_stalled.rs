@@ -41,10 +41,10 @@ fn judge<'a>(cx: &Context<'a>, workload: Workload<'a>) -> Option<Draft> {
     let outage = Outage::of(cx, &awaited, &[workload]);
     let is_waiting = match workload.kind() {
         Kind::Deployment | Kind::DeploymentConfig => outage.has_confirmed_cause,
-        _ => !outage.down.is_empty() && outage.lasted(cx, subject, Time::default(), GRACE),
+        _ => !outage.down.is_empty() && outage.has_lasted(cx, Time::default(), GRACE),
     };
     if timed_out.is_none() && (!is_waiting || is_advancing(cx, workload, &awaited)) {
-        cx.leave_unjudged(subject);
+        cx.pass_over(subject);
         return None;
     }
     let message =
@@ -59,7 +59,7 @@ fn judge<'a>(cx: &Context<'a>, workload: Workload<'a>) -> Option<Draft> {
 fn is_advancing<'a>(cx: &Context<'a>, workload: Workload<'a>, pods: &[&'a Pod]) -> bool {
     pods.iter().max_by_key(|pod| pod.metadata.creation_timestamp).is_some_and(|newest| {
         !Outage::of(cx, &[newest], &[workload]).has_confirmed_cause
-            && !cx.lasted(workload.reference(), newest.metadata.creation_timestamp, GRACE)
+            && !cx.has_lasted(newest.metadata.creation_timestamp, GRACE)
     })
 }
 

@@ -50,19 +50,23 @@ fn judge<'a>(cx: &Context<'a>, subject: Ref<'a>, workload: Workload<'a>) -> Opti
     }
     let (counted, pods) = (workload.reference(), cx.index.pods_of(subject));
     let outage = Outage::of(cx, pods, &[workload]);
-    if !outage.is_seen() && !pods.is_empty() && cx.inventory.coverage.covers(Kind::Pod, subject.namespace) {
+    // Its status lags behind its pods, unless the list of pods was narrowed to the ready ones.
+    let has_all_pods = cx.absence(Kind::Pod, subject.namespace) == Some(Absence::Proven)
+        || usize::try_from(wanted).is_ok_and(|wanted| pods.len() >= wanted);
+    if !outage.is_seen() && !pods.is_empty() && has_all_pods {
         return None;
     }
     let (severity, grace) =
         if ready == 0 && counted == subject { (Severity::High, 5 * MINUTE) } else { (Severity::Medium, PARTIAL_GRACE) };
     let progress = workload.condition("Progressing").map(|progress| progress.last_transition_time);
     let changes = pods.iter().map(|pod| pod.metadata.creation_timestamp).chain(progress);
-    outage.lasted(cx, subject, changes.fold(workload.metadata().creation_timestamp, Time::max), grace).then_some(())?;
+    let has_lasted = outage.has_lasted(cx, changes.fold(workload.metadata().creation_timestamp, Time::max), grace);
 
     let message = text!("{} {} has {} of {} ready.", counted.kind_text(), counted.name, ready, count(wanted, "pod"));
     let mut draft = outage
         .draft(cx, subject, text!("pods of {} are not ready", subject.name), message)
         .severity(severity)
+        .pending_unless(has_lasted)
         .evidence("pods", text!("{} wanted, {} existing, {} ready", wanted, existing, ready))
         .verify(Command::get(counted));
     if !outage.is_seen() {
@@ -79,8 +83,7 @@ fn judge<'a>(cx: &Context<'a>, subject: Ref<'a>, workload: Workload<'a>) -> Opti
 /// Judges the pods that no controller's count speaks for. One with a fault of its own is left to that fault's check.
 fn from_pods<'a>(cx: &Context<'a>, subject: Ref<'a>, pods: &[&'a Pod]) -> Option<Draft> {
     let server = Kind::from_name(subject.kind).filter(|kind| LONG_RUNNING.contains(kind));
-    let is_counted =
-        |kind| cx.inventory.coverage.covers(kind, subject.namespace) || cx.index.workload(subject).is_some();
+    let is_counted = |kind| cx.has_all(kind, subject.namespace) || cx.index.workload(subject).is_some();
     if server.is_some_and(is_counted) {
         return None;
     }
@@ -92,7 +95,7 @@ fn from_pods<'a>(cx: &Context<'a>, subject: Ref<'a>, pods: &[&'a Pod]) -> Option
             && PodFault::all_of(cx, pod).is_empty()
     };
     let outage = Outage::of(cx, &pods.iter().copied().filter(is_judged).collect::<Vec<_>>(), &[]);
-    let pod = outage.down.first().filter(|_| outage.lasted(cx, subject, Time::default(), PARTIAL_GRACE))?;
+    let pod = outage.down.first()?;
     let down = count(outage.down.len(), "pod");
     let message = match server {
         Some(_) => text!("It has {} not ready. The {} was not collected.", down, subject.kind_text()),
@@ -101,7 +104,12 @@ fn from_pods<'a>(cx: &Context<'a>, subject: Ref<'a>, pods: &[&'a Pod]) -> Option
     };
     let owner = pod.metadata.custom_owner().map_or(subject.name, |owner| &owner.name);
     let draft = outage.draft(cx, subject, text!("pods of {} are not ready", owner), message);
-    Some(draft.severity(Severity::Medium).verify(Command::get(pod.reference())))
+    Some(
+        draft
+            .pending_unless(outage.has_lasted(cx, Time::default(), PARTIAL_GRACE))
+            .severity(Severity::Medium)
+            .verify(Command::get(pod.reference())),
+    )
 }
 
 fn is_gated(pod: &Pod) -> bool {

@@ -12,9 +12,36 @@ use crate::cli::config::Config;
 use crate::cli::{Exit, console};
 use crate::source::live;
 
+/// Custom kinds that own workloads and list tolerations for them, by group and plural.
+const WELL_KNOWN_OWNERS: &[(&str, &str)] = &[
+    ("cdi.kubevirt.io", "cdis"),
+    ("ceph.rook.io", "cephclusters"),
+    ("hypershift.openshift.io", "hostedcontrolplanes"),
+    ("imageregistry.operator.openshift.io", "configs"),
+    ("kubevirt.io", "kubevirts"),
+    ("local.storage.openshift.io", "localvolumediscoveries"),
+    ("local.storage.openshift.io", "localvolumes"),
+    ("local.storage.openshift.io", "localvolumesets"),
+    ("logging.openshift.io", "clusterloggings"),
+    ("lvm.topolvm.io", "lvmclusters"),
+    ("metallb.io", "metallbs"),
+    ("monitoring.coreos.com", "alertmanagers"),
+    ("monitoring.coreos.com", "prometheuses"),
+    ("monitoring.coreos.com", "thanosrulers"),
+    ("nmstate.io", "nmstates"),
+    ("nvidia.com", "clusterpolicies"),
+    ("observability.openshift.io", "clusterlogforwarders"),
+    ("ocs.openshift.io", "storageclusters"),
+    ("operator.openshift.io", "consoles"),
+    ("operator.openshift.io", "dnses"),
+    ("operator.openshift.io", "ingresscontrollers"),
+    ("operator.openshift.io", "networks"),
+    ("operators.coreos.com", "clusterserviceversions"),
+];
+
 #[derive(Args)]
 pub(crate) struct Rbac {
-    /// Read the cluster, and add the custom kinds that own workloads in it
+    /// Read the cluster, and add the other custom kinds that own workloads in it
     #[arg(long)]
     discover: bool,
     #[command(flatten)]
@@ -30,6 +57,9 @@ impl Rbac {
         let mut resources: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
         for kind in wanted.kinds.iter().chain(live::IDENTITY) {
             resources.entry(kind.group().to_owned()).or_default().insert(kind.plural().to_owned());
+        }
+        for (group, plural) in WELL_KNOWN_OWNERS.iter().filter(|_| wanted.custom_owners) {
+            resources.entry((*group).to_owned()).or_default().insert((*plural).to_owned());
         }
         if self.discover && wanted.custom_owners {
             for (group, plural) in live::owner_resources(&self.connection.connection(&[]))? {

@@ -9,6 +9,7 @@ use crate::audit::{Input, Pipeline};
 use crate::cli::args::{CheckArgs, GateArgs, OutputArgs, RedactArgs, ScopeArgs};
 use crate::cli::config::Config;
 use crate::cli::outputs::Outputs;
+use crate::cli::own_reports::Sort;
 use crate::cli::{Exit, reporting, saved};
 
 #[derive(Args)]
@@ -33,7 +34,7 @@ impl Render {
         // The outputs and baseline of a config file are its nightly scan's, and must not be written over.
         config.gate.baseline = None;
         config.fill([&mut self.scope, &mut self.checks, &mut self.gate, &mut self.redact]);
-        let (selection, outputs) = (self.checks.selection(&self.scope)?, Outputs::new(&self.output)?);
+        let (selection, outputs) = (self.checks.selection(&self.scope)?, Outputs::new(&self.output, Sort::Findings)?);
         let reports: Vec<_> = self.paths.iter().map(|path| saved::report(path)).collect::<Result<_>>()?;
         self.gate.min_severity =
             self.gate.min_severity.or(reports.iter().map(|report| report.min_severity).min().flatten());

@@ -7,6 +7,7 @@ use crate::audit::{Input, Pipeline};
 use crate::cli::args::{CheckArgs, GateArgs, OutputArgs, SettingsArgs, SourceArgs};
 use crate::cli::config::Config;
 use crate::cli::outputs::Outputs;
+use crate::cli::own_reports::Sort;
 use crate::cli::{Exit, reporting};
 
 #[derive(Args)]
@@ -33,8 +34,7 @@ impl Scan {
             overrides: config.overrides,
             ..Pipeline::default()
         };
-        let (source, outputs) = (self.source.source(), Outputs::new(&self.output)?);
-        outputs.protect(&source)?;
+        let (source, outputs) = (self.source.source(), Outputs::new(&self.output, Sort::Findings)?);
         reporting::run(pipeline, Input::Clusters(source), self.gate, &outputs)
     }
 }

@@ -11,6 +11,7 @@ use crate::cli::config::Config;
 use crate::cli::destination::Destination;
 use crate::cli::{Exit, console};
 use crate::inventory::{Wanted, optional_fields};
+use crate::model::Kind;
 use crate::redact::{self, Names};
 use crate::source::snapshot;
 use crate::text::count;
@@ -39,10 +40,13 @@ impl Snapshot {
         );
         let (selection, key) = (self.checks.selection(&self.source.scope)?, self.source.redact.key()?);
         // Any check may be run on it later, and would take events that were left out for absent.
-        let wanted = Wanted {
+        let mut wanted = Wanted {
             event_reasons: Check::wanted_by(checks::ALL).event_reasons,
             ..Check::wanted_by(selection.checks())
         };
+
+        // The name of a node can turn up in any object.
+        wanted.kinds.extend(key.is_some().then_some(Kind::Node));
 
         let (source, mut names, mut inventories) = (self.source.source(), Names::default(), Vec::new());
         for mut inventory in source.read(&wanted, |inventory| inventory)? {

@@ -8,6 +8,7 @@ use crate::cli::Exit;
 use crate::cli::args::{CheckArgs, OutputArgs, SettingsArgs, SourceArgs};
 use crate::cli::config::Config;
 use crate::cli::outputs::Outputs;
+use crate::cli::own_reports::Sort;
 use crate::cli::reporting::completeness;
 use crate::render::{self, Format};
 
@@ -25,8 +26,7 @@ pub(crate) struct Uids {
 impl Uids {
     pub(crate) fn run(mut self, config: &Config) -> Result<Exit> {
         config.fill([&mut self.source]);
-        let (source, outputs) = (self.source.source(), Outputs::new(&self.output)?);
-        outputs.protect(&source)?;
+        let (source, outputs) = (self.source.source(), Outputs::new(&self.output, Sort::Uids)?);
         let fits = |format| matches!(format, Format::Table | Format::Csv | Format::Html | Format::Json);
         ensure!(outputs.formats().all(fits), "`uids` writes only table, csv, html and json");
         let pipeline = Pipeline {

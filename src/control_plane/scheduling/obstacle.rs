@@ -1,11 +1,9 @@
 //! Finds the selector or taint that keeps a pod off every node.
 
-use std::collections::HashMap;
-
 use super::node_match::{repels, selects};
 use super::taints::{Purpose, purpose};
 use crate::inventory::Inventory;
-use crate::model::{Affinity, Interned, Kind, Labels, Node, PodSpec, Taint, Toleration};
+use crate::model::{Node, PodSpec, Taint};
 
 pub(crate) enum Obstacle<'a> {
     /// Its node selector and affinity match no node.
@@ -16,22 +14,8 @@ pub(crate) enum Obstacle<'a> {
     Taints(&'a Node, Vec<&'a Taint>),
 }
 
-type Demands<'a> = (&'a Labels, &'a Affinity, &'a [Interned<Toleration>]);
-
-/// Goes over the nodes once for each distinct set of demands.
-#[derive(Default)]
-pub(crate) struct Obstacles<'a>(HashMap<Demands<'a>, Option<Obstacle<'a>>>);
-
-impl<'a> Obstacles<'a> {
-    /// `None` if some node would take the pod, or if not every node was read.
-    pub(crate) fn obstacle(&mut self, inventory: &'a Inventory, spec: &'a PodSpec) -> Option<&Obstacle<'a>> {
-        let demands = (&spec.node_selector, &*spec.affinity, &*spec.tolerations);
-        self.0.entry(demands).or_insert_with(|| find(inventory, spec)).as_ref()
-    }
-}
-
-fn find<'a>(inventory: &'a Inventory, spec: &'a PodSpec) -> Option<Obstacle<'a>> {
-    inventory.coverage.covers(Kind::Node, "").then_some(())?;
+/// `None` if some node would take the pod.
+pub(crate) fn find<'a>(inventory: &'a Inventory, spec: &'a PodSpec) -> Option<Obstacle<'a>> {
     let repelling = |node: &'a Node| node.spec.taints.iter().filter(|taint| repels(taint, spec));
     let lasting = |node| repelling(node).filter(|taint| purpose(taint, &[]) != Purpose::Transient).collect::<Vec<_>>();
     let selected: Vec<_> =

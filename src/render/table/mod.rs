@@ -72,6 +72,12 @@ fn heading(writer: &mut Writer, report: &Report) {
             writer.item("  ", &format!("This affects {}.", list_some(checks, MAX_LINES)));
         }
     }
+    let warnings = overview::warnings(report);
+    if !warnings.is_empty() {
+        writer.gap();
+        writer.styled(AnsiColor::Yellow.on_default().bold(), overview::NOT_EXAMINED);
+        writer.bullets(warnings, MAX_LINES);
+    }
 }
 
 fn causes(writer: &mut Writer, report: &Report, groups: &[Group<'_>]) {
@@ -173,7 +179,7 @@ fn other_findings(writer: &mut Writer, report: &Report) {
         writer.styled(BOLD, &format!("{} ({}): {}", other.title, other.findings.len(), other.meaning));
         let findings = other.findings.iter().collect_vec();
         let alike = findings.chunk_by(|a, b| (&a.check, &a.cause, &a.waiver) == (&b.check, &b.cause, &b.waiver));
-        writer.bullets(alike.map(|findings| brief(report, findings)), MAX_LINES);
+        writer.bullets(alike.map(|findings| brief(report, findings)), 2 * MAX_LINES);
     }
     if !report.waiver_notices.is_empty() {
         writer.gap();

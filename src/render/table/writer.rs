@@ -73,10 +73,18 @@ impl Writer {
         }
     }
 
-    /// A shell command, in lines that can be pasted together. A word is never split, so a long one overflows.
+    /// A shell command, in lines that can be pasted together. A word, or a flag with its value, is never split, so a long one overflows.
     pub(crate) fn command(&mut self, indent: usize, command: &Command) {
         let mut lines: Vec<String> = Vec::new();
-        for word in command.quoted_words() {
+        let is_flag = |word: &str| word.starts_with('-') && !word.contains(['=', ' ']);
+        let with_values = command.quoted_words().coalesce(|flag, value| {
+            if is_flag(&flag) && !value.starts_with(['-', '|']) {
+                Ok(format!("{flag} {value}").into())
+            } else {
+                Err((flag, value))
+            }
+        });
+        for word in with_values {
             match lines.last_mut() {
                 // Each line keeps room for a space and a backslash.
                 Some(line) if display_width(line) + display_width(&word) + 3 <= self.width.into() => {

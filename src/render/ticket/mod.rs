@@ -25,6 +25,7 @@ pub(crate) struct Tickets<'a> {
     report: &'a Report,
     versions: Vec<String>,
     problems: Vec<String>,
+    warnings: Vec<String>,
     notes: Vec<String>,
 }
 
@@ -34,7 +35,8 @@ impl<'a> Tickets<'a> {
             [some_lines(overview::clusters(report), MAX_LINES), some_lines(overview::scopes(report), MAX_LINES)]
                 .concat();
         let problems = some_lines(overview::problems(report), MAX_LINES);
-        Self { report, versions, problems, notes: overview::brief_notes(&overview::notes(report)) }
+        let warnings = some_lines(overview::warnings(report), MAX_LINES);
+        Self { report, versions, problems, warnings, notes: overview::brief_notes(&overview::notes(report)) }
     }
 
     /// The ticket for the whole report. With one cause, it is the ticket for that cause.
@@ -121,6 +123,10 @@ impl<'a> Tickets<'a> {
         if !self.problems.is_empty() {
             body.block(&body.markup.strong("The scan was incomplete, so there may be more than is shown here."));
             body.list(self.problems.iter().cloned());
+        }
+        if !self.warnings.is_empty() {
+            body.block(&body.markup.strong(overview::NOT_EXAMINED));
+            body.list(self.warnings.iter().cloned());
         }
     }
 

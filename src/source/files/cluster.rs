@@ -9,7 +9,7 @@ use super::layout::{Content, PathHints, Role};
 use super::list_contents::ListContents;
 use super::location::Location;
 use super::{omissions, sniff};
-use crate::inventory::{Builder, Inventory, Wanted};
+use crate::inventory::{Builder, Coverage, Inventory, Wanted};
 use crate::model::{Kind, Namespace, Object};
 use crate::text::{Text, text};
 
@@ -31,6 +31,10 @@ pub(crate) struct ClusterFiles<'a> {
     builder: Builder,
     pub capture: Capture,
     lists: BTreeMap<usize, (Arc<File>, ListContents)>,
+    /// What the lists cover that no collector vouches for.
+    presumed: Coverage,
+    /// The PATHs under which there was an object, a list or a sign of why not.
+    pub paths_with_content: BTreeSet<String>,
     /// The first damage in each file to each kind, as its line and a sentence.
     damage: BTreeMap<(String, Content), (usize, Text)>,
     /// The kinds of which the collector saves every object, in a file each.
@@ -50,6 +54,8 @@ impl<'a> ClusterFiles<'a> {
             builder: Builder::new(wanted),
             capture: Capture::default(),
             lists: BTreeMap::new(),
+            presumed: Coverage::default(),
+            paths_with_content: BTreeSet::new(),
             damage: BTreeMap::new(),
             saved_singly: BTreeSet::new(),
             partial_kinds: BTreeSet::new(),
@@ -60,6 +66,9 @@ impl<'a> ClusterFiles<'a> {
 
     /// Takes items or documents of the part.
     pub(crate) fn add(&mut self, part: &Part, found: Vec<Decoded>) {
+        if found.iter().any(|each| !matches!(each, Decoded::Nothing)) {
+            self.paths_with_content.insert(part.file.at.path().to_owned());
+        }
         self.with_contents(part, |cluster, contents| {
             for each in found {
                 cluster.take(&part.file, contents, each);
@@ -69,6 +78,9 @@ impl<'a> ClusterFiles<'a> {
 
     /// Takes what the envelope of the part turned out to be, or `None` at the end of a file's documents.
     pub(crate) fn end(&mut self, part: &Part, envelope: Option<Decoded>) {
+        if envelope.as_ref().is_some_and(|each| !matches!(each, Decoded::Nothing)) {
+            self.paths_with_content.insert(part.file.at.path().to_owned());
+        }
         self.with_contents(part, |cluster, contents| match envelope {
             Some(list @ Decoded::List { .. }) => cluster.end_list(&part.file, contents, list),
             Some(other) => cluster.take(&part.file, contents, other),
@@ -78,6 +90,14 @@ impl<'a> ClusterFiles<'a> {
 
     pub(crate) fn note(&mut self, sentence: Text) {
         self.builder.coverage.notes.insert(sentence);
+    }
+
+    pub(crate) fn not_examined(&mut self, sentence: Text) {
+        self.builder.coverage.not_examined.insert(sentence);
+    }
+
+    pub(crate) fn has_stored_objects(&self) -> bool {
+        self.lists.values().any(|(_, contents)| contents.has_only_stored_objects())
     }
 
     /// The kind is not whole, whatever else suggests so.
@@ -90,6 +110,7 @@ impl<'a> ClusterFiles<'a> {
 
     /// Records a read that failed. `line` only picks which of a file's sentences is kept.
     pub(crate) fn fail(&mut self, at: &Location, content_kind: Content, line: usize, sentence: Text) {
+        self.paths_with_content.insert(at.path().to_owned());
         let first = self.damage.entry((at.to_string(), content_kind)).or_insert((line, sentence.clone()));
         *first = first.clone().min((line, sentence));
     }
@@ -106,6 +127,7 @@ impl<'a> ClusterFiles<'a> {
 
     /// Takes an error that kubectl or the server wrote in place of objects.
     pub(crate) fn error_message(&mut self, File { at, place }: &File, line: usize, message: &[u8]) {
+        self.paths_with_content.insert(at.path().to_owned());
         if omissions::is_not_served(message) {
             return;
         }
@@ -135,7 +157,11 @@ impl<'a> ClusterFiles<'a> {
         self.judge_blank_files();
         let coverage = &mut self.builder.coverage;
         for (file, contents) in self.lists.values() {
-            contents.cover(&file.at, &file.place, coverage);
+            contents.cover(
+                &file.at,
+                &file.place,
+                if contents.is_recorded(&file.place) { &mut *coverage } else { &mut self.presumed },
+            );
         }
         for ((_, content_kind), (_, sentence)) in self.damage {
             self.partial_kinds.extend(content_kind.kind());
@@ -149,8 +175,12 @@ impl<'a> ClusterFiles<'a> {
         }
         // A cut archive may have lost any of the files.
         if coverage.problems.is_empty() {
+            // `oc adm inspect node/NAME` has the layout of a must-gather, but none of its ClusterOperators.
+            let is_gathered = self.saved_singly.contains(&Kind::ClusterOperator);
+            let coverage = if is_gathered { &mut *coverage } else { &mut self.presumed };
             self.saved_singly.iter().for_each(|kind| coverage.of_mut(*kind).whole = true);
         }
+        coverage.presume(self.presumed);
         name.clone_into(&mut self.builder.origin.name);
         let mut inventory = self.builder.finish();
         join_namespaces(&mut inventory);
@@ -190,7 +220,7 @@ impl<'a> ClusterFiles<'a> {
             }
             Decoded::Custom(custom) => {
                 if let Some(why) = omissions::hidden_in(&custom) {
-                    self.note(text!("{} {}.", file.at, Text::wording(&why)));
+                    self.not_examined(text!("{} {}.", file.at, Text::wording(&why)));
                 }
                 self.builder.add_custom(*custom);
             }
@@ -201,7 +231,7 @@ impl<'a> ClusterFiles<'a> {
             Decoded::List { .. } => {
                 let mut inner = ListContents::default();
                 self.end_list(file, &mut inner, found);
-                inner.cover(&file.at, &file.place, &mut self.builder.coverage);
+                inner.cover(&file.at, &file.place, &mut self.presumed);
             }
             Decoded::Damage(Damage { line, what, content_kind, resembles_object }) => {
                 let matters = resembles_object || file.at.is_given() || file.place.likely_kind.is_some();
@@ -213,7 +243,7 @@ impl<'a> ClusterFiles<'a> {
                 contents.lose(content_kind);
                 self.fail(&file.at, content_kind, line, text!("{}, line {}, {}.", file.at, line, Text::wording(&what)));
             }
-            Decoded::Nothing => {}
+            Decoded::Nothing | Decoded::Unread => {}
         }
     }
 

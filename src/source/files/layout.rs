@@ -104,6 +104,7 @@ impl PathHints {
         let file = stem(name);
         let known = sos(folders, name).or_else(|| match at.naming() {
             Naming::Other if !at.is_given() => Some(Self::with_role(Role::Ignored)),
+            Naming::Unknown if !at.is_given() => None,
             Naming::Archive => None,
             _ => inspect(folders, file).or_else(|| support_bundle(folders, file)).or_else(|| insights(folders, name)),
         });
@@ -140,7 +141,8 @@ pub(crate) fn nested_cluster(at: &Location) -> Option<&str> {
 }
 
 fn is_ignored(at: &Location, is_in_layout: bool) -> bool {
-    let is_tooling = |step: &String| step.starts_with('.') || step == "__MACOSX";
+    // The kubelet keeps the files of a ConfigMap in a folder whose name starts with two dots.
+    let is_tooling = |step: &String| (step.starts_with('.') && !step.starts_with("..")) || step == "__MACOSX";
     let is_host_copy = |(parent, folder): (&String, &String)| {
         matches!((parent.as_str(), folder.as_str()), ("etc", "kubernetes") | ("var" | "usr", "lib") | ("usr", "share"))
             || (parent.starts_with("sosreport-") && HOST_FOLDERS.contains(&folder.as_str()))

@@ -59,6 +59,11 @@ impl ListContents {
         self.shape = Shape::Documents;
     }
 
+    /// Whether a collector made the list, which then has everything. Anyone else may have used a selector.
+    pub(crate) fn is_recorded(&self, place: &PathHints) -> bool {
+        place.content_kind.kind().is_some() || matches!(&self.shape, Shape::List(head) if is_cluster_info(head, place))
+    }
+
     pub(crate) fn cover(&self, at: &Location, place: &PathHints, coverage: &mut Coverage) {
         let (listed, asked_namespace) = match &self.shape {
             _ if self.damaged.contains(&Content::Unknown) || self.namespaces.contains("") => return,
@@ -84,7 +89,10 @@ impl ListContents {
 }
 
 fn asked_namespace<'a>(head: &TypeMeta, at: &'a Location, place: &'a PathHints) -> Option<&'a String> {
-    // `cluster-info dump` writes `NAMESPACE/pods.json`, with a `PodList` where `kubectl get` has a `List`.
-    let is_cluster_info = head.content_kind().kind().is_some_and(|kind| place.likely_kind == Some(kind));
-    place.namespace.as_ref().or(at.inner_steps().iter().rev().nth(1).filter(|_| is_cluster_info))
+    place.namespace.as_ref().or(at.inner_steps().iter().rev().nth(1).filter(|_| is_cluster_info(head, place)))
+}
+
+/// `cluster-info dump` writes `NAMESPACE/pods.json`, with a `PodList` where `kubectl get` has a `List`.
+fn is_cluster_info(head: &TypeMeta, place: &PathHints) -> bool {
+    head.content_kind().kind().is_some_and(|kind| place.likely_kind == Some(kind))
 }

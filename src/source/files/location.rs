@@ -12,6 +12,13 @@ const COMPRESSED_EXTENSIONS: &[&str] = &["gz", "xz", "bz2", "zst"];
 const ARCHIVE_EXTENSIONS: &[&str] = &["tar", "tgz", "txz", "zip", "7z", "rar"];
 /// People save anything under these, so the content decides.
 const GENERIC_EXTENSIONS: &[&str] = &["", "txt", "out", "dump", "snapshot", "snap"];
+/// Logs, documents, sources, templates and backups can quote objects that are not the cluster's.
+#[rustfmt::skip]
+const OTHER_EXTENSIONS: &[&str] = &[
+    "log", "logs", "journal", "md", "rst", "adoc", "html", "htm", "xml", "csv", "jira", "prom", "pdf", "docx", "xlsx", "pptx", "odt",
+    "ods", "jar", "whl", "sh", "py", "go", "rs", "js", "ts", "tf", "tpl", "tmpl", "gotmpl", "j2", "in", "example", "sample",
+    "patch", "diff", "bak", "backup", "old", "orig", "rej", "swp", "tmp", "disabled",
+];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Location {
@@ -29,6 +36,8 @@ pub(crate) enum Naming {
     JsonOrYaml,
     Archive,
     Generic,
+    /// An ending that means nothing to us, as in `prod.2026-12-01`.
+    Unknown,
     Other,
 }
 
@@ -46,6 +55,11 @@ impl Location {
         let mut joined = self.clone();
         joined.steps.extend(steps_of(inner));
         joined
+    }
+
+    /// The PATH that it lies under.
+    pub(crate) fn path(&self) -> &str {
+        &self.given
     }
 
     pub(crate) fn steps(&self) -> &[String] {
@@ -84,7 +98,11 @@ impl Location {
         ]
         .into_iter()
         .find_map(|(known, naming)| is_among(extension, known).then_some(naming))
-        .unwrap_or(Naming::Other)
+        .unwrap_or_else(|| {
+            let is_other = self.name().ends_with('~')
+                || self.name().split('.').skip(1).any(|part| is_among(part, OTHER_EXTENSIONS));
+            if is_other { Naming::Other } else { Naming::Unknown }
+        })
     }
 }
 

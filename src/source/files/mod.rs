@@ -1,6 +1,6 @@
 //! Reads saved files: dumps of any collector, kubectl's output, manifests and snapshots.
 //!
-//! One thread finds the files (`walk`, `reader`) and cuts their text into objects (`split`). Batches of these (`batcher`)
+//! One thread finds the files (`walk`, `reader`) and cuts their text into objects (`split`). Batches of these (`batch`)
 //! are parsed on all cores (`decode`) and gathered by `cluster`. Only `layout` knows one collector from another.
 
 mod batch;
@@ -28,11 +28,13 @@ use itertools::Itertools;
 
 use self::batch::Batch;
 use self::cluster::ClusterFiles;
+use self::layout::PathHints;
 use self::location::{Location, stem};
 use self::other_clusters::{OtherClusters, unused_name};
 use self::reader::{Loaded, Reader};
 use super::lock;
 use crate::inventory::{Inventory, Wanted};
+use crate::text::text;
 
 /// More cannot be kept busy by the one thread that cuts.
 const MAX_PARSING_THREADS: usize = 16;
@@ -55,6 +57,7 @@ pub(crate) fn read(paths: &[PathBuf], wanted: &Wanted) -> Result<Vec<Inventory>>
         loaded = load(paths, wanted, &other_clusters)?;
     }
 
+    report_empty_paths(paths, &mut loaded, wanted);
     let first_name = paths.first().map(|path| name_of(path)).unwrap_or_default();
     let mut first_error = loaded.unsupported;
     let mut inventories = Vec::new();
@@ -70,6 +73,12 @@ pub(crate) fn read(paths: &[PathBuf], wanted: &Wanted) -> Result<Vec<Inventory>>
         bail!(first_error.map_or_else(nothing, |first_error| format!("nothing could be audited: {first_error}")));
     }
     inventories.retain(|inventory| !inventory.is_empty() || has_failures(inventory));
+    if let ([manifests], [snapshot]) = (&mut inventories[..], &mut loaded.snapshots[..])
+        && manifests.has_only_manifests()
+    {
+        snapshot.apply_all(std::mem::take(manifests));
+        inventories.clear();
+    }
     for snapshot in loaded.snapshots {
         if !inventories.contains(&snapshot) {
             inventories.push(snapshot);
@@ -95,6 +104,26 @@ fn load<'a>(paths: &[PathBuf], wanted: &'a Wanted, other_clusters: &OtherCluster
         paths.iter().unique().try_for_each(|path| walk::walk(path, &mut reader))?;
         Ok(reader.loaded)
     })
+}
+
+/// Among manifests an empty file is common. Beside a dump, it is what a failed command leaves.
+fn report_empty_paths<'a>(paths: &[PathBuf], loaded: &mut Loaded<'a>, wanted: &'a Wanted) {
+    let mut has_dump = !loaded.snapshots.is_empty();
+    for cluster in loaded.clusters.values() {
+        let mut cluster = lock(cluster);
+        has_dump |= cluster.has_stored_objects();
+        loaded.paths_with_content.append(&mut cluster.paths_with_content);
+    }
+    for at in paths
+        .iter()
+        .map(|path| location_of(path))
+        .filter(|at| has_dump && !loaded.paths_with_content.contains(at.path()))
+    {
+        let cluster =
+            loaded.clusters.entry(String::new()).or_insert_with(|| Arc::new(Mutex::new(ClusterFiles::new(wanted))));
+        let content_kind = PathHints::of(&at).expected_content();
+        lock(cluster).fail(&at, content_kind, 1, text!("{} holds no Kubernetes objects.", at));
+    }
 }
 
 fn has_failures(inventory: &Inventory) -> bool {

@@ -1,6 +1,6 @@
 //! Decides what to do with each file, and to which cluster it belongs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufReader, Read};
 use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Mutex};
@@ -26,6 +26,8 @@ pub(crate) struct Loaded<'a> {
     /// By name. The cluster that was asked for has none yet, and so comes first.
     pub clusters: BTreeMap<String, SharedCluster<'a>>,
     pub snapshots: Vec<Inventory>,
+    /// The PATHs that gave something other than objects.
+    pub paths_with_content: BTreeSet<String>,
     /// About the first file that looked like a dump but cannot be audited.
     pub unsupported: Option<String>,
 }
@@ -48,7 +50,9 @@ impl<'a> Reader<'a, '_> {
         let cluster = self.cluster(&file.at);
         let mut batcher = Batcher::new(file, cluster.clone(), &self.batches);
         if let Err(error) = split(text, &mut batcher) {
-            let start = &text.view()[..text.view().len().min(sniff::LENGTH)];
+            // Text in another encoding says nothing of what was lost.
+            let known = if error.kind() == io::ErrorKind::Unsupported { 0 } else { sniff::LENGTH };
+            let start = &text.view()[..text.view().len().min(known)];
             batcher.stop(text.line_number(), &format!("cannot be read further: {}", reason(&error)), start);
         }
         match batcher.finish() {
@@ -71,10 +75,20 @@ impl Visitor for Reader<'_, '_> {
         if snapshot::is_snapshot(&start) {
             let inventories = snapshot::read(BufReader::new(start.chain(content)), self.wanted);
             self.loaded.snapshots.extend(inventories.map_err(|error| anyhow!("{at} {error}"))?);
+            self.loaded.paths_with_content.insert(at.path().to_owned());
             return Ok(());
         }
         outcome?;
         let place = PathHints::of(at);
+        if at.naming() == Naming::Unknown
+            && !is_always_read(at, &place)
+            && place.role == Role::Objects
+            && !sniff::resembles_dump(&start)
+        {
+            return Ok(());
+        } else if matches!(place.role, Role::Time | Role::Version | Role::Errors) {
+            self.loaded.paths_with_content.insert(at.path().to_owned());
+        }
         if let Some(unsupported) = sniff::unsupported(&start) {
             if at.is_given() {
                 bail!("{at} {unsupported}");
@@ -125,7 +139,7 @@ impl Visitor for Reader<'_, '_> {
             let (cluster, sentence) = (self.cluster(at), text!("{} is a link, and was not followed.", at));
             match PathHints::of(at).content_kind {
                 Content::Kind(kind) => lock(&cluster).mark_partial(kind, sentence),
-                _ => lock(&cluster).note(sentence),
+                _ => lock(&cluster).not_examined(sentence),
             }
         }
     }

@@ -3,6 +3,7 @@
 use crate::text::pattern;
 
 pattern!(bytes OBJECTS = r#"(?m)^[ \t-]*(apiVersion|kind): |^[\s\[]*\{\s*"(apiVersion|kind|items|metadata)" *:"#);
+pattern!(bytes STORED = r#"(?m)(^|[\s{,])"?(uid|resourceVersion|items)"? *:"#);
 pattern!(bytes TABLE = r"\A(.*\n){0,3}(NAMESPACE|NAME|LAST SEEN) {2,}[A-Z]");
 pattern!(bytes DESCRIPTION = r"\A(.*\n){0,3}Name:(\t| {2,})\S+\s*\n[A-Z]");
 pattern!(bytes REPORT = r#"(?s)\A\s*\{\s*("schemaVersion" *:.*"clusters" *:|"(about|clusters)" *:.*"checks" *:)"#);
@@ -24,6 +25,10 @@ pub(crate) fn is_blank(start: &[u8]) -> bool {
 
 pub(crate) fn resembles_objects(start: &[u8]) -> bool {
     OBJECTS.is_match(start)
+}
+
+pub(crate) fn resembles_dump(start: &[u8]) -> bool {
+    resembles_objects(start) && STORED.is_match(start)
 }
 
 /// For text that people take for a dump but that cannot be audited: what it is, and what to do instead.

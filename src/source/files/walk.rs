@@ -44,6 +44,7 @@ pub(crate) fn walk(path: &Path, visitor: &mut dyn Visitor) -> Result<()> {
         return stored_file(&root, File::open(path).with_context(unreadable)?, visitor);
     }
     path.read_dir().with_context(unreadable)?;
+    let real_path = path.canonicalize().with_context(unreadable)?;
     let locate = |inner: &Path| root.join(inner.strip_prefix(path).unwrap_or(inner));
     for entry in WalkDir::new(path).min_depth(1).sort_by_file_name() {
         let entry = match entry {
@@ -58,7 +59,16 @@ pub(crate) fn walk(path: &Path, visitor: &mut dyn Visitor) -> Result<()> {
         };
         let at = locate(entry.path());
         if entry.file_type().is_symlink() {
-            visitor.link(&at, entry.path().is_dir());
+            // What a link leads to within the folder is read where it lies.
+            let target = entry.path().canonicalize().ok();
+            let inner =
+                target.as_ref().and_then(|target| target.strip_prefix(&real_path).ok()).map(|inner| root.join(inner));
+            let is_folder = entry.path().is_dir();
+            if !inner
+                .is_some_and(|inner| visitor.wants(&if is_folder { inner.join("any.yaml".as_ref()) } else { inner }))
+            {
+                visitor.link(&at, is_folder);
+            }
         } else if entry.file_type().is_file() && visitor.wants(&at) {
             match File::open(entry.path()) {
                 Ok(file) => stored_file(&at, file, visitor)?,
@@ -195,7 +205,8 @@ impl Unpacker<'_> {
             let mut entry = entry.map_err(|_| broken_tar())?;
             let inner = at.join(&entry.path()?);
             let entry_type = entry.header().entry_type();
-            if entry_type.is_symlink() || entry_type.is_hard_link() {
+            let is_of_mount = entry.link_name()?.is_some_and(|target| target.starts_with("..data"));
+            if (entry_type.is_symlink() || entry_type.is_hard_link()) && !is_of_mount {
                 self.visitor.link(&inner, false);
             } else if entry_type.is_file() && self.visitor.wants(&inner) {
                 self.open(&inner, &mut entry, layers)?;

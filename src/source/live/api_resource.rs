@@ -52,6 +52,10 @@ impl ApiResource {
 
     /// The query parameter that spares the server what no check reads.
     pub(crate) fn selector(&self, wanted: &Wanted) -> Option<(&'static str, String)> {
+        // OLM copies each one into every namespace, and the copies own nothing.
+        if self.plural == "clusterserviceversions" {
+            return Some(("labelSelector", "!olm.copiedFrom".into()));
+        }
         match self.model? {
             // A Deployment's ReplicaSets are large, and its pods already name it.
             Kind::ReplicaSet => Some(("labelSelector", "!pod-template-hash".into())),

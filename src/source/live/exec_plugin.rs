@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::io::{self, ErrorKind, IsTerminal};
 use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -18,6 +18,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::failure::clause;
+use crate::source::lock;
 
 /// How long before it expires a credential is renewed, unless that is over half of its life.
 const RENEWAL_MARGIN: SignedDuration = SignedDuration::from_mins(1);
@@ -48,8 +49,8 @@ impl ExecPlugins {
 
     pub(crate) fn credential(&self, plugin: &ExecConfig) -> Result<Credential> {
         let call = json!([plugin, plugin.cluster]).to_string();
-        let slot = self.cache.lock().unwrap_or_else(PoisonError::into_inner).entry(call).or_default().clone();
-        let mut answer = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = lock(&self.cache).entry(call).or_default().clone();
+        let mut answer = lock(&slot);
         if let Some(fresh) = answer.as_ref().filter(|old| old.renew_at.is_none_or(|time| time > Timestamp::now())) {
             return Ok(fresh.clone());
         }

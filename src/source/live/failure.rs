@@ -105,7 +105,7 @@ impl fmt::Display for ErrorResponse {
 
 /// Someone else's text, made short and fit to stand inside a sentence.
 pub(crate) fn clause(text: &str) -> String {
-    let line = text.split_whitespace().join(" ");
+    let line = crate::model::without_credentials(text).split_whitespace().join(" ");
     let line = line.trim_end_matches('.');
     line.char_indices().nth(240).map_or_else(|| line.to_owned(), |(end, _)| format!("{}...", &line[..end]))
 }

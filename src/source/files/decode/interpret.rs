@@ -62,7 +62,7 @@ impl Interpreter<'_> {
             None => return Decoded::Nothing,
         };
         if head.may_hold_secrets() || (head.is_list() && !is_named) {
-            return Decoded::Nothing;
+            return Decoded::Unread;
         }
         // A reference to an object has a type too, and its name at the top.
         let claims_to_be_one =
@@ -73,6 +73,7 @@ impl Interpreter<'_> {
                 self.damage(&format!("has a {} without a name", head.kind), head.content_kind())
             }
             Err(error) if is_named || claims_to_be_one => self.damage(&wrong_value(&error), head.content_kind()),
+            _ if !head.api_version.is_empty() => Decoded::Unread,
             _ => Decoded::Nothing,
         }
     }

@@ -61,6 +61,8 @@ pub(crate) enum Decoded {
     /// The watch event for an object that is gone.
     Deletion,
     Nothing,
+    /// An object that is never opened, such as a Secret.
+    Unread,
 }
 
 #[derive(Debug)]
@@ -124,7 +126,9 @@ impl ObjectText {
         let head = hints.listed_as.map_or_else(|| Cow::Owned(TypeMeta::peek(self.syntax, &self.text)), Cow::Borrowed);
         // Dumps have large JSON files of other things, such as metrics, which are not worth a tree.
         let is_other_json = self.syntax == Syntax::Json && head.kind.is_empty() && !JSON_MEMBER.is_match(&self.text);
-        if head.may_hold_secrets() || is_other_json {
+        if head.may_hold_secrets() {
+            return Decoded::Unread;
+        } else if is_other_json {
             return Decoded::Nothing;
         }
         // Checking first is much faster than a lossy conversion that finds nothing to do.

@@ -47,6 +47,8 @@ pub(crate) trait Sink {
 pattern!(bytes JSON_START = r#"\A[ \t]*(\{\s*("|\}|\z)|\[\s*(\]|\z|\{\s*("|\}|\z)))"#);
 pattern!(bytes YAML_START = r#"\A(#.*\r)?\s*(-(\s|\z)|["']?[\w./<-]+["']? *:(\s|\z)|\{|\[\s*(\{|\z)|[&!]\S)"#);
 pattern!(bytes ERROR_MESSAGE = r"\A(Error from server|error: |Error: |Unable to connect to|The connection to the server )");
+// `apiVersion` in UTF-16 that is read as UTF-8, and the reverse, in either byte order and at either offset.
+pattern!(bytes OTHER_ENCODING = r"a\x00p\x00i\x00V\x00|(?u:\u7061\u5669\u7265|\u6970\u6556\u7372|\u6170\u6956\u6572|\u7069\u5665\u7273)");
 // What a terminal, a chat message or `2>&1` puts around the output.
 pattern!(
     bytes TERMINAL_NOISE = r"(?x) \A(
@@ -82,7 +84,12 @@ fn other_line(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
     let number = text.line_number();
     let line = text.line()?;
     let content = line.trim_ascii();
-    if ERROR_MESSAGE.is_match(line) {
+    if OTHER_ENCODING.is_match(line) {
+        return Err(io::Error::new(
+            io::ErrorKind::Unsupported,
+            "its encoding changes, as when output is appended to a UTF-16 file",
+        ));
+    } else if ERROR_MESSAGE.is_match(line) {
         sink.error_message(number, line);
     } else if TERMINAL_NOISE.is_match(line) {
         // It can look like YAML, or end like JSON.

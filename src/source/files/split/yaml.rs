@@ -11,9 +11,13 @@ use crate::text::pattern;
 
 pattern!(bytes KEY = r#"\A *["']?[\w-]+["']? *:(\s|\z)"#);
 pattern!(bytes ITEMS_KEY = r#"\A *["']?items["']? *:\s*(#.*)?\s*\z"#);
+// Only a custom resource can have a field named `error`.
+pattern!(bytes CUSTOM_API = r#"\A *apiVersion: *["']?[\w-]+\.[\w.-]+/"#);
+pattern!(bytes KUBECTL_ERROR = r"\Aerror: (You must be logged in|the server (doesn't|is currently|was unable|has asked)|unexpected error when reading)");
 
 pub(crate) fn document(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
-    Splitter { first_line: text.line_number(), margin: indent_of(text.line()?), text, sink }.document()
+    Splitter { first_line: text.line_number(), margin: indent_of(text.line()?), text, sink, error_is_field: false }
+        .document()
 }
 
 struct Splitter<'a, 'b> {
@@ -22,6 +26,8 @@ struct Splitter<'a, 'b> {
     first_line: usize,
     /// Text pasted from a ticket is often indented as a whole.
     margin: usize,
+    /// Whether a line that starts with `error:` belongs to the object, unless it has kubectl's own words.
+    error_is_field: bool,
 }
 
 impl Splitter<'_, '_> {
@@ -34,6 +40,7 @@ impl Splitter<'_, '_> {
         while let Some(line) = self.next_line()? {
             let indent = indent_of(line);
             if items_may_follow && is_item(line, indent) {
+                self.error_is_field = false;
                 self.items(&kept, indent)?;
                 (is_list, items_may_follow) = (true, false);
                 continue;
@@ -46,7 +53,8 @@ impl Splitter<'_, '_> {
             if !is_empty(line) {
                 items_may_follow = !is_list && indent == margin && ITEMS_KEY.is_match(line);
             }
-            let length = line.len();
+            let (length, is_custom) = (line.len(), indent == margin && CUSTOM_API.is_match(line));
+            self.error_is_field |= is_custom;
             self.text.take(length, &mut kept)?;
         }
         if !is_list {
@@ -94,7 +102,9 @@ impl Splitter<'_, '_> {
                 break;
             } else if ends_document(line) {
                 return Ok(None);
-            } else if ERROR_MESSAGE.is_match(line) {
+            } else if ERROR_MESSAGE.is_match(line)
+                && !(self.error_is_field && KEY.is_match(line) && !KUBECTL_ERROR.is_match(line))
+            {
                 self.sink.error_message(number, line);
             } else if !TERMINAL_NOISE.is_match(line) {
                 break;

@@ -1,0 +1,69 @@
+//! Finds what a baseline said of the same check and subject.
+
+use std::collections::HashMap;
+
+use crate::model::Ref;
+use crate::report::Finding;
+use crate::text::pattern;
+
+pattern!(PSEUDONYM = r"[a-z]+-[0-9a-f]{10}(?:\.example)?");
+
+/// So many subjects of one check, kind and namespace are compared by the shape of their names.
+const MAX_COMPARED: usize = 100;
+
+pub(super) struct EarlierFindings {
+    by_id: HashMap<String, Finding>,
+    /// The first release derived the ids of a redacted report from its pseudonyms, of which it had fewer. These are the
+    /// ids by pseudonym, and then those of the first release by all but the name.
+    by_pseudonym: HashMap<String, String>,
+    by_place: HashMap<String, Vec<String>>,
+}
+
+impl EarlierFindings {
+    pub(super) fn new(findings: Vec<Finding>, is_redacted: bool) -> Self {
+        let (mut by_pseudonym, mut by_place) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
+        for finding in findings.iter().filter(|_| is_redacted) {
+            by_pseudonym.insert(id_as(finding, &finding.subject.name), finding.id.clone());
+            by_place
+                .entry(id_as(finding, ""))
+                .or_default()
+                .extend(finding.name_digest.is_none().then(|| finding.id.clone()));
+        }
+        let by_id = findings.into_iter().map(|finding| (finding.id.clone(), finding)).collect();
+        Self { by_id, by_pseudonym, by_place }
+    }
+
+    pub(super) fn take(&mut self, finding: &Finding) -> Option<Finding> {
+        let name = &finding.subject.name;
+        self.by_id.remove(&finding.id).or_else(|| {
+            let is_less_redacted =
+                |id: &&String| self.by_id.get(*id).is_some_and(|old| hides_more(name, &old.subject.name));
+            let alike = || self.by_place.get(&id_as(finding, ""))?.iter().take(MAX_COMPARED).find(is_less_redacted);
+            let id = self.by_pseudonym.get(&id_as(finding, name)).or_else(alike)?;
+            self.by_id.remove(id)
+        })
+    }
+
+    pub(super) fn into_rest(self) -> impl Iterator<Item = Finding> {
+        self.by_id.into_values()
+    }
+}
+
+fn id_as(finding: &Finding, name: &str) -> String {
+    Finding::id_of(&finding.cluster, &finding.check, Ref { name, ..finding.subject.as_ref() })
+}
+
+/// Whether `new` can be `old` with one more part replaced.
+fn hides_more(new: &str, old: &str) -> bool {
+    PSEUDONYM.find_iter(new).any(|found| {
+        let hidden = old.strip_prefix(&new[..found.start()]).and_then(|rest| rest.strip_suffix(&new[found.end()..]));
+        hidden.is_some_and(|hidden| !hidden.is_empty() && !PSEUDONYM.is_match(hidden))
+    })
+}
+
+#[test]
+fn a_name_is_recognised_with_one_more_pseudonym_and_not_with_another() {
+    assert!(hides_more("pull-host-0123456789", "pull-proxy"));
+    assert!(!hides_more("pull-host-0123456789", "push-proxy"));
+    assert!(!hides_more("node-0123456789", "node-abcdef0123"));
+}

@@ -1,0 +1,52 @@
+//! Refuses to give a report that would say "No findings" of nothing.
+
+use anyhow::{Result, bail};
+use itertools::Itertools;
+
+use super::Selection;
+use crate::report::{Cluster, Report, Status, globs};
+use crate::text::list_some;
+
+impl Selection {
+    pub(super) fn ensure_namespaces_exist(&self, report: &Report) -> Result<()> {
+        let seen = || report.clusters.iter().flat_map(|cluster| &cluster.namespaces);
+        let matches_nothing = !seen().any(|name| self.includes_namespace(name));
+        let lists_all = |cluster: &Cluster| cluster.objects.get("Namespace").is_some_and(|number| *number > 1);
+        // What could not be read may have had it.
+        for pattern in self.scope().namespaces.iter().map(|pattern| pattern.trim()).filter(|_| report.is_complete()) {
+            let glob = globs([pattern])?;
+            if seen().any(|name| glob.is_match(name)) {
+                continue;
+            }
+            let nearest = nearest(pattern.trim_matches('*'), seen());
+            let is_name = !pattern.contains(['*', '?', '[', '{']);
+            if matches_nothing || (is_name && (nearest.is_some() || report.clusters.iter().all(lists_all))) {
+                let hint = nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
+                bail!("no namespace that was read matches `{pattern}`{hint}");
+            }
+        }
+        Ok(())
+    }
+}
+
+fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a String>) -> Option<&'a String> {
+    let typed = typed.to_lowercase();
+    let distances = names.map(|name| (strsim::damerau_levenshtein(&typed, name), name));
+    let is_near = |(distance, name): &(usize, &String)| {
+        *distance <= (typed.len() / 3).max(1) || (typed.len() > 2 && name.contains(&typed))
+    };
+    distances.filter(is_near).min().map(|(_, name)| name)
+}
+
+pub(crate) fn ensure_a_check_ran(report: &Report) -> Result<()> {
+    let results = || report.clusters.iter().flat_map(|cluster| &cluster.checks);
+    // A forbidden custom kind changes no exit code.
+    let is_idle = results().all(|result| result.status == Status::Skipped && result.passed_over.is_empty());
+    if is_idle && report.is_complete() && report.pending.is_empty() {
+        let left_out = report.clusters.iter().flat_map(|cluster| &cluster.not_examined);
+        let reasons = left_out.chain(results().filter_map(|result| result.reason.as_ref())).unique();
+        let reasons = reasons.map(|reason| reason.trim_end_matches('.').to_owned());
+        bail!("nothing was audited, as no chosen check could run: {}", list_some(reasons, 3));
+    }
+    Ok(())
+}

@@ -1,0 +1,48 @@
+//! Finds each cluster of a report in its baseline.
+
+use anyhow::{Result, bail, ensure};
+use itertools::Itertools;
+
+use crate::report::Cluster;
+
+/// By uid, else by name, else as the only one.
+pub(super) fn pair_clusters<'a>(now: &'a [Cluster], before: &'a [Cluster]) -> Result<Vec<(&'a Cluster, &'a Cluster)>> {
+    let other_uid = |a: &Cluster, b: &Cluster| a.uid.is_some() && b.uid.is_some() && a.uid != b.uid;
+    let (mut unpaired, mut candidates, mut pairs) = (now.iter().collect_vec(), before.iter().collect_vec(), Vec::new());
+    let same_name: fn(&Cluster, &Cluster) -> bool = |a, b| a.name == b.name;
+    for rule in [|a: &Cluster, b: &Cluster| same_uid(a, b) && a.name == b.name, same_uid, same_name] {
+        unpaired.retain(|cluster| {
+            let found = candidates.iter().position(|candidate| rule(cluster, candidate));
+            pairs.extend(found.map(|position| (*cluster, candidates.remove(position))));
+            found.is_none()
+        });
+    }
+    // A dump's own cluster comes first, and is named after its file; those nested in it have lasting names.
+    if let ([a], [b]) = (&unpaired[..], &candidates[..])
+        && (a.name == now[0].name && b.name == before[0].name)
+        && (pairs.is_empty() || !other_uid(a, b))
+    {
+        pairs.push((a, b));
+    }
+    let all_differ =
+        pairs.is_empty() && !before.is_empty() && now.iter().cartesian_product(before).all(|(a, b)| other_uid(a, b));
+    ensure!(!all_differ, "it is of other clusters: no uid is the same");
+    if let Some((a, b)) = pairs.iter().find(|(a, b)| other_uid(a, b)) {
+        let uid = |cluster: &Cluster| cluster.uid.clone().unwrap_or_default();
+        bail!("it is of another cluster: its {} has uid {}, and {} has {}", b.name, uid(b), a.name, uid(a));
+    }
+    if let Some((now, before)) = pairs.iter().find(|(now, before)| now.is_older_than(before)) {
+        let time = |cluster: &Cluster| cluster.observed_at.unwrap_or_default();
+        bail!(
+            "it is newer than the input: it has {} as of {}, and the input as of {}",
+            now.name,
+            time(before),
+            time(now)
+        );
+    }
+    Ok(pairs)
+}
+
+fn same_uid(a: &Cluster, b: &Cluster) -> bool {
+    a.uid.is_some() && a.uid == b.uid
+}

@@ -1,0 +1,47 @@
+//! Recognises the reports of every release, which are the only files that `--report` may replace.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytes;
+use regex::bytes::Regex;
+
+use super::saved;
+use crate::render::Format;
+
+/// A ticket is no longer.
+const START_BYTES: u64 = 256 << 10;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Sort {
+    /// Of `scan` or `render`.
+    Findings,
+    Uids,
+}
+
+pub(crate) fn is_own_report(path: &Path, format: Format, sort: Sort) -> bool {
+    let signature = match (format, sort) {
+        (Format::Json, Sort::Findings) => r#"\{\s*"schemaVersion":\s*\d+,\s*"complete":\s*\w+,\s*"clusters""#,
+        (Format::Json, Sort::Uids) => r#"\{\s*"schemaVersion":\s*\d+,\s*"complete":\s*\w+,\s*"problems""#,
+        (Format::Csv, Sort::Findings) => r"severity,check,cluster,kind,namespace,name,cause,.*,scan_complete\r?\n",
+        (Format::Csv, Sort::Uids) => r"cluster,namespace,own_uid,own_uid_source,workload,(pod,)?uids,verdict\r?\n",
+        (Format::Html, Sort::Findings) => {
+            r"(?s)<!DOCTYPE html>.{0,400}require-trusted-types-for.{0,400}<title>Audit of "
+        }
+        (Format::Html, Sort::Uids) => r"(?s)<!DOCTYPE html>.{0,400}require-trusted-types-for.{0,400}<title>UIDs in ",
+        // Only warnings in bold, with their lists, stand between the title and the summary.
+        (Format::Markdown | Format::Jira, _) => {
+            r"(#|h1\.) .*\n(([*-].*)?\r?\n)*(##|h2\.) Summary\s+.*(checks? ran on |found by the cluster\\?-audit check )"
+        }
+        (Format::Junit, _) => r#"<\?xml[^>]*>\s*<testsuites name="cluster-audit""#,
+        (Format::Prometheus, _) => "# HELP cluster_audit_",
+        (Format::Table, _) => return false,
+    };
+    let mut start = Vec::new();
+    let read = File::open(path).and_then(|file| DecodeReaderBytes::new(file).take(START_BYTES).read_to_end(&mut start));
+    let has_signature =
+        Regex::new(&format!(r"(?-u)\A(\xEF\xBB\xBF)?\s*{signature}")).is_ok_and(|pattern| pattern.is_match(&start));
+    // `jq -S` puts the keys in another order.
+    read.is_ok() && (has_signature || ((format, sort) == (Format::Json, Sort::Findings) && saved::report(path).is_ok()))
+}

@@ -1,0 +1,78 @@
+//! Gives a stored object the spec of its manifest, as `kubectl apply` would.
+
+use serde_json::{Value, json};
+
+use super::compact::Compactor;
+use super::{Inventory, sort_key};
+use crate::model::Object;
+use crate::text::text;
+
+/// The annotation with which we mark an object that a manifest has changed.
+pub(super) const APPLIED: &str = "cluster-audit/applied-manifest";
+
+/// Whether a person or a chart wrote it, and no server stored it.
+pub(crate) fn is_manifest(object: &Object) -> bool {
+    object.metadata().uid.is_empty() && object.metadata().resource_version.is_empty()
+}
+
+impl Inventory {
+    pub(crate) fn apply(&mut self, manifests: Vec<Object>) {
+        let (mut compactor, mut replaced, mut added) = (Compactor::default(), Vec::new(), Vec::new());
+        for manifest in manifests {
+            let objects = self.objects.entry(manifest.kind()).or_default();
+            match objects.binary_search_by_key(&sort_key(&manifest), sort_key) {
+                Ok(position) => {
+                    objects[position] = applied(&objects[position], &manifest).unwrap_or(manifest.clone());
+                    compactor.compact(&mut objects[position]);
+                    replaced.push(manifest);
+                }
+                Err(_) => added.push(manifest),
+            }
+        }
+        for manifest in added {
+            *self.counts.entry(manifest.kind().name().to_owned()).or_default() += 1;
+            self.objects.entry(manifest.kind()).or_default().push(manifest);
+        }
+        self.objects.values_mut().for_each(|objects| objects.sort_by(|a, b| sort_key(a).cmp(&sort_key(b))));
+        if !replaced.is_empty() {
+            let names = crate::text::list_some(replaced.iter().map(Object::reference), 3);
+            self.coverage.notes.insert(text!("Manifests were audited in place of what is stored: {}.", names));
+        }
+    }
+
+    pub(crate) fn has_only_manifests(&self) -> bool {
+        self.objects.values().flatten().all(is_manifest)
+    }
+
+    /// Takes the manifests of another inventory, and what went wrong in reading them.
+    pub(crate) fn apply_all(&mut self, other: Self) {
+        self.apply(other.objects.into_values().flatten().collect());
+        self.coverage.problems.extend(other.coverage.problems);
+        self.coverage.notes.extend(other.coverage.notes);
+        self.coverage.not_examined.extend(other.coverage.not_examined);
+        for (kind, read) in other.coverage.kinds {
+            self.coverage.of_mut(kind).failures.extend(read.failures);
+        }
+    }
+}
+
+/// Identity and status stay, and so do the labels and the fields of the spec that the manifest does not mention.
+fn applied(stored: &Object, manifest: &Object) -> Option<Object> {
+    let (mut object, mut manifest) = (json!(stored), json!(manifest));
+    for (field, value) in manifest.as_object_mut()?.iter_mut() {
+        match field.as_str() {
+            "status" => {}
+            "spec" => overlay(&mut object["spec"], value),
+            "metadata" => {
+                ["labels", "annotations"].iter().for_each(|map| overlay(&mut object["metadata"][map], &mut value[map]))
+            }
+            _ => object[field] = value.take(),
+        }
+    }
+    object["metadata"]["annotations"][APPLIED] = "true".into();
+    stored.kind().read(object).ok()
+}
+
+fn overlay(map: &mut Value, more: &mut Value) {
+    more.as_object_mut().into_iter().flatten().for_each(|(key, value)| map[key] = value.take());
+}
