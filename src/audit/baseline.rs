@@ -17,7 +17,12 @@ pub(crate) struct Baseline {
     pub report: Option<Report>,
 }
 
-pub(crate) fn compare(report: &mut Report, baseline: Option<Report>, retired: &[String]) -> Result<()> {
+pub(crate) fn compare(
+    report: &mut Report,
+    baseline: Option<Report>,
+    retired: &[String],
+    is_one_dump: bool,
+) -> Result<()> {
     let mut baseline = baseline.unwrap_or_else(|| Report { redaction: report.redaction.clone(), ..Report::default() });
     match (&report.redaction, &baseline.redaction) {
         (now, before) if now == before => {}
@@ -27,7 +32,14 @@ pub(crate) fn compare(report: &mut Report, baseline: Option<Report>, retired: &[
     }
     let mut earlier = history(&mut baseline);
     let (known, clusters) = ([baseline.clusters, baseline.absent_clusters].concat(), report.clusters.clone());
-    let pairs = pair_clusters(&clusters, &known)?;
+    let pairs = pair_clusters(&clusters, &known, is_one_dump)?;
+    // One night without nodes must not let an older dump in on the next.
+    for cluster in
+        report.clusters.iter_mut().filter(|cluster| !cluster.time_is_recorded && cluster.last_heartbeat.is_none())
+    {
+        cluster.last_heartbeat =
+            pairs.iter().find(|(now, _)| now.name == cluster.name).and_then(|(_, before)| before.last_heartbeat);
+    }
     let mut names: BTreeMap<_, _> = pairs.iter().map(|(now, before)| (&before.name, now.name.clone())).collect();
     for cluster in known.iter().filter(|cluster| !pairs.iter().any(|(_, before)| before.name == cluster.name)) {
         let is_taken = |name: &str| clusters.iter().any(|present| present.name == name);
@@ -53,7 +65,7 @@ pub(crate) fn compare(report: &mut Report, baseline: Option<Report>, retired: &[
     report.absent_clusters.retain(|cluster| !retired.contains(&cluster.name));
     let is_complete = report.is_complete();
 
-    let mut earlier = EarlierFindings::new(earlier, report.redaction.is_some());
+    let mut earlier = EarlierFindings::new(earlier, report);
     let observed_at: BTreeMap<_, _> = clusters.iter().map(|cluster| (&cluster.name, cluster.observed_at)).collect();
     for finding in report.findings.iter_mut().chain(&mut report.waived) {
         let before = earlier.take(finding);
@@ -91,9 +103,15 @@ pub(crate) fn compare(report: &mut Report, baseline: Option<Report>, retired: &[
     Ok(())
 }
 
+/// A fault without a detail stands for the same with any, as the event that gave the detail may have expired.
 fn has_every_fault(reported: &Reported, finding: &Finding) -> bool {
     let known: HashSet<&str> = reported.faults.iter().map(AsRef::as_ref).collect();
-    known.is_empty() || finding.faults.iter().all(|fault| known.contains(&**fault))
+    let general: HashSet<_> = known.iter().filter_map(|fault| Some(fault.split_once(Finding::DETAIL)?.0)).collect();
+    let is_known = |fault: &str| {
+        known.contains(fault)
+            || fault.split_once(Finding::DETAIL).map_or(general.contains(fault), |(bare, _)| known.contains(bare))
+    };
+    known.is_empty() || finding.faults.iter().all(|fault| is_known(fault))
 }
 
 /// Takes the findings of a baseline, each with what a complete run last reported of it and the flags that found it.

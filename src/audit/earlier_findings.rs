@@ -1,9 +1,9 @@
 //! Finds what a baseline said of the same check and subject.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::model::Ref;
-use crate::report::Finding;
+use crate::report::{Finding, Report};
 use crate::text::pattern;
 
 pattern!(PSEUDONYM = r"[a-z]+-[0-9a-f]{10}(?:\.example)?");
@@ -20,14 +20,15 @@ pub(super) struct EarlierFindings {
 }
 
 impl EarlierFindings {
-    pub(super) fn new(findings: Vec<Finding>, is_redacted: bool) -> Self {
+    pub(super) fn new(findings: Vec<Finding>, report: &Report) -> Self {
+        let now = report.findings.iter().chain(&report.waived).filter(|_| report.redaction.is_some());
+        let unchanged: HashSet<_> = now.map(|finding| id_as(finding, &finding.subject.name)).collect();
         let (mut by_pseudonym, mut by_place) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
-        for finding in findings.iter().filter(|_| is_redacted) {
+        for finding in findings.iter().filter(|_| report.redaction.is_some()) {
             by_pseudonym.insert(id_as(finding, &finding.subject.name), finding.id.clone());
-            by_place
-                .entry(id_as(finding, ""))
-                .or_default()
-                .extend(finding.name_digest.is_none().then(|| finding.id.clone()));
+            by_place.entry(id_as(finding, "")).or_default().extend(
+                (finding.name_digest.is_none() && !unchanged.contains(&finding.id)).then(|| finding.id.clone()),
+            );
         }
         let by_id = findings.into_iter().map(|finding| (finding.id.clone(), finding)).collect();
         Self { by_id, by_pseudonym, by_place }

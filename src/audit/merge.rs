@@ -95,7 +95,9 @@ fn can_join(a: &Cluster, b: &Cluster) -> bool {
 fn join(a: Report, b: Report) -> Result<Report> {
     let (mut earlier, mut later) = if a.clusters[0].observed_at > b.clusters[0].observed_at { (b, a) } else { (a, b) };
     let (old, mut new) = (earlier.clusters.remove(0), later.clusters.remove(0));
-    let (recheck, selection) = (Recheck::new(&new, &old)?, Selection::of(&new.scope)?);
+    let (mut recheck, selection) = (Recheck::new(&new, &old)?, Selection::of(&new.scope)?);
+    // What is kept here is shown as open, and a node that the later scan saw to be ready is not down.
+    recheck.minds_lost_evidence = false;
     let result = |cluster: &'_ Cluster, id: &CheckId| cluster.checks.iter().position(|check| check.id == *id);
     let ids: HashSet<_> = later.lists_mut().flatten().map(|finding| finding.id.clone()).collect();
     let flags = |finding: &Finding| result(&old, &finding.check).map_or(&[][..], |at| &old.checks[at].flags);

@@ -52,16 +52,19 @@ pub(crate) struct Pipeline {
 }
 
 impl Pipeline {
-    pub(crate) fn run(self, input: Input) -> Result<Report> {
+    pub(crate) fn run(mut self, input: Input) -> Result<Report> {
         ensure!(
             self.baseline.is_none() || self.redaction_key.as_ref().is_none_or(|key| key.is_stable),
             "--redact with --baseline needs the same key in every run: set {}",
             Key::VARIABLE
         );
+        let is_one_dump = matches!(&input, Input::Clusters(source) if !source.paths.is_empty());
+        let pseudonym = |name: &String| redact::cluster_name(name, self.redaction_key.as_ref()?);
+        self.retired_clusters.extend(self.retired_clusters.iter().filter_map(pseudonym).collect_vec());
         let mut report = match input {
             Input::Clusters(source) => {
-                let report = merge::merge(self.scan(&source)?)?;
-                self.selection.ensure_namespaces_exist(&report)?;
+                let mut report = merge::merge(self.scan(&source)?)?;
+                self.selection.ensure_namespaces_exist(&mut report.clusters)?;
                 report
             }
             Input::Reports(reports) => self.selection.narrow(merge::merge(reports)?)?,
@@ -79,7 +82,7 @@ impl Pipeline {
             redact::report(&mut report, key)?;
         }
         if let Some(Baseline { path, report: earlier }) = self.baseline {
-            baseline::compare(&mut report, earlier, &self.retired_clusters)
+            baseline::compare(&mut report, earlier, &self.retired_clusters, is_one_dump)
                 .with_context(|| format!("{} cannot be the baseline", path.display()))?;
         }
         finish(&mut report, self.min_severity);

@@ -11,7 +11,7 @@ impl Selection {
     pub(crate) fn narrow(&self, mut report: Report) -> Result<Report> {
         // The first release saved no namespaces.
         if report.clusters.iter().all(|cluster| !cluster.namespaces.is_empty()) {
-            self.ensure_namespaces_exist(&report)?;
+            self.ensure_namespaces_exist(&mut report.clusters)?;
         }
         for findings in report.lists_mut() {
             findings.retain(|finding| self.includes_check(&finding.check) && self.includes(&finding.subject));

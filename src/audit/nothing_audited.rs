@@ -1,29 +1,41 @@
 //! Refuses to give a report that would say "No findings" of nothing.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 
 use super::Selection;
 use crate::report::{Cluster, Report, Status, globs};
-use crate::text::list_some;
+use crate::text::{Class, Text, list_some, text};
 
 impl Selection {
-    pub(super) fn ensure_namespaces_exist(&self, report: &Report) -> Result<()> {
-        let seen = || report.clusters.iter().flat_map(|cluster| &cluster.namespaces);
+    pub(crate) fn ensure_namespaces_exist(&self, clusters: &mut [Cluster]) -> Result<()> {
+        let mut unmatched = Vec::new();
+        let seen = || clusters.iter().flat_map(|cluster| &cluster.namespaces);
         let matches_nothing = !seen().any(|name| self.includes_namespace(name));
         let lists_all = |cluster: &Cluster| cluster.objects.get("Namespace").is_some_and(|number| *number > 1);
         // What could not be read may have had it.
-        for pattern in self.scope().namespaces.iter().map(|pattern| pattern.trim()).filter(|_| report.is_complete()) {
+        for pattern in self
+            .scope()
+            .namespaces
+            .iter()
+            .map(|pattern| pattern.trim())
+            .filter(|_| clusters.iter().all(Cluster::is_complete))
+        {
             let glob = globs([pattern])?;
             if seen().any(|name| glob.is_match(name)) {
+                ensure!(!matches_nothing, "every namespace that `{pattern}` matches is also excluded");
                 continue;
             }
             let nearest = nearest(pattern.trim_matches('*'), seen());
             let is_name = !pattern.contains(['*', '?', '[', '{']);
-            if matches_nothing || (is_name && (nearest.is_some() || report.clusters.iter().all(lists_all))) {
+            if matches_nothing || (is_name && (nearest.is_some() || clusters.iter().all(lists_all))) {
                 let hint = nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
                 bail!("no namespace that was read matches `{pattern}`{hint}");
             }
+            unmatched.push(text!("No namespace that was read matches {}.", Text::named(Class::Opaque, pattern)));
+        }
+        for cluster in clusters {
+            cluster.not_examined.extend(unmatched.iter().cloned());
         }
         Ok(())
     }

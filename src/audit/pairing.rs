@@ -6,7 +6,11 @@ use itertools::Itertools;
 use crate::report::Cluster;
 
 /// By uid, else by name, else as the only one.
-pub(super) fn pair_clusters<'a>(now: &'a [Cluster], before: &'a [Cluster]) -> Result<Vec<(&'a Cluster, &'a Cluster)>> {
+pub(super) fn pair_clusters<'a>(
+    now: &'a [Cluster],
+    before: &'a [Cluster],
+    is_one_dump: bool,
+) -> Result<Vec<(&'a Cluster, &'a Cluster)>> {
     let other_uid = |a: &Cluster, b: &Cluster| a.uid.is_some() && b.uid.is_some() && a.uid != b.uid;
     let (mut unpaired, mut candidates, mut pairs) = (now.iter().collect_vec(), before.iter().collect_vec(), Vec::new());
     let same_name: fn(&Cluster, &Cluster) -> bool = |a, b| a.name == b.name;
@@ -20,7 +24,7 @@ pub(super) fn pair_clusters<'a>(now: &'a [Cluster], before: &'a [Cluster]) -> Re
     // A dump's own cluster comes first, and is named after its file; those nested in it have lasting names.
     if let ([a], [b]) = (&unpaired[..], &candidates[..])
         && (a.name == now[0].name && b.name == before[0].name)
-        && (pairs.is_empty() || !other_uid(a, b))
+        && (pairs.is_empty() || (is_one_dump && !other_uid(a, b)))
     {
         pairs.push((a, b));
     }

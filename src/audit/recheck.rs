@@ -16,6 +16,8 @@ pub(crate) struct Recheck<'a> {
     /// The same cluster in the baseline.
     before: &'a Cluster,
     selection: Selection,
+    /// Whether a finding stands if only further evidence, such as pods for a node, was not collected again.
+    pub minds_lost_evidence: bool,
     passed_over: HashSet<(&'a str, &'a Subject)>,
 }
 
@@ -23,7 +25,13 @@ impl<'a> Recheck<'a> {
     pub(crate) fn new(now: &'a Cluster, before: &'a Cluster) -> Result<Self> {
         let passed_over =
             now.checks.iter().flat_map(|check| check.passed_over.iter().map(|subject| (&*check.id, subject)));
-        Ok(Self { now, before, selection: Selection::of(&now.scope)?, passed_over: passed_over.collect() })
+        Ok(Self {
+            now,
+            before,
+            minds_lost_evidence: true,
+            selection: Selection::of(&now.scope)?,
+            passed_over: passed_over.collect(),
+        })
     }
 
     /// `flags` are those under which it was found.
@@ -70,7 +78,8 @@ impl<'a> Recheck<'a> {
             Kind::from_name(&finding.subject.kind).filter(|kind| check.reads.kinds().any(|each| each == *kind));
         // Events come and go, so a dump without any says something only about a finding that nothing else confirms.
         let events = finding.only_in_events.then_some(Kind::Event);
-        let mut evidence = check.reads.uses.iter().copied().chain(own_kind).chain(events);
+        let mut evidence =
+            check.reads.uses.iter().copied().filter(|_| self.minds_lost_evidence).chain(own_kind).chain(events);
         check.reads.needs.iter().all(|group| group.iter().any(sees)) && !evidence.any(is_lost)
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::causes::{self, Candidate};
@@ -10,7 +9,7 @@ use super::{Pipeline, matrices, status};
 use crate::checks::{Check, Draft, Outcome};
 use crate::diagnosis::Analysis;
 use crate::inventory::{Inventory, Origin};
-use crate::model::{Conditions, Kind, Node, Object, Ref};
+use crate::model::{Conditions, Kind, Node, Ref};
 use crate::report::{CheckResult, Cluster, Finding, Report, Status, Subject};
 use crate::text::Text;
 
@@ -27,8 +26,10 @@ impl Pipeline {
             pending.extend(run.pending);
             not_examined.extend(run.not_examined);
         }
-        let objects = Kind::ALL.iter().flat_map(|kind| inventory.of_kind(*kind));
-        let namespaces = objects.map(Object::effective_namespace).dedup().filter(|name| !name.is_empty());
+        let is_unplaced = |kind: &Kind| kind.is_namespaced() && !inventory.of_kind_in(*kind, "").is_empty();
+        if !self.selection.scope().namespaces.is_empty() && Kind::ALL.iter().any(is_unplaced) {
+            not_examined.insert("Manifests that name no namespace are left out by -n.".into());
+        }
         let ready = inventory.all::<Node>().filter_map(|node| node.status.conditions.holding("Ready"));
         let (origin, wanted) = (&inventory.origin, self.selection.wanted());
         let (shows_uids, shows_taints) = (self.selection.shows_uid_matrix(), self.selection.shows_taint_matrix());
@@ -40,7 +41,7 @@ impl Pipeline {
             observed_at: origin.observed_at.timestamp(),
             time_is_recorded: !origin.time_is_lower_bound && origin.observed_at.is_set(),
             last_heartbeat: ready.filter_map(|condition| condition.last_heartbeat_time.timestamp()).max(),
-            namespaces: namespaces.map(str::to_owned).collect(),
+            namespaces: inventory.namespaces(),
             not_examined: not_examined.into_iter().collect(),
             objects: inventory.counts.clone(),
             checks: results,

@@ -15,7 +15,7 @@ const MAX_TOLD: usize = 5;
 
 pub(crate) fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Outputs) -> Result<Exit> {
     let load = |path: PathBuf| {
-        let is_first_night = outputs.writes(&path) && !path.try_exists().unwrap_or(true);
+        let is_first_night = outputs.writes(&path) && path.metadata().map_or(true, |file| file.len() == 0);
         let report = (!is_first_night).then(|| saved::report(&path)).transpose().context("no baseline")?;
         anyhow::Ok(Baseline { path, report })
     };

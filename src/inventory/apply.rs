@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::compact::Compactor;
 use super::{Inventory, sort_key};
-use crate::model::Object;
+use crate::model::{Kind, Object};
 use crate::text::text;
 
 /// The annotation with which we mark an object that a manifest has changed.
@@ -40,8 +40,10 @@ impl Inventory {
         }
     }
 
+    /// An export that was edited counts as one. Nobody edits a node or a pod that way.
     pub(crate) fn has_only_manifests(&self) -> bool {
-        self.objects.values().flatten().all(is_manifest)
+        self.origin.uid.is_none()
+            && [Kind::Node, Kind::Pod].iter().flat_map(|kind| self.of_kind(*kind)).all(is_manifest)
     }
 
     /// Takes the manifests of another inventory, and what went wrong in reading them.
@@ -62,7 +64,17 @@ fn applied(stored: &Object, manifest: &Object) -> Option<Object> {
     for (field, value) in manifest.as_object_mut()?.iter_mut() {
         match field.as_str() {
             "status" => {}
-            "spec" => overlay(&mut object["spec"], value),
+            "spec" => {
+                // The status counts pods against the stored number.
+                value.as_object_mut()?.remove("replicas");
+                // A template without containers is a patch.
+                if value["template"].is_object() && value["template"]["spec"]["containers"][0].is_null() {
+                    let mut patch = value.as_object_mut()?.remove("template")?;
+                    overlay(&mut object["spec"]["template"]["spec"], &mut patch["spec"]);
+                    overlay(&mut object["spec"]["template"]["metadata"]["labels"], &mut patch["metadata"]["labels"]);
+                }
+                overlay(&mut object["spec"], value);
+            }
             "metadata" => {
                 ["labels", "annotations"].iter().for_each(|map| overlay(&mut object["metadata"][map], &mut value[map]))
             }

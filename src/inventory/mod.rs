@@ -16,6 +16,7 @@ pub(crate) use apply::is_manifest;
 pub(crate) use builder::{Builder, fingerprint};
 pub(crate) use coverage::{Coverage, KindCoverage, Wanted, optional_fields};
 pub(crate) use index::Index;
+use itertools::Itertools;
 pub(crate) use label_index::LabelIndex;
 use serde::{Deserialize, Serialize};
 pub(crate) use workload::{Replicas, Workload};
@@ -101,6 +102,12 @@ impl Inventory {
         let objects = self.of_kind(kind);
         let found = objects.binary_search_by_key(&(namespace, name), sort_key);
         found.ok().map(|position| &objects[position])
+    }
+
+    /// Those that were listed, or that an object is in.
+    pub(crate) fn namespaces(&self) -> BTreeSet<String> {
+        let names = self.objects.values().flatten().map(Object::effective_namespace).dedup();
+        names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
     }
 
     pub(crate) fn custom_owners(&self) -> &[Custom] {

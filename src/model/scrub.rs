@@ -4,40 +4,96 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use regex::Captures;
-
 use super::{IntOrString, Interned, Labels, Probe, Quantity, ReplicaCondition, SpecTolerations, Time, Volume};
 use crate::text::pattern;
 
-/// Names of settings that hold a credential end so.
-const KEY: &str = r"(?:pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|signature|\bsig|\bauth|authorization|(?:api|access|account|secret|private|shared|user|admin|license|encryption)[_-]?key)";
+/// Names of settings that hold a credential have one of these words.
+const KEY: &str = r"(?:(?:\b|_)pass|pass(?:word|wd|phrase)|pwd|(?:client|app|api|shared)[_-]?secret|secret|token|credentials?|signature|\bsig|\bpw|\bauth|authorization|(?:api|access|account|secret|private|shared|user|admin|license|encryption)[_-]?key)(?:_\w+)?";
+/// Where a word starts, so that the dashes of a flag are not those within a name.
+const START: &str = r#"(?:^|[\s"'=(\[,])"#;
 
-// The first group of each form is the credential. A digest is tried first, as it looks like `user:password@host`.
+// In each form, the group is a credential whatever it looks like. Digests and users' names have no group, and are tried
+// first because they look like `user:password@host`.
 pattern!(CREDENTIAL = &[
-    r#"[\w.-]+(?::[0-9]+/[\w./-]+)?(?::[\w.-]+)?@sha[0-9]+:"#,
+    &format!(r#"{START}?[\w.-]+(?::[0-9]+/[\w./-]+)?(?::[\w.-]+)?@sha[0-9]+:|(?:User \\?"|{START}(?:serviceAccount|mailto|oidc):)[\w.:#-]+@"#),
     r#"://([^\s"'/:@]*:(?:[^\s"'/]*|[0-9]*[^\s"'/0-9][^\s"']*)|[^\s"'/:]+)@"#,
-    r#"(?:^|[\s"'=(\[,])[\w.%-]+:([^\s"'/:]*[^\s"'/:@])@(?:[^s]|s[^h]|sh[^a]|sha[^0-9])"#,
+    &format!(r#"{START}[\w.%$+@-]+:((?:[^\s"'/:]*[^\s"'/:@0-9][^\s"']*|[^\s"'/:]*)[^\s"'/:@])@(?:[^s]|s[^h]|sh[^a]|sha[^0-9])"#),
+    r#""([\w.+=-]+)@[\w-]+\.[\w.:-]+/|:thin:\w+/([^\s@]+)@"#,
     r#"(?:/|\w)\?([\w.%\[\]-]+=[^\s"]*[^\s"\\:,)']|[\w%-]{8,})"#,
-    &format!(r#"(?i:{KEY}|--key)(?: ?= ?|\\?["']: ?)(?:\\?"([^"]*[^"\\])|'([^']+))"#),
-    &format!(r#"(?i:{KEY}|--key)=([^\s"']*[^\s"'\\\])])"#),
-    r#"(?i:pass(?:word|wd)): ?["']?([^\s"']+)"#,
-    &format!(r#"(?i:--?[\w-]*{KEY}|--key) ([^\s"'-][^\s"']*)"#),
-    &format!(r"(?i:{KEY}):? ((?:[a-z0-9+=]*[A-Z][\w+/.=-]|[a-z0-9]{{6}}\.[a-z0-9]|[a-f0-9]{{4}})[\w+/=]{{15,}})"),
-    r#"(?: -u ?\S+ -p|(?:curl|wget) [^"]*?(?:-u|--user)[ =][^\s:]+:)([^\s"']+)"#,
-    r"\b(?:Bearer|Basic) ([\w+/.~=-]*[0-9A-Z=][\w+/.~=-]{5,})",
+    &format!(r#"(?i:{KEY}|--key)(?: ?= ?|\\*["']: ?)(?:\\*"([^"]*[^"\\])|'([^']+))"#),
+    r"(?i:<(?:password|token|secret)>)([^<]+)|\bkey ?= ?(AQ[\w+/=]{6,})",
+    r#"(?:(?:mysql|mariadb)\w*(?: [^\s"]+){0,8}? -p ?|redis-cli(?: [^\s"]+){0,8}? -a |sshpass -p ?|(?:curl|wget) [^"]*?(?:-u|--user)[ =][^\s:]+:)([^\s"'-][^\s"']*)"#,
+    r"(?i:authorization:? (?:bearer|basic|token)) ([\w+/.~=-]{6,})",
     r"(eyJ[\w-]{8,}\.[\w-]+\.[\w-]*|sha256~[\w-]{20,}|\b(?:AKIA|ASIA)[0-9A-Z]{16}|\b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hvs\.)[\w-]{10,})",
     r"(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]+)",
     r"PRIVATE KEY-----([^-]+)",
 ].join("|").replace(r"\b", r"(?-u:\b)"));
 
-pub(crate) fn without_credentials(text: &str) -> Cow<'_, str> {
-    CREDENTIAL.replace_all(text, |found: &Captures<'_>| {
-        let whole = found.get_match();
-        match found.iter().skip(1).flatten().next() {
-            Some(secret) => format!("{}***{}", &text[whole.start()..secret.start()], &text[secret.end()..whole.end()]),
-            None => whole.as_str().to_owned(),
+// After these, a sentence or an error's name may go on as well as a credential.
+pattern!(SETTING = &format!(
+    r#"(?i)(?<key>{START}--?[\w-]*{KEY} |{START}--key[ =]|{KEY}(?: ?= ?|%3D| ?: ?|": ?)|\b(?:bearer|basic|token) )["']?(?<value>[^\s"']*[^\s"'\\\]}}):,.;])"#
+).replace(r"\b", r"(?-u:\b)"));
+pattern!(SWITCH = r"\A(?i:true|false|yes|no|\*\*\*.*|[0-9]{1,3}[a-z]{0,2}(?:,.*)?)\z");
+pattern!(WORD = r"\A(?:[a-z]+|(?:[A-Z][a-z]+)+|[a-z]+=.*|(?:https?:)?/.*)\z");
+pattern!(OBJECT_NAME = r"\A[a-z0-9]+(?:[-./][a-z0-9]+)*\z");
+/// What follows `password:` in a sentence.
+const PROSE: &str = "access cannot could denied does empty error failed has incorrect invalid is missing must not open permission read required the too unable was";
+
+fn is_credential(key: &str, value: &str) -> bool {
+    let key = key.to_ascii_lowercase();
+    let is_password = key.contains("pass") || key.contains("pwd");
+    match key.trim_start() {
+        _ if SWITCH.is_match(value) => false,
+        assigned if assigned.contains(['=', '%']) && !assigned.ends_with(' ') => true,
+        _ if is_password => !PROSE.split(' ').any(|word| word.eq_ignore_ascii_case(value)),
+        _ if WORD.is_match(value) => false,
+        // A Secret's name follows the word, and a token is longer than anything that prose puts there.
+        "secret: " | "secret : " => !OBJECT_NAME.is_match(value),
+        "token " | "basic " | "bearer " => {
+            value.len() >= 8 && (!OBJECT_NAME.is_match(value) || !value.contains(['-', '/']))
         }
-    })
+        _ => value.contains(|each: char| each.is_ascii_digit() || each.is_ascii_uppercase()),
+    }
+}
+
+pub(crate) fn without_credentials(text: &str) -> Cow<'_, str> {
+    let mut secrets: Vec<_> =
+        CREDENTIAL.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next()).collect();
+    let mut start = 0;
+    while let Some((key, value)) =
+        SETTING.captures_at(text, start).and_then(|found| found.name("key").zip(found.name("value")))
+    {
+        let is_secret = is_credential(key.as_str(), value.as_str());
+        secrets.extend(is_secret.then_some(value));
+        // A word that is no credential may be the next key. A long one is not searched again.
+        start = if is_secret || value.len() > 64 { value.end() } else { value.start() };
+    }
+    if secrets.is_empty() {
+        return text.into();
+    }
+    secrets.sort_by_key(regex::Match::start);
+    let (mut scrubbed, mut done) = (String::new(), 0);
+    for secret in secrets {
+        scrubbed.extend(
+            text.get(done..secret.start())
+                .filter(|kept| done == 0 || !kept.is_empty())
+                .map(|kept| [kept, "***"].concat()),
+        );
+        done = done.max(secret.end());
+    }
+    (scrubbed + &text[done..]).into()
+}
+
+/// A reference has `@` only before its digest, and no query.
+fn image_without_credentials(image: &str) -> Option<String> {
+    pattern!(DIGEST = r"@sha[0-9]+:[0-9a-f]*\z");
+    // There are millions of images, and nearly all are plain or end in a digest.
+    let odd = image
+        .find(['@', '?'])
+        .filter(|at| !image[*at..].starts_with("@sha256:") || image[at + 1..].contains(['@', '?']));
+    let name = &image[..odd.map(|_| DIGEST.find(image).map_or(image.len(), |digest| digest.start()))?];
+    let user = name.rfind('@').filter(|at| name[*at..].contains('/'));
+    Some(without_credentials(&user.map_or(image.to_owned(), |end| format!("***{}", &image[end..]))).into())
 }
 
 pub(crate) trait Scrub {
@@ -48,9 +104,11 @@ pub(crate) trait Scrub {
 impl Scrub for String {
     #[inline]
     fn scrub(&mut self, field: &'static str) {
-        // There are millions of images, and nearly all are plain or end in a digest.
-        let is_odd_image = || field == "image" && self.split("@sha").any(|part| part.contains(['@', '?', '=']));
-        if (matches!(field, "message" | "path" | "server") || is_odd_image())
+        if field == "image"
+            && let Some(scrubbed) = image_without_credentials(self)
+        {
+            *self = scrubbed;
+        } else if matches!(field, "message" | "path" | "server")
             && let Cow::Owned(scrubbed) = without_credentials(self)
         {
             *self = scrubbed;
@@ -112,6 +170,9 @@ mod tests {
             "bad config: password: # is short",
             "mysqladmin ping -uroot -p# timed out",
             "Authorization: Bearer #",
+            r#"image "robot$ci:#@harbor.example.com/app:1" or "org+bot:#@shared.example.com/app""#,
+            "SECRET_KEY_BASE=# and password = # and api_key: # and X-Api-Key: # and client_secret: #",
+            "mysql -h db -u root -p # or redis-cli -a # or sshpass -p # ssh",
             "Endpoint=x;AccountKey=# was refused",
         ] {
             for _ in 0..50 {
@@ -120,10 +181,20 @@ mod tests {
                     if form.contains("Bearer") { "" } else { ["", "!", "%40", "@", "+", "=x"][random.usize(..6)] };
                 let secret = if form.contains("?#") { format!("a=1&sig=Z{word}") } else { format!("Z{word}{signs}9") };
                 let scrubbed = without_credentials(&form.replace('#', &secret)).into_owned();
-                assert_eq!(scrubbed, form.replace('#', "***"), "{secret}");
+                // The user in a URL can be a token too.
+                assert_eq!(scrubbed, form.replace("//svc:#", "//#").replace('#', "***"), "{secret}");
                 assert_eq!(without_credentials(&scrubbed), scrubbed);
             }
         }
+    }
+
+    #[test]
+    fn an_image_loses_all_before_its_registry() {
+        for user in ["u:pw", "robot$a+b:p/w", "bob@example.com:pw", "token"] {
+            let scrubbed = image_without_credentials(&format!("{user}@shared.example.com/a:1@sha256:0f"));
+            assert_eq!(scrubbed.as_deref(), Some("***@shared.example.com/a:1@sha256:0f"));
+        }
+        assert_eq!(image_without_credentials("example.com:5000/a:1@sha256:0f"), None);
     }
 
     #[test]
@@ -135,6 +206,10 @@ mod tests {
             r#"failed to get secret: "tls" not found"#,
             "exceeded quota: objects, requested: secrets=1, used: count/secrets=9",
             "Is it running? Ask ops@example.com about system:serviceaccount:a:b at https://example.com/a@b",
+            "couldn't find key db-password in Secret acme/db; volume db-secret is missing; pod api-token failed",
+            "failed to get credentials: NoCredentialProviders; token: ExpiredTokenException; secret: db-2 not found",
+            "failed to read password: permission denied; --token must be set; (using password: YES)",
+            r#"User "oidc:alice@example.com" and serviceAccount:sa@example.com; automountServiceAccountToken=false"#,
             "no basic auth credentials; untolerated taint {key: value}",
             "MountVolume.SetUp failed for volume \"default-token\" : secret grafana-admin-credentials-2 not found",
         ] {

@@ -27,7 +27,10 @@ const FORMS: &[(Class, &str)] = &[
     // The accounts of AWS, Azure, Google Cloud and Oracle Cloud.
     (Class::Account, r"(?:\b|_)([0-9]{12})(?:\b|_)"),
     (Class::Account, r"(?i)\bresource[ _-]?groups?(?:/| \\?[\x22'])([\w.()-]*\w)"),
-    (Class::User, r"\barn:aws[a-z-]*:(?:iam|sts)::[0-9]*:(?:federated-)?user/([\w+=,.@/-]*\w)"),
+    (
+        Class::User,
+        r"\barn:aws[a-z-]*:(?:iam|sts)::[0-9]*:(?:(?:federated-)?user|assumed-role/[\w+=,.@-]+)/([\w+=,.@/-]*\w)",
+    ),
     (
         Class::Account,
         r#"(?i)(?:subscriptions?|tenants?)(?:[ _-]?id)?[/:= "'\\]+([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"#,

@@ -53,6 +53,10 @@ pub(crate) fn report(report: &mut Report, key: &Key) -> Result<()> {
     Ok(())
 }
 
+pub(crate) fn cluster_name(name: &str, key: &Key) -> Option<String> {
+    Mapper::new(&Names::default(), key).rewrite(Class::Cluster, name)
+}
+
 /// Drops the names that stand nowhere in the report, so that it tells of no other namespace or node than it did.
 pub(crate) fn keep_mentioned_names(report: &mut Report) {
     let Some(names) = report.names.take().map(Names) else { return };

@@ -31,7 +31,7 @@ pub(crate) struct Cluster {
     /// The collector recorded that time. Otherwise it is the newest one among the objects.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub time_is_recorded: bool,
-    /// The newest heartbeat of a ready node.
+    /// The newest heartbeat of a ready node. If there is none, it is the baseline's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_heartbeat: Option<Timestamp>,
     /// The namespaces that were seen, within the scope.
@@ -143,7 +143,7 @@ impl Cluster {
         let by_heartbeat = || self.last_heartbeat?.checked_add(SignedDuration::from_mins(10)).ok();
         let latest = if self.time_is_recorded { self.observed_at } else { by_heartbeat() };
         let earliest = other.last_heartbeat.filter(|_| !other.time_is_recorded).or(other.observed_at);
-        self.observed_at < other.observed_at && latest.is_some() && latest < earliest
+        self.observed_at < other.observed_at.max(other.last_heartbeat) && latest.is_some() && latest < earliest
     }
 
     pub(crate) fn is_complete(&self) -> bool {

@@ -134,6 +134,9 @@ pub(crate) fn short_hash<'a>(parts: impl IntoIterator<Item = &'a str>) -> String
 }
 
 impl Finding {
+    /// Sets off the part of a fault that is not known on every night.
+    pub(crate) const DETAIL: &str = " | ";
+
     pub(crate) fn id_of(cluster: &str, check: &str, subject: Ref<'_>) -> String {
         short_hash([cluster, check, subject.kind, subject.namespace, subject.name])
     }

@@ -32,7 +32,7 @@ fn only_news_fails_and_findings_keep_their_first_date() {
 
 #[test]
 fn what_was_not_looked_at_is_unverified_and_does_not_come_back_as_new() {
-    for narrowing in ["-n other", "--exclude-namespace shop", "--skip-check node-pinned"] {
+    for narrowing in ["-n kube-system", "--exclude-namespace shop", "--skip-check node-pinned"] {
         let workdir = Workdir::new();
         night(&workdir, 1, &["shop/pinned"], "").exits(1);
         for day in [2, 3] {
@@ -69,16 +69,15 @@ fn a_dump_that_lacks_the_namespace_or_the_kind_resolves_nothing() {
 }
 
 #[test]
-fn what_is_hidden_or_waived_is_neither_resolved_nor_new_later() {
-    for hiding in ["--min-severity high", "--config waive.toml"] {
+fn what_is_hidden_or_waived_is_not_resolved_and_only_the_end_of_a_waiver_alarms() {
+    for (hiding, code, later) in
+        [("--min-severity high", 0, "pinned unchanged"), ("--config waive.toml", 1, "pinned new")]
+    {
         let workdir = Workdir::new();
         workdir.write("waive.toml", "[[waiver]]\nname = 'pinned'\nreason = 'licence is tied to the node'");
         night(&workdir, 1, &["shop/pinned"], "").exits(1);
         assert_eq!(changes(&night(&workdir, 2, &["shop/pinned"], hiding).exits(0).report()), [NONE, NONE, NONE]);
-        assert_eq!(
-            changes(&night(&workdir, 3, &["shop/pinned"], "").exits(0).report()),
-            [vec!["pinned unchanged"], NONE, NONE]
-        );
+        assert_eq!(changes(&night(&workdir, 3, &["shop/pinned"], "").exits(code).report()), [vec![later], NONE, NONE]);
     }
 }
 
@@ -117,11 +116,23 @@ fn a_cluster_that_is_missing_from_a_fleet_for_a_night_keeps_its_findings() {
             .run(&format!("scan {name}.txt --cluster-name in-cluster --report {name}.json"));
     }
     let merge = |reports: &str| {
-        workdir.run(&format!("render {reports} -o json --baseline last.json --report last.json")).exits(0).report()
+        workdir.run(&format!("render {reports} -o json --baseline last.json --report last.json --report m.prom"))
     };
-    merge("east.json west.json");
-    assert_eq!(listed(&merge("east.json"), "unverified", &["cluster"]), ["pinned in-cluster-west"]);
-    assert_eq!(changes(&merge("west.json east.json")), [vec!["pinned unchanged"; 2], NONE, NONE]);
+    merge("east.json west.json").exits(0);
+    for _ in 0..2 {
+        assert_eq!(
+            listed(&merge("east.json").exits(3).report(), "unverified", &["cluster"]),
+            ["pinned in-cluster-west"]
+        );
+        assert!(
+            String::from_utf8(workdir.bytes("m.prom")).unwrap().contains(r#"complete{cluster="in-cluster-west"} 0"#)
+        );
+    }
+    assert_eq!(changes(&merge("west.json east.json").exits(0).report()), [vec!["pinned unchanged"; 2], NONE, NONE]);
+    assert!(
+        listed(&merge("east.json --retire-cluster in-cluster-west").exits(0).report(), "unverified", &[]).is_empty()
+    );
+    merge("east.json").exits(0);
 }
 
 #[test]

@@ -47,10 +47,18 @@ fn waived_findings_are_listed_apart_and_stale_waivers_are_reported() {
 }
 
 #[test]
+fn a_single_value_may_stand_in_a_list_or_without_quotes() {
+    let config = "output = ['json']\ncluster-name = 1000\ngrace = 0";
+    assert_eq!(workdir(config).run("scan dump.json --config audit.toml").report()["clusters"][0]["name"], "1000");
+}
+
+#[test]
 fn a_mistake_is_an_error_that_names_its_line() {
     for (config, words) in [
         ("\nfail_on = 'high'", "line 2: unknown key `fail_on`"),
-        ("\n\nfail-on = 'severe'", "line 3: unknown variant `severe`"),
+        ("\n\nfail-on = 'severe'", "line 3: the value must be one of low, medium"),
+        ("output = ['csv', 'json']", "line 1: give only one value"),
+        ("namespace = 'a'\nall-namespaces = true", "exclude each other"),
         ("\ncheck = ['uid-dupe']", "line 2: no check matches"),
         ("redact = 'yes'", "line 1: invalid type: string \"yes\", expected a boolean"),
         ("[[waivers]]\nname = 'a'", "line 1: unknown key `waivers`"),

@@ -5,8 +5,12 @@
 mod baseline;
 mod config;
 mod manual;
+mod nights;
+mod overwriting;
+mod partial_input;
 mod redact;
 mod render;
 mod scan;
+mod shop;
 mod vocabulary;
 mod workdir;

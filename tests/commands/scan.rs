@@ -23,8 +23,18 @@ fn a_namespace_narrows_the_report_but_not_the_comparison() {
 }
 
 #[test]
-fn a_mistyped_namespace_is_not_called_clean() {
-    assert!(Workdir::new().run("scan DEMO -n shpo").exits(0).stdout.contains("Nothing was checked"));
+fn auditing_nothing_is_exit_2_and_a_near_namespace_is_suggested() {
+    let workdir = Workdir::new();
+    workdir.write("account.yaml", "{apiVersion: v1, kind: ServiceAccount, metadata: {name: a}}");
+    workdir.run("scan DEMO --report all.json").exits(0);
+    for line in
+        ["scan DEMO -n shpo", "scan DEMO -n ledger,Shop", "render all.json -n shpo", "snapshot s.gz DEMO -n shpo"]
+    {
+        assert_refused(workdir.run(line), "did you mean `shop`?");
+    }
+    assert_refused(workdir.run("uids DEMO -n zzz-*"), "no namespace that was read matches `zzz-*`");
+    assert_refused(workdir.run("scan account.yaml"), "no chosen check could run");
+    workdir.run("scan DEMO -n shop,zzz-*").exits(0);
 }
 
 #[test]
@@ -66,22 +76,22 @@ fn one_scan_writes_every_report_and_leaves_nothing_else() {
 fn wrong_usage_is_refused_before_anything_is_read_or_written() {
     let workdir = Workdir::new();
     let dump = cluster("a", 1, &[]);
-    workdir.write("dump.json", &dump).write("old.csv", "old");
+    workdir.write("dump.json", &dump).write("old.csv", "");
     for (line, words) in [
         ("scan absent.json --check uid-dupe", "no check matches `uid-dupe`"),
         ("scan absent.json --check uid-root --skip-check uid-*", "also skipped"),
         ("scan absent.json --report out.pdf", "format of out.pdf"),
         ("scan absent.json --report nowhere/out.csv", "folder does not exist"),
         ("scan absent.json --report old.csv", "absent.json"),
-        ("scan dump.json --report ./dump.json", "is being read"),
-        ("scan . --report dump.json", "is being read"),
+        ("scan dump.json --report ./dump.json", "is not a report of this command"),
+        ("scan . --report dump.json", "is not a report of this command"),
         ("snapshot dump.json DEMO", "is not a snapshot"),
         ("uids dump.json -o jira", "only table, csv, html and json"),
     ] {
         assert_refused(workdir.run(line), words);
     }
     assert_eq!(workdir.files(), ["dump.json", "old.csv"]);
-    assert_eq!((workdir.bytes("dump.json"), workdir.bytes("old.csv")), (dump.into_bytes(), b"old".to_vec()));
+    assert_eq!((workdir.bytes("dump.json"), workdir.bytes("old.csv")), (dump.into_bytes(), Vec::new()));
 }
 
 #[test]
@@ -91,8 +101,9 @@ fn two_manifests_of_one_object_are_pointed_out_only_if_they_differ() {
         format!("{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: web}}, spec: {{replicas: {replicas}}}}}")
     };
     workdir.write("base.yaml", manifest(1)).write("copy.yaml", manifest(1)).write("prod.yaml", manifest(3));
-    let notes =
-        |files| workdir.run(&format!("scan -o json {files}")).exits(0).report()["clusters"][0]["notes"].to_string();
+    let notes = |files| {
+        workdir.run(&format!("scan -o json {files}")).exits(0).report()["clusters"][0]["notExamined"].to_string()
+    };
     assert_eq!(notes("base.yaml copy.yaml"), "null");
     assert!(notes("base.yaml prod.yaml").contains("Deployment web has several differing manifests"));
 }

@@ -174,6 +174,8 @@ fn names_a_custom_owner_that_cannot_be_read_and_stays_complete() {
     let api = Api::start(
         |request| if request.path.ends_with("/stores") { Some(Reply::forbidden()) } else { operator(request) },
     );
-    let (_, reason) = api.scan(&OWNER_CHECK).exits(0).status(OWNER_CHECK[1]);
-    assert!(reason.contains("Store") || reason.contains("stores.example.com"), "{reason}");
+    let run = api.scan(&OWNER_CHECK).exits(0);
+    assert_eq!(run.status(OWNER_CHECK[1]).0, "skipped");
+    let named = run.report()["clusters"][0]["notExamined"].to_string();
+    assert!(named.contains("Store"), "{named}");
 }

@@ -189,9 +189,9 @@ fn a_signal_ends_a_stalled_scan_and_leaves_the_files_as_they_were() {
     for (signal, code) in [("TERM", 143), ("INT", 130)] {
         let api = Api::with_pods(|request| Some(answer(request).delivered(Delivery::Stalled)));
         let reports = tempfile::tempdir().unwrap();
-        std::fs::write(reports.path().join("old.csv"), "yesterday").unwrap();
+        std::fs::write(reports.path().join("old.prom"), "# HELP cluster_audit_complete").unwrap();
         let mut command = api.command(&api.cluster(), &json!({}));
-        command.args(["--request-timeout", "0", "--report", "old.csv", "--report", "new.json"]).current_dir(&reports);
+        command.args(["--request-timeout", "0", "--report", "old.prom", "--report", "new.json"]).current_dir(&reports);
         let mut scan = command.stdout(Stdio::null()).spawn().unwrap();
         wait_until("the pods are asked for", || !api.requests_for(PODS).is_empty());
         let kill = format!("kill -{signal} {}", scan.id());
@@ -199,6 +199,6 @@ fn a_signal_ends_a_stalled_scan_and_leaves_the_files_as_they_were() {
 
         assert_eq!(scan.wait().unwrap().code(), Some(code));
         assert_eq!(std::fs::read_dir(&reports).unwrap().count(), 1);
-        assert_eq!(std::fs::read_to_string(reports.path().join("old.csv")).unwrap(), "yesterday");
+        assert_eq!(std::fs::read_to_string(reports.path().join("old.prom")).unwrap(), "# HELP cluster_audit_complete");
     }
 }

@@ -72,7 +72,7 @@ fn links_are_not_followed_and_nothing_is_extracted() {
     let folder = folder.with("in/dump.tar", archive.into_inner().unwrap()).with("in/pod.yaml", yaml(&pod("a", "b")));
     let run = folder.scan(&["in"]).exits(0);
     assert_eq!(cluster(&run, "objects"), json!({"Pod": 1}));
-    assert_eq!(texts(&cluster(&run, "notes")), ["in/dump.tar/link.yaml is a link, and was not followed."]);
+    assert_eq!(texts(&cluster(&run, "notExamined")), ["in/dump.tar/link.yaml is a link, and was not followed."]);
     assert_eq!(folder.path("in").read_dir().unwrap().count(), 2);
 }
 

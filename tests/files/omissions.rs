@@ -30,7 +30,7 @@ fn an_unusable_file_fails_the_kind_that_it_is_named_after() {
         folder.scan(&["in", "--check", "pv-recycle-deprecated"]).exits(0);
     }
     let run = dump().with("in/all.json", "").scan(&["in"]).exits(0);
-    assert_eq!(texts(&cluster(&run, "notes")), ["in/all.json holds no JSON or YAML."]);
+    assert_eq!(texts(&cluster(&run, "notExamined")), ["in/all.json holds no JSON or YAML."]);
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn blank_manifests_and_tables_saved_as_text_are_fine() {
         .with("in/chart/deployments.yaml", "")
         .with("in/chart/services.yaml", "---\n# Source: chart/templates/services.yaml\n")
         .with("in/pods.txt", TABLE);
-    assert!(texts(&cluster(&folder.scan(&["in"]).exits(0), "notes")).is_empty());
+    assert!(texts(&cluster(&folder.scan(&["in"]).exits(0), "notExamined")).is_empty());
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn manifests_that_pass_as_custom_resources_are_noted() {
     ];
     for (api_version, kind, advice) in types {
         let other = yaml(&json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "a"}}));
-        let notes = cluster(&scan("app.yaml", format!("{MANIFEST}---\n{other}")).exits(0), "notes");
+        let notes = cluster(&scan("app.yaml", format!("{MANIFEST}---\n{other}")).exits(0), "notExamined");
         match advice {
             Some(advice) => assert!(texts(&notes)[0].contains(advice), "{notes}"),
             None => assert!(texts(&notes).is_empty(), "{notes}"),
@@ -116,7 +116,59 @@ fn a_link_to_a_folder_is_noted() {
     let folder = dump().with("outside/pod.yaml", MANIFEST);
     std::os::unix::fs::symlink("../outside", folder.path("in/more.d")).unwrap();
     assert_eq!(
-        texts(&cluster(&folder.scan(&["in"]).exits(0), "notes")),
+        texts(&cluster(&folder.scan(&["in"]).exits(0), "notExamined")),
         ["in/more.d is a link, and was not followed."]
     );
+}
+
+#[test]
+fn a_named_path_without_objects_is_damage_beside_a_dump_and_not_among_manifests() {
+    for content in ["", "# nothing\n", "{}", "replicas: 3\n"] {
+        let folder = dump().with("all.yaml", content).with("web.yaml", MANIFEST);
+        assert!(folder.scan(&["in", "all.yaml"]).exits(3).stderr.contains("all.yaml holds no Kubernetes objects"));
+        folder.scan(&["web.yaml", "all.yaml"]).exits(0);
+    }
+    for content in [pretty(&list("List", &[])), "{apiVersion: v1, kind: Secret, metadata: {name: a}}".to_owned()] {
+        dump().with("all.yaml", content).scan(&["in", "all.yaml"]).exits(0);
+    }
+}
+
+#[test]
+fn a_dump_is_read_whatever_its_ending_but_a_log_or_a_backup_is_not() {
+    let rows =
+        |name: &str| dump().with(&format!("in/{name}"), yaml(&volume("new"))).scan(&["in"]).exits(0).rows().len();
+    assert_eq!(
+        ["prod.2026-12-01", "volumes.json.1", "run.log.1", "a.yaml.bak", "README.md"].map(rows),
+        [2, 2, 1, 1, 1]
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn the_links_of_a_config_map_mount_lead_to_what_is_read() {
+    let folder = Folder::new().with("in/..2026_12_01/volume.yaml", yaml(&volume("old")));
+    std::os::unix::fs::symlink("..2026_12_01", folder.path("in/..data")).unwrap();
+    std::os::unix::fs::symlink("..data/volume.yaml", folder.path("in/volume.yaml")).unwrap();
+    let run = folder.scan(&["in"]).exits(0);
+    assert_eq!((run.rows().len(), cluster(&run, "notExamined").is_null()), (1, true));
+}
+
+#[test]
+fn text_appended_in_another_encoding_is_damage() {
+    let utf16 = |text: String| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    for write in [pretty, yaml, |object: &serde_json::Value| format!("{object}\n")] {
+        let [a, b] = ["a", "b"].map(|name| write(&list("List", &[volume(name)])));
+        for mixed in [[utf16(a.clone()), b.clone().into()], [a.into(), utf16(b)]] {
+            assert_ne!(dump().with("in/mixed.txt", mixed.concat()).scan(&["in", "in/mixed.txt"]).code, 0);
+        }
+    }
+}
+
+#[test]
+fn a_custom_resources_field_named_error_is_only_a_field() {
+    let custom = "apiVersion: example.com/v1\nkind: Thing\nmetadata:\n  name: a\n";
+    let code = |text: String| dump().with("more.yaml", text).scan(&["in", "more.yaml"]).code;
+    assert_eq!(code(format!("{custom}error: cannot reach the server\n")), 0);
+    assert_eq!(code(format!("{custom}error: You must be logged in to the server (Unauthorized)\n")), 3);
+    assert_eq!(code(format!("{MANIFEST}error: cannot reach the server\n")), 3);
 }

@@ -64,11 +64,16 @@ fn an_incomplete_report_says_so_before_any_finding_and_is_never_clean() {
 }
 
 #[test]
-fn a_report_whose_checks_were_all_skipped_is_not_clean() {
-    let mut report = report([]);
-    report["clusters"][0]["checks"] = serde_json::json!([{"id": "uid-root", "status": "skipped", "reason": "No Pod."}]);
+fn what_is_pending_or_was_not_examined_is_shown_and_never_called_clean() {
+    let (mut young, mut partial) = (report([]), report([]));
+    young["pending"] = serde_json::json!([testbed::reports::finding(7, 7)]);
+    partial["clusters"][0]["notExamined"] = serde_json::json!(["Stores may not be listed."]);
     for format in PROSE {
-        assert_says(&render(&report, format), &["Nothing was checked", "No Pod."]);
+        for (report, words) in [(&young, ["1 pending", "team-7"]), (&partial, ["Not examined", "Stores may not"])] {
+            let text = render(report, format);
+            assert_says(&text, &words);
+            assert!(!text.contains("No findings"), "{text}");
+        }
     }
 }
 

@@ -32,6 +32,14 @@ items:
           restartCount: 5
           state: {waiting: {reason: RunContainerError, message: 'exec: "db -phunter2": executable file not found'}}
           lastState: {terminated: {exitCode: 128, reason: StartError, message: hunter2}}
+  - apiVersion: v1
+    kind: Pod
+    metadata: {name: g}
+    spec: {containers: [{name: app, image: "deploy:hunter2@registry.example.com/app:1"}]}
+    status:
+      containerStatuses:
+        - name: app
+          state: {waiting: {reason: InvalidImageName, message: 'Get "https://example.com/v2/?token=hunter2": password=hunter2'}}
 "#;
 
 #[test]

@@ -12,6 +12,8 @@
   metadata: {name: worker, labels: {zone: a}}
   spec: {unschedulable: true, taints: [{key: disks, value: local, effect: NoExecute}]}
   status:
+    allocatable: {cpu: "4"}
+    capacity: {cpu: "8"}
     nodeInfo: {kubeletVersion: v1.34.1, kubeProxyVersion: v1.34.2}
     conditions:
       - type: Ready

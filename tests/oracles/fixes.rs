@@ -98,3 +98,27 @@ fn the_reports_own_fixes_clear_its_findings() {
         scan().rows().is_empty()
     });
 }
+
+#[test]
+#[ignore = "needs etcd, kube-apiserver, kube-controller-manager, kube-scheduler and kubectl"]
+fn a_failed_volume_stays_reported_until_the_fixes_have_made_it_available() {
+    let plane = ControlPlane::with_controllers();
+    // No plugin can recycle an iSCSI volume, and its claim is gone.
+    plane.apply(
+        "{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk}, spec: {
+           accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, persistentVolumeReclaimPolicy: Recycle,
+           iscsi: {targetPortal: '127.0.0.1:3260', iqn: 'iqn.2026-01.com.example:disk', lun: 0},
+           claimRef: {namespace: default, name: gone, uid: gone}}}",
+    );
+    let scan = || plane.scan(&["--check", "pv-recycle-failed,pv-reclaim-failed"]).exits(0);
+    let phase = || plane.get("/api/v1/persistentvolumes/disk")["status"]["phase"].clone();
+    wait_until("the volume has failed", || phase() == "Failed");
+    plane.shell(r#"kubectl patch pv/disk -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'"#).exits(0);
+    assert_eq!(scan().rows(), ["pv-recycle-failed PersistentVolume /disk"]);
+    for command in scan().report()["findings"][0]["fix"].as_str().unwrap().lines().filter(|line| line.starts_with("  "))
+    {
+        plane.shell(command).exits(0);
+    }
+    wait_until("the volume is available", || phase() == "Available");
+    assert!(scan().rows().is_empty());
+}

@@ -104,9 +104,13 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
     let why = known.map(|_| text!(": {} {}", Text::from(culprit), Text::from(meaning))).unwrap_or_default();
     failing
         .draft(cause, text!("{} cannot pull the image {}{}.", failing.pods(), image, why))
-        .with_faults(
-            failing.details.iter().map(|each| text!("image {}", each.container_spec().map(|spec| &spec.image))),
-        )
+        .with_faults(failing.details.iter().map(|each| {
+            let name = each.container_spec().map(|spec| spec.image.as_str());
+            let detail = known
+                .filter(|_| name == Some(&*image))
+                .map(|_| text!("{}{}", Text::from(crate::report::Finding::DETAIL), Text::from(meaning)));
+            text!("image {}{}", name, detail)
+        }))
         .evidence("container", fault.container_name())
         .evidence("state", fault.waiting_reason())
         .evidence("error", error)

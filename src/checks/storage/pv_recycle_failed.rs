@@ -172,7 +172,7 @@ mod tests {
     #[test]
     fn a_failed_volume_stays_reported_under_retain() {
         let fix = TestCluster::new(&volume("Retain", "Failed", "Recycle failed")).drafts(&CHECK)[0].fix.to_string();
-        assert!(fix.contains("/spec/claimRef") && !fix.contains("Retain"), "{fix}");
+        assert!(fix.contains("\"claimRef\":null") && !fix.contains("Retain"), "{fix}");
     }
 
     #[test]

@@ -13,6 +13,7 @@ use crate::cli::{Exit, console};
 use crate::inventory::{Wanted, optional_fields};
 use crate::model::Kind;
 use crate::redact::{self, Names};
+use crate::report::Cluster;
 use crate::source::snapshot;
 use crate::text::count;
 
@@ -49,14 +50,23 @@ impl Snapshot {
         wanted.kinds.extend(key.is_some().then_some(Kind::Node));
 
         let (source, mut names, mut inventories) = (self.source.source(), Names::default(), Vec::new());
+        let mut clusters = Vec::new();
         for mut inventory in source.read(&wanted, |inventory| inventory)? {
             names.extend(key.as_ref().map(|_| Names::of(&inventory, &source.connection)).unwrap_or_default());
             inventory.coverage.fields.get_or_insert_with(|| optional_fields(&wanted));
+            let problems = inventory.coverage.failed_reads(wanted.kinds.iter().copied());
+            clusters.push(Cluster {
+                namespaces: inventory.namespaces(),
+                objects: inventory.counts.clone(),
+                problems,
+                ..Cluster::default()
+            });
             if !selection.scope().is_all() {
                 inventory.narrow(|namespace| selection.includes_namespace(namespace));
             }
             inventories.push(inventory);
         }
+        selection.ensure_namespaces_exist(&mut clusters)?;
         let mut content = Vec::new();
         match key.filter(|_| inventories.iter().any(|inventory| inventory.origin.redaction.is_none())) {
             Some(key) => redact::snapshot(&mut inventories, names, &key, &mut content)?,
@@ -67,7 +77,7 @@ impl Snapshot {
             None => console::print(|out| Ok(out.write_all(&content)?))?,
         }
 
-        let problems = inventories.iter().flat_map(|each| each.coverage.failed_reads(wanted.kinds.iter().copied()));
+        let problems = clusters.iter().flat_map(|cluster| &cluster.problems);
         let problems = problems.inspect(|problem| console::tell(&format!("warning: {problem}"))).count();
         let objects: u64 = inventories.iter().flat_map(|inventory| inventory.counts.values()).sum();
         console::tell(&format!("Saved what checks read of {} to {}.", count(objects, "object"), self.file.display()));

@@ -96,8 +96,8 @@ impl<'a> ClusterFiles<'a> {
         self.builder.coverage.not_examined.insert(sentence);
     }
 
-    pub(crate) fn has_stored_objects(&self) -> bool {
-        self.lists.values().any(|(_, contents)| contents.has_only_stored_objects())
+    pub(crate) fn has_dump(&self) -> bool {
+        self.lists.values().any(|(_, contents)| contents.is_of_dump())
     }
 
     /// The kind is not whole, whatever else suggests so.
@@ -121,7 +121,7 @@ impl<'a> ClusterFiles<'a> {
         match place.expected_content() {
             content_kind @ Content::Kind(_) => self.fail(at, content_kind, 1, sentence),
             Content::Unrelated if !at.is_given() => {}
-            _ => self.note(sentence),
+            _ => self.not_examined(sentence),
         }
     }
 

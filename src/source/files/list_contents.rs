@@ -47,6 +47,10 @@ impl ListContents {
         self.objects > 0 && !self.has_manifests
     }
 
+    pub(crate) fn is_of_dump(&self) -> bool {
+        self.has_only_stored_objects() || self.kinds.contains(&Kind::Node)
+    }
+
     pub(crate) fn lose(&mut self, content_kind: Content) {
         self.damaged.insert(content_kind);
     }

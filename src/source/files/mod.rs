@@ -75,6 +75,8 @@ pub(crate) fn read(paths: &[PathBuf], wanted: &Wanted) -> Result<Vec<Inventory>>
     inventories.retain(|inventory| !inventory.is_empty() || has_failures(inventory));
     if let ([manifests], [snapshot]) = (&mut inventories[..], &mut loaded.snapshots[..])
         && manifests.has_only_manifests()
+ // Real names must not get into a report that says it is redacted.
+ && snapshot.origin.redaction.is_none()
     {
         snapshot.apply_all(std::mem::take(manifests));
         inventories.clear();
@@ -111,7 +113,7 @@ fn report_empty_paths<'a>(paths: &[PathBuf], loaded: &mut Loaded<'a>, wanted: &'
     let mut has_dump = !loaded.snapshots.is_empty();
     for cluster in loaded.clusters.values() {
         let mut cluster = lock(cluster);
-        has_dump |= cluster.has_stored_objects();
+        has_dump |= cluster.has_dump();
         loaded.paths_with_content.append(&mut cluster.paths_with_content);
     }
     for at in paths

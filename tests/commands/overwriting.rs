@@ -1,0 +1,54 @@
+//! Which files `--report` replaces.
+
+use crate::shop::Shop;
+use crate::workdir::{Workdir, assert_refused};
+
+const ENDINGS: [&str; 7] = ["csv", "html", "json", "md", "jira", "xml", "prom"];
+
+#[test]
+fn it_replaces_its_own_reports_whatever_they_said() {
+    let workdir = Workdir::new();
+    workdir
+        .write("healthy.txt", Shop::on(1).json())
+        .write("lost.txt", "")
+        .write("one.txt", Shop::on(1).dead_node().json());
+    let all = ENDINGS.map(|ending| format!("--report r.{ending}")).join(" ");
+    for (input, code) in
+        [("DEMO", 0), ("healthy.txt", 0), ("one.txt", 0), ("one.txt lost.txt", 3), ("DEMO lost.txt", 3), ("DEMO", 0)]
+    {
+        workdir.run(&format!("scan {input} {all}")).exits(code);
+    }
+    workdir.write("r.json", include_str!("report-v1.json")).run("scan DEMO --report r.json").exits(0);
+    for flags in ["", "--pods", ""] {
+        workdir.run(&format!("uids DEMO {flags} --report u.csv --report u.html --report u.json")).exits(0);
+    }
+    for ending in &ENDINGS[..3] {
+        assert_refused(workdir.run(&format!("uids DEMO --report r.{ending}")), "is not a report of this command");
+        assert_refused(workdir.run(&format!("scan DEMO --report u.{ending}")), "is not a report of this command");
+    }
+}
+
+#[test]
+fn it_replaces_nothing_else() {
+    let workdir = Workdir::new();
+    for content in
+        [Shop::on(1).json().as_str(), "# Audit of our books\n\n## Summary\n\nMine.\n", "{\"schemaVersion\": 2}"]
+    {
+        for ending in ENDINGS {
+            let name = format!("mine.{ending}");
+            assert_refused(workdir.write(&name, content).run(&format!("scan DEMO --report {name}")), &name);
+            assert_eq!(workdir.bytes(&name), content.as_bytes());
+        }
+    }
+}
+
+#[test]
+fn a_rerun_keeps_the_days_first_reports() {
+    let workdir = Workdir::new();
+    for _ in 0..3 {
+        workdir.run("scan DEMO --report {date}.json --report last.json").exits(0);
+    }
+    let endings: Vec<_> =
+        workdir.files().iter().map(|name| name.get("2027-01-31".len()..).unwrap_or(name).to_owned()).collect();
+    assert_eq!(endings, [".json", "_2.json", "_3.json", "last.json"]);
+}
