@@ -71,6 +71,9 @@ pub(crate) fn compare(
         let before = earlier.take(finding);
         let is_accepted = finding.waiver.is_some() && before.is_some();
         let (first_seen, reported) = before.map(|before| (before.first_seen, before.last_reported)).unwrap_or_default();
+        if let Some(reported) = &reported {
+            keep_details(reported, finding);
+        }
         let is_known = reported.as_ref().is_some_and(|reported| has_every_fault(reported, finding));
         finding.change = Some(if is_known || is_accepted { Change::Unchanged } else { Change::New });
         finding.previous_severity =
@@ -103,31 +106,38 @@ pub(crate) fn compare(
     Ok(())
 }
 
-/// A fault without a detail stands for the same with any, as the event that gave the detail may have expired.
+/// A fault that was reported without a detail stands for the same with any.
 fn has_every_fault(reported: &Reported, finding: &Finding) -> bool {
     let known: HashSet<&str> = reported.faults.iter().map(AsRef::as_ref).collect();
-    let general: HashSet<_> = known.iter().filter_map(|fault| Some(fault.split_once(Finding::DETAIL)?.0)).collect();
-    let is_known = |fault: &str| {
-        known.contains(fault)
-            || fault.split_once(Finding::DETAIL).map_or(general.contains(fault), |(bare, _)| known.contains(bare))
-    };
+    let is_known =
+        |fault: &str| known.contains(fault) || without_detail(fault).is_some_and(|bare| known.contains(bare));
     known.is_empty() || finding.faults.iter().all(|fault| is_known(fault))
+}
+
+/// The event that gave a detail may have expired, and the fault is the same.
+fn keep_details(reported: &Reported, finding: &mut Finding) {
+    let detailed: HashMap<_, _> =
+        reported.faults.iter().filter_map(|fault| Some((without_detail(fault)?, fault))).collect();
+    for fault in &mut finding.faults {
+        if let Some(earlier) = detailed.get(&**fault) {
+            fault.clone_from(earlier);
+        }
+    }
+}
+
+fn without_detail(fault: &str) -> Option<&str> {
+    fault.split_once(Finding::DETAIL).map(|(bare, _)| bare)
 }
 
 /// Takes the findings of a baseline, each with what a complete run last reported of it and the flags that found it.
 fn history(baseline: &mut Report) -> Vec<Finding> {
     let was_complete = baseline.is_complete();
     let as_it_stands = |finding: &Finding| Reported { severity: finding.severity, faults: finding.faults.clone() };
-    // The first release recorded no faults, and no history but the change.
-    let is_of_first_release = |finding: &Finding| finding.faults.is_empty() && finding.last_reported.is_none();
-    for finding in baseline.findings.iter_mut().chain(&mut baseline.hidden) {
-        if was_complete {
-            finding.last_reported = Some(as_it_stands(finding));
-        } else if is_of_first_release(finding) && finding.change == Some(Change::Unchanged) {
-            let severity = finding.previous_severity.unwrap_or(finding.severity);
-            finding.last_reported = Some(Reported { severity, faults: Vec::new() });
-        }
+    for finding in baseline.findings.iter_mut().chain(&mut baseline.hidden).filter(|_| was_complete) {
+        finding.last_reported = Some(as_it_stands(finding));
     }
+    // The first release recorded neither faults nor what was last reported.
+    let is_of_first_release = |finding: &Finding| finding.faults.is_empty() && finding.last_reported.is_none();
     let mut unverified = baseline.unverified.take().unwrap_or_default();
     for finding in unverified.iter_mut().filter(|finding| is_of_first_release(finding) && finding.waiver.is_none()) {
         finding.last_reported = Some(as_it_stands(finding));

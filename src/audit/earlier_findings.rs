@@ -12,41 +12,41 @@ pattern!(PSEUDONYM = r"[a-z]+-[0-9a-f]{10}(?:\.example)?");
 const MAX_COMPARED: usize = 100;
 
 pub(super) struct EarlierFindings {
-    by_id: HashMap<String, Finding>,
+    findings: HashMap<String, Finding>,
     /// The first release derived the ids of a redacted report from its pseudonyms, of which it had fewer. These are the
     /// ids by pseudonym, and then those of the first release by all but the name.
-    by_pseudonym: HashMap<String, String>,
-    by_place: HashMap<String, Vec<String>>,
+    ids_by_pseudonym: HashMap<String, String>,
+    ids_by_place: HashMap<String, Vec<String>>,
 }
 
 impl EarlierFindings {
     pub(super) fn new(findings: Vec<Finding>, report: &Report) -> Self {
         let now = report.findings.iter().chain(&report.waived).filter(|_| report.redaction.is_some());
         let unchanged: HashSet<_> = now.map(|finding| id_as(finding, &finding.subject.name)).collect();
-        let (mut by_pseudonym, mut by_place) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
+        let (mut ids_by_pseudonym, mut ids_by_place) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
         for finding in findings.iter().filter(|_| report.redaction.is_some()) {
-            by_pseudonym.insert(id_as(finding, &finding.subject.name), finding.id.clone());
-            by_place.entry(id_as(finding, "")).or_default().extend(
+            ids_by_pseudonym.insert(id_as(finding, &finding.subject.name), finding.id.clone());
+            ids_by_place.entry(id_as(finding, "")).or_default().extend(
                 (finding.name_digest.is_none() && !unchanged.contains(&finding.id)).then(|| finding.id.clone()),
             );
         }
-        let by_id = findings.into_iter().map(|finding| (finding.id.clone(), finding)).collect();
-        Self { by_id, by_pseudonym, by_place }
+        let findings = findings.into_iter().map(|finding| (finding.id.clone(), finding)).collect();
+        Self { findings, ids_by_pseudonym, ids_by_place }
     }
 
     pub(super) fn take(&mut self, finding: &Finding) -> Option<Finding> {
         let name = &finding.subject.name;
-        self.by_id.remove(&finding.id).or_else(|| {
+        self.findings.remove(&finding.id).or_else(|| {
             let is_less_redacted =
-                |id: &&String| self.by_id.get(*id).is_some_and(|old| hides_more(name, &old.subject.name));
-            let alike = || self.by_place.get(&id_as(finding, ""))?.iter().take(MAX_COMPARED).find(is_less_redacted);
-            let id = self.by_pseudonym.get(&id_as(finding, name)).or_else(alike)?;
-            self.by_id.remove(id)
+                |id: &&String| self.findings.get(*id).is_some_and(|old| hides_more(name, &old.subject.name));
+            let alike = || self.ids_by_place.get(&id_as(finding, ""))?.iter().take(MAX_COMPARED).find(is_less_redacted);
+            let id = self.ids_by_pseudonym.get(&id_as(finding, name)).or_else(alike)?;
+            self.findings.remove(id)
         })
     }
 
     pub(super) fn into_rest(self) -> impl Iterator<Item = Finding> {
-        self.by_id.into_values()
+        self.findings.into_values()
     }
 }
 

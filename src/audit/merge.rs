@@ -104,7 +104,7 @@ fn join(a: Report, b: Report) -> Result<Report> {
     for findings in earlier.lists_mut() {
         findings.retain(|finding| !ids.contains(&finding.id) && !recheck.covers(finding, flags(finding)));
     }
-    for findings in &mut earlier.resolved {
+    if let Some(findings) = &mut earlier.resolved {
         findings.retain(|finding| result(&new, &finding.check).is_none() || !selection.includes(&finding.subject));
     }
     let failing: HashSet<_> = earlier.findings.iter().chain(&earlier.waived).map(|finding| &finding.check).collect();

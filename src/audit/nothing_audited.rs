@@ -34,6 +34,9 @@ impl Selection {
             }
             unmatched.push(text!("No namespace that was read matches {}.", Text::named(Class::Opaque, pattern)));
         }
+        if matches_nothing && seen().next().is_some() {
+            unmatched.push("Every namespace that was read is left out.".into());
+        }
         for cluster in clusters {
             cluster.not_examined.extend(unmatched.iter().cloned());
         }

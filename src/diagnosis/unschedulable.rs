@@ -53,7 +53,7 @@ impl<'a> Analysis<'a> {
 
     fn node_room(&self) -> &NodeRoom<'a> {
         self.node_room.get_or_init(|| {
-            let is_autoscaler = |pod: &Pod| {
+            let adds_nodes = |pod: &Pod| {
                 let name = &pod.metadata.name;
                 (name.contains("cluster-autoscaler") || name.contains("karpenter")) && !name.contains("operator")
             };
@@ -64,7 +64,7 @@ impl<'a> Analysis<'a> {
             let all_say = self.all::<Node>().all(|node| !node.status.allocatable.is_empty());
             NodeRoom {
                 may_gain_nodes: self.all().any(is_autoscaled)
-                    || self.all().any(is_autoscaler)
+                    || self.all().any(adds_nodes)
                     || self.all::<Node>().next().is_none(),
                 largest: all_say.then(|| amounts.into_grouping_map().max().into_iter().collect()),
                 obstacles: Mutex::default(),

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::compact::Compactor;
 use super::{Inventory, sort_key};
-use crate::model::{Kind, Object};
+use crate::model::Object;
 use crate::text::text;
 
 /// The annotation with which we mark an object that a manifest has changed.
@@ -40,10 +40,15 @@ impl Inventory {
         }
     }
 
-    /// An export that was edited counts as one. Nobody edits a node or a pod that way.
-    pub(crate) fn has_only_manifests(&self) -> bool {
+    /// Whether it has only manifests, and edited exports of the very versions that the other has.
+    pub(crate) fn is_change_to(&self, other: &Self) -> bool {
+        let is_export = |object: &Object| {
+            let own = object.metadata();
+            let stored = other.object(object.kind(), &own.namespace, &own.name).map(Object::metadata);
+            stored.is_some_and(|stored| (&stored.uid, &stored.resource_version) == (&own.uid, &own.resource_version))
+        };
         self.origin.uid.is_none()
-            && [Kind::Node, Kind::Pod].iter().flat_map(|kind| self.of_kind(*kind)).all(is_manifest)
+            && self.objects.values().flatten().all(|object| is_manifest(object) || is_export(object))
     }
 
     /// Takes the manifests of another inventory, and what went wrong in reading them.
@@ -76,7 +81,9 @@ fn applied(stored: &Object, manifest: &Object) -> Option<Object> {
                 overlay(&mut object["spec"], value);
             }
             "metadata" => {
-                ["labels", "annotations"].iter().for_each(|map| overlay(&mut object["metadata"][map], &mut value[map]))
+                for map in ["labels", "annotations"] {
+                    overlay(&mut object["metadata"][map], &mut value[map]);
+                }
             }
             _ => object[field] = value.take(),
         }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::{IntOrString, Interned, Labels, Probe, Quantity, ReplicaCondition, SpecTolerations, Time, Volume};
-use crate::text::pattern;
+use crate::text::{ascii, pattern};
 
 /// Names of settings that hold a credential have one of these words.
 const KEY: &str = r"(?:(?:\b|_)pass|pass(?:word|wd|phrase)|pwd|(?:client|app|api|shared)[_-]?secret|secret|token|credentials?|signature|\bsig|\bpw|\bauth|authorization|(?:api|access|account|secret|private|shared|user|admin|license|encryption)[_-]?key)(?:_\w+)?";
@@ -14,39 +14,44 @@ const START: &str = r#"(?:^|[\s"'=(\[,])"#;
 
 // In each form, the group is a credential whatever it looks like. Digests and users' names have no group, and are tried
 // first because they look like `user:password@host`.
-pattern!(CREDENTIAL = &[
+pattern!(CREDENTIAL = &ascii(&[
     &format!(r#"{START}?[\w.-]+(?::[0-9]+/[\w./-]+)?(?::[\w.-]+)?@sha[0-9]+:|(?:User \\?"|{START}(?:serviceAccount|mailto|oidc):)[\w.:#-]+@"#),
     r#"://([^\s"'/:@]*:(?:[^\s"'/]*|[0-9]*[^\s"'/0-9][^\s"']*)|[^\s"'/:]+)@"#,
     &format!(r#"{START}[\w.%$+@-]+:((?:[^\s"'/:]*[^\s"'/:@0-9][^\s"']*|[^\s"'/:]*)[^\s"'/:@])@(?:[^s]|s[^h]|sh[^a]|sha[^0-9])"#),
     r#""([\w.+=-]+)@[\w-]+\.[\w.:-]+/|:thin:\w+/([^\s@]+)@"#,
-    r#"(?:/|\w)\?([\w.%\[\]-]+=[^\s"]*[^\s"\\:,)']|[\w%-]{8,})"#,
+    r#"(?:/|\w)\?timeout=[0-9]+s["\\]|(?:/|\w)\?([\w.%\[\]-]+=[^\s"]*[^\s"\\:,)']|[\w%-]{8,})"#,
     &format!(r#"(?i:{KEY}|--key)(?: ?= ?|\\*["']: ?)(?:\\*"([^"]*[^"\\])|'([^']+))"#),
     r"(?i:<(?:password|token|secret)>)([^<]+)|\bkey ?= ?(AQ[\w+/=]{6,})",
-    r#"(?:(?:mysql|mariadb)\w*(?: [^\s"]+){0,8}? -p ?|redis-cli(?: [^\s"]+){0,8}? -a |sshpass -p ?|(?:curl|wget) [^"]*?(?:-u|--user)[ =][^\s:]+:)([^\s"'-][^\s"']*)"#,
+    r#"(?:(?:mysql|mariadb)\w*(?: [^\s"]+){0,8}? -p ?|redis-cli(?: [^\s"]+){0,8}? -a |sshpass -p ?|(?:docker|podman|oc|skopeo) login(?: [^\s"]+){0,8}? -p ?|(?:curl|wget) [^"]*?(?:-u|--user)[ =][^\s:]+:)(?:\\*["'])?([^\s"'\\-][^\s"'\\]*)"#,
+    &format!(r#"(?i:{KEY}\\*"?, ?\\*"?value)\\*"?: ?\\*"?([^\s"\\,}}]+)"#),
     r"(?i:authorization:? (?:bearer|basic|token)) ([\w+/.~=-]{6,})",
     r"(eyJ[\w-]{8,}\.[\w-]+\.[\w-]*|sha256~[\w-]{20,}|\b(?:AKIA|ASIA)[0-9A-Z]{16}|\b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hvs\.)[\w-]{10,})",
     r"(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]+)",
     r"PRIVATE KEY-----([^-]+)",
-].join("|").replace(r"\b", r"(?-u:\b)"));
+].join("|")));
 
 // After these, a sentence or an error's name may go on as well as a credential.
-pattern!(SETTING = &format!(
-    r#"(?i)(?<key>{START}--?[\w-]*{KEY} |{START}--key[ =]|{KEY}(?: ?= ?|%3D| ?: ?|": ?)|\b(?:bearer|basic|token) )["']?(?<value>[^\s"']*[^\s"'\\\]}}):,.;])"#
-).replace(r"\b", r"(?-u:\b)"));
+pattern!(
+    SETTING = &ascii(&format!(
+        r#"(?i)(?<key>{START}--?[\w-]*{KEY} |{START}--key[ =]|{KEY}(?: ?= ?|%3D| ?: )|"[\w-]*{KEY}": ?|[\s{{\[,](?:password|token):|\b(?:bearer|basic|token) )["']?(?<value>[^\s"']*[^\s"'\\\]}}):,.;])"#
+    ))
+);
 pattern!(SWITCH = r"\A(?i:true|false|yes|no|\*\*\*.*|[0-9]{1,3}[a-z]{0,2}(?:,.*)?)\z");
 pattern!(WORD = r"\A(?:[a-z]+|(?:[A-Z][a-z]+)+|[a-z]+=.*|(?:https?:)?/.*)\z");
 pattern!(OBJECT_NAME = r"\A[a-z0-9]+(?:[-./][a-z0-9]+)*\z");
 /// What follows `password:` in a sentence.
-const PROSE: &str = "access cannot could denied does empty error failed has incorrect invalid is missing must not open permission read required the too unable was";
+const PROSE: &str = "access cannot connection context could denied does empty error failed has incorrect invalid is missing must not open permission read required the too unable was";
 
-fn is_credential(key: &str, value: &str) -> bool {
+fn is_credential(key: &str, value: &str, rest: &str) -> bool {
     let key = key.to_ascii_lowercase();
-    let is_password = key.contains("pass") || key.contains("pwd");
+    let is_password = ["pass", "pwd", "key", "client"].iter().any(|word| key.contains(word));
     match key.trim_start() {
         _ if SWITCH.is_match(value) => false,
         assigned if assigned.contains(['=', '%']) && !assigned.ends_with(' ') => true,
+        // One error wraps the next.
+        _ if rest.starts_with(": ") || rest.starts_with(":\n") || rest == ":" => false,
         _ if is_password => !PROSE.split(' ').any(|word| word.eq_ignore_ascii_case(value)),
-        _ if WORD.is_match(value) => false,
+        _ if value.len() < 6 || WORD.is_match(value) => false,
         // A Secret's name follows the word, and a token is longer than anything that prose puts there.
         "secret: " | "secret : " => !OBJECT_NAME.is_match(value),
         "token " | "basic " | "bearer " => {
@@ -63,7 +68,7 @@ pub(crate) fn without_credentials(text: &str) -> Cow<'_, str> {
     while let Some((key, value)) =
         SETTING.captures_at(text, start).and_then(|found| found.name("key").zip(found.name("value")))
     {
-        let is_secret = is_credential(key.as_str(), value.as_str());
+        let is_secret = is_credential(key.as_str(), value.as_str(), &text[value.end()..]);
         secrets.extend(is_secret.then_some(value));
         // A word that is no credential may be the next key. A long one is not searched again.
         start = if is_secret || value.len() > 64 { value.end() } else { value.start() };
@@ -170,6 +175,8 @@ mod tests {
             "bad config: password: # is short",
             "mysqladmin ping -uroot -p# timed out",
             "Authorization: Bearer #",
+            r##"mysql -uroot -p'#' or redis-cli -a "#" or docker login -u a -p # or map[password:# user:a]"##,
+            r##"{"name":"DB_PASSWORD","value":"#"} or {Name:DB_PASSWORD,Value:#,ValueFrom:nil}"##,
             r#"image "robot$ci:#@harbor.example.com/app:1" or "org+bot:#@shared.example.com/app""#,
             "SECRET_KEY_BASE=# and password = # and api_key: # and X-Api-Key: # and client_secret: #",
             "mysql -h db -u root -p # or redis-cli -a # or sshpass -p # ssh",
@@ -210,6 +217,9 @@ mod tests {
             "failed to get credentials: NoCredentialProviders; token: ExpiredTokenException; secret: db-2 not found",
             "failed to read password: permission denied; --token must be set; (using password: YES)",
             r#"User "oidc:alice@example.com" and serviceAccount:sa@example.com; automountServiceAccountToken=false"#,
+            r#"Get "https://r.io/token": x509: unknown authority; Post "https://r.io/token": EOF; "https://a/b?timeout=10s""#,
+            "pull r.io/auth:v1.2.3 and reset-password:latest from http://keycloak-auth:8080/health; taint {auth: v2}",
+            "token: AADSTS700016: no; credentials: EC2RoleRequestError: no; password: context deadline exceeded",
             "no basic auth credentials; untolerated taint {key: value}",
             "MountVolume.SetUp failed for volume \"default-token\" : secret grafana-admin-credentials-2 not found",
         ] {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Regex, RegexSet};
 
-use crate::text::Class;
+use crate::text::{Class, ascii};
 
 /// Each group is a name. Unquoted, only a word with a digit is taken for a node's.
 const FORMS: &[(Class, &str)] = &[
@@ -42,8 +42,7 @@ const FORMS: &[(Class, &str)] = &[
 /// They may overlap.
 pub(crate) fn find(text: &str) -> Vec<(Range<usize>, Class)> {
     static PATTERNS: LazyLock<(RegexSet, Vec<Regex>)> = LazyLock::new(|| {
-        // In ASCII mode a word boundary costs a fraction.
-        let forms = FORMS.iter().map(|(_, form)| form.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[0-9A-Za-z_]"));
+        let forms = FORMS.iter().map(|(_, form)| ascii(form));
         let each = forms.clone().map(|form| Regex::new(&form)).collect::<Result<_, _>>();
         RegexSet::new(forms).and_then(|set| Ok((set, each?))).expect("the patterns are fixed, and tested")
     });

@@ -85,8 +85,7 @@ pub(crate) fn snapshot(inventories: &mut [Inventory], names: Names, key: &Key, o
         let objects = kinds.flat_map(|kind| inventory.of_kind(*kind)).map(Object::reference);
         let index = Index::new(inventory);
         // An owner that is not in the input can be a subject too.
-        let owners =
-            index.top_workloads().map(|workload| workload.metadata()).flat_map(|child| &child.owner_references);
+        let owners = index.top_workloads().flat_map(|child| &child.metadata().owner_references);
         let owners = owners.map(|owner| Ref { kind: &owner.kind, namespace: "", name: &owner.name });
         let digests = objects.chain(owners).chain(index.pods_by_subject().keys().copied()).map(|subject| {
             let shown = rewrite(subject.name_class(), subject.name).unwrap_or_else(|| subject.name.to_owned());

@@ -24,7 +24,7 @@ pub(crate) fn outcome(report: &Report, causes: usize) -> String {
     let has_warnings = report.clusters.iter().any(|cluster| !cluster.not_examined.is_empty());
     match (is_complete(report), report.findings.is_empty()) {
         (true, true) if !pending.is_empty() => format!("Nothing confirmed yet, but {pending}{but}"),
-        (true, true) if ran(report) == 0 => "Nothing was checked: no chosen check applies to what was read".to_owned(),
+        (true, true) if ran(report) == 0 => "Nothing could be checked".to_owned(),
         (true, true) if has_warnings => format!("Nothing was found in what was examined{but}"),
         (true, true) => format!("No findings{but}"),
         (true, false) => findings,

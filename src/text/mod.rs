@@ -223,6 +223,11 @@ impl Hash for Text {
     }
 }
 
+/// A pattern with ASCII words and spaces, which takes a fraction of the time to compile and to match.
+pub(crate) fn ascii(pattern: &str) -> String {
+    pattern.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[0-9A-Za-z_]").replace(r"\s", r"[ \t\r\n]")
+}
+
 /// Compiles a pattern on first use.
 macro_rules! pattern {
     ($name:ident = $pattern:expr) => {

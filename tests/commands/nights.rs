@@ -43,9 +43,9 @@ fn every_fault_alarms_on_the_first_complete_night_that_sees_it_and_not_again() {
             let [waived, skipped] = [(); 2].map(|()| FAULTS.get(random.usize(..16)).map(|(_, check)| *check));
             let (is_expired, is_complete) = (random.u8(..3) == 0, random.u8(..4) > 0);
             let year = if is_expired { 2020 } else { 2999 };
-            let waiver =
+            let config =
                 waived.map(|check| format!("[[waiver]]\ncheck = '{check}'\nreason = 'x'\nexpires = {year}-01-01"));
-            workdir.write("audit.toml", waiver.unwrap_or_default());
+            workdir.write("audit.toml", config.unwrap_or_default());
             let mut flags = vec!["--config audit.toml", if seed % 3 == 0 { "--redact" } else { "" }];
             flags.extend((!is_complete).then_some("lost.json"));
             flags.extend(skipped.into_iter().flat_map(|check| ["--skip-check", check]));
@@ -129,7 +129,7 @@ fn in_a_merge_a_later_scan_erases_only_what_it_looked_for() {
 #[test]
 fn another_reason_for_a_failed_pull_alarms_and_a_forgotten_one_does_not() {
     let workdir = Workdir::new();
-    for (answer, code) in [("", 1), (": not found", 0), (": 401 Unauthorized", 1), ("", 0)] {
+    for (answer, code) in [("", 1), (": not found", 0), ("", 0), (": 401 Unauthorized", 1), ("", 0)] {
         let mut shop = Shop::on(1);
         let pod = shop.get("Pod", "web");
         pod["spec"]["containers"][0]["image"] = "app:1".into();

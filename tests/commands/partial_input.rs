@@ -49,3 +49,13 @@ fn an_assumed_level_that_a_label_overrides_is_pointed_out() {
     let printed = workdir.write("dump.json", shop.json()).run("scan dump.json --assume-pod-security restricted").stdout;
     assert!(printed.contains("--assume-pod-security"), "{printed}");
 }
+
+#[test]
+fn a_newer_export_beside_a_snapshot_keeps_its_status() {
+    let (workdir, mut shop) = (Workdir::new(), Shop::on(1));
+    let volume = json!({"spec": {"persistentVolumeReclaimPolicy": "Delete"}, "status": {"phase": "Bound"}});
+    let mut volume = shop.add("v1", "PersistentVolume", "", "disk", volume).clone();
+    workdir.write("dump.json", shop.json()).run("snapshot s.gz dump.json").exits(0);
+    (volume["metadata"]["resourceVersion"], volume["status"]["phase"]) = ("2".into(), "Failed".into());
+    workdir.write("now.json", volume.to_string()).run("scan s.gz now.json --grace 0s --fail-on medium").exits(1);
+}

@@ -109,3 +109,11 @@ fn assert_holds_all(now: &serde_json::Value, before: &serde_json::Value) {
         _ => assert_eq!(now, before),
     }
 }
+
+#[test]
+fn a_report_of_the_first_release_is_scrubbed_as_it_is_read() {
+    let mut report: serde_json::Value = serde_json::from_str(include_str!("report-v1.json")).unwrap();
+    report["findings"][0]["message"] = "It cannot reach http://svc:hunter2@proxy:3128.".into();
+    let printed = Workdir::new().write("old.json", report.to_string()).run("render old.json -o json").stdout;
+    assert!(printed.contains("http://***@proxy:3128") && printed.matches("***").count() == 1, "{printed}");
+}

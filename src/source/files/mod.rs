@@ -74,7 +74,7 @@ pub(crate) fn read(paths: &[PathBuf], wanted: &Wanted) -> Result<Vec<Inventory>>
     }
     inventories.retain(|inventory| !inventory.is_empty() || has_failures(inventory));
     if let ([manifests], [snapshot]) = (&mut inventories[..], &mut loaded.snapshots[..])
-        && manifests.has_only_manifests()
+        && manifests.is_change_to(snapshot)
  // Real names must not get into a report that says it is redacted.
  && snapshot.origin.redaction.is_none()
     {
