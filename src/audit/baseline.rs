@@ -139,7 +139,9 @@ fn history(baseline: &mut Report) -> Vec<Finding> {
     // The first release recorded neither faults nor what was last reported.
     let is_of_first_release = |finding: &Finding| finding.faults.is_empty() && finding.last_reported.is_none();
     let mut unverified = baseline.unverified.take().unwrap_or_default();
-    for finding in unverified.iter_mut().filter(|finding| is_of_first_release(finding) && finding.waiver.is_none()) {
+    for finding in
+        unverified.iter_mut().filter(|finding| was_complete && is_of_first_release(finding) && finding.waiver.is_none())
+    {
         finding.last_reported = Some(as_it_stands(finding));
     }
     baseline.pending.retain(|finding| finding.first_seen.is_some() || finding.last_reported.is_some());

@@ -12,6 +12,9 @@ impl Selection {
         // The first release saved no namespaces.
         if report.clusters.iter().all(|cluster| !cluster.namespaces.is_empty()) {
             self.ensure_namespaces_exist(&mut report.clusters)?;
+        } else if !self.scope().is_all() && !report.findings.iter().any(|finding| self.includes(&finding.subject)) {
+            let doubt = "The saved report does not list its namespaces, so the chosen ones may not exist.";
+            report.clusters.iter_mut().for_each(|cluster| cluster.not_examined.push(doubt.into()));
         }
         for findings in report.lists_mut() {
             findings.retain(|finding| self.includes_check(&finding.check) && self.includes(&finding.subject));

@@ -11,6 +11,9 @@ use crate::text::{ascii, pattern};
 const KEY: &str = r"(?:(?:\b|_)pass|pass(?:word|wd|phrase)|pwd|(?:client|app|api|shared)[_-]?secret|secret|token|credentials?|signature|\bsig|\bpw|\bauth|authorization|(?:api|access|account|secret|private|shared|user|admin|license|encryption)[_-]?key)(?:_\w+)?";
 /// Where a word starts, so that the dashes of a flag are not those within a name.
 const START: &str = r#"(?:^|[\s"'=(\[,])"#;
+const ARGUMENTS: &str = r#"(?: [^\s"]*[^\s":]){0,8}?"#;
+/// In either kind of quotes, or bare.
+const VALUE: &str = r#"(?:\\*"([^"]*[^"\\])|'([^']+)|([^\s"'\\-](?:[^\s"'\\,]*[^\s"'\\,\]}])?))"#;
 
 // In each form, the group is a credential whatever it looks like. Digests and users' names have no group, and are tried
 // first because they look like `user:password@host`.
@@ -22,8 +25,8 @@ pattern!(CREDENTIAL = &ascii(&[
     r#"(?:/|\w)\?timeout=[0-9]+s["\\]|(?:/|\w)\?([\w.%\[\]-]+=[^\s"]*[^\s"\\:,)']|[\w%-]{8,})"#,
     &format!(r#"(?i:{KEY}|--key)(?: ?= ?|\\*["']: ?)(?:\\*"([^"]*[^"\\])|'([^']+))"#),
     r"(?i:<(?:password|token|secret)>)([^<]+)|\bkey ?= ?(AQ[\w+/=]{6,})",
-    r#"(?:(?:mysql|mariadb)\w*(?: [^\s"]+){0,8}? -p ?|redis-cli(?: [^\s"]+){0,8}? -a |sshpass -p ?|(?:docker|podman|oc|skopeo) login(?: [^\s"]+){0,8}? -p ?|(?:curl|wget) [^"]*?(?:-u|--user)[ =][^\s:]+:)(?:\\*["'])?([^\s"'\\-][^\s"'\\]*)"#,
-    &format!(r#"(?i:{KEY}\\*"?, ?\\*"?value)\\*"?: ?\\*"?([^\s"\\,}}]+)"#),
+    &format!(r#"(?:(?:mysql\w*|mariadb\w*|(?:docker|podman|oc|skopeo) login){ARGUMENTS} -p ?|redis-cli{ARGUMENTS} -a |sshpass -p ?|(?:curl|wget) [^"]*?(?:-u|--user)[ =][^\s:]+:){VALUE}"#),
+    &format!(r#"(?i:{KEY}\\*"?(?:,\s*|\s+)\\*"?value)\\*"?: ?{VALUE}"#),
     r"(?i:authorization:? (?:bearer|basic|token)) ([\w+/.~=-]{6,})",
     r"(eyJ[\w-]{8,}\.[\w-]+\.[\w-]*|sha256~[\w-]{20,}|\b(?:AKIA|ASIA)[0-9A-Z]{16}|\b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hvs\.)[\w-]{10,})",
     r"(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]+)",
@@ -33,14 +36,15 @@ pattern!(CREDENTIAL = &ascii(&[
 // After these, a sentence or an error's name may go on as well as a credential.
 pattern!(
     SETTING = &ascii(&format!(
-        r#"(?i)(?<key>{START}--?[\w-]*{KEY} |{START}--key[ =]|{KEY}(?: ?= ?|%3D| ?: )|"[\w-]*{KEY}": ?|[\s{{\[,](?:password|token):|\b(?:bearer|basic|token) )["']?(?<value>[^\s"']*[^\s"'\\\]}}):,.;])"#
+        r#"(?i)(?<key>{START}--?[\w-]*{KEY} |{START}--key[ =]|{KEY}(?: ?= ?|%3D| ?: )|"[\w-]*{KEY}": ?|(?:^|[\s{{\[,])\w*(?:password|token|api_?key):|\b(?:bearer|basic|token) )["']?(?<value>[^\s"']*[^\s"'\\\]}}):,.;])"#
     ))
 );
 pattern!(SWITCH = r"\A(?i:true|false|yes|no|\*\*\*.*|[0-9]{1,3}[a-z]{0,2}(?:,.*)?)\z");
 pattern!(WORD = r"\A(?:[a-z]+|(?:[A-Z][a-z]+)+|[a-z]+=.*|(?:https?:)?/.*)\z");
+pattern!(ERROR_NAME = r"\A(?:x509|EOF|AADSTS[0-9]+|[A-Za-z0-9]+(?:Error|Exception))\z");
 pattern!(OBJECT_NAME = r"\A[a-z0-9]+(?:[-./][a-z0-9]+)*\z");
 /// What follows `password:` in a sentence.
-const PROSE: &str = "access cannot connection context could denied does empty error failed has incorrect invalid is missing must not open permission read required the too unable was";
+const PROSE: &str = "access cannot connection context could denied does empty error expected failed has incorrect invalid is missing must not open permission read required rpc secret the timeout too unable was";
 
 fn is_credential(key: &str, value: &str, rest: &str) -> bool {
     let key = key.to_ascii_lowercase();
@@ -49,7 +53,7 @@ fn is_credential(key: &str, value: &str, rest: &str) -> bool {
         _ if SWITCH.is_match(value) => false,
         assigned if assigned.contains(['=', '%']) && !assigned.ends_with(' ') => true,
         // One error wraps the next.
-        _ if rest.starts_with(": ") || rest.starts_with(":\n") || rest == ":" => false,
+        _ if ERROR_NAME.is_match(value) || (rest.starts_with(':') && WORD.is_match(value)) => false,
         _ if is_password => !PROSE.split(' ').any(|word| word.eq_ignore_ascii_case(value)),
         _ if value.len() < 6 || WORD.is_match(value) => false,
         // A Secret's name follows the word, and a token is longer than anything that prose puts there.
@@ -175,6 +179,8 @@ mod tests {
             "bad config: password: # is short",
             "mysqladmin ping -uroot -p# timed out",
             "Authorization: Bearer #",
+            "login with --password #: exit status 1; bad token: #: unauthorized",
+            "DB_PASSWORD:# in map[apiKey:#] and map[name:DB_PASSWORD value:#]",
             r##"mysql -uroot -p'#' or redis-cli -a "#" or docker login -u a -p # or map[password:# user:a]"##,
             r##"{"name":"DB_PASSWORD","value":"#"} or {Name:DB_PASSWORD,Value:#,ValueFrom:nil}"##,
             r#"image "robot$ci:#@harbor.example.com/app:1" or "org+bot:#@shared.example.com/app""#,
@@ -220,6 +226,7 @@ mod tests {
             r#"Get "https://r.io/token": x509: unknown authority; Post "https://r.io/token": EOF; "https://a/b?timeout=10s""#,
             "pull r.io/auth:v1.2.3 and reset-password:latest from http://keycloak-auth:8080/health; taint {auth: v2}",
             "token: AADSTS700016: no; credentials: EC2RoleRequestError: no; password: context deadline exceeded",
+            "read client-secret: rpc error; get password: EOF; mysql failed: mkdir -p /var/lib/mysql: denied",
             "no basic auth credentials; untolerated taint {key: value}",
             "MountVolume.SetUp failed for volume \"default-token\" : secret grafana-admin-credentials-2 not found",
         ] {
