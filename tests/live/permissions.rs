@@ -28,7 +28,8 @@ fn the_printed_role_is_enough_and_discovery_adds_the_custom_owners() {
     plane.wait_for_permission("auditor", "list pods -A", true);
     let scan = scan_as(&auditor, &[]).exits(0);
     assert_eq!(scan.report()["complete"], true);
-    assert!(scan.status("toleration-not-propagated").1.to_lowercase().contains("store"));
+    assert_eq!(scan.status("toleration-not-propagated").0, "skipped");
+    assert!(scan.report()["clusters"][0]["notExamined"].to_string().contains("Store"));
     assert!(!scan.rows().contains(&OWNER_FINDING.to_owned()));
 
     let role = run_as(&plane.kubeconfig(), &["rbac", "--discover"]).exits(0).stdout;
