@@ -150,7 +150,7 @@ fn history(baseline: &mut Report) -> Vec<Finding> {
     let mut findings: Vec<_> = lists.into_iter().flat_map(std::mem::take).collect();
     for finding in &mut findings {
         let cluster = clusters.get(&finding.cluster);
-        let result = cluster.and_then(|cluster| cluster.checks.iter().find(|check| check.id == finding.check));
+        let result = cluster.and_then(|cluster| cluster.result_of(&finding.check));
         finding.flags = result.map(|result| result.flags.clone()).unwrap_or_default();
         finding.first_seen = finding.first_seen.or_else(|| cluster?.observed_at);
     }

@@ -9,7 +9,7 @@ use super::Selection;
 use super::recheck::Recheck;
 use crate::checks;
 use crate::redact::Names;
-use crate::report::{CheckId, CheckResult, Cluster, Finding, Report, SCHEMA_VERSION, Status};
+use crate::report::{CheckResult, Cluster, Finding, Report, SCHEMA_VERSION, Status};
 use crate::text::{Class, text};
 
 /// Hidden findings are shown again.
@@ -98,17 +98,16 @@ fn join(a: Report, b: Report) -> Result<Report> {
     let (mut recheck, selection) = (Recheck::new(&new, &old)?, Selection::of(&new.scope)?);
     // What is kept here is shown as open, and a node that the later scan saw to be ready is not down.
     recheck.minds_lost_evidence = false;
-    let result = |cluster: &'_ Cluster, id: &CheckId| cluster.checks.iter().position(|check| check.id == *id);
     let ids: HashSet<_> = later.lists_mut().flatten().map(|finding| finding.id.clone()).collect();
-    let flags = |finding: &Finding| result(&old, &finding.check).map_or(&[][..], |at| &old.checks[at].flags);
+    let flags = |finding: &Finding| old.result_of(&finding.check).map_or(&[][..], |result| &result.flags);
     for findings in earlier.lists_mut() {
         findings.retain(|finding| !ids.contains(&finding.id) && !recheck.covers(finding, flags(finding)));
     }
     if let Some(findings) = &mut earlier.resolved {
-        findings.retain(|finding| result(&new, &finding.check).is_none() || !selection.includes(&finding.subject));
+        findings.retain(|finding| new.result_of(&finding.check).is_none() || !selection.includes(&finding.subject));
     }
     let failing: HashSet<_> = earlier.findings.iter().chain(&earlier.waived).map(|finding| &finding.check).collect();
-    let tells_more = |check: &&CheckResult| match result(&new, &check.id).map(|at| new.checks[at].status) {
+    let tells_more = |check: &&CheckResult| match new.result_of(&check.id).map(|result| result.status) {
         None => true,
         Some(Status::Incomplete | Status::Failed) => false,
         Some(_) if failing.contains(&check.id) => true,
@@ -134,8 +133,8 @@ fn join(a: Report, b: Report) -> Result<Report> {
             new.scope.namespaces.into_iter().chain(old.scope.namespaces).unique().filter(|_| !is_all).collect();
     }
     for check in other_checks {
-        match result(&new, &check.id) {
-            Some(at) => new.checks[at] = check,
+        match new.checks.iter_mut().find(|result| result.id == check.id) {
+            Some(result) => *result = check,
             None => new.checks.push(check),
         }
     }

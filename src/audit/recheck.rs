@@ -8,7 +8,7 @@ use super::Selection;
 use crate::checks::{self, Check};
 use crate::diagnosis::settings::IGNORE_TAINT;
 use crate::model::Kind;
-use crate::report::{CheckResult, Cluster, Finding, Status, Subject};
+use crate::report::{Cluster, Finding, Status, Subject};
 use crate::text::Text;
 
 pub(crate) struct Recheck<'a> {
@@ -48,13 +48,9 @@ impl<'a> Recheck<'a> {
                 .all(|place| self.has_evidence(check, finding, place.effective_namespace()))
     }
 
-    fn result(&self, check: &Check) -> Option<&CheckResult> {
-        self.now.checks.iter().find(|each| each.id == check.id)
-    }
-
     /// No flag that adds faults was dropped, and none that takes some away was added.
     fn is_as_strict(&self, check: &Check, before: &[Text]) -> bool {
-        let now = self.result(check).map_or(&[][..], |result| &result.flags);
+        let now = self.now.result_of(&check.id).map_or(&[][..], |result| &result.flags);
         let is_among = |flag: &Text, flags: &[Text]| flags.iter().any(|each| **each == **flag);
         let excuses = |flag: &Text| flag.starts_with(IGNORE_TAINT);
         before.iter().all(|flag| excuses(flag) || is_among(flag, now))
@@ -62,7 +58,7 @@ impl<'a> Recheck<'a> {
     }
 
     pub(crate) fn ran(&self, check: &Check) -> bool {
-        match self.result(check).map(|result| result.status) {
+        match self.now.result_of(&check.id).map(|result| result.status) {
             Some(Status::Passed | Status::Failed) => true,
             // With everything at hand, a check that no longer applies has nothing left to find.
             Some(Status::Skipped) => check.reads.kinds().all(|kind| !self.now.seen_only_in.contains_key(kind.name())),

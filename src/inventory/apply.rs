@@ -1,5 +1,7 @@
 //! Gives a stored object the spec of its manifest, as `kubectl apply` would.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::compact::Compactor;
@@ -29,11 +31,14 @@ impl Inventory {
                 Err(_) => added.push(manifest),
             }
         }
+        let grown: BTreeSet<_> = added.iter().map(Object::kind).collect();
         for manifest in added {
             *self.counts.entry(manifest.kind().name().to_owned()).or_default() += 1;
             self.objects.entry(manifest.kind()).or_default().push(manifest);
         }
-        self.objects.values_mut().for_each(|objects| objects.sort_by(|a, b| sort_key(a).cmp(&sort_key(b))));
+        for kind in grown {
+            self.objects.entry(kind).or_default().sort_by(|a, b| sort_key(a).cmp(&sort_key(b)));
+        }
         if !replaced.is_empty() {
             let names = crate::text::list_some(replaced.iter().map(Object::reference), 3);
             self.coverage.notes.insert(text!("Manifests were audited in place of what is stored: {}.", names));

@@ -20,8 +20,7 @@ pub(crate) use self::table::whole_words;
 use self::ticket::{Markup, Tickets};
 use crate::report::Report;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {
     #[default]
     Table,

@@ -118,6 +118,10 @@ impl Scope {
 }
 
 impl Cluster {
+    pub(crate) fn result_of(&self, check: &CheckId) -> Option<&CheckResult> {
+        self.checks.iter().find(|result| result.id == *check)
+    }
+
     pub(crate) fn checks_with(&self, status: Status) -> impl Iterator<Item = &CheckResult> {
         self.checks.iter().filter(move |check| check.status == status)
     }

@@ -45,11 +45,8 @@ const SAFE_SYSCTLS: &[(&str, u32)] = &[
     ("net.ipv4.tcp_notsent_lowat", 37),
 ];
 
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, serde::Deserialize, derive_more::Display,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, derive_more::Display)]
 #[display(rename_all = "lowercase")]
-#[serde(rename_all = "lowercase")]
 pub(crate) enum Level {
     Privileged,
     Baseline,
