@@ -3,7 +3,7 @@
 use super::trim::trim;
 use crate::model::{
     Affinity, Condition, Container, ContainerStatus, FieldSet, Interner, Kind, Label, Labels, ManagedFields, Object,
-    ObjectMeta, Pod, PodSecurityContext, PodSpec, PodTemplate, Time, Toleration,
+    ObjectMeta, Pod, PodSecurityContext, PodSpec, PodTemplate, SpreadConstraint, Time, Toleration,
 };
 
 /// Prefixes of the annotations that checks read. Others may hold secrets, as `last-applied-configuration` does.
@@ -36,6 +36,7 @@ pub(crate) struct Compactor {
     security_contexts: Interner<PodSecurityContext>,
     affinities: Interner<Affinity>,
     tolerations: Interner<Toleration>,
+    spread_constraints: Interner<SpreadConstraint>,
 }
 
 impl Compactor {
@@ -110,12 +111,18 @@ impl Compactor {
         }
         spec.volumes.retain(|volume| volume.is_claim() || !volume.is_unrestricted());
         spec.volumes.shrink_to_fit();
-        for containers in [&mut spec.containers, &mut spec.init_containers] {
-            for container in containers.iter_mut().filter(|container| !container.ports.is_empty()) {
-                container.edit().ports.retain(|port| port.host_port != 0);
+        self.containers.intern_all(&mut spec.containers);
+        self.containers.intern_all(&mut spec.init_containers);
+        for (field, default) in
+            [(&mut spec.dns_policy, "ClusterFirst"), (&mut spec.scheduler_name, "default-scheduler")]
+        {
+            if field == default {
+                *field = String::new();
             }
-            self.containers.intern_all(containers);
         }
+        spec.image_pull_secrets.shrink_to_fit();
+        spec.topology_spread_constraints.retain(|constraint| constraint.when_unsatisfiable != "ScheduleAnyway");
+        self.spread_constraints.intern_all(&mut spec.topology_spread_constraints);
         self.labels(&mut spec.node_selector);
         self.security_contexts.intern(&mut spec.security_context);
         self.affinities.intern(&mut spec.affinity);

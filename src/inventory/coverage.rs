@@ -18,10 +18,38 @@ pub(crate) struct Wanted {
     pub custom_owners: bool,
 }
 
-/// What checks read and not every snapshot holds: the reasons of events, and the fields that the model has gained since
-/// the first release.
+/// The fields that the model has gained since the first release. Each stands for every path that contains it.
+const ADDED_FIELDS: &[&str] = &[
+    "Event.count",
+    "Pod.status.message",
+    "Pod.status.reason",
+    "PersistentVolume.spec.nodeAffinity",
+    "Probe",
+    "activeDeadlineSeconds",
+    "affinity.pod",
+    "dnsConfig",
+    "dnsPolicy",
+    "fieldPath",
+    "imagePullSecrets",
+    "lifecycle",
+    "nominatedNodeName",
+    "containers.ports",
+    "initContainers.restartPolicy",
+    "overhead",
+    "priority",
+    "readinessGates",
+    "resourceClaims",
+    "resources.requests",
+    "runtimeClassName",
+    "schedulerName",
+    "schedulingGates",
+    "spec.resources",
+    "status.allocatable",
+    "topologySpreadConstraints",
+];
+
+/// What checks read and not every snapshot holds: the reasons of events, and [`ADDED_FIELDS`].
 pub(crate) fn optional_fields(wanted: &Wanted) -> BTreeSet<String> {
-    const ADDED_FIELDS: &[&str] = &["resources.requests", "status.allocatable"];
     wanted.event_reasons.iter().chain(ADDED_FIELDS).map(ToString::to_string).collect()
 }
 

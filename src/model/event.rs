@@ -10,6 +10,7 @@ proto_model! {
         #[prost(string, tag = 3)] pub reason: String,
         #[prost(string, tag = 4)] #[serde(alias = "note")] pub message: String,
         #[prost(message, required, tag = 7)] #[serde(alias = "deprecatedLastTimestamp")] pub last_timestamp: Time,
+        #[prost(int32, tag = 8)] #[serde(alias = "deprecatedCount")] pub count: i32,
         #[prost(string, tag = 9)] pub r#type: String,
         #[prost(message, required, tag = 10)] pub event_time: Time,
         #[prost(message, required, tag = 11)] pub series: EventSeries,

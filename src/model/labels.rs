@@ -7,7 +7,7 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Interned;
-use super::wire::{json_model, proto_model};
+use super::wire::proto_model;
 use crate::text::{Class, Text, fragment, join, text};
 
 /// One entry of a string map, which is how protobuf sends maps.
@@ -91,12 +91,10 @@ proto_model! {
         #[prost(string, tag = 2)] pub operator: String,
         #[prost(string, repeated, tag = 3)] pub values: Vec<String>,
     }
-}
 
-json_model! {
     pub struct LabelSelector {
-        pub match_labels: Labels,
-        pub match_expressions: Vec<Requirement>,
+        #[prost(message, repeated, tag = 1)] pub match_labels: Labels,
+        #[prost(message, repeated, tag = 2)] pub match_expressions: Vec<Requirement>,
     }
 }
 

@@ -54,6 +54,8 @@ proto_model! {
         #[prost(string, tag = 2)] pub namespace: String,
         #[prost(string, tag = 3)] pub name: String,
         #[prost(string, tag = 4)] pub uid: String,
+        /// Names the container that an event is about, as `spec.containers{name}`.
+        #[prost(string, tag = 7)] pub field_path: String,
     }
 }
 

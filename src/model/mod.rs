@@ -1,8 +1,10 @@
 //! Slim Kubernetes types with only the fields that checks read, and the one table of kinds.
 
+mod affinity;
 mod api_extension;
 mod certificate;
 mod condition;
+mod container;
 mod custom;
 mod event;
 mod ingress;
@@ -27,9 +29,11 @@ mod volume;
 mod wire;
 mod workloads;
 
+pub(crate) use affinity::*;
 pub(crate) use api_extension::*;
 pub(crate) use certificate::*;
 pub(crate) use condition::*;
+pub(crate) use container::*;
 pub(crate) use custom::*;
 pub(crate) use event::*;
 pub(crate) use ingress::*;

@@ -12,6 +12,10 @@ proto_model! {
 
     pub struct PodStatus {
         #[prost(string, tag = 1)] pub phase: String,
+        /// Why the kubelet refused or evicted it.
+        #[prost(string, tag = 4)] pub reason: String,
+        #[prost(string, tag = 3)] pub message: String,
+        #[prost(string, tag = 11)] pub nominated_node_name: String,
         /// Of those that are `True`, only `Ready` is kept.
         #[prost(message, repeated, tag = 2)] pub conditions: Vec<Condition>,
         /// Those of healthy containers are not kept.

@@ -1,11 +1,10 @@
 //! What a pod or a template asks for. Environment values, commands and arguments are never modelled.
 
-use std::collections::BTreeMap;
-
-use serde::{Deserialize, Serialize};
-
 use super::wire::proto_model;
-use super::{Interned, Labels, PodSecurityContext, Quantity, Requirement, SecurityContext, Volume};
+use super::{
+    Affinity, Container, Interned, Labels, NodeSelector, PodSecurityContext, ResourceList, Resources, SpreadConstraint,
+    Volume,
+};
 use crate::text::{Text, fragment, text};
 
 proto_model! {
@@ -38,69 +37,36 @@ proto_model! {
         #[prost(message, repeated, tag = 22)] pub tolerations: Vec<Interned<Toleration>>,
         #[prost(message, optional, boxed, tag = 36)] pub os: Option<Box<Named>>,
         #[prost(bool, optional, tag = 37)] pub host_users: Option<bool>,
+        #[prost(int64, optional, tag = 5)] pub active_deadline_seconds: Option<i64>,
+        /// Empty for the default, `ClusterFirst`.
+        #[prost(string, tag = 6)] pub dns_policy: String,
+        #[prost(message, optional, boxed, tag = 26)] pub dns_config: Option<Box<DnsConfig>>,
+        #[prost(message, repeated, tag = 15)] pub image_pull_secrets: Vec<Named>,
+        /// Empty for the default scheduler.
+        #[prost(string, tag = 19)] pub scheduler_name: String,
+        #[prost(string, tag = 24)] pub priority_class_name: String,
+        #[prost(int32, tag = 25)] pub priority: i32,
+        #[prost(message, repeated, tag = 28)] pub readiness_gates: Vec<ReadinessGate>,
+        #[prost(string, tag = 29)] pub runtime_class_name: String,
+        #[prost(btree_map = "string, message", tag = 32)] pub overhead: ResourceList,
+        /// Only those that the scheduler must satisfy are kept.
+        #[prost(message, repeated, tag = 33)] pub topology_spread_constraints: Vec<Interned<SpreadConstraint>>,
+        #[prost(message, repeated, tag = 38)] pub scheduling_gates: Vec<Named>,
+        #[prost(message, repeated, tag = 39)] pub resource_claims: Vec<Named>,
+        /// What the pod asks for as a whole, which replaces the sum of its containers.
+        #[prost(message, optional, boxed, tag = 40)] pub resources: Option<Box<Resources>>,
     }
 
     pub struct Named {
         #[prost(string, tag = 1)] pub name: String,
     }
 
-    pub struct Container {
-        #[prost(string, tag = 1)] pub name: String,
-        #[prost(string, tag = 2)] pub image: String,
-        /// Only host ports are kept.
-        #[prost(message, repeated, tag = 6)] pub ports: Vec<ContainerPort>,
-        #[prost(message, required, tag = 8)] pub resources: Resources,
-        #[prost(message, required, tag = 10)] pub liveness_probe: Probe,
-        #[prost(message, required, tag = 11)] pub readiness_probe: Probe,
-        #[prost(message, required, tag = 22)] pub startup_probe: Probe,
-        #[prost(message, required, tag = 12)] pub lifecycle: Lifecycle,
-        #[prost(message, required, tag = 15)] pub security_context: SecurityContext,
+    pub struct DnsConfig {
+        #[prost(string, repeated, tag = 1)] pub nameservers: Vec<String>,
     }
 
-    pub struct ContainerPort {
-        #[prost(int32, tag = 2)] pub host_port: i32,
-    }
-
-    pub struct Resources {
-        #[prost(btree_map = "string, message", tag = 1)] pub limits: BTreeMap<String, Quantity>,
-        #[prost(btree_map = "string, message", tag = 2)] pub requests: BTreeMap<String, Quantity>,
-    }
-
-    pub struct Lifecycle {
-        #[prost(message, required, tag = 1)] pub post_start: Handler,
-        #[prost(message, required, tag = 2)] pub pre_stop: Handler,
-    }
-
-    pub struct Handler {
-        #[prost(message, required, tag = 2)] pub http_get: HttpGet,
-        #[prost(message, required, tag = 3)] pub tcp_socket: TcpSocket,
-    }
-
-    pub struct HttpGet {
-        #[prost(string, tag = 3)] pub host: String,
-    }
-
-    pub struct TcpSocket {
-        #[prost(string, tag = 2)] pub host: String,
-    }
-
-    pub struct Affinity {
-        #[prost(message, required, tag = 1)] pub node_affinity: NodeAffinity,
-    }
-
-    pub struct NodeAffinity {
-        #[prost(message, optional, tag = 1)]
-        #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")]
-        pub required: Option<NodeSelector>,
-    }
-
-    pub struct NodeSelector {
-        #[prost(message, repeated, tag = 1)] pub node_selector_terms: Vec<NodeSelectorTerm>,
-    }
-
-    pub struct NodeSelectorTerm {
-        #[prost(message, repeated, tag = 1)] pub match_expressions: Vec<Requirement>,
-        #[prost(message, repeated, tag = 2)] pub match_fields: Vec<Requirement>,
+    pub struct ReadinessGate {
+        #[prost(string, tag = 1)] pub condition_type: String,
     }
 
     #[derive(PartialOrd, Ord)]
@@ -112,18 +78,16 @@ proto_model! {
     }
 }
 
-/// JSON inlines the handler that protobuf nests.
-#[derive(Clone, PartialEq, Eq, Hash, prost::Message, Serialize, Deserialize)]
-#[serde(transparent)]
-pub(crate) struct Probe {
-    #[prost(message, required, tag = 1)]
-    pub handler: Handler,
-}
-
 impl PodSpec {
     /// Init containers, then the others.
     pub(crate) fn all_containers(&self) -> impl Iterator<Item = &Container> {
         self.init_containers.iter().chain(&self.containers).map(|container| &**container)
+    }
+
+    /// The containers that run for the pod's whole life: native sidecars, then the ordinary ones.
+    pub(crate) fn lasting_containers(&self) -> impl Iterator<Item = &Container> + Clone {
+        let sidecars = self.init_containers.iter().filter(|container| container.is_sidecar());
+        sidecars.chain(&self.containers).map(|container| &**container)
     }
 
     pub(crate) fn account(&self) -> &str {

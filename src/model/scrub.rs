@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::{IntOrString, Interned, Labels, Probe, Quantity, ReplicaCondition, SpecTolerations, Time, Volume};
+use super::{IntOrString, Interned, Labels, Quantity, ReplicaCondition, SpecTolerations, Time, Volume};
 use crate::text::{ascii, pattern};
 
 /// Names of settings that hold a credential have one of these words.
@@ -155,7 +155,7 @@ macro_rules! no_free_text {
     ($($type:ty),*) => { $(impl Scrub for $type {})* };
 }
 
-no_free_text!(bool, i32, i64, bytes::Bytes, Time, Labels, IntOrString, Probe, Volume, SpecTolerations);
+no_free_text!(bool, i32, i64, bytes::Bytes, Time, Labels, IntOrString, Volume, SpecTolerations);
 no_free_text!(BTreeMap<String, Quantity>);
 
 #[cfg(test)]

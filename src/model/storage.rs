@@ -1,7 +1,7 @@
 //! Persistent volumes, their claims and their classes.
 
 use super::wire::{json_model, proto_model};
-use super::{ObjectMeta, ObjectReference, Time};
+use super::{NodeSelector, ObjectMeta, ObjectReference, Time};
 
 proto_model! {
     pub struct PersistentVolume {
@@ -14,6 +14,11 @@ proto_model! {
         #[prost(message, required, tag = 2)] #[serde(flatten)] pub source: PersistentVolumeSource,
         #[prost(message, optional, tag = 4)] pub claim_ref: Option<ObjectReference>,
         #[prost(string, tag = 5)] #[serde(rename = "persistentVolumeReclaimPolicy")] pub reclaim_policy: String,
+        #[prost(message, required, tag = 9)] pub node_affinity: VolumeNodeAffinity,
+    }
+
+    pub struct VolumeNodeAffinity {
+        #[prost(message, optional, tag = 1)] pub required: Option<NodeSelector>,
     }
 
     pub struct PersistentVolumeSource {

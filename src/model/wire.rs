@@ -80,6 +80,23 @@ pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 /// Whether the API fixes the values of the fields of this name, so that none can name anything in a cluster.
 pub(crate) fn is_enumeration(field: &str) -> bool {
-    let fields = ["add", "drop", "effect", "kind", "op", "operator", "phase", "procMount", "reason", "status", "type"];
+    let fields = [
+        "add",
+        "drop",
+        "effect",
+        "kind",
+        "op",
+        "operator",
+        "phase",
+        "procMount",
+        "protocol",
+        "reason",
+        "scheme",
+        "scopeName",
+        "scopes",
+        "status",
+        "type",
+        "whenUnsatisfiable",
+    ];
     fields.contains(&field) || field.ends_with("Policy") || field.ends_with("Mode")
 }

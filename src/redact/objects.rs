@@ -9,7 +9,7 @@ use crate::text::Class;
 /// Maps from the cluster's text to more of it.
 const STRING_MAPS: &[&str] = &["annotations", "labels", "matchLabels", "nodeSelector", "selector"];
 /// Maps from the names of resources to amounts.
-const QUANTITY_MAPS: &[&str] = &["allocatable", "hard", "limits", "requests", "used"];
+const QUANTITY_MAPS: &[&str] = &["allocatable", "hard", "limits", "overhead", "requests", "used"];
 
 pub(crate) fn rewrite(object: &mut Value, rewrite: Rewrite<'_>) {
     let kind = object["kind"].as_str().unwrap_or_default().to_owned();
@@ -96,10 +96,10 @@ fn class_of(field: &str, value: &Value, kind: &str) -> Option<Class> {
         "apiVersion" if Kind::find(value.as_str()?, kind).is_none() => Class::Other,
         "kind" if Kind::from_name(value.as_str()?).is_none() => Class::Other,
         "name" => Ref { namespace: "", kind, name: "" }.name_class(),
-        "namespace" | "controlPlaneNamespace" => Class::Namespace,
-        "nodeName" => Class::Node,
+        "namespace" | "namespaces" | "controlPlaneNamespace" => Class::Namespace,
+        "nodeName" | "nominatedNodeName" => Class::Node,
         "infrastructureName" => Class::Cluster,
-        "server" | "host" => Class::Host,
+        "server" | "host" | "hostIP" | "nameservers" => Class::Host,
         "username" => Class::User,
         _ if is_enumeration(field) || is_time || field == "apiVersion" || field == "resourceVersion" => return None,
         _ => Class::Other,

@@ -39,6 +39,18 @@
     os: {name: linux}
     hostPID: true
     hostUsers: true
+    activeDeadlineSeconds: 600
+    dnsPolicy: None
+    dnsConfig: {nameservers: [10.0.0.2]}
+    imagePullSecrets: [{name: registry}]
+    schedulerName: second
+    priorityClassName: system-node-critical
+    readinessGates: [{conditionType: example.com/balanced}]
+    resourceClaims: [{name: device, resourceClaimName: one}]
+    resources: {limits: {memory: 90Mi}, requests: {memory: 50Mi}}
+    topologySpreadConstraints:
+      - {maxSkew: 2, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {a: b}},
+        minDomains: 3, nodeAffinityPolicy: Ignore, nodeTaintsPolicy: Honor, matchLabelKeys: [hash]}
     securityContext:
       runAsUser: 1001
       runAsGroup: 1002
@@ -54,13 +66,20 @@
           nodeSelectorTerms:
             - matchExpressions: [{key: zone, operator: In, values: [a, b]}]
               matchFields: [{key: metadata.name, operator: NotIn, values: [other]}]
-    initContainers: [{name: first, image: first, securityContext: {privileged: true}}]
+      podAffinity:
+        requiredDuringSchedulingIgnoredDuringExecution:
+          - {labelSelector: {matchExpressions: [{key: a, operator: Exists}]}, namespaces: [near], topologyKey: zone,
+            namespaceSelector: {matchLabels: {c: d}}, matchLabelKeys: [same], mismatchLabelKeys: [other]}
+      podAntiAffinity:
+        requiredDuringSchedulingIgnoredDuringExecution: [{labelSelector: {matchLabels: {e: f}}, topologyKey: rack}]
+    initContainers: [{name: first, image: first, restartPolicy: Always, securityContext: {privileged: true}}]
     containers:
       - name: main
         image: main:1
-        ports: [{containerPort: 80, hostPort: 8080}]
+        ports: [{name: web, containerPort: 80, hostPort: 8080, hostIP: 10.0.0.3, protocol: UDP}]
         resources: {limits: {memory: 80Mi}, requests: {memory: 40Mi}}
-        livenessProbe: {httpGet: {host: live, path: /, port: 80}}
+        livenessProbe:
+          {httpGet: {host: live, path: /, port: 80}, initialDelaySeconds: 7, timeoutSeconds: 6, periodSeconds: 5, failureThreshold: 4}
         readinessProbe: {tcpSocket: {host: ready, port: 80}}
         startupProbe: {httpGet: {host: start, port: 80}}
         lifecycle: {postStart: {httpGet: {host: post, port: 80}}, preStop: {tcpSocket: {host: pre, port: 80}}}
@@ -109,6 +128,8 @@
       - {name: v30, image: {reference: a}}
   status:
     phase: Running
+    reason: Evicted
+    message: The node was low on memory
     conditions:
       - type: Ready
         status: "False"
@@ -132,6 +153,15 @@
   kind: Pod
   metadata: {name: scheduled, namespace: all}
   spec: {nodeName: worker, hostIPC: true, containers: &containers [{name: main, image: main}]}
+- {apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: sandbox}, handler: a, overhead: {podFixed: {cpu: 10m}}}
+- apiVersion: v1
+  kind: Pod
+  metadata: {name: gated, namespace: all}
+  spec:
+    schedulingGates: [{name: example.com/later}]
+    runtimeClassName: sandbox
+    containers: [{name: main, image: main, livenessProbe: {exec: {command: [a]}}, readinessProbe: {grpc: {port: 81}}}]
+  status: {nominatedNodeName: worker}
 - apiVersion: v1
   kind: Pod
   metadata: {name: windows, namespace: all}
@@ -211,6 +241,7 @@
     accessModes: &modes [ReadWriteOnce]
     persistentVolumeReclaimPolicy: Recycle
     storageClassName: slow
+    nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: Exists}]}]}}
     claimRef: {kind: PersistentVolumeClaim, namespace: all, name: data, uid: "78"}
   status: {phase: Failed, message: Recycle failed, reason: Other}
 - {apiVersion: v1, kind: PersistentVolume, metadata: {name: host}, spec: {hostPath: {path: /a}, capacity: *size, accessModes: *modes}}
@@ -242,11 +273,12 @@
 - apiVersion: v1
   kind: Event
   metadata: *app
-  involvedObject: {kind: ReplicaSet, namespace: all, name: app, uid: "79"}
+  involvedObject: {kind: ReplicaSet, namespace: all, name: app, uid: "79", fieldPath: spec}
   type: Warning
   reason: FailedCreate
   message: Refused
   action: Create
+  count: 3
   reportingComponent: example.com/controller
   reportingInstance: one
   firstTimestamp: "2026-01-01T00:00:12Z"

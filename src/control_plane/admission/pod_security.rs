@@ -161,11 +161,7 @@ impl Review<'_> {
             context.app_armor_profile.as_ref(),
         );
         if self.minor >= 34 {
-            let probes = [&container.liveness_probe, &container.readiness_probe, &container.startup_probe];
-            let handlers = probes.map(|probe| &probe.handler).into_iter();
-            let handlers = handlers.chain([&container.lifecycle.post_start, &container.lifecycle.pre_stop]);
-            let hosts = handlers.flat_map(|handler| [&handler.http_get.host, &handler.tcp_socket.host]);
-            self.forbid("probe or lifecycle host", hosts.filter(|host| !host.is_empty()));
+            self.forbid("probe or lifecycle host", container.called_hosts());
         }
     }
 
