@@ -6,3 +6,4 @@ pub(crate) mod daemon_sets;
 #[path = "../../tests/internal/daemon_sets.rs"]
 mod daemon_sets_oracle;
 pub(crate) mod scheduling;
+pub(crate) mod volume_binding;

@@ -86,9 +86,8 @@ fn narrowed_kinds(index: &Index<'_>) -> BTreeSet<Kind> {
             slice.metadata.labels.get(EndpointSlice::SERVICE_LABEL).unwrap_or_default(),
         )
     };
-    let lacks_class = |claim: &PersistentVolumeClaim| {
-        claim.status.phase == "Bound" && lacks(Kind::StorageClass, "", &claim.spec.storage_class_name)
-    };
+    let lacks_class =
+        |claim: &PersistentVolumeClaim| claim.status.phase == "Bound" && lacks(Kind::StorageClass, "", claim.class());
     let signs = [
         (Kind::Node, inventory.all().any(has_more_pods)),
         (

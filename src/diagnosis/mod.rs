@@ -4,6 +4,7 @@ pub(crate) mod absence;
 pub(crate) mod backends;
 pub(crate) mod failed_create;
 pub(crate) mod hosted_uids;
+pub(crate) mod nearest_volume;
 pub(crate) mod outage;
 pub(crate) mod owner_tolerations;
 pub(crate) mod pod_fault;

@@ -24,9 +24,14 @@ const ADDED_FIELDS: &[&str] = &[
     "Pod.status.message",
     "Pod.status.reason",
     "PersistentVolume.spec.nodeAffinity",
+    "PersistentVolume.spec.capacity",
+    "PersistentVolume.spec.storageClassName",
+    "PersistentVolumeClaim.spec.selector",
     "Probe",
+    "accessModes",
     "activeDeadlineSeconds",
     "affinity.pod",
+    "dataSource",
     "dnsConfig",
     "dnsPolicy",
     "fieldPath",
@@ -46,6 +51,8 @@ const ADDED_FIELDS: &[&str] = &[
     "spec.resources",
     "status.allocatable",
     "topologySpreadConstraints",
+    "volumeAttributesClassName",
+    "volumeMode",
 ];
 
 /// What checks read and not every snapshot holds: the reasons of events, and [`ADDED_FIELDS`].

@@ -155,7 +155,7 @@ macro_rules! no_free_text {
     ($($type:ty),*) => { $(impl Scrub for $type {})* };
 }
 
-no_free_text!(bool, i32, i64, bytes::Bytes, Time, Labels, IntOrString, Volume, SpecTolerations);
+no_free_text!(bool, i32, i64, bytes::Bytes, Time, Labels, IntOrString, Quantity, Volume, SpecTolerations);
 no_free_text!(BTreeMap<String, Quantity>);
 
 #[cfg(test)]

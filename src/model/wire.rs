@@ -81,6 +81,7 @@ pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 /// Whether the API fixes the values of the fields of this name, so that none can name anything in a cluster.
 pub(crate) fn is_enumeration(field: &str) -> bool {
     let fields = [
+        "accessModes",
         "add",
         "drop",
         "effect",

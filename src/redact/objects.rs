@@ -9,7 +9,7 @@ use crate::text::Class;
 /// Maps from the cluster's text to more of it.
 const STRING_MAPS: &[&str] = &["annotations", "labels", "matchLabels", "nodeSelector", "selector"];
 /// Maps from the names of resources to amounts.
-const QUANTITY_MAPS: &[&str] = &["allocatable", "hard", "limits", "overhead", "requests", "used"];
+const QUANTITY_MAPS: &[&str] = &["allocatable", "capacity", "hard", "limits", "overhead", "requests", "used"];
 
 pub(crate) fn rewrite(object: &mut Value, rewrite: Rewrite<'_>) {
     let kind = object["kind"].as_str().unwrap_or_default().to_owned();

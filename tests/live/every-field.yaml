@@ -241,6 +241,7 @@
     accessModes: &modes [ReadWriteOnce]
     persistentVolumeReclaimPolicy: Recycle
     storageClassName: slow
+    volumeMode: Filesystem
     nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: Exists}]}]}}
     claimRef: {kind: PersistentVolumeClaim, namespace: all, name: data, uid: "78"}
   status: {phase: Failed, message: Recycle failed, reason: Other}
@@ -248,11 +249,18 @@
 - apiVersion: v1
   kind: PersistentVolume
   metadata: {name: csi}
-  spec: {csi: {driver: disks.example.com, volumeHandle: a}, capacity: *size, accessModes: *modes}
+  spec: {csi: {driver: disks.example.com, volumeHandle: a}, volumeAttributesClassName: gold, capacity: *size, accessModes: *modes}
 - apiVersion: v1
   kind: PersistentVolumeClaim
   metadata: {name: data, namespace: all}
-  spec: {volumeName: nfs, storageClassName: slow, accessModes: *modes, resources: {requests: *size}}
+  spec:
+    volumeName: nfs
+    storageClassName: slow
+    accessModes: *modes
+    resources: {requests: *size}
+    selector: {matchLabels: {tier: slow}}
+    dataSource: {kind: PersistentVolumeClaim, name: original}
+    volumeAttributesClassName: gold
   status: {phase: Lost}
 
 - apiVersion: v1

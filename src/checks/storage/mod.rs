@@ -5,3 +5,4 @@ pub(super) mod pv_recycle_deprecated;
 pub(super) mod pv_recycle_failed;
 pub(super) mod pvc_pending;
 mod released_volume;
+mod volume_mismatch;

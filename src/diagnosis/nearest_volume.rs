@@ -1,0 +1,37 @@
+//! The volume that a pending claim was most likely meant to get.
+
+use std::cmp::Reverse;
+
+use crate::control_plane::volume_binding::{Mismatch, Volumes, mismatches};
+use crate::inventory::Inventory;
+use crate::model::{PersistentVolume, PersistentVolumeClaim};
+
+/// Of each sort of volume only so many are compared, so that time does not grow with claims times volumes.
+const MAX_COMPARED: usize = 100;
+
+pub(crate) struct NearestVolumes<'a> {
+    pub volumes: Volumes<'a>,
+    free: Vec<&'a PersistentVolume>,
+}
+
+impl<'a> NearestVolumes<'a> {
+    pub(crate) fn new(inventory: &'a Inventory) -> Self {
+        let free = inventory.all::<PersistentVolume>().filter(|volume| volume.spec.claim_ref.is_none());
+        Self { volumes: Volumes::new(inventory), free: free.take(MAX_COMPARED).collect() }
+    }
+
+    /// For a claim that no volume can bind. A volume that is taken, or of another class, counts only if nothing else
+    /// is wrong with it.
+    pub(crate) fn to(&self, claim: &'a PersistentVolumeClaim) -> Option<&'a PersistentVolume> {
+        let of_class = |is_taken| self.volumes.of_class(claim.class(), is_taken).iter().take(MAX_COMPARED);
+        let compared = of_class(false).chain(of_class(true)).chain(&self.free).filter_map(|volume| {
+            let all = mismatches(claim, volume);
+            let worst = *all.last().filter(|worst| all.len() == 1 || **worst < Mismatch::Taken)?;
+            let is_in_use = volume.status.phase == "Bound";
+            Some(((all.len(), worst, is_in_use, Reverse(volume.spec.capacity.amount())), *volume))
+        });
+        let own = self.volumes.held_under_name_of(claim).iter().copied();
+        own.min_by_key(|volume| mismatches(claim, volume).len())
+            .or_else(|| compared.min_by_key(|(distance, _)| *distance).map(|(_, volume)| volume))
+    }
+}
