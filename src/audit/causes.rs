@@ -12,6 +12,8 @@ const MAX_OTHER_CAUSES: usize = 5;
 pub(crate) struct Candidate {
     pub finding: Finding,
     pub causes: Vec<String>,
+    /// Those that each explain a part of it.
+    pub partial_causes: Vec<String>,
 }
 
 /// Sets `caused_by`.
@@ -27,6 +29,14 @@ pub(crate) fn link(candidates: Vec<Candidate>) -> Vec<Finding> {
         let cause = causes.by_ref().find(makes_no_loop);
         cause_of[symptom] = cause;
         others.push(causes.take(MAX_OTHER_CAUSES).map(|other| candidates[other].finding.id.clone()).collect());
+    }
+    for (symptom, candidate) in candidates.iter().enumerate().filter(|(_, each)| !each.partial_causes.is_empty()) {
+        let root = |id: &String| chain(&cause_of, *positions.get(id.as_str())?).last().filter(|root| *root != symptom);
+        let roots: Option<Vec<_>> = candidate.partial_causes.iter().map(root).collect();
+        // Findings with one check and cause are one thing to fix.
+        let row = |root: &usize| (&candidates[*root].finding.check, &candidates[*root].finding.cause);
+        let shared = roots.filter(|roots| roots.iter().map(row).all_equal()).map(|roots| roots[0]);
+        cause_of[symptom] = cause_of[symptom].or(shared);
     }
     let mut findings: Vec<_> = candidates.into_iter().map(|candidate| candidate.finding).collect();
     for (symptom, others) in others.into_iter().enumerate() {
@@ -71,6 +81,7 @@ fn a_cause_ranks_with_its_worst_symptom_and_loops_are_cut() {
     let candidate = |id: &str, severity, causes: &[&str]| Candidate {
         finding: Finding { id: id.into(), severity, ..Finding::default() },
         causes: causes.iter().map(ToString::to_string).collect(),
+        partial_causes: Vec::new(),
     };
     let mut findings = link(vec![
         candidate("a", Critical, &["absent", "b"]),
@@ -80,4 +91,24 @@ fn a_cause_ranks_with_its_worst_symptom_and_loops_are_cut() {
     rank(&mut findings);
     let links: Vec<_> = findings.iter().map(|each| (each.caused_by.as_deref(), each.severity)).collect();
     assert_eq!(links, [(Some("b"), Critical), (Some("c"), Critical), (None, Critical)]);
+}
+
+#[test]
+fn a_symptom_with_several_causes_goes_only_under_one_that_is_behind_them_all() {
+    let ids = |ids: &[&str]| ids.iter().map(ToString::to_string).collect();
+    let candidate = |id: &'static str, causes: &[&str], parts: &[&str]| Candidate {
+        finding: Finding { id: id.into(), cause: id.into(), ..Finding::default() },
+        causes: ids(causes),
+        partial_causes: ids(parts),
+    };
+    let findings = link(vec![
+        candidate("stranded", &[], &["unschedulable", "node"]),
+        candidate("mixed", &[], &["node", "crash"]),
+        candidate("unproven", &[], &["node", "absent"]),
+        candidate("unschedulable", &["node"], &[]),
+        candidate("node", &[], &[]),
+        candidate("crash", &[], &[]),
+    ]);
+    let links: Vec<_> = findings[..3].iter().map(|each| each.caused_by.as_deref()).collect();
+    assert_eq!(links, [Some("node"), None, None]);
 }

@@ -88,7 +88,7 @@ struct Run {
 }
 
 fn candidate(origin: &Origin, check: &Check, draft: Draft) -> Candidate {
-    let Draft { finding, severity, causes, .. } = draft;
+    let Draft { finding, severity, causes, partial_causes, .. } = draft;
     let id = |check: &str, subject: &Subject| {
         let name = origin.name_digests.get(&subject.name).unwrap_or(&subject.name);
         Finding::id_of(&origin.name, check, Ref { name, ..subject.as_ref() })
@@ -101,6 +101,7 @@ fn candidate(origin: &Origin, check: &Check, draft: Draft) -> Candidate {
         cluster: origin.name.clone(),
         ..finding
     };
-    let causes = causes.iter().map(|(check, subject)| id(check, subject)).collect();
-    Candidate { finding, causes }
+    let [causes, partial_causes] =
+        [causes, partial_causes].map(|causes| causes.iter().map(|(check, subject)| id(check, subject)).collect());
+    Candidate { finding, causes, partial_causes }
 }

@@ -43,6 +43,7 @@ pub(crate) const ALL: &[Check] = &[
     workloads::pdb_blocks_drain::CHECK,
     nodes::node_not_ready::CHECK,
     nodes::node_pressure::CHECK,
+    nodes::pod_network_failed::CHECK,
     nodes::csr_pending::CHECK,
     storage::pvc_pending::CHECK,
     network::service_no_endpoints::CHECK,

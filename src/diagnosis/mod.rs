@@ -2,12 +2,18 @@
 
 pub(crate) mod absence;
 pub(crate) mod backends;
+pub(crate) mod common_factor;
+pub(crate) mod comparison;
 pub(crate) mod failed_create;
 pub(crate) mod hosted_uids;
 pub(crate) mod nearest_volume;
+pub(crate) mod node_fault;
 pub(crate) mod outage;
 pub(crate) mod owner_tolerations;
 pub(crate) mod pod_fault;
+pub(crate) mod pod_setup;
+pub(crate) mod probes;
+pub(crate) mod pull_error;
 pub(crate) mod refusal;
 pub(crate) mod settings;
 pub(crate) mod state;
@@ -16,6 +22,7 @@ pub(crate) mod unschedulable;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
+use self::common_factor::NodeFactors;
 use self::failed_create::FailedCreate;
 use self::hosted_uids::HostedUids;
 use self::owner_tolerations::DroppedTolerations;
@@ -32,6 +39,8 @@ pub(crate) struct Analysis<'a> {
     pub settings: &'a Settings,
     narrowed: OnceLock<BTreeSet<Kind>>,
     node_room: OnceLock<NodeRoom<'a>>,
+    node_factors: OnceLock<NodeFactors<'a>>,
+    claim_users: OnceLock<pod_setup::ClaimUsers<'a>>,
     hosted: OnceLock<HostedUids<'a>>,
     taint_groups: OnceLock<TaintGroups<'a>>,
     dropped_tolerations: OnceLock<BTreeMap<Ref<'a>, Vec<DroppedTolerations<'a>>>>,
@@ -46,6 +55,8 @@ impl<'a> Analysis<'a> {
             settings,
             narrowed: OnceLock::new(),
             node_room: OnceLock::new(),
+            node_factors: OnceLock::new(),
+            claim_users: OnceLock::new(),
             hosted: OnceLock::new(),
             taint_groups: OnceLock::new(),
             dropped_tolerations: OnceLock::new(),
@@ -55,6 +66,10 @@ impl<'a> Analysis<'a> {
 
     pub(crate) fn hosted(&self) -> &HostedUids<'a> {
         self.hosted.get_or_init(|| HostedUids::new(&self.index, &self.settings.hosted_namespaces))
+    }
+
+    pub(crate) fn node_factors(&self) -> &NodeFactors<'a> {
+        self.node_factors.get_or_init(|| NodeFactors::new(self))
     }
 
     pub(crate) fn taint_groups(&self) -> &TaintGroups<'a> {

@@ -8,12 +8,14 @@ use itertools::Itertools;
 use super::Analysis;
 use super::failed_create::FAILED_CREATE;
 use super::pod_fault::{PodFault, PodFaultKind};
-use super::state::{STARTUP_GRACE, is_long_running, node_grace, not_ready_condition, unready_node, unready_since};
+use super::pod_setup::{Obstacle, SetupFailure};
+use super::probes::{ProbeFailure, UNHEALTHY};
+use super::state::{
+    MINUTE, STARTUP_GRACE, is_long_running, node_grace, not_ready_condition, stranding_node, unready_node,
+    unready_since,
+};
 use crate::inventory::Workload;
-use crate::model::{Kind, Pod, Ref, Resource, Time};
-
-/// Only the first cause that is reported is linked, so a few are enough.
-const MAX_CAUSES: usize = 10;
+use crate::model::{Kind, Node, Pod, Ref, Resource, Time};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Cause {
@@ -30,9 +32,9 @@ pub(crate) struct Outage<'a> {
     pub short: Vec<Workload<'a>>,
     /// When a controller found its workload to be below its minimum. It outlasts pods that are replaced over and over.
     pub unavailable_since: Option<Time>,
-    /// What accounts for the most pods comes first.
+    /// Together they account for the outage. What accounts for the most pods comes first.
     pub causes: Vec<(Cause, Ref<'a>)>,
-    /// A pod that has been down for long without a known fault. Folding under another's cause would hide it.
+    /// A pod that has been down for long, or for good, without a fault that a check of pods reports. Folding under another's cause would hide it.
     pub unexplained: Option<&'a Pod>,
     /// Whether a cause has outlived its own grace period, so that the symptom needs none.
     pub has_confirmed_cause: bool,
@@ -41,7 +43,7 @@ pub(crate) struct Outage<'a> {
 impl<'a> Outage<'a> {
     /// The reasons of the events that it reads, besides pods and nodes.
     pub(crate) const EVENTS: &'static [&'static str] =
-        &[FAILED_CREATE, "FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"];
+        &[FAILED_CREATE, "Failed", "FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox", UNHEALTHY];
 
     pub(crate) fn of(analysis: &Analysis<'a>, pods: &[&'a Pod], workloads: &[Workload<'a>]) -> Self {
         let is_down =
@@ -70,19 +72,22 @@ impl<'a> Outage<'a> {
     fn find_causes(&mut self, analysis: &Analysis<'a>) {
         let mut pods_by_cause: BTreeMap<_, usize> = BTreeMap::new();
         for pod in &self.down {
+            let is_starting = analysis.age(unready_since(analysis, pod)) < STARTUP_GRACE;
             match cause_of(analysis, pod) {
-                Some((cause, has_lasted)) => {
+                Some((cause, has_lasted)) if has_lasted || !is_starting => {
                     *pods_by_cause.entry(cause).or_default() += 1;
                     self.has_confirmed_cause |= has_lasted;
                 }
-                None if analysis.age(unready_since(analysis, pod)) >= STARTUP_GRACE => {
-                    _ = self.unexplained.get_or_insert(pod);
+                None if self.unexplained.is_none() => {
+                    let is_stuck = is_stuck(analysis, pod);
+                    self.has_confirmed_cause |= is_stuck;
+                    self.unexplained = (is_stuck || !is_starting).then_some(pod);
                 }
-                None => {}
+                _ => {}
             }
         }
         let most_first = pods_by_cause.into_iter().sorted_by_key(|(_, pods)| Reverse(*pods));
-        self.causes = most_first.map(|(cause, _)| cause).take(MAX_CAUSES).collect();
+        self.causes = most_first.map(|(cause, _)| cause).collect();
         let subjects = self.short.iter().map(|workload| workload.subject());
         for subject in subjects.filter(|subject| analysis.refused().contains_key(subject)) {
             self.causes.push((Cause::Refused, subject));
@@ -107,16 +112,38 @@ fn lacks_pods<'a>(analysis: &Analysis<'a>, workload: Workload<'a>) -> bool {
     is_short || analysis.refused().contains_key(&workload.reference())
 }
 
+/// Whether the pod waits for what will not come: a probe that cannot succeed, or a volume that another pod keeps.
+fn is_stuck<'a>(analysis: &Analysis<'a>, pod: &'a Pod) -> bool {
+    let is_kept =
+        |failure: SetupFailure<'_>| matches!(failure.obstacle, Obstacle::MultiAttach(Some(user)) if user.is_active());
+    let is_wrong = |probe: ProbeFailure<'a>| probe.fault(analysis).is_final();
+    analysis.has_lasted(unready_since(analysis, pod), MINUTE)
+        && (SetupFailure::of(analysis, pod).is_some_and(is_kept)
+            || ProbeFailure::that_holds_back(analysis, pod).is_some_and(is_wrong))
+}
+
 /// The finding that would account for the pod, and whether its fault is old enough to be reported.
 fn cause_of<'a>(analysis: &Analysis<'a>, pod: &'a Pod) -> Option<((Cause, Ref<'a>), bool)> {
-    if let Some(node) = unready_node(analysis, &pod.spec.node_name) {
-        let cause = (Cause::NodeNotReady, node.reference());
-        return Some((cause, analysis.has_lasted(not_ready_condition(node)?.last_transition_time, node_grace(node))));
+    let of_node = |node: &'a Node| {
+        let has_lasted = analysis.has_lasted(not_ready_condition(node)?.last_transition_time, node_grace(node));
+        Some(((Cause::NodeNotReady, node.reference()), has_lasted))
+    };
+    if let Some(node) = stranding_node(analysis, pod) {
+        return of_node(node);
     }
     // A container that is ready again does not keep its pod down.
-    let fault = PodFault::all_of(analysis, pod)
-        .into_iter()
-        .find(|fault| !fault.container.is_some_and(|status| status.ready))?;
-    let has_lasted = fault.is_confirmed(analysis);
-    Some(((Cause::Pod(fault.kind), analysis.index.subject_of(pod)), has_lasted))
+    let mut faults = PodFault::all_of(analysis, pod).into_iter();
+    if let Some(fault) = faults.find(|fault| !fault.container.is_some_and(|status| status.ready)) {
+        let subject = match fault.kind {
+            PodFaultKind::NoSandbox => Ref::new(Kind::Node, "", &pod.spec.node_name),
+            _ => analysis.index.subject_of(pod),
+        };
+        return Some(((Cause::Pod(fault.kind), subject), fault.is_confirmed(analysis)));
+    }
+    // A dead node does not give up its volumes.
+    let culprit = match SetupFailure::of(analysis, pod).map(|failure| failure.obstacle) {
+        Some(Obstacle::MultiAttach(Some(user))) => user,
+        _ => pod,
+    };
+    of_node(unready_node(analysis, &culprit.spec.node_name)?)
 }

@@ -1,6 +1,7 @@
 //! Small questions about an object's state.
 
 use super::Analysis;
+use super::node_fault::NodeFault;
 use crate::control_plane::scheduling::taints::announces_removal;
 use crate::inventory::Workload;
 use crate::model::{
@@ -24,6 +25,13 @@ pub(crate) fn not_ready_condition(node: &Node) -> Option<&Condition> {
 /// The node of that name, if it is not ready.
 pub(crate) fn unready_node<'a>(analysis: &Analysis<'a>, name: &str) -> Option<&'a Node> {
     analysis.inventory.get("", name).filter(|node| not_ready_condition(node).is_some())
+}
+
+/// The pod's node, if its not being ready accounts for the pod. One that only lacks its network plugin still runs the
+/// pods that use the host's network, and the plugin is one of them.
+pub(crate) fn stranding_node<'a>(analysis: &Analysis<'a>, pod: &Pod) -> Option<&'a Node> {
+    let is_spared = |node: &Node| pod.spec.host_network && NodeFault::of(node) == Some(NodeFault::NoNetworkPlugin);
+    unready_node(analysis, &pod.spec.node_name).filter(|node| !is_spared(node))
 }
 
 /// When the pod last stopped serving, or else was created.

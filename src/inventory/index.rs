@@ -93,7 +93,9 @@ impl<'a> Index<'a> {
         let events = index.get(&Ref::new(kind, &metadata.namespace, &metadata.name)).into_iter().flatten().copied();
         events.filter(|event| {
             let uid = &event.involved_object.uid;
-            *uid == metadata.uid || uid.is_empty() || metadata.uid.is_empty()
+            // The kubelet knows a static pod by the hash of its manifest, and not by its mirror's uid.
+            let is_static = || metadata.annotations.get("kubernetes.io/config.mirror") == Some(uid);
+            *uid == metadata.uid || uid.is_empty() || metadata.uid.is_empty() || is_static()
         })
     }
 }

@@ -6,6 +6,7 @@ mod compact;
 mod coverage;
 mod index;
 mod label_index;
+mod probe_message;
 mod trim;
 mod workload;
 
@@ -18,6 +19,7 @@ pub(crate) use coverage::{Coverage, KindCoverage, Wanted, optional_fields};
 pub(crate) use index::Index;
 use itertools::Itertools;
 pub(crate) use label_index::LabelIndex;
+pub(crate) use probe_message::{Answer, ProbeKind, ProbeMessage};
 use serde::{Deserialize, Serialize};
 pub(crate) use workload::{Replicas, Workload};
 

@@ -1,10 +1,17 @@
 //! The part of compaction that cuts content: what no check reads, and what in a kubelet's messages could be secret.
 
+use super::ProbeMessage;
 use crate::model::{Endpoint, EndpointSlice, Event, Object, Waiting};
 
 /// Why a runtime could not start a container. The rest of such a message can quote its command or environment.
-const START_ERRORS: &[&str] =
-    &["executable file not found", "no such file or directory", "permission denied", "exec format error"];
+const START_ERRORS: &[&str] = &[
+    "OOM-killed",
+    "memory limit",
+    "executable file not found",
+    "no such file or directory",
+    "permission denied",
+    "exec format error",
+];
 
 pub(crate) fn trim(object: &mut Object) {
     match object {
@@ -52,6 +59,10 @@ fn trim_event(Event { reason, message, .. }: &mut Event) {
     match reason.as_str() {
         "Failed" if message.contains("Failed to pull image") => {}
         "Failed" => *message = start_error(message),
+        "Unhealthy" => {
+            let kept = ProbeMessage::parse(message.trim_start_matches(Event::COMBINED));
+            *message = kept.map(|kept| kept.to_string()).unwrap_or_default();
+        }
         // The arguments of a CIFS or Ceph mount can hold its password.
         "FailedMount" => message.truncate(message.find("Mounting command").unwrap_or(message.len())),
         _ => {}
@@ -77,6 +88,7 @@ fn kubelet_messages_lose_what_could_be_secret() {
         (event("Failed", r#"Error: exec: "db -phunter2": executable file not found in $PATH"#), "executable file"),
         (event("Failed", r#"Failed to pull image "a": Get "https://cdn/b?sig=hunter2": EOF"#), "https://cdn/b"),
         (event("FailedMount", "mount failed\nMounting command: mount -o password=hunter2"), "mount failed"),
+        (event("Unhealthy", "Liveness probe failed: hunter2: connection refused"), "failed to connect"),
         (waiting("PostStartHookError", "Exec lifecycle hook ([login hunter2]) failed"), "PostStartHookError"),
         (waiting("ErrImagePull", "Get https://cdn/b?sig=hunter2 timed out"), "timed out"),
     ];

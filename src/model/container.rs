@@ -124,3 +124,44 @@ impl ContainerPort {
         if self.protocol.is_empty() { "TCP" } else { &self.protocol }
     }
 }
+
+impl Probe {
+    pub(crate) fn port(&self) -> Option<IntOrString> {
+        let named = self.http_get.as_ref().map(|http| &http.port).or(self.tcp_socket.as_ref().map(|tcp| &tcp.port));
+        named.cloned().or(self.grpc.as_ref().map(|grpc| IntOrString { number: grpc.port, text: String::new() }))
+    }
+
+    pub(crate) fn path(&self) -> &str {
+        self.http_get.as_ref().map_or("", |http| &http.path)
+    }
+
+    pub(crate) fn delay(&self) -> i64 {
+        self.initial_delay_seconds.into()
+    }
+
+    pub(crate) fn period(&self) -> i64 {
+        or_default(self.period_seconds, 10)
+    }
+
+    pub(crate) fn timeout(&self) -> i64 {
+        or_default(self.timeout_seconds, 1)
+    }
+
+    pub(crate) fn threshold(&self) -> i64 {
+        or_default(self.failure_threshold, 3)
+    }
+
+    /// The seconds after a container's start at which a probe that never succeeds can have failed for good.
+    pub(crate) fn earliest_verdict(&self) -> i64 {
+        self.delay() + (self.threshold() - 1) * self.period()
+    }
+
+    /// The same at the latest: the first try can come up to a period after the delay.
+    pub(crate) fn latest_verdict(&self) -> i64 {
+        self.delay() + self.threshold() * self.period().max(self.timeout())
+    }
+}
+
+fn or_default(number: i32, default: i64) -> i64 {
+    if number > 0 { number.into() } else { default }
+}

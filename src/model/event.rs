@@ -22,13 +22,21 @@ proto_model! {
 }
 
 impl Event {
+    /// The prefix that the recorder adds to a burst.
+    pub(crate) const COMBINED: &str = "(combined from similar events): ";
+
     /// When it last happened.
     pub(crate) fn time(&self) -> Time {
         self.series.last_observed_time.or(self.last_timestamp).or(self.event_time).or(self.metadata.creation_timestamp)
     }
 
-    /// The message, without the prefix that the recorder adds to a burst.
+    /// The container that it is about, if it names one.
+    pub(crate) fn container(&self) -> Option<&str> {
+        self.involved_object.field_path.split_once('{')?.1.strip_suffix('}')
+    }
+
+    /// The message, without that prefix.
     pub(crate) fn text(&self) -> &str {
-        self.message.trim_start_matches("(combined from similar events): ")
+        self.message.trim_start_matches(Self::COMBINED)
     }
 }

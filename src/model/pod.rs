@@ -55,6 +55,13 @@ proto_model! {
     }
 }
 
+impl ContainerStatus {
+    /// How its latest finished run ended.
+    pub(crate) fn last_exit(&self) -> Option<&Terminated> {
+        self.state.terminated.as_deref().or(self.last_state.terminated.as_deref())
+    }
+}
+
 impl Pod {
     pub(crate) fn is_finished(&self) -> bool {
         matches!(self.status.phase.as_str(), "Succeeded" | "Failed")
@@ -67,6 +74,11 @@ impl Pod {
 
     pub(crate) fn is_ready(&self) -> bool {
         self.status.conditions.holding("Ready").is_some()
+    }
+
+    /// Those of its init containers, then of the others.
+    pub(crate) fn statuses(&self) -> impl Iterator<Item = &ContainerStatus> {
+        self.status.init_container_statuses.iter().chain(&self.status.container_statuses)
     }
 
     /// Whether it was written by a person or a chart, and never stored by a server.

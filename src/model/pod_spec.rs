@@ -90,6 +90,10 @@ impl PodSpec {
         sidecars.chain(&self.containers).map(|container| &**container)
     }
 
+    pub(crate) fn container(&self, name: &str) -> Option<&Container> {
+        self.all_containers().find(|container| container.name == name)
+    }
+
     pub(crate) fn account(&self) -> &str {
         if self.service_account_name.is_empty() { "default" } else { &self.service_account_name }
     }

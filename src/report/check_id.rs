@@ -41,6 +41,7 @@ ids! {
     POD_CONFIG_MISSING = "pod-config-missing",
     POD_CRASHLOOP = "pod-crashloop",
     POD_IMAGE_PULL = "pod-image-pull",
+    POD_NETWORK_FAILED = "pod-network-failed",
     POD_OOM_KILLED = "pod-oom-killed",
     POD_STUCK_TERMINATING = "pod-stuck-terminating",
     POD_UNSCHEDULABLE = "pod-unschedulable",

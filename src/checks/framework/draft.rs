@@ -24,6 +24,8 @@ pub(crate) struct Draft {
     pub is_pending: bool,
     /// Findings that would explain this one, as check id and subject. The first that exists becomes its cause.
     pub causes: Vec<(CheckId, Subject)>,
+    /// Findings that each explain a part of this one. It goes under their cause only if they all have the same.
+    pub partial_causes: Vec<(CheckId, Subject)>,
 }
 
 impl Draft {
@@ -67,6 +69,12 @@ impl Draft {
             }
         };
         Self { max_severity: Some(max), ..self.remark(remark) }
+    }
+
+    /// Replaces the cause with a deeper one, which `detail` explains. What a baseline compares stays as it is.
+    pub(crate) fn because(mut self, cause: impl Into<Text>, detail: impl Into<Text>) -> Self {
+        self.cause = line(cause);
+        self.remark(detail)
     }
 
     /// Adds a sentence to the message.

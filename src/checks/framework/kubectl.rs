@@ -32,6 +32,16 @@ impl Command {
         ))
     }
 
+    /// The end of a container's log: of its present run, or of the last one that ended.
+    pub(crate) fn log(pod: &Pod, container: &ContainerStatus, of_last_run: bool) -> Self {
+        let logs = Self::on("logs", pod.reference()).arg(text!("--container={}", container.name));
+        logs.words(if of_last_run && container.state.terminated.is_none() {
+            "--tail=100 --previous"
+        } else {
+            "--tail=100"
+        })
+    }
+
     pub(crate) fn create_account(namespace: &str, name: &str) -> Self {
         let command = Self::fixed("kubectl create serviceaccount");
         if name.starts_with('-') {

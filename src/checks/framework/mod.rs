@@ -6,11 +6,14 @@ mod context;
 mod draft;
 mod edit;
 mod kubectl;
+mod probe_fix;
+mod suspects;
 mod symptoms;
 #[cfg(test)]
 mod test_cluster;
 #[cfg(test)]
 mod test_objects;
+mod unready_pod;
 
 pub(crate) use check::{Check, Manual, Reads};
 pub(crate) use context::{Context, Outcome};

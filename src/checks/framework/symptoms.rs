@@ -1,7 +1,13 @@
 //! Reports an outage, and links what follows from it to its cause.
 
+use itertools::Itertools;
+
 use super::prelude::*;
+use super::unready_pod;
 use crate::diagnosis::outage::Cause;
+
+/// With more causes than this, an outage is not searched for one behind them all.
+const MAX_CAUSES: usize = 100;
 
 impl Cause {
     /// The check that reports it, and how a symptom's `cause` puts it.
@@ -13,6 +19,7 @@ impl Cause {
             Self::Pod(PodFaultKind::OutOfMemory) => (CheckId::POD_OOM_KILLED, "its pods run out of memory"),
             Self::Pod(PodFaultKind::ImagePull) => (CheckId::POD_IMAGE_PULL, "its pods cannot pull an image"),
             Self::Pod(PodFaultKind::ConfigMissing) => (CheckId::POD_CONFIG_MISSING, "its pods lack configuration"),
+            Self::Pod(PodFaultKind::NoSandbox) => (CheckId::POD_NETWORK_FAILED, "its pods' node cannot set them up"),
             Self::Pod(PodFaultKind::Unschedulable) => (CheckId::POD_UNSCHEDULABLE, "its pods fit on no node"),
             Self::Pod(PodFaultKind::StuckTerminating) => {
                 (CheckId::POD_STUCK_TERMINATING, "its old pods do not go away")
@@ -39,18 +46,38 @@ impl<'a> Outage<'a> {
         own_cause: impl Into<Text>,
         message: impl Into<Text>,
     ) -> Draft {
-        let known = self.causes.first().filter(|_| self.has_confirmed_cause && self.unexplained.is_none());
-        let cause = known.map_or(own_cause.into(), |(cause, _)| cause.check_and_phrase().1.into());
-        let mut draft = Draft::new(subject, cause, message)
+        let known = self.causes.iter().filter(|_| self.has_confirmed_cause);
+        let phrases: Vec<_> = known.map(|(cause, _)| Text::from(cause.check_and_phrase().1)).unique().collect();
+        let mut draft = Draft::new(subject, own_cause, message)
             .with_faults(["pods are not ready"])
             .evidence("pods not ready", list_some(self.down.iter().map(|pod| &pod.metadata.name), 3))
             .related(self.down.iter().map(|pod| pod.reference()).filter(|pod| *pod != subject));
         if let Some(pod) = self.culprit() {
             draft = draft
                 .evidence("not ready since", unready_since(cx, pod))
-                .evidence("last warning", last_event(cx, pod, Self::EVENTS).map(Event::text))
-                .advise("Fix what keeps its pods from being ready. Their state, probe failures and events show what that is.")
-                .command(Command::on("describe", pod.reference()));
+                .evidence("last warning", last_event(cx, pod, Self::EVENTS).map(Event::text));
+        }
+        match (&phrases[..], self.unexplained) {
+            ([], None) => {}
+            ([only], None) => draft.cause = only.clone(),
+            (_, None) => {
+                draft = draft.because(
+                    "its pods are down for several reasons",
+                    text!("No one fault explains it: {}.", join(&phrases, ", and ")),
+                )
+            }
+            (_, Some(_)) => draft = draft.evidence("besides", join(&phrases, ", and ")),
+        }
+        if let Some(pod) = self.culprit() {
+            draft = if self.unexplained.is_some()
+                || (phrases.is_empty() && PodFault::all_of(cx, pod).is_empty() && stranding_node(cx, pod).is_none())
+            {
+                unready_pod::explain(cx, draft, pod)
+            } else {
+                draft
+                    .advise("Fix what keeps its pods from being ready, which has a finding of its own.")
+                    .command(Command::on("describe", pod.reference()))
+            };
         }
         if let Some(workload) = self.short.first() {
             let refused = cx.refused().get(&workload.subject());
@@ -65,13 +92,19 @@ impl<'a> Outage<'a> {
         self.explain(cx, draft)
     }
 
-    /// Links a finding to what accounts for these pods, or failing that to their workload's finding.
-    pub(crate) fn explain(&self, cx: &Context<'a>, draft: Draft) -> Draft {
-        let causes = self.causes.iter().filter(|_| self.unexplained.is_none());
-        let draft = causes.fold(draft, |draft, (cause, subject)| draft.caused_by(cause.check_and_phrase().0, *subject));
-        let of_pod = self.culprit().map(|pod| cx.index.subject_of(pod));
-        match of_pod.or_else(|| self.short.first().map(|workload| workload.subject())) {
-            Some(workload) if workload != draft.subject.as_ref() => {
+    /// Links a finding to what accounts for all these pods, or failing that to their workload's finding.
+    pub(crate) fn explain(&self, cx: &Context<'a>, mut draft: Draft) -> Draft {
+        match self.causes[..] {
+            _ if self.unexplained.is_some() || self.causes.len() > MAX_CAUSES => {}
+            [(cause, subject)] => draft = draft.caused_by(cause.check_and_phrase().0, subject),
+            _ => {
+                let causes = self.causes.iter().map(|(cause, subject)| (cause.check_and_phrase().0, (*subject).into()));
+                draft.partial_causes = causes.collect();
+            }
+        }
+        let of_pods = self.down.iter().map(|pod| cx.index.subject_of(pod));
+        match of_pods.chain(self.short.iter().map(|workload| workload.subject())).all_equal_value() {
+            Ok(workload) if workload != draft.subject.as_ref() => {
                 draft.caused_by(CheckId::WORKLOAD_UNAVAILABLE, workload)
             }
             _ => draft,

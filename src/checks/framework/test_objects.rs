@@ -78,3 +78,20 @@ pub(crate) fn summary(cluster: &TestCluster, check: &Check) -> Vec<String> {
     };
     cluster.drafts(check).iter().map(line).collect()
 }
+
+/// The fields of a pod that the kubelet of that node is still setting up.
+pub(crate) fn creating(node: &str) -> String {
+    format!(
+        "spec: {{nodeName: {node}, containers: [{{name: app}}]}},
+         status: {{phase: Pending, containerStatuses: [{{name: app, state: {{waiting: {{reason: ContainerCreating}}}}}}]}}"
+    )
+}
+
+/// A Warning event about a pod, which has happened nine times.
+pub(crate) fn warning(pod: &str, reason: &str, at: &str, message: &str) -> String {
+    let name = crate::inventory::fingerprint((pod, message));
+    format!(
+        "{{kind: Event, metadata: e{name}, type: Warning, reason: {reason}, count: 9, lastTimestamp: {at},
+          involvedObject: {{kind: Pod, namespace: shop, name: {pod}}}, message: '{message}'}}"
+    )
+}

@@ -1,6 +1,8 @@
 use itertools::Itertools;
 
+use super::node_agents::DownAgents;
 use crate::checks::framework::prelude::*;
+use crate::diagnosis::node_fault::NodeFault;
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::NODE_NOT_READY,
@@ -8,7 +10,8 @@ pub(crate) const CHECK: Check = Check {
     reads: Reads::needs(&[&[Kind::Node]]).uses(&[Kind::Pod]),
     manual: Manual {
         finds: "A node has not been ready for 5 minutes. One that is cordoned or being removed has 30 minutes, and is \
-                `medium`. A control plane node is `critical`.",
+                `medium`. A control plane node is `critical`. The finding tells a silent kubelet from a container \
+                runtime that is down or hangs, and from a missing network plugin.",
         why: "Its pods get no traffic. Those of StatefulSets, and those with volumes attached, do not move by themselves.",
         expected: "Every node is ready.",
         fix: "Bring back the machine, its network, or its kubelet and container runtime. Delete the Node if the machine \
@@ -21,16 +24,17 @@ pub(crate) const CHECK: Check = Check {
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     let stranded = cx.all::<Pod>().filter(|pod| !pod.is_finished() && unready_node(cx, &pod.spec.node_name).is_some());
     let pods_by_node = stranded.counts_by(|pod| pod.spec.node_name.as_str());
+    let agents = DownAgents::new(cx);
     cx.all::<Node>()
         .filter_map(|node| {
             let ready = not_ready_condition(node)?;
-            let draft = describe(node, ready, pods_by_node.get(&*node.metadata.name).copied());
+            let draft = describe(node, ready, pods_by_node.get(&*node.metadata.name).copied(), &agents)?;
             Some(draft.pending_unless(cx.has_lasted(ready.last_transition_time, node_grace(node))))
         })
         .collect()
 }
 
-fn describe(node: &Node, ready: &Condition, pods: Option<usize>) -> Draft {
+fn describe(node: &Node, ready: &Condition, pods: Option<usize>, agents: &DownAgents<'_>) -> Option<Draft> {
     let subject = node.reference();
     let roles = ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
     let severity = match node {
@@ -38,26 +42,69 @@ fn describe(node: &Node, ready: &Condition, pods: Option<usize>) -> Draft {
         _ if is_in_maintenance(node) => Severity::Medium,
         _ => Severity::High,
     };
-    let (state, advice) = if ready.is_false() {
-        (
-            "Its kubelet has reported that it is not ready",
-            "Repair what the condition names: usually the container runtime or the network plugin.",
-        )
-    } else {
-        (
-            "Its kubelet has been silent",
-            "Check that the machine runs and reaches the API server, and that its kubelet runs with a valid certificate.",
-        )
-    };
-    Draft::new(subject, text!("{} is not ready", subject.name_text()), text!("{} since {}.", Text::from(state), ready.last_transition_time))
+    let (fault, name) = (NodeFault::of(node)?, subject.name_text());
+    let (cause, advice) = cause_and_advice(fault, &name);
+    let state =
+        if ready.is_false() { "Its kubelet has reported that it is not ready" } else { "Its kubelet has been silent" };
+    let draft = Draft::new(subject, cause, text!("{} since {}.", Text::from(state), ready.last_transition_time))
+        .with_faults([text!("{} is not ready", name)])
         .severity(severity)
         .condition(ready)
         .evidence("last heartbeat", ready.last_heartbeat_time.if_set())
         .evidence("pods on it", pods)
         .advise(advice)
-        .command(Command::on("describe", subject))
-        .advise("If the machine is off for good, delete the Node to free its pods and volumes. Never do so while it may still run.")
-        .verify(Command::get(subject))
+        .verify(Command::get(subject));
+    Some(match fault {
+        NodeFault::NoNetworkPlugin => agents.point_to_plugin(draft, subject.name),
+        NodeFault::Silent | NodeFault::NeverReported | NodeFault::ShuttingDown => draft.command(Command::on("describe", subject)).advise(
+            "If the machine is off for good, delete the Node to free its pods and volumes. Never do so while it may still run.",
+        ),
+        _ => draft.command(Command::on("describe", subject)),
+    })
+}
+
+fn cause_and_advice(fault: NodeFault, node: &Text) -> (Text, &'static str) {
+    const SILENT: &str = "The objects cannot tell a stopped kubelet from a machine that is off or cut off. If you can log in, read `journalctl -u kubelet`.";
+    match fault {
+        NodeFault::Silent => (text!("the kubelet of {} has stopped reporting", node), SILENT),
+        NodeFault::NeverReported => (text!("the kubelet of {} has never reported", node), SILENT),
+        NodeFault::ShuttingDown => {
+            (text!("{} is shutting down", node), "See why the machine was told to stop, and whether it comes back.")
+        }
+        NodeFault::RuntimeDown => (
+            text!("the container runtime of {} is down", node),
+            "On the node, read the journal of containerd or CRI-O, and start it. The kubelet then recovers by itself.",
+        ),
+        NodeFault::RuntimeHangs => (
+            text!("the container runtime of {} is too slow to list its containers", node),
+            "On the node, see whether `crictl ps` hangs, and look at the load and the runtime's journal.",
+        ),
+        NodeFault::NoNetworkPlugin => (
+            text!("the network plugin of {} is not ready", node),
+            "Find the plugin's pod on the node, and read its state and log. If there is none, see why its DaemonSet leaves the node out.",
+        ),
+        NodeFault::Other => (
+            text!("{} is not ready", node),
+            "The condition has the kubelet's error, and its journal on the node has more.",
+        ),
+    }
+}
+
+#[test]
+fn names_the_first_of_the_kubelets_errors_that_explains_the_rest() {
+    let node = |name, message| {
+        format!(
+            "{{kind: Node, metadata: {name}, status: {{conditions: [{{type: Ready, status: 'False', message: '{message}'}}]}}}}"
+        )
+    };
+    let cluster = cluster_of(&[
+        &node("a", "[container runtime is down, PLEG is not healthy: pleg was last seen active 5m ago]"),
+        &node("b", "container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady"),
+    ]);
+    assert_eq!(
+        summary(&cluster, &CHECK),
+        ["a: the container runtime of a is down", "b: the network plugin of b is not ready"]
+    );
 }
 
 #[test]
@@ -75,5 +122,8 @@ fn gives_a_reboot_and_maintenance_their_time() {
         &node("cordoned", "unschedulable: true", "True", OLD),
         "{kind: Node, metadata: manifest}",
     ]);
-    assert_eq!(summary(&cluster, &CHECK), ["broken: broken is not ready", "forgotten: forgotten is not ready"]);
+    assert_eq!(
+        summary(&cluster, &CHECK),
+        ["broken: broken is not ready", "forgotten: the kubelet of forgotten has stopped reporting"]
+    );
 }

@@ -20,7 +20,7 @@ const PRESSURES: [(&str, &str, &str); 4] = [
     (
         "MemoryPressure",
         "is short of memory",
-        "Find the pods that use more memory than they request, and raise their requests.",
+        "Use is not measured here: see with `kubectl top pods` which pods use more memory than they request.",
     ),
     (
         "DiskPressure",
@@ -30,7 +30,7 @@ const PRESSURES: [(&str, &str, &str); 4] = [
     (
         "PIDPressure",
         "is short of process IDs",
-        "Find the pod that leaks processes, and set podPidsLimit in the kubelet.",
+        "See on the node what holds the processes. If it is a pod, podPidsLimit in the kubelet caps it.",
     ),
     ("NetworkUnavailable", "has no pod network", "Repair the network plugin on the node, or the cloud's route to it."),
 ];

@@ -39,6 +39,10 @@ fn is_undecided(cx: &Context<'_>, pod: &Pod) -> bool {
 }
 
 impl<'a> FailingPods<'a> {
+    /// What it takes to compare a pod with its template, and to aim a fix there.
+    pub(crate) const KINDS: &'static [Kind] =
+        &[Kind::Node, Kind::Deployment, Kind::StatefulSet, Kind::DaemonSet, Kind::Job, Kind::CronJob];
+
     pub(crate) fn first(&self) -> PodFault<'a> {
         self.faults[0]
     }
@@ -67,8 +71,7 @@ impl<'a> FailingPods<'a> {
 impl PodFault<'_> {
     /// Prints the end of the log of the container's last finished run.
     pub(crate) fn last_log(&self) -> Command {
-        let logs = Command::on("logs", self.pod.reference()).arg(text!("--container={}", self.container_name()));
-        let has_restarted = self.container.is_some_and(|status| status.state.terminated.is_none());
-        logs.words(if has_restarted { "--tail=100 --previous" } else { "--tail=100" })
+        self.container
+            .map_or_else(|| Command::on("logs", self.pod.reference()), |status| Command::log(self.pod, status, true))
     }
 }

@@ -4,7 +4,7 @@ use crate::checks::framework::prelude::*;
 pub(crate) const CHECK: Check = Check {
     id: CheckId::POD_CONFIG_MISSING,
     severity: Severity::High,
-    reads: Reads::needs(&[&[Kind::Pod]]).uses(&[Kind::Node, Kind::Job]).events(&["FailedMount"]),
+    reads: Reads::needs(&[&[Kind::Pod]]).uses(&[Kind::Node, Kind::Job]).events(PodFault::EVENTS),
     manual: Manual {
         finds: "A pod has waited 2 minutes or more for a Secret, a ConfigMap, a key in one, or a host path. Other \
                 errors in a container's configuration are reported here too.",
@@ -31,6 +31,7 @@ fn describe(failing: &FailingPods<'_>) -> Draft {
         .evidence("error", fault.message)
         .evidence("node", Text::node(&fault.pod.spec.node_name))
         .advise(advice)
+        .command(Command::events(fault.pod.reference()))
 }
 
 /// The cause and the fix.
@@ -50,13 +51,29 @@ fn decode(error: &str, subject: Ref<'_>) -> (Text, Text) {
     let add_key = "Add the key, or correct the reference to it.".into();
     if let Some((kind, name)) = part("kind").zip(part("name")) {
         let kind = Text::from(if kind == "secret" { "Secret" } else { "ConfigMap" });
-        let advice = text!(
-            "Create the {} {} in namespace {}, or correct the reference to it.",
-            kind,
-            name,
-            Text::namespace(namespace)
-        );
-        (text!("{} {} does not exist", kind, name), advice)
+        match namespace_of(error, name, namespace) {
+            Some(own) if own == namespace => (
+                text!("{} {} does not exist", kind, name),
+                text!(
+                    "Create the {} {} in namespace {}, or correct the reference to it.",
+                    kind,
+                    name,
+                    Text::namespace(own)
+                ),
+            ),
+            other => {
+                let place = other.map(|other| text!(" in namespace {}", Text::namespace(other)));
+                (
+                    text!("{} {} of a storage driver does not exist{}", kind, name, place),
+                    text!(
+                        "The volume's driver needs it, and the pod does not. Have the storage's administrator restore the {} {}{}, where the PersistentVolume or the driver refers to it.",
+                        kind,
+                        name,
+                        place
+                    ),
+                )
+            }
+        }
     } else if let (Some(key), Some(kind), Some(name)) = (part("key"), part("holder"), part("holder_name")) {
         (text!("{} {} has no key {}", kind, name, key), add_key)
     } else if let Some((volume, key)) = part("volume").zip(part("item")) {
@@ -67,8 +84,44 @@ fn decode(error: &str, subject: Ref<'_>) -> (Text, Text) {
         let advice = "Set a numeric runAsUser other than 0, or build the image with such a user.";
         (text!("{} sets runAsNonRoot, which its user does not satisfy", workload), advice.into())
     } else {
-        (text!("the configuration of {} is not valid", workload), "Correct what the error names.".into())
+        (
+            text!("the kubelet cannot prepare a container of {}", workload),
+            "The error is not one that is known. The pod's events have more.".into(),
+        )
     }
+}
+
+/// Where the object was looked for. A storage driver's Secret can be anywhere, and its errors do not always say where.
+fn namespace_of<'a>(error: &'a str, name: &str, own: &'a str) -> Option<&'a str> {
+    pattern!(IN_WORDS = r#"(?:in|from) (?:the )?namespace[ (]"?([a-z0-9-]+)"#);
+    pattern!(AS_PATH = r#"([a-z0-9-]+)"?/"?([a-z0-9.-]+)"#);
+    let as_path = AS_PATH.captures_iter(error).find(|parts| parts[2] == *name);
+    let named = as_path.or_else(|| IN_WORDS.captures(error)).and_then(|parts| parts.get(1));
+    let is_of_driver =
+        ["rpc error", "kubernetes.io/csi", "MountDevice", "AttachVolume"].iter().any(|words| error.contains(words));
+    named.map(|found| found.as_str()).or((!is_of_driver).then_some(own))
+}
+
+#[test]
+fn looks_for_a_drivers_secret_where_the_driver_does_and_drops_one_that_has_arrived() {
+    let stuck = |name, reason, error| format!("{}, {}", pod(name, &creating("a")), warning(name, reason, OLD, error));
+    let cluster = cluster_of(&[
+        &stuck("stage-0", "FailedMount", r#"fetching NodeStageSecretRef storage/key failed: secrets "key" not found"#),
+        &stuck("attach-0", "FailedAttachVolume", r#"AttachVolume.Attach failed: rpc error: secrets "key" not found"#),
+        &stuck(
+            "inline-0",
+            "FailedMount",
+            r#"kubernetes.io/csi: no key in the namespace shop: secrets "key" not found"#,
+        ),
+        &stuck("arrived-0", "FailedMount", r#"secret "tls" not found"#),
+        &warning("arrived-0", "FailedCreatePodSandBox", NEW, "no IP addresses available"),
+    ]);
+    let expected = [
+        "attach: Secret key of a storage driver does not exist",
+        "inline: Secret key does not exist",
+        "stage: Secret key of a storage driver does not exist in namespace storage",
+    ];
+    assert_eq!(summary(&cluster, &CHECK), expected);
 }
 
 #[test]

@@ -1,17 +1,23 @@
 use super::failing_pods::{FailingPods, failing_pods};
 use crate::checks::framework::prelude::*;
+use crate::diagnosis::comparison::Comparison;
+use crate::diagnosis::pod_fault::start_error;
+use crate::diagnosis::probes::{ProbeFailure, ProbeFault};
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::POD_CRASHLOOP,
     severity: Severity::High,
-    reads: Reads::needs(&[&[Kind::Pod]]).uses(&[Kind::Node, Kind::Job]).events(&["Failed"]),
+    reads: Reads::needs(&[&[Kind::Pod]]).uses(FailingPods::KINDS).events(PodFault::EVENTS),
     manual: Manual {
         finds: "A container keeps crashing, or cannot be started. It is reported from its third restart, or after 5 \
                 minutes. Init containers count too. One that runs for 10 to 60 minutes between crashes is reported from \
-                its tenth restart, if it has averaged one an hour.",
+                its tenth restart, if it has averaged one an hour. A liveness or startup probe that stops it is \
+                compared with the container's ports, protocols and time to start; a proven mismatch is reported from \
+                the second restart. Otherwise the finding says how the pod differs from a ready one.",
         why: "Each crash interrupts the pod's work, and the kubelet waits up to 5 minutes between tries.",
         expected: "Containers start and keep running; init containers finish.",
-        fix: "Read the log of the run that crashed, and correct the program, its configuration or its liveness probe.",
+        fix: "Correct the probe, port or command that the finding names. If it names none, read the log of the run \
+              that crashed.",
         limits: "Logs are not read, so the finding has the exit code and not the program's error. Restarts in the past \
                  are not reported. A container that is killed for memory is left to `pod-oom-killed`, and a pod on a \
                  node that is not ready to `node-not-ready`.",
@@ -25,13 +31,9 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
 
 fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
     let fault = failing.first();
-    let (pod, container) = (fault.pod.reference(), fault.container_name());
-    let exit = fault.last_exit();
-    let never_ran = fault.waiting_reason().ends_with("Error")
-        || exit.is_some_and(|exit| matches!(&*exit.reason, "StartError" | "ContainerCannotRun"));
-    let from_event = || last_event(cx, fault.pod, &["Failed"]).map(Event::text).filter(|text| !text.contains("image"));
-    let start_error =
-        Some(fault.message).filter(|message| !message.is_empty()).or_else(from_event).filter(|_| never_ran);
+    let (pod, container, exit) = (fault.pod, fault.container_name(), fault.last_exit());
+    let start_error = fault.container.and_then(|status| start_error(cx, pod, status));
+    let comparison = Comparison::of(cx, pod);
     let draft = failing
         .draft(
             text!("container {} of {} keeps crashing", container, failing.subject.name),
@@ -50,23 +52,102 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
                 .unwrap_or_default(),
         )
         .evidence("start error", start_error)
-        .evidence("image", fault.container_spec().map_or("", |spec| &spec.image));
+        .evidence("image", fault.container_spec().map_or("", |spec| &spec.image))
+        .compared(&comparison);
+    if let Some(error) = start_error {
+        return explain_start(cx, draft, fault, error);
+    }
+    if let Some((other, port)) = port_rival(fault) {
+        return explain_clash(cx, draft, fault, other, port, &comparison);
+    }
+    if let Some(probe) = fault.container.and_then(|status| ProbeFailure::that_killed(cx, pod, status)) {
+        let draft = probe.explain(cx, draft);
+        let is_open = matches!(probe.fault(cx), ProbeFault::Unhealthy | ProbeFault::WrongPort(None));
+        return if is_open { draft.with_suspects(cx, pod, &comparison) } else { draft };
+    }
+    let is_probed =
+        fault.container_spec().is_some_and(|spec| spec.liveness_probe.is_some() || spec.startup_probe.is_some());
     let hint = match exit.map(|exit| exit.exit_code) {
-        _ if never_ran => {
-            return draft
-                .advise("The container is never started. Correct its command, mounts or hook; the pod's events have the error.")
-                .command(Command::events(pod));
+        Some(0) if !is_probed => {
+            "The program ends without an error, and is restarted. A server has to stay in the foreground, and work that ends belongs in a Job."
         }
-        Some(0) => {
-            "The program ends without an error, and is restarted. Unless a failing liveness probe stops it, keep it in the foreground, or run it as a Job."
+        Some(0 | 137 | 143) if is_probed => {
+            "The program was stopped, or ended by itself. No event shows that its liveness or startup probe is why."
         }
-        Some(126 | 127) => "The command was not found or cannot be executed. Check it against the image.",
-        Some(137 | 143) => {
-            "The container was stopped by a signal, most often because its liveness or startup probe fails."
-        }
-        _ => "The program exits with an error.",
+        Some(126 | 127) => "A command was not found or cannot be executed.",
+        Some(129..=159) => "The program was ended by a signal.",
+        _ => "The program exits with an error, and the objects do not show which.",
     };
+    let injected =
+        comparison.is_injected(container).then_some("Admission injects this container: it is not in the template.");
+    let draft = injected.into_iter().fold(draft, Draft::remark).with_suspects(cx, pod, &comparison);
     draft.advise(text!("{} Read the log of its last run.", Text::from(hint))).command(fault.last_log())
+}
+
+fn explain_start<'a>(cx: &Context<'a>, draft: Draft, fault: PodFault<'a>, error: &str) -> Draft {
+    let (name, container) = (cx.index.subject_of(fault.pod).name, fault.container_name());
+    let (what, advice) = match error {
+        _ if fault.waiting_reason() == "PostStartHookError" => ("its postStart hook fails", None),
+        "executable file not found" => ("its command is not in the image", Some("Correct its command, or its image.")),
+        "exec format error" => (
+            "its program is not built for the node's platform",
+            Some("Use an image for the node's architecture. A script needs a first line that names its interpreter."),
+        ),
+        "no such file or directory" => ("a path that it needs does not exist", None),
+        "permission denied" => ("its user may not use a path that it needs", None),
+        _ => ("the runtime refuses it", None),
+    };
+    let what = Text::from(what);
+    let draft = draft
+        .because(text!("container {} of {} cannot be started", container, name), text!("It does not start: {}.", what));
+    match advice {
+        Some(advice) => draft.change_container(cx, fault.pod, container, advice, None),
+        None => draft.advise("The pod's events have the whole error.").command(Command::events(fault.pod.reference())),
+    }
+}
+
+/// Another container of the pod that is up, and declares a port of the one that exits.
+fn port_rival(fault: PodFault<'_>) -> Option<(&Container, i32)> {
+    let (pod, own) = (fault.pod, fault.container_spec()?);
+    fault.last_exit().filter(|exit| !matches!(exit.exit_code, 137 | 143))?;
+    pod.spec.lasting_containers().any(|each| each.name == own.name).then_some(())?;
+    // The status of a healthy container is not kept.
+    let is_up =
+        |name: &str| pod.statuses().all(|status| status.name != name || status.state.running.started_at.is_set());
+    let mut others = pod.spec.lasting_containers().filter(|other| other.name != own.name && is_up(&other.name));
+    others.find_map(|other| {
+        let is_shared = |port: &&ContainerPort| {
+            other
+                .ports
+                .iter()
+                .any(|each| (each.container_port, each.protocol()) == (port.container_port, port.protocol()))
+        };
+        Some((other, own.ports.iter().find(is_shared)?.container_port))
+    })
+}
+
+fn explain_clash<'a>(
+    cx: &Context<'a>,
+    draft: Draft,
+    fault: PodFault<'a>,
+    other: &'a Container,
+    port: i32,
+    comparison: &Comparison<'a>,
+) -> Draft {
+    let (pod, own) = (fault.pod, fault.container_name());
+    let is_main = |name: &str| {
+        pod.spec.containers.first().is_some_and(|first| first.name == name) && !comparison.is_injected(name)
+    };
+    let (main, sidecar) =
+        if is_main(&other.name) || comparison.is_injected(own) { (&*other.name, own) } else { (own, &*other.name) };
+    draft
+        .because(
+            text!("two containers of {} use the same port {}", cx.index.subject_of(pod).name, port),
+            text!("Container {} and its sidecar {} both declare port {}. They share one network, so only one can listen there.", main, sidecar, port),
+        )
+        .advise("Its log confirms it, with an address that is already in use.")
+        .command(fault.last_log())
+        .change_container(cx, pod, sidecar, "Move one of them to another port, in the program's own settings as well as in `ports`.", None)
 }
 
 #[test]
@@ -129,4 +210,85 @@ fn passes_over_a_subject_whose_pods_are_too_new_to_tell_unless_it_has_a_finding(
     let cluster =
         cluster_of(&[&new("db-0"), &new("db-1"), &new("web-0"), &pod("web-1", CRASHING), &pod("up-0", READY)]);
     assert_eq!(passed_over(&cluster, &CHECK), ["db"]);
+}
+
+#[test]
+fn compares_the_probe_that_kills_with_what_the_container_offers() {
+    let killed = |name: &str, liveness: &str, (code, started): (i32, &str), answer: &str| {
+        let container = format!(
+            "{{name: app, ports: [{{containerPort: 80}}], readinessProbe: {{grpc: {{port: 80}}}}, livenessProbe: {{{liveness}}}}}"
+        );
+        let exit =
+            format!("{{terminated: {{exitCode: {code}, startedAt: '2026-12-01T11:{started}Z', finishedAt: NEW}}}}");
+        let status = format!(
+            "{{name: app, ready: true, restartCount: 5, state: {{running: {{startedAt: NEW}}}}, lastState: {exit}}}"
+        );
+        let event = warning(name, "Unhealthy", "2026-12-01T11:59:00Z", &format!("Liveness probe failed: {answer}"));
+        let fields =
+            format!("spec: {{containers: [{container}]}}, status: {{phase: Running, containerStatuses: [{status}]}}");
+        format!("{}, {event}", pod(name, &fields))
+    };
+    let (by_probe, refused) = ((137, "59:10"), "connection refused");
+    let cluster = cluster_of(&[
+        &killed("port-0", "grpc: {port: 81}", by_probe, refused),
+        &killed("protocol-0", "httpGet: {port: 80}", by_probe, r#"malformed HTTP response "\x00\x00\x06""#),
+        &killed("hasty-0", "grpc: {port: 80}, periodSeconds: 1", by_probe, refused),
+        &killed("path-0", "httpGet: {port: 81, path: /up}", by_probe, "HTTP probe failed with statuscode: 404"),
+        &killed("later-0", "grpc: {port: 81}", (137, "52:00"), refused),
+        &killed("own-0", "grpc: {port: 81}", (1, "59:28"), refused),
+    ]);
+    let expected = [
+        "hasty: the liveness probe of hasty leaves too little time to start",
+        "later: the liveness probe of later finds that port 81 is not open",
+        "own: container app of own keeps crashing",
+        "path: the liveness probe of path gets status 404 for the path /up",
+        "port: the liveness probe of port calls the wrong port",
+        "protocol: the liveness probe of protocol uses the wrong protocol",
+    ];
+    assert_eq!(summary(&cluster, &CHECK), expected);
+}
+
+#[test]
+fn finds_a_port_that_two_containers_want_and_a_node_that_failures_share() {
+    let with = |name, protocol| {
+        let sidecar =
+            format!("{{name: proxy, restartPolicy: Always, ports: [{{containerPort: 80, protocol: {protocol}}}]}}");
+        let spec = format!(
+            "spec: {{initContainers: [{sidecar}], containers: [{{name: app, ports: [{{containerPort: 80}}]}}]}}"
+        );
+        pod(name, &format!("{spec}, {}", CRASHING.replace("state:", "lastState: {terminated: {exitCode: 1}}, state:")))
+    };
+    let pair = |name, node| {
+        let on =
+            |index, node, status| pod(&format!("{name}-{index}"), &format!("spec: {{nodeName: {node}}}, {status}"));
+        format!("{}, {}", on(0, node, CRASHING), on(1, "good", READY))
+    };
+    let pairs = [pair("a", "bad"), pair("b", "bad"), pair("c", "bad"), pair("d", "other")].join(", ");
+    let expected = [
+        "a: pods fail on node bad and work elsewhere <- node-pressure bad",
+        "b: pods fail on node bad and work elsewhere <- node-pressure bad",
+        "c: pods fail on node bad and work elsewhere <- node-pressure bad",
+        "d: container app of d keeps crashing",
+        "tcp: two containers of tcp use the same port 80",
+        "udp: container app of udp keeps crashing",
+    ];
+    assert_eq!(summary(&cluster_of(&[&pairs, &with("tcp-0", "TCP"), &with("udp-0", "UDP")]), &CHECK), expected);
+}
+
+#[test]
+fn names_what_changed_since_the_ready_revision_and_what_admission_added() {
+    let of = |name, revision, containers, status| {
+        let labels = format!("labels: {{controller-revision-hash: {revision}, ");
+        pod(name, &format!("spec: {{containers: [{containers}]}}, {status}")).replace("labels: {", &labels)
+    };
+    let cluster = cluster_of(&[
+        "{kind: StatefulSet, metadata: db, spec: {template: {spec: {containers: [{name: app, image: 'db:2'}]}}}, status: {updateRevision: b}}",
+        &of("db-0", "a", "{name: app, image: 'db:1'}, {name: mesh}", READY),
+        &of("db-1", "b", "{name: app, image: 'db:2'}, {name: mesh}", CRASHING),
+    ]);
+    let draft = &cluster.drafts(&CHECK)[0];
+    assert!(draft.message.ends_with("has changed: image of container app is db:2, and was db:1."), "{draft:#?}");
+    assert!(
+        draft.evidence.iter().any(|each| each.label == "set at admission" && each.value == "container mesh is added")
+    );
 }

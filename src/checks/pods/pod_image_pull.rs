@@ -1,14 +1,24 @@
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+use serde_json::json;
+
 use super::failing_pods::{FailingPods, failing_pods};
 use crate::checks::framework::prelude::*;
+use crate::diagnosis::comparison::Comparison;
+use crate::diagnosis::pull_error::{PullError, PullFailure, registry_of};
+
+const NO_PULL_SECRET: &str = "FailedToRetrieveImagePullSecret";
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::POD_IMAGE_PULL,
     severity: Severity::High,
-    reads: Reads::needs(&[&[Kind::Pod]]).uses(&[Kind::Node, Kind::Job]).events(&["Failed"]),
+    reads: Reads::needs(&[&[Kind::Pod]]).uses(FailingPods::KINDS).events(&["Failed", NO_PULL_SECRET]),
     manual: Manual {
         finds: "A container's image cannot be pulled. A first failure that may pass is pending for a minute. \
-                The registry's answer tells a wrong \
-                name from missing credentials, a rate limit, a certificate or the network.",
+                The registry's answer tells a wrong name or platform from a missing pull secret, a rate limit, \
+                a certificate, DNS or the network. Images that fail through one registry or one node are one row.",
         why: "The pod never starts. Pods that run from a cached copy fail the same way when they move to another node.",
         expected: "Every node can pull the images of its pods.",
         fix: "Correct the image's name or tag, the pull secret, or the nodes' access to the registry.",
@@ -18,109 +28,240 @@ pub(crate) const CHECK: Check = Check {
     run,
 };
 
-/// Parts of a pull error in lower case, what they mean, and what to do. The first that matches counts.
-const ERRORS: &[(&[&str], Blame, &str, &str)] = &[
-    (&["invalidimagename"], Blame::Image, "is not a valid name", "Correct the image's name."),
-    (
-        &["errimageneverpull"],
-        Blame::Image,
-        "is not on the node and may not be pulled",
-        "Load the image onto the node, or change imagePullPolicy from Never.",
-    ),
-    (
-        &["toomanyrequests", "too many requests", "rate limit"],
-        Blame::Registry,
-        "limits the rate of pulls",
-        "Pull with an account that has a higher limit, or through a mirror.",
-    ),
-    (
-        &["x509:", "http response to https"],
-        Blame::Registry,
-        "has no certificate that the nodes trust",
-        "Check the registry's name. Then correct its certificate, or add its CA to the nodes.",
-    ),
-    (
-        &[
-            "no such host",
-            "i/o timeout",
-            "connection refused",
-            "no route to host",
-            "network is unreachable",
-            "handshake timeout",
-        ],
-        Blame::Registry,
-        "cannot be reached",
-        "Check the registry's name, and the nodes' DNS, proxy and firewall.",
-    ),
-    (
-        &["unauthorized", "denied", "forbidden", "authentication required", "no basic auth"],
-        Blame::Image,
-        "is refused by its registry",
-        "Check the repository's name, then the pull secret of the pod or its service account.",
-    ),
-    (
-        &["no match for platform", "no matching manifest"],
-        Blame::Image,
-        "is not built for the node's platform",
-        "Publish the image for this architecture, or keep the pod on nodes of another.",
-    ),
-    (
-        &["not found", "manifest unknown", "name unknown"],
-        Blame::Image,
-        "does not exist",
-        "Correct the image's name or tag, or push it.",
-    ),
-];
-
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Blame {
     Image,
     /// It stops all the registry's images, so they share a cause.
     Registry,
+    Node,
+}
+
+/// Whose fault it is, what it means, and what to do.
+fn meaning(error: PullError) -> (Blame, &'static str, &'static str) {
+    match error {
+        PullError::InvalidName => (Blame::Image, "is not a valid name", "Correct the image's name."),
+        PullError::NeverPull => (
+            Blame::Image,
+            "is not on the node and may not be pulled",
+            "Load the image onto the node, or change imagePullPolicy from Never.",
+        ),
+        PullError::Signature => (
+            Blame::Image,
+            "is rejected by the nodes' signature policy",
+            "Use an image that is signed as the policy demands.",
+        ),
+        PullError::Refused => (
+            Blame::Image,
+            "is refused by its registry",
+            "A registry answers so for a private repository, and often for one that does not exist, so check the name first.",
+        ),
+        PullError::Platform => (
+            Blame::Image,
+            "is not built for the node's platform",
+            "Publish the image for this architecture, or keep the pod on nodes of another.",
+        ),
+        PullError::NotFound => (Blame::Image, "does not exist", "Correct the image's name or tag, or push it."),
+        PullError::RateLimit => (
+            Blame::Registry,
+            "limits the rate of pulls",
+            "Pull with an account that has a higher limit, or through a mirror.",
+        ),
+        PullError::Certificate => (
+            Blame::Registry,
+            "has no certificate that the nodes trust",
+            "Check the registry's name. Then correct its certificate, or add its CA to the nodes.",
+        ),
+        PullError::Dns => (
+            Blame::Registry,
+            "cannot be resolved in DNS",
+            "Check the spelling of the registry's name. If it is right, look it up on the node: pulls use the node's DNS, and not the cluster's.",
+        ),
+        PullError::Unreachable => (
+            Blame::Registry,
+            "cannot be reached",
+            "Try the registry from the node, to see whether it is down or a proxy or firewall is in the way.",
+        ),
+        PullError::ServerError => (
+            Blame::Registry,
+            "answers with a server error",
+            "Look at the registry's own state. The kubelet tries again by itself.",
+        ),
+        PullError::DiskFull => {
+            (Blame::Node, "has no disk space for images", "Free space on the node's image file system, or enlarge it.")
+        }
+        PullError::Throttled => (
+            Blame::Node,
+            "throttles its pulls",
+            "It passes once fewer pods start together. The limit is registryPullQPS in the kubelet.",
+        ),
+    }
 }
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
-    failing_pods(cx, PodFaultKind::ImagePull).map(|failing| describe(cx, &failing)).collect()
+    let all: Vec<_> = failing_pods(cx, PodFaultKind::ImagePull).collect();
+    let registries = LazyCell::new(|| Registries::new(cx, &all));
+    all.iter().map(|failing| describe(cx, failing, &registries)).collect()
 }
 
-fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
+/// For each registry, the nodes on which pulls from it fail, and those that run its images.
+struct Registries<'a> {
+    failing: HashMap<Option<&'a str>, HashSet<&'a str>>,
+    running: HashMap<Option<&'a str>, HashSet<&'a str>>,
+}
+
+impl<'a> Registries<'a> {
+    fn new(cx: &Context<'a>, all: &[FailingPods<'a>]) -> Self {
+        let place = |pod: &'a Pod, container: &'a Container| (registry_of(&container.image), &*pod.spec.node_name);
+        let faults = all.iter().flat_map(|failing| &failing.details);
+        let ready = cx.all::<Pod>().filter(|pod| pod.is_ready());
+        Self {
+            failing: faults
+                .filter_map(|fault| Some(place(fault.pod, fault.container_spec()?)))
+                .into_grouping_map()
+                .collect(),
+            running: ready
+                .flat_map(|pod| pod.spec.all_containers().map(move |each| place(pod, each)))
+                .into_grouping_map()
+                .collect(),
+        }
+    }
+
+    /// What tells a registry that is down from a wrong name, and from one node's trouble.
+    fn remark(&self, registry: Option<&str>) -> Option<&'static str> {
+        match (self.failing.get(&registry)?.iter().exactly_one(), self.running.get(&registry)) {
+            (_, None) => Some("No ready pod in this input has an image from it."),
+            (Ok(node), Some(running)) if running.iter().any(|other| other != node) => Some(
+                "Pulls from it fail on this pod's node only. Others run its images, though perhaps from their cache.",
+            ),
+            _ => None,
+        }
+    }
+}
+
+fn describe<'a>(
+    cx: &Context<'a>,
+    failing: &FailingPods<'a>,
+    registries: &LazyCell<Registries<'a>, impl FnOnce() -> Registries<'a>>,
+) -> Draft {
     let fault = failing.first();
-    let image = fault.container_spec().map_or("", |container| &container.image);
-    let about_image = format!("Failed to pull image \"{image}\"");
-    let mut events = cx.index.events_about(Kind::Pod, &fault.pod.metadata).map(Event::text);
-    let from_event = events.find(|text| text.starts_with(&about_image));
-    let error = from_event.filter(|_| fault.message.starts_with("Back-off")).unwrap_or(fault.message);
-    // The image's own name must not be taken for the registry's answer.
-    let answer = format!("{} {}", fault.waiting_reason(), error.replace(image, "")).to_lowercase();
-    let known = ERRORS.iter().find(|(parts, ..)| parts.iter().any(|part| answer.contains(part)));
-    let unknown =
-        (&[][..], Blame::Image, "cannot be pulled", "Check the image's name, the pull secret and the registry.");
-    let (_, blame, meaning, advice) = known.copied().unwrap_or(unknown);
-    let cause = match blame {
-        Blame::Image => text!("image {} cannot be pulled", image),
-        Blame::Registry => text!("registry {} {}", registry_of(image), Text::from(meaning)),
+    let PullFailure { image, message, error } = PullFailure::of(cx, &fault);
+    let (known, comparison) = (error.map(meaning), Comparison::of(cx, fault.pod));
+    let (registry, node) = (registry_of(image), Ref::new(Kind::Node, "", &fault.pod.spec.node_name));
+    let (culprit, pronoun) = match known.map_or(Blame::Image, |(blame, ..)| blame) {
+        Blame::Image => (text!("image {}", image), "it"),
+        Blame::Registry => (text!("registry {}", registry.map_or("docker.io".into(), Text::of)), "its registry"),
+        Blame::Node => (text!("node {}", node.name_text()), "its node"),
     };
-    let culprit = if let Blame::Image = blame { "it" } else { "its registry" };
-    let why = known.map(|_| text!(": {} {}", Text::from(culprit), Text::from(meaning))).unwrap_or_default();
-    failing
-        .draft(cause, text!("{} cannot pull the image {}{}.", failing.pods(), image, why))
+    let what = known.map(|(_, what, _)| Text::from(what));
+    let why = what.as_ref().map(|what| text!(": {} {}", Text::from(pronoun), what));
+    let draft = failing
+        .draft(
+            text!("{} {}", culprit, what.clone().unwrap_or("cannot be pulled".into())),
+            text!("{} cannot pull the image {}{}.", failing.pods(), image, why),
+        )
         .with_faults(failing.details.iter().map(|each| {
             let name = each.container_spec().map(|spec| spec.image.as_str());
-            let detail = known
-                .filter(|_| name == Some(&*image))
-                .map(|_| text!("{}{}", Text::from(crate::report::Finding::DETAIL), Text::from(meaning)));
+            // A baseline knows a failure of DNS as a registry that cannot be reached.
+            let error = error.map(|error| if error == PullError::Dns { PullError::Unreachable } else { error });
+            let detail = error
+                .filter(|_| name == Some(image))
+                .map(|error| text!("{}{}", Text::from(crate::report::Finding::DETAIL), Text::from(meaning(error).1)));
             text!("image {}{}", name, detail)
         }))
         .evidence("container", fault.container_name())
         .evidence("state", fault.waiting_reason())
-        .evidence("error", error)
-        .advise(advice)
+        .evidence("node", node.name_text())
+        .evidence("error", message)
+        .compared(&comparison);
+    let rewritten = comparison.in_template(fault.container_name(), "image").filter(|_| !comparison.is_outdated);
+    let draft = rewritten.into_iter().fold(draft, |draft, image| {
+        draft.remark(text!("Admission has put it in place of the template's {}.", image.before))
+    });
+    match (error, known) {
+        (Some(PullError::Refused), Some((.., advice))) => explain_refusal(cx, draft, fault.pod, advice),
+        (Some(PullError::InvalidName | PullError::NotFound), Some((.., advice))) if rewritten.is_none() => {
+            correct_image(cx, draft, fault, advice, &comparison)
+        }
+        (_, Some((Blame::Registry, _, advice))) => {
+            registries.remark(registry).into_iter().fold(draft, Draft::remark).advise(advice)
+        }
+        (Some(PullError::DiskFull), Some((.., advice))) => draft.caused_by(CheckId::NODE_PRESSURE, node).advise(advice),
+        (_, Some((.., advice))) => draft.advise(advice),
+        (_, None) => draft
+            .advise(
+                "The registry's answer is not known. The pod's events have it after the next try, within 5 minutes.",
+            )
+            .command(Command::events(fault.pod.reference())),
+    }
 }
 
-/// As container runtimes read a name: its first part is a host only if it looks like one.
-fn registry_of(image: &str) -> Text {
-    let host = image.split_once('/').map(|(first, _)| first);
-    host.filter(|host| host.contains(['.', ':']) || *host == "localhost").map_or("docker.io".into(), Text::of)
+fn correct_image<'a>(
+    cx: &Context<'a>,
+    draft: Draft,
+    fault: PodFault<'a>,
+    advice: &'static str,
+    comparison: &Comparison<'a>,
+) -> Draft {
+    let (name, own) = (fault.container_name(), fault.container_spec().map(|spec| &spec.image));
+    let earlier = comparison.predecessor.and_then(|other| other.spec.container(name)).map(|spec| &spec.image);
+    match earlier.filter(|earlier| Some(*earlier) != own) {
+        Some(image) => {
+            let advice =
+                text!("{} Or go back to {}, with which the previous revision is ready.", Text::from(advice), image);
+            draft.change_container(cx, fault.pod, name, advice, Some(json!({"image": image})))
+        }
+        None => draft.change_container(cx, fault.pod, name, advice, None),
+    }
+}
+
+fn explain_refusal<'a>(cx: &Context<'a>, draft: Draft, pod: &'a Pod, advice: &'static str) -> Draft {
+    // The kubelet lists them between brackets.
+    let missing = last_event(cx, pod, &[NO_PULL_SECRET]).and_then(|event| event.text().split(['(', ')']).nth(1));
+    let secrets = join(pod.spec.image_pull_secrets.iter().map(|secret| &secret.name), ", ");
+    let namespace = Text::namespace(&pod.metadata.namespace);
+    if let Some(missing) = missing {
+        draft
+            .because(text!("pull secret {} does not exist", missing), text!("The kubelet cannot find the pull secret {}, and so lacks its credentials.", missing))
+            .advise(text!("Create it in namespace {} with `kubectl create secret docker-registry`, or correct its name in imagePullSecrets.", namespace))
+    } else if !secrets.is_empty() {
+        draft
+            .remark(text!("No credentials in its pull secrets ({}) are accepted for it.", secrets))
+            .advise(advice)
+            .advise("Then check that a pull secret is for this very registry, has not expired, and may read the repository.")
+    } else if cx.has_field("imagePullSecrets", "a refused pull is not compared with the pod's pull secrets") {
+        draft.remark("The pod has no pull secret, so it has only the node's credentials, if any.").advise(advice).advise(
+            text!("If it is private, create a pull secret in namespace {}, and name it in the template's imagePullSecrets.", namespace),
+        )
+    } else {
+        draft.advise(advice).advise("Then check the pull secret of the pod or its service account.")
+    }
+}
+
+#[test]
+fn tells_a_missing_pull_secret_from_none_and_dns_from_the_network() {
+    let with = |name, secrets, error| {
+        let status = format!("{{name: app, state: {{waiting: {{reason: ErrImagePull, message: '{error}'}}}}}}");
+        let spec = format!("spec: {{imagePullSecrets: [{secrets}], containers: [{{name: app, image: a.io/web}}]}}");
+        pod(name, &format!("{spec}, status: {{phase: Pending, containerStatuses: [{status}]}}"))
+    };
+    let lost =
+        |name| warning(name, NO_PULL_SECRET, NEW, "Unable to retrieve some image pull secrets (key); attempting");
+    let cluster = cluster_of(&[
+        &with("anonymous-0", "", "401 Unauthorized"),
+        &with("dns-0", "", "dial tcp: lookup a.io: no such host"),
+        &with("lost-0", "{name: key}", "401 Unauthorized"),
+        &lost("lost-0"),
+        &with("public-0", "{name: key}", "manifest unknown"),
+        &lost("public-0"),
+    ]);
+    let expected = [
+        "anonymous: image a.io/web is refused by its registry",
+        "dns: registry a.io cannot be resolved in DNS",
+        "lost: pull secret key does not exist",
+        "public: image a.io/web does not exist",
+    ];
+    assert_eq!(summary(&cluster, &CHECK), expected);
+    assert!(cluster.drafts(&CHECK)[0].message.contains("has no pull secret"));
 }
 
 #[test]
@@ -146,7 +287,7 @@ fn blames_the_image_or_its_registry_and_waits_for_a_first_pull() {
     let causes = [
         "again: image web:2 cannot be pulled",
         "limited: registry docker.io limits the rate of pulls",
-        "typo: image quay.io/denied:1 cannot be pulled",
+        "typo: image quay.io/denied:1 does not exist",
     ];
     assert_eq!(summary(&cluster, &CHECK), causes);
     assert_eq!(pending(&cluster, &CHECK), ["young"]);

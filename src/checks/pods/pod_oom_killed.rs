@@ -1,19 +1,16 @@
+use serde_json::json;
+
 use super::failing_pods::{FailingPods, failing_pods};
 use crate::checks::framework::prelude::*;
+use crate::diagnosis::comparison::Comparison;
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::POD_OOM_KILLED,
     severity: Severity::High,
-    reads: Reads::needs(&[&[Kind::Pod]]).uses(&[
-        Kind::Node,
-        Kind::Deployment,
-        Kind::StatefulSet,
-        Kind::DaemonSet,
-        Kind::Job,
-        Kind::CronJob,
-    ]),
+    reads: Reads::needs(&[&[Kind::Pod]]).uses(FailingPods::KINDS).events(PodFault::EVENTS),
     manual: Manual {
-        finds: "A container was killed for using too much memory. It is `high` while the container is down; `medium` \
+        finds: "A container was killed for using too much memory, or has too little to be started at all. \
+                It is `high` while the container is down; `medium` \
                 if it is back and the kill was within the hour, or if the pod has failed for good; `low` a week after that.",
         why: "The kernel ends the program without warning, and will again under the same load.",
         expected: "Containers stay within their memory limit.",
@@ -50,19 +47,14 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
     let fault = failing.first();
     let container = fault.container_name();
     let killed_at = fault.last_exit().map(|exit| exit.finished_at).unwrap_or_default();
-    let limit = fault.container_spec().and_then(|spec| spec.resources.limits.get("memory")).map(|limit| &*limit.text);
+    let (pod, comparison) = (fault.pod, Comparison::of(cx, fault.pod));
+    let own_limit = fault.container_spec().and_then(|spec| memory_limit(&spec.resources));
+    let limit = own_limit.or(pod.spec.resources.as_deref().and_then(memory_limit));
+    let has_run = fault.last_exit().is_some_and(|exit| exit.reason == "OOMKilled");
     let severity = match fault.pod {
         pod if pod.is_finished() && killed_at.is_set() && cx.age(killed_at) > WEEK => Severity::Low,
         pod if pod.is_finished() || fault.container.is_some_and(|status| status.ready) => Severity::Medium,
         _ => Severity::High,
-    };
-    let advice = if let Some(limit) = limit {
-        text!("Raise the memory limit of container {} above {}, or find what makes it grow.", container, limit)
-    } else {
-        text!(
-            "Container {} has no memory limit, so its node ran out. Give it a memory request that covers its use.",
-            container
-        )
     };
     let draft = failing
         .draft(
@@ -71,15 +63,93 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
         )
         .with_faults(failing.containers())
         .severity(severity)
-        .evidence("killed at", killed_at)
+        .evidence("killed at", killed_at.if_set())
         .evidence("memory limit", limit.map_or("none".into(), Text::of))
         .evidence("restarts", fault.restarts())
-        .advise("The end of its log shows what it was doing.")
-        .command(fault.last_log());
-    match cx.index.workload(failing.subject) {
-        Some(workload) => draft.change(workload, advice, None),
-        None => draft.advise(advice),
-    }
+        .compared(&comparison);
+    let draft = match limit {
+        Some(limit) if !has_run => draft.because(
+            text!("the memory limit of {} is too low to start it", failing.subject.name),
+            text!("With {}, the runtime runs out of memory before the program begins.", limit),
+        ),
+        _ if !has_run => draft.evidence("error", fault.message),
+        _ => draft.advise("The end of its log shows what it was doing.").command(fault.last_log()),
+    };
+    let is_default = !comparison.is_outdated
+        && comparison.in_template(container, "limits.memory").is_some_and(|limit| limit.before.is_empty());
+    let draft = if is_default {
+        draft.remark("Its template sets no such limit: admission does, as from the default of a LimitRange.")
+    } else {
+        draft
+    };
+    // Only a limit that has worked is put in a command.
+    let earlier = comparison.predecessor.and_then(|other| memory_limit(&other.spec.container(container)?.resources));
+    let higher = earlier.filter(|earlier| own_limit.is_some_and(|limit| thousandths(earlier) > thousandths(limit)));
+    let advice = match (limit, higher) {
+        (_, Some(higher)) => text!(
+            "Raise the memory limit of container {} to {}, with which the previous revision is ready.",
+            container,
+            higher
+        ),
+        (Some(limit), _) if thousandths(limit).is_some_and(|amount| amount < 1000 << 20) => {
+            text!(
+                "Correct the unit of the memory limit {}: a bare number means bytes, m thousandths of a byte, and Mi mebibytes.",
+                limit
+            )
+        }
+        (Some(limit), _) if own_limit.is_none() => {
+            text!("Raise the memory limit of {} in the pod's own resources, which all its containers share.", limit)
+        }
+        (Some(limit), _) if !has_run => {
+            text!("Raise the memory limit of container {} well above {}.", container, limit)
+        }
+        (Some(limit), _) => {
+            text!("Raise the memory limit of container {} above {}, or find what makes it grow.", container, limit)
+        }
+        (None, _) => text!(
+            "Container {} has no memory limit, so its node ran out. Give it a memory request that covers its use.",
+            container
+        ),
+    };
+    draft.change_container(
+        cx,
+        pod,
+        container,
+        advice,
+        higher.map(|limit| json!({"resources": {"limits": {"memory": limit}}})),
+    )
+}
+
+fn memory_limit(resources: &Resources) -> Option<&str> {
+    resources.limits.get("memory").map(|limit| &*limit.text)
+}
+
+#[test]
+fn finds_a_kill_at_the_start_and_a_limit_of_the_whole_pod() {
+    let limited = |fields: &str| {
+        fields.replace("containers: [{name: app}]", "containers: [{name: app, resources: {limits: {memory: 5Mi}}}]")
+    };
+    let error = "container init was OOM-killed (memory limit too low?)";
+    let ended = |reason| {
+        let status = CRASHING.replace("state:", &format!("lastState: {{terminated: {{reason: {reason}}}}}, state:"));
+        format!("spec: {{containers: [{{name: app}}]}}, {status}")
+    };
+    let cluster = cluster_of(&[
+        &pod("sandbox-0", &limited(&creating("a"))),
+        &warning("sandbox-0", "FailedCreatePodSandBox", NEW, error),
+        &pod("start-0", &limited(&ended("StartError"))),
+        &warning("start-0", "Failed", NEW, error),
+        &pod("typo-0", &limited(&ended("StartError"))),
+        &warning("typo-0", "Failed", NEW, "executable file not found"),
+        &pod("whole-0", &ended("OOMKilled").replace("spec: {", "spec: {resources: {limits: {memory: 1Gi}}, ")),
+    ]);
+    let expected = [
+        "sandbox: the memory limit of sandbox is too low to start it",
+        "start: the memory limit of start is too low to start it",
+        "whole: container app of whole runs out of memory",
+    ];
+    assert_eq!(summary(&cluster, &CHECK), expected);
+    assert!(cluster.drafts(&CHECK)[2].fix.to_string().contains("1Gi in the pod's own resources"));
 }
 
 #[test]

@@ -81,13 +81,14 @@ fn describe<'a>(cx: &Context<'a>, scaler: &'a HorizontalPodAutoscaler, failure: 
     } else if error.contains("missing request for") {
         draft(
             text!("{} lacks a resource request", name),
-            "Give every container of the pods, sidecars too, a request for the measured resource.".into(),
+            "Give every container of the pods a request for the measured resource, also native and injected sidecars. Or measure one container, with a metric of the type ContainerResource.".into(),
         )
     } else {
         let draft = draft(
             text!("the autoscaler of {} fails with {}", name, failure.reason),
-            "Correct what the condition's message names.".into(),
-        );
+            "The cause is not one that is known. The autoscaler's events have the error for each metric.".into(),
+        )
+        .command(Command::events(subject));
         // Only ready pods are measured.
         let pods = cx.index.pods_of(target);
         if lacks_samples(failure) && !pods.iter().any(|pod| pod.is_ready()) {

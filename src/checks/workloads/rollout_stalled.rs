@@ -1,14 +1,16 @@
 use crate::checks::framework::prelude::*;
+use crate::diagnosis::outage::Cause;
+use crate::diagnosis::refusal::Refusal;
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::ROLLOUT_STALLED,
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::Deployment, Kind::StatefulSet, Kind::DaemonSet, Kind::DeploymentConfig]])
-        .uses(&[Kind::Pod, Kind::Node])
+        .uses(&[Kind::Pod, Kind::Node, Kind::PersistentVolumeClaim])
         .events(Outage::EVENTS),
     manual: Manual {
-        finds: "A rollout does not finish. A Deployment has passed its progress deadline, or its new pods have a fault \
-                that is reported. A StatefulSet or DaemonSet has waited 10 minutes for a pod.",
+        finds: "A rollout does not finish. A Deployment has passed its progress deadline, its new ReplicaSet is \
+                refused, or its new pods have a fault that waiting will not cure. A StatefulSet or DaemonSet has waited 10 minutes for a pod.",
         why: "Old pods may still serve, so the workload looks healthy while the change has not taken effect, and each \
               old pod that is lost may come back as a broken one.",
         expected: "Every pod runs the current template.",
@@ -34,6 +36,10 @@ fn judge<'a>(cx: &Context<'a>, workload: Workload<'a>) -> Option<Draft> {
     let timed_out = workload
         .condition("Progressing")
         .filter(|progress| progress.is_false() && progress.reason != "RolloutCancelled");
+    // The controller then leaves the counts as they were, so they look finished.
+    if let Some(failure) = timed_out.filter(|progress| progress.reason == "ReplicaSetCreateError") {
+        return Some(describe_refusal(cx, subject, failure));
+    }
     if is_done || !is_rolling(workload, timed_out.is_some() || has_old_pods) {
         return None;
     }
@@ -55,6 +61,20 @@ fn judge<'a>(cx: &Context<'a>, workload: Workload<'a>) -> Option<Draft> {
     Some(with_fix(timed_out.into_iter().fold(draft, Draft::condition), workload, has_old_pods, &outage))
 }
 
+fn describe_refusal(cx: &Context<'_>, subject: Ref<'_>, failure: &Condition) -> Draft {
+    let refusal = Refusal::decode(&failure.message);
+    let cause = match refusal.name {
+        "" => text!("the new ReplicaSet of {} cannot be created", subject.name),
+        name => text!("{} refuses new ReplicaSets", name),
+    };
+    let draft = Draft::new(subject, cause, "Its new ReplicaSet cannot be created, so no pod has the present template.")
+        .with_faults(["the ReplicaSet is not created"])
+        .condition(failure)
+        .advise("Meet the rule that the condition quotes, or have its owner change it. The controller tries again by itself.")
+        .verify(show_conditions(subject));
+    under_webhook(cx, draft, refusal.name)
+}
+
 /// A rollout that has lately made a pod goes on past those that are down, unless that pod or the next has failed too.
 fn is_advancing<'a>(cx: &Context<'a>, workload: Workload<'a>, pods: &[&'a Pod]) -> bool {
     pods.iter().max_by_key(|pod| pod.metadata.creation_timestamp).is_some_and(|newest| {
@@ -72,6 +92,12 @@ fn with_fix(draft: Draft, workload: Workload<'_>, has_old_pods: bool, outage: &O
     } else {
         (Command::on("rollout undo", subject), Command::on("rollout status", subject).words("--watch=false"))
     };
+    // Going back does nothing for pods that their node fails.
+    let is_of_nodes =
+        |(cause, _): &(Cause, _)| matches!(cause, Cause::NodeNotReady | Cause::Pod(PodFaultKind::NoSandbox));
+    if outage.unexplained.is_none() && !outage.causes.is_empty() && outage.causes.iter().all(is_of_nodes) {
+        return draft.advise("The rollout goes on by itself once its pods' nodes work.").verify(status);
+    }
     let draft = match workload.metadata().custom_owner() {
         Some(owner) => {
             draft.advise(text!("Make any change in {}: its operator reverts edits here.", owner.reference()))
@@ -79,7 +105,7 @@ fn with_fix(draft: Draft, workload: Workload<'_>, has_old_pods: bool, outage: &O
         None if has_old_pods => draft
             .advise("To go back to the previous template, undo the rollout, and revert the change at its source too.")
             .command(undo),
-        None => draft.advise("No old pod is left to serve, so correct the template."),
+        None => draft.advise("No pod of an earlier template is left to serve."),
     };
     match outage.down.first().filter(|_| subject.is(Kind::StatefulSet)) {
         Some(pod) => draft.advise(text!(
@@ -166,4 +192,17 @@ fn a_daemon_set_that_still_makes_pods_is_not_stalled_by_one_dead_node() {
         !cluster.drafts(&CHECK).is_empty()
     };
     assert_eq!([stalls(NEW, STARTING), stalls(NEW, CRASHING), stalls(OLD, READY)], [false, true, true]);
+}
+
+#[test]
+fn a_refused_replica_set_stalls_a_rollout_whose_counts_look_finished() {
+    let deployment = |name, progress| {
+        format!(
+            "{{kind: Deployment, metadata: {name}, status: {{replicas: 1, updatedReplicas: 1, readyReplicas: 1, conditions: [{{type: Progressing, {progress}}}]}}}}"
+        )
+    };
+    let refused =
+        r#"status: 'False', reason: ReplicaSetCreateError, message: "ValidatingAdmissionPolicy 'tags' denied request""#;
+    let cluster = cluster_of(&[&deployment("web", refused), &deployment("cart", "status: 'True'")]);
+    assert_eq!(summary(&cluster, &CHECK), ["web: tags refuses new ReplicaSets"]);
 }

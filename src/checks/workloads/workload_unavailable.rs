@@ -1,4 +1,5 @@
 use crate::checks::framework::prelude::*;
+use crate::diagnosis::pod_setup::{Obstacle, SetupFailure};
 use crate::inventory::Replicas;
 
 /// The workloads that are meant to keep their pods running.
@@ -16,15 +17,17 @@ const PARTIAL_GRACE: i64 = 10 * MINUTE;
 pub(crate) const CHECK: Check = Check {
     id: CheckId::WORKLOAD_UNAVAILABLE,
     severity: Severity::High,
-    reads: Reads::needs(&[LONG_RUNNING]).uses(&[Kind::Pod, Kind::Node, Kind::Job]).events(Outage::EVENTS),
+    reads: Reads::needs(&[LONG_RUNNING])
+        .uses(&[Kind::Pod, Kind::Node, Kind::Job, Kind::PersistentVolumeClaim])
+        .events(Outage::EVENTS),
     manual: Manual {
         finds: "A workload has fewer ready pods than it asks for. It is `high` after 5 minutes with none ready, and \
                 `medium` after 10 minutes with some. If a finding accounts for its pods, there is no wait. \
                 A bare pod or an operator's that has not been ready for 10 minutes is `medium` too.",
         why: "With no pod ready it is down. With some, it has lost capacity and its margin for the next failure.",
         expected: "Every workload has as many ready pods as it asks for.",
-        fix: "Fix the cause that it is listed under. If there is none, read the state and events of a pod that is not \
-              ready: most often its readiness probe fails, or a volume does not attach.",
+        fix: "Fix the cause that it is listed under. If there is none, the finding names what holds a pod back: a probe \
+              with the wrong port or protocol, a volume that another node has, an init container or a gate.",
         limits: "It trusts the controller's count. A pod that runs to an end, such as a Job's, is reported only while \
                  events show that its volumes or network cannot be set up. If the pods were not collected, a \
                  StatefulSet's or DaemonSet's shortage cannot be timed, and counts as old. If only the pods were, \
@@ -118,8 +121,10 @@ fn is_gated(pod: &Pod) -> bool {
 
 /// Whether its volumes or its network still fail. A pod that runs to an end need not be ready, but it must start.
 fn cannot_be_set_up<'a>(cx: &Context<'a>, pod: &'a Pod) -> bool {
-    is_being_created(pod)
-        && last_event(cx, pod, Outage::EVENTS).is_some_and(|event| cx.age(event.time()) < PARTIAL_GRACE)
+    SetupFailure::of(cx, pod).is_some_and(|failure| {
+        matches!(failure.obstacle, Obstacle::MultiAttach(Some(_)))
+            || last_event(cx, pod, Outage::EVENTS).is_some_and(|event| cx.age(event.time()) < PARTIAL_GRACE)
+    })
 }
 
 #[test]
@@ -187,4 +192,52 @@ fn reports_a_lasting_shortage_and_links_only_what_the_pods_prove() {
         "short: its pods are refused <- admission-refused short",
     ];
     assert_eq!(summary(&cluster, &CHECK), expected);
+}
+
+#[test]
+fn does_not_fold_under_a_cause_that_explains_only_a_part() {
+    let cluster = cluster_of(&[DEAD_NODE, &set("web", 2, 2, 0), &pod("web-0", ON_DEAD_NODE), &pod("web-1", CRASHING)]);
+    assert_eq!(summary(&cluster, &CHECK), ["web: its pods are down for several reasons"]);
+}
+
+#[test]
+fn names_what_holds_back_a_pod_that_has_no_finding() {
+    let probed = |name: &str, readiness: &str, answer: &str| {
+        let container = format!(
+            "{{name: app, ports: [{{containerPort: 80}}], livenessProbe: {{httpGet: {{port: 80}}}}, readinessProbe: {{{readiness}}}}}"
+        );
+        let status = UNREADY.replace(
+            "conditions:",
+            "containerStatuses: [{name: app, state: {running: {startedAt: OLD}}}], conditions:",
+        );
+        let (first, fields) = (format!("{name}-0"), format!("spec: {{containers: [{container}]}}, {status}"));
+        let event = warning(&first, "Unhealthy", NEW, &format!("Readiness probe failed: {answer}"));
+        format!("{}, {}, {event}", set(name, 1, 1, 0), pod(&first, &fields))
+    };
+    let with_claim = |fields: &str| {
+        fields.replace("spec: {", "spec: {volumes: [{name: data, persistentVolumeClaim: {claimName: data}}], ")
+    };
+    let cluster = cluster_of(&[
+        &probed("grpc", "grpc: {port: 80}", "timeout: failed to connect service"),
+        &probed("name", "httpGet: {port: web}", "strconv.Atoi: parsing"),
+        &probed("port", "httpGet: {port: 81}", "connection refused"),
+        &probed("sick", "httpGet: {port: 81}", "HTTP probe failed with statuscode: 503"),
+        &probed("sql", "exec: {}", "ERROR 1040: Too many connections"),
+        &probed("tls", "httpGet: {port: 80, scheme: HTTPS}", "http: server gave HTTP response to HTTPS client"),
+        &set("volume", 2, 2, 1),
+        &pod("volume-0", &with_claim(&format!("spec: {{nodeName: a}}, {READY}"))),
+        &pod("volume-1", &with_claim(&creating("b"))),
+        "{kind: PersistentVolumeClaim, metadata: data, spec: {accessModes: [ReadWriteOnce]}}",
+    ]);
+    let causes: Vec<_> = cluster.drafts(&CHECK).iter().map(|draft| draft.cause.to_string()).collect();
+    let expected = [
+        "the readiness probe of grpc uses the wrong protocol",
+        "the readiness probe of name names a port that does not exist",
+        "the readiness probe of port calls the wrong port",
+        "the readiness probe of sick gets status 503",
+        "the readiness probe of sql is turned away: the server has too many connections",
+        "the readiness probe of tls uses the wrong protocol",
+        "the replicas of volume share a ReadWriteOnce volume",
+    ];
+    assert_eq!(causes, expected);
 }

@@ -1,0 +1,183 @@
+//! Says what is wrong with a failing probe, and how to correct it.
+
+use serde_json::{Value, json};
+
+use super::prelude::*;
+use crate::diagnosis::probes::{ProbeFailure, ProbeFault, Protocol, port_of, protocol_of, tcp_ports};
+use crate::inventory::{Answer, ProbeKind};
+
+/// The tries of a suggested startup probe, 5 seconds apart.
+const STARTUP_TRIES: i64 = 60;
+
+impl<'a> ProbeFailure<'a> {
+    /// Gives the finding its cause and its fix.
+    pub(crate) fn explain(&self, cx: &Context<'a>, draft: Draft) -> Draft {
+        let Self { pod, container, probe, message, .. } = *self;
+        let (kind, port) = (message.kind, Text::of(self.port().map(Text::of).or(probe.port().map(Text::of))));
+        let its_probe = text!("the {} probe of {}", kind, cx.index.subject_of(pod).name);
+        let draft = draft.evidence(text!("{} probe", kind), probe).evidence("result", message);
+        let change = |draft: Draft, advice: Text, patch: Option<Value>| {
+            let patch = patch.map(|patch| json!({format!("{}Probe", kind.name()): patch}));
+            draft.change_container(cx, pod, &container.name, advice, patch)
+        };
+        let declared = match list_some(tcp_ports(container), 5) {
+            ports if ports.is_empty() => "declares none".into(),
+            ports => text!("declares {}", ports),
+        };
+        match self.fault(cx) {
+            ProbeFault::UnknownPortName => {
+                let detail = text!(
+                    "Its {} probe names the port {}, and container {} has no port of that name. It {}.",
+                    kind,
+                    port,
+                    container.name,
+                    declared
+                );
+                let draft = draft.because(text!("{} names a port that does not exist", its_probe), detail);
+                change(draft, "Give the probe the number of the port, or give the port that name.".into(), None)
+            }
+            ProbeFault::WrongPort(Some(working)) => {
+                let right = port_of(container, working);
+                let detail = text!(
+                    "Its {} probe gets no answer on port {}, which the pod does not declare, while another probe succeeds on port {}.",
+                    kind,
+                    port,
+                    right
+                );
+                let draft = draft.because(text!("{} calls the wrong port", its_probe), detail);
+                change(draft, text!("Point the probe at port {}.", right), Some(same_call(probe, working)))
+            }
+            ProbeFault::WrongPort(None) => {
+                let detail = text!(
+                    "Its {} probe gets no answer on port {}, but container {} {}.",
+                    kind,
+                    port,
+                    container.name,
+                    declared
+                );
+                let draft = draft.because(text!("{} calls a port that is not declared", its_probe), detail);
+                let draft = draft.advise("See in its log on which ports the program listens.").command(self.log());
+                change(draft, text!("If {} is not among them, point the probe at one that is.", port), None)
+            }
+            ProbeFault::WrongProtocol(spoken, working) => {
+                let (speaks, advice, patch) = self.for_protocol(spoken);
+                let detail = text!(
+                    "Its {} probe sends {} to port {}, which {}.",
+                    kind,
+                    protocol_of(probe),
+                    port,
+                    Text::from(speaks)
+                );
+                let draft = draft.because(text!("{} uses the wrong protocol", its_probe), detail);
+                change(draft, advice.into(), working.map(|working| same_call(probe, working)).or(patch))
+            }
+            ProbeFault::TooLittleTime => self.explain_haste(cx, draft, &its_probe),
+            ProbeFault::Unhealthy => {
+                let (what, advice) = self.for_answer(&port);
+                let draft = draft.because(text!("{} {}", its_probe, what), text!("Its {} probe {}.", kind, what));
+                draft.advise(advice).command(self.log())
+            }
+        }
+    }
+
+    fn explain_haste(&self, cx: &Context<'a>, draft: Draft, its_probe: &Text) -> Draft {
+        let Self { pod, container, probe, message, .. } = *self;
+        let detail = text!(
+            "Its {} probe stops it before it listens on port {}, {} after its start (initialDelaySeconds {}, periodSeconds {}, failureThreshold {}).",
+            message.kind,
+            self.port(),
+            count(probe.latest_verdict(), "second"),
+            probe.delay(),
+            probe.period(),
+            probe.threshold()
+        );
+        let mut startup = same_call(probe, probe);
+        (startup["periodSeconds"], startup["failureThreshold"]) = (5.into(), STARTUP_TRIES.into());
+        let advice = if message.kind == ProbeKind::Startup {
+            "If it was still starting, let the startup probe wait longer."
+        } else {
+            "If it was still starting, add a startup probe, which holds the liveness probe back until it is up."
+        };
+        draft
+            .because(text!("{} leaves too little time to start", its_probe), detail)
+            .advise("Its log shows whether it was still starting, or was stuck.")
+            .command(self.log())
+            .change_container(cx, pod, &container.name, advice, Some(json!({"startupProbe": startup})))
+    }
+
+    /// What the port does, the advice, and a patch that needs nothing but the probe itself.
+    fn for_protocol(&self, spoken: Protocol) -> (&'static str, &'static str, Option<Value>) {
+        let scheme = |scheme| self.probe.http_get.as_ref().map(|_| json!({"httpGet": {"scheme": scheme}}));
+        let connect = || Some(json!({"httpGet": null, "tcpSocket": {"port": self.probe.port()}}));
+        match spoken {
+            Protocol::Grpc => (
+                "speaks gRPC or plain HTTP/2",
+                "Use a grpc probe if the program serves the gRPC health service, and otherwise tcpSocket.",
+                connect(),
+            ),
+            Protocol::Https => ("speaks TLS", "Use httpGet with the scheme HTTPS.", scheme("HTTPS")),
+            Protocol::Http => ("speaks plain HTTP", "Use httpGet with the scheme HTTP.", scheme("HTTP")),
+            Protocol::Tcp => {
+                ("speaks something else", "Use tcpSocket, or the program's own client in exec.", connect())
+            }
+        }
+    }
+
+    /// What happens to a probe that is not shown to be wrong, and where to look.
+    fn for_answer(&self, port: &Text) -> (Text, &'static str) {
+        const UNKNOWN: &str = "The objects do not show why. Read the program's log.";
+        let path = self.probe.path();
+        match self.message.answer {
+            Answer::Status(404) => (
+                text!("gets status 404 for the path {}", path),
+                "Point the probe at a path that the program serves. If this one should exist, read its log.",
+            ),
+            Answer::Status(code @ (401 | 403)) => (
+                text!("is refused with status {}", code),
+                "Point the probe at a path that needs no login. The log shows what refuses it.",
+            ),
+            Answer::Status(code) => {
+                (text!("gets status {}", code), "The program says that it is unwell. Read its log.")
+            }
+            Answer::NotServing => {
+                ("is told that it is not serving".into(), "The program says that it is unwell. Read its log.")
+            }
+            Answer::NoHealthService => (
+                text!("finds no gRPC health service on port {}", port),
+                "Serve grpc.health.v1.Health there, or use tcpSocket. The log shows what the program serves.",
+            ),
+            Answer::TooManyConnections => (
+                "is turned away: the server has too many connections".into(),
+                "Find the clients that hold the connections, before you raise the server's limit. Begin with its log.",
+            ),
+            Answer::LoginRefused => (
+                "cannot log in to the server".into(),
+                "Compare the credentials that the probe uses with the server's. Its log names the user.",
+            ),
+            Answer::CommandNotFound => (
+                "runs a command that is not in the image".into(),
+                "Use a command that the image has, or a probe of a port. The log shows on which it listens.",
+            ),
+            Answer::NoConnection if !port.is_empty() => (text!("finds that port {} is not open", port), UNKNOWN),
+            Answer::Timeout => (
+                text!("times out after {}", count(self.probe.timeout(), "second")),
+                "Its log shows whether the program hangs. If it is only slow, raise timeoutSeconds or its CPU limit.",
+            ),
+            _ => ("fails".into(), UNKNOWN),
+        }
+    }
+
+    fn log(&self) -> Command {
+        Command::log(self.pod, self.status, self.message.kind != ProbeKind::Readiness)
+    }
+}
+
+/// A patch that makes `probe` call what `model` calls.
+fn same_call(probe: &Probe, model: &Probe) -> Value {
+    let handlers = |probe: &Probe| {
+        [("httpGet", json!(probe.http_get)), ("tcpSocket", json!(probe.tcp_socket)), ("grpc", json!(probe.grpc))]
+    };
+    let pairs = handlers(probe).into_iter().zip(handlers(model));
+    let changed = pairs.filter(|((_, old), (_, new))| !(old.is_null() && new.is_null()));
+    changed.map(|(_, (handler, new))| (handler.to_owned(), new)).collect()
+}
