@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="cluster-audit" tests="45" skipped="11" failures="25" errors="0">
-    <testsuite name="demo" tests="45" skipped="11" errors="0" failures="25" timestamp="2026-12-01T12:00:00">
+<testsuites name="cluster-audit" tests="46" skipped="11" failures="25" errors="0">
+    <testsuite name="demo" tests="46" skipped="11" errors="0" failures="25" timestamp="2026-12-01T12:00:00">
         <testcase name="no PodSecurityPolicy allows hostNetwork, hostPort" classname="demo.admission-refused">
             <failure message="1 Deployment" type="critical">Deployment batch-scheduler/admission-controller: It has 0 of 1 pod and cannot create more: no PodSecurityPolicy allows hostNetwork, hostPort. It runs as service account default. Deployment scheduler beside it also has hostNetwork, hostPort and is admitted, as service account scheduler-admin.
   refusal: spec.securityContext.hostNetwork: Invalid value: true: Host network is not allowed to be used spec.containers[0].hostPort: Invalid value: 8443: Host port 8443 is not allowed to be used. Allowed ports: []
@@ -54,13 +54,13 @@ Give the Service a ready endpoint.
 Confirm:
   kubectl describe service/cart -n storefront</failure>
         </testcase>
-        <testcase name="edge-1 is not ready" classname="demo.node-not-ready">
+        <testcase name="the kubelet of edge-1 has stopped reporting" classname="demo.node-not-ready">
             <failure message="1 Node" type="high">Node edge-1: Its kubelet has been silent since 2026-12-01T11:18:00Z.
   Ready=Unknown: since 2026-12-01T11:18:00Z: NodeStatusUnknown: Kubelet stopped posting node status.
   last heartbeat: 2026-12-01T11:17:20Z
   pods on it: 1
 Fix:
-Check that the machine runs and reaches the API server, and that its kubelet runs with a valid certificate.
+The objects cannot tell a stopped kubelet from a machine that is off or cut off. If you can log in, read `journalctl -u kubelet`.
   kubectl describe node/edge-1
 If the machine is off for good, delete the Node to free its pods and volumes. Never do so while it may still run.
 Confirm:
@@ -93,7 +93,7 @@ Confirm:
   image: registry.example.com/mailer:1.9
   related: Pod storefront/mailer-0
 Fix:
-The program exits with an error. Read the log of its last run.
+The program exits with an error, and the objects do not show which. Read the log of its last run.
   kubectl logs pod/mailer-0 -n storefront --container=mailer --tail=100 --previous
 Confirm:
   kubectl describe pod/mailer-0 -n storefront</failure>
@@ -154,7 +154,7 @@ Confirm:
   selector: app=cart
   related: Pod storefront/cart-0
 Fix:
-Fix what keeps its pods from being ready. Their state, probe failures and events show what that is.
+Fix what keeps its pods from being ready, which has a finding of its own.
   kubectl describe pod/cart-0 -n storefront
 The Service works again as soon as one of its pods is ready.
 Confirm:
@@ -303,7 +303,7 @@ Confirm:
   pods: 1 wanted, 1 existing, 0 ready
   related: Pod storefront/mailer-0
 Fix:
-Fix what keeps its pods from being ready. Their state, probe failures and events show what that is.
+Fix what keeps its pods from being ready, which has a finding of its own.
   kubectl describe pod/mailer-0 -n storefront
 Confirm:
   kubectl get statefulset/mailer -n storefront</failure>
@@ -315,7 +315,7 @@ Confirm:
   pods: 1 wanted, 1 existing, 0 ready
   related: Pod storefront/cart-0
 Fix:
-Fix what keeps its pods from being ready. Their state, probe failures and events show what that is.
+Fix what keeps its pods from being ready, which has a finding of its own.
   kubectl describe pod/cart-0 -n storefront
 Confirm:
   kubectl get statefulset/cart -n storefront</failure>
@@ -337,6 +337,7 @@ Confirm:
             <skipped message="No PodDisruptionBudget was collected."/>
         </testcase>
         <testcase name="node-pressure" classname="demo.node-pressure"/>
+        <testcase name="pod-network-failed" classname="demo.pod-network-failed"/>
         <testcase name="csr-pending" classname="demo.csr-pending">
             <skipped message="No CertificateSigningRequest was collected."/>
         </testcase>

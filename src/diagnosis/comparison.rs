@@ -20,13 +20,15 @@ pub(crate) struct Difference<'a> {
 
 /// The field of a [`Difference`] in which a whole container is there or not.
 const CONTAINER: &str = "container";
+/// Only a CronJob has more with a ready pod.
+const MAX_REVISIONS: usize = 20;
 
 pub(crate) struct Comparison<'a> {
     /// Whether the template has changed since the pod was made.
     pub is_outdated: bool,
     /// From the template to the pod. Unless the pod is outdated, admission made them.
     pub from_template: Vec<Difference<'a>>,
-    /// The newest ready pod of an earlier revision.
+    /// A ready pod of the latest revision before its own.
     pub predecessor: Option<&'a Pod>,
     pub from_predecessor: Vec<Difference<'a>>,
     /// A ready pod of the same revision.
@@ -34,17 +36,14 @@ pub(crate) struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    /// It visits every pod of the workload, so ask for one pod of each.
     pub(crate) fn of(analysis: &Analysis<'a>, pod: &'a Pod) -> Self {
-        let subject = analysis.index.subject_of(pod);
-        let pods = analysis.index.pods_of(subject);
-        let ready =
-            || pods.iter().copied().filter(|other| other.is_active() && other.is_ready() && !std::ptr::eq(*other, pod));
+        let revisions = Revisions::of(analysis, pod);
         let is_earlier = |other: &&Pod| {
             revision(other) != revision(pod) && other.metadata.creation_timestamp <= pod.metadata.creation_timestamp
         };
-        let is_outdated = analysis.index.workload(subject).is_some_and(|workload| is_outdated(workload, pods, pod));
-        let predecessor = ready().filter(is_earlier).max_by_key(|other| other.metadata.creation_timestamp);
+        let workload = analysis.index.workload(analysis.index.subject_of(pod));
+        let is_outdated = workload.zip(revisions).is_some_and(|(workload, all)| is_outdated(workload, all.newest, pod));
+        let predecessor = revisions.and_then(|all| all.ready.iter().copied().rfind(is_earlier));
         let from_template = template_of(analysis, pod).map(|template| differences(template, &pod.spec));
         Self {
             is_outdated,
@@ -54,7 +53,7 @@ impl<'a> Comparison<'a> {
                 .collect(),
             predecessor,
             from_predecessor: predecessor.map(|other| differences(&other.spec, &pod.spec)).unwrap_or_default(),
-            twin: ready().find(|other| revision(other) == revision(pod)),
+            twin: twin_of(analysis, pod),
         }
     }
 
@@ -67,6 +66,40 @@ impl<'a> Comparison<'a> {
     pub(crate) fn in_template(&self, container: &str, field: &str) -> Option<&Difference<'a>> {
         self.from_template.iter().find(|each| each.container == container && *each.field == *field)
     }
+}
+
+/// What a subject's pods show of its revisions.
+pub(super) struct Revisions<'a> {
+    newest: &'a str,
+    /// The oldest ready pod of each, in the order of their creation.
+    ready: Vec<&'a Pod>,
+}
+
+impl<'a> Revisions<'a> {
+    /// Only subjects with a pod that is not healthy are indexed.
+    fn of<'b>(analysis: &'b Analysis<'a>, pod: &'a Pod) -> Option<&'b Self> {
+        let all = analysis.revisions.get_or_init(|| {
+            let is_unhealthy = |pod: &&Pod| !pod.is_ready() || pod.statuses().next().is_some();
+            let subjects = analysis.index.pods_by_subject().iter().filter(|(_, pods)| pods.iter().any(is_unhealthy));
+            subjects.map(|(subject, pods)| (*subject, Self::new(pods))).collect()
+        });
+        all.get(&analysis.index.subject_of(pod))
+    }
+
+    fn new(pods: &[&'a Pod]) -> Self {
+        let oldest_first = pods.iter().copied().sorted_by_key(|pod| pod.metadata.creation_timestamp).collect_vec();
+        let ready = oldest_first.iter().copied().filter(|pod| pod.is_active() && pod.is_ready());
+        Self {
+            newest: oldest_first.last().map_or("", |pod| revision(pod)),
+            ready: ready.unique_by(|pod| revision(pod)).take(MAX_REVISIONS).collect(),
+        }
+    }
+}
+
+/// Another pod of the same revision that is ready.
+pub(super) fn twin_of<'a>(analysis: &Analysis<'a>, pod: &'a Pod) -> Option<&'a Pod> {
+    let mut ready = Revisions::of(analysis, pod)?.ready.iter().copied();
+    ready.find(|other| revision(other) == revision(pod) && !std::ptr::eq(*other, pod))
 }
 
 /// What tells the pods of one template from those of another.
@@ -83,9 +116,8 @@ pub(crate) fn template_of<'a>(analysis: &Analysis<'a>, pod: &'a Pod) -> Option<&
     Some(&analysis.index.workload(owner)?.template.spec).filter(|spec| !spec.containers.is_empty())
 }
 
-fn is_outdated(workload: Workload<'_>, pods: &[&Pod], pod: &Pod) -> bool {
+fn is_outdated(workload: Workload<'_>, newest: &str, pod: &Pod) -> bool {
     let replicas = workload.replicas();
-    let newest = || pods.iter().max_by_key(|pod| pod.metadata.creation_timestamp).map(|pod| revision(pod));
     match workload.object {
         _ if workload.is_from_manifest() => true,
         Object::StatefulSet(set) => {
@@ -95,7 +127,7 @@ fn is_outdated(workload: Workload<'_>, pods: &[&Pod], pod: &Pod) -> bool {
         Object::Deployment(each) if each.spec.paused || each.status.observed_generation < each.metadata.generation => {
             true
         }
-        _ => replicas.updated < replicas.existing && (replicas.updated == 0 || newest() != Some(revision(pod))),
+        _ => replicas.updated < replicas.existing && (replicas.updated == 0 || newest != revision(pod)),
     }
 }
 
@@ -170,9 +202,7 @@ fragment!(Protocol, |protocol| Text::from(match protocol {
 }));
 
 fragment!(Probe, |probe| {
-    let path = Some(probe.path()).filter(|path| !matches!(*path, "" | "/"));
-    let call =
-        protocol_of(probe).map_or("a command".into(), |protocol| text!("{} :{}{}", protocol, probe.port(), path));
+    let call = protocol_of(probe).map_or("a command".into(), |protocol| text!("{} on port {}", protocol, probe.port()));
     let (delay, period, timeout) = (probe.delay(), probe.period(), probe.timeout());
     text!("{} (delay {}s, period {}s, timeout {}s, threshold {})", call, delay, period, timeout, probe.threshold())
 });

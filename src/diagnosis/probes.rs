@@ -1,12 +1,13 @@
 //! Compares a failing probe with what its container offers: ports, protocols and time to start.
 
 use super::Analysis;
-use super::comparison::template_of;
+use super::comparison::{template_of, twin_of};
 use crate::inventory::{Answer, ProbeKind, ProbeMessage};
 use crate::model::{Conditions, Container, ContainerStatus, Event, IntOrString, Kind, Pod, Probe};
 
 pub(crate) const UNHEALTHY: &str = "Unhealthy";
 
+const ISTIO_AGENT_PORT: i32 = 15020;
 /// The default of `terminationGracePeriodSeconds`, for which a container may outlive its probe's verdict.
 const TERMINATION_GRACE: i64 = 30;
 /// Seconds by which the kubelet's steps and their timestamps can lag.
@@ -82,9 +83,9 @@ impl<'a> ProbeFailure<'a> {
     fn of(analysis: &Analysis<'a>, pod: &'a Pod, status: &'a ContainerStatus, kind: ProbeKind) -> Option<Self> {
         let stored = pod.spec.container(&status.name)?;
         // Istio points every probe at its agent, so only the template says what is asked of the program.
-        let is_relayed = probe_of(stored, kind)?.path().starts_with("/app-health/");
+        let is_relayed = port_of(stored, probe_of(stored, kind)?) == Some(ISTIO_AGENT_PORT);
         let written = is_relayed.then(|| template_of(analysis, pod)?.container(&status.name)).flatten();
-        let container = written.unwrap_or(stored);
+        let (container, is_relayed) = (written.unwrap_or(stored), written.is_some());
         let events = analysis.index.events_about(Kind::Pod, &pod.metadata);
         let (event, message) = events
             .filter(|event| event.reason == UNHEALTHY && event.container().is_none_or(|name| name == status.name))
@@ -123,7 +124,8 @@ impl<'a> ProbeFailure<'a> {
             }
             // The agent answers 500 for a port that refuses it.
             (answer, None)
-                if (is_unanswered || (self.is_relayed && answer == Answer::Status(500))) && self.is_stray(&working) =>
+                if (is_unanswered || (self.is_relayed && answer == Answer::Status(500)))
+                    && self.is_stray(analysis, &working) =>
             {
                 ProbeFault::WrongPort(working.first().copied())
             }
@@ -133,7 +135,18 @@ impl<'a> ProbeFailure<'a> {
     }
 
     /// Whether no container declares its port, although this one declares or answers on others.
-    fn is_stray(&self, working: &[&Probe]) -> bool {
+    fn is_stray(&self, analysis: &Analysis<'a>, working: &[&Probe]) -> bool {
+        // Many programs serve their health on a port that nobody declares: an injected proxy, or one that works elsewhere.
+        let is_injected =
+            template_of(analysis, self.pod).is_some_and(|spec| spec.container(&self.container.name).is_none());
+        let passes = |twin: &Pod| {
+            let has_outlived =
+                analysis.age(twin.metadata.creation_timestamp) > self.probe.latest_verdict() + AMPLE_START;
+            self.message.kind != ProbeKind::Liveness || (has_outlived && twin.statuses().next().is_none())
+        };
+        if is_injected || self.port() == Some(ISTIO_AGENT_PORT) || twin_of(analysis, self.pod).is_some_and(passes) {
+            return false;
+        }
         let mut declared = self.pod.spec.lasting_containers().flat_map(tcp_ports);
         !declared.any(|port| Some(port) == self.port()) && !(self.container.ports.is_empty() && working.is_empty())
     }

@@ -131,10 +131,6 @@ impl Probe {
         named.cloned().or(self.grpc.as_ref().map(|grpc| IntOrString { number: grpc.port, text: String::new() }))
     }
 
-    pub(crate) fn path(&self) -> &str {
-        self.http_get.as_ref().map_or("", |http| &http.path)
-    }
-
     pub(crate) fn delay(&self) -> i64 {
         self.initial_delay_seconds.into()
     }

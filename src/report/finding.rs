@@ -1,6 +1,5 @@
 //! One fault of one subject.
 
-use std::cmp::Reverse;
 use std::fmt;
 
 use jiff::Timestamp;
@@ -150,15 +149,6 @@ impl Finding {
     /// There is no baseline, or the baseline lacks it or had it at a lower severity.
     pub(crate) fn is_new_or_worse(&self) -> bool {
         self.change != Some(Change::Unchanged) || self.previous_severity.is_some()
-    }
-
-    /// Puts findings in the order of every report.
-    pub(crate) fn sort(findings: &mut [Self]) {
-        fn key(finding: &Finding) -> impl Ord {
-            let Finding { severity, check, cause, cluster, subject, .. } = finding;
-            (Reverse(severity), check, cause, cluster, subject.as_ref())
-        }
-        findings.sort_unstable_by(|a, b| key(a).cmp(&key(b)));
     }
 }
 

@@ -1,9 +1,9 @@
-//! Folds findings into one row for each thing to fix.
+//! Folds findings into one row for each thing to fix, and orders them.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use super::{Finding, Severity};
+use super::{CheckId, Finding, Severity};
 
 /// The findings that share a check and a cause.
 #[derive(Debug)]
@@ -23,6 +23,45 @@ const MAX_CHAIN: usize = 16;
 
 type CheckAndCause<'a> = (&'a str, &'a str);
 
+/// Orders the rows of one severity.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Urgency {
+    Broken,
+    /// It will break at the next restart, drain or request.
+    Predicted,
+    Untidy,
+}
+
+impl Urgency {
+    fn of(check: &str) -> Self {
+        let predicted = [CheckId::PDB_BLOCKS_DRAIN, CheckId::QUOTA_EXHAUSTED];
+        let untidy = [CheckId::NODE_PINNED, CheckId::NODE_SELECTOR_FORBIDDEN, CheckId::PV_RECYCLE_DEPRECATED];
+        match check {
+            _ if predicted.iter().any(|id| **id == *check) || check.contains("-will-") => Self::Predicted,
+            _ if untidy.iter().any(|id| **id == *check) || check.starts_with("uid-") => Self::Untidy,
+            _ => Self::Broken,
+        }
+    }
+}
+
+impl Finding {
+    /// Puts findings in the order of every report: the worst first, and then as their rows are, causes before symptoms.
+    pub(crate) fn sort(findings: &mut Vec<Self>) {
+        let groups = by_cause(findings);
+        let rows =
+            groups.iter().enumerate().flat_map(|(row, group)| group.findings.iter().map(move |each| (&each.id, row)));
+        let rows: HashMap<_, _> = rows.collect();
+        let rows: Vec<_> = findings.iter().map(|each| rows.get(&each.id).copied().unwrap_or(usize::MAX)).collect();
+        let mut ranked: Vec<_> = rows.into_iter().zip(findings.drain(..)).collect();
+        ranked.sort_unstable_by(|a, b| order(a).cmp(&order(b)));
+        findings.extend(ranked.into_iter().map(|(_, finding)| finding));
+    }
+}
+
+fn order((row, finding): &(usize, Finding)) -> impl Ord {
+    (Reverse(finding.severity), row, key(finding), &finding.cluster, finding.subject.as_ref())
+}
+
 pub(super) fn by_cause(findings: &[Finding]) -> Vec<Group<'_>> {
     let by_id: HashMap<_, _> = findings.iter().map(|finding| (finding.id.as_str(), finding)).collect();
     let cause_of = |finding: &Finding| by_id.get(finding.caused_by.as_deref()?).copied();
@@ -39,11 +78,16 @@ pub(super) fn by_cause(findings: &[Finding]) -> Vec<Group<'_>> {
     for group in &mut groups {
         group.symptoms = fold(symptoms.remove(&(group.check, group.cause)).unwrap_or_default());
     }
-    groups.sort_by_key(|group| Reverse((group.severity, group.total())));
+    groups.sort_by_cached_key(|group| (Reverse(group.severity), group.urgency(), Reverse(group.total())));
     groups
 }
 
 impl Group<'_> {
+    /// A pin or a full quota that has broken something ranks with that.
+    fn urgency(&self) -> Urgency {
+        self.symptoms.iter().map(Self::urgency).fold(Urgency::of(self.check), Urgency::min)
+    }
+
     /// Its findings and those of its symptoms.
     pub(crate) fn total(&self) -> usize {
         self.findings.len() + self.symptoms.iter().map(Self::total).sum::<usize>()
@@ -82,4 +126,24 @@ fn every_finding_is_in_one_group_whatever_its_links() {
             .collect();
         assert_eq!(by_cause(&findings).iter().map(Group::total).sum::<usize>(), findings.len());
     }
+}
+
+#[test]
+fn at_one_severity_what_is_broken_comes_before_what_is_predicted_or_untidy() {
+    let finding = |check: CheckId, cause: Option<&str>| Finding {
+        id: check.to_string(),
+        check,
+        caused_by: cause.map(str::to_owned),
+        ..Finding::default()
+    };
+    let mut findings = vec![
+        finding(CheckId::NODE_PINNED, None),
+        finding(CheckId::ADMISSION_WILL_REFUSE, None),
+        finding(CheckId::ADMISSION_REFUSED, Some("quota-exhausted")),
+        finding(CheckId::POD_CRASHLOOP, None),
+        finding(CheckId::QUOTA_EXHAUSTED, None),
+    ];
+    Finding::sort(&mut findings);
+    let ids: Vec<_> = findings.iter().map(|each| &each.id).collect();
+    assert_eq!(ids, ["quota-exhausted", "pod-crashloop", "admission-will-refuse", "node-pinned", "admission-refused"]);
 }

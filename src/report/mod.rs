@@ -33,7 +33,7 @@ pub(crate) struct Report {
     /// False if something that the chosen checks read could not be read, or a cluster is absent.
     pub complete: bool,
     pub clusters: Vec<Cluster>,
-    /// Worst first, then by check, cause, cluster and subject.
+    /// Worst first. Then what is broken comes before what is predicted or untidy, and causes before symptoms.
     pub findings: Vec<Finding>,
     /// What is wrong now, but still inside its grace period. These do not count for `--fail-on`.
     #[serde(default)]

@@ -104,7 +104,11 @@ fn assert_holds_all(now: &serde_json::Value, before: &serde_json::Value) {
     match before {
         serde_json::Value::Object(fields) => fields.iter().for_each(|(key, field)| assert_holds_all(&now[key], field)),
         serde_json::Value::Array(elements) => {
-            elements.iter().enumerate().for_each(|(at, each)| assert_holds_all(&now[at], each));
+            // Findings may come in another order.
+            let by_id = |id| now.as_array()?.iter().find(|each| each.get("id") == Some(id));
+            for (at, each) in elements.iter().enumerate() {
+                assert_holds_all(each.get("id").and_then(by_id).unwrap_or(&now[at]), each);
+            }
         }
         _ => assert_eq!(now, before),
     }

@@ -32,6 +32,8 @@ const EXPECTED: &str = "
     pdb-blocks-drain strict
     node-not-ready dead
     node-pressure full
+    pod-network-failed worker
+    workload-unavailable addressless <- pod-network-failed worker
     csr-pending waiting
     pvc-pending classless
     pod-unschedulable claimant <- pvc-pending classless
@@ -112,6 +114,7 @@ fn add_workloads(plane: &ControlPlane) {
     );
     plane.create(&[
         stalled.clone(),
+        workload("StatefulSet", "default", "addressless", "addressless"),
         on_gpu("intolerant"),
         with(on_gpu("tolerant"), "/spec/template/spec", "tolerations", json!([{"key": "gpu", "operator": "Exists"}])),
         with(deployment("off", "good"), "/spec", "replicas", 0.into()),

@@ -95,3 +95,11 @@ items:
     metadata: {name: v1beta1.metrics.k8s.io}
     spec: {group: metrics.k8s.io, version: v1beta1, groupPriorityMinimum: 100, versionPriority: 100, service: {namespace: default, name: gone}}
   - {apiVersion: v1, kind: Namespace, metadata: {name: leaving}}
+---
+apiVersion: v1
+kind: Event
+metadata: {namespace: default, name: addressless}
+involvedObject: {kind: Pod, namespace: default, name: addressless-0}
+type: Warning
+reason: FailedCreatePodSandBox
+message: "failed to allocate for range 0: no IP addresses available in range set"

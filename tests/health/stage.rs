@@ -82,15 +82,18 @@ fn status(pod: &Value) -> Value {
         "greedy" => ("Running", waiting("CrashLoopBackOff", ""), exit(137, "OOMKilled")),
         "absent" => ("Pending", waiting("ErrImagePull", "manifest unknown"), json!({})),
         "unconfigured" => ("Pending", waiting("CreateContainerConfigError", r#"secret "db" not found"#), json!({})),
+        "addressless" => ("Pending", waiting("ContainerCreating", ""), json!({})),
         "failing" => ("Failed", exit(1, "Error"), json!({})),
         "finishing" => ("Succeeded", exit(0, "Completed"), json!({})),
         other => panic!("no kubelet knows the image {other}"),
     };
     let is_ready = image == "good";
+    let sandbox =
+        json!({"type": "PodReadyToStartContainers", "status": if image == "addressless" { "False" } else { "True" }});
     let restarts = if last_state == json!({}) { 0 } else { 7 };
     json!({
         "phase": phase, "podIP": "192.0.2.1", "podIPs": [{"ip": "192.0.2.1"}],
-        "conditions": [{"type": "Ready", "status": if is_ready { "True" } else { "False" }, "lastTransitionTime": since}],
+        "conditions": [{"type": "Ready", "status": if is_ready { "True" } else { "False" }, "lastTransitionTime": since}, sandbox],
         "containerStatuses": [
             {"name": "app", "image": image, "imageID": "", "ready": is_ready, "restartCount": restarts, "state": state, "lastState": last_state},
         ],

@@ -4,4 +4,5 @@
 
 mod demo;
 mod fixes;
+mod pod_fixes;
 mod pod_security;

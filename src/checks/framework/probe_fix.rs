@@ -6,8 +6,8 @@ use super::prelude::*;
 use crate::diagnosis::probes::{ProbeFailure, ProbeFault, Protocol, port_of, protocol_of, tcp_ports};
 use crate::inventory::{Answer, ProbeKind};
 
-/// The tries of a suggested startup probe, 5 seconds apart.
-const STARTUP_TRIES: i64 = 60;
+/// For how long a suggested startup probe waits. It ends as soon as the program is up.
+const START_TIME: i64 = 5 * MINUTE;
 
 impl<'a> ProbeFailure<'a> {
     /// Gives the finding its cause and its fix.
@@ -45,7 +45,7 @@ impl<'a> ProbeFailure<'a> {
                     right
                 );
                 let draft = draft.because(text!("{} calls the wrong port", its_probe), detail);
-                change(draft, text!("Point the probe at port {}.", right), Some(same_call(probe, working)))
+                change(draft, text!("Point the probe at port {}.", right), same_call(probe, working))
             }
             ProbeFault::WrongPort(None) => {
                 let detail = text!(
@@ -69,7 +69,7 @@ impl<'a> ProbeFailure<'a> {
                     Text::from(speaks)
                 );
                 let draft = draft.because(text!("{} uses the wrong protocol", its_probe), detail);
-                change(draft, advice.into(), working.map(|working| same_call(probe, working)).or(patch))
+                change(draft, advice.into(), working.and_then(|working| same_call(probe, working)).or(patch))
             }
             ProbeFault::TooLittleTime => self.explain_haste(cx, draft, &its_probe),
             ProbeFault::Unhealthy => {
@@ -91,8 +91,10 @@ impl<'a> ProbeFailure<'a> {
             probe.period(),
             probe.threshold()
         );
-        let mut startup = same_call(probe, probe);
-        (startup["periodSeconds"], startup["failureThreshold"]) = (5.into(), STARTUP_TRIES.into());
+        let patch = match message.kind {
+            ProbeKind::Startup => json!({"failureThreshold": (START_TIME / probe.period()).max(probe.threshold() + 1)}),
+            _ => json!({"tcpSocket": {"port": probe.port()}, "periodSeconds": 5, "failureThreshold": START_TIME / 5}),
+        };
         let advice = if message.kind == ProbeKind::Startup {
             "If it was still starting, let the startup probe wait longer."
         } else {
@@ -102,7 +104,7 @@ impl<'a> ProbeFailure<'a> {
             .because(text!("{} leaves too little time to start", its_probe), detail)
             .advise("Its log shows whether it was still starting, or was stuck.")
             .command(self.log())
-            .change_container(cx, pod, &container.name, advice, Some(json!({"startupProbe": startup})))
+            .change_container(cx, pod, &container.name, advice, Some(json!({"startupProbe": patch})))
     }
 
     /// What the port does, the advice, and a patch that needs nothing but the probe itself.
@@ -126,10 +128,9 @@ impl<'a> ProbeFailure<'a> {
     /// What happens to a probe that is not shown to be wrong, and where to look.
     fn for_answer(&self, port: &Text) -> (Text, &'static str) {
         const UNKNOWN: &str = "The objects do not show why. Read the program's log.";
-        let path = self.probe.path();
         match self.message.answer {
             Answer::Status(404) => (
-                text!("gets status 404 for the path {}", path),
+                "asks for a path that is not found (status 404)".into(),
                 "Point the probe at a path that the program serves. If this one should exist, read its log.",
             ),
             Answer::Status(code @ (401 | 403)) => (
@@ -172,12 +173,21 @@ impl<'a> ProbeFailure<'a> {
     }
 }
 
-/// A patch that makes `probe` call what `model` calls.
-fn same_call(probe: &Probe, model: &Probe) -> Value {
-    let handlers = |probe: &Probe| {
-        [("httpGet", json!(probe.http_get)), ("tcpSocket", json!(probe.tcp_socket)), ("grpc", json!(probe.grpc))]
+/// A patch that makes `probe` call the port of `model`, in its protocol. A path is not read, and so cannot be copied.
+fn same_call(probe: &Probe, model: &Probe) -> Option<Value> {
+    let handler = |probe: &Probe| {
+        protocol_of(probe).map(|protocol| match protocol {
+            Protocol::Http | Protocol::Https => "httpGet",
+            Protocol::Grpc => "grpc",
+            Protocol::Tcp => "tcpSocket",
+        })
     };
-    let pairs = handlers(probe).into_iter().zip(handlers(model));
-    let changed = pairs.filter(|((_, old), (_, new))| !(old.is_null() && new.is_null()));
-    changed.map(|(_, (handler, new))| (handler.to_owned(), new)).collect()
+    let (old, new) = (handler(probe)?, handler(model)?);
+    let mut patch = json!({old: null});
+    patch[new] = json!({"port": model.port()});
+    if let Some(protocol @ (Protocol::Http | Protocol::Https)) = protocol_of(model) {
+        (old == new).then_some(())?;
+        patch[new]["scheme"] = Text::of(protocol).to_string().into();
+    }
+    Some(patch)
 }

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::prelude::*;
 use super::unready_pod;
 use crate::diagnosis::outage::Cause;
+use crate::diagnosis::pod_setup::SetupFailure;
 
 /// With more causes than this, an outage is not searched for one behind them all.
 const MAX_CAUSES: usize = 100;
@@ -55,7 +56,7 @@ impl<'a> Outage<'a> {
         if let Some(pod) = self.culprit() {
             draft = draft
                 .evidence("not ready since", unready_since(cx, pod))
-                .evidence("last warning", last_event(cx, pod, Self::EVENTS).map(Event::text));
+                .evidence("last warning", SetupFailure::of(cx, pod).map(|failure| failure.message));
         }
         match (&phrases[..], self.unexplained) {
             ([], None) => {}

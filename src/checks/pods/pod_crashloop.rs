@@ -233,7 +233,7 @@ fn compares_the_probe_that_kills_with_what_the_container_offers() {
         &killed("port-0", "grpc: {port: 81}", by_probe, refused),
         &killed("protocol-0", "httpGet: {port: 80}", by_probe, r#"malformed HTTP response "\x00\x00\x06""#),
         &killed("hasty-0", "grpc: {port: 80}, periodSeconds: 1", by_probe, refused),
-        &killed("path-0", "httpGet: {port: 81, path: /up}", by_probe, "HTTP probe failed with statuscode: 404"),
+        &killed("path-0", "httpGet: {port: 81}", by_probe, "HTTP probe failed with statuscode: 404"),
         &killed("later-0", "grpc: {port: 81}", (137, "52:00"), refused),
         &killed("own-0", "grpc: {port: 81}", (1, "59:28"), refused),
     ]);
@@ -241,7 +241,7 @@ fn compares_the_probe_that_kills_with_what_the_container_offers() {
         "hasty: the liveness probe of hasty leaves too little time to start",
         "later: the liveness probe of later finds that port 81 is not open",
         "own: container app of own keeps crashing",
-        "path: the liveness probe of path gets status 404 for the path /up",
+        "path: the liveness probe of path asks for a path that is not found (status 404)",
         "port: the liveness probe of port calls the wrong port",
         "protocol: the liveness probe of protocol uses the wrong protocol",
     ];
