@@ -148,7 +148,8 @@ impl<'a> ProbeFailure<'a> {
             return false;
         }
         let mut declared = self.pod.spec.lasting_containers().flat_map(tcp_ports);
-        !declared.any(|port| Some(port) == self.port()) && !(self.container.ports.is_empty() && working.is_empty())
+        let offers_others = !self.container.ports.is_empty() || !working.is_empty();
+        offers_others && !declared.any(|port| Some(port) == self.port())
     }
 
     fn is_hasty(&self) -> bool {

@@ -58,28 +58,25 @@ impl<'a> Outage<'a> {
                 .evidence("not ready since", unready_since(cx, pod))
                 .evidence("last warning", SetupFailure::of(cx, pod).map(|failure| failure.message));
         }
-        match (&phrases[..], self.unexplained) {
-            ([], None) => {}
-            ([only], None) => draft.cause = only.clone(),
-            (_, None) => {
-                draft = draft.because(
-                    "its pods are down for several reasons",
-                    text!("No one fault explains it: {}.", join(&phrases, ", and ")),
-                )
+        draft = match (&phrases[..], self.unexplained) {
+            (_, Some(pod)) => unready_pod::explain(cx, draft.evidence("besides", join(&phrases, ", and ")), pod),
+            ([], None) => self.culprit().into_iter().fold(draft, |draft, pod| unready_pod::explain(cx, draft, pod)),
+            (several, None) => {
+                let all = join(several, ", and ");
+                if several.len() == 1 {
+                    draft.cause = all;
+                } else {
+                    draft = draft
+                        .because("its pods are down for several reasons", text!("No one fault explains it: {}.", all));
+                }
+                let describe = self.culprit().map(|pod| Command::on("describe", pod.reference()));
+                describe.into_iter().fold(draft, |draft, describe| {
+                    draft
+                        .advise("Fix what keeps its pods from being ready. Their state and events show what that is.")
+                        .command(describe)
+                })
             }
-            (_, Some(_)) => draft = draft.evidence("besides", join(&phrases, ", and ")),
-        }
-        if let Some(pod) = self.culprit() {
-            draft = if self.unexplained.is_some()
-                || (phrases.is_empty() && PodFault::all_of(cx, pod).is_empty() && stranding_node(cx, pod).is_none())
-            {
-                unready_pod::explain(cx, draft, pod)
-            } else {
-                draft
-                    .advise("Fix what keeps its pods from being ready, which has a finding of its own.")
-                    .command(Command::on("describe", pod.reference()))
-            };
-        }
+        };
         if let Some(workload) = self.short.first() {
             let refused = cx.refused().get(&workload.subject());
             draft = draft

@@ -15,7 +15,11 @@ pub(super) fn explain<'a>(cx: &Context<'a>, draft: Draft, pod: &'a Pod) -> Draft
     let is_running = |status: &&ContainerStatus| status.state.running.started_at.is_set();
     let initialises =
         |status: &&ContainerStatus| pod.spec.container(&status.name).is_some_and(|each| !each.is_sidecar());
-    if let Some(failure) = SetupFailure::of(cx, pod) {
+    if stranding_node(cx, pod).is_some() || !PodFault::all_of(cx, pod).is_empty() {
+        draft
+            .advise("The pod or its node has a fault that is too young to report. Read its state and events.")
+            .command(describe)
+    } else if let Some(failure) = SetupFailure::of(cx, pod) {
         explain_setup(cx, draft, pod, failure)
     } else if let Some(failure) = ProbeFailure::that_holds_back(cx, pod) {
         let draft = failure.explain(cx, draft);
