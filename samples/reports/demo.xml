@@ -154,7 +154,7 @@ Confirm:
   selector: app=cart
   related: Pod storefront/cart-0
 Fix:
-Fix what keeps its pods from being ready, which has a finding of its own.
+Fix what keeps its pods from being ready. Their state and events show what that is.
   kubectl describe pod/cart-0 -n storefront
 The Service works again as soon as one of its pods is ready.
 Confirm:
@@ -303,7 +303,7 @@ Confirm:
   pods: 1 wanted, 1 existing, 0 ready
   related: Pod storefront/mailer-0
 Fix:
-Fix what keeps its pods from being ready, which has a finding of its own.
+Fix what keeps its pods from being ready. Their state and events show what that is.
   kubectl describe pod/mailer-0 -n storefront
 Confirm:
   kubectl get statefulset/mailer -n storefront</failure>
@@ -315,7 +315,7 @@ Confirm:
   pods: 1 wanted, 1 existing, 0 ready
   related: Pod storefront/cart-0
 Fix:
-Fix what keeps its pods from being ready, which has a finding of its own.
+Fix what keeps its pods from being ready. Their state and events show what that is.
   kubectl describe pod/cart-0 -n storefront
 Confirm:
   kubectl get statefulset/cart -n storefront</failure>
