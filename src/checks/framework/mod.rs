@@ -30,7 +30,7 @@ pub(crate) mod prelude {
     pub(crate) use crate::diagnosis::absence::Absence;
     pub(crate) use crate::diagnosis::backends::{Backend, Backends, other_ports};
     pub(crate) use crate::diagnosis::outage::Outage;
-    pub(crate) use crate::diagnosis::pod_fault::{PodFault, PodFaultKind, is_being_created};
+    pub(crate) use crate::diagnosis::pod_fault::{PodFault, PodFaultKind};
     pub(crate) use crate::diagnosis::settings::Flag;
     pub(crate) use crate::diagnosis::state::*;
     pub(crate) use crate::inventory::Workload;
