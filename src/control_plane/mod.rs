@@ -5,5 +5,6 @@ pub(crate) mod daemon_sets;
 #[cfg(test)]
 #[path = "../../tests/internal/daemon_sets.rs"]
 mod daemon_sets_oracle;
+pub(crate) mod resources;
 pub(crate) mod scheduling;
 pub(crate) mod volume_binding;

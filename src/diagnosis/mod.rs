@@ -8,6 +8,7 @@ pub(crate) mod failed_create;
 pub(crate) mod hosted_uids;
 pub(crate) mod nearest_volume;
 pub(crate) mod node_fault;
+pub(crate) mod next_pod;
 pub(crate) mod outage;
 pub(crate) mod owner_tolerations;
 pub(crate) mod pod_fault;
@@ -17,18 +18,19 @@ pub(crate) mod pull_error;
 pub(crate) mod refusal;
 pub(crate) mod settings;
 pub(crate) mod state;
+pub(crate) mod typos;
 pub(crate) mod unschedulable;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use self::common_factor::NodeFactors;
 use self::failed_create::FailedCreate;
 use self::hosted_uids::HostedUids;
 use self::owner_tolerations::DroppedTolerations;
 pub(crate) use self::settings::Settings;
-use self::unschedulable::NodeRoom;
 use crate::control_plane::daemon_sets::TaintGroups;
+use crate::control_plane::scheduling::Scheduler;
 use crate::inventory::{Index, Inventory};
 use crate::model::{Kind, Ref, Resource, Time};
 
@@ -38,10 +40,11 @@ pub(crate) struct Analysis<'a> {
     pub index: Index<'a>,
     pub settings: &'a Settings,
     narrowed: OnceLock<BTreeSet<Kind>>,
-    node_room: OnceLock<NodeRoom<'a>>,
     node_factors: OnceLock<NodeFactors<'a>>,
     revisions: OnceLock<BTreeMap<Ref<'a>, comparison::Revisions<'a>>>,
     claim_users: OnceLock<pod_setup::ClaimUsers<'a>>,
+    scheduler: OnceLock<Mutex<Scheduler<'a>>>,
+    may_gain_nodes: OnceLock<bool>,
     hosted: OnceLock<HostedUids<'a>>,
     taint_groups: OnceLock<TaintGroups<'a>>,
     dropped_tolerations: OnceLock<BTreeMap<Ref<'a>, Vec<DroppedTolerations<'a>>>>,
@@ -55,10 +58,11 @@ impl<'a> Analysis<'a> {
             index: Index::new(inventory),
             settings,
             narrowed: OnceLock::new(),
-            node_room: OnceLock::new(),
             node_factors: OnceLock::new(),
             revisions: OnceLock::new(),
             claim_users: OnceLock::new(),
+            scheduler: OnceLock::new(),
+            may_gain_nodes: OnceLock::new(),
             hosted: OnceLock::new(),
             taint_groups: OnceLock::new(),
             dropped_tolerations: OnceLock::new(),

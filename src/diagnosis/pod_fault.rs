@@ -4,6 +4,7 @@ use super::Analysis;
 use super::pod_setup::{Obstacle, SandboxError, SetupFailure};
 use super::probes::{ProbeFailure, UNHEALTHY};
 use super::state::{HOUR, MINUTE, last_event, stranding_node, unready_since};
+use super::unschedulable::is_unnoticed;
 use crate::model::{Conditions, Container, ContainerStatus, Event, Pod, Terminated, Time};
 use crate::text::pattern;
 
@@ -79,8 +80,11 @@ impl<'a> PodFault<'a> {
         {
             let since = scheduled.last_transition_time.or(pod.metadata.creation_timestamp);
             let fault = of_pod(PodFaultKind::Unschedulable, &scheduled.message, since, 5 * MINUTE);
-            let is_hopeless = !fault.is_confirmed(analysis) && analysis.fits_no_node(&pod.spec);
+            let is_hopeless = !fault.is_confirmed(analysis) && analysis.fits_no_node(pod);
             return vec![Self { grace: fault.grace.filter(|_| !is_hopeless), ..fault }];
+        }
+        if is_unnoticed(pod) {
+            return vec![of_pod(PodFaultKind::Unschedulable, "", pod.metadata.creation_timestamp, 2 * MINUTE)];
         }
         let mut faults: Vec<_> =
             pod.statuses().filter_map(|status| Self::of_container(analysis, pod, status)).collect();

@@ -5,6 +5,9 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
+use crate::control_plane::admission::Denial;
+use crate::control_plane::admission::limit_ranges::Rule;
+use crate::model::Kind;
 use crate::text::{Text, join, pattern, text};
 
 /// The step of admission that refused.
@@ -19,9 +22,32 @@ pub(crate) enum RefusedBy {
     QuotaExceeded,
     QuotaUnmet,
     LimitRange,
+    /// A request is above its limit, which only a default can bring about in a template that was stored.
+    RequestAboveLimit,
     MissingAccount,
+    MissingPriorityClass,
+    MissingRuntimeClass,
+    SelectorConflict,
     NodeConstraints,
     Unknown,
+}
+
+impl From<&Denial<'_>> for RefusedBy {
+    fn from(denial: &Denial<'_>) -> Self {
+        match denial {
+            Denial::Missing(Kind::PriorityClass, _) => Self::MissingPriorityClass,
+            Denial::Missing(Kind::RuntimeClass, _) => Self::MissingRuntimeClass,
+            Denial::Missing(..) => Self::MissingAccount,
+            Denial::SelectorConflict { .. } => Self::SelectorConflict,
+            Denial::Range(fault) if matches!(fault.rule, Rule::DefaultLimit(_) | Rule::PodLevel(_)) => {
+                Self::RequestAboveLimit
+            }
+            Denial::Range(_) => Self::LimitRange,
+            Denial::PodSecurity(_) => Self::PodSecurity,
+            Denial::QuotaUnstated { .. } => Self::QuotaUnmet,
+            Denial::QuotaExceeded(_) => Self::QuotaExceeded,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -61,6 +87,16 @@ const FORMS: &[(RefusedBy, &str)] = &[
     ),
     (RefusedBy::MissingAccount, r"error looking up service account (?<detail>[^/ ]*/(?<name>[^: ]*))"),
     (RefusedBy::MissingAccount, r"service account (?<detail>[^/ ]*/(?<name>[^ ]*)) was not found"),
+    (
+        RefusedBy::RequestAboveLimit,
+        r"(?<detail>spec\.[^ ]*resources\.[^ ]*: Invalid value: [^ ]* must be (?:less|greater) than or equal to .*)",
+    ),
+    (RefusedBy::MissingPriorityClass, r"(?<detail>no PriorityClass with name (?<name>[^ ]*) was found)"),
+    (RefusedBy::MissingRuntimeClass, r#"(?<detail>RuntimeClass "(?<name>[^"]*)" not found)"#),
+    (
+        RefusedBy::SelectorConflict,
+        r"(?<detail>pod node label selector conflicts with its \w+ node label selector|conflict: runtimeClass\.scheduling.*)",
+    ),
     (RefusedBy::NodeConstraints, r"(?<detail>node selection by .* is prohibited by policy)"),
 ];
 
@@ -144,7 +180,11 @@ impl<'a> Refusal<'a> {
             }
             RefusedBy::QuotaUnmet => text!("quota {} has no usage recorded", name),
             RefusedBy::LimitRange => "a LimitRange refuses the pod's resources".into(),
-            RefusedBy::MissingAccount => text!("service account {} does not exist", name),
+            RefusedBy::MissingAccount => text!("service account {} was not found", name),
+            RefusedBy::RequestAboveLimit => "a default makes the pod's resources invalid".into(),
+            RefusedBy::MissingPriorityClass => text!("PriorityClass {} was not found", name),
+            RefusedBy::MissingRuntimeClass => text!("RuntimeClass {} was not found", name),
+            RefusedBy::SelectorConflict => "its node selector conflicts with one that admission adds".into(),
             RefusedBy::NodeConstraints => "PodNodeConstraints forbids choosing a node".into(),
             RefusedBy::Unknown => "the API server refuses the pod".into(),
         }
@@ -185,13 +225,15 @@ mod tests {
             ("[maximum cpu usage per Container is 1, but limit is 2]", "a LimitRange refuses the pod's resources"),
             (
                 r#"error looking up service account a/runner: serviceaccount "runner" not found"#,
-                "service account runner does not exist",
+                "service account runner was not found",
             ),
             (
                 "service account a/runner was not found, retry after the service account is created",
-                "service account runner does not exist",
+                "service account runner was not found",
             ),
-            ("no PriorityClass with name gold was found", "the API server refuses the pod"),
+            ("no PriorityClass with name gold was found", "PriorityClass gold was not found"),
+            (r#"pod rejected: RuntimeClass "sandbox" not found"#, "RuntimeClass sandbox was not found"),
+            ("something new", "the API server refuses the pod"),
         ];
         for (error, cause) in cases {
             assert_eq!(Refusal::decode(&format!(r#"pods "web-" is forbidden: {error}"#)).cause(), cause);

@@ -1,74 +1,76 @@
-//! What keeps a pod off every node, and whether waiting could change that.
+//! Why a pod has no node, and whether waiting could change that.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex};
-
-use itertools::Itertools;
+use std::sync::{Mutex, MutexGuard};
 
 use super::Analysis;
-use crate::control_plane::scheduling::obstacle::{self, Obstacle};
-use crate::model::{Affinity, Interned, Kind, Labels, Node, Pod, PodSpec, Toleration, thousandths};
+use super::state::claim_names;
+use crate::control_plane::resources::is_special;
+use crate::control_plane::scheduling::Scheduler;
+use crate::control_plane::scheduling::filters::{Attempt, Misfit};
+use crate::model::{Kind, Node, PersistentVolume, PersistentVolumeClaim, Pod};
 use crate::source::lock;
 
 /// Labels of nodes whose pool can grow, also from zero and with larger nodes than it has.
 const AUTOSCALED: &[&str] =
     &["karpenter.sh/nodepool", "cloud.google.com/gke-nodepool", "kubernetes.azure.com/agentpool"];
 
-type Demands<'a> = (&'a Labels, &'a Affinity, &'a [Interned<Toleration>]);
-
-pub(super) struct NodeRoom<'a> {
-    may_gain_nodes: bool,
-    /// The most that any node has of each resource. `None` if a node does not say.
-    largest: Option<BTreeMap<&'a str, i128>>,
-    /// The nodes are gone over once for each distinct set of demands.
-    obstacles: Mutex<HashMap<Demands<'a>, Option<Arc<Obstacle<'a>>>>>,
+/// Whether the pod waits, and no scheduler has said a word about it. One that runs marks it within seconds.
+pub(crate) fn is_unnoticed(pod: &Pod) -> bool {
+    pod.spec.node_name.is_empty()
+        && pod.status.phase == "Pending"
+        && pod.spec.scheduling_gates.is_empty()
+        && pod.status.container_statuses.is_empty()
+        && pod.status.conditions.is_empty()
 }
 
 impl<'a> Analysis<'a> {
-    /// `None` if some node would take the pod, or if not every node was read.
-    pub(crate) fn obstacle(&self, spec: &'a PodSpec) -> Option<Arc<Obstacle<'a>>> {
-        self.has_all(Kind::Node, "").then_some(())?;
-        let demands = (&spec.node_selector, &*spec.affinity, &*spec.tolerations);
-        let find = || obstacle::find(self.inventory, spec).map(Arc::new);
-        lock(&self.node_room().obstacles).entry(demands).or_insert_with(find).clone()
+    /// `None` unless every node was read. Hold it briefly, as checks share it.
+    pub(crate) fn scheduler(&self) -> Option<MutexGuard<'_, Scheduler<'a>>> {
+        let shared = || lock(self.scheduler.get_or_init(|| Mutex::new(Scheduler::new(self.inventory))));
+        self.has_all(Kind::Node, "").then(shared)
+    }
+
+    /// The cluster as a pending pod finds it.
+    pub(crate) fn attempt<'s>(&self, scheduler: &'s Scheduler<'a>, pod: &'a Pod) -> Attempt<'s, 'a> {
+        let mut attempt = scheduler.attempt(pod.into(), &[]);
+        attempt.volumes = self.bound_volumes(&pod.metadata.namespace, claim_names(pod));
+        attempt
+    }
+
+    /// Those of the claims' volumes that not every node can mount.
+    pub(crate) fn bound_volumes(
+        &self,
+        namespace: &str,
+        claims: impl Iterator<Item = impl AsRef<str>>,
+    ) -> Vec<&'a PersistentVolume> {
+        let claims = claims.filter_map(|name| self.inventory.get::<PersistentVolumeClaim>(namespace, name.as_ref()));
+        let volumes = claims.filter_map(|claim| self.inventory.get::<PersistentVolume>("", &claim.spec.volume_name));
+        volumes
+            .filter(|volume| volume.spec.node_affinity.required.is_some() || !volume.metadata.labels.is_empty())
+            .collect()
     }
 
     /// Whether no node could take the pod even if it were empty and healthy, and no autoscaler may add one.
-    pub(crate) fn fits_no_node(&self, spec: &'a PodSpec) -> bool {
-        let room = self.node_room();
-        // Only what every node has from the start: a device plugin adds its resource later.
-        let is_too_large = |resource: &str| {
-            let requests =
-                spec.containers.iter().filter_map(|each| thousandths(&each.resources.requests.get(resource)?.text));
-            room.largest
-                .as_ref()
-                .and_then(|largest| largest.get(resource))
-                .is_some_and(|most| requests.sum::<i128>() > *most)
+    pub(crate) fn fits_no_node(&self, pod: &'a Pod) -> bool {
+        let is_lasting = |misfit: &Misfit<'_>| match misfit {
+            // A device plugin adds its resource some time after the node has joined.
+            Misfit::Room { resource, .. } => misfit.is_too_large() && !is_special(resource),
+            _ => misfit.is_static() && !misfit.is_node_state(),
         };
-        !room.may_gain_nodes
-            && self.has_all(Kind::Node, "")
-            && (["cpu", "memory"].into_iter().any(is_too_large)
-                || self.obstacle(spec).is_some_and(|obstacle| !matches!(*obstacle, Obstacle::NodeState(_))))
+        !self.may_gain_nodes()
+            && self.scheduler().is_some_and(|scheduler| {
+                self.attempt(&scheduler, pod).obstacle().is_some_and(|obstacle| obstacle.misfits.iter().any(is_lasting))
+            })
     }
 
-    fn node_room(&self) -> &NodeRoom<'a> {
-        self.node_room.get_or_init(|| {
+    pub(crate) fn may_gain_nodes(&self) -> bool {
+        *self.may_gain_nodes.get_or_init(|| {
             let adds_nodes = |pod: &Pod| {
                 let name = &pod.metadata.name;
                 (name.contains("cluster-autoscaler") || name.contains("karpenter")) && !name.contains("operator")
             };
             let is_autoscaled = |node: &Node| AUTOSCALED.iter().any(|label| node.metadata.labels.has(label));
-            let amounts = self.all::<Node>().flat_map(|node| &node.status.allocatable);
-            let amounts =
-                amounts.filter_map(|(resource, amount)| Some((resource.as_str(), thousandths(&amount.text)?)));
-            let all_say = self.all::<Node>().all(|node| !node.status.allocatable.is_empty());
-            NodeRoom {
-                may_gain_nodes: self.all().any(is_autoscaled)
-                    || self.all().any(adds_nodes)
-                    || self.all::<Node>().next().is_none(),
-                largest: all_say.then(|| amounts.into_grouping_map().max().into_iter().collect()),
-                obstacles: Mutex::default(),
-            }
+            self.all().any(is_autoscaled) || self.all().any(adds_nodes) || self.all::<Node>().next().is_none()
         })
     }
 }

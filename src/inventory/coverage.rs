@@ -28,6 +28,8 @@ const ADDED_FIELDS: &[&str] = &[
     "PersistentVolume.spec.storageClassName",
     "PersistentVolumeClaim.spec.selector",
     "Probe",
+    "ResourceQuota.spec",
+    "RuntimeClass",
     "accessModes",
     "activeDeadlineSeconds",
     "affinity.pod",

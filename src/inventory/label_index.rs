@@ -15,13 +15,23 @@ type ByLabel<'a, T> = HashMap<Pair<'a>, Vec<(T, &'a Labels)>>;
 pub(crate) struct LabelIndex<'a, T> {
     inventory: &'a Inventory,
     list: fn(&'a Inventory, &str) -> Vec<(T, &'a Labels)>,
-    namespaces: RefCell<HashMap<&'a str, ByLabel<'a, T>>>,
+    namespaces: RefCell<HashMap<String, ByLabel<'a, T>>>,
 }
 
 impl<'a> LabelIndex<'a, &'a Pod> {
     pub(crate) fn of_pods(inventory: &'a Inventory) -> Self {
         Self::new(inventory, |inventory, namespace| {
             inventory.in_namespace::<Pod>(namespace).map(|pod| (pod, &pod.metadata.labels)).collect()
+        })
+    }
+
+    /// The namespaces that have pods.
+    pub(crate) fn namespaces(&self) -> impl Iterator<Item = &str> {
+        let (inventory, mut pods) = (self.inventory, self.inventory.of_kind(Kind::Pod));
+        std::iter::from_fn(move || {
+            let namespace = pods.first()?.metadata().namespace.as_str();
+            pods = &pods[inventory.of_kind_in(Kind::Pod, namespace).len()..];
+            Some(namespace)
         })
     }
 }
@@ -42,11 +52,11 @@ impl<'a, T: Copy> LabelIndex<'a, T> {
     }
 
     /// Those that have all the labels.
-    pub(crate) fn matching(&self, namespace: &'a str, wanted: &'a Labels) -> Vec<T> {
+    pub(crate) fn matching(&self, namespace: &str, wanted: &Labels) -> Vec<T> {
         self.search(namespace, wanted.pairs().map(|label| vec![label]), |labels| labels.includes(wanted))
     }
 
-    pub(crate) fn selected(&self, namespace: &'a str, selector: &'a LabelSelector) -> Vec<T> {
+    pub(crate) fn selected(&self, namespace: &str, selector: &LabelSelector) -> Vec<T> {
         let listing = selector.match_expressions.iter().filter(|requirement| requirement.operator == "In");
         let listed = listing.map(|each| each.values.iter().map(|value| (&*each.key, &**value)).unique().collect());
         let choices = selector.match_labels.pairs().map(|label| vec![label]).chain(listed);
@@ -54,15 +64,15 @@ impl<'a, T: Copy> LabelIndex<'a, T> {
     }
 
     /// A match has one label out of each choice, so only the holders of the rarest choice are tested.
-    fn search(
+    fn search<'q>(
         &self,
-        namespace: &'a str,
-        choices: impl Iterator<Item = Vec<Pair<'a>>>,
+        namespace: &str,
+        choices: impl Iterator<Item = Vec<Pair<'q>>>,
         matches: impl Fn(&Labels) -> bool,
     ) -> Vec<T> {
         let all = || (self.list)(self.inventory, namespace);
         let mut namespaces = self.namespaces.borrow_mut();
-        let by_label = namespaces.entry(namespace).or_insert_with(|| {
+        let by_label: &HashMap<Pair<'_>, _> = namespaces.entry(namespace.to_owned()).or_insert_with(|| {
             all().into_iter().flat_map(|entry| entry.1.pairs().map(move |label| (label, entry))).into_group_map()
         });
         let holders = choices.map(|choice| choice.iter().filter_map(|label| by_label.get(label)).collect_vec());

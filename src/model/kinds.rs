@@ -137,6 +137,9 @@ kinds! {
     PodDisruptionBudget: "policy/v1", "poddisruptionbudgets", Namespaced, json;
     HorizontalPodAutoscaler: "autoscaling/v2", "horizontalpodautoscalers", Namespaced, json;
     ResourceQuota: "v1", "resourcequotas", Namespaced, json;
+    LimitRange: "v1", "limitranges", Namespaced, json;
+    PriorityClass: "scheduling.k8s.io/v1", "priorityclasses", Cluster, json;
+    RuntimeClass: "node.k8s.io/v1", "runtimeclasses", Cluster, json;
     Ingress: "networking.k8s.io/v1", "ingresses", Namespaced, json;
     StorageClass: "storage.k8s.io/v1", "storageclasses", Cluster, json;
     CertificateSigningRequest: "certificates.k8s.io/v1", "certificatesigningrequests", Cluster, json;

@@ -117,7 +117,8 @@ impl Requirement {
 
 fragment!(Requirement, |requirement| {
     let values = requirement.values.iter().map(|value| Text::named(value_class(&requirement.key), value));
-    text!("{} {} ({})", requirement.key, requirement.operator, join(values, ", "))
+    let values = (!requirement.values.is_empty()).then(|| text!(" ({})", join(values, ", ")));
+    text!("{} {}{}", requirement.key, requirement.operator, values)
 });
 
 impl LabelSelector {
@@ -127,3 +128,8 @@ impl LabelSelector {
             && self.match_expressions.iter().all(|each| each.holds(labels.get(&each.key)))
     }
 }
+
+fragment!(LabelSelector, |selector| {
+    let parts = selector.match_labels.iter().map(Text::of).chain(selector.match_expressions.iter().map(Text::of));
+    Some(join(parts, ",")).filter(|parts| !parts.is_empty()).unwrap_or("any labels".into())
+});

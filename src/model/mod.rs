@@ -1,5 +1,6 @@
 //! Slim Kubernetes types with only the fields that checks read, and the one table of kinds.
 
+mod admission;
 mod affinity;
 mod api_extension;
 mod certificate;
@@ -29,6 +30,7 @@ mod volume;
 mod wire;
 mod workloads;
 
+pub(crate) use admission::*;
 pub(crate) use affinity::*;
 pub(crate) use api_extension::*;
 pub(crate) use certificate::*;

@@ -1,9 +1,7 @@
-//! What governs how many pods there may or must be: autoscalers, disruption budgets and quotas.
-
-use std::collections::BTreeMap;
+//! What governs how many pods there may or must be: autoscalers and disruption budgets.
 
 use super::wire::json_model;
-use super::{Condition, ConditionsOnly, IntOrString, LabelSelector, ObjectMeta, Quantity};
+use super::{Condition, ConditionsOnly, IntOrString, LabelSelector, ObjectMeta};
 
 json_model! {
     pub struct HorizontalPodAutoscaler {
@@ -41,15 +39,5 @@ json_model! {
         pub desired_healthy: i32,
         pub expected_pods: i32,
         pub conditions: Vec<Condition>,
-    }
-
-    pub struct ResourceQuota {
-        pub metadata: ObjectMeta,
-        pub status: QuotaStatus,
-    }
-
-    pub struct QuotaStatus {
-        pub hard: BTreeMap<String, Quantity>,
-        pub used: BTreeMap<String, Quantity>,
     }
 }

@@ -3,6 +3,8 @@
 use kube_quantity::ParsedQuantity;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::text::{Text, count, text};
+
 /// An amount such as `80Mi`, as it was written.
 #[derive(Clone, PartialEq, Eq, Hash, prost::Message, Serialize)]
 #[serde(transparent)]
@@ -22,6 +24,13 @@ impl<'de> Deserialize<'de> for Quantity {
     }
 }
 
+/// From thousandths.
+impl From<i128> for Quantity {
+    fn from(amount: i128) -> Self {
+        Self { text: format_thousandths(amount, true) }
+    }
+}
+
 /// The amount in thousandths of its unit.
 #[expect(clippy::cast_possible_truncation, reason = "the library reads no amount that is too large for it")]
 pub(crate) fn thousandths(quantity: &str) -> Option<i128> {
@@ -34,6 +43,30 @@ pub(crate) fn format_thousandths(amount: i128, is_binary: bool) -> String {
     let mut units = binary.into_iter().filter(|_| is_binary && amount != 0).chain([("", 1000)]);
     let (suffix, scale) = units.find(|(_, scale)| amount % scale == 0).unwrap_or(("m", 1));
     format!("{}{suffix}", amount / scale)
+}
+
+/// An amount of a resource as people write it. Nodes state their memory in odd numbers of KiB, which are rounded down.
+pub(crate) fn amount_text(resource: &str, amount: i128) -> Text {
+    const MI: i128 = 1000 << 20;
+    let is_bytes = ["memory", "storage", "hugepages-"].iter().any(|word| resource.contains(word));
+    let (shown, is_decimal) = (if is_bytes && amount > 16 * MI { amount / MI * MI } else { amount }, amount % MI != 0);
+    Text::wording(&match [("G", 1_000_000_000_000), ("M", 1_000_000_000)]
+        .into_iter()
+        .find(|(_, unit)| amount % unit == 0)
+    {
+        Some((suffix, unit)) if is_bytes && is_decimal => format!("{}{suffix}", amount / unit),
+        _ => format_thousandths(shown, is_bytes),
+    })
+}
+
+/// The same with its unit: "8 CPUs", "250m of CPU", "3 pods", "2Gi of memory".
+pub(crate) fn amount_of(resource: &str, amount: i128) -> Text {
+    match (resource, amount % 1000) {
+        ("cpu", 0) => count(amount / 1000, "CPU"),
+        ("cpu", _) => text!("{} of CPU", amount_text(resource, amount)),
+        ("pods" | "count/pods", 0) => count(amount / 1000, "pod"),
+        _ => text!("{} of {}", amount_text(resource, amount), resource),
+    }
 }
 
 #[test]

@@ -9,7 +9,21 @@ use crate::text::Class;
 /// Maps from the cluster's text to more of it.
 const STRING_MAPS: &[&str] = &["annotations", "labels", "matchLabels", "nodeSelector", "selector"];
 /// Maps from the names of resources to amounts.
-const QUANTITY_MAPS: &[&str] = &["allocatable", "capacity", "hard", "limits", "overhead", "requests", "used"];
+const QUANTITY_MAPS: &[&str] = &[
+    "allocatable",
+    "capacity",
+    "default",
+    "defaultRequest",
+    "hard",
+    "limits",
+    "max",
+    "maxLimitRequestRatio",
+    "min",
+    "overhead",
+    "podFixed",
+    "requests",
+    "used",
+];
 
 pub(crate) fn rewrite(object: &mut Value, rewrite: Rewrite<'_>) {
     let kind = object["kind"].as_str().unwrap_or_default().to_owned();
@@ -46,7 +60,11 @@ impl Walk<'_> {
                 {
                     self.entries(&mut value, |key| Some(value_class(key)));
                 }
-                (map, _) if QUANTITY_MAPS.contains(&map) && !self.is_in_custom_spec => {
+                (map, Value::Object(entries))
+                    if QUANTITY_MAPS.contains(&map)
+                        && entries.values().all(Value::is_string)
+                        && !self.is_in_custom_spec =>
+                {
                     self.entries(&mut value, |_| None);
                 }
                 ("values", _) if !self.is_in_custom_spec => self.strings(&mut value, Some(values_class)),

@@ -51,6 +51,7 @@ ids! {
     PVC_PENDING = "pvc-pending",
     QUOTA_EXHAUSTED = "quota-exhausted",
     ROLLOUT_STALLED = "rollout-stalled",
+    SCHEDULING_WILL_FAIL = "scheduling-will-fail",
     SERVICE_NO_ENDPOINTS = "service-no-endpoints",
     TOLERATION_NOT_PROPAGATED = "toleration-not-propagated",
     UID_DUPLICATE = "uid-duplicate",

@@ -74,11 +74,11 @@ fn we_predict_the_nodes_for_which_the_controller_creates_pods() {
     );
 }
 
-fn pick(random: &mut Rng, choices: &[&'static str]) -> &'static str {
+pub(super) fn pick(random: &mut Rng, choices: &[&'static str]) -> &'static str {
     choices[random.usize(..choices.len())]
 }
 
-fn some<T>(random: &mut Rng, most: usize, mut make: impl FnMut(&mut Rng) -> T) -> Vec<T> {
+pub(super) fn some<T>(random: &mut Rng, most: usize, mut make: impl FnMut(&mut Rng) -> T) -> Vec<T> {
     (0..random.usize(..=most)).map(|_| make(random)).collect()
 }
 

@@ -1,5 +1,9 @@
+use itertools::Itertools;
+
+use super::denial_fix::Denied;
 use super::refusal_fix::RefusalFixes;
 use crate::checks::framework::prelude::*;
+use crate::control_plane::admission::quota::Usage;
 use crate::diagnosis::failed_create::{FAILED_CREATE, FailedCreate};
 use crate::diagnosis::refusal::{Refusal, RefusedBy};
 use crate::inventory::Replicas;
@@ -7,12 +11,12 @@ use crate::inventory::Replicas;
 pub(crate) const CHECK: Check = Check {
     id: CheckId::ADMISSION_REFUSED,
     severity: Severity::High,
-    reads: Reads::needs(&[Kind::WORKLOADS]).uses(&[Kind::Pod, Kind::ResourceQuota]).events(&[FAILED_CREATE]),
+    reads: Reads::needs(&[Kind::WORKLOADS]).uses(super::CONSULTED).events(&[FAILED_CREATE]),
     manual: Manual {
         finds: "A workload is short of pods, or its rollout is stuck, because their creation is refused. It names the \
                 policy, the fields and the service account, for Pod Security, PodSecurityPolicy, SCCs, quotas, \
-                LimitRanges, webhooks, ValidatingAdmissionPolicies and missing service accounts. It is critical if no \
-                pod is left.",
+                LimitRanges, webhooks, ValidatingAdmissionPolicies, conflicting node selectors, and missing service \
+                accounts, PriorityClasses and RuntimeClasses. It is critical if no pod is left.",
         why: "A refused pod never exists, so there is nothing to describe and no log. The only trace is a condition or \
               a short-lived event on its controller.",
         expected: "Every workload has the pods that it asks for.",
@@ -26,27 +30,64 @@ pub(crate) const CHECK: Check = Check {
 };
 
 fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
-    let fixes = RefusalFixes::new(cx);
+    let (fixes, usage) = (RefusalFixes::new(cx), Usage::new(cx.inventory));
     let draft = |(subject, refused): (&Ref<'a>, &FailedCreate<'a>)| {
-        let FailedCreate { workload, refusal, time, event_about } = refused;
-        let top = cx.index.workload(*subject).unwrap_or(*workload);
-        let replicas = if subject.is(Kind::CronJob) { workload.replicas() } else { top.replicas() };
-        let (cause, account) = (refusal.cause(), workload.template.spec.account());
-        let message = text!("{}: {}. It runs as service account {}.", symptom(*workload, replicas), cause, account);
-        let condition = r#"{.status.conditions[?(@.type=="ReplicaFailure")].message}"#;
-        let draft = Draft::new(*subject, cause, message)
-            .severity(if replicas.existing == 0 { Severity::Critical } else { Severity::High })
+        let (top, refusal) = (cx.index.workload(*subject).unwrap_or(refused.workload), &refused.refusal);
+        let start = |cause, detail| start(*subject, top, refused, cause, detail);
+        let next = cx.next_pod(*subject, top);
+        let admission = next.admitted(cx, &usage);
+        let denied = Denied { cx, next: &next, admission: &admission, start: &start };
+        let draft = worked_out(&denied, refusal).unwrap_or_else(|| {
+            fixes.add(link(cx, start(refusal.cause(), Text::default()), subject.namespace, refusal), top, refused)
+        });
+        // The server stops at the first denial, so these would come to light only one by one.
+        let later = admission
+            .denials
+            .iter()
+            .filter(|denial| RefusedBy::from(*denial) != refusal.by)
+            .filter_map(|denial| denied.draft(denial));
+        let later =
+            later.filter(|each| each.max_severity.is_none() && cx.inventory.coverage.has_field("resources.requests"));
+        draft
             .with_faults(refusal.faults())
-            .evidence("refusal", refusal.objection())
-            .evidence("policy", refusal.policy())
-            .evidence("service account", account)
-            .evidence("recorded", time.if_set())
-            .related(Some(workload.reference()).filter(|child| child != subject))
-            .verify(Command::get(workload.reference()).jsonpath(condition));
-        let draft = event_about.iter().fold(draft, |draft, object| draft.verify_by_events(*object));
-        fixes.add(link(cx, draft, subject.namespace, refusal), top, refused)
+            .evidence("it will then fail", join(later.map(|each| each.finding.cause).unique(), "; "))
     };
     cx.analysis().refused().iter().map(draft).collect()
+}
+
+fn start<'a>(subject: Ref<'a>, top: Workload<'a>, refused: &FailedCreate<'a>, cause: Text, detail: Text) -> Draft {
+    let FailedCreate { workload, refusal, time, event_about } = refused;
+    let replicas = if subject.is(Kind::CronJob) { workload.replicas() } else { top.replicas() };
+    let account = workload.template.spec.account();
+    // Only these policies are granted to an account.
+    let is_by_account = matches!(refusal.by, RefusedBy::Scc | RefusedBy::PodSecurityPolicy);
+    let detail = if is_by_account { text!("It runs as service account {}.", account) } else { detail };
+    let message = text!("{}: {}. {}", symptom(*workload, replicas), cause, detail);
+    let condition = r#"{.status.conditions[?(@.type=="ReplicaFailure")].message}"#;
+    let draft = Draft::new(subject, cause, message)
+        .severity(if replicas.existing == 0 { Severity::Critical } else { Severity::High })
+        .evidence("refusal", refusal.objection())
+        .evidence("policy", refusal.policy())
+        .evidence("service account", account)
+        .evidence("recorded", time.if_set())
+        .related(Some(workload.reference()).filter(|child| *child != subject))
+        .verify(Command::get(workload.reference()).jsonpath(condition));
+    event_about.iter().fold(draft, |draft, object| draft.verify_by_events(*object))
+}
+
+/// The finding, if the objects say more of this refusal than its message does.
+fn worked_out(denied: &Denied<'_, '_>, refusal: &Refusal<'_>) -> Option<Draft> {
+    let kind = match refusal.by {
+        RefusedBy::MissingAccount => Kind::ServiceAccount,
+        RefusedBy::MissingPriorityClass => Kind::PriorityClass,
+        RefusedBy::MissingRuntimeClass => Kind::RuntimeClass,
+        // Its message has the figures, and may be about the extra pod of a rollout.
+        RefusedBy::QuotaExceeded => return None,
+        by => return denied.draft(denied.admission.denials.iter().find(|denial| RefusedBy::from(*denial) == by)?),
+    };
+    let namespace = if kind.is_namespaced() { denied.next.subject.namespace } else { "" };
+    let is_missing = denied.cx.inventory.object(kind, namespace, refusal.name).is_none();
+    is_missing.then(|| denied.for_missing(Ref::new(kind, namespace, refusal.name), Absence::Proven))
 }
 
 /// The refusal names its webhook or quota. A quota is its cause only if it is used up in a resource that was asked for.

@@ -2,77 +2,55 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::pod_security_fix::{meet_pod_security, provide_account};
+use super::denial_fix::Denied;
+use super::pod_security_fix::meet_pod_security;
 use crate::checks::framework::prelude::*;
+use crate::control_plane::admission::Denial;
 use crate::control_plane::admission::pod_security::{ENFORCE_LABEL, Level, LevelVersion, Violation};
+use crate::control_plane::admission::quota::Usage;
 use crate::diagnosis::failed_create::FAILED_CREATE;
+use crate::diagnosis::next_pod::NextPod;
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::ADMISSION_WILL_REFUSE,
     severity: Severity::High,
     reads: Reads::needs(&[Kind::PODS_AND_WORKLOADS])
-        .uses(&[Kind::Namespace, Kind::ServiceAccount])
+        .uses(super::CONSULTED)
         .events(&[FAILED_CREATE])
         .flags(&[Flag::AssumePodSecurity]),
     manual: Manual {
-        finds: "A workload's next pod would be refused. It violates the Pod Security level and version that its \
-                namespace enforces, or its service account no longer exists. `--assume-pod-security LEVEL` judges \
-                namespaces without an `enforce` label as if they had one.",
+        finds: "If a workload's pods were replaced, not all would be admitted. It names a service account, PriorityClass \
+                or RuntimeClass that no longer exists, a node selector that conflicts with the namespace's or the \
+                RuntimeClass's, a LimitRange, the Pod Security level, or a quota, with the pods' own share counted as \
+                free. `--assume-pod-security LEVEL` judges namespaces without an `enforce` label as if they had one.",
         why: "Admission judges only new pods. The workload runs on until the next drain, rollout or eviction, and \
               the outage comes weeks after its cause.",
         expected: "Every workload can replace its pods.",
-        fix: "Bring the template up to the level, move the workload to a namespace that allows it, or create the \
-              service account.",
-        limits: "The API server's default level and its exemptions cannot be read. What the newest pod shows to be \
-                 filled in or injected by a mutating step is taken into account; on OpenShift a workload without pods \
-                 is assumed to get what SCC admission fills in. Left out are workloads that are scaled to zero, \
-                 suspended or finished, and running pods that nothing would recreate.",
+        fix: "Restore the object that is gone, bring the template within the policy, or change the policy.",
+        limits: "Webhooks, ValidatingAdmissionPolicies and ClusterResourceQuotas are not tried, and the API server's \
+                 default level and its exemptions cannot be read. What the newest pod shows to be filled in or injected \
+                 by a mutating step is taken into account; on OpenShift a workload without pods is assumed to get what \
+                 SCC admission fills in. Left out are workloads that are scaled to zero, suspended or finished, and \
+                 running pods that nothing would recreate.",
     },
     run,
 };
 
-/// What the next pod of a subject will be made from.
-struct NextPod<'a> {
-    subject: Ref<'a>,
-    /// `None` if only a pod of it was read.
-    workload: Option<Workload<'a>>,
-    annotations: &'a Labels,
-    spec: &'a PodSpec,
-}
-
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     let assumed = cx.settings.assumed_pod_security;
-    let knows = |kind: Kind| cx.inventory.coverage.kinds.contains_key(&kind) || !cx.inventory.of_kind(kind).is_empty();
-    if assumed.is_none() && !knows(Kind::Namespace) && !knows(Kind::ServiceAccount) {
-        return cx.skip(
-            "Neither namespaces nor service accounts were collected; --assume-pod-security names a level to judge by.",
-        );
+    let knows = |kind: &Kind| cx.inventory.coverage.kinds.contains_key(kind) || !cx.inventory.of_kind(*kind).is_empty();
+    if assumed.is_none() && !super::CONSULTED.iter().filter(|kind| **kind != Kind::Pod).any(knows) {
+        return cx
+            .skip("Nothing that admission consults was collected; --assume-pod-security names a level to judge by.");
     }
-    let no_labels = Labels::default();
-    let mut unknown = BTreeSet::new();
-    let mut drafts = Vec::new();
-    for next in next_pods(cx).filter(|next| !cx.refused().contains_key(&next.subject)) {
-        let namespace = cx.inventory.get::<Namespace>("", next.subject.namespace).map(|each| &each.metadata);
-        if namespace.is_some_and(ObjectMeta::is_terminating) {
-            continue;
-        }
-        let labels = namespace.map_or(&no_labels, |metadata| &metadata.labels);
-        let assumed =
-            assumed.filter(|_| namespace.is_some() || cx.inventory.coverage.of(Kind::Namespace).failures.is_empty());
-        let policy = LevelVersion::enforced(labels, assumed, cx.inventory.origin.version.as_deref());
+    let (usage, mut unknown) = (Usage::new(cx.inventory), BTreeSet::new());
+    let next_pods = cx.next_pods().filter(|next| !cx.refused().contains_key(&next.subject));
+    let drafts = next_pods.filter_map(|next| {
+        let policy = LevelVersion::of_namespace(cx.inventory, next.subject.namespace, assumed);
         unknown.extend(policy.is_none().then_some(next.subject.namespace));
-        let violation = policy.and_then(|policy| pod_security(cx, &next, policy, labels.has(ENFORCE_LABEL)));
-        drafts.extend(match (missing_account(cx, &next), violation) {
-            (Some(account), Some(violation)) => {
-                let faults = [&account.faults[..], &violation.faults].concat();
-                // What is certain comes first.
-                let (first, other) =
-                    if account.max_severity.is_some() { (violation, account) } else { (account, violation) };
-                Some(first.with_faults(faults).evidence("it also fails", &other.cause))
-            }
-            (account, violation) => account.or(violation),
-        });
-    }
+        judge(cx, &usage, &next, policy)
+    });
+    let drafts = drafts.collect();
     let is_laxer = |each: &&Namespace| {
         each.metadata.labels.get(ENFORCE_LABEL).is_some_and(|level| Some(Level::named(level)) < assumed)
     };
@@ -93,49 +71,66 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     drafts
 }
 
-fn next_pods<'a>(cx: &Context<'a>) -> impl Iterator<Item = NextPod<'a>> {
-    let templates =
-        cx.index.templates().filter(|(_, workload)| !workload.is_dormant()).map(|(subject, workload)| NextPod {
-            subject,
-            workload: Some(workload),
-            annotations: &workload.template.metadata.annotations,
-            spec: &workload.template.spec,
-        });
-    let pods = cx.index.pods_by_subject().iter().filter(|(subject, _)| cx.index.workload(**subject).is_none());
-    let pods = pods.filter_map(|(subject, pods)| {
-        let pod = pods.iter().filter(|pod| pod.is_active()).max_by_key(|pod| pod.metadata.creation_timestamp)?;
-        let has_successor = pod.is_manifest() || (pod.metadata.controller().is_some() && !pod.is_mirror());
-        has_successor.then_some(NextPod {
-            subject: *subject,
-            workload: None,
-            annotations: &pod.metadata.annotations,
-            spec: &pod.spec,
-        })
-    });
-    templates.chain(pods)
+fn judge<'a>(cx: &Context<'a>, usage: &Usage<'a>, next: &NextPod<'a>, policy: Option<LevelVersion>) -> Option<Draft> {
+    let admission = next.admitted(cx, usage);
+    let start = |cause: Text, detail| {
+        let message = text!("A new pod of it will be refused, because {}. {}", cause, detail);
+        Draft::new(next.subject, cause, message)
+    };
+    let denied = Denied { cx, next, admission: &admission, start: &start };
+    let is_on_amounts = |denial: &Denial<'_>| {
+        matches!(denial, Denial::Range(_) | Denial::QuotaUnstated { .. } | Denial::QuotaExceeded(_))
+    };
+    let denials = admission
+        .denials
+        .iter()
+        .filter(|denial| !is_on_amounts(denial) || cx.has_field("resources.requests", "quotas are not judged"));
+    let (early, late): (Vec<_>, Vec<_>) =
+        denials.partition(|denial| !matches!(denial, Denial::QuotaUnstated { .. } | Denial::QuotaExceeded(_)));
+    let describe = |denial: &Denial<'a>| Some(confirm(denied.draft(denial)?, next.subject, denial));
+    // The newest pod may show a violation that the template does not, so Pod Security is asked in any case.
+    let violation = policy.and_then(|policy| pod_security(cx, next, policy));
+    let mut drafts = early
+        .into_iter()
+        .filter_map(describe)
+        .chain(violation)
+        .chain(late.into_iter().filter_map(describe))
+        .collect_vec();
+    // What is certain comes first.
+    drafts.sort_by_key(|draft| draft.max_severity.is_some());
+    let faults = drafts.iter().flat_map(|draft| draft.faults.clone()).collect_vec();
+    let others = join(drafts.iter().skip(1).map(|draft| &draft.cause).unique(), "; ");
+    Some(drafts.into_iter().next()?.with_faults(faults).evidence("it also fails", others))
 }
 
-fn missing_account(cx: &Context<'_>, next: &NextPod<'_>) -> Option<Draft> {
-    let (namespace, account) = (next.subject.namespace, next.spec.account());
-    // A controller puts `default` back at once.
-    let absence = cx
-        .absence_of(Kind::ServiceAccount, namespace, account)
-        .filter(|_| account != "default" && !namespace.is_empty())?;
-    let cause = text!("service account {} {}", account, Text::from(absence.phrase()));
-    let draft = Draft::new(next.subject, cause.clone(), text!("Its next pod will be refused, because its {}.", cause))
-        .with_faults([text!("service account {}", account)])
-        .by_absence(absence)
-        .evidence("service account", account)
-        .verify(
-            Command::get(next.subject)
-                .and(Ref::new(Kind::ServiceAccount, namespace, account))
-                .columns("NEEDS_ACCOUNT:..serviceAccountName")
-                .words("--ignore-not-found"),
-        );
-    Some(provide_account(draft, namespace, account))
+/// Adds the object that denies as evidence, and a command that shows both sides.
+fn confirm(draft: Draft, subject: Ref<'_>, denial: &Denial<'_>) -> Draft {
+    let (object, columns) = match denial {
+        Denial::Missing(Kind::PriorityClass, name) => {
+            (Ref::new(Kind::PriorityClass, "", name), "NEEDS:..priorityClassName")
+        }
+        Denial::Missing(Kind::RuntimeClass, name) => {
+            (Ref::new(Kind::RuntimeClass, "", name), "NEEDS:..runtimeClassName")
+        }
+        Denial::Missing(kind, name) => (Ref::new(*kind, subject.namespace, name), "NEEDS_ACCOUNT:..serviceAccountName"),
+        Denial::SelectorConflict { by, .. } => (*by, "SELECTOR:..nodeSelector,ANNOTATIONS:.metadata.annotations"),
+        Denial::Range(fault) => (fault.range, "ASKS:..resources,ALLOWS:.spec.limits"),
+        Denial::QuotaUnstated { quota, .. } => (quota.reference(), "ASKS:..resources,COUNTS:.spec.hard"),
+        Denial::QuotaExceeded(excess) => {
+            (excess.quota.reference(), "ASKS:..resources,ALLOWS:.spec.hard,USED:.status.used")
+        }
+        Denial::PodSecurity(_) => return draft,
+    };
+    draft
+        .evidence("depends on", object)
+        .verify(Command::get(subject).and(object).columns(columns).words("--ignore-not-found"))
 }
 
-fn pod_security<'a>(cx: &Context<'a>, next: &NextPod<'a>, policy: LevelVersion, is_enforced: bool) -> Option<Draft> {
+fn pod_security<'a>(cx: &Context<'a>, next: &NextPod<'a>, policy: LevelVersion) -> Option<Draft> {
+    let is_enforced = cx
+        .inventory
+        .get::<Namespace>("", next.subject.namespace)
+        .is_some_and(|each| each.metadata.labels.has(ENFORCE_LABEL));
     let violations = after_mutation(cx, next, policy);
     let fields = join(violations.iter().map(|violation| violation.field).sorted().dedup().map(Text::from), ", ");
     if fields.is_empty() {
@@ -182,12 +177,9 @@ fn after_mutation<'a>(cx: &Context<'a>, next: &NextPod<'a>, policy: LevelVersion
     let mut violations = policy.violations(next.annotations, next.spec);
     let newest = cx.index.pods_of(next.subject).iter().max_by_key(|pod| pod.metadata.creation_timestamp);
     match (next.workload, newest) {
-        (Some(workload), Some(pod)) => {
+        (Some(_), Some(pod)) => {
             let of_pod = policy.violations(&pod.metadata.annotations, &pod.spec);
-            let replicas = workload.replicas();
-            let is_current =
-                replicas.existing > 0 && replicas.updated >= replicas.existing && !workload.is_from_manifest();
-            if is_current && pod.is_active() {
+            if next.current.is_some_and(|current| std::ptr::eq(current, *pod)) {
                 return of_pod;
             }
             // The pod may come from an older template, so it can vouch only for what gets filled in.

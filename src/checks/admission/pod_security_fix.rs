@@ -1,4 +1,4 @@
-//! Fixes that both admission checks give.
+//! The fix for a pod that Pod Security refuses.
 
 use std::collections::BTreeMap;
 
@@ -42,12 +42,6 @@ pub(crate) fn meet_pod_security(draft: Draft, workload: Workload<'_>, violations
          here would lower it for every pod in the namespace.",
         Text::from(ENFORCE_LABEL)
     ))
-}
-
-pub(crate) fn provide_account(draft: Draft, namespace: &str, account: &str) -> Draft {
-    draft
-        .advise("Create the service account, with whatever roles the workload needs, or correct serviceAccountName:")
-        .command(Command::create_account(namespace, account))
 }
 
 /// A patch of the pod's spec that fills in what the `restricted` level wants stated.

@@ -30,7 +30,18 @@ fn describe(quota: &ResourceQuota) -> Draft {
     let draft = Draft::new(
         subject,
         text!("quota {} has no {} left", subject.name, names),
-        text!("The quota's {} is used up.", names),
+        join(
+            exhausted(quota).map(|(name, used, hard)| {
+                let allowed = match name {
+                    _ if name.contains(['.', '/']) || matches!(name, "cpu" | "memory") => {
+                        text!("{} of {}", hard.text, name)
+                    }
+                    _ => text!("{} {}", hard.text, name),
+                };
+                text!("The quota allows {}, with {} in use.", allowed, used.text)
+            }),
+            " ",
+        ),
     )
     .with_faults(exhausted(quota).map(|(name, ..)| Text::of(name)))
     .severity(if stops_pods { Severity::Medium } else { Severity::Low })

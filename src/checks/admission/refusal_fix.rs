@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::json;
 
-use super::pod_security_fix::{meet_pod_security, provide_account};
-use super::quota_fix::raise_quota;
+use super::pod_security_fix::meet_pod_security;
+use super::quota_fix::make_room;
 use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::pod_security::{Level, LevelVersion};
 use crate::diagnosis::failed_create::FailedCreate;
@@ -37,7 +37,7 @@ impl<'c, 'a> RefusalFixes<'c, 'a> {
                 meet_pod_security(draft, top, &policy.violations(&top.template.metadata.annotations, &top.template.spec))
             }
             RefusedBy::PodSecurityPolicy | RefusedBy::Scc => self.by_account(draft, top, refusal),
-            RefusedBy::QuotaExceeded => raise_quota(self.cx, draft, refused),
+            RefusedBy::QuotaExceeded => make_room(self.cx, draft, refused),
             RefusedBy::QuotaUnmet if refusal.detail.starts_with("must specify") => {
                 let advice = text!("Quota {} admits only pods that state what it counts. Set that on every container, init containers too, or add a LimitRange with defaults.", name);
                 draft.change(top, advice, None)
@@ -45,11 +45,18 @@ impl<'c, 'a> RefusalFixes<'c, 'a> {
             RefusedBy::QuotaUnmet => draft
                 .advise("Check that a quota covers the pod's priority class, and that the quota controller has filled in its status:")
                 .command(Command::fixed("kubectl describe resourcequotas").namespace(namespace)),
-            RefusedBy::LimitRange => draft
-                .advise("Look up the namespace's bounds:")
+            RefusedBy::LimitRange | RefusedBy::RequestAboveLimit => draft
+                .advise("Look up the namespace's bounds and defaults:")
                 .command(Command::fixed("kubectl describe limitranges").namespace(namespace))
                 .change(top, "Bring the containers' requests and limits within them, or widen them.", None),
-            RefusedBy::MissingAccount => provide_account(draft, namespace, name),
+            // Only if the object is there: otherwise the denial is worked out from the objects.
+            RefusedBy::MissingAccount | RefusedBy::MissingPriorityClass | RefusedBy::MissingRuntimeClass => {
+                draft.advise("It exists now. The workload's controller tries again within 17 minutes.")
+            }
+            RefusedBy::SelectorConflict => draft
+                .advise("The namespace's annotations, the cluster's default or its RuntimeClass demand another value of a label:")
+                .command(Command::get(Ref::new(Kind::Namespace, "", namespace)).jsonpath("{.metadata.annotations}"))
+                .change(top, "Drop that label from the template's node selector, or change what is demanded.", None),
             RefusedBy::WebhookDenied => draft.change(top, text!("Change what webhook {} objects to, or ask its owners for an exemption.", name), None),
             RefusedBy::WebhookUnreachable => draft
                 .advise(text!("Restore the service behind webhook {}. If it was uninstalled, delete the configuration that it left behind; this lists them:", name))
@@ -59,7 +66,9 @@ impl<'c, 'a> RefusalFixes<'c, 'a> {
                 .command(Command::get(Ref { namespace: "", kind: "ValidatingAdmissionPolicy", name }).words("-o yaml"))
                 .change(top, "Change the template to meet them, or exclude it in the policy's binding.", None),
             RefusedBy::NodeConstraints => draft.change(top, "Remove nodeName and the forbidden labels of nodeSelector.", None),
-            RefusedBy::Unknown => draft.change(top, "Correct what the refusal names, in the cluster or in the template.", None),
+            RefusedBy::Unknown => draft
+                .advise("The refusal is of no known form, so its own words are all there is to go by. Later ones are in the events:")
+                .command(Command::fixed("kubectl get events --field-selector reason=FailedCreate").namespace(namespace)),
         }
     }
 
@@ -102,7 +111,7 @@ impl<'c, 'a> RefusalFixes<'c, 'a> {
         draft
             .change(top, advice, None)
             .advise(text!("If it needs them, grant service account {} the least SCC that admits it, with `oc adm policy add-scc-to-user`. This names one:", account))
-            .command(Command::get(top.reference()).words("-o yaml | oc adm policy scc-subject-review -f -"))
+            .command(Command::get(top.reference()).words("-o yaml | oc adm policy scc-subject-review -f -").namespace(&top.metadata().namespace))
     }
 
     /// The admitted workload with another account that has most of the needed access, and what it has of it.

@@ -36,6 +36,31 @@ impl Draft {
             None => draft,
         }
     }
+
+    /// The same for a subject that may be a pod without a workload.
+    pub(crate) fn change_if_any(
+        self,
+        workload: Option<Workload<'_>>,
+        advice: impl Into<Text>,
+        patch: impl FnOnce(Workload<'_>) -> Option<Command>,
+    ) -> Self {
+        match workload {
+            Some(workload) => self.change(workload, advice, patch(workload)),
+            None => self.advise(advice).advise("Make the change where the pod is defined, and create it again."),
+        }
+    }
+}
+
+/// A patch of the pods' spec that merges lists by their keys.
+pub(crate) fn patch_spec(workload: Workload<'_>, patch: Value) -> Command {
+    Command::on("patch", workload.reference()).strategic_patch(&at_pod_spec(workload, patch))
+}
+
+/// The same for the fields of one container.
+pub(crate) fn patch_container(workload: Workload<'_>, name: &str, mut fields: Value) -> Command {
+    let is_init = workload.template.spec.init_containers.iter().any(|each| each.name == name);
+    fields["name"] = name.into();
+    patch_spec(workload, json!({if is_init { "initContainers" } else { "containers" }: [fields]}))
 }
 
 /// Nests a patch of the pods' spec under the workload's own fields.

@@ -4,7 +4,8 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use crate::model::{Container, Labels, PodSpec, Profile, SeLinuxOptions, minor_version};
+use crate::inventory::Inventory;
+use crate::model::{Container, Kind, Labels, Namespace, PodSpec, Profile, SeLinuxOptions, minor_version};
 use crate::text::{Text, fragment, text};
 
 pub(crate) const ENFORCE_LABEL: &str = "pod-security.kubernetes.io/enforce";
@@ -76,6 +77,15 @@ impl LevelVersion {
     pub(crate) fn new(level: Level, version: &str, server_version: Option<&str>) -> Self {
         let pinned = version.strip_prefix("v1.").and_then(|minor| minor.parse().ok());
         Self { level, minor: pinned.into_iter().chain(server_version.and_then(minor_version)).min().unwrap_or(LATEST) }
+    }
+
+    /// What the namespace enforces. Nothing is assumed of one that could not be read.
+    pub(crate) fn of_namespace(inventory: &Inventory, name: &str, assumed: Option<Level>) -> Option<Self> {
+        let (none, namespace) = (Labels::default(), inventory.get::<Namespace>("", name));
+        let assumed =
+            assumed.filter(|_| namespace.is_some() || inventory.coverage.of(Kind::Namespace).failures.is_empty());
+        let labels = namespace.map_or(&none, |namespace| &namespace.metadata.labels);
+        Self::enforced(labels, assumed, inventory.origin.version.as_deref())
     }
 
     /// What a namespace's labels enforce; `assumed` stands in for a missing level.

@@ -1,5 +1,110 @@
-//! Which nodes can take a pod.
+//! Which nodes can take a pod, as the default scheduler's filters decide it.
 
+pub(crate) mod filters;
+mod inter_pod;
 pub(crate) mod node_match;
 pub(crate) mod obstacle;
+#[cfg(test)]
+#[path = "../../../tests/internal/scheduling.rs"]
+mod oracle;
+pub(crate) mod replacement;
+pub(crate) mod spread;
 pub(crate) mod taints;
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+
+use self::inter_pod::AntiAffinityIndex;
+use self::node_match::{HostPort, host_ports};
+use super::resources::{Amounts, add, amounts, footprint};
+use crate::inventory::{Inventory, LabelIndex};
+use crate::model::{Labels, Node, Pod, PodSpec};
+
+/// A pod that asks for a node, as admission left it.
+#[derive(Clone, Copy)]
+pub(crate) struct NewPod<'p> {
+    pub namespace: &'p str,
+    pub labels: &'p Labels,
+    pub spec: &'p PodSpec,
+}
+
+/// The nodes, with the pods that they hold.
+pub(crate) struct Scheduler<'a> {
+    inventory: &'a Inventory,
+    nodes: Vec<NodeInfo<'a>>,
+    positions: HashMap<&'a str, usize>,
+    /// Every resource that some node lists.
+    listed_resources: HashSet<&'a str>,
+    pods: LabelIndex<'a, &'a Pod>,
+    anti_affinities: AntiAffinityIndex<'a>,
+    /// Answers that take a pass over all nodes, by a fingerprint of what they depend on.
+    domain_counts: RefCell<HashMap<u64, usize>>,
+    memo: RefCell<obstacle::Memo>,
+}
+
+struct NodeInfo<'a> {
+    node: &'a Node,
+    allocatable: Amounts<'a>,
+    requested: Amounts<'a>,
+    pods: Vec<&'a Pod>,
+    ports: Vec<(HostPort<'a>, &'a Pod)>,
+}
+
+impl<'a> Scheduler<'a> {
+    pub(crate) fn new(inventory: &'a Inventory) -> Self {
+        let empty = |node: &'a Node| NodeInfo {
+            node,
+            allocatable: amounts(&node.status.allocatable).collect(),
+            requested: Amounts::new(),
+            pods: Vec::new(),
+            ports: Vec::new(),
+        };
+        let mut nodes: Vec<_> = inventory.all().map(empty).collect();
+        let names = inventory.all::<Node>().map(|node| node.metadata.name.as_str());
+        let positions: HashMap<_, _> = names.zip(0..).collect();
+        let mut anti_affinities = AntiAffinityIndex::default();
+        for pod in inventory.all::<Pod>().filter(|pod| !pod.is_finished()) {
+            let Some(&position) = positions.get(pod.spec.node_name.as_str()) else { continue };
+            let info: &mut NodeInfo<'_> = &mut nodes[position];
+            add(&mut info.requested, footprint(&pod.spec));
+            info.ports.extend(host_ports(&pod.spec).map(|port| (port, pod)));
+            info.pods.push(pod);
+            anti_affinities.add(pod);
+        }
+        Self {
+            inventory,
+            listed_resources: nodes.iter().flat_map(|info| info.allocatable.keys().copied()).collect(),
+            nodes,
+            positions,
+            pods: LabelIndex::of_pods(inventory),
+            anti_affinities,
+            domain_counts: RefCell::default(),
+            memo: RefCell::default(),
+        }
+    }
+
+    /// The position of the node on which the pod takes up room.
+    fn position_of(&self, pod: &Pod) -> Option<usize> {
+        self.positions.get(pod.spec.node_name.as_str()).copied().filter(|_| !pod.is_finished())
+    }
+
+    fn node_of(&self, pod: &Pod) -> Option<&'a Node> {
+        self.position_of(pod).map(|position| self.nodes[position].node)
+    }
+}
+
+impl<'p> From<&'p Pod> for NewPod<'p> {
+    fn from(pod: &'p Pod) -> Self {
+        Self { namespace: &pod.metadata.namespace, labels: &pod.metadata.labels, spec: &pod.spec }
+    }
+}
+
+/// Pods that are taken to have gone, by their address.
+#[derive(Default)]
+struct Freed(HashSet<*const Pod>);
+
+impl Freed {
+    fn has(&self, pod: &Pod) -> bool {
+        self.0.contains(&std::ptr::from_ref(pod))
+    }
+}

@@ -1,6 +1,6 @@
 //! Which nodes a pod may run on, as the scheduler and the DaemonSet controller decide it.
 
-use crate::model::{Node, NodeSelectorTerm, PodSpec, Requirement, Taint, Toleration};
+use crate::model::{Node, NodeSelector, NodeSelectorTerm, PersistentVolume, PodSpec, Requirement, Taint, Toleration};
 
 /// Upstream's `Toleration.ToleratesTaint`.
 pub(crate) fn tolerates(toleration: &Toleration, taint: &Taint) -> bool {
@@ -30,10 +30,67 @@ pub(crate) fn selects(spec: &PodSpec, node: &Node) -> bool {
         && affinity_allows(spec, node)
 }
 
-/// Terms are alternatives, so an empty list of them allows no node.
 pub(crate) fn affinity_allows(spec: &PodSpec, node: &Node) -> bool {
-    spec.required_affinity()
-        .is_none_or(|required| required.node_selector_terms.iter().any(|term| term_allows(term, node)))
+    allows(spec.required_affinity(), node)
+}
+
+/// Whether the node is cordoned, and the pod does not tolerate that.
+pub(crate) fn is_cordoned_for(spec: &PodSpec, node: &Node) -> bool {
+    let taint =
+        || Taint { key: "node.kubernetes.io/unschedulable".into(), effect: "NoSchedule".into(), ..Taint::default() };
+    node.spec.unschedulable && repels(&taint(), spec)
+}
+
+/// Whether the node can mount the volume, by its node affinity and by the zone labels of older volumes.
+pub(crate) fn reaches(volume: &PersistentVolume, node: &Node) -> bool {
+    let is_zonal = |key: &str| {
+        let name =
+            key.strip_prefix("topology.kubernetes.io/").or(key.strip_prefix("failure-domain.beta.kubernetes.io/"));
+        matches!(name, Some("zone" | "region"))
+    };
+    let labels = &node.metadata.labels;
+    let is_there = |(key, zones): (&str, &str)| {
+        let own = labels.get(key).or_else(|| labels.get(&key.replace("failure-domain.beta", "topology")));
+        zones.split("__").any(|zone| Some(zone) == own)
+    };
+    let mut zones = volume.metadata.labels.pairs().filter(|(key, _)| is_zonal(key));
+    allows(volume.spec.node_affinity.required.as_ref(), node)
+        && (zones.all(is_there) || !labels.pairs().any(|(key, _)| is_zonal(key)))
+}
+
+pub(crate) fn is_control_plane(node: &Node) -> bool {
+    node.metadata.labels.pairs().any(|(key, value)| {
+        let role = key.strip_prefix("node-role.kubernetes.io/").or((key == "kubernetes.io/role").then_some(value));
+        matches!(role, Some("master" | "control-plane" | "controlplane"))
+    })
+}
+
+#[derive(Clone, Copy, Debug, Hash)]
+pub(crate) struct HostPort<'a> {
+    pub number: i32,
+    pub protocol: &'a str,
+    address: &'a str,
+}
+
+impl HostPort<'_> {
+    pub(crate) fn clashes(self, other: HostPort<'_>) -> bool {
+        let is_any = |address| matches!(address, "" | "0.0.0.0");
+        (self.number, self.protocol) == (other.number, other.protocol)
+            && (self.address == other.address || is_any(self.address) || is_any(other.address))
+    }
+}
+
+/// On the host's network every declared port is a host port, which a template does not spell out.
+pub(crate) fn host_ports(spec: &PodSpec) -> impl Iterator<Item = HostPort<'_>> {
+    spec.lasting_containers().flat_map(|container| &container.ports).filter_map(|port| {
+        let number = if spec.host_network { port.container_port } else { port.host_port };
+        (number > 0).then(|| HostPort { number, protocol: port.protocol(), address: &port.host_ip })
+    })
+}
+
+/// Terms are alternatives, so an empty list of them allows no node.
+fn allows(required: Option<&NodeSelector>, node: &Node) -> bool {
+    required.is_none_or(|required| required.node_selector_terms.iter().any(|term| term_allows(term, node)))
 }
 
 fn term_allows(term: &NodeSelectorTerm, node: &Node) -> bool {

@@ -1,32 +1,162 @@
-//! Finds the selector or taint that keeps a pod off every node.
+//! Finds the node that comes nearest to taking a pod. What that node objects to is the smallest change that would do.
 
-use super::node_match::{repels, selects};
-use super::taints::{Purpose, purpose};
-use crate::inventory::Inventory;
-use crate::model::{Node, PodSpec, Taint};
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::mem::discriminant;
+use std::sync::Arc;
 
-pub(crate) enum Obstacle<'a> {
-    /// Its node selector and affinity match no node.
-    Selector,
-    /// It tolerates the nodes that it selects, except for their present state: down, cordoned or under pressure.
-    NodeState(Vec<&'a Node>),
-    /// Every node that it selects has a lasting taint. These are the taints of the node that comes closest.
-    Taints(&'a Node, Vec<&'a Taint>),
+use itertools::Itertools;
+
+use super::filters::{Attempt, Misfit};
+use super::node_match::is_control_plane;
+use super::taints::purpose;
+use crate::control_plane::resources::is_special;
+use crate::inventory::fingerprint;
+use crate::model::Node;
+
+/// So many nodes are named as having the same objection.
+const MAX_ALIKE: usize = 10;
+/// Pods that ask the same come together, as subjects are sorted, so a short memory is enough.
+const MAX_REMEMBERED: usize = 256;
+
+pub(crate) struct Obstacle<'s> {
+    /// The nearest node. `None` if the pod selects none.
+    pub node: Option<&'s Node>,
+    /// What that node objects to; never empty.
+    pub misfits: Vec<Misfit<'s>>,
+    /// How many nodes were candidates.
+    pub candidates: usize,
+    /// Some candidates whose first objection is of the same kind, the nearest first.
+    pub alike: Vec<&'s Node>,
 }
 
-/// `None` if some node would take the pod.
-pub(crate) fn find<'a>(inventory: &'a Inventory, spec: &'a PodSpec) -> Option<Obstacle<'a>> {
-    let repelling = |node: &'a Node| node.spec.taints.iter().filter(|taint| repels(taint, spec));
-    let lasting = |node| repelling(node).filter(|taint| purpose(taint, &[]) != Purpose::Transient).collect::<Vec<_>>();
-    let selected: Vec<_> =
-        inventory.all::<Node>().filter(|node| selects(spec, node)).map(|node| (node, lasting(node))).collect();
-    let tolerated: Vec<_> = selected.iter().filter(|(_, taints)| taints.is_empty()).map(|(node, _)| *node).collect();
-    if !tolerated.is_empty() {
-        let is_closed = |node: &&'a Node| node.spec.unschedulable || repelling(node).next().is_some();
-        return tolerated.iter().all(is_closed).then_some(Obstacle::NodeState(tolerated));
+/// The nodes that a pod is meant for. Every node that would take it is among them.
+pub(super) struct Candidates {
+    pub positions: Vec<usize>,
+    /// Whether one of them objects to nothing but the other pods.
+    pub is_any_open: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Memo {
+    candidates: HashMap<u64, Arc<Candidates>>,
+    nearest: HashMap<u64, Vec<usize>>,
+}
+
+impl<'s> Attempt<'s, '_> {
+    /// `None` if a node would take the pod.
+    pub(crate) fn obstacle(&self) -> Option<Obstacle<'s>> {
+        let candidates = self.candidates();
+        let is_plain = self.inter_pod.is_empty() && self.pod.spec.topology_spread_constraints.is_empty();
+        let nearest = if is_plain && self.freed.0.is_empty() && self.placed.is_empty() && !self.may_preempt {
+            let question = fingerprint((self.demands(), &self.requests, &self.ports));
+            self.scheduler
+                .memo
+                .borrow_mut()
+                .nearest
+                .entry(question)
+                .or_insert_with(|| self.nearest(&candidates))
+                .clone()
+        } else {
+            self.nearest(&candidates)
+        };
+        self.obstacle_at(&nearest, candidates.positions.len())
     }
-    // A dedicated pool is a likelier home than the control plane.
-    let distance = |taints: &[&Taint]| (taints.iter().map(|taint| purpose(taint, &[])).max(), taints.len());
-    let closest = selected.into_iter().min_by_key(|(_, taints)| distance(taints));
-    Some(closest.map_or(Obstacle::Selector, |(node, taints)| Obstacle::Taints(node, taints)))
+
+    pub(super) fn obstacle_at(&self, nearest: &[usize], candidates: usize) -> Option<Obstacle<'s>> {
+        let misfits = nearest.first().map_or(vec![Misfit::Selector], |position| self.misfits(*position).collect());
+        let alike = nearest.iter().map(|position| self.node(*position)).collect_vec();
+        (!misfits.is_empty()).then(|| Obstacle { node: alike.first().copied(), misfits, candidates, alike })
+    }
+
+    pub(super) fn candidates(&self) -> Arc<Candidates> {
+        let known = &mut self.scheduler.memo.borrow_mut().candidates;
+        if known.len() > MAX_REMEMBERED {
+            known.clear();
+        }
+        known.entry(self.demands()).or_insert_with(|| Arc::new(self.find_candidates())).clone()
+    }
+
+    fn devices(&self) -> impl Iterator<Item = &'s str> {
+        self.requests.keys().copied().filter(|resource| is_special(resource))
+    }
+
+    /// All that its candidates depend on.
+    fn demands(&self) -> u64 {
+        let (spec, volumes) = (self.pod.spec, self.volumes.iter().map(|volume| &volume.metadata.name).collect_vec());
+        fingerprint((
+            &spec.node_selector,
+            spec.required_affinity(),
+            &spec.tolerations,
+            volumes,
+            self.devices().collect_vec(),
+        ))
+    }
+
+    /// Each step sets aside the nodes that the pod was evidently not meant for, unless that would leave none.
+    fn find_candidates(&self) -> Candidates {
+        let misfits = |position: usize| self.static_misfits(self.node(position));
+        let is_selected = |position: &usize| !matches!(misfits(*position).next(), Some(Misfit::Selector));
+        let lacks_device = |position: usize| {
+            let allocatable = &self.scheduler.nodes[position].allocatable;
+            !allocatable.is_empty()
+                && self.devices().any(|device| allocatable.get(device).is_none_or(|count| *count == 0))
+        };
+        let remoteness = |position: &usize| {
+            let taints = misfits(*position).filter_map(|misfit| match misfit {
+                Misfit::Taint(taint) => Some(purpose(taint, &[])),
+                _ => None,
+            });
+            (
+                misfits(*position).any(|misfit| matches!(misfit, Misfit::Volume(_))),
+                is_control_plane(self.node(*position)) && misfits(*position).next().is_some(),
+                lacks_device(*position),
+                taints.fold((None, 0), |(worst, count), purpose| (worst.max(Some(purpose)), count + 1)),
+            )
+        };
+        let positions = (0..self.scheduler.nodes.len()).filter(is_selected).min_set_by_key(remoteness);
+        Candidates { is_any_open: positions.iter().any(|position| misfits(*position).next().is_none()), positions }
+    }
+
+    /// The nearest candidate, then some that are like it.
+    fn nearest(&self, candidates: &Candidates) -> Vec<usize> {
+        let mut ranked = Vec::new();
+        for &position in &candidates.positions {
+            let Some(first) = self.misfits(position).next() else { return vec![position] };
+            let distance = distance(self.misfits(position));
+            ranked.push((distance, position, discriminant(&first)));
+            // Where all are closed, no later one can be nearer than one that has room.
+            if !candidates.is_any_open
+                && ranked.len() >= MAX_ALIKE
+                && self.misfits(position).all(|each| each.is_static())
+            {
+                break;
+            }
+        }
+        let Some(&(_, best, kind)) = ranked.iter().min_by_key(|(distance, position, _)| (*distance, *position)) else {
+            return Vec::new();
+        };
+        let alike = ranked.iter().filter(|(_, position, each)| *each == kind && *position != best);
+        [best].into_iter().chain(alike.map(|(_, position, _)| *position)).take(MAX_ALIKE).collect()
+    }
+}
+
+/// Fewer objections are nearer, then lighter ones, then more room. A node that is too small is farthest of all.
+fn distance<'s>(misfits: impl Iterator<Item = Misfit<'s>>) -> (bool, usize, u8, Reverse<i128>) {
+    misfits.fold((false, 0, 0, Reverse(i128::MAX)), |(is_too_small, count, heaviest, Reverse(least)), misfit| {
+        let (weight, share) = match misfit {
+            Misfit::Room { requested, free, allocatable, .. } => {
+                (1, if requested > allocatable { allocatable } else { free } * 1_000_000 / requested)
+            }
+            Misfit::HostPort { .. } => (2, least),
+            Misfit::AntiAffinity { .. } => (3, least),
+            Misfit::Spread { pods: Some(_), .. } => (4, least),
+            Misfit::Affinity { .. } | Misfit::Spread { .. } => (5, least),
+            _ => (0, least),
+        };
+        let is_too_small = is_too_small || misfit.is_too_large();
+        // Among nodes that are all too small, only size counts.
+        let (count, heaviest) = if is_too_small { (0, 0) } else { (count + 1, heaviest.max(weight)) };
+        (is_too_small, count, heaviest, Reverse(least.min(share)))
+    })
 }

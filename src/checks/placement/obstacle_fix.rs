@@ -1,0 +1,289 @@
+//! Words an obstacle to scheduling, and gives the smallest change that removes it. Here are those that lie in the nodes.
+
+use itertools::Itertools;
+use serde_json::json;
+
+use crate::checks::framework::prelude::*;
+use crate::control_plane::admission::{Admission, Filled};
+use crate::control_plane::scheduling::filters::Misfit;
+use crate::control_plane::scheduling::node_match::reaches;
+use crate::control_plane::scheduling::obstacle::Obstacle;
+use crate::control_plane::scheduling::taints::{node_state, tolerations_for};
+use crate::diagnosis::typos::likely_meant;
+
+/// A pod that no node takes.
+pub(super) struct Blocked<'s, 'a> {
+    pub cx: &'s Context<'a>,
+    pub subject: Ref<'a>,
+    pub workload: Option<Workload<'a>>,
+    /// As the scheduler sees it.
+    pub spec: &'s PodSpec,
+    /// What built-in admission makes of its template.
+    pub admission: Option<&'s Admission<'a>>,
+    pub obstacle: &'s Obstacle<'s>,
+    /// Starts the finding from its cause, and from sentences that say more.
+    pub start: &'s dyn Fn(Text, Text) -> Draft,
+}
+
+impl<'s> Blocked<'s, '_> {
+    pub(super) fn draft(&self) -> Draft {
+        let Obstacle { node, misfits, .. } = self.obstacle;
+        let Some(node) = node else { return self.for_selector() };
+        // A node that is too small would not do even if nothing else were wrong.
+        let first = misfits
+            .iter()
+            .position(Misfit::is_too_large)
+            .filter(|_| misfits[0].is_node_state() || !misfits[0].is_static());
+        let misfit = misfits[first.unwrap_or(0)];
+        let draft = match misfit {
+            Misfit::Selector => self.for_selector(),
+            Misfit::Volume(volume) => self.for_volume(volume),
+            Misfit::Taint(_) => self.for_taints(node),
+            Misfit::Cordon => self.for_cordon(node),
+            Misfit::Transient(taint) => self.for_transient(node, taint),
+            Misfit::Room { resource, requested, free, allocatable } => {
+                self.for_room(node, resource, [requested, free, allocatable])
+            }
+            Misfit::HostPort { port, holder } => self.for_host_port(node, port, holder),
+            Misfit::AntiAffinity { term, holder, is_own } => self.for_anti_affinity(node, term, holder, is_own),
+            Misfit::Affinity { term, exists_elsewhere } => self.for_affinity(node, term, exists_elsewhere),
+            Misfit::Spread { constraint, pods, least, domains } => {
+                self.for_spread(node, constraint, pods, least, domains)
+            }
+        };
+        let is_told = |other: &&Misfit<'_>| {
+            brief(other) == brief(&misfit) || matches!((other, misfit), (Misfit::Taint(_), Misfit::Taint(_)))
+        };
+        let others = misfits.iter().filter(|other| !is_told(other)).map(brief).unique();
+        draft.evidence("nearest node", name(node)).evidence("that node also", join(others, "; "))
+    }
+
+    pub(super) fn begin(&self, cause: impl Into<Text>, detail: impl Into<Text>) -> Draft {
+        (self.start)(cause.into(), detail.into())
+    }
+
+    /// Adds a change of the pods' spec to the fix. `patch` gives the command for a workload that can be patched.
+    pub(super) fn change(
+        &self,
+        draft: Draft,
+        advice: impl Into<Text>,
+        patch: impl FnOnce(Workload<'_>) -> Option<Command>,
+    ) -> Draft {
+        draft.change_if_any(self.workload, advice, patch)
+    }
+
+    pub(super) fn nodes(&self) -> Text {
+        match self.obstacle.candidates {
+            1 => "the one node that it may use".into(),
+            several => text!("the {} that it may use", count(several, "node")),
+        }
+    }
+
+    fn for_selector(&self) -> Draft {
+        let nodes = self.cx.all::<Node>();
+        if nodes.clone().next().is_none() {
+            return self.begin("there is no node", "").advise("Add a node, or find out why none has joined.");
+        }
+        let selector = &self.spec.node_selector;
+        if nodes.clone().any(|node| node.metadata.labels.includes(selector)) {
+            return self.for_node_affinity();
+        }
+        let is_unmet = |label: &&Interned<Label>| !nodes.clone().any(|node| node.metadata.labels.contains(label));
+        let Some(label) = selector.iter().find(is_unmet) else {
+            let draft = self.begin(
+                text!("no node matches node selector {}", selector),
+                "Each label is on some node, but no node has them all.",
+            );
+            let draft = selector.iter().fold(draft, |draft, label| self.name_origin(draft, label));
+            return self.change(
+                draft,
+                "Drop one of the labels from the node selector, or add a node that has them all.",
+                |_| None,
+            );
+        };
+        let draft = self.begin(text!("no node matches node selector {}", label), self.present_values(&label.key));
+        let draft = draft.verify(Command::fixed("kubectl get nodes -l").arg(Text::of(label)));
+        match self.selector_origin(label) {
+            Origin::Template => {}
+            Origin::Object(object) => {
+                let advice =
+                    text!("Label the nodes that are meant for it, or correct the node selector of {}:", object);
+                return self
+                    .name_origin(draft, label)
+                    .related([object])
+                    .advise(advice)
+                    .command(Command::on("edit", object));
+            }
+            Origin::Unknown => {
+                return self
+                    .name_origin(draft, label)
+                    .advise("Label the nodes that are meant for it, or correct what adds the selector.");
+            }
+        }
+        let pairs = || nodes.clone().flat_map(|node| node.metadata.labels.pairs());
+        let value = likely_meant(&label.value, pairs().filter(|(key, _)| *key == label.key).map(|(_, value)| value));
+        let key = || likely_meant(&label.key, pairs().filter(|(_, value)| *value == label.value).map(|(key, _)| key));
+        let Some((key, value)) = value.map(|value| (&*label.key, value)).or_else(|| Some((key()?, &*label.value)))
+        else {
+            let advice = "If the selector is right, label the nodes that are meant for it, or add such a node. Otherwise correct or remove it.";
+            return self.change(draft, advice, |_| None);
+        };
+        let meant = Label { key: key.into(), value: value.into() };
+        self.change(draft, text!("It looks like a slip for {}. If so, correct it.", meant), |workload| {
+            let path = |key| pointer(workload, &format!("nodeSelector/{}", pointer_step(key)));
+            let operations =
+                json!([{"op": "remove", "path": path(&label.key)}, {"op": "add", "path": path(key), "value": value}]);
+            Some(Command::on("patch", workload.reference()).json_patch(&operations))
+        })
+    }
+
+    fn selector_origin(&self, label: &Interned<Label>) -> Origin<'s> {
+        let filled = self.admission.and_then(|admission| admission.filled_by(&Filled::NodeSelector(label.key.clone())));
+        match (self.workload, filled) {
+            (_, Some(object)) => Origin::Object(object),
+            (Some(workload), _) if !workload.template.spec.node_selector.contains(label) => Origin::Unknown,
+            _ => Origin::Template,
+        }
+    }
+
+    fn name_origin(&self, draft: Draft, label: &Interned<Label>) -> Draft {
+        match self.selector_origin(label) {
+            Origin::Template => draft,
+            Origin::Object(object) => draft.remark(text!("{} is not in the template: it comes from {}.", label, object)),
+            Origin::Unknown => draft.remark(text!(
+                "{} is not in the template: admission added it, from a webhook or from a default that has since changed.",
+                label
+            )),
+        }
+    }
+
+    fn present_values(&self, key: &str) -> Text {
+        let values = self.cx.all::<Node>().filter_map(|node| node.metadata.labels.get(key)).unique();
+        match list_some(values.map(|value| Text::named(value_class(key), value)), 5) {
+            none if none.is_empty() => text!("The label {} is on none of the nodes.", key),
+            values => text!("The nodes have these values of {}: {}.", key, values),
+        }
+    }
+
+    fn for_node_affinity(&self) -> Draft {
+        let terms = self.spec.required_affinity().map_or(&[][..], |required| &required.node_selector_terms);
+        let selected = self.cx.all::<Node>().filter(|node| node.metadata.labels.includes(&self.spec.node_selector));
+        let is_unmet =
+            |rule: &&Requirement| !selected.clone().any(|node| rule.holds(node.metadata.labels.get(&rule.key)));
+        let unmet = terms.iter().flat_map(|term| &term.match_expressions).find(is_unmet);
+        let together =
+            (!self.spec.node_selector.is_empty()).then(|| text!("It must also match {}. ", self.spec.node_selector));
+        let detail = text!("{}{}", together, unmet.map(|rule| self.present_values(&rule.key)));
+        let draft = self.begin(text!("no node matches node affinity {}", rules(terms)), detail);
+        let is_injected = self.workload.is_some_and(|each| each.template.spec.required_affinity().is_none());
+        match (is_injected, self.subject.is(Kind::DaemonSet)) {
+            (true, false) => draft
+                .remark("The template has no such rule: admission added it.")
+                .advise("Label the nodes that are meant for it, or correct the webhook that adds the rule."),
+            _ => self.change(draft, "If the rule is right, label the nodes that are meant for it, or add such a node. Otherwise correct it, or make it a preference.", |_| None),
+        }
+    }
+
+    fn for_volume(&self, volume: &PersistentVolume) -> Draft {
+        let terms = volume.spec.node_affinity.required.as_ref().map(|required| rules(&required.node_selector_terms));
+        let place = terms.unwrap_or_else(|| Text::of(&volume.metadata.labels));
+        let reaching = list_some(self.cx.all::<Node>().filter(|node| reaches(volume, node)).map(name), 3);
+        let (detail, advice) = if reaching.is_empty() {
+            (
+                "No such node exists.".into(),
+                "Bring back or add such a node. The data is only there: a new claim would start empty.",
+            )
+        } else {
+            (
+                text!("That is {}, which its own node selector, affinity or other volumes rule out.", reaching),
+                "Let the pod run there, or move the data to a volume that its nodes can reach.",
+            )
+        };
+        let detail = text!("Volume {} needs a node with {}. {}", volume.metadata.name, place, detail);
+        self.begin(text!("its volume is on no node that it may use: {}", place), detail)
+            .with_faults(["its volume is out of reach"])
+            .related([volume.reference()])
+            .advise(advice)
+    }
+
+    fn for_taints(&self, node: &Node) -> Draft {
+        let taints = self
+            .obstacle
+            .misfits
+            .iter()
+            .filter_map(|misfit| if let Misfit::Taint(taint) = misfit { Some(*taint) } else { None });
+        let (taints, needed) = (list_some(taints.clone(), 3), tolerations_for(taints));
+        let near = self.spec.tolerations.iter().find(|own| needed.iter().any(|each| each.key == own.key));
+        let near = near.map(|own| text!(" Its toleration {} does not match that.", own));
+        let detail = text!("Every node that would suit it is tainted, such as {}.{}", name(node), near);
+        let draft = self.begin(text!("taint {} is not tolerated", taints), detail).related([node.reference()]);
+        let advice = text!(
+            "If it is meant for such nodes, add the toleration {}. If the taint is a leftover, remove that instead.",
+            list_some(&needed, 5)
+        );
+        self.change(draft, advice, |workload| Some(add_tolerations(workload, &needed)))
+    }
+
+    fn for_cordon(&self, node: &Node) -> Draft {
+        let detail = text!("Cordoned: {}.", list_some(self.obstacle.alike.iter().map(|node| name(node)), 5));
+        let draft = self.begin("the nodes that could take it are cordoned", detail).related([node.reference()]);
+        self.under_node_faults(draft)
+            .advise(text!(
+                "Unless {} is in maintenance or being retired, uncordon it. Otherwise add a node like it.",
+                name(node)
+            ))
+            .command(Command::fixed("kubectl uncordon --").arg(name(node)))
+    }
+
+    fn for_transient(&self, node: &Node, taint: &Taint) -> Draft {
+        let (cause, advice) = match node_state(taint) {
+            Some(_) => (
+                "the nodes that could take it are down or under pressure",
+                "Bring the node back into service. The taint then lifts by itself.",
+            ),
+            None => (
+                "the nodes that could take it are joining or leaving",
+                "Such a taint is lifted by the component that it names, and is not meant to be tolerated. See why that has not finished on the node.",
+            ),
+        };
+        let draft =
+            self.begin(cause, text!("Node {} has the taint {}.", name(node), taint)).related([node.reference()]);
+        self.under_node_faults(draft).advise(advice).command(Command::on("describe", node.reference()))
+    }
+
+    fn under_node_faults(&self, draft: Draft) -> Draft {
+        let causes =
+            self.obstacle.alike.iter().take(1).cartesian_product([CheckId::NODE_NOT_READY, CheckId::NODE_PRESSURE]);
+        causes.fold(draft, |draft, (node, check)| draft.caused_by(check, node.reference()))
+    }
+}
+
+/// Where a field of a pod comes from.
+enum Origin<'a> {
+    Template,
+    Object(Ref<'a>),
+    Unknown,
+}
+
+pub(super) fn name(node: &Node) -> Text {
+    node.reference().name_text()
+}
+
+fn rules(terms: &[NodeSelectorTerm]) -> Text {
+    join(terms.iter().map(|term| join(term.match_expressions.iter().chain(&term.match_fields), " and ")), " or ")
+}
+
+/// What a node does, as the rest of a sentence about it.
+pub(super) fn brief(misfit: &Misfit<'_>) -> Text {
+    match misfit {
+        Misfit::Selector => "does not have the labels that the pod asks for".into(),
+        Misfit::Volume(volume) => text!("cannot reach volume {}", volume.metadata.name),
+        Misfit::Taint(taint) | Misfit::Transient(taint) => text!("has the taint {}", taint),
+        Misfit::Cordon => "is cordoned".into(),
+        Misfit::Room { resource, free, .. } => text!("has only {} free", amount_of(resource, *free)),
+        Misfit::HostPort { port, .. } => text!("has host port {} taken", port.number),
+        Misfit::AntiAffinity { .. } => "is ruled out by pod anti-affinity".into(),
+        Misfit::Affinity { .. } => "is ruled out by pod affinity".into(),
+        Misfit::Spread { constraint, .. } => text!("is ruled out by the spread over {}", constraint.topology_key),
+    }
+}

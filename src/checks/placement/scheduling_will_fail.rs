@@ -1,0 +1,140 @@
+use super::obstacle_fix::{Blocked, brief, name};
+use crate::checks::framework::prelude::*;
+use crate::control_plane::admission::Denial;
+use crate::control_plane::scheduling::filters::Misfit;
+use crate::control_plane::scheduling::replacement::Shortfall;
+use crate::control_plane::scheduling::{NewPod, Scheduler};
+use crate::diagnosis::next_pod::NextPod;
+
+pub(crate) const CHECK: Check = Check {
+    id: CheckId::SCHEDULING_WILL_FAIL,
+    severity: Severity::High,
+    reads: Reads::needs(&[Kind::WORKLOADS, &[Kind::Node], &[Kind::Pod]]).uses(&[
+        Kind::PersistentVolume,
+        Kind::PersistentVolumeClaim,
+        Kind::Namespace,
+        Kind::LimitRange,
+        Kind::PriorityClass,
+        Kind::RuntimeClass,
+        Kind::Scheduler,
+    ]),
+    manual: Manual {
+        finds: "A workload runs, but if its pods were replaced, not all would find a node. Their own room is counted as \
+                free, and pods of lower priority as evictable. It is `high` if none would, and `medium` if some would. \
+                It is a step lower where only a cordon or a node's state is in the way, and at most `low` for a lack \
+                of room that an autoscaler may mend.",
+        why: "The scheduler judges only new pods. After a label is removed, a taint added or a default raised, the \
+              workload runs on until the next rollout, drain or eviction.",
+        expected: "Every workload can replace its pods.",
+        fix: "Undo what changed on the nodes, or make the change to the template that the finding names.",
+        limits: "Each workload is tried alone, and without the extra pod of a rolling update. Left out are workloads \
+                 that have a pending pod already, that name a node or another scheduler, or that have scheduling \
+                 gates. One that has no pods now, such as a CronJob, is reported only if no node could ever take it \
+                 and nothing shows an autoscaler. Limits on attached volumes and device claims are not worked out.",
+    },
+    run,
+};
+
+/// More new pods than this, beyond those that run, are not tried. It is the most that a cluster supports.
+const MAX_NEW_PODS: usize = 150_000;
+
+fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
+    if !cx.has_all(Kind::Node, "") || cx.all::<Node>().next().is_none() {
+        return cx.skip("It needs every node, and the input has none or only some.");
+    }
+    cx.has_field("status.allocatable", "only selectors, taints and cordons are judged");
+    // Its own, as the shared one would be held for the whole check.
+    let scheduler = Scheduler::new(cx.inventory);
+    cx.next_pods().filter_map(|next| judge(cx, &scheduler, &next)).collect()
+}
+
+fn judge<'a>(cx: &Context<'a>, scheduler: &Scheduler<'a>, next: &NextPod<'a>) -> Option<Draft> {
+    let (workload, subject) = (next.workload?, next.subject);
+    let is_on_a_known_node = |pod: &&Pod| cx.inventory.object(Kind::Node, "", &pod.spec.node_name).is_some();
+    if !next.replaced.iter().all(is_on_a_known_node) {
+        cx.pass_over(subject);
+        return None;
+    }
+    let admission = next.mutated(cx);
+    let spec = &admission.spec;
+    // Without its RuntimeClass, or with a conflict, its selector and tolerations are not known.
+    let is_unknown = |denial: &Denial<'_>| {
+        matches!(denial, Denial::Missing(Kind::RuntimeClass, _) | Denial::SelectorConflict { .. })
+    };
+    if !(spec.node_name.is_empty() && spec.scheduler_name.is_empty() && spec.scheduling_gates.is_empty())
+        || admission.denials.iter().any(is_unknown)
+    {
+        return None;
+    }
+    let mut attempt =
+        scheduler.attempt(NewPod { namespace: subject.namespace, labels: next.labels, spec }, &next.replaced);
+    attempt.may_preempt = admission.may_preempt;
+    let shortfall = if subject.is(Kind::DaemonSet) {
+        attempt.replace_in_place(&next.replaced)?
+    } else {
+        // An ephemeral volume is made anew, and its claim has no name in the spec.
+        let volumes = |spec: &PodSpec| {
+            cx.bound_volumes(subject.namespace, spec.volumes.iter().map(|each| &each.source.claim.claim_name))
+        };
+        let inherited =
+            |old: Option<&Pod>| volumes(old.filter(|_| subject.is(Kind::StatefulSet)).map_or(spec, |old| &old.spec));
+        let olds = next.replaced.iter().copied().map(Some).chain(std::iter::repeat_n(None, MAX_NEW_PODS));
+        attempt.replace(olds.take(usize::try_from(next.copies).ok()?).map(|old| (old, inherited(old))).collect())?
+    };
+    let severity = severity(cx, next, &shortfall)?;
+    let Shortfall { pods, obstacle, replaced } = &shortfall;
+    let start = |cause: Text, detail| {
+        let which = if next.copies == 1 {
+            "Its next pod".into()
+        } else {
+            text!("If its pods were replaced, {} of {}", pods, next.copies)
+        };
+        let verify = match obstacle.node {
+            Some(node) => Command::on("describe", node.reference()),
+            None => Command::fixed("kubectl get nodes --show-labels"),
+        };
+        Draft::new(subject, cause.clone(), text!("{} would find no node: {}. {}", which, cause, detail))
+            .severity(severity)
+            .verify(verify)
+    };
+    let draft =
+        Blocked { cx, subject, workload: Some(workload), spec, admission: Some(&admission), obstacle, start: &start }
+            .draft();
+    let draft = draft.evidence("pods that would stay pending", pods);
+    // What its present node objects to is what has changed since the pod was placed.
+    let home =
+        replaced.as_ref().filter(|(old, _)| obstacle.node.is_none_or(|node| node.metadata.name != old.spec.node_name));
+    let home =
+        home.and_then(|(old, misfits)| Some((cx.inventory.get::<Node>("", &old.spec.node_name)?, misfits.first()?)));
+    Some(home.into_iter().fold(draft, |draft, (node, misfit)| {
+        draft.remark(text!("Node {}, where it runs now, {}.", name(node), brief(misfit)))
+    }))
+}
+
+/// `None` if the shortfall is no fault, or may be the input's.
+fn severity(
+    cx: &Context<'_>,
+    next: &NextPod<'_>,
+    Shortfall { pods, obstacle, .. }: &Shortfall<'_>,
+) -> Option<Severity> {
+    let has = |test: fn(&Misfit<'_>) -> bool| obstacle.misfits.iter().any(test);
+    let is_lasting = has(|misfit| misfit.is_too_large() || (misfit.is_static() && !misfit.is_node_state()));
+    let is_idle = next.replaced.is_empty() && (next.subject.is(Kind::CronJob) || cx.may_gain_nodes());
+    let lacks_pods =
+        has(|misfit| matches!(misfit, Misfit::Affinity { .. })) && !cx.has_all(Kind::Pod, next.subject.namespace);
+    if lacks_pods || (is_idle && (cx.may_gain_nodes() || !is_lasting)) {
+        return None;
+    }
+    let is_total = i32::try_from(*pods).is_ok_and(|pods| pods >= next.copies);
+    let is_passing = obstacle.misfits.iter().all(Misfit::is_node_state);
+    Some(match (is_total, is_passing) {
+        _ if cx.may_gain_nodes()
+            && !has(|misfit| matches!(misfit, Misfit::Selector | Misfit::Taint(_) | Misfit::Volume(_))) =>
+        {
+            Severity::Low
+        }
+        (true, false) if !cx.may_gain_nodes() => Severity::High,
+        (false, true) => Severity::Low,
+        _ => Severity::Medium,
+    })
+}
