@@ -45,8 +45,8 @@ fn we_agree_with_the_server_on_which_pods_are_admitted_and_which_step_refuses() 
     let inventory = builder.finish();
     let (usage, pods) = (Usage::new(&inventory), (0..PODS).map(|number| pod(number, &mut random)).collect_vec());
     let mut verdicts: BTreeMap<String, usize> = BTreeMap::new();
-    for (asked, real) in pods.iter().zip(plane.dry_run(&pods)) {
-        let pod: Pod = serde_json::from_value(asked.clone()).unwrap();
+    let modelled: Vec<Pod> = serde_json::from_value(json!(pods)).unwrap();
+    for ((asked, pod), real) in pods.iter().zip(&modelled).zip(plane.dry_run(&pods)) {
         let ours = Admission::mutate(&inventory, &pod.metadata.namespace, pod.spec.clone());
         let ours = ours.validate(&usage, &pod.metadata.annotations, None, (1, &[]));
         let step = real.as_ref().err().map(|message| Refusal::decode(message).by);

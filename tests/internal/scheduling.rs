@@ -13,7 +13,7 @@ use crate::inventory::Builder;
 use crate::model::{Kind, Pod};
 
 const CLUSTERS: usize = 50;
-const ROUNDS: usize = 20;
+const ROUNDS: usize = 24;
 const APPS: &[&str] = &["web", "db", "cache"];
 const ZONES: &[&str] = &["a", "b", "c"];
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
@@ -92,11 +92,11 @@ fn equipment(cluster: usize, random: &mut Rng) -> Vec<Value> {
             labels[&zone_key] = pick(random, ZONES).into();
         }
         let taint = json!({"key": "dedicated", "value": "db", "effect": pick(random, &["NoSchedule", "NoExecute", "PreferNoSchedule"])});
-        let mut room = json!({"cpu": pick(random, &["2", "4", "8"]), "memory": pick(random, &["4Gi", "8G"]), "pods": pick(random, &["3", "110"])});
+        let mut room = json!({"cpu": pick(random, &["2", "8", "16"]), "memory": pick(random, &["8Gi", "16G"]), "pods": pick(random, &["3", "110"])});
         room["example.com/gpu"] = pick(random, &["0", "2"]).into();
         objects.push(json!({
             "apiVersion": "v1", "kind": "Node", "metadata": {"name": name, "labels": labels},
-            "spec": {"unschedulable": random.u8(..6) == 0, "taints": Vec::from_iter((random.u8(..3) == 0).then_some(taint))},
+            "spec": {"unschedulable": random.u8(..10) == 0, "taints": Vec::from_iter((random.u8(..3) == 0).then_some(taint))},
             "status": {"allocatable": room, "capacity": room},
         }));
     }
@@ -194,9 +194,10 @@ fn term(cluster: usize, random: &mut Rng) -> Value {
 }
 
 fn spread(cluster: usize, random: &mut Rng) -> Value {
-    let selector = selector(random);
+    let everyone = json!({"matchExpressions": [{"key": "app", "operator": "Exists"}]});
+    let selector = if random.bool() { everyone } else { selector(random) };
     json!({
-        "maxSkew": random.u8(1..=2), "topologyKey": format!("{}{cluster}", pick(random, &["zone", "host"])), "whenUnsatisfiable": "DoNotSchedule",
+        "maxSkew": 1 + u8::from(random.u8(..4) == 0), "topologyKey": format!("{}{cluster}", pick(random, &["zone", "host"])), "whenUnsatisfiable": "DoNotSchedule",
         "minDomains": (random.u8(..4) == 0).then(|| random.u8(1..=4)), "matchLabelKeys": (selector.is_object() && random.u8(..4) == 0).then_some(["revision"]),
         "nodeAffinityPolicy": pick(random, &["Honor", "Ignore"]), "nodeTaintsPolicy": pick(random, &["Honor", "Ignore"]), "labelSelector": selector,
     })

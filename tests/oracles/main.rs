@@ -5,4 +5,5 @@
 mod demo;
 mod fixes;
 mod pod_fixes;
+mod placement_fixes;
 mod pod_security;

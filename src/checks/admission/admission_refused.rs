@@ -137,7 +137,7 @@ mod tests {
     fn severity_and_fix_follow_what_is_missing() {
         let objects = refused_deployment("half", "{}", "replicas: 2", QUOTA)
             + &refused_deployment("none", "{}", "replicas: 0", "odd");
-        let drafts = TestCluster::new(&objects).drafts(&CHECK);
+        let drafts = TestCluster::new(&objects).partial(Kind::ResourceQuota).drafts(&CHECK);
         assert_eq!([drafts[0].severity, drafts[1].severity], [Some(Severity::High), Some(Severity::Critical)]);
         assert!(
             drafts[0].fix.to_string().contains(r#"{"op":"replace","path":"/spec/hard/limits.memory","value":"2Gi"}"#)
@@ -151,6 +151,16 @@ mod tests {
             &TestCluster::new(&(refused_deployment("half", "{}", "replicas: 2", QUOTA) + quota)).drafts(&CHECK)[0];
         assert!(
             draft.fix.to_string().starts_with("The quota has room now.") && !draft.fix.to_string().contains("kubectl")
+        );
+    }
+
+    #[test]
+    fn a_quota_that_the_namespace_lacks_is_not_patched_there() {
+        let fix =
+            TestCluster::new(&refused_deployment("half", "{}", "replicas: 2", QUOTA)).drafts(&CHECK)[0].fix.to_string();
+        assert!(
+            fix.contains("kubectl patch clusterresourcequota/budget") && fix.contains("/spec/quota/hard/pods"),
+            "{fix}"
         );
     }
 

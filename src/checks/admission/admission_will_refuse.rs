@@ -248,6 +248,76 @@ mod tests {
     }
 
     #[test]
+    fn each_step_of_the_chain_is_told_from_its_look_alike() {
+        let requesting = "containers: [{name: main, resources: {requests: {memory: 2Gi}}}]";
+        let range =
+            |item| format!("{{kind: LimitRange, metadata: bounds, spec: {{limits: [{{type: Container, {item}}}]}}}}");
+        let quota = |spec| format!("{{kind: ResourceQuota, metadata: budget, spec: {{{spec}}}}}");
+        let class = |kind, name, more| format!("{{kind: {kind}, metadata: {name}, {more}}}");
+        let runtime = |pool| class("RuntimeClass", "vm", format!("scheduling: {{nodeSelector: {{pool: {pool}}}}}"));
+        let priority = |name| class("PriorityClass", name, String::new());
+        for (template, refusing, admitting, cause) in [
+            ("priorityClassName: gold", priority("silver"), priority("gold"), "PriorityClass gold does not exist"),
+            ("runtimeClassName: vm", priority("vm"), runtime("vm"), "RuntimeClass vm does not exist"),
+            (
+                "runtimeClassName: vm, nodeSelector: {pool: a}",
+                runtime("vm"),
+                runtime("a"),
+                "its node selector conflicts with that of RuntimeClass vm",
+            ),
+            (
+                requesting,
+                range("default: {memory: 1Gi}"),
+                range("default: {memory: 2Gi}"),
+                "the default memory limit of LimitRange bounds is below the request",
+            ),
+            (
+                requesting,
+                range("min: {memory: 3Gi}"),
+                range("min: {memory: 1Gi}"),
+                "LimitRange bounds demands more memory",
+            ),
+            (
+                requesting,
+                quota("hard: {limits.memory: 9Gi}"),
+                quota("hard: {limits.memory: 9Gi}, scopes: [Terminating]"),
+                "quota budget demands resources that are not set",
+            ),
+            (requesting, quota("hard: {memory: 3Gi}"), quota("hard: {memory: 4Gi}"), "quota budget has no room"),
+        ] {
+            let set = format!(
+                "{{kind: StatefulSet, metadata: db, spec: {{replicas: 2, template: {{spec: {{{template}}}}}}}}}"
+            );
+            let pods = ["db-0", "db-1"].map(|name| pod(name, &format!("spec: {{{template}}}, {READY}"))).join(", ");
+            assert_eq!(summary(&cluster_of(&[&set, &pods, &refusing]), &CHECK), [format!("db: {cause}")]);
+            assert_eq!(summary(&cluster_of(&[&set, &pods, &admitting]), &CHECK), [""; 0], "{admitting}");
+        }
+    }
+
+    #[test]
+    fn an_injected_container_is_not_corrected_in_the_template() {
+        let stated = "{name: main, resources: {limits: {cpu: 1}}}";
+        let cluster = cluster_of(&[
+            &format!(
+                "{{kind: StatefulSet, metadata: db, spec: {{template: {{spec: {{containers: [{stated}]}}}}}}, status: {{replicas: 1, updatedReplicas: 1}}}}"
+            ),
+            &pod(
+                "db-0",
+                &format!(
+                    "spec: {{containers: [{stated}, {{name: proxy, resources: {{limits: {{cpu: 2}}}}}}]}}, {READY}"
+                ),
+            ),
+            "{kind: LimitRange, metadata: bounds, spec: {limits: [{type: Container, max: {cpu: 1}}]}}",
+        ]);
+        let draft = &cluster.drafts(&CHECK)[0];
+        assert!(
+            draft.message.contains("Container proxy is not in the template")
+                && !draft.fix.to_string().contains("kubectl"),
+            "{draft:#?}"
+        );
+    }
+
+    #[test]
     fn a_service_account_is_missing_only_if_all_were_read() {
         let cluster = cluster("labels: {}", "{serviceAccountName: runner}", None);
         assert_eq!(cluster.drafts(&CHECK)[0].cause, "service account runner does not exist");

@@ -182,65 +182,141 @@ fn for_message<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> D
     lost.into_iter().fold(draft, |draft, node| draft.caused_by(CheckId::NODE_NOT_READY, node.reference()))
 }
 
-#[test]
-fn names_what_stands_in_the_way() {
-    let unscheduled = |name, since, spec, said| {
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NO_CPU: &str = "0/3 nodes are available: 1 Insufficient cpu, 2 node(s) had untolerated taint(s). preemption: 1 Insufficient memory.";
+    const NODES: &str = "
+        {kind: Node, metadata: {name: boss, labels: {node-role.kubernetes.io/master: '', host: boss}}, spec: {unschedulable: true}, status: {allocatable: {cpu: 64}}},
+        {kind: Node, metadata: {name: main, labels: {pool: main, host: main}}, status: {allocatable: {cpu: 4}}},
+        {kind: Node, metadata: {name: gpu, labels: {pool: gpu}}, spec: {taints: [{key: gpu, value: a100, effect: NoSchedule}]}, status: {allocatable: {cpu: 32, example.com/gpu: 1}}},
+        {kind: Node, metadata: {name: dead, labels: {pool: db}}, spec: {taints: [{key: node.kubernetes.io/unreachable, effect: NoSchedule}]}, status: {allocatable: {cpu: 1}}}";
+
+    fn unscheduled(name: &str, spec: &str, said: &str) -> String {
         let condition = format!(
-            "{{type: PodScheduled, status: 'False', reason: Unschedulable, lastTransitionTime: {since}, message: '{said}'}}"
+            "{{type: PodScheduled, status: 'False', reason: Unschedulable, lastTransitionTime: OLD, message: '{said}'}}"
         );
         pod(name, &format!("spec: {{{spec}}}, status: {{phase: Pending, conditions: [{condition}]}}"))
-    };
-    let no_cpu = "0/3 nodes are available: 1 Insufficient cpu, 2 node(s) had untolerated taint(s). preemption: 1 Insufficient memory.";
-    let term = "{matchFields: [{key: metadata.name, operator: In, values: [gpu]}]}";
-    let on_gpu = format!(
-        "affinity: {{nodeAffinity: {{requiredDuringSchedulingIgnoredDuringExecution: {{nodeSelectorTerms: [{term}]}}}}}}"
-    );
-    let cluster = cluster_of(&[
-        "{kind: Node, metadata: {name: gpu, labels: {pool: gpu}}, spec: {taints: [{key: gpu, value: a100, effect: NoSchedule}]}}",
-        "{kind: Node, metadata: {name: dead, labels: {pool: db}}, spec: {taints: [{key: node.kubernetes.io/unreachable, effect: NoSchedule}]}}",
-        &unscheduled("big-0", OLD, "", no_cpu),
-        &unscheduled(
-            "claim-0",
-            OLD,
-            "volumes: [{name: data, ephemeral: {}}]",
-            "pod has unbound immediate PersistentVolumeClaims",
-        ),
-        "{kind: PersistentVolumeClaim, metadata: claim-0-data, status: {phase: Pending}}",
-        &unscheduled("agent-0", OLD, &on_gpu, no_cpu).replace("StatefulSet", "DaemonSet"),
-        &unscheduled("db-0", OLD, "nodeSelector: {pool: db}", ""),
-        &unscheduled("train-0", OLD, "nodeSelector: {pool: gpu}", ""),
-        &unscheduled("typo-0", OLD, "nodeSelector: {pool: gup}", ""),
-        &unscheduled("young-0", NEW, "", no_cpu),
-        &unscheduled("gated-0", OLD, "", "").replace("Unschedulable", "SchedulingGated"),
-    ]);
-    let expected = [
-        "agent: node gpu has no cpu to spare",
-        "big: no node has enough cpu",
-        "claim: a claim is not bound <- pvc-pending claim-0-data",
-        "db: every node that it may use is down, cordoned or under pressure <- node-not-ready dead",
-        "train: taint gpu=a100:NoSchedule is not tolerated",
-        "typo: no node matches pool=gup",
-    ];
-    assert_eq!(summary(&cluster, &CHECK), expected);
-    assert_eq!(pending(&cluster, &CHECK), ["young"]);
-    assert_eq!(summary(&cluster.partial(Kind::Node), &CHECK)[5], "typo: no node suits typo");
-}
+    }
 
-#[test]
-fn waits_only_for_a_pod_that_some_node_could_take() {
-    let young = |name, spec| {
-        let condition =
-            "{type: PodScheduled, status: 'False', reason: Unschedulable, lastTransitionTime: NEW, message: full}";
-        pod(name, &format!("spec: {{{spec}}}, status: {{phase: Pending, conditions: [{condition}]}}"))
-    };
-    let requesting = |cpu| format!("containers: [{{resources: {{requests: {{cpu: {cpu}}}}}}}]");
-    let pods = [
-        young("huge-0", requesting("4500m")),
-        young("small-0", requesting("4")),
-        young("typo-0", "nodeSelector: {a: b}".into()),
-    ];
-    let waiting = |node: &str| pending(&cluster_of(&[&pods.join(", "), node]), &CHECK);
-    assert_eq!(waiting("{kind: Node, metadata: a, status: {allocatable: {cpu: 4}}}"), ["small"]);
-    assert_eq!(waiting("{kind: Node, metadata: a}"), ["huge", "small"]);
-    assert_eq!(waiting("{kind: Node, metadata: {name: a, labels: {karpenter.sh/nodepool: b}}}").len(), 3);
+    fn requesting(amount: &str) -> String {
+        format!("containers: [{{name: app, resources: {{requests: {{{amount}}}}}}}]")
+    }
+
+    fn rule(kind: &str, app: &str) -> String {
+        format!(
+            "affinity: {{{kind}: {{requiredDuringSchedulingIgnoredDuringExecution: [{{topologyKey: host, labelSelector: {{matchLabels: {{app: {app}}}}}}}]}}}}"
+        )
+    }
+
+    #[test]
+    fn names_what_the_nearest_candidate_objects_to() {
+        let (port, on_main) = ("containers: [{name: app, ports: [{hostPort: 9100}]}]", "nodeSelector: {pool: main}");
+        let cluster = cluster_of(&[
+            NODES,
+            &pod(
+                "exporter-0",
+                &format!("spec: {{nodeName: main, {port}, {}}}, {READY}", rule("podAntiAffinity", "shunned")),
+            ),
+            &unscheduled("apart-0", &format!("{on_main}, {}", rule("podAntiAffinity", "exporter")), ""),
+            &unscheduled("big-0", &requesting("cpu: 8"), NO_CPU),
+            &unscheduled(
+                "claim-0",
+                "volumes: [{name: data, ephemeral: {}}]",
+                "pod has unbound immediate PersistentVolumeClaims",
+            ),
+            "{kind: PersistentVolumeClaim, metadata: claim-0-data, status: {phase: Pending}}",
+            &unscheduled("db-0", "nodeSelector: {pool: db}", ""),
+            &unscheduled("device-0", &requesting("example.com/gpu: 1"), ""),
+            &unscheduled(
+                "lonely-0",
+                &format!("{on_main}, {}", rule("podAffinity", "cache")),
+                "1 pod affinity rules, 1 pod affinity/anti-affinity",
+            ),
+            &unscheduled("port-0", &format!("{on_main}, {port}"), ""),
+            &unscheduled("shunned-0", on_main, ""),
+            &unscheduled("typo-0", "nodeSelector: {pool: gup}", ""),
+            &unscheduled("volumes-0", "", "1 node(s) exceed max volume count"),
+            &unscheduled("gated-0", "", "").replace("Unschedulable", "SchedulingGated"),
+        ]);
+        let expected = [
+            "apart: its pod anti-affinity leaves no node",
+            "big: no node has enough cpu",
+            "claim: a claim is not bound <- pvc-pending claim-0-data",
+            "db: the nodes that could take it are down or under pressure <- node-not-ready dead",
+            "device: taint gpu=a100:NoSchedule is not tolerated",
+            "lonely: its pod affinity leaves no node",
+            "port: host port 9100 is taken",
+            "shunned: the pod anti-affinity of StatefulSet shop/exporter leaves no node",
+            "typo: no node matches node selector pool=gup",
+            "volumes: its nodes can attach no more volumes",
+        ];
+        assert_eq!(summary(&cluster, &CHECK), expected);
+        let drafts = cluster.drafts(&CHECK);
+        assert!(
+            drafts[1].message.ends_with("It requests 8 CPUs; the largest node that it may use has 4."),
+            "{}",
+            drafts[1].message
+        );
+        assert!(drafts[8].fix.to_string().contains("a slip for pool=gpu"));
+        let by_message = summary(&cluster.partial(Kind::Node), &CHECK);
+        assert_eq!(
+            [&by_message[1], &by_message[5], &by_message[8]],
+            [expected[1], expected[5], "typo: no node suits typo"]
+        );
+    }
+
+    #[test]
+    fn a_cordon_is_the_cause_only_if_that_node_would_do() {
+        let nodes = "{kind: Node, metadata: small, status: {allocatable: {cpu: 1}}},
+                     {kind: Node, metadata: large, spec: {unschedulable: true}, status: {allocatable: {cpu: 4}}}";
+        let cause =
+            |cpu| summary(&cluster_of(&[nodes, &unscheduled("web-0", &requesting(cpu), NO_CPU)]), &CHECK).remove(0);
+        assert!(cause("cpu: 2").starts_with("web: the nodes that could take it are cordoned"));
+        assert_eq!(cause("cpu: 5"), "web: no node has enough cpu");
+    }
+
+    #[test]
+    fn a_pod_of_an_old_template_only_needs_deleting() {
+        let set = "{kind: StatefulSet, metadata: db, spec: {template: {spec: {containers: [{name: app}]}}}, status: {replicas: 1, updateRevision: new}}";
+        let fix = |set| {
+            cluster_of(&[NODES, set, &unscheduled("db-0", "nodeSelector: {pool: old}", "")]).drafts(&CHECK)[0]
+                .fix
+                .to_string()
+        };
+        assert!(fix(set).ends_with("kubectl delete pod/db-0 -n shop"));
+        assert!(!fix(&set.replace("containers", "nodeSelector: {pool: old}, containers")).contains("delete"));
+    }
+
+    #[test]
+    fn a_pod_that_no_scheduler_has_seen_points_at_the_scheduler() {
+        let unseen = |spec| pod("web-0", &format!("spec: {{{spec}}}, status: {{phase: Pending}}"));
+        let cause =
+            |objects: &[&str]| summary(&cluster_of(objects), &CHECK).into_iter().find(|line| line.starts_with("web"));
+        assert_eq!(cause(&[&unseen("")]).unwrap(), "web: the scheduler is not running");
+        assert_eq!(cause(&[&unseen("schedulerName: batch")]).unwrap(), "web: scheduler batch is not running");
+        let newer = unscheduled("new-0", "", "").replace("name: new-0", "name: new-0, creationTimestamp: NEW");
+        assert_eq!(cause(&[&unseen(""), &newer]).unwrap(), "web: the scheduler has passed it over");
+        assert_eq!(cause(&[&unseen("schedulingGates: [{name: queue}]")]), None);
+    }
+
+    #[test]
+    fn waits_only_for_a_pod_that_some_node_could_take() {
+        let young = |name, spec| {
+            let condition =
+                "{type: PodScheduled, status: 'False', reason: Unschedulable, lastTransitionTime: NEW, message: full}";
+            pod(name, &format!("spec: {{{spec}}}, status: {{phase: Pending, conditions: [{condition}]}}"))
+        };
+        let requesting = |cpu| format!("containers: [{{resources: {{requests: {{cpu: {cpu}}}}}}}]");
+        let pods = [
+            young("huge-0", requesting("4500m")),
+            young("small-0", requesting("4")),
+            young("typo-0", "nodeSelector: {a: b}".into()),
+        ];
+        let waiting = |node: &str| pending(&cluster_of(&[&pods.join(", "), node]), &CHECK);
+        assert_eq!(waiting("{kind: Node, metadata: a, status: {allocatable: {cpu: 4}}}"), ["small"]);
+        assert_eq!(waiting("{kind: Node, metadata: a}"), ["huge", "small"]);
+        assert_eq!(waiting("{kind: Node, metadata: {name: a, labels: {karpenter.sh/nodepool: b}}}").len(), 3);
+    }
 }

@@ -138,3 +138,128 @@ fn severity(
         _ => Severity::Medium,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    const APART: &str = "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: host, labelSelector: {matchLabels: {app: db}}}]}}";
+    const SPREAD: &str =
+        "topologySpreadConstraints: [{maxSkew: 1, topologyKey: host, labelSelector: {matchLabels: {app: db}}}]";
+    const TAINTED: &str = "taints: [{key: disks, effect: NoSchedule}]";
+
+    fn node(name: &str, spec: &str) -> String {
+        format!(
+            "{{kind: Node, metadata: {{name: {name}, labels: {{host: {name}, pool: main}}}}, spec: {{{spec}}}, status: {{allocatable: {{cpu: 4}}}}}}"
+        )
+    }
+
+    fn requesting(cpu: &str) -> String {
+        format!("containers: [{{name: app, resources: {{requests: {{cpu: {cpu}}}}}}}]")
+    }
+
+    /// The StatefulSet `db`, with a pod on each of the nodes.
+    fn running(template: &str, of_pods: &str, nodes: &[&str]) -> String {
+        let pods = nodes.iter().enumerate().map(|(number, node)| {
+            pod(&format!("db-{number}"), &format!("spec: {{nodeName: {node}, {of_pods}}}, {READY}"))
+        });
+        let size = nodes.len();
+        let set = format!(
+            "{{kind: StatefulSet, metadata: db, spec: {{replicas: {size}, template: {{metadata: {{labels: {{app: db}}}}, spec: {{{template}}}}}}},
+              status: {{replicas: {size}, updatedReplicas: {size}}}}}"
+        );
+        pods.chain([set]).join(", ")
+    }
+
+    fn found(objects: &[&str]) -> Option<(Severity, String)> {
+        cluster_of(objects).drafts(&CHECK).pop().map(|draft| (draft.severity.unwrap(), draft.message.to_string()))
+    }
+
+    #[test]
+    fn its_own_room_and_places_count_as_free() {
+        let spec = format!("{APART}, {SPREAD}, {}", requesting("4"));
+        assert_eq!(found(&[&node("a", ""), &node("b", ""), &running(&spec, &spec, &["a", "b"])]), None);
+        assert_eq!(
+            found(&[&node("a", ""), &node("b", ""), &running(SPREAD, SPREAD, &["a", "a", "a", "b", "b"])]),
+            None
+        );
+    }
+
+    #[test]
+    fn a_new_taint_matters_only_if_no_other_node_will_do() {
+        let (tainted, pair) = (node("a", TAINTED), running(APART, APART, &["a", "b"]));
+        assert_eq!(found(&[&tainted, &node("b", ""), &node("c", ""), &pair]), None);
+        let (severity, message) = found(&[&tainted, &node("b", ""), &pair]).unwrap();
+        assert!(
+            severity == Severity::Medium && message.contains("1 of 2") && message.contains("has the taint disks"),
+            "{message}"
+        );
+        assert_eq!(found(&[&tainted, &running("", "", &["a"])]).unwrap().0, Severity::High);
+        assert_eq!(found(&[&node("a", "unschedulable: true"), &node("b", ""), &pair]).unwrap().0, Severity::Low);
+    }
+
+    #[test]
+    fn a_toleration_that_a_webhook_adds_will_be_added_again() {
+        assert_eq!(
+            found(&[&node("a", TAINTED), &running("", "tolerations: [{key: disks, operator: Exists}]", &["a"])]),
+            None
+        );
+    }
+
+    #[test]
+    fn a_tainted_domain_still_counts_for_spreading() {
+        let objects = |spec: &str| found(&[&node("a", TAINTED), &node("b", ""), &running(spec, spec, &["a", "b"])]);
+        assert!(objects(SPREAD).unwrap().1.contains("It may use no node of a, but tainted nodes count too."));
+        assert_eq!(objects(&SPREAD.replace("maxSkew", "nodeTaintsPolicy: Honor, maxSkew")), None);
+    }
+
+    #[test]
+    fn names_the_object_that_will_set_the_field() {
+        let (node, plain) = (node("a", ""), running("containers: [{name: app}]", "containers: [{name: app}]", &["a"]));
+        let range = "{kind: LimitRange, metadata: large, spec: {limits: [{type: Container, default: {cpu: 8}}]}}";
+        assert!(
+            found(&[&node, &plain, range])
+                .unwrap()
+                .1
+                .ends_with("the rest comes from the default of LimitRange shop/large.")
+        );
+        let namespace =
+            "{kind: Namespace, metadata: {name: shop, annotations: {openshift.io/node-selector: pool=old}}}";
+        assert!(found(&[&node, &plain, namespace]).unwrap().1.contains("it comes from Namespace shop"));
+        assert_eq!(found(&[&node, &plain, &namespace.replace("old", "main"), &range.replace('8', "1")]), None);
+    }
+
+    #[test]
+    fn a_volume_ties_its_pod_to_a_node() {
+        let mount = "volumes: [{name: data, persistentVolumeClaim: {claimName: data-db-0}}]";
+        let bound = "{kind: PersistentVolumeClaim, metadata: data-db-0, spec: {volumeName: local}}, {kind: PersistentVolume, metadata: local,
+            spec: {nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: host, operator: In, values: [a]}]}]}}}}";
+        let objects = |of_pods| found(&[&node("a", TAINTED), &node("b", ""), bound, &running("", of_pods, &["a"])]);
+        assert!(objects(mount).unwrap().1.contains("taint disks:NoSchedule is not tolerated"));
+        assert_eq!(objects(""), None);
+    }
+
+    #[test]
+    fn pods_of_lower_priority_make_room() {
+        let other = pod("other-0", &format!("spec: {{nodeName: a, {}}}, {READY}", requesting("3")));
+        let objects = |priority| {
+            found(&[
+                &node("a", ""),
+                &other,
+                &running(&requesting("2"), &format!("priority: {priority}, {}", requesting("2")), &["a"]),
+            ])
+        };
+        assert_eq!(objects(1), None);
+        assert!(objects(0).unwrap().1.contains("It requests 2 CPUs; node a, where it must run, has 1 of 4 free."));
+    }
+
+    #[test]
+    fn a_pool_that_is_scaled_to_zero_is_no_fault() {
+        let cron = "{kind: CronJob, metadata: train, spec: {jobTemplate: {spec: {template: {spec: {nodeSelector: {pool: gpu}}}}}}}";
+        assert_eq!(found(&[&node("a", ""), cron]).unwrap().0, Severity::High);
+        assert_eq!(found(&[&node("a", "").replace("pool:", "karpenter.sh/nodepool:"), cron]), None);
+        assert!(cluster_of(&[&node("a", ""), cron]).partial(Kind::Node).outcome(&CHECK).skipped);
+    }
+}
