@@ -31,7 +31,7 @@ pub(crate) fn own_limits(resources: &Resources) -> Amounts<'_> {
 }
 
 /// The most that the containers need at any one time. An init container runs beside the sidecars before it.
-pub(crate) fn of_containers<'a>(spec: &'a PodSpec, own: fn(&Resources) -> Amounts<'_>) -> Amounts<'a> {
+pub(crate) fn of_containers(spec: &PodSpec, own: fn(&Resources) -> Amounts<'_>) -> Amounts<'_> {
     let (mut lasting, mut peaks) = (Amounts::new(), Vec::new());
     for container in &spec.init_containers {
         if container.is_sidecar() {

@@ -73,12 +73,15 @@ fn narrowed_kinds(index: &Index<'_>) -> BTreeSet<Kind> {
             && replicas.ready > 0
             && index.pods_of(subject).is_empty()
     });
-    if lacks_a_part || lacks_pods {
-        return Kind::ALL.iter().copied().collect();
-    }
     let nodes = inventory.of_kind(Kind::Node).len();
     let has_more_pods =
         |set: &DaemonSet| usize::try_from(set.status.desired_number_scheduled).is_ok_and(|pods| pods > nodes);
+    let lacks_nodes =
+        inventory.all().any(has_more_pods) || ready().any(|pod| lacks(Kind::Node, "", &pod.spec.node_name));
+    if lacks_a_part || lacks_pods {
+        // Nodes are in no namespace and have no application's labels, so such a choice says nothing about them.
+        return Kind::ALL.iter().copied().filter(|kind| *kind != Kind::Node || lacks_nodes).collect();
+    }
     let lacks_service = |slice: &EndpointSlice| {
         lacks(
             Kind::Service,
@@ -89,7 +92,7 @@ fn narrowed_kinds(index: &Index<'_>) -> BTreeSet<Kind> {
     let lacks_class =
         |claim: &PersistentVolumeClaim| claim.status.phase == "Bound" && lacks(Kind::StorageClass, "", claim.class());
     let signs = [
-        (Kind::Node, inventory.all().any(has_more_pods)),
+        (Kind::Node, lacks_nodes),
         (
             Kind::ServiceAccount,
             ready().any(|pod| lacks(Kind::ServiceAccount, &pod.metadata.namespace, pod.spec.account())),

@@ -43,7 +43,7 @@ impl From<&Denial<'_>> for RefusedBy {
                 Self::RequestAboveLimit
             }
             Denial::Range(_) => Self::LimitRange,
-            Denial::PodSecurity(_) => Self::PodSecurity,
+            Denial::PodSecurity => Self::PodSecurity,
             Denial::QuotaUnstated { .. } => Self::QuotaUnmet,
             Denial::QuotaExceeded(_) => Self::QuotaExceeded,
         }

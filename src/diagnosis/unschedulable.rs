@@ -3,11 +3,12 @@
 use std::sync::{Mutex, MutexGuard};
 
 use super::Analysis;
+use super::absence::Absence;
 use super::state::claim_names;
 use crate::control_plane::resources::is_special;
 use crate::control_plane::scheduling::Scheduler;
 use crate::control_plane::scheduling::filters::{Attempt, Misfit};
-use crate::model::{Kind, Node, PersistentVolume, PersistentVolumeClaim, Pod};
+use crate::model::{Conditions, Kind, Node, PersistentVolume, PersistentVolumeClaim, Pod};
 use crate::source::lock;
 
 /// Labels of nodes whose pool can grow, also from zero and with larger nodes than it has.
@@ -24,10 +25,17 @@ pub(crate) fn is_unnoticed(pod: &Pod) -> bool {
 }
 
 impl<'a> Analysis<'a> {
-    /// `None` unless every node was read. Hold it briefly, as checks share it.
-    pub(crate) fn scheduler(&self) -> Option<MutexGuard<'_, Scheduler<'a>>> {
-        let shared = || lock(self.scheduler.get_or_init(|| Mutex::new(Scheduler::new(self.inventory))));
-        self.has_all(Kind::Node, "").then(shared)
+    /// `None` unless every node that the pod was tried on was read. Hold it briefly, as checks share it.
+    pub(crate) fn scheduler_for(&self, pod: &Pod) -> Option<MutexGuard<'_, Scheduler<'a>>> {
+        let said = pod.status.conditions.of_type("PodScheduled").and_then(|each| each.message.strip_prefix("0/"));
+        let tried = said.and_then(|rest| rest.split(' ').next()?.parse::<usize>().ok());
+        let has_every_node = match tried {
+            Some(tried) if self.absence(Kind::Node, "") != Some(Absence::Proven) => {
+                tried <= self.inventory.of_kind(Kind::Node).len()
+            }
+            _ => self.has_all(Kind::Node, ""),
+        };
+        has_every_node.then(|| lock(self.scheduler.get_or_init(|| Mutex::new(Scheduler::new(self.inventory)))))
     }
 
     /// The cluster as a pending pod finds it.
@@ -58,7 +66,7 @@ impl<'a> Analysis<'a> {
             _ => misfit.is_static() && !misfit.is_node_state(),
         };
         !self.may_gain_nodes()
-            && self.scheduler().is_some_and(|scheduler| {
+            && self.scheduler_for(pod).is_some_and(|scheduler| {
                 self.attempt(&scheduler, pod).obstacle().is_some_and(|obstacle| obstacle.misfits.iter().any(is_lasting))
             })
     }

@@ -182,7 +182,7 @@ fn pod(number: usize, random: &mut Rng) -> Value {
     });
     sometimes(8, &mut |random| spec["serviceAccountName"] = pick(random, &["robot", "robot", "gone"]).into());
     sometimes(4, &mut |random| {
-        spec["priorityClassName"] = pick(random, &["gold", "gold", "gold", "usual", "gone"]).into()
+        spec["priorityClassName"] = pick(random, &["gold", "gold", "gold", "usual", "gone"]).into();
     });
     sometimes(6, &mut |random| spec["runtimeClassName"] = pick(random, &["vm", "vm", "vm", "gone"]).into());
     sometimes(6, &mut |random| spec["nodeSelector"] = json!({"pool": pick(random, &["a", "vm"])}));

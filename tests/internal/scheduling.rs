@@ -135,13 +135,13 @@ fn pod(cluster: usize, round: usize, random: &mut Rng) -> Value {
     sometimes(12, &mut |_| spec["resources"] = json!({"requests": {"cpu": 3}}));
     sometimes(3, &mut |random| {
         spec["tolerations"] =
-            json!([{"key": pick(random, &["dedicated", "node.kubernetes.io/unschedulable"]), "operator": "Exists"}])
+            json!([{"key": pick(random, &["dedicated", "node.kubernetes.io/unschedulable"]), "operator": "Exists"}]);
     });
     sometimes(6, &mut |random| {
-        spec["affinity"]["podAffinity"][REQUIRED] = some(random, 2, |random| term(cluster, random)).into()
+        spec["affinity"]["podAffinity"][REQUIRED] = some(random, 2, |random| term(cluster, random)).into();
     });
     sometimes(3, &mut |random| {
-        spec["affinity"]["podAntiAffinity"][REQUIRED] = some(random, 2, |random| term(cluster, random)).into()
+        spec["affinity"]["podAntiAffinity"][REQUIRED] = some(random, 2, |random| term(cluster, random)).into();
     });
     sometimes(2, &mut |random| {
         let constraints = some(random, 2, |random| spread(cluster, random)).into_iter();
@@ -149,7 +149,7 @@ fn pod(cluster: usize, round: usize, random: &mut Rng) -> Value {
     });
     if side == "x" {
         sometimes(6, &mut |random| {
-            spec["volumes"] = json!([{"name": "data", "persistentVolumeClaim": {"claimName": pick(random, ZONES)}}])
+            spec["volumes"] = json!([{"name": "data", "persistentVolumeClaim": {"claimName": pick(random, ZONES)}}]);
         });
     }
     let labels =
@@ -186,7 +186,7 @@ fn term(cluster: usize, random: &mut Rng) -> Value {
         0 => term["namespaces"] = json!([format!("y{cluster}")]),
         1 => term["namespaceSelector"] = json!({"matchLabels": {"cluster": format!("c{cluster}")}}),
         2 | 3 if term["labelSelector"].is_object() => {
-            term[pick(random, &["matchLabelKeys", "mismatchLabelKeys"])] = json!(["revision"])
+            term[pick(random, &["matchLabelKeys", "mismatchLabelKeys"])] = json!(["revision"]);
         }
         _ => {}
     }

@@ -119,7 +119,7 @@ fn confirm(draft: Draft, subject: Ref<'_>, denial: &Denial<'_>) -> Draft {
         Denial::QuotaExceeded(excess) => {
             (excess.quota.reference(), "ASKS:..resources,ALLOWS:.spec.hard,USED:.status.used")
         }
-        Denial::PodSecurity(_) => return draft,
+        Denial::PodSecurity => return draft,
     };
     draft
         .evidence("depends on", object)

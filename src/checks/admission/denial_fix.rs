@@ -29,7 +29,7 @@ impl<'a> Denied<'_, 'a> {
             }
             Denial::SelectorConflict { by, demanded, own } => self.for_conflict(*by, demanded, own),
             Denial::Range(fault) => self.for_range(fault),
-            Denial::PodSecurity(_) => return None,
+            Denial::PodSecurity => return None,
             Denial::QuotaUnstated { quota, resources, containers } => {
                 let (name, resources) = (&quota.metadata.name, join(resources, ", "));
                 let detail = text!(

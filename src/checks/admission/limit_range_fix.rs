@@ -12,10 +12,8 @@ impl Denied<'_, '_> {
     pub(super) fn for_range(&self, fault: &OutOfRange<'_>) -> Draft {
         let OutOfRange { range, rule, container, resource, request, limit } = fault;
         let show = |amount: i128| amount_text(resource, amount);
-        let (holder, scope) = match container {
-            Some(name) => (text!("Container {}", name), "container"),
-            None => ("The pod".into(), "pod"),
-        };
+        let (holder, scope) =
+            container.as_ref().map_or(("The pod".into(), "pod"), |name| (text!("Container {}", name), "container"));
         let has = |field: &'static str, amount: Option<i128>| match amount {
             Some(amount) => text!(
                 "{} has a {} {} of {}{}",

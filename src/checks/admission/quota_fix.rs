@@ -80,12 +80,12 @@ pub(super) fn make_room(
 /// Makes room for so many more pods. The patch applies only while each limit is the one that it was worked out from.
 pub(super) fn raise_quota(draft: Draft, patch: Command, limits: &str, shortages: &[Shortage<'_>], pods: i32) -> Draft {
     let operations = shortages.iter().flat_map(|Shortage { resource, each, used, hard }| {
-        let (enough, path) =
+        let (enough, field) =
             (each.saturating_mul(pods.into()).saturating_add(*used), format!("{limits}/{}", pointer_step(resource)));
         let raised = format_thousandths(enough, resource.contains("memory") || hard.ends_with('i'));
         let both = [
-            json!({"op": "test", "path": path, "value": hard}),
-            json!({"op": "replace", "path": path, "value": raised}),
+            json!({"op": "test", "path": field, "value": hard}),
+            json!({"op": "replace", "path": field, "value": raised}),
         ];
         both.into_iter().filter(move |_| Some(enough) > thousandths(hard))
     });

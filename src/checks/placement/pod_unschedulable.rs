@@ -127,7 +127,7 @@ fn for_obstacle<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> 
     let admission = template.map(|template| Admission::mutate(cx.inventory, subject.namespace, template.spec.clone()));
     let is_outdated =
         workload.is_some_and(|each| !awaited_by_rollout(cx, each).iter().any(|other| std::ptr::eq(*other, pod)));
-    let scheduler = cx.scheduler()?;
+    let scheduler = cx.scheduler_for(pod)?;
     let attempt = cx.attempt(&scheduler, pod);
     let obstacle = attempt.obstacle()?;
     // Where the input lacks pods, the one that it must run beside can seem to be missing.
@@ -147,7 +147,7 @@ fn for_obstacle<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> 
     .draft();
     if let Some(Admission { spec, .. }) = admission.as_ref().filter(|_| is_outdated && subject.is(Kind::StatefulSet)) {
         let mut successor = scheduler.attempt(NewPod { spec, ..pod.into() }, &[]);
-        successor.volumes = attempt.volumes.clone();
+        successor.volumes.clone_from(&attempt.volumes);
         if successor.obstacle().is_none() {
             draft = blocked(
                 failing,
@@ -186,7 +186,7 @@ fn for_message<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> D
 mod tests {
     use super::*;
 
-    const NO_CPU: &str = "0/3 nodes are available: 1 Insufficient cpu, 2 node(s) had untolerated taint(s). preemption: 1 Insufficient memory.";
+    const NO_CPU: &str = "0/5 nodes are available: 1 Insufficient cpu, 4 node(s) had untolerated taint(s). preemption: 1 Insufficient memory.";
     const NODES: &str = "
         {kind: Node, metadata: {name: boss, labels: {node-role.kubernetes.io/master: '', host: boss}}, spec: {unschedulable: true}, status: {allocatable: {cpu: 64}}},
         {kind: Node, metadata: {name: main, labels: {pool: main, host: main}}, status: {allocatable: {cpu: 4}}},

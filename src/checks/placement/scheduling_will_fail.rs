@@ -38,7 +38,7 @@ pub(crate) const CHECK: Check = Check {
 /// More new pods than this, beyond those that run, are not tried. It is the most that a cluster supports.
 const MAX_NEW_PODS: usize = 150_000;
 
-fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
+fn run(cx: &Context<'_>) -> Vec<Draft> {
     if !cx.has_all(Kind::Node, "") || cx.all::<Node>().next().is_none() {
         return cx.skip("It needs every node, and the input has none or only some.");
     }

@@ -23,14 +23,14 @@ use crate::model::{
 pub(crate) enum Denial<'a> {
     /// The inventory lacks an object that the pod names. What that proves depends on the input.
     Missing(Kind, String),
-    /// The pod's node selector has another value for a label that its namespace or RuntimeClass demands.
+    /// The pod's node selector has another value for a label that its namespace or runtime class demands.
     SelectorConflict {
         by: Ref<'a>,
         demanded: Label,
         own: String,
     },
     Range(OutOfRange<'a>),
-    PodSecurity(LevelVersion),
+    PodSecurity,
     /// These containers do not state these resources, which the quota counts.
     QuotaUnstated {
         quota: &'a ResourceQuota,
@@ -89,7 +89,7 @@ impl<'a> Admission<'a> {
             .extend(limit_ranges::judge(inventory, self.namespace, &self.spec, &self.filled).map(Denial::Range));
         let policy = LevelVersion::of_namespace(inventory, self.namespace, assumed);
         let policy = policy.filter(|policy| !policy.violations(annotations, &self.spec).is_empty());
-        self.denials.extend(policy.map(Denial::PodSecurity));
+        self.denials.extend(policy.map(|_| Denial::PodSecurity));
         self.denials.extend(usage.judge(self.namespace, &self.spec, copies, replaced));
         self
     }
@@ -103,7 +103,7 @@ impl<'a> Admission<'a> {
             let demanded = Label { key: key.into(), value: value.into() };
             match self.spec.node_selector.get(key) {
                 Some(own) if own != value => {
-                    self.denials.push(Denial::SelectorConflict { by, demanded, own: own.into() })
+                    self.denials.push(Denial::SelectorConflict { by, demanded, own: own.into() });
                 }
                 Some(_) => {}
                 None => {
