@@ -7,6 +7,7 @@ rules:
     verbs: ["list"]
     resources:
       - "events"
+      - "limitranges"
       - "namespaces"
       - "nodes"
       - "persistentvolumeclaims"
@@ -118,6 +119,10 @@ rules:
     verbs: ["list"]
     resources:
       - "nmstates"
+  - apiGroups: ["node.k8s.io"]
+    verbs: ["list"]
+    resources:
+      - "runtimeclasses"
   - apiGroups: ["nvidia.com"]
     verbs: ["list"]
     resources:
@@ -149,6 +154,10 @@ rules:
     verbs: ["list"]
     resources:
       - "routes"
+  - apiGroups: ["scheduling.k8s.io"]
+    verbs: ["list"]
+    resources:
+      - "priorityclasses"
   - apiGroups: ["storage.k8s.io"]
     verbs: ["list"]
     resources:

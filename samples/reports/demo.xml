@@ -24,8 +24,8 @@ Confirm:
   kubectl get deployment/ingress -n shop namespace/shop -o &apos;custom-columns=KIND:.kind,NAME:.metadata.name,ENFORCED:.metadata.labels.pod-security\.kubernetes\.io/enforce,HOSTPORT:..hostPort&apos;</failure>
         </testcase>
         <testcase name="service account metrics-reader is not in this input" classname="demo.admission-will-refuse">
-            <failure message="1 Deployment" type="low">Deployment shop/exporter: Its next pod will be refused, because its service account metrics-reader is not in this input. The input seems to be only a part of the cluster, so confirm this there first.
-  service account: metrics-reader
+            <failure message="1 Deployment" type="low">Deployment shop/exporter: A new pod of it will be refused, because service account metrics-reader is not in this input. The input seems to be only a part of the cluster, so confirm this there first.
+  depends on: ServiceAccount shop/metrics-reader
 Fix:
 Create the service account, with whatever roles the workload needs, or correct serviceAccountName:
   kubectl create serviceaccount metrics-reader -n shop
@@ -326,6 +326,7 @@ Confirm:
         <testcase name="pod-image-pull" classname="demo.pod-image-pull"/>
         <testcase name="pod-config-missing" classname="demo.pod-config-missing"/>
         <testcase name="pod-unschedulable" classname="demo.pod-unschedulable"/>
+        <testcase name="scheduling-will-fail" classname="demo.scheduling-will-fail"/>
         <testcase name="rollout-stalled" classname="demo.rollout-stalled"/>
         <testcase name="job-failed" classname="demo.job-failed">
             <skipped message="No Job was collected."/>
