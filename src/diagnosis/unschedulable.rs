@@ -20,7 +20,7 @@ pub(crate) fn is_unnoticed(pod: &Pod) -> bool {
     pod.spec.node_name.is_empty()
         && pod.status.phase == "Pending"
         && pod.spec.scheduling_gates.is_empty()
-        && pod.status.container_statuses.is_empty()
+        && pod.statuses().next().is_none()
         && pod.status.conditions.is_empty()
 }
 

@@ -4,6 +4,6 @@
 
 mod demo;
 mod fixes;
-mod pod_fixes;
 mod placement_fixes;
+mod pod_fixes;
 mod pod_security;

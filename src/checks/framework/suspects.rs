@@ -1,6 +1,6 @@
 //! Adds to a finding about a failing pod what comparisons show, and aims its fix at whatever made the pod so.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::prelude::*;
 use crate::diagnosis::comparison::{Comparison, Difference};
@@ -87,12 +87,8 @@ impl Draft {
                 _ => draft,
             };
         }
-        let is_init = pod.spec.init_containers.iter().any(|each| each.name == container);
-        let patch = patch.filter(|_| workload.template.spec.container(container).is_some()).map(|mut fields| {
-            fields["name"] = container.into();
-            let patch = json!({if is_init { "initContainers" } else { "containers" }: [fields]});
-            Command::on("patch", workload.reference()).strategic_patch(&at_pod_spec(workload, patch))
-        });
+        let patch = patch.filter(|_| workload.template.spec.container(container).is_some());
+        let patch = patch.map(|fields| patch_container(workload, container, fields));
         self.change(workload, advice, patch)
     }
 }

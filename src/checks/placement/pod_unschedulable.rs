@@ -9,6 +9,7 @@ use crate::control_plane::admission::Admission;
 use crate::control_plane::scheduling::NewPod;
 use crate::control_plane::scheduling::filters::Misfit;
 use crate::control_plane::scheduling::node_match::selects;
+use crate::diagnosis::comparison::Comparison;
 use crate::diagnosis::typos::likely_meant;
 use crate::diagnosis::unschedulable::is_unnoticed;
 
@@ -125,8 +126,7 @@ fn for_obstacle<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> 
     let workload = cx.index.workload(subject);
     let template = workload.map(|workload| workload.template);
     let admission = template.map(|template| Admission::mutate(cx.inventory, subject.namespace, template.spec.clone()));
-    let is_outdated =
-        workload.is_some_and(|each| !awaited_by_rollout(cx, each).iter().any(|other| std::ptr::eq(*other, pod)));
+    let is_outdated = subject.is(Kind::StatefulSet) && Comparison::of(cx, pod).is_outdated;
     let scheduler = cx.scheduler_for(pod)?;
     let attempt = cx.attempt(&scheduler, pod);
     let obstacle = attempt.obstacle()?;
@@ -145,7 +145,7 @@ fn for_obstacle<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> 
         start: &start,
     }
     .draft();
-    if let Some(Admission { spec, .. }) = admission.as_ref().filter(|_| is_outdated && subject.is(Kind::StatefulSet)) {
+    if let Some(Admission { spec, .. }) = admission.as_ref().filter(|_| is_outdated) {
         let mut successor = scheduler.attempt(NewPod { spec, ..pod.into() }, &[]);
         successor.volumes.clone_from(&attempt.volumes);
         if successor.obstacle().is_none() {

@@ -142,7 +142,7 @@ mod tests {
             ),
             (
                 "service account openshift-infra/pv-recycler-controller was not found",
-                "does not exist",
+                "was not found",
                 "create serviceaccount",
             ),
             ("No recycler plugin found for the volume!", "no recycler", "Only NFS"),
