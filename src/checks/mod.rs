@@ -40,6 +40,7 @@ pub(crate) const ALL: &[Check] = &[
     workloads::workload_unavailable::CHECK,
     workloads::rollout_stalled::CHECK,
     workloads::job_failed::CHECK,
+    workloads::cronjob_not_running::CHECK,
     workloads::hpa_broken::CHECK,
     workloads::pdb_blocks_drain::CHECK,
     nodes::node_not_ready::CHECK,

@@ -42,9 +42,13 @@ impl<'a> TaintGroups<'a> {
         for node in inventory.all::<Node>() {
             nodes_by_taints.entry(node.spec.taints.iter().sorted().collect()).or_default().push(node);
         }
-        let group = |(taints, nodes): (Vec<_>, _)| TaintGroup {
-            taints: taints.into_iter().map(|taint| (taint, purpose(taint, ignored_taints))).collect(),
-            nodes,
+        let group = |(taints, nodes): (Vec<_>, Vec<&'a Node>)| {
+            let is_cordoned = nodes.iter().all(|node| node.spec.unschedulable);
+            let judged = taints.into_iter().map(|taint| match purpose(taint, ignored_taints) {
+                Purpose::Dedicated if marks_maintenance(taint, is_cordoned) => (taint, Purpose::Transient),
+                purpose => (taint, purpose),
+            });
+            TaintGroup { taints: judged.collect(), nodes }
         };
         Self { inventory, groups: nodes_by_taints.into_iter().map(group).collect() }
     }
@@ -93,6 +97,13 @@ impl Placement<'_> {
                 _ => false,
             }
     }
+}
+
+/// Operators that drain or repair a node taint it for as long as that takes.
+fn marks_maintenance(taint: &Taint, is_cordoned: bool) -> bool {
+    let says = |word| taint.key.contains(word) || taint.value.contains(word);
+    taint.key.contains("medik8s.io/")
+        || (is_cordoned && ["drain", "maintenance", "reboot", "remediation", "upgrad"].into_iter().any(says))
 }
 
 /// Counts in the tolerations that the controller adds to every daemon pod.

@@ -98,22 +98,43 @@ impl<'c, 'a> Backends<'c, 'a> {
         self.of(namespace, name).failure().map(Text::from).or(wrong_port.map(|_| text!("has no port {}", port)))
     }
 
-    fn by_endpoints(&self, namespace: &'a str, name: &'a str, spec: &ServiceSpec) -> Backend<'a> {
-        if spec.r#type == "ExternalName" {
-            return Backend::Serving;
-        }
+    /// The workloads whose pods the labels would select.
+    pub(crate) fn workloads(&self, namespace: &'a str, selector: &Labels) -> Vec<Workload<'a>> {
+        self.templates.matching(namespace, selector)
+    }
+
+    /// The numbers of the ports at which its endpoints are listed, if all are known.
+    pub(crate) fn endpoint_ports(&self, Service { metadata, spec }: &'a Service) -> Option<Vec<i32>> {
+        let slices = self.slices_of(&metadata.namespace, &metadata.name);
+        let listed =
+            slices.iter().flat_map(|slice| &slice.ports).map(|each| each.port).filter(|port| *port > 0).collect_vec();
+        let targets = spec.ports.iter().map(|port| port.target().number);
+        let is_implied = !spec.selector.is_empty() && !spec.ports.is_empty() && !targets.clone().contains(&0);
+        let ports = targets.filter(|_| is_implied).chain(listed).sorted_unstable().dedup().collect_vec();
+        (spec.r#type != "ExternalName" && !ports.is_empty()).then_some(ports)
+    }
+
+    fn slices_of(&self, namespace: &'a str, name: &'a str) -> Vec<&'a EndpointSlice> {
         let mut by_namespace = self.slices.borrow_mut();
         let by_service = by_namespace.entry(namespace).or_insert_with(|| {
             let slices = self.analysis.inventory.in_namespace::<EndpointSlice>(namespace);
             slices.into_group_map_by(|slice| slice.metadata.labels.get(EndpointSlice::SERVICE_LABEL))
         });
-        let Some(slices) = by_service.get(&Some(name)) else {
+        by_service.get(&Some(name)).cloned().unwrap_or_default()
+    }
+
+    fn by_endpoints(&self, namespace: &'a str, name: &'a str, spec: &ServiceSpec) -> Backend<'a> {
+        if spec.r#type == "ExternalName" {
+            return Backend::Serving;
+        }
+        let slices = self.slices_of(namespace, name);
+        if slices.is_empty() {
             return match self.analysis.inventory.get::<Endpoints>(namespace, name) {
                 Some(old) if old.subsets.iter().all(|subset| subset.addresses.is_empty()) => Backend::Empty,
                 Some(_) => Backend::Serving,
                 None => Backend::Unknown,
             };
-        };
+        }
         // The controller lists a pod even if it lacks a named port, but then lists no port.
         let names_ports = !spec.ports.is_empty() && spec.ports.iter().all(|port| !port.target_port.text.is_empty());
         let mut ready = slices.iter().filter(|slice| !slice.endpoints.is_empty()).peekable();
@@ -188,14 +209,21 @@ impl Backend<'_> {
     }
 }
 
-/// The ports that the Service has, if the wanted one is not among them. An empty port means any.
+/// The ports that the Service has, if none of them takes HTTP at the wanted one. An empty port means any.
 pub(crate) fn other_ports(service: &Service, wanted: &IntOrString) -> Option<Text> {
     let ServiceSpec { ports, r#type, .. } = &service.spec;
-    let is_wanted = |port: &ServicePort| match wanted.text.as_str() {
+    let shown = ports.iter().map(|port| {
+        let protocol = (port.protocol() != "TCP").then(|| text!("/{}", port.protocol));
+        text!("{}{}{}", port.port, protocol, (!port.name.is_empty()).then(|| text!(" {}", port.name)))
+    });
+    let has_it = ports.iter().any(|port| is_wanted(port, wanted) && port.protocol() == "TCP");
+    (r#type != "ExternalName" && !ports.is_empty() && !has_it).then(|| list_some(shown, 5))
+}
+
+/// Whether a client that asks for `wanted` may get this port.
+pub(crate) fn is_wanted(port: &ServicePort, wanted: &IntOrString) -> bool {
+    match wanted.text.as_str() {
         "" => wanted.number == 0 || wanted.number == port.port,
         name => name == port.name || name.parse() == Ok(port.port),
-    };
-    let shown =
-        ports.iter().map(|port| text!("{}{}", port.port, (!port.name.is_empty()).then(|| text!(" {}", port.name))));
-    (r#type != "ExternalName" && !ports.is_empty() && !ports.iter().any(is_wanted)).then(|| list_some(shown, 5))
+    }
 }

@@ -139,10 +139,8 @@ impl<'a> HostedControlPlane<'a> {
 
 impl<'a> Component<'a> {
     fn new(subject: Ref<'a>, pods: &[&'a Pod]) -> Option<Self> {
-        // In its own user namespace, a UID is not the host's. KubeVirt runs every VM as 107.
-        let judged = pods.iter().copied().filter(|pod| {
-            !pod.spec.has_own_user_namespace() && pod.metadata.labels.get("kubevirt.io") != Some("virt-launcher")
-        });
+        // In its own user namespace, a UID is not the host's.
+        let judged = pods.iter().copied().filter(|pod| !pod.spec.has_own_user_namespace() && !serves_a_vm(pod));
         let mut pods = judged.clone().filter(|pod| pod.is_active()).collect_vec();
         // A finished pod runs nothing, but a CronJob's last one shows how the next will run.
         if pods.is_empty() && subject.is(Kind::CronJob) {
@@ -151,6 +149,13 @@ impl<'a> Component<'a> {
         let uids = uids_of(&pods);
         (!uids.is_empty()).then_some(Self { subject, pods, uids })
     }
+}
+
+/// KubeVirt runs every VM as 107, and likewise the pods that attach or import its disks.
+fn serves_a_vm(pod: &Pod) -> bool {
+    let labels = &pod.metadata.labels;
+    matches!(labels.get("kubevirt.io"), Some("virt-launcher" | "hotplug-disk"))
+        || labels.get("app") == Some("containerized-data-importer")
 }
 
 /// The distinct UIDs of the pods' containers, sorted.

@@ -6,6 +6,7 @@ pub(crate) mod common_factor;
 pub(crate) mod comparison;
 pub(crate) mod failed_create;
 pub(crate) mod hosted_uids;
+pub(crate) mod intended_backend;
 pub(crate) mod nearest_volume;
 pub(crate) mod next_pod;
 pub(crate) mod node_fault;
@@ -16,6 +17,7 @@ pub(crate) mod pod_setup;
 pub(crate) mod probes;
 pub(crate) mod pull_error;
 pub(crate) mod refusal;
+pub(crate) mod service_ports;
 pub(crate) mod settings;
 pub(crate) mod state;
 pub(crate) mod typos;
@@ -28,6 +30,7 @@ use self::common_factor::NodeFactors;
 use self::failed_create::FailedCreate;
 use self::hosted_uids::HostedUids;
 use self::owner_tolerations::DroppedTolerations;
+use self::service_ports::PortFault;
 pub(crate) use self::settings::Settings;
 use crate::control_plane::daemon_sets::TaintGroups;
 use crate::control_plane::scheduling::Scheduler;
@@ -46,6 +49,7 @@ pub(crate) struct Analysis<'a> {
     scheduler: OnceLock<Mutex<Scheduler<'a>>>,
     may_gain_nodes: OnceLock<bool>,
     hosted: OnceLock<HostedUids<'a>>,
+    port_faults: OnceLock<BTreeMap<Ref<'a>, Vec<PortFault<'a>>>>,
     taint_groups: OnceLock<TaintGroups<'a>>,
     dropped_tolerations: OnceLock<BTreeMap<Ref<'a>, Vec<DroppedTolerations<'a>>>>,
     refused: OnceLock<BTreeMap<Ref<'a>, FailedCreate<'a>>>,
@@ -64,6 +68,7 @@ impl<'a> Analysis<'a> {
             scheduler: OnceLock::new(),
             may_gain_nodes: OnceLock::new(),
             hosted: OnceLock::new(),
+            port_faults: OnceLock::new(),
             taint_groups: OnceLock::new(),
             dropped_tolerations: OnceLock::new(),
             refused: OnceLock::new(),
@@ -76,6 +81,11 @@ impl<'a> Analysis<'a> {
 
     pub(crate) fn node_factors(&self) -> &NodeFactors<'a> {
         self.node_factors.get_or_init(|| NodeFactors::new(self))
+    }
+
+    /// The ports of each Service that its pods do not offer.
+    pub(crate) fn port_faults(&self) -> &BTreeMap<Ref<'a>, Vec<PortFault<'a>>> {
+        self.port_faults.get_or_init(|| service_ports::faults(self.inventory))
     }
 
     pub(crate) fn taint_groups(&self) -> &TaintGroups<'a> {

@@ -65,7 +65,9 @@ pub(crate) fn dropped<'a>(index: &Index<'a>) -> BTreeMap<Ref<'a>, Vec<DroppedTol
             let is_replaced = |child: &Workload<'_>| {
                 list.path.len() == 1 && !to.is_by_name && with_own_section.contains(&child.reference())
             };
-            for child in to.children.iter().copied().filter(|child| !is_replaced(child)) {
+            let is_for_agents = list.path.len() == 1 && !to.is_by_name && has_reached_agents(list, &to.children);
+            let is_exempt = |child: &Workload<'_>| is_replaced(child) || (is_for_agents && is_placed_apart(*child));
+            for child in to.children.iter().copied().filter(|child| !is_exempt(child)) {
                 let lacking = list.tolerations.iter().filter(|wanted| !is_covered(wanted, child));
                 let tolerations = lacking.unique().cloned().collect_vec();
                 if !tolerations.is_empty() {
@@ -79,6 +81,17 @@ pub(crate) fn dropped<'a>(index: &Index<'a>) -> BTreeMap<Ref<'a>, Vec<DroppedTol
         }
     }
     dropped
+}
+
+/// Operators of node agents, such as `NMState`, mean the list at the top for their DaemonSets alone.
+fn has_reached_agents(list: &TolerationList, children: &[Workload<'_>]) -> bool {
+    let mut agents = children.iter().filter(|child| child.kind() == Kind::DaemonSet);
+    agents.any(|agent| list.tolerations.iter().all(|wanted| is_covered(wanted, *agent)))
+}
+
+/// Whether it is a Deployment that runs well where it is.
+fn is_placed_apart(child: Workload<'_>) -> bool {
+    child.kind() == Kind::Deployment && child.replicas().ready > 0
 }
 
 /// Along each line of owners, the nearest that lists any tolerations.

@@ -20,7 +20,17 @@ pub(crate) struct Wanted {
 
 /// The fields that the model has gained since the first release. Each stands for every path that contains it.
 const ADDED_FIELDS: &[&str] = &[
+    "CronJob.spec.concurrencyPolicy",
+    "CronJob.spec.schedule",
+    "CronJob.spec.startingDeadlineSeconds",
+    "CronJob.spec.timeZone",
+    "CronJob.status",
+    "EndpointSlice.ports",
     "Event.count",
+    "Job.status.completionTime",
+    "NodePool.spec.autoScaling",
+    "NodePool.status.version",
+    "PodDisruptionBudget.status.observedGeneration",
     "Pod.status.message",
     "Pod.status.reason",
     "PersistentVolume.spec.nodeAffinity",
@@ -30,6 +40,7 @@ const ADDED_FIELDS: &[&str] = &[
     "Probe",
     "ResourceQuota.spec",
     "RuntimeClass",
+    "Service.spec.ports.protocol",
     "accessModes",
     "activeDeadlineSeconds",
     "affinity.pod",

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::{Inventory, Workload};
 use crate::model::{Kind, LabelSelector, Labels, Pod};
 
-type Pair<'a> = (&'a str, &'a str);
+pub(super) type Pair<'a> = (&'a str, &'a str);
 type ByLabel<'a, T> = HashMap<Pair<'a>, Vec<(T, &'a Labels)>>;
 
 /// A namespace is indexed when it is first asked about, so a healthy cluster costs nothing.
@@ -57,10 +57,7 @@ impl<'a, T: Copy> LabelIndex<'a, T> {
     }
 
     pub(crate) fn selected(&self, namespace: &str, selector: &LabelSelector) -> Vec<T> {
-        let listing = selector.match_expressions.iter().filter(|requirement| requirement.operator == "In");
-        let listed = listing.map(|each| each.values.iter().map(|value| (&*each.key, &**value)).unique().collect());
-        let choices = selector.match_labels.pairs().map(|label| vec![label]).chain(listed);
-        self.search(namespace, choices, |labels| selector.matches(labels))
+        self.search(namespace, choices(selector), |labels| selector.matches(labels))
     }
 
     /// A match has one label out of each choice, so only the holders of the rarest choice are tested.
@@ -80,6 +77,13 @@ impl<'a, T: Copy> LabelIndex<'a, T> {
         let candidates = rarest.map_or_else(all, |lists| lists.into_iter().flatten().copied().collect());
         candidates.into_iter().filter(|(_, labels)| matches(labels)).map(|(item, _)| item).collect()
     }
+}
+
+/// What the selector matches has one label out of each of these.
+pub(crate) fn choices(selector: &LabelSelector) -> impl Iterator<Item = Vec<Pair<'_>>> {
+    let listing = selector.match_expressions.iter().filter(|requirement| requirement.operator == "In");
+    let listed = listing.map(|each| each.values.iter().map(|value| (&*each.key, &**value)).unique().collect());
+    selector.match_labels.pairs().map(|label| vec![label]).chain(listed)
 }
 
 #[test]

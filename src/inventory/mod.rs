@@ -7,6 +7,7 @@ mod coverage;
 mod index;
 mod label_index;
 mod probe_message;
+mod selector_index;
 mod trim;
 mod workload;
 
@@ -18,8 +19,9 @@ pub(crate) use builder::{Builder, fingerprint};
 pub(crate) use coverage::{Coverage, KindCoverage, Wanted, optional_fields};
 pub(crate) use index::Index;
 use itertools::Itertools;
-pub(crate) use label_index::LabelIndex;
+pub(crate) use label_index::{LabelIndex, choices};
 pub(crate) use probe_message::{Answer, ProbeKind, ProbeMessage};
+pub(crate) use selector_index::SelectorIndex;
 use serde::{Deserialize, Serialize};
 pub(crate) use workload::{Replicas, Workload};
 

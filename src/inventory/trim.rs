@@ -20,7 +20,15 @@ pub(crate) fn trim(object: &mut Object) {
             statuses.filter_map(|status| status.state.waiting.as_deref_mut()).for_each(trim_waiting);
         }
         Object::Event(event) => trim_event(event),
-        Object::Service(service) => service.spec.ports.shrink_to_fit(),
+        Object::Service(service) => {
+            service.spec.ports.shrink_to_fit();
+            service
+                .spec
+                .ports
+                .iter_mut()
+                .filter(|port| port.protocol == "TCP")
+                .for_each(|port| port.protocol = String::new());
+        }
         Object::EndpointSlice(slice) => {
             slice.metadata.labels.retain(|label| label.key == EndpointSlice::SERVICE_LABEL);
             slice.metadata.owner_references.clear();

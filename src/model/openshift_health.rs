@@ -41,11 +41,22 @@ json_model! {
     pub struct NodePool {
         pub metadata: ObjectMeta,
         pub spec: NodePoolSpec,
-        pub status: ConditionsOnly,
+        pub status: NodePoolStatus,
     }
 
     pub struct NodePoolSpec {
         pub cluster_name: String,
         pub replicas: Option<i32>,
+        pub auto_scaling: Option<NodePoolAutoScaling>,
+    }
+
+    pub struct NodePoolAutoScaling {
+        pub min: i32,
+    }
+
+    pub struct NodePoolStatus {
+        pub conditions: Vec<Condition>,
+        /// Empty until its first rollout is complete.
+        pub version: String,
     }
 }

@@ -34,6 +34,7 @@ json_model! {
     }
 
     pub struct BudgetStatus {
+        pub observed_generation: i64,
         pub disruptions_allowed: i32,
         pub current_healthy: i32,
         pub desired_healthy: i32,

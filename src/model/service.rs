@@ -22,6 +22,8 @@ proto_model! {
 
     pub struct ServicePort {
         #[prost(string, tag = 1)] pub name: String,
+        /// Empty for the default, TCP.
+        #[prost(string, tag = 2)] pub protocol: String,
         #[prost(int32, tag = 3)] pub port: i32,
         #[prost(message, required, tag = 4)] pub target_port: IntOrString,
     }
@@ -30,7 +32,11 @@ proto_model! {
     pub struct EndpointSlice {
         #[prost(message, required, tag = 1)] pub metadata: ObjectMeta,
         #[prost(message, repeated, tag = 2)] pub endpoints: Vec<Endpoint>,
-        #[prost(message, repeated, tag = 3)] pub ports: Vec<Present>,
+        #[prost(message, repeated, tag = 3)] pub ports: Vec<EndpointPort>,
+    }
+
+    pub struct EndpointPort {
+        #[prost(int32, tag = 3)] pub port: i32,
     }
 
     pub struct Endpoint {
@@ -59,6 +65,18 @@ json_model! {
         pub namespace: String,
         pub name: String,
         pub port: Option<i32>,
+    }
+}
+
+impl ServicePort {
+    pub(crate) fn protocol(&self) -> &str {
+        if self.protocol.is_empty() { "TCP" } else { &self.protocol }
+    }
+
+    /// The port of its pods, which is by default its own.
+    pub(crate) fn target(&self) -> IntOrString {
+        let given = Some(&self.target_port).filter(|given| **given != IntOrString::default());
+        given.cloned().unwrap_or(IntOrString { number: self.port, text: String::new() })
     }
 }
 

@@ -92,10 +92,12 @@ pub(crate) fn is_enumeration(field: &str) -> bool {
         "procMount",
         "protocol",
         "reason",
+        "schedule",
         "scheme",
         "scopeName",
         "scopes",
         "status",
+        "timeZone",
         "type",
         "whenUnsatisfiable",
     ];

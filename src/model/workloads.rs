@@ -1,7 +1,7 @@
 //! The built-in kinds that have a pod template. A status is `None` or empty in a manifest.
 
 use super::wire::{json_model, proto_model};
-use super::{Condition, ObjectMeta, PodTemplate, ReplicaCondition, Time};
+use super::{Condition, ObjectMeta, ObjectReference, PodTemplate, ReplicaCondition, Time};
 
 proto_model! {
     pub struct Deployment {
@@ -101,6 +101,7 @@ proto_model! {
     pub struct JobSpec {
         #[prost(int32, optional, tag = 1)] pub parallelism: Option<i32>,
         #[prost(int32, optional, tag = 2)] pub completions: Option<i32>,
+        #[prost(int64, optional, tag = 3)] pub active_deadline_seconds: Option<i64>,
         #[prost(message, required, tag = 6)] pub template: PodTemplate,
         #[prost(bool, tag = 10)] pub suspend: bool,
     }
@@ -108,6 +109,7 @@ proto_model! {
     pub struct JobStatus {
         #[prost(message, repeated, tag = 1)] pub conditions: Vec<Condition>,
         #[prost(message, required, tag = 2)] pub start_time: Time,
+        #[prost(message, required, tag = 3)] pub completion_time: Time,
         #[prost(int32, tag = 4)] pub active: i32,
         #[prost(int32, tag = 5)] pub succeeded: i32,
         #[prost(int32, tag = 9)] pub ready: i32,
@@ -120,10 +122,16 @@ proto_model! {
     }
 
     pub struct CronJobStatus {
+        #[prost(message, repeated, tag = 1)] pub active: Vec<ObjectReference>,
+        #[prost(message, required, tag = 4)] pub last_schedule_time: Time,
         #[prost(message, required, tag = 5)] pub last_successful_time: Time,
     }
 
     pub struct CronJobSpec {
+        #[prost(string, tag = 1)] pub schedule: String,
+        #[prost(string, tag = 8)] pub time_zone: String,
+        #[prost(int64, optional, tag = 2)] pub starting_deadline_seconds: Option<i64>,
+        #[prost(string, tag = 3)] pub concurrency_policy: String,
         #[prost(bool, tag = 4)] pub suspend: bool,
         #[prost(message, required, tag = 5)] pub job_template: JobTemplate,
     }

@@ -25,6 +25,7 @@ ids! {
     ADMISSION_WILL_REFUSE = "admission-will-refuse",
     APISERVICE_UNAVAILABLE = "apiservice-unavailable",
     CLUSTEROPERATOR_DEGRADED = "clusteroperator-degraded",
+    CRONJOB_NOT_RUNNING = "cronjob-not-running",
     CSR_PENDING = "csr-pending",
     DAEMONSET_UNTOLERATED = "daemonset-untolerated",
     HOSTEDCLUSTER_DEGRADED = "hostedcluster-degraded",

@@ -27,6 +27,8 @@ items:
     spec: &finishing
       template: {spec: {restartPolicy: Never, nodeSelector: *main, containers: [{name: app, image: finishing}]}}
   - {apiVersion: batch/v1, kind: CronJob, metadata: {name: nightly}, spec: {schedule: 0 0 29 2 *, jobTemplate: {spec: *failing}}}
+  # No run can start within its deadline.
+  - {apiVersion: batch/v1, kind: CronJob, metadata: {name: late}, spec: {schedule: "@every 1s", startingDeadlineSeconds: 0, jobTemplate: {spec: *finishing}}}
   - {apiVersion: batch/v1, kind: CronJob, metadata: {name: hourly}, spec: {schedule: 0 0 29 2 *, jobTemplate: {spec: *finishing}}}
 
   - apiVersion: autoscaling/v2

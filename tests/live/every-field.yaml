@@ -217,11 +217,18 @@
 - apiVersion: batch/v1
   kind: Job
   metadata: *app
-  spec: &job {parallelism: 7, completions: 8, template: {spec: {restartPolicy: Never, containers: *containers}}}
+  spec: &job {parallelism: 7, completions: 8, activeDeadlineSeconds: 19, template: {spec: {restartPolicy: Never, containers: *containers}}}
   status:
     {startTime: "2026-01-01T00:00:10Z", active: 5, succeeded: 4, failed: 3, ready: 2, conditions: [{
       type: Suspended, status: "False", reason: Resumed, message: It runs,
       lastTransitionTime: "2026-01-01T00:00:11Z"}]}
+- apiVersion: batch/v1
+  kind: Job
+  metadata: {name: done, namespace: all}
+  spec: {template: {spec: {restartPolicy: Never, containers: *containers}}}
+  status:
+    {startTime: "2026-01-01T00:00:10Z", completionTime: "2026-01-01T00:00:20Z", succeeded: 1, conditions: [
+      {type: SuccessCriteriaMet, status: "True"}, {type: Complete, status: "True"}]}
 - apiVersion: batch/v1
   kind: Job
   metadata: {name: suspended, namespace: all}
@@ -229,8 +236,8 @@
 - apiVersion: batch/v1
   kind: CronJob
   metadata: *app
-  spec: {schedule: "@daily", suspend: true, jobTemplate: {spec: *job}}
-  status: {lastScheduleTime: "2026-01-01T00:00:16Z", lastSuccessfulTime: "2026-01-01T00:00:17Z"}
+  spec: {schedule: "@daily", timeZone: Etc/UTC, startingDeadlineSeconds: 18, suspend: true, jobTemplate: {spec: *job}}
+  status: {active: [{kind: Job, name: app}], lastScheduleTime: "2026-01-01T00:00:16Z", lastSuccessfulTime: "2026-01-01T00:00:17Z"}
 
 - apiVersion: v1
   kind: PersistentVolume
@@ -270,7 +277,7 @@
     type: NodePort
     selector: {app: a}
     publishNotReadyAddresses: true
-    ports: [{name: web, port: 80, targetPort: 8080}, {name: named, port: 81, targetPort: admin}]
+    ports: [{name: web, port: 80, targetPort: 8080}, {name: named, port: 81, protocol: UDP, targetPort: admin}]
 - apiVersion: discovery.k8s.io/v1
   kind: EndpointSlice
   metadata: *app

@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod connections;
 mod demo;
 mod fixes;
 mod placement_fixes;

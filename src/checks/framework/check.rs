@@ -70,6 +70,15 @@ impl Reads {
     }
 }
 
+/// Two lists as one, for a check that reads more than a shared analysis does.
+pub(crate) const fn joined<T: Copy, const LENGTH: usize>(first: &[T], second: &[T]) -> [T; LENGTH] {
+    let mut all = [first[0]; LENGTH];
+    let (head, tail) = all.split_at_mut(first.len());
+    head.copy_from_slice(first);
+    tail.copy_from_slice(second);
+    all
+}
+
 impl Check {
     /// What a source has to read for these checks.
     pub(crate) fn wanted_by<'a>(checks: impl IntoIterator<Item = &'a Self>) -> Wanted {

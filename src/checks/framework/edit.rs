@@ -8,12 +8,24 @@ impl Draft {
     /// Adds a change of the workload's template to the fix. `advice` says what to change; `patch` does it, where an
     /// edit of the workload itself is possible and would not be reverted.
     pub(crate) fn change(self, workload: Workload<'_>, advice: impl Into<Text>, patch: Option<Command>) -> Self {
-        let (draft, metadata) = (self.advise(advice), workload.metadata());
+        let patch = patch.unwrap_or_else(|| Command::on("edit", workload.reference()));
+        self.change_object(workload.reference(), workload.metadata(), advice, patch)
+    }
+
+    /// The same for any object.
+    pub(crate) fn change_object(
+        self,
+        object: Ref<'_>,
+        metadata: &ObjectMeta,
+        advice: impl Into<Text>,
+        patch: Command,
+    ) -> Self {
+        let draft = self.advise(advice);
         let is_shipped = metadata.owner_references.iter().any(|owner| owner.kind == "ClusterVersion")
             || metadata.labels.get("addonmanager.kubernetes.io/mode") == Some("Reconcile");
         if is_shipped {
             return draft
-                .advise("The platform ships this workload and reverts edits to it, so ask its vendor for the change.");
+                .advise("The platform ships this object and reverts edits to it, so ask its vendor for the change.");
         }
         if let Some(owner) = metadata.custom_owner() {
             let reference = Ref { namespace: &metadata.namespace, ..owner.reference() };
@@ -21,13 +33,14 @@ impl Draft {
                 .advise(text!(
                     "Make the change in its owner, {}: the operator reverts edits to the {}.",
                     owner.reference(),
-                    workload.kind()
+                    object.kind_text()
                 ))
                 .command(Command::on_custom("edit", reference, api_group(&owner.api_version)));
         }
-        let draft = match workload.kind() {
-            Kind::Job => draft.advise("A Job's template cannot be edited: correct its manifest and create it again."),
-            _ => draft.command(patch.unwrap_or_else(|| Command::on("edit", workload.reference()))),
+        let draft = if object.is(Kind::Job) {
+            draft.advise("A Job's template cannot be edited: correct its manifest and create it again.")
+        } else {
+            draft.command(patch)
         };
         match metadata.annotations.get("meta.helm.sh/release-name") {
             Some(release) => {

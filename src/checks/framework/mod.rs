@@ -21,6 +21,7 @@ pub(crate) use draft::Draft;
 
 /// What nearly every check imports.
 pub(crate) mod prelude {
+    pub(crate) use super::check::joined;
     pub(crate) use super::conditions::{bad_conditions, show_conditions, types};
     pub(crate) use super::edit::{
         add_tolerations, at_pod_spec, patch_container, patch_spec, pod_spec_field, pointer, pointer_step,

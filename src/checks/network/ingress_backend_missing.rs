@@ -1,6 +1,9 @@
 use itertools::Itertools;
 
+use super::wrong_port;
 use crate::checks::framework::prelude::*;
+use crate::diagnosis::backends::is_wanted;
+use crate::diagnosis::service_ports::Confidence;
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::INGRESS_BACKEND_MISSING,
@@ -10,7 +13,7 @@ pub(crate) const CHECK: Check = Check {
         .events(Outage::EVENTS),
     manual: Manual {
         finds: "An Ingress or Route sends requests to a Service that does not exist, lacks the port, or has no ready \
-                pod. A Service has 2 minutes to appear, and pods have 5. It is `low` if a Route has another backend that serves.",
+                pod behind that port. A number in a Route's `targetPort` must be a port of the pods. A Service has 2 minutes to appear, and pods have 5. It is `low` if a Route has another backend that serves.",
         why: "Clients get an error from the router, usually 503.",
         expected: "Every backend names a port of a Service with a ready pod.",
         fix: "Correct the Service's name or port, create the Service, or make its pods ready.",
@@ -30,17 +33,62 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     let written =
         cx.all::<Route>().filter(|route| route.metadata.controller().is_none_or(|owner| owner.kind != "Ingress"));
     let of_routes = written.filter_map(|route| {
-        // A number is a port of the pods, which the Service need not mention.
-        let name = Some(&route.spec.port.target_port.text).filter(|name| name.parse::<i32>().is_err());
-        let port = IntOrString { number: 0, text: name.cloned().unwrap_or_default() };
-        let draft =
-            first_to_report(route.backends().filter_map(|service| judge(cx, &backends, route, service, &port)))?;
+        let target = &route.spec.port.target_port;
+        let number = target.text.parse().ok().or(Some(target.number).filter(|number| *number > 0));
+        let draft = first_to_report(route.backends().filter_map(|name| {
+            let Some(number) = number else { return judge(cx, &backends, route, name, target) };
+            let service = cx.inventory.get::<Service>(&route.metadata.namespace, name);
+            let leading =
+                service.and_then(|service| service.spec.ports.iter().find(|port| port.target().number == number));
+            let port = IntOrString { number: leading.map_or(0, |port| port.port), text: String::new() };
+            let stray = service.and_then(|service| stray_number(cx, &backends, route, service, number));
+            stray.or_else(|| judge(cx, &backends, route, name, &port))
+        }))?;
         // The router sends all requests to the backends that are left.
         let serves = |name| matches!(*backends.of(&route.metadata.namespace, name), Backend::Serving);
         let has_fallback = route.backends().count() > 1 && route.backends().any(serves);
         Some(if has_fallback { draft.severity(Severity::Low) } else { draft })
     });
     of_ingresses.chain(of_routes).collect()
+}
+
+/// The router keeps the endpoints whose own port or port name is the Route's; see its `endpointsForAlias`.
+fn stray_number<'a>(
+    cx: &Context<'a>,
+    backends: &Backends<'_, 'a>,
+    route: &'a Route,
+    service: &'a Service,
+    number: i32,
+) -> Option<Draft> {
+    let ports =
+        backends.endpoint_ports(service).filter(|ports| !ports.contains(&number) && is_in_use(cx, &route.metadata))?;
+    let (subject, name, ports) = (route.reference(), &service.metadata.name, list_some(ports, 5));
+    let message = text!(
+        "The Route has targetPort {}, but a number there is a port of the pods, and those of Service {} are at {}.",
+        number,
+        name,
+        ports
+    );
+    let draft = Draft::new(subject, text!("Service {} has no endpoint at port {}", name, number), message)
+        .evidence("ports of the endpoints", ports)
+        .related([service.reference()])
+        .verify(Command::on("describe", service.reference()));
+    let meant =
+        service.spec.ports.iter().find(|port| port.port == number).or(service.spec.ports.iter().exactly_one().ok());
+    let value = meant.and_then(|port| match (&*port.name, port.target().number) {
+        ("", 0) => None,
+        ("", number) => Some(serde_json::json!(number)),
+        (name, _) => Some(serde_json::json!(name)),
+    });
+    let patch = value.map_or(Command::on("edit", subject), |value| {
+        Command::on("patch", subject).merge_patch(&serde_json::json!({"spec": {"port": {"targetPort": value}}}))
+    });
+    Some(draft.change_object(
+        subject,
+        &route.metadata,
+        "Set targetPort to the name of the Service's port, or to the pods' own number.",
+        patch,
+    ))
 }
 
 /// Of several broken backends, one with a fault of its own comes first, so that no other's cause hides it.
@@ -74,8 +122,19 @@ fn judge<'a>(
         .related([service])
         .verify(Command::on("describe", service))
     };
-    if let Some(offered) = cx.inventory.get(subject.namespace, name).and_then(|service| other_ports(service, port)) {
-        let draft = draft(text!("has no port {}", port)).evidence("ports of the Service", offered);
+    let stored = cx.inventory.get::<Service>(subject.namespace, name);
+    let wanted = stored.iter().flat_map(|service| &service.spec.ports).filter(|each| is_wanted(each, port)).count();
+    let faults = wrong_port::faults_of(cx, service).iter().filter(|fault| fault.confidence > Confidence::Possible);
+    let faults = faults.filter(|fault| is_wanted(fault.port, port)).collect_vec();
+    if let Some(fault) = faults.first().filter(|_| faults.len() == wanted) {
+        let draft = draft(text!("reaches no pod at port {}", fault.port.port)).remark(wrong_port::sentence(fault));
+        let draft = if fault.confidence == Confidence::Sure { draft } else { draft.severity(Severity::Medium) };
+        return Some(
+            draft.advise("Correct that port of the Service.").caused_by(CheckId::SERVICE_NO_ENDPOINTS, service),
+        );
+    } else if let Some(offered) = stored.and_then(|service| other_ports(service, port)) {
+        let draft = draft(if wanted > 0 { "does not offer TCP there".into() } else { text!("has no port {}", port) })
+            .evidence("ports of the Service", offered);
         return Some(draft.advise("Name a port that the Service has, or add this one to it."));
     }
     let (grace, advice) = match *backend {
@@ -115,7 +174,7 @@ fn reports_missing_services_ports_and_pods_in_every_api_version() {
         &ingress("idle", "{service: {name: off, port: {number: 80}}}"),
         &ingress("action", "{service: {name: ssl-redirect, port: {name: use-annotation}}}"),
         &ingress("{name: young, creationTimestamp: NEW}", "{service: {name: soon}}"),
-        "{kind: Route, metadata: canary, spec: {to: {name: web}, port: {targetPort: 8080}, alternateBackends: [{name: next, weight: 0}]}}",
+        "{kind: Route, metadata: canary, spec: {to: {name: web}, port: {targetPort: 80}, alternateBackends: [{name: next, weight: 0}]}}",
     ];
     let expected = [
         "beta: Service web has no port https",
@@ -125,6 +184,32 @@ fn reports_missing_services_ports_and_pods_in_every_api_version() {
     assert_eq!(summary(&cluster_of(&objects), &CHECK), expected);
     let in_a_sample = summary(&cluster_of(&objects).partial(Kind::Service), &CHECK);
     assert_eq!(in_a_sample[1], "gone: Service down has no ready pod <- service-no-endpoints down");
+}
+
+#[test]
+fn a_routes_number_is_a_port_of_the_pods_and_an_ingresss_one_of_the_service() {
+    let route = |name, port| {
+        format!("{{kind: Route, metadata: {name}, spec: {{to: {{name: web}}, port: {{targetPort: {port}}}}}}}")
+    };
+    let ingress = |name, port| {
+        format!("{{kind: Ingress, metadata: {name}, spec: {{backend: {{serviceName: web, servicePort: {port}}}}}}}")
+    };
+    let cluster = cluster_of(&[
+        &service("web").replace("port: 80}", "port: 80, targetPort: app}, {name: admin, port: 81, targetPort: gone}"),
+        &pod("web-0", &format!("spec: {{containers: [{{ports: [{{name: app, containerPort: 8080}}]}}]}}, {READY}")),
+        "{kind: EndpointSlice, metadata: {name: web-x, labels: {kubernetes.io/service-name: web}}, endpoints: [{}], ports: [{port: 8080}]}",
+        &route("by-service-port", "80"),
+        &route("by-pod-port", "8080"),
+        &route("by-name", "http"),
+        &ingress("admin", 81),
+        &ingress("fine", 80),
+    ]);
+    let expected = [
+        "admin: Service web reaches no pod at port 81 <- service-no-endpoints web",
+        "by-service-port: Service web has no endpoint at port 80",
+    ];
+    assert_eq!(summary(&cluster, &CHECK), expected);
+    assert!(cluster.drafts(&CHECK)[1].fix.to_string().contains(r#"{"targetPort":"http"}"#));
 }
 
 #[test]

@@ -2,3 +2,4 @@
 
 pub(super) mod ingress_backend_missing;
 pub(super) mod service_no_endpoints;
+mod wrong_port;

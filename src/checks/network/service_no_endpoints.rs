@@ -1,35 +1,71 @@
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::wrong_port;
 use crate::checks::framework::prelude::*;
+use crate::diagnosis::intended_backend::IntendedBackend;
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::SERVICE_NO_ENDPOINTS,
     severity: Severity::High,
-    reads: Reads::needs(&[&[Kind::Service]]).uses(Backends::KINDS).events(Outage::EVENTS),
+    reads: Reads::needs(&[&[Kind::Service]]).uses(&KINDS).events(Outage::EVENTS),
     manual: Manual {
-        finds: "A Service with a selector has had no ready endpoint for 5 minutes. It is `high` if its pods are down or \
-                lack its port. One that selects nothing is `medium` beside a workload of its name, and otherwise `low`.",
-        why: "Every connection to it fails.",
-        expected: "A Service that is in use has at least one ready pod behind it.",
-        fix: "Make its pods ready, or correct its selector or target port.",
-        limits: "Left out are Services without a selector, those whose workload is scaled to zero or is a Job, and those \
-                 that select nothing but are headless, made by an operator or in a platform namespace. It does not test \
-                 that a pod listens on the port.",
+        finds: "A Service with a selector has had no ready endpoint for 5 minutes, or one of its ports leads to no port of \
+                its pods. It is `high` if its pods are down, if its selector just misses a workload with ready pods, or if \
+                no port works. One that selects nothing for no known reason is `low`, as is one whose workload is \
+                scaled to zero while others in its namespace run.",
+        why: "Every connection to it, or to that port, fails.",
+        expected: "A Service that is in use has at least one ready pod behind each port.",
+        fix: "Make its pods ready, or correct its selector, target port or protocol.",
+        limits: "Left out are Services without a selector, those whose workload is a Job or was scaled to zero by an \
+                 autoscaler or operator, and those that select nothing but are headless, made by an operator or in a \
+                 platform namespace. It does not test that a pod listens. As containers need not declare their ports, a \
+                 target port that none declares is reported only if each declares some, and one of those looks meant: it \
+                 has the Service's own port number, or no Service uses it.",
     },
     run,
 };
 
 const GRACE: i64 = 5 * MINUTE;
+const KINDS: [Kind; Backends::KINDS.len() + 1] = joined(Backends::KINDS, &[Kind::HorizontalPodAutoscaler]);
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     let backends = Backends::new(cx);
+    let autoscaled = LazyCell::new(|| {
+        let scalers = cx.all::<HorizontalPodAutoscaler>();
+        scalers.map(|each| (&each.metadata.namespace, &each.spec.scale_target_ref.name)).collect::<HashSet<_>>()
+    });
+    let running = LazyCell::new(|| {
+        let running = cx.index.all_workloads().filter(|workload| workload.replicas().ready > 0);
+        running.map(|workload| &workload.metadata().namespace).collect::<HashSet<_>>()
+    });
+    // Where a whole namespace is at zero, it has been parked.
+    let is_parked = |workload: Workload<'_>| {
+        let ObjectMeta { namespace, name, .. } = workload.metadata();
+        is_scaled_by_a_tool(workload.metadata())
+            || !running.contains(namespace)
+            || autoscaled.contains(&(namespace, name))
+    };
     let selecting =
         cx.all::<Service>().filter(|service| !service.spec.selector.is_empty() && is_in_use(cx, &service.metadata));
-    selecting
-        .filter_map(|service| judge(cx, service, &backends.of(&service.metadata.namespace, &service.metadata.name)))
-        .collect()
+    selecting.filter_map(|service| judge(cx, &backends, service, is_parked)).collect()
 }
 
-fn judge<'a>(cx: &Context<'a>, service: &'a Service, backend: &Backend<'a>) -> Option<Draft> {
+fn judge<'a>(
+    cx: &Context<'a>,
+    backends: &Backends<'_, 'a>,
+    service: &'a Service,
+    is_parked: impl Fn(Workload<'a>) -> bool,
+) -> Option<Draft> {
     let (subject, Service { metadata, spec }) = (service.reference(), service);
+    let backend = &*backends.of(subject.namespace, subject.name);
+    if matches!(backend, Backend::Serving | Backend::PortUndeclared)
+        && let Some(draft) = wrong_port::describe(cx, service)
+    {
+        return Some(draft);
+    }
     let message = text!("The Service {}.", backend.failure().map(Text::from));
     let draft = match backend {
         Backend::Down(outage) => outage
@@ -40,7 +76,8 @@ fn judge<'a>(cx: &Context<'a>, service: &'a Service, backend: &Backend<'a>) -> O
                 .evidence("target ports", list_some(spec.ports.iter().map(|port| &port.target_port), 5))
                 .advise("Give the container's port that name, or set targetPort to its number.")
         }
-        Backend::SelectsNothing(_) => selects_nothing(cx, service, message)?,
+        Backend::SelectsNothing(_) => selects_nothing(cx, backends, service, message)?,
+        Backend::Idle => scaled_to_zero(service, &backends.workloads(subject.namespace, &spec.selector), is_parked)?,
         Backend::Unknown | Backend::Empty => return unjudged(cx, subject),
         _ => return None,
     };
@@ -51,8 +88,10 @@ fn judge<'a>(cx: &Context<'a>, service: &'a Service, backend: &Backend<'a>) -> O
         .words("-l")
         .arg(slices)
         .words(columns);
-    let draft =
-        draft.by_absence(backend.absence()).pending_unless(backend.has_lasted(cx, metadata.creation_timestamp, GRACE));
+    // No pod that is still to come would mend a selector that misses ready ones.
+    let has_lasted =
+        draft.severity == Some(Severity::High) || backend.has_lasted(cx, metadata.creation_timestamp, GRACE);
+    let draft = draft.by_absence(backend.absence()).pending_unless(has_lasted);
     Some(draft.evidence("selector", &spec.selector).verify(verify))
 }
 
@@ -62,27 +101,99 @@ fn unjudged(cx: &Context<'_>, subject: Ref<'_>) -> Option<Draft> {
     None
 }
 
-/// Many Services select a role that no pod has at present. A workload of the same name suggests a slip instead.
-fn selects_nothing(cx: &Context<'_>, service: &Service, message: Text) -> Option<Draft> {
+fn is_scaled_by_a_tool(metadata: &ObjectMeta) -> bool {
+    let marks = ["downscaler/original-replicas", "idling.alpha.openshift.io/idled-at"];
+    is_managed(metadata) || marks.iter().any(|mark| metadata.annotations.has(mark))
+}
+
+fn is_managed(metadata: &ObjectMeta) -> bool {
+    metadata.custom_owner().is_some() || is_platform_namespace(&metadata.namespace)
+}
+
+/// Nothing records whether that was meant, so it is only `low`.
+fn scaled_to_zero<'a>(
+    service: &Service,
+    workloads: &[Workload<'a>],
+    is_parked: impl Fn(Workload<'a>) -> bool,
+) -> Option<Draft> {
+    let workload = *workloads.iter().filter(|each| each.subject() == each.reference()).exactly_one().ok()?;
+    let is_scalable = matches!(workload.kind(), Kind::Deployment | Kind::StatefulSet | Kind::DeploymentConfig);
+    if !is_scalable
+        || workload.is_finished_or_deleted()
+        || is_scaled_by_a_tool(&service.metadata)
+        || is_parked(workload)
+    {
+        return None;
+    }
+    let target = workload.reference();
+    let message = text!("The Service has no endpoints, as {} {} has 0 replicas.", workload.kind(), target.name);
+    let scale = Command::on("scale", target).words("--replicas=1");
+    let draft = Draft::new(service.reference(), text!("{} is scaled to zero", target.name), message);
+    Some(draft.severity(Severity::Low).related([target]).change(
+        workload,
+        "If it is meant to serve, scale it up.",
+        Some(scale),
+    ))
+}
+
+/// Many Services select a role that no pod has at present. A workload that nearly matches suggests a slip instead.
+fn selects_nothing<'a>(
+    cx: &Context<'a>,
+    backends: &Backends<'_, 'a>,
+    service: &'a Service,
+    message: Text,
+) -> Option<Draft> {
     let (subject, Service { metadata, spec }) = (service.reference(), service);
-    let named = |kind| cx.index.workload(Ref::new(kind, subject.namespace, subject.name));
-    let same_name =
-        [Kind::Deployment, Kind::StatefulSet, Kind::DaemonSet, Kind::DeploymentConfig].into_iter().find_map(named);
     let draft = Draft::new(subject, text!("the selector of {} matches nothing", subject.name), message);
-    match same_name {
-        Some(workload) if workload.is_dormant() => None,
-        Some(workload) => Some(
-            draft
-                .severity(Severity::Medium)
-                .evidence(text!("pod labels of {} {}", workload.kind(), subject.name), &workload.template.metadata.labels)
-                .related([workload.reference()])
-                .advise("Make the selector match the labels of the workload's pods."),
-        ),
-        None if spec.cluster_ip == "None" || metadata.custom_owner().is_some() || is_platform_namespace(subject.namespace) => None,
+    let is_spare = spec.cluster_ip == "None" || is_managed(metadata);
+    match IntendedBackend::of(cx, service).filter(|intended| !is_spare || intended.subject.name == subject.name) {
+        Some(intended) if cx.index.workload(intended.subject).is_some_and(Workload::is_dormant) => None,
+        Some(intended) => Some(misses(cx, backends, service, &intended, draft)),
+        None if is_spare => None,
         // Its workload may be scaled to zero.
         None if !cx.inventory.coverage.covers(Kind::Deployment, subject.namespace) => unjudged(cx, subject),
         None => Some(draft.severity(Severity::Low).advise("Correct the selector or restore the workload. If that was removed on purpose, remove the Service and what refers to it.")),
     }
+}
+
+fn misses<'a>(
+    cx: &Context<'a>,
+    backends: &Backends<'_, 'a>,
+    service: &'a Service,
+    intended: &IntendedBackend<'a>,
+    draft: Draft,
+) -> Draft {
+    let (subject, target, pods) = (service.reference(), intended.subject, cx.index.pods_of(intended.subject));
+    let named = text!("{} {}", target.kind_text(), target.name);
+    let draft =
+        draft.severity(Severity::Medium).evidence(text!("pod labels of {}", named), intended.labels).related([target]);
+    if let Some(label) = intended.runtime_label() {
+        return draft
+            .remark(text!("No pod of {} has the label {}.", named, label))
+            .advise("Pods usually get such a label from their controller while they run. Find out why none has it before you change the selector.")
+            .command(Command::fixed("kubectl get pods --show-labels").namespace(subject.namespace));
+    }
+    let differences = intended.differences.iter().map(|(wanted, own)| {
+        let has = own.map_or_else(|| text!("no label {}", wanted.key), Text::of);
+        text!("It asks for {}, but the pods of {} have {}.", wanted, named, has)
+    });
+    let is_up = pods.iter().any(|pod| pod.is_active() && pod.is_ready());
+    let draft = differences.take(3).fold(draft, Draft::remark);
+    let draft = if is_up && intended.differences.len() == 1 { draft.severity(Severity::High) } else { draft };
+    let corrected = intended.corrected(&service.spec.selector);
+    let advice = "Make the selector match the labels of those pods.";
+    // A selector that has lost a label could send requests to another workload.
+    if corrected.is_empty()
+        || backends.workloads(subject.namespace, &corrected).iter().any(|other| other.subject() != target)
+    {
+        return draft.advise(advice);
+    }
+    draft.change_object(
+        subject,
+        &service.metadata,
+        advice,
+        Command::on("set selector", subject).words("--").arg(Text::of(&corrected)),
+    )
 }
 
 #[cfg(test)]
@@ -102,6 +213,9 @@ mod tests {
             &pod("half-1", READY),
             &service("off"),
             &set("off", 0, 0, 0),
+            &service("autoscaled"),
+            &set("autoscaled", 0, 0, 0),
+            "{kind: HorizontalPodAutoscaler, metadata: scaler, spec: {scaleTargetRef: {name: autoscaled}}}",
             &service("starting"),
             &pod("starting-0", STARTING),
             &service("peers").replace("spec: {", "spec: {publishNotReadyAddresses: true, "),
@@ -112,9 +226,64 @@ mod tests {
         let expected = [
             "crashing: its pods crash <- pod-crashloop crashing",
             "left: the selector of left matches nothing",
+            "off: off is scaled to zero",
             "typo: the selector of typo matches nothing",
         ];
         assert_eq!(summary(&cluster, &CHECK), expected);
+    }
+
+    fn said(objects: &[&str]) -> String {
+        let line = |draft: &Draft| format!("{}: {} {}", draft.severity.unwrap(), draft.message, draft.fix);
+        cluster_of(objects).drafts(&CHECK).iter().map(line).collect()
+    }
+
+    #[test]
+    fn names_the_label_by_which_a_selector_misses() {
+        let (workload, ready) = (set("ledger", 1, 1, 1), pod("ledger-0", READY));
+        for (name, selector, severity, expected) in [
+            ("ledger", "app: books", "high", "asks for app=books, but the pods of StatefulSet ledger have app=ledger."),
+            ("ledger", "name: ledger", "high", "set selector service/ledger -n shop -- app=ledger"),
+            ("ledger", "app: ledger, env: prod", "high", "have no label env."),
+            ("ledger", "app: ledger, role: primary", "medium", "Find out why none has it"),
+            ("books", "app: legder", "high", "set selector service/books -n shop -- app=ledger"),
+            ("books", "app: ledger2", "low", "restore the workload"),
+            ("books", "app: ledger, track: canary", "low", "restore the workload"),
+        ] {
+            let said = said(&[&workload, &ready, &service(name).replace(&format!("app: {name}"), selector)]);
+            assert!(said.starts_with(severity) && said.contains(expected), "{said}");
+        }
+        assert_eq!(said(&[&service("parked"), &set("parked", 0, 0, 0)]), "");
+    }
+
+    #[test]
+    fn compares_each_port_but_takes_an_undeclared_number_for_a_slip_only_on_evidence() {
+        const PLAIN: &str = "{ports: [{containerPort: 8080}]}";
+        const PROBED: &str = "{ports: [{name: web, containerPort: 8080}], readinessProbe: {httpGet: {port: web}}}";
+        for (ports, containers, severity) in [
+            ("{port: 80, targetPort: 8080}, {port: 81, targetPort: web}", PROBED, ""),
+            ("{port: 80, targetPort: http}", PROBED, "high"),
+            ("{port: 80, targetPort: web}, {port: 9090, targetPort: metrics}", PROBED, "low"),
+            ("{port: 8080, targetPort: 8081}", PROBED, "high"),
+            ("{port: 80}", PROBED, "medium"),
+            ("{port: 80}", PLAIN, "low"),
+            ("{port: 80}", "{}", ""),
+            ("{port: 80}", "{ports: [{name: metrics, containerPort: 9090}]}", ""),
+            ("{name: metrics, port: 9090}", PROBED, ""),
+            ("{name: metrics, port: 9090}", "{ports: [{name: metrics, containerPort: 60000}]}", ""),
+            ("{port: 8080, targetPort: 4180}", &format!("{PROBED}, {{name: proxy}}"), ""),
+            ("{port: 8080}, {port: 8443}", PROBED, ""),
+            ("{port: 8080, protocol: UDP}", PROBED, "high"),
+            ("{port: 8080, protocol: UDP}", PLAIN, ""),
+            ("{port: 8080, protocol: UDP}, {port: 8080}", PROBED, ""),
+            ("{port: 53}", "{ports: [{containerPort: 53, protocol: UDP}]}", "high"),
+        ] {
+            let pod = pod("web-0", &format!("spec: {{containers: [{containers}]}}, {READY}"));
+            let said = said(&[&pod, &service("web").replace("{name: http, port: 80}", ports)]);
+            assert_eq!(said.split(':').next(), Some(severity), "{ports} {containers}: {said}");
+        }
+        let sidecar = "initContainers: [{restartPolicy: Always, ports: [{name: tls, containerPort: 8443}]}]";
+        let service = service("web").replace("port: 80", "port: 80, targetPort: tls");
+        assert_eq!(said(&[&pod("web-0", &format!("spec: {{{sidecar}}}, {READY}")), &service]), "");
     }
 
     #[test]

@@ -18,13 +18,14 @@ pub(crate) const CHECK: Check = Check {
     manual: Manual {
         finds: "A taint keeps a DaemonSet off nodes that its selectors pick. Matching follows the DaemonSet \
                 controller, and includes the namespace's node selector. It is high if the DaemonSet can run nowhere \
-                or a toleration nearly matches, and medium if it only skips a tainted pool.",
+                or a toleration nearly matches, medium if it only skips a tainted pool, and low while each of \
+                those nodes still has its pod from before the taint.",
         why: "The controller leaves those nodes out of its counts and raises no event, so a storage, log or security \
               agent is missing there while the DaemonSet looks healthy, even at 0/0.",
         expected: "A DaemonSet runs on every node that its selectors pick.",
         fix: "Add the toleration. If the DaemonSet is meant to stay off, say so with its node affinity, or pass \
               `--ignore-taint KEY`.",
-        limits: "Taints that lift by themselves (node conditions, autoscalers, start-up) and those of virtual nodes \
+        limits: "Taints that lift by themselves (node conditions, autoscalers, start-up, maintenance) and those of virtual nodes \
                  are never reported. Those of control planes, HyperShift's pools and Windows nodes are reported only \
                  when they leave the DaemonSet no node at all.",
     },
@@ -70,8 +71,14 @@ fn judge<'a>(cx: &Context<'a>, set: Workload<'a>, placement: &Placement<'a>) -> 
     }
     // Without its controller's count, only the list of nodes says that there is no other.
     let is_guess = placement.runs_nowhere && near_miss.is_none() && !set.replicas().observed;
+    let severity = match survivors.iter().map(|pod| &pod.spec.node_name).unique().count() {
+        _ if placement.runs_nowhere || near_miss.is_some() => Severity::High,
+        // No node lacks it yet, as when a pool is tainted in order to retire it.
+        served if served == nodes.len() => Severity::Low,
+        _ => Severity::Medium,
+    };
     let draft = Draft::new(set.reference(), text!("taint {} is not tolerated", taint), join(message, " "))
-        .severity(if placement.runs_nowhere || near_miss.is_some() { Severity::High } else { Severity::Medium })
+        .severity(severity)
         .with_faults(nodes_by_taint.keys().map(|taint| text!("taint {}", taint)))
         .by_absence(is_guess.then(|| cx.absence(Kind::Node, "")).flatten().unwrap_or(Absence::Proven))
         .evidence("nodes", list_some(nodes.iter().map(|name| Text::node(name)), 10))
@@ -193,5 +200,18 @@ mod tests {
         let pod = "- {kind: Pod, metadata: {namespace: logs, name: agent-x, ownerReferences: [{apiVersion: apps/v1, kind: DaemonSet, name: agent}]},
                       spec: {nodeName: disk}}";
         assert!(cluster("{}", pod).drafts(&CHECK)[0].message.contains("1 pod there from before the taint"));
+        assert_eq!(cluster("{}", pod).drafts(&CHECK)[0].severity, Some(Severity::Low));
+    }
+
+    #[test]
+    fn a_taint_for_the_length_of_a_maintenance_lifts_by_itself() {
+        let is_reported = |key, is_cordoned| {
+            let node = format!(
+                "- {{kind: Node, metadata: {{name: busy}}, spec: {{unschedulable: {is_cordoned}, taints: [{{key: {key}, effect: NoSchedule}}]}}}}"
+            );
+            !cluster("{tolerations: [{key: disks, value: local}]}", &node).drafts(&CHECK).is_empty()
+        };
+        assert!(!is_reported("medik8s.io/drain", true) && !is_reported("example.com/maintenance", true));
+        assert!(is_reported("example.com/maintenance", false) && is_reported("gpu", true));
     }
 }

@@ -6,7 +6,8 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::Medium,
     reads: Reads::needs(&[Kind::PODS_AND_WORKLOADS]).uses(&[Kind::Node]).flags(&[Flag::AllPins]),
     manual: Manual {
-        finds: "The author of a template or a bare pod set `nodeName`.",
+        finds: "The author of a template or a bare pod set `nodeName`. It is `high` if a workload that wants pods names a \
+                node that does not exist, whoever wrote it.",
         why: "Its pods bypass the scheduler, so they ignore cordons and `NoSchedule` taints, can land beside another \
               tenant on purpose, and cannot move when the node goes.",
         expected: "The scheduler chooses every pod's node.",
@@ -14,7 +15,7 @@ pub(crate) const CHECK: Check = Check {
         limits: "Every scheduled pod has a `nodeName`, so a bare pod is judged by its `managedFields`, which `kubectl \
                  get` prints only with `--show-managed-fields`. Mirror, debug and finished pods are left out. So are \
                  the platform namespaces (`kube-system`, `kube-public`, `kube-node-lease`, `openshift`, \
-                 `openshift-*`) and what a custom resource owns, unless `--all-pins` is given.",
+                 `openshift-*`) and what a custom resource, pod or claim owns, unless `--all-pins` is given.",
     },
     run,
 };
@@ -22,7 +23,14 @@ pub(crate) const CHECK: Check = Check {
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     let mut unknown = 0;
     let mut drafts = Vec::new();
-    for source in tenant_pod_sources(cx).filter(|source| !source.spec().node_name.is_empty()) {
+    let is_stranded = |workload: Workload<'_>| {
+        let node = &workload.template.spec.node_name;
+        !node.is_empty() && !workload.is_dormant() && cx.absence_of(Kind::Node, "", node) == Some(Absence::Proven)
+    };
+    let stranded = cx.index.templates().filter(|(_, workload)| is_stranded(*workload));
+    let sources =
+        stranded.map(|(subject, workload)| PodSource::Template { subject, workload }).chain(tenant_pod_sources(cx));
+    for source in sources.filter(|source| !source.spec().node_name.is_empty()) {
         let author = match source {
             PodSource::BarePod(pod) if !pod.is_manifest() => match pod.metadata.managed_fields.first() {
                 Some(author) if author.set_node_name() => author.manager.as_str(),
@@ -52,7 +60,13 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
                 .evidence("nodeName", &node)
                 .evidence("set by", author)
                 .related([Ref::new(Kind::Node, "", &node)]);
-        let advice = "Remove nodeName. If it keeps data on that node, move the data first.";
+        let (draft, advice) = match source {
+            PodSource::Template { workload, .. } if is_stranded(workload) => (
+                draft.severity(Severity::High),
+                "Remove nodeName, or name a node that exists. Data that it kept on that node does not follow it.",
+            ),
+            _ => (draft, "Remove nodeName. If it keeps data on that node, move the data first."),
+        };
         drafts.push(source.complete(draft, advice.into(), &["nodeName".to_owned()], "nodeName"));
     }
     if unknown > 0 {
@@ -82,6 +96,23 @@ mod tests {
         assert_eq!(cluster.subjects(&CHECK), ["CronJob/cron", "DeploymentConfig/old"]);
         assert!(cluster.drafts(&CHECK)[0].message.contains("no longer exists"));
         assert!(!cluster.partial(Kind::Node).drafts(&CHECK)[0].message.contains("no longer exists"));
+    }
+
+    #[test]
+    fn a_pin_to_a_node_that_is_gone_is_an_outage_in_any_namespace() {
+        let pinned = |replicas| {
+            format!(
+                "{{kind: Deployment, metadata: {{name: dns, namespace: kube-system}}, spec: {{replicas: {replicas}, template: {{spec: {{nodeName: gone}}}}}}}}"
+            )
+        };
+        assert_eq!(cluster_of(&[&pinned(1)]).drafts(&CHECK)[0].severity, Some(Severity::High));
+        assert!(cluster_of(&[&pinned(0)]).drafts(&CHECK).is_empty());
+    }
+
+    #[test]
+    fn a_helper_beside_another_pod_is_pinned_by_its_controller() {
+        let helper = "{kind: Pod, metadata: {name: disk, creationTimestamp: null, ownerReferences: [{apiVersion: v1, kind: Pod, name: vm, controller: true}]}, spec: {nodeName: a}}";
+        assert!(cluster_of(&[helper]).drafts(&CHECK).is_empty());
     }
 
     #[test]

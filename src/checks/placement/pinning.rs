@@ -12,7 +12,11 @@ pub(crate) enum PodSource<'a> {
 pub(crate) fn tenant_pod_sources<'a>(cx: &Context<'a>) -> impl Iterator<Item = PodSource<'a>> {
     // Operators pin storage daemons and installers on purpose.
     let is_a_tenants = |metadata: &ObjectMeta| {
-        cx.settings.all_pins || !(is_platform_namespace(&metadata.namespace) || metadata.custom_owner().is_some())
+        // A helper that a controller starts for a pod or a claim has to run where that is.
+        let is_helper =
+            metadata.controller().is_some_and(|owner| matches!(&*owner.kind, "Pod" | "PersistentVolumeClaim"));
+        cx.settings.all_pins
+            || !(is_platform_namespace(&metadata.namespace) || metadata.custom_owner().is_some() || is_helper)
     };
     let templates = cx
         .index

@@ -20,7 +20,8 @@ pub(crate) const CHECK: Check = Check {
         fix: "Upgrade or fix the operator. An edit of the workload lasts only until the operator reverts it.",
         limits: "A workload is blamed only for tolerations that are plainly meant for it: at the top of the owner's \
                  spec, in a section for all components or for its kind, or in a section that bears its name, which \
-                 then replaces the one at the top. An owner \
+                 then replaces the one at the top. Once a DaemonSet has the list at the top, a Deployment with ready pods \
+                 is not blamed for lacking it. An owner \
                  that cannot be read is named on top of the report, and the check is then skipped unless it has \
                  findings; `rbac --discover` grants the right.",
     },
@@ -201,4 +202,20 @@ mod tests {
         let outcome = cluster.outcome(&CHECK);
         assert!(outcome.skipped && outcome.not_examined.first().unwrap().ends_with("input: Store.example.com."));
     }
+}
+
+#[test]
+fn a_list_that_reached_the_node_agent_need_not_reach_a_working_deployment() {
+    let subjects = |agent_tolerations, ready| {
+        let owned = "ownerReferences: [{apiVersion: example.com/v1, kind: Network, name: net}]";
+        cluster_of(&[
+            "{apiVersion: example.com/v1, kind: Network, metadata: net, spec: {tolerations: [{key: disks, operator: Exists}]}}",
+            &format!("{{kind: DaemonSet, metadata: {{name: agent, {owned}}}, spec: {{template: {{spec: {{tolerations: [{agent_tolerations}]}}}}}}}}"),
+            &format!("{{kind: Deployment, metadata: {{name: hook, {owned}}}, status: {{readyReplicas: {ready}}}}}"),
+        ])
+        .subjects(&CHECK)
+    };
+    assert!(subjects("{operator: Exists}", 1).is_empty());
+    assert_eq!(subjects("{operator: Exists}", 0), ["Deployment/hook"]);
+    assert_eq!(subjects("", 1), ["DaemonSet/agent", "Deployment/hook"]);
 }

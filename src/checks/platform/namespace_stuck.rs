@@ -16,9 +16,10 @@ pub(crate) const CHECK: Check = Check {
         finds: "A namespace is still there 10 minutes after it was deleted.",
         why: "Its name cannot be used again, and what is left in it keeps its volumes, load balancers and quota.",
         expected: "A deleted namespace is gone once its pods have stopped.",
-        fix: "Repair what its conditions name: an unavailable API, a webhook, or the controller that owns a finalizer. Do \
+        fix: "Repair what its conditions name: an unavailable API, an admission or conversion webhook, or the controller that owns a finalizer. Do \
               not clear the namespace's own finalizer, which leaves its content behind unseen.",
-        limits: "It goes by the namespace's conditions, and does not list the objects that remain.",
+        limits: "It goes by the namespace's conditions, and does not list the objects that remain. The name of a \
+                 CRD is formed from its kind by the usual rule, as CRDs are too large to read in every scan.",
     },
     run,
 };
@@ -36,6 +37,19 @@ fn due(cx: &Context<'_>, namespace: &Namespace) -> Time {
     pods.map(|pod| pod.metadata.deletion_timestamp).fold(namespace.metadata.deletion_timestamp, Time::max)
 }
 
+pattern!(CONVERSION = r"conversion webhook for (?<group>[^/ ]+)/[^, ]+, Kind=(?<kind>[^ ]+) ");
+pattern!(SERVICE_URL = r"https://(?<name>[^./ ]+)\.(?<namespace>[^./ ]+)\.svc");
+
+/// As apimachinery's `UnsafeGuessKindToResource` and Kubebuilder form it.
+fn plural(kind: &str) -> String {
+    let kind = kind.to_lowercase();
+    match kind.strip_suffix('y') {
+        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
+        _ if kind.ends_with(['s', 'x']) || kind.ends_with("ch") || kind.ends_with("sh") => format!("{kind}es"),
+        _ => format!("{kind}s"),
+    }
+}
+
 fn describe<'a>(cx: &Context<'a>, namespace: &'a Namespace) -> Draft {
     let (subject, Namespace { metadata, status }) = (namespace.reference(), namespace);
     let said = |name| status.conditions.holding(name).map(|condition| condition.message.as_str());
@@ -51,9 +65,8 @@ fn describe<'a>(cx: &Context<'a>, namespace: &'a Namespace) -> Draft {
         .verify(show_conditions(subject));
         status.conditions.iter().filter(|condition| condition.is_true()).fold(draft, Draft::condition)
     };
-    let refusal = said("NamespaceDeletionContentFailure")
-        .map(Refusal::decode)
-        .filter(|refusal| refusal.by == RefusedBy::WebhookUnreachable);
+    let failure = said("NamespaceDeletionContentFailure");
+    let refusal = failure.map(Refusal::decode).filter(|refusal| refusal.by == RefusedBy::WebhookUnreachable);
     if let Some(error) = said("NamespaceDeletionDiscoveryFailure") {
         // The error names `group/version`, and an APIService is named `version.group`.
         let apis = error.split([' ', ':', ',']).filter_map(|word| word.split_once('/'));
@@ -67,6 +80,22 @@ fn describe<'a>(cx: &Context<'a>, namespace: &'a Namespace) -> Draft {
     } else if let Some(refusal) = refusal {
         let draft = draft(refusal.cause(), "Restore the webhook's backend, or remove the webhook.");
         under_webhook(cx, draft, refusal.name)
+    } else if let Some(parts) = failure.and_then(|failure| CONVERSION.captures(failure)) {
+        let (group, kind) = (&parts["group"], &parts["kind"]);
+        let definition = text!("{}.{}", plural(kind), group);
+        let draft = draft(
+            text!("the conversion webhook of CRD {} fails", definition),
+            "Restore the webhook's Service and its pods.",
+        )
+        .remark(text!("Its {} objects cannot be read, and so not deleted.", kind));
+        let backend = failure.and_then(|failure| SERVICE_URL.captures(failure));
+        let draft = backend.iter().fold(draft, |draft, at| {
+            draft.caused_by(CheckId::SERVICE_NO_ENDPOINTS, Ref::new(Kind::Service, &at["namespace"], &at["name"]))
+        });
+        let patch = Command::fixed("kubectl patch").arg(text!("customresourcedefinition/{}", definition));
+        draft
+            .advise("If its software was uninstalled for good, set the CRD's conversion strategy to None instead. Its objects are then served unconverted, in every namespace.")
+            .command(patch.words(r#"--type=merge -p '{"spec":{"conversion":{"strategy":"None","webhook":null}}}'"#))
     } else if said("NamespaceContentRemaining").is_some_and(|left| left.contains(" pods. has ")) {
         let draft = draft(text!("pods in {} do not go away", subject.name_text()), "Find out what holds its pods.");
         let draft = draft.command(Command::fixed("kubectl get pods -o wide").namespace(subject.name));
@@ -79,15 +108,34 @@ fn describe<'a>(cx: &Context<'a>, namespace: &'a Namespace) -> Draft {
         let listed = said("NamespaceFinalizersRemaining").and_then(|message| message.split_once(": "));
         let of_content =
             listed.into_iter().flat_map(|(_, list)| list.split(", ")).filter_map(|entry| entry.split(' ').next());
-        let cause = match list_some(of_content.chain(metadata.finalizers.iter().map(String::as_str)), 3) {
-            none if none.is_empty() => text!("the content of {} is not deleted", subject.name_text()),
-            finalizers => text!("finalizer {} is not removed", finalizers),
+        let draft = match list_some(of_content.chain(metadata.finalizers.iter().map(String::as_str)), 3) {
+            finalizers if !finalizers.is_empty() && (listed.is_some() || failure.is_none()) => draft(
+                text!("finalizer {} is not removed", finalizers),
+                "Repair the controller of what remains. If it is gone for good, remove its finalizer from those objects, which skips their clean-up.",
+            ),
+            _ => draft(
+                text!("the content of {} is not deleted", subject.name_text()),
+                failure.map_or("No condition names a finalizer or an error. Read the log of kube-controller-manager.", |_| {
+                    "Correct what refuses the deletion, as the condition quotes it. The controller tries again by itself."
+                }),
+            ),
         };
-        draft(
-            cause,
-            "Repair the controller of what remains. If it is gone for good, remove its finalizer from those objects, which skips their clean-up.",
-        ).with_faults(["content remains"])
+        draft.with_faults(["content remains"])
     }
+}
+
+#[test]
+fn a_failing_conversion_is_the_fault_of_its_crd_and_of_no_finalizer() {
+    let cluster = cluster(
+        r#"
+        - kind: Namespace
+          metadata: {name: mesh, deletionTimestamp: OLD, labels: {about: policies}}
+          status: {conditions: [{type: NamespaceDeletionContentFailure, status: 'True', message:
+            'conversion webhook for example.com/v1, Kind=Policy failed: Post "https://convert.tools.svc:443/": EOF'}]}"#,
+    );
+    let expected = "mesh: the conversion webhook of CRD policies.example.com fails <- service-no-endpoints convert";
+    assert_eq!(summary(&cluster, &CHECK), [expected]);
+    assert!(!cluster.drafts(&CHECK)[0].fix.to_string().contains("finalizer"));
 }
 
 #[test]

@@ -11,7 +11,7 @@ pub(crate) const CHECK: Check = Check {
     id: CheckId::PVC_PENDING,
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::PersistentVolumeClaim]])
-        .uses(&[Kind::StorageClass, Kind::PersistentVolume, Kind::Pod])
+        .uses(&[Kind::StorageClass, Kind::PersistentVolume, Kind::Pod, Kind::Node])
         .events(EVENTS),
     manual: Manual {
         finds: "A PersistentVolumeClaim has had no volume for 5 minutes, or has lost the one that it had. Where volumes \
@@ -28,6 +28,7 @@ pub(crate) const CHECK: Check = Check {
 };
 
 const EVENTS: &[&str] = &["ProvisioningFailed", "FailedBinding"];
+const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
 const GRACE: i64 = 5 * MINUTE;
 /// Importing a large disk takes hours.
 const POPULATOR_GRACE: i64 = 6 * HOUR;
@@ -128,7 +129,8 @@ impl<'c, 'a> Unbound<'c, 'a> {
 
     fn judge(&self, nearest: &NearestVolumes<'a>) -> Option<Draft> {
         let Self { cx, claim, class, .. } = *self;
-        let has_node = claim.metadata.annotations.has("volume.kubernetes.io/selected-node");
+        let node = claim.metadata.annotations.get(SELECTED_NODE);
+        let has_node = node.is_some();
         let waits = class.is_some_and(StorageClass::waits_for_consumer) && !has_node;
         let is_static = claim.class().is_empty() || class.is_some_and(|class| !class.provisions());
         let is_class_unread = class.is_none() && !is_static && self.class_absence.is_none();
@@ -139,6 +141,8 @@ impl<'c, 'a> Unbound<'c, 'a> {
             self.for_named_volume()
         } else if let Some(absence) = self.class_absence {
             self.for_missing_class(absence, nearest)
+        } else if let Some(node) = node.filter(|node| self.is_gone(node)) {
+            self.for_lost_node(node)
         } else if waits && !self.user?.spec.node_name.is_empty() {
             self.for_pinned_pod(self.user?)
         } else if is_static || (claim.spec.selector.is_some() && !waits && self.refuses_selector()) {
@@ -216,6 +220,19 @@ impl<'c, 'a> Unbound<'c, 'a> {
         mismatch.into_iter().fold(draft, |draft, near| draft.evidence("nearest volume", &near.message))
     }
 
+    fn is_gone(&self, node: &str) -> bool {
+        let is_confirmed = self.error.is_some_and(|error| error.contains(&format!("{node}\" not found")));
+        self.cx.absence_of(Kind::Node, "", node).is_some_and(|absence| absence == Absence::Proven || is_confirmed)
+    }
+
+    fn for_lost_node(&self, node: &str) -> Draft {
+        let message =
+            text!("The scheduler chose node {} for the claim's volume, and that node is gone.", Text::node(node));
+        self.draft(text!("its selected node {} does not exist", Text::node(node)), message)
+            .advise("Remove that choice, so that the scheduler makes a new one.")
+            .command(Command::on("annotate", self.claim.reference()).arg(text!("{}-", Text::from(SELECTED_NODE))))
+    }
+
     fn for_pinned_pod(&self, pod: &'a Pod) -> Draft {
         let message = text!(
             "StorageClass {} binds a claim when the scheduler places its pod, but pod {} bypasses the scheduler with nodeName.",
@@ -290,6 +307,7 @@ fn reports_claims_that_should_have_bound_but_not_those_waiting_for_a_pod() {
     let chosen = "annotations: {volume.kubernetes.io/selected-node: a}";
     let objects = [
         "{kind: StorageClass, metadata: lazy, provisioner: disks.example.com, volumeBindingMode: WaitForFirstConsumer}",
+        "{kind: Node, metadata: a}",
         &claim(format!("{{name: chosen, {chosen}}}"), "lazy", "Pending"),
         &claim("typo".into(), "fsat", "Pending"),
         &claim("unused".into(), "lazy", "Pending"),
@@ -301,6 +319,8 @@ fn reports_claims_that_should_have_bound_but_not_those_waiting_for_a_pod() {
     ];
     let expected = ["chosen: StorageClass lazy provisions no volume", "typo: StorageClass fsat does not exist"];
     assert_eq!(summary(&cluster_of(&objects), &CHECK), expected);
+    let moved = objects.map(|object| object.replace("metadata: a}", "metadata: b}"));
+    assert_eq!(summary(&cluster_of(&[&moved.join(", ")]), &CHECK)[0], "chosen: its selected node a does not exist");
     assert_eq!(summary(&cluster_of(&objects[1..]).partial(Kind::StorageClass), &CHECK), expected[..1]);
 }
 
@@ -327,7 +347,7 @@ mod tests {
 
     fn said(objects: &[&str]) -> String {
         let drafts = cluster_of(objects).drafts(&CHECK);
-        drafts.iter().map(|draft| format!("{}. {} {}", draft.cause, draft.message, draft.fix)).collect()
+        drafts.iter().map(|draft| format!("{}. {} {}", draft.cause, draft.message, draft.fix)).join("")
     }
 
     #[test]

@@ -60,7 +60,14 @@ fn judge<'a>(cx: &Context<'a>, subject: Ref<'a>, job: Workload<'a>) -> Option<Dr
         .condition(failure)
         .related([run].into_iter().filter(|run| *run != subject))
         .verify(show_conditions(run));
-    Some(with_last_pod(cx, draft, &pods))
+    if failure.reason != "DeadlineExceeded" {
+        return Some(with_last_pod(cx, draft, &pods));
+    }
+    let deadline = cx.inventory.get::<Job>(run.namespace, run.name).and_then(|job| job.spec.active_deadline_seconds);
+    let draft = draft.evidence("activeDeadlineSeconds", deadline).advise(
+        "It was stopped at its activeDeadlineSeconds. Raise that only if the work needs longer, and not if its pod hung or never started.",
+    );
+    Some(draft.command(Command::on("describe", run)))
 }
 
 /// A nightly scan raises its alarm by failing its Job. To report that Job would raise it again the next night.
@@ -94,16 +101,32 @@ fn with_last_pod<'a>(cx: &Context<'a>, draft: Draft, pods: &[&'a Pod]) -> Draft 
     let Some(pod) = pods.iter().max_by_key(|pod| pod.metadata.creation_timestamp) else {
         return draft.advise("None of its pods was seen. Run it again, and read the pod's events and log.");
     };
-    let statuses = pod.status.init_container_statuses.iter().chain(&pod.status.container_statuses);
+    // A native sidecar is stopped when the pod ends, and its exit code does not count; see the kubelet's `getPhase`.
+    let is_sidecar =
+        |name: &String| pod.spec.init_containers.iter().any(|each| each.name == *name && each.is_sidecar());
+    let statuses = pod.status.container_statuses.iter().chain(&pod.status.init_container_statuses);
     let mut exits = statuses.filter_map(|status| Some((&status.name, status.state.terminated.as_deref()?)));
-    let exit = exits.find(|(_, exit)| exit.exit_code != 0);
+    // The kubelet makes up an exit for a container that never ran.
     let exit =
-        exit.map(|(container, exit)| text!("container {}, code {} ({})", container, exit.exit_code, exit.reason));
+        exits.find(|(name, exit)| exit.exit_code != 0 && exit.reason != "ContainerStatusUnknown" && !is_sidecar(name));
     let draft = draft
-        .evidence("last exit", exit)
-        .related([pod.reference()])
-        .advise("Read the log of its last pod, correct the fault, and run it again.")
-        .command(Command::on("logs", pod.reference()).words("--all-containers --tail=100"));
+        .evidence(
+            "last exit",
+            exit.map(|(name, exit)| text!("container {}, code {} ({})", name, exit.exit_code, exit.reason)),
+        )
+        .evidence(
+            "last pod",
+            join([&pod.status.reason, &pod.status.message].iter().filter(|part| !part.is_empty()), ": "),
+        )
+        .related([pod.reference()]);
+    let draft = match exit.filter(|_| pod.status.reason.is_empty()) {
+        Some((name, _)) => draft
+            .advise("Read the log of its last pod, correct the fault, and run it again.")
+            .command(Command::on("logs", pod.reference()).words("--tail=100 -c").arg(Text::of(name))),
+        None => draft
+            .advise("No container of its last pod failed by itself. See what ended the pod, and then run it again.")
+            .command(Command::on("describe", pod.reference())),
+    };
     let was_killed = PodFault::all_of(cx, pod).iter().any(|fault| fault.kind == PodFaultKind::OutOfMemory);
     if was_killed { draft.caused_by(CheckId::POD_OOM_KILLED, cx.index.subject_of(pod)) } else { draft }
 }
@@ -130,6 +153,22 @@ fn judges_a_cron_job_by_its_latest_finished_run() {
         "{kind: Job, metadata: retrying, status: {active: 1, failed: 2}}",
     ]);
     assert_eq!(cluster.subjects(&CHECK), ["CronJob/broken", "Job/migrate"]);
+}
+
+#[test]
+fn blames_the_container_that_failed_and_not_the_sidecar_that_was_stopped() {
+    let said = |code| {
+        let ended = |name, code| format!("[{{name: {name}, state: {{terminated: {{exitCode: {code}}}}}}}]");
+        let fields = format!(
+            "spec: {{initContainers: [{{name: proxy, restartPolicy: Always}}]}},
+             status: {{phase: Failed, initContainerStatuses: {}, containerStatuses: {}}}",
+            ended("proxy", 143),
+            ended("main", code)
+        );
+        let pod = pod("migrate-0", &fields).replace("apps/v1, kind: StatefulSet", "batch/v1, kind: Job");
+        cluster_of(&[&pod]).partial(Kind::Job).drafts(&CHECK)[0].fix.to_string()
+    };
+    assert!(said(3).ends_with("-c main") && said(0).starts_with("No container"));
 }
 
 #[test]

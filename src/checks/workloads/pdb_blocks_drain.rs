@@ -1,7 +1,11 @@
+use std::cell::LazyCell;
+use std::collections::HashMap;
+
 use itertools::Itertools;
+use serde_json::json;
 
 use crate::checks::framework::prelude::*;
-use crate::inventory::LabelIndex;
+use crate::control_plane::eviction::{self, Budgets, EvictionRefusal, counts_by_scale, desired_healthy, is_observed};
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::PDB_BLOCKS_DRAIN,
@@ -10,122 +14,367 @@ pub(crate) const CHECK: Check = Check {
         .uses(&[Kind::Pod, Kind::Node, Kind::Deployment, Kind::StatefulSet, Kind::DeploymentConfig])
         .events(Outage::EVENTS),
     manual: Manual {
-        finds: "A PodDisruptionBudget allows no eviction. Either it never can, as it demands every pod, or too many of \
-                its pods have been down for 10 minutes. The first is `low` if an operator or the platform made the budget.",
+        finds: "A PodDisruptionBudget makes the eviction API refuse a pod that a drain would evict. It demands every pod, \
+                shares a pod with another budget, cannot count its pods or has not been processed, or too many of its \
+                pods have been down for 10 minutes. The first is `low` if an operator or the platform made the budget, \
+                until the node of such a pod is cordoned.",
         why: "Draining a node with one of its pods waits forever, which stops upgrades and scale-downs.",
-        expected: "Every budget that covers running pods allows at least one disruption.",
-        fix: "Run more replicas or lower the budget's demand; or bring back the pods that are down.",
-        limits: "Some operators block eviction on purpose, and move the pod themselves when its node is cordoned. Pods \
-                 that two budgets cover cannot be evicted either, which is not looked for.",
+        expected: "Every running pod has at most one budget, which allows at least one disruption.",
+        fix: "Run more replicas or lower the budget's demand, give each pod one budget, or bring back the pods that are down.",
+        limits: "A drain leaves out DaemonSets' and mirror pods, and budgets do not guard pending or finished ones. A \
+                 budget for a primary that has a ready standby, or for a KubeVirt VM, is left out until its node is \
+                 cordoned, as the operator then moves it. A webhook can refuse evictions too.",
     },
     run,
 };
 
+const GRACE: i64 = 10 * MINUTE;
+/// Two budgets on a pod are a fault already, so more than a few are not looked for.
+const MAX_BUDGETS: usize = 5;
+
+/// A budget with what it covers.
+struct Guard<'a> {
+    budget: &'a PodDisruptionBudget,
+    pods: Vec<&'a Pod>,
+    /// Those that a drain would ask for, and not get.
+    blocked: Vec<&'a Pod>,
+    /// The first pod that it shares, with all of that pod's budgets.
+    shared: Option<(&'a Pod, Vec<&'a PodDisruptionBudget>)>,
+}
+
+/// By namespace and controller.
+type ReadyPods<'a> = HashMap<(&'a str, &'a OwnerReference), usize>;
+
 fn run(cx: &Context<'_>) -> Vec<Draft> {
-    let index = LabelIndex::of_pods(cx.inventory);
-    let blocking = cx.all::<PodDisruptionBudget>().filter(|budget| {
-        budget.status.disruptions_allowed == 0 && (budget.status.expected_pods > 0 || sync_failure(budget).is_some())
-    });
-    blocking
-        .filter_map(|budget| {
-            let pods = index.selected(&budget.metadata.namespace, budget.spec.selector.as_ref()?);
-            judge(cx, budget, &pods)
-        })
-        .collect()
+    let ready = LazyCell::new(|| ready_by_controller(cx.all()));
+    guards(cx).iter().filter_map(|guard| guard.judge(cx, || guard.has_standby(&ready))).collect()
+}
+
+fn ready_by_controller<'a>(pods: impl Iterator<Item = &'a Pod>) -> ReadyPods<'a> {
+    let ready = pods.filter(|pod| pod.is_active() && pod.is_ready());
+    ready.filter_map(|pod| Some((&*pod.metadata.namespace, pod.metadata.controller()?))).counts()
+}
+
+fn guards<'a>(cx: &Context<'a>) -> Vec<Guard<'a>> {
+    let (budgets, all) = (Budgets::new(cx.inventory), cx.all::<PodDisruptionBudget>());
+    let mut guards =
+        all.clone().map(|budget| Guard { budget, pods: Vec::new(), blocked: Vec::new(), shared: None }).collect_vec();
+    let positions: HashMap<_, _> = all.clone().map(Resource::reference).zip(0..).collect();
+    let namespaces = all.map(|budget| &budget.metadata.namespace).dedup();
+    for pod in namespaces.flat_map(|namespace| cx.inventory.in_namespace::<Pod>(namespace)) {
+        let covering = budgets.covering(pod).filter(|budget| !is_inert(budget)).take(MAX_BUDGETS).collect_vec();
+        let refusal = eviction::refusal(pod, &covering).filter(|_| eviction::is_drained(pod));
+        for budget in &covering {
+            let guard: &mut Guard<'a> = &mut guards[positions[&budget.reference()]];
+            guard.pods.push(pod);
+            guard.blocked.extend(refusal.map(|_| pod));
+            if refusal == Some(EvictionRefusal::SeveralBudgets) {
+                guard.shared.get_or_insert_with(|| (pod, covering.clone()));
+            }
+        }
+    }
+    guards
+}
+
+/// In `policy/v1beta1` an empty selector covered nothing, which only the counts show.
+fn is_inert(budget: &PodDisruptionBudget) -> bool {
+    let PodDisruptionBudget { spec, status, .. } = budget;
+    let has_counted_none = is_observed(budget) && status.expected_pods == 0 && status.current_healthy == 0;
+    spec.selector == Some(LabelSelector::default()) && has_counted_none && sync_failure(budget).is_none()
 }
 
 fn sync_failure(budget: &PodDisruptionBudget) -> Option<&Condition> {
     budget.status.conditions.of_type("DisruptionAllowed").filter(|allowed| allowed.reason == "SyncFailed")
 }
 
-fn judge<'a>(cx: &Context<'a>, budget: &'a PodDisruptionBudget, pods: &[&'a Pod]) -> Option<Draft> {
-    let (subject, PodDisruptionBudget { metadata, spec, status }) = (budget.reference(), budget);
-    // Eviction does not consult the budget for a pod that is pending, finished or already deleted.
-    let is_guarded = |pod: &&Pod| {
-        pod.is_active()
-            && pod.status.phase == "Running"
-            && (pod.is_ready() || spec.unhealthy_pod_eviction_policy != "AlwaysAllow")
-    };
-    let knows_pods = cx.has_all(Kind::Pod, subject.namespace);
-    if status.current_healthy == 0 && knows_pods && !pods.iter().any(is_guarded) {
-        return None;
-    }
-    let demand = match (&spec.min_available, &spec.max_unavailable) {
-        (Some(least), _) => text!("minAvailable {}", least),
-        (_, most) => text!("maxUnavailable {}", most.clone().unwrap_or_default()),
-    };
-    let subjects = pods.iter().map(|pod| cx.index.subject_of(pod)).unique();
-    let workloads: Vec<_> = subjects.filter_map(|subject| cx.index.workload(subject)).collect();
-    // With a whole number in `minAvailable`, the status expects only the pods that exist, not those that are asked for.
-    let missing = workloads.iter().map(|each| each.replicas().wanted.saturating_sub(each.replicas().existing).max(0));
-    let wanted = missing.fold(status.expected_pods, i32::saturating_add);
-    let draft = if let Some(failure) = sync_failure(budget) {
-        Draft::new(
-            subject,
-            text!("budget {} cannot count its pods", subject.name),
-            "The budget cannot be computed, so it allows no eviction.",
+impl<'a> Guard<'a> {
+    fn judge(&self, cx: &Context<'a>, has_standby: impl Fn() -> bool) -> Option<Draft> {
+        let (subject, PodDisruptionBudget { metadata, spec, status }) = (self.budget.reference(), self.budget);
+        // Without its pods, the status has to do.
+        let lacks_pods =
+            self.pods.is_empty() && (status.current_healthy > 0 || !cx.has_all(Kind::Pod, subject.namespace));
+        let allows_none =
+            status.disruptions_allowed == 0 && (status.expected_pods > 0 || sync_failure(self.budget).is_some());
+        if self.blocked.is_empty() && !(lacks_pods && allows_none) {
+            return None;
+        }
+        let draft = if let Some((pod, budgets)) = &self.shared {
+            self.for_overlap(pod, budgets)
+        } else if !is_in_use(cx, metadata) {
+            return None;
+        } else if let Some(failure) = sync_failure(self.budget) {
+            self.for_uncounted("The controller fails to count its pods, so the budget allows no eviction.")
+                .pending_unless(cx.has_lasted(failure.last_transition_time, GRACE))
+                .condition(failure)
+        } else if !is_observed(self.budget) {
+            self.for_unobserved(cx)
+        } else if status.expected_pods == 0 {
+            let is_uncountable =
+                !counts_by_scale(spec) || self.blocked.iter().any(|pod| pod.metadata.controller().is_none());
+            is_uncountable.then(|| self.for_uncounted("The budget expects 0 pods, so it allows no eviction."))?
+        } else {
+            let subjects = self.pods.iter().map(|pod| cx.index.subject_of(pod)).unique();
+            let workloads = subjects.filter_map(|subject| cx.index.workload(subject)).collect_vec();
+            match self.full_size(&workloads) {
+                size if status.desired_healthy >= size => self.for_every_pod(cx, size, has_standby)?,
+                _ => self.for_outage(cx, &workloads, lacks_pods)?,
+            }
+        };
+        let BudgetStatus { expected_pods, current_healthy, desired_healthy, .. } = status;
+        Some(
+            draft
+                .evidence("budget", self.demand())
+                .evidence(
+                    "pods",
+                    text!("{} expected, {} healthy, {} demanded", expected_pods, current_healthy, desired_healthy),
+                )
+                .evidence("cannot be evicted", list_some(self.blocked.iter().map(|pod| &pod.metadata.name), 3))
+                .evidence("cordoned", list_some(self.cordoned_nodes(cx).map(Text::node), 3))
+                .verify(
+                    self.shared
+                        .iter()
+                        .flat_map(|(_, budgets)| budgets)
+                        .filter(|other| other.reference() != subject)
+                        .fold(Command::get(subject), |command, other| command.and(other.reference())),
+                ),
         )
-        .pending_unless(cx.has_lasted(failure.last_transition_time, 10 * MINUTE))
-        .condition(failure)
-        .advise("Use a whole number in minAvailable: the other forms need pods whose owner can be scaled.")
-    } else if status.desired_healthy >= wanted {
-        let is_by_design = metadata.custom_owner().is_some() || is_platform_namespace(subject.namespace);
-        let message =
-            text!("With {} and {}, the budget never allows an eviction.", demand, count(status.expected_pods, "pod"));
-        Draft::new(subject, text!("budget {} demands every pod", subject.name), message)
-            .severity(if is_by_design { Severity::Low } else { Severity::Medium })
-            .advise("Run more replicas than the budget demands, or set maxUnavailable to 1 in its place and accept the gap.")
-    } else {
-        let outage = Outage::of(cx, pods, &workloads);
+    }
+
+    fn demand(&self) -> Text {
+        match (&self.budget.spec.min_available, &self.budget.spec.max_unavailable) {
+            (Some(least), _) => text!("minAvailable {}", least),
+            (_, Some(most)) => text!("maxUnavailable {}", most),
+            _ => "neither minAvailable nor maxUnavailable".into(),
+        }
+    }
+
+    fn cordoned_nodes(&self, cx: &Context<'a>) -> impl Iterator<Item = &'a str> {
+        let nodes = self.blocked.iter().filter_map(|pod| cx.inventory.get::<Node>("", &pod.spec.node_name));
+        nodes.filter(|node| is_in_maintenance(node)).map(|node| &*node.metadata.name).unique()
+    }
+
+    /// How many pods it covers when all that are asked for are there.
+    fn full_size(&self, workloads: &[Workload<'a>]) -> i32 {
+        let expected = self.budget.status.expected_pods;
+        if counts_by_scale(&self.budget.spec) {
+            return expected;
+        }
+        // A StatefulSet's pod comes back under its own name, so it is never counted twice.
+        let is_gone =
+            |pod: &&&Pod| !pod.is_active() && pod.metadata.controller().is_none_or(|owner| owner.kind != "StatefulSet");
+        let gone = i32::try_from(self.pods.iter().filter(is_gone).count()).unwrap_or(i32::MAX);
+        let missing =
+            workloads.iter().map(|each| each.replicas().wanted.saturating_sub(each.replicas().existing).max(0));
+        missing.fold(expected.saturating_sub(gone).max(self.budget.status.current_healthy), i32::saturating_add)
+    }
+
+    /// Whether it picks pods by their role, and their controller has a ready one in another.
+    fn has_standby(&self, ready: &ReadyPods<'a>) -> bool {
+        let mut keys = self.budget.spec.selector.iter().flat_map(|selector| selector.match_labels.pairs());
+        let is_by_role =
+            keys.any(|(key, value)| key.to_lowercase().contains("role") || ["primary", "leader"].contains(&value));
+        let own = ready_by_controller(self.pods.iter().copied());
+        is_by_role && own.iter().any(|(controller, covered)| ready.get(controller) > Some(covered))
+    }
+
+    fn draft(&self, fault: &'static str, message: impl Into<Text>) -> Draft {
+        let subject = self.budget.reference();
+        Draft::new(subject, text!("budget {} {}", subject.name, Text::from(fault)), message)
+    }
+
+    fn change(&self, draft: Draft, advice: impl Into<Text>, spec: &serde_json::Value) -> Draft {
+        let patch = Command::on("patch", self.budget.reference()).merge_patch(&json!({"spec": spec}));
+        draft.change_object(self.budget.reference(), &self.budget.metadata, advice, patch)
+    }
+
+    fn all_but_one(&self) -> serde_json::Value {
+        let active = self.pods.iter().filter(|pod| pod.is_active()).count();
+        json!({"maxUnavailable": null, "minAvailable": active.saturating_sub(1)})
+    }
+
+    fn for_overlap(&self, pod: &Pod, budgets: &[&'a PodDisruptionBudget]) -> Draft {
+        let names = join(budgets.iter().map(|budget| &budget.metadata.name).sorted(), " and ");
+        let message = text!(
+            "Pod {} has more than one budget: {}. The eviction API refuses such a pod, whatever they allow.",
+            pod.metadata.name,
+            names
+        );
+        Draft::new(self.budget.reference(), text!("budgets {} cover the same pods", names), message)
+            .with_faults(["shares pods"])
+            .related(budgets.iter().map(|budget| budget.reference()).filter(|other| *other != self.budget.reference()))
+            .advise("Delete all but one of these budgets, or narrow their selectors until each pod has only one.")
+    }
+
+    fn for_uncounted(&self, message: &'static str) -> Draft {
+        let draft = self.draft("cannot count its pods", message);
+        let advice =
+            "Use a whole number in minAvailable: the other forms need every pod to have an owner that can be scaled.";
+        let spec = &self.budget.spec;
+        if spec.min_available.is_some() && !counts_by_scale(spec) {
+            draft.advise("Correct what its condition reports.")
+        } else if self.pods.is_empty() {
+            draft.advise(advice)
+        } else {
+            self.change(draft, advice, &self.all_but_one())
+        }
+    }
+
+    fn for_unobserved(&self, cx: &Context<'a>) -> Draft {
+        let PodDisruptionBudget { metadata, status, .. } = self.budget;
+        let message = text!(
+            "The budget is at generation {}, but its observedGeneration is {}. Evictions are refused until the disruption controller catches up.",
+            metadata.generation,
+            status.observed_generation
+        );
+        self.draft("has not been processed", message)
+            .pending_unless(cx.has_lasted(metadata.creation_timestamp, GRACE))
+            .advise("That takes a moment after an edit. If it lasts, see whether kube-controller-manager renews its lease, and read its log.")
+            .command(Command::fixed("kubectl get lease kube-controller-manager -n kube-system -o yaml"))
+    }
+
+    fn for_every_pod(&self, cx: &Context<'a>, size: i32, has_standby: impl Fn() -> bool) -> Option<Draft> {
+        let PodDisruptionBudget { metadata, spec, .. } = self.budget;
+        let is_draining = self.cordoned_nodes(cx).next().is_some();
+        let is_for_a_vm = metadata.custom_owner().is_some_and(|owner| owner.kind == "VirtualMachineInstance");
+        if !is_draining && (is_for_a_vm || has_standby()) {
+            return None;
+        }
+        let is_by_design = metadata.custom_owner().is_some() || is_platform_namespace(&metadata.namespace);
+        let is_rounded =
+            spec.min_available.as_ref().is_some_and(|least| !least.text.is_empty() && least.text != "100%");
+        let message = text!(
+            "With {} and {}, the budget never allows an eviction{}.",
+            self.demand(),
+            count(size, "pod"),
+            is_rounded.then(|| text!(", as the percentage rounds up to {}", size))
+        );
+        let draft = self.draft("demands every pod", message);
+        let draft = draft.severity(if is_by_design && !is_draining { Severity::Low } else { Severity::Medium });
+        if let Some(owner) = metadata.custom_owner() {
+            return Some(draft.advise(text!(
+                "The operator of {} keeps this budget and reverts edits to it. See what it needs to let a pod go, such as a second instance or a maintenance setting.",
+                owner.reference()
+            )));
+        }
+        let enough = (size..size.saturating_add(100)).find(|more| desired_healthy(spec, *more) < *more);
+        let draft = match enough.filter(|_| !has_standby()) {
+            Some(enough) => draft.advise(text!("With {} it would allow one.", count(enough, "replica"))),
+            None => draft.advise("More replicas would not help."),
+        };
+        let scalable = ["ReplicaSet", "ReplicationController", "StatefulSet"];
+        let is_scalable = |pod: &&Pod| pod.metadata.controller().is_some_and(|owner| scalable.contains(&&*owner.kind));
+        let is_relative = self.pods.iter().all(is_scalable) && !has_standby();
+        let lowered = if is_relative { json!({"minAvailable": null, "maxUnavailable": 1}) } else { self.all_but_one() };
+        Some(self.change(draft, "If one pod may be down during a drain, lower the demand.", &lowered))
+    }
+
+    fn for_outage(&self, cx: &Context<'a>, workloads: &[Workload<'a>], lacks_pods: bool) -> Option<Draft> {
+        let (subject, status) = (self.budget.reference(), &self.budget.status);
+        let outage = Outage::of(cx, &self.pods, workloads);
         let since = status.conditions.of_type("DisruptionAllowed").map(|allowed| allowed.last_transition_time);
-        (outage.is_seen() || !knows_pods).then_some(())?;
+        (outage.is_seen() || (lacks_pods && !cx.has_all(Kind::Pod, subject.namespace))).then_some(())?;
         let message = text!(
             "Only {} of {} healthy, so the budget allows no eviction.",
             status.current_healthy,
             count(status.expected_pods, "pod")
         );
-        outage
+        let draft = outage
             .draft(cx, subject, text!("pods under budget {} are not ready", subject.name), message)
-            .pending_unless(outage.has_lasted(cx, since.unwrap_or_default(), 10 * MINUTE))
-            .advise("Drains go on by themselves once enough pods are ready.")
-    };
-    let counts = text!(
-        "{} expected, {} healthy, {} demanded",
-        status.expected_pods,
-        status.current_healthy,
-        status.desired_healthy
-    );
-    Some(draft.evidence("budget", demand).evidence("pods", counts).verify(Command::get(subject)))
+            .pending_unless(outage.has_lasted(cx, since.unwrap_or_default(), GRACE))
+            .advise("Drains go on by themselves once enough pods are ready.");
+        Some(if self.blocked.iter().any(|pod| !pod.is_ready()) {
+            let advice = "The budget also holds the pods that are not ready. To let a drain evict those, set unhealthyPodEvictionPolicy.";
+            self.change(draft, advice, &json!({"unhealthyPodEvictionPolicy": "AlwaysAllow"}))
+        } else {
+            draft
+        })
+    }
 }
 
-#[test]
-fn tells_a_budget_that_can_never_allow_from_one_whose_pods_are_down() {
-    let budget = |name, [expected, healthy, desired, allowed]: [i32; 4]| {
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn budget(name: &str, [expected, healthy, desired, allowed]: [i32; 4]) -> String {
         let status = format!(
             "expectedPods: {expected}, currentHealthy: {healthy}, desiredHealthy: {desired}, disruptionsAllowed: {allowed}"
         );
         let spec = format!("minAvailable: {desired}, selector: {{matchLabels: {{app: {name}}}}}");
         format!("{{kind: PodDisruptionBudget, metadata: {name}, spec: {{{spec}}}, status: {{{status}}}}}")
-    };
-    let cluster = cluster_of(&[
-        &budget("lost", [2, 1, 1, 0]),
-        &pod("lost-0", ON_DEAD_NODE),
-        DEAD_NODE,
-        &budget("short", [1, 1, 1, 0]),
-        &set("short", 2, 1, 1),
-        &pod("short-0", READY),
-        &budget("single", [1, 1, 1, 0]),
-        &budget("roomy", [3, 3, 2, 1]),
-        &budget("empty", [0, 0, 1, 0]),
-        &budget("rolling", [2, 1, 1, 0]),
-        &pod("rolling-0", STARTING),
-        &budget("pending", [1, 0, 1, 0]),
-        &pod("pending-0", "status: {phase: Pending}"),
-    ]);
-    let expected = [
-        "lost: its pods' node is not ready <- node-not-ready dead",
-        "short: pods under budget short are not ready <- workload-unavailable short",
-        "single: budget single demands every pod",
-    ];
-    assert_eq!(summary(&cluster, &CHECK), expected);
+    }
+
+    fn causes(objects: &[&str]) -> String {
+        cluster_of(objects).drafts(&CHECK).iter().map(|draft| &draft.cause).join("; ")
+    }
+
+    #[test]
+    fn tells_a_budget_that_can_never_allow_from_one_whose_pods_are_down() {
+        let cluster = cluster_of(&[
+            &budget("lost", [2, 1, 1, 0]),
+            &pod("lost-0", ON_DEAD_NODE),
+            &pod("lost-1", READY),
+            DEAD_NODE,
+            &budget("short", [1, 1, 1, 0]),
+            &set("short", 2, 1, 1),
+            &pod("short-0", READY),
+            &budget("single", [1, 1, 1, 0]),
+            &budget("roomy", [3, 3, 2, 1]),
+            &budget("empty", [0, 0, 1, 0]),
+            &budget("rolling", [2, 1, 1, 0]),
+            &pod("rolling-0", STARTING),
+            &pod("rolling-1", READY),
+            &budget("pending", [1, 0, 1, 0]),
+            &pod("pending-0", "status: {phase: Pending}"),
+        ]);
+        let expected = [
+            "lost: its pods' node is not ready <- node-not-ready dead",
+            "short: pods under budget short are not ready <- workload-unavailable short",
+            "single: budget single demands every pod",
+        ];
+        assert_eq!(summary(&cluster, &CHECK), expected);
+    }
+
+    #[test]
+    fn reports_every_way_to_block_but_only_for_pods_that_a_drain_evicts() {
+        let (ready, roomy, strict) = (pod("web-0", READY), budget("web", [2, 2, 1, 1]), budget("web", [1, 1, 1, 0]));
+        let twin = roomy.replace("metadata: web", "metadata: all").replace("{matchLabels: {app: web}}", "{}");
+        assert!(causes(&[&ready, &roomy, &twin]).starts_with("budgets all and web cover the same pods"));
+        assert_eq!(causes(&[&ready.replace("StatefulSet", "DaemonSet"), &strict, &twin]), "");
+
+        let evicted = pod("web-1", "status: {phase: Failed}").replace("StatefulSet", "ReplicaSet");
+        assert_eq!(causes(&[&ready, &evicted, &budget("web", [2, 1, 1, 0])]), "budget web demands every pod");
+
+        let edited = roomy.replace("metadata: web", "metadata: {name: web, generation: 2}");
+        let at = |generation| edited.replace("status: {", &format!("status: {{observedGeneration: {generation}, "));
+        assert_eq!([causes(&[&ready, &at(1)]), causes(&[&ready, &at(2)])], ["budget web has not been processed", ""]);
+
+        let relative = budget("web", [0, 1, 0, 0]).replace("minAvailable: 0", "maxUnavailable: 1");
+        let bare = ready.replace("controller: true", "controller: false");
+        assert_eq!(causes(&[&bare, &relative]), "budget web cannot count its pods");
+
+        let (down, unmet) = (pod("web-0", UNREADY), budget("web", [2, 0, 1, 0]));
+        assert!(cluster_of(&[&down, &unmet]).drafts(&CHECK)[0].fix.to_string().contains("AlwaysAllow"));
+        assert_eq!(causes(&[&down, &unmet.replace("spec: {", "spec: {unhealthyPodEvictionPolicy: AlwaysAllow, ")]), "");
+    }
+
+    #[test]
+    fn says_whether_more_replicas_would_help() {
+        let fix = |demand| {
+            let budget = budget("web", [3, 3, 3, 0]).replace("minAvailable: 3", demand);
+            cluster_of(&[&pod("web-0", READY), &budget]).drafts(&CHECK)[0].fix.to_string()
+        };
+        assert!(fix("minAvailable: 80%").starts_with("With 5 replicas"));
+        assert!(fix("maxUnavailable: 0").starts_with("More replicas would not help"));
+    }
+
+    #[test]
+    fn a_primary_with_a_standby_is_left_to_its_operator_until_a_drain_waits() {
+        let primary =
+            pod("db-0", &format!("spec: {{nodeName: a}}, {READY}")).replace("labels: {", "labels: {role: primary, ");
+        let (budget, standby) = (budget("db", [1, 1, 1, 0]).replace("app: db", "role: primary"), pod("db-1", READY));
+        let cordoned = "{kind: Node, metadata: a, spec: {unschedulable: true}}";
+        assert_eq!(causes(&[&budget, &primary, &standby]), "");
+        assert_eq!(causes(&[&budget, &primary]), "budget db demands every pod");
+        assert_eq!(causes(&[&budget, &primary, &standby, cordoned]), "budget db demands every pod");
+    }
 }

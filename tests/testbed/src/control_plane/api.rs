@@ -30,6 +30,8 @@ impl Api {
             let config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await;
             let mut config = config.unwrap();
             config.proxy_url = None;
+            // A refused eviction has the status 429, which is an answer here.
+            config.default_retry = false;
             config.disable_compression = true;
             Client::try_from(config).unwrap()
         });
@@ -105,6 +107,13 @@ impl ControlPlane {
     /// For each object, what admission would store, or the message with which it refuses.
     pub fn dry_run(&self, objects: &[Value]) -> Vec<Result<Value, String>> {
         self.post(objects, "dryRun=All")
+    }
+
+    /// For each pod, whether the eviction API would let it go, or the message with which it refuses.
+    pub fn evict_dry_run(&self, pods: &[Value]) -> Vec<Result<Value, String>> {
+        let eviction = |pod: &Value| json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod["metadata"]["name"]}});
+        let calls = pods.iter().map(|pod| (format!("{}/eviction?dryRun=All", self.api.path(pod)), eviction(pod)));
+        self.api.send(&Method::POST, calls.collect())
     }
 
     fn post(&self, objects: &[Value], query: &str) -> Vec<Result<Value, String>> {

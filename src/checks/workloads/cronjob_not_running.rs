@@ -1,0 +1,292 @@
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use serde_json::json;
+
+use crate::checks::framework::prelude::*;
+use crate::control_plane::cron_schedule::Schedule;
+use crate::diagnosis::refusal::{Refusal, RefusedBy};
+
+pub(crate) const CHECK: Check = Check {
+    id: CheckId::CRONJOB_NOT_RUNNING,
+    severity: Severity::Medium,
+    reads: Reads::needs(&[&[Kind::CronJob]])
+        .uses(&[
+            Kind::Job,
+            Kind::Pod,
+            Kind::Node,
+            Kind::Namespace,
+            Kind::Service,
+            Kind::ValidatingWebhookConfiguration,
+            Kind::MutatingWebhookConfiguration,
+        ])
+        .events(&ALL_EVENTS),
+    manual: Manual {
+        finds: "A CronJob's runs are skipped or missed. An earlier run blocks them under `concurrencyPolicy: Forbid`, its \
+                Jobs are refused, the controller rejects its time zone or schedule, or no run started within \
+                `startingDeadlineSeconds`. A run is given 10 minutes to start, or an hour if nothing shows why it has not.",
+        why: "Its work, such as a backup, is not done, and there is no failed Job to show it.",
+        expected: "A CronJob that is not suspended starts a Job at each scheduled time.",
+        fix: "End the run that blocks it, or correct what keeps the controller from creating the Job.",
+        limits: "A blocking run whose pods are healthy may take three times as long as the longest completed one, or 6 \
+                 hours if there is none. Without `timeZone`, and unless the last run shows that the controller uses UTC, a \
+                 run has a day more. A CronJob with a starting deadline that was resumed or rescheduled is reported until \
+                 its next run. Runs that `concurrencyPolicy: Replace` cuts short are not seen.",
+    },
+    run,
+};
+
+const EVENTS: &[&str] =
+    &["FailedCreate", "FailedNeedsStart", "InvalidSchedule", "UnknownTimeZone", "UnparseableSchedule"];
+const ALL_EVENTS: [&str; EVENTS.len() + Outage::EVENTS.len()] = joined(EVENTS, Outage::EVENTS);
+const GRACE: i64 = 10 * MINUTE;
+/// The lists of one capture are not read at one instant, so a run that is this recent may only seem to be missing.
+const SKEW: i64 = 2 * MINUTE;
+const MAX_COUNTED: usize = 100;
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    if !cx.has_field("CronJob.spec.schedule", "CronJobs were not judged") {
+        return cx.skip("Take a new snapshot to judge them.");
+    }
+    let jobs = cx.all::<Job>().filter_map(|job| Some((cx.index.workload(job.reference())?.subject(), job)));
+    let jobs: HashMap<_, _> = jobs.into_group_map();
+    let live = cx.all::<CronJob>().filter(|cron| !cron.spec.suspend && is_in_use(cx, &cron.metadata));
+    live.filter_map(|cron| {
+        let draft = judge(cx, cron, jobs.get(&cron.reference()).map_or(&[], Vec::as_slice))?;
+        Some(
+            draft
+                .evidence("schedule", &cron.spec.schedule)
+                .evidence("time zone", &cron.spec.time_zone)
+                .evidence("last scheduled", cron.status.last_schedule_time.if_set())
+                .verify(Command::on("describe", cron.reference())),
+        )
+    })
+    .collect()
+}
+
+/// The runs that should have started since the last one.
+struct Missed {
+    first: Time,
+    number: usize,
+}
+
+fn judge<'a>(cx: &Context<'a>, cron: &'a CronJob, jobs: &[&'a Job]) -> Option<Draft> {
+    let (subject, CronJob { metadata, spec, status }) = (cron.reference(), cron);
+    let last = status.last_schedule_time.or(metadata.creation_timestamp);
+    let error = last_event(cx, cron, EVENTS).filter(|event| event.time() >= last);
+    let Some(schedule) = Schedule::of(spec) else { return unreadable(cx, cron, error) };
+    let slack = if schedule.is_zone_known(status.last_schedule_time.timestamp()) { 0 } else { 24 * HOUR };
+    // Whatever the zone, a run was due if the controller tried to start one, or if there is one every hour.
+    let is_hourly = spec.schedule.split_whitespace().skip(1).all(|field| field == "*");
+    let slack = if error.is_some() || (is_hourly && !spec.schedule.starts_with('@')) { 0 } else { slack };
+    let due = schedule.after(last.timestamp()?).map(Time::from).take_while(|time| cx.age(*time) >= SKEW + slack);
+    let due = due.take(MAX_COUNTED).collect_vec();
+    let missed = Missed { first: *due.first()?, number: due.len() };
+    let draft = if let Some(active) = status.active.first().filter(|_| spec.concurrency_policy == "Forbid") {
+        blocked(cx, cron, &missed, Ref::new(Kind::Job, subject.namespace, &active.name), jobs)?
+    } else if let Some(event) = error {
+        rejected(cx, cron, event).remark(missed.sentence()).pending_unless(cx.has_lasted(missed.first, GRACE))
+    } else if jobs.iter().any(|job| job.metadata.creation_timestamp >= *due.last().unwrap_or(&missed.first)) {
+        // The Jobs were read later than the CronJob.
+        return None;
+    } else {
+        unexplained(cron, &missed).pending_unless(cx.has_lasted(missed.first, HOUR))
+    };
+    Some(draft)
+}
+
+impl Missed {
+    fn sentence(&self) -> Text {
+        let at_least = (self.number == MAX_COUNTED).then(|| text!("at least "));
+        text!("It has missed {}{} since {}.", at_least, count(self.number, "run"), self.first)
+    }
+}
+
+/// Our reading may be at fault, so only the controller's word counts.
+fn unreadable(cx: &Context<'_>, cron: &CronJob, error: Option<&Event>) -> Option<Draft> {
+    if error.is_none() && !cron.spec.schedule.is_empty() {
+        cx.pass_over(cron.reference());
+        cx.note("Some CronJobs could not be judged, as their schedule or time zone is not understood on this machine.");
+    }
+    error.map(|event| rejected(cx, cron, event))
+}
+
+fn rejected(cx: &Context<'_>, cron: &CronJob, event: &Event) -> Draft {
+    let (subject, spec) = (cron.reference(), &cron.spec);
+    let draft =
+        |cause: Text, message: &'static str| Draft::new(subject, cause, message).evidence("error", event.text());
+    match event.reason.as_str() {
+        "FailedCreate" => {
+            let refusal = Refusal::decode(event.text());
+            let draft = draft(text!("Jobs of {} are refused", subject.name), "The controller cannot create its Jobs.")
+                .advise("Correct what the error names. The controller tries again by itself.");
+            match refusal.by {
+                RefusedBy::QuotaExceeded => draft.caused_by(
+                    CheckId::QUOTA_EXHAUSTED,
+                    Ref::new(Kind::ResourceQuota, subject.namespace, refusal.name),
+                ),
+                RefusedBy::WebhookUnreachable => under_webhook(cx, draft, refusal.name),
+                _ => draft,
+            }
+        }
+        "UnknownTimeZone" => draft(
+            text!("time zone {} is unknown", spec.time_zone),
+            "The controller does not know its timeZone, and starts no run.",
+        )
+        .advise("Set timeZone to a name that the controller's time zone database has, such as Etc/UTC."),
+        "FailedNeedsStart" => {
+            draft(text!("{} has missed too many runs", subject.name), "The controller has given up on it.")
+                .advise("Set startingDeadlineSeconds, which limits how far back the controller counts missed runs.")
+        }
+        _ => draft(
+            text!("the schedule of {} is invalid", subject.name),
+            "The controller rejects its schedule, and starts no run.",
+        )
+        .advise("Correct the schedule."),
+    }
+}
+
+fn blocked<'a>(cx: &Context<'a>, cron: &'a CronJob, missed: &Missed, run: Ref<'a>, jobs: &[&'a Job]) -> Option<Draft> {
+    let subject = cron.reference();
+    let job = jobs.iter().copied().find(|job| job.metadata.name == run.name);
+    let of_run = |pod: &&Pod| pod.metadata.controller().is_some_and(|owner| owner.name == run.name);
+    let pods = cx.index.pods_of(subject).iter().copied().filter(of_run).collect_vec();
+    let outage = Outage::of(cx, &pods, cx.index.workload(run).as_slice());
+    let has_ended = |job: &Job| ["Complete", "Failed"].iter().any(|end| job.status.conditions.holding(end).is_some());
+    if job.is_some_and(has_ended) || cx.absence_of(Kind::Job, run.namespace, run.name) == Some(Absence::Proven) {
+        // The controller should have struck it off its list.
+        return Some(unexplained(cron, missed).pending_unless(cx.has_lasted(missed.first, HOUR)));
+    }
+    let started =
+        job.map_or(cron.status.last_schedule_time, |job| job.status.start_time.or(job.metadata.creation_timestamp));
+    let message = text!(
+        "Its run {} has been active since {}, and under concurrencyPolicy Forbid no other starts. {}",
+        run.name,
+        started,
+        missed.sentence()
+    );
+    let is_settled = !outage.is_seen() || outage.has_lasted(cx, started, GRACE);
+    let draft = Draft::new(subject, text!("an unfinished run blocks {}", subject.name), message)
+        .related([run])
+        .pending_unless(is_settled && cx.has_lasted(missed.first, GRACE));
+    if job.is_some_and(|job| job.spec.suspend) {
+        return Some(
+            draft.advise("That Job is suspended. Resume it or delete it.").command(Command::on("describe", run)),
+        );
+    } else if let Some(pod) =
+        outage.culprit().or(pods.first().copied()).filter(|_| outage.is_seen() || job.is_some_and(Job::is_finished))
+    {
+        let draft = draft.advise("Runs resume once that Job has ended. Find out what holds its pod.");
+        return Some(outage.explain(cx, draft.command(Command::on("describe", pod.reference()))));
+    } else if outage.is_seen() {
+        let draft = draft.advise("Runs resume once that Job has ended. Find out why it has no pod.");
+        return Some(outage.explain(cx, draft.command(Command::on("describe", run))));
+    }
+    // To skip runs while one is at work is what Forbid is for, so only a run that takes unusually long counts.
+    let completed = jobs.iter().filter(|job| job.status.completion_time.is_set() && job.status.start_time.is_set());
+    let longest = completed.map(|job| job.status.completion_time.seconds_since(job.status.start_time)).max();
+    let allowed = job.and_then(|job| job.spec.active_deadline_seconds);
+    let allowed = allowed.unwrap_or(longest.map_or(6 * HOUR, |longest| longest.saturating_mul(3).max(HOUR)));
+    cx.has_lasted(started, allowed).then(|| {
+        draft
+            .evidence("longest completed run", longest.map(|seconds| count(seconds, "second")))
+            .advise("See whether the run still makes progress. If it hangs, delete that Job, which stops its work, and set activeDeadlineSeconds in the jobTemplate to end the next one that does.")
+            .command(Command::on("logs", run).words("--all-containers --tail=100"))
+    })
+}
+
+fn unexplained(cron: &CronJob, missed: &Missed) -> Draft {
+    let subject = cron.reference();
+    match cron.spec.starting_deadline_seconds {
+        // The controller can be some seconds late with any run.
+        Some(deadline @ ..10) => {
+            let message = text!("{} With startingDeadlineSeconds {}, a run is dropped if the controller is that late.", missed.sentence(), deadline);
+            let patch = Command::on("patch", subject).merge_patch(&json!({"spec": {"startingDeadlineSeconds": 300}}));
+            Draft::new(subject, text!("the starting deadline of {} is too short", subject.name), message)
+                .change_object(subject, &cron.metadata, "Give runs more time to start.", patch)
+        }
+        deadline => Draft::new(subject, text!("runs of {} do not start", subject.name), missed.sentence())
+            .severity(if deadline.is_some() && missed.number == 1 { Severity::Low } else { Severity::Medium })
+            .evidence("startingDeadlineSeconds", deadline)
+            .advise(deadline.map_or("The objects do not show why.", |_| {
+                "A run that cannot start within startingDeadlineSeconds is dropped, as while the CronJob is suspended or the controller is down."
+            }))
+            .advise("Read its events, and see whether kube-controller-manager renews its lease.")
+            .command(Command::events(subject))
+            .command(Command::fixed("kubectl get lease kube-controller-manager -n kube-system -o yaml")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const DAWN: &str = "2026-12-01T04:00:00Z";
+
+    fn cron(spec: &str, last: &str) -> String {
+        format!(
+            "{{kind: CronJob, metadata: sync, spec: {{{spec}}}, status: {{lastScheduleTime: {last}, active: [{{name: sync-1}}]}}}}"
+        )
+    }
+
+    fn job(name: &str, status: &str) -> String {
+        let owner = "{apiVersion: batch/v1, kind: CronJob, name: sync, controller: true}";
+        format!(
+            "{{kind: Job, metadata: {{name: {name}, creationTimestamp: {DAWN}, ownerReferences: [{owner}]}}, status: {{{status}}}}}"
+        )
+    }
+
+    fn said(objects: &[&str]) -> String {
+        summary(&cluster_of(objects), &CHECK).concat()
+    }
+
+    #[test]
+    fn a_run_blocks_if_it_is_wedged_or_takes_unusually_long() {
+        let forbidding = |last| cron("schedule: '*/5 * * * *', concurrencyPolicy: Forbid", last);
+        let running = |since| job("sync-1", &format!("active: 1, startTime: {since}"));
+        let of_job = |fields| pod("sync-1-x", fields).replace("apps/v1, kind: StatefulSet", "batch/v1, kind: Job");
+        let (cause, healthy) = ("sync: an unfinished run blocks sync", of_job(READY));
+        assert_eq!(said(&[&forbidding(OLD), &running(OLD), &healthy]), "");
+        assert_eq!(said(&[&forbidding(DAWN), &running(DAWN), &healthy]), cause);
+        let slow = job("sync-0", "startTime: 2026-12-01T00:00:00Z, completionTime: 2026-12-01T03:00:00Z");
+        assert_eq!(said(&[&forbidding(DAWN), &running(DAWN), &healthy, &slow]), "");
+        assert_eq!(
+            said(&[&forbidding(OLD), &running(OLD), &of_job(CRASHING)]),
+            format!("{cause} <- pod-crashloop sync")
+        );
+    }
+
+    #[test]
+    fn counts_missed_runs_only_where_the_time_zone_leaves_no_doubt() {
+        for (spec, expected) in [
+            ("schedule: '0 * * * *'", "sync: runs of sync do not start"),
+            ("schedule: '0 * * * *', startingDeadlineSeconds: 1", "sync: the starting deadline of sync is too short"),
+            ("schedule: '0 * * * *', suspend: true", ""),
+            ("schedule: '0 4 * * *'", ""),
+            ("schedule: '0 6 * * *'", ""),
+            ("schedule: '0 6 * * *', timeZone: Europe/Berlin", "sync: runs of sync do not start"),
+            ("schedule: '0 6 * * *', timeZone: America/Vancouver", ""),
+            ("schedule: '0 0 31 2 *'", ""),
+        ] {
+            assert_eq!(said(&[&cron(spec, DAWN)]), expected, "{spec}");
+        }
+    }
+
+    #[test]
+    fn takes_the_controllers_word_for_what_it_rejects() {
+        let event = |reason| {
+            format!(
+                "{{kind: Event, metadata: e, reason: {reason}, message: 'exceeded quota: jobs, requested: count/jobs.batch=1', involvedObject: {{kind: CronJob, namespace: shop, name: sync}}}}"
+            )
+        };
+        let lost = cron("schedule: '@hourly', timeZone: Mars/Olympus", DAWN);
+        assert_eq!(
+            [said(&[&lost]), said(&[&lost, &event("UnknownTimeZone")])],
+            ["", "sync: time zone Mars/Olympus is unknown"]
+        );
+        assert!(
+            said(&[&cron("schedule: '@hourly'", DAWN), &event("FailedCreate")])
+                .ends_with("are refused <- quota-exhausted jobs")
+        );
+    }
+}

@@ -1,0 +1,82 @@
+//! Which pods the eviction API lets go, and what the disruption controller demands of a budget.
+
+use itertools::Itertools;
+
+use crate::inventory::{Inventory, SelectorIndex, choices};
+use crate::model::{BudgetSpec, IntOrString, Pod, PodDisruptionBudget};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum EvictionRefusal {
+    /// The API gives up on a pod with more than one, whatever they allow.
+    SeveralBudgets,
+    /// The controller has not caught up with the budget's spec.
+    NotObserved,
+    NoDisruptionAllowed,
+}
+
+pub(crate) struct Budgets<'a>(SelectorIndex<'a, &'a PodDisruptionBudget>);
+
+impl<'a> Budgets<'a> {
+    pub(crate) fn new(inventory: &'a Inventory) -> Self {
+        let selectors = inventory.all::<PodDisruptionBudget>().filter_map(|budget| {
+            Some((budget, &*budget.metadata.namespace, choices(budget.spec.selector.as_ref()?).collect()))
+        });
+        Self(SelectorIndex::new(&selectors.collect_vec()))
+    }
+
+    /// An empty selector covers the whole namespace, and an absent one nothing.
+    pub(crate) fn covering(&self, pod: &'a Pod) -> impl Iterator<Item = &'a PodDisruptionBudget> {
+        let labels = &pod.metadata.labels;
+        let candidates = self.0.candidates(&pod.metadata.namespace, labels);
+        candidates.filter(|budget| budget.spec.selector.as_ref().is_some_and(|selector| selector.matches(labels)))
+    }
+}
+
+/// Whether a drain asks to evict the pod at all; see kubectl's `daemonSetFilter` and `mirrorPodFilter`.
+pub(crate) fn is_drained(pod: &Pod) -> bool {
+    !pod.is_mirror() && pod.metadata.controller().is_none_or(|owner| owner.kind != "DaemonSet")
+}
+
+/// Upstream's `EvictionREST.Create`, given the budgets that cover the pod.
+pub(crate) fn refusal(pod: &Pod, budgets: &[&PodDisruptionBudget]) -> Option<EvictionRefusal> {
+    let budget = match budgets {
+        _ if !pod.is_active() || pod.status.phase == "Pending" => return None,
+        [] => return None,
+        [budget] => budget,
+        _ => return Some(EvictionRefusal::SeveralBudgets),
+    };
+    let status = &budget.status;
+    let is_met = status.desired_healthy > 0 && status.current_healthy >= status.desired_healthy;
+    if !pod.is_ready() && (is_met || budget.spec.unhealthy_pod_eviction_policy == "AlwaysAllow") {
+        None
+    } else if !is_observed(budget) {
+        Some(EvictionRefusal::NotObserved)
+    } else {
+        (status.disruptions_allowed <= 0).then_some(EvictionRefusal::NoDisruptionAllowed)
+    }
+}
+
+pub(crate) fn is_observed(PodDisruptionBudget { metadata, status, .. }: &PodDisruptionBudget) -> bool {
+    // Counts without a generation come from a snapshot that did not save it.
+    let has_counts = status.expected_pods > 0 || status.current_healthy > 0;
+    status.observed_generation >= metadata.generation || (status.observed_generation == 0 && has_counts)
+}
+
+/// Whether the controller expects as many pods as their owners ask for. Otherwise it counts those that exist, finished
+/// ones included. See upstream's `getExpectedPodCount`.
+pub(crate) fn counts_by_scale(spec: &BudgetSpec) -> bool {
+    spec.max_unavailable.is_some() || spec.min_available.as_ref().is_some_and(|least| !least.text.is_empty())
+}
+
+/// How many healthy pods the budget demands out of so many. Percentages round up, in either field.
+pub(crate) fn desired_healthy(spec: &BudgetSpec, expected: i32) -> i32 {
+    let amount =
+        |value: &IntOrString| match value.text.strip_suffix('%').and_then(|percent| percent.parse::<i32>().ok()) {
+            Some(percent) => percent.saturating_mul(expected).saturating_add(99) / 100,
+            None => value.number,
+        };
+    match (&spec.max_unavailable, &spec.min_available) {
+        (Some(most), _) => expected.saturating_sub(amount(most)).max(0),
+        (None, least) => least.as_ref().map_or(0, amount),
+    }
+}
