@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use itertools::{Either, Itertools};
 
 use super::earlier_findings::EarlierFindings;
 use super::merge::add_names;
 use super::pairing::pair_clusters;
 use super::recheck::Recheck;
 use crate::report::{Change, Cluster, Finding, Report, Reported};
+use crate::text::Class;
 
 pub(crate) struct Baseline {
     pub path: PathBuf,
@@ -17,56 +19,61 @@ pub(crate) struct Baseline {
     pub report: Option<Report>,
 }
 
-pub(crate) fn compare(
-    report: &mut Report,
-    baseline: Option<Report>,
-    retired: &[String],
-    is_one_dump: bool,
-) -> Result<()> {
-    let mut baseline = baseline.unwrap_or_else(|| Report { redaction: report.redaction.clone(), ..Report::default() });
-    match (&report.redaction, &baseline.redaction) {
-        (now, before) if now == before => {}
-        (Some(_), Some(_)) => bail!("it was redacted with another key"),
-        (Some(_), None) => bail!("it is not redacted, and this report is"),
-        (None, _) => bail!("it is redacted, and this report is not"),
-    }
-    let mut earlier = history(&mut baseline);
-    let (known, clusters) = ([baseline.clusters, baseline.absent_clusters].concat(), report.clusters.clone());
-    let pairs = pair_clusters(&clusters, &known, is_one_dump)?;
-    // One night without nodes must not let an older dump in on the next.
-    for cluster in
-        report.clusters.iter_mut().filter(|cluster| !cluster.time_is_recorded && cluster.last_heartbeat.is_none())
-    {
-        cluster.last_heartbeat =
-            pairs.iter().find(|(now, _)| now.name == cluster.name).and_then(|(_, before)| before.last_heartbeat);
-    }
-    let mut names: BTreeMap<_, _> = pairs.iter().map(|(now, before)| (&before.name, now.name.clone())).collect();
-    for cluster in known.iter().filter(|cluster| !pairs.iter().any(|(_, before)| before.name == cluster.name)) {
-        let is_taken = |name: &str| clusters.iter().any(|present| present.name == name);
-        let name = if is_taken(&cluster.name) { cluster.other_name(is_taken) } else { cluster.name.clone() };
-        names.insert(&cluster.name, name.clone());
-        if !report.absent_clusters.iter().any(|absent| absent.name == name) {
-            let Cluster { observed_at, time_is_recorded, last_heartbeat, .. } = *cluster;
-            let uid = cluster.uid.clone();
-            report.absent_clusters.push(Cluster {
-                name,
-                uid,
-                observed_at,
-                time_is_recorded,
-                last_heartbeat,
-                ..Cluster::default()
-            });
-        }
-    }
-    for finding in &mut earlier {
-        finding.cluster = names.get(&finding.cluster).unwrap_or(&finding.cluster).clone();
-        finding.id = finding.derive_id();
-    }
-    report.absent_clusters.retain(|cluster| !retired.contains(&cluster.name));
-    let is_complete = report.is_complete();
+/// What is left of a baseline once its findings are carried over.
+pub(super) struct Earlier {
+    /// Those that were scanned again, by their present names.
+    clusters: BTreeMap<String, Cluster>,
+    names: Option<BTreeMap<String, Class>>,
+}
 
-    let mut earlier = EarlierFindings::new(earlier, report);
-    let observed_at: BTreeMap<_, _> = clusters.iter().map(|cluster| (&cluster.name, cluster.observed_at)).collect();
+impl Baseline {
+    /// Adds its findings to the report as unverified, and the clusters that were not scanned again as absent.
+    pub(super) fn carry_over(self, report: &mut Report, is_one_dump: bool) -> Result<Earlier> {
+        let empty = || Report { redaction: report.redaction.clone(), ..Report::default() };
+        let mut baseline = self.report.unwrap_or_else(empty);
+        match (&report.redaction, &baseline.redaction) {
+            (now, before) if now == before => {}
+            (Some(_), Some(_)) => bail!("it was redacted with another key"),
+            (Some(_), None) => bail!("it is not redacted, and this report is"),
+            (None, _) => bail!("it is redacted, and this report is not"),
+        }
+        let mut earlier = history(&mut baseline);
+        baseline.clusters.append(&mut baseline.absent_clusters);
+        let mut names = pair_clusters(&report.clusters, &baseline.clusters, is_one_dump)?;
+        let mut paired = BTreeMap::new();
+        for cluster in baseline.clusters {
+            if let Some(name) = names.get(&cluster.name) {
+                paired.insert(name.clone(), cluster);
+            } else {
+                names.insert(cluster.name.clone(), add_absent(report, cluster));
+            }
+        }
+        for finding in &mut earlier {
+            finding.cluster = names.get(&finding.cluster).unwrap_or(&finding.cluster).clone();
+            finding.id = finding.derive_id();
+        }
+        report.unverified = Some(earlier);
+        Ok(Earlier { clusters: paired, names: baseline.names })
+    }
+}
+
+/// Returns the name that it gets.
+fn add_absent(report: &mut Report, cluster: Cluster) -> String {
+    let is_taken = |name: &str| report.clusters.iter().any(|present| present.name == name);
+    let name = if is_taken(&cluster.name) { cluster.other_name(is_taken) } else { cluster.name };
+    let Cluster { uid, observed_at, time_is_recorded, last_heartbeat, .. } = cluster;
+    if !report.absent_clusters.iter().any(|absent| absent.name == name) {
+        let identity = Cluster { name: name.clone(), uid, ..Cluster::default() };
+        report.absent_clusters.push(Cluster { observed_at, time_is_recorded, last_heartbeat, ..identity });
+    }
+    name
+}
+
+/// Settles the findings that were carried over: each is there again, resolved, or still unverified.
+pub(super) fn compare(report: &mut Report, baseline: Earlier) -> Result<()> {
+    let is_complete = report.is_complete();
+    let mut earlier = EarlierFindings::new(report.unverified.take().unwrap_or_default(), report);
+    let observed_at: BTreeMap<_, _> = report.clusters.iter().map(|each| (&each.name, each.observed_at)).collect();
     for finding in report.findings.iter_mut().chain(&mut report.waived) {
         let before = earlier.take(finding);
         let is_accepted = finding.waiver.is_some() && before.is_some();
@@ -87,18 +94,20 @@ pub(crate) fn compare(
             earlier.take(finding).map(|before| (before.first_seen, before.last_reported)).unwrap_or_default();
     }
 
-    let rechecks = pairs.iter().map(|(now, before)| Ok((&now.name, Recheck::new(now, before)?)));
-    let rechecks: BTreeMap<_, _> = rechecks.collect::<Result<_>>()?;
-    let (mut resolved, mut unverified) = (Vec::new(), Vec::new());
-    for finding in earlier.into_rest() {
-        match rechecks.get(&finding.cluster) {
-            Some(recheck) if recheck.covers(&finding, &finding.flags) => {
-                resolved.push(Finding { last_reported: None, flags: Vec::new(), ..finding });
-            }
-            None if retired.contains(&finding.cluster) => {}
-            _ => unverified.push(finding),
-        }
+    let mut rechecks = BTreeMap::new();
+    for now in &mut report.clusters {
+        let Some((name, before)) = baseline.clusters.get_key_value(&now.name) else { continue };
+        // One night without nodes must not let an older dump in on the next.
+        now.last_heartbeat = now.last_heartbeat.or(before.last_heartbeat.filter(|_| !now.time_is_recorded));
+        rechecks.insert(name, Recheck::new(now, before)?);
     }
+    let (resolved, unverified): (Vec<_>, Vec<_>) =
+        earlier.into_rest().partition_map(|finding| match rechecks.get(&finding.cluster) {
+            Some(recheck) if recheck.covers(&finding, &finding.flags) && !recheck.lacks_evidence(&finding) => {
+                Either::Left(Finding { last_reported: None, flags: Vec::new(), ..finding })
+            }
+            _ => Either::Right(finding),
+        });
     if !(resolved.is_empty() && unverified.is_empty()) {
         add_names(report, baseline.names);
     }

@@ -10,6 +10,7 @@ use crate::diagnosis::Analysis;
 use crate::diagnosis::hosted_uids::{HostedControlPlane, HostedUids, UidSource, UidVerdict, uids_of};
 use crate::model::{DaemonSet, Pod};
 use crate::report::{NodeGroup, PodUid, TaintCell, TaintMatrix, TaintRow, UidCell, UidMatrix, UidRow};
+use crate::text::Text;
 
 const EXAMPLE_NODES: usize = 3;
 
@@ -64,10 +65,7 @@ pub(crate) fn taints(analysis: &Analysis<'_>, selection: &Selection) -> Option<T
             .taints
             .iter()
             .filter(|(taint, purpose)| *purpose != Purpose::Transient && taint.effect != "PreferNoSchedule");
-        columns
-            .entry(lasting.map(|(taint, _)| crate::text::Text::of(taint).into()).collect())
-            .or_default()
-            .push(position);
+        columns.entry(lasting.map(|(taint, _)| Text::of(taint).into()).collect()).or_default().push(position);
     }
     columns.remove(&Vec::new());
     let group = |(taints, members): (_, Vec<usize>)| {

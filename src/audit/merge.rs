@@ -41,11 +41,7 @@ pub(crate) fn merge(reports: Vec<Report>) -> Result<Report> {
 
 /// If a part lacks its names, the whole cannot be redacted.
 pub(crate) fn add_names(report: &mut Report, of_part: Option<BTreeMap<String, Class>>) {
-    report.names = report.names.take().zip(of_part).map(|(known, more)| {
-        let mut names = Names(known);
-        names.extend(Names(more));
-        names.0
-    });
+    report.names = report.names.take().zip(of_part).map(|(known, more)| Names(known).with(Names(more)).0);
 }
 
 /// Moves one cluster's findings into a report of its own.
@@ -95,11 +91,10 @@ fn can_join(a: &Cluster, b: &Cluster) -> bool {
 fn join(a: Report, b: Report) -> Result<Report> {
     let (mut earlier, mut later) = if a.clusters[0].observed_at > b.clusters[0].observed_at { (b, a) } else { (a, b) };
     let (old, mut new) = (earlier.clusters.remove(0), later.clusters.remove(0));
-    let (mut recheck, selection) = (Recheck::new(&new, &old)?, Selection::of(&new.scope)?);
-    // What is kept here is shown as open, and a node that the later scan saw to be ready is not down.
-    recheck.minds_lost_evidence = false;
+    let (recheck, selection) = (Recheck::new(&new, &old)?, Selection::of(&new.scope)?);
     let ids: HashSet<_> = later.lists_mut().flatten().map(|finding| finding.id.clone()).collect();
     let flags = |finding: &Finding| old.result_of(&finding.check).map_or(&[][..], |result| &result.flags);
+    // What is kept is shown as open, so lost evidence is no reason: a node that was seen to be ready is not down.
     for findings in earlier.lists_mut() {
         findings.retain(|finding| !ids.contains(&finding.id) && !recheck.covers(finding, flags(finding)));
     }

@@ -72,7 +72,6 @@ impl Pipeline {
         for cluster in &mut report.clusters {
             cluster.namespaces.retain(|name| self.selection.includes_namespace(name));
         }
-        retire(&mut report, &self.retired_clusters);
         // Waivers go by the real names, and the baseline by the pseudonyms.
         causes::undo_ranking(&mut report);
         self.overrides.apply(&mut report, jiff::Zoned::now().date())?;
@@ -81,9 +80,14 @@ impl Pipeline {
         if let (Some(key), None) = (&self.redaction_key, &report.redaction) {
             redact::report(&mut report, key)?;
         }
-        if let Some(Baseline { path, report: earlier }) = self.baseline {
-            baseline::compare(&mut report, earlier, &self.retired_clusters, is_one_dump)
-                .with_context(|| format!("{} cannot be the baseline", path.display()))?;
+        let carry_over = |baseline: Baseline| {
+            let refusal = format!("{} cannot be the baseline", baseline.path.display());
+            baseline.carry_over(&mut report, is_one_dump).context(refusal)
+        };
+        let earlier = self.baseline.map(carry_over).transpose()?;
+        retire(&mut report, &self.retired_clusters);
+        if let Some(earlier) = earlier {
+            baseline::compare(&mut report, earlier)?;
         }
         finish(&mut report, self.min_severity);
         if self.is_saved && report.redaction.is_none() {

@@ -14,13 +14,8 @@ impl Selection {
         let matches_nothing = !seen().any(|name| self.includes_namespace(name));
         let lists_all = |cluster: &Cluster| cluster.objects.get("Namespace").is_some_and(|number| *number > 1);
         // What could not be read may have had it.
-        for pattern in self
-            .scope()
-            .namespaces
-            .iter()
-            .map(|pattern| pattern.trim())
-            .filter(|_| clusters.iter().all(Cluster::is_complete))
-        {
+        let is_complete = clusters.iter().all(Cluster::is_complete);
+        for pattern in self.scope().namespaces.iter().map(|pattern| pattern.trim()).filter(|_| is_complete) {
             let glob = globs([pattern])?;
             if seen().any(|name| glob.is_match(name)) {
                 ensure!(!matches_nothing, "every namespace that `{pattern}` matches is also excluded");

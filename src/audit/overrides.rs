@@ -53,7 +53,7 @@ impl Overrides {
         let mut is_used = vec![false; self.waivers.len()];
         // A saved report may have been waived already, by a waiver that has expired since.
         report.findings.append(&mut report.waived);
-        for finding in &mut report.findings {
+        for finding in report.findings.iter_mut().chain(&mut report.pending) {
             finding.waiver.take_if(|waived| waived.expired(today).is_some());
             finding.severity = self.severities.get(&finding.check).copied().unwrap_or(finding.severity);
             for position in index.matching(finding) {
@@ -65,17 +65,7 @@ impl Overrides {
             }
         }
         report.waived.extend(report.findings.extract_if(.., |finding| finding.waiver.is_some()));
-
-        for mut finding in std::mem::take(&mut report.pending) {
-            finding.severity = self.severities.get(&finding.check).copied().unwrap_or(finding.severity);
-            let matching = index.matching(&finding);
-            for position in &matching {
-                is_used[*position] = true;
-            }
-            if matching.iter().all(|position| self.waivers[*position].waived.expired(today).is_some()) {
-                report.pending.push(finding);
-            }
-        }
+        report.pending.retain(|finding| finding.waiver.is_none());
 
         let checks =
             report.clusters.iter().flat_map(|cluster| &cluster.checks).map(|check| &check.id).unique().collect_vec();

@@ -1,16 +1,18 @@
 //! Finds each cluster of a report in its baseline.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 
 use crate::report::Cluster;
 
-/// By uid, else by name, else as the only one.
-pub(super) fn pair_clusters<'a>(
-    now: &'a [Cluster],
-    before: &'a [Cluster],
+/// By uid, else by name, else as the only one. Returns the present name for each earlier one.
+pub(super) fn pair_clusters(
+    now: &[Cluster],
+    before: &[Cluster],
     is_one_dump: bool,
-) -> Result<Vec<(&'a Cluster, &'a Cluster)>> {
+) -> Result<BTreeMap<String, String>> {
     let other_uid = |a: &Cluster, b: &Cluster| a.uid.is_some() && b.uid.is_some() && a.uid != b.uid;
     let (mut unpaired, mut candidates, mut pairs) = (now.iter().collect_vec(), before.iter().collect_vec(), Vec::new());
     let same_name: fn(&Cluster, &Cluster) -> bool = |a, b| a.name == b.name;
@@ -36,15 +38,10 @@ pub(super) fn pair_clusters<'a>(
         bail!("it is of another cluster: its {} has uid {}, and {} has {}", b.name, uid(b), a.name, uid(a));
     }
     if let Some((now, before)) = pairs.iter().find(|(now, before)| now.is_older_than(before)) {
-        let time = |cluster: &Cluster| cluster.observed_at.unwrap_or_default();
-        bail!(
-            "it is newer than the input: it has {} as of {}, and the input as of {}",
-            now.name,
-            time(before),
-            time(now)
-        );
+        let [then, time] = [before, now].map(|cluster| cluster.observed_at.unwrap_or_default());
+        bail!("it is newer than the input: it has {} as of {then}, and the input as of {time}", now.name);
     }
-    Ok(pairs)
+    Ok(pairs.into_iter().map(|(now, before)| (before.name.clone(), now.name.clone())).collect())
 }
 
 fn same_uid(a: &Cluster, b: &Cluster) -> bool {

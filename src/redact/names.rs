@@ -49,8 +49,9 @@ impl Names {
         names
     }
 
-    pub(crate) fn extend(&mut self, other: Self) {
+    pub(crate) fn with(mut self, other: Self) -> Self {
         other.0.into_iter().for_each(|(name, class)| self.learn(class, &name));
+        self
     }
 
     pub(crate) fn learn(&mut self, class: Class, name: &str) {

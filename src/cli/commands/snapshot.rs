@@ -52,7 +52,7 @@ impl Snapshot {
         let (source, mut names, mut inventories) = (self.source.source(), Names::default(), Vec::new());
         let mut clusters = Vec::new();
         for mut inventory in source.read(&wanted, |inventory| inventory)? {
-            names.extend(key.as_ref().map(|_| Names::of(&inventory, &source.connection)).unwrap_or_default());
+            names = names.with(key.as_ref().map(|_| Names::of(&inventory, &source.connection)).unwrap_or_default());
             inventory.coverage.fields.get_or_insert_with(|| optional_fields(&wanted));
             let problems = inventory.coverage.failed_reads(wanted.kinds.iter().copied());
             clusters.push(Cluster {
