@@ -11,7 +11,8 @@ use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 
 use self::live::{Connection, Unreachable};
-use crate::inventory::{Inventory, Wanted};
+use crate::inventory::{Builder, Inventory, Wanted};
+use crate::model::{Custom, Object};
 
 /// Where the clusters are.
 pub(crate) struct Source {
@@ -39,7 +40,7 @@ impl Source {
         }
         let several = self.connection.all_contexts || self.connection.contexts.len() > 1;
         ensure!(!several || self.cluster_name.is_none(), "--cluster-name cannot name several contexts");
-        let clusters = live::read(&self.connection, wanted, named)?;
+        let clusters = live::read(&self.connection, wanted, |data| named(data.inventory))?;
         match clusters.iter().filter_map(|cluster| cluster.as_ref().err()).collect_vec().as_slice() {
             failed if failed.len() < clusters.len() => {}
             [only] => bail!("{}", only.reason),
@@ -50,6 +51,21 @@ impl Source {
         }
         let unread = |Unreachable { name, reason }| process(Inventory::unreadable(name, reason.into()));
         Ok(clusters.into_iter().map(|cluster| cluster.unwrap_or_else(unread)).collect())
+    }
+}
+
+/// A decoded object of any kind.
+enum Item {
+    Modelled(Object),
+    Custom(Box<Custom>),
+}
+
+impl Item {
+    fn add_to(self, builder: &mut Builder) {
+        match self {
+            Self::Modelled(object) => builder.add(object),
+            Self::Custom(custom) => builder.add_custom(*custom),
+        }
     }
 }
 

@@ -15,8 +15,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Item;
 use crate::inventory::{Builder, Coverage, Inventory, Origin, Wanted, optional_fields};
-use crate::model::{Custom, Kind, Object};
+use crate::model::{Kind, Object};
 use crate::text::spans;
 
 const VERSION: u32 = 1;
@@ -64,11 +65,6 @@ struct Typed<'a> {
     r#type: Type<'a>,
     #[serde(flatten)]
     object: &'a Object,
-}
-
-enum Entry {
-    Object(Object),
-    Custom(Box<Custom>),
 }
 
 /// Writes the inventories as one snapshot. `edit`, if given, sees each object just before it is written.
@@ -162,10 +158,7 @@ fn read_cluster(lines: &mut Lines<impl BufRead>, wanted: &Wanted) -> Result<Inve
         bytes = 0;
         let entries = batch.par_drain(..).map(|(number, line)| parse_entry(&line).map_err(|_| damaged(number)));
         for entry in entries.collect::<Vec<_>>() {
-            match entry? {
-                Entry::Object(object) => builder.add(object),
-                Entry::Custom(custom) => builder.add_custom(*custom),
-            }
+            entry?.add_to(&mut builder);
         }
     }
     let mut inventory = builder.finish();
@@ -173,11 +166,11 @@ fn read_cluster(lines: &mut Lines<impl BufRead>, wanted: &Wanted) -> Result<Inve
     Ok(inventory)
 }
 
-fn parse_entry(line: &str) -> serde_json::Result<Entry> {
+fn parse_entry(line: &str) -> serde_json::Result<Item> {
     let Type { api_version, kind } = serde_json::from_str(line)?;
     match Kind::find(&api_version, &kind) {
-        Some(kind) => kind.read(&mut serde_json::Deserializer::from_str(line)).map(Entry::Object),
-        None => serde_json::from_str(line).map(Entry::Custom),
+        Some(kind) => kind.read(&mut serde_json::Deserializer::from_str(line)).map(Item::Modelled),
+        None => serde_json::from_str(line).map(Item::Custom),
     }
 }
 

@@ -9,10 +9,11 @@ use testbed::{ControlPlane, Options};
 use super::api_resource::{ApiResource, JSON};
 use super::api_server::ApiServer;
 use super::exec_plugin::ExecPlugins;
-use super::list_page::{Item, ListPage};
+use super::list_page::ListPage;
 use super::{Connection, kubeconfig};
 use crate::inventory::{Builder, Inventory, Wanted};
 use crate::model::{Kind, Object};
+use crate::source::Item;
 
 /// These have no field number, as only JSON has them.
 const JSON_ONLY: [&str; 2] = ["FieldSet.spec", "PodSpec.service_account"];

@@ -4,33 +4,28 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::SyncSender;
 
-use super::cluster::{File, Part};
+use super::cluster::{InputFile, Part, SharedCluster};
 use super::decode::{Damage, Decoded, Hints, ObjectText, Syntax, TypeMeta};
 use super::layout::Content;
-use super::split::Sink;
-use super::{SharedCluster, lock};
+use super::lock;
 
 const BATCH_BYTES: usize = 256 << 10;
 
 /// Objects of one part, to be parsed together.
-pub(crate) struct Batch<'a> {
-    cluster: SharedCluster<'a>,
+pub(crate) struct Batch {
+    cluster: SharedCluster,
     part: Part,
     listed_as: Option<TypeMeta>,
     texts: Vec<ObjectText>,
     envelope: Option<ObjectText>,
 }
 
-impl Batch<'_> {
+impl Batch {
     pub(crate) fn parse(self) {
         let hints = Hints { listed_as: self.listed_as.as_ref(), likely_kind: self.part.file.place.likely_kind };
         let found = self.texts.into_iter().map(|object_text| object_text.decode(hints)).collect();
         let envelope = self.envelope.map(|object_text| object_text.decode(Hints::default()));
-        let mut cluster = lock(&self.cluster);
-        cluster.add(&self.part, found);
-        if envelope.is_some() {
-            cluster.end(&self.part, envelope);
-        }
+        lock(&self.cluster).add(&self.part, found, envelope);
     }
 }
 
@@ -46,29 +41,25 @@ struct OpenList {
 }
 
 impl OpenList {
-    fn new(file: Arc<File>, head: TypeMeta, waits: Option<bool>) -> Self {
+    fn new(file: Arc<InputFile>, head: TypeMeta, waits: Option<bool>) -> Self {
         static PARTS: AtomicUsize = AtomicUsize::new(0);
-        Self {
-            part: Part { file, id: PARTS.fetch_add(1, Ordering::Relaxed) },
-            head,
-            texts: Vec::new(),
-            bytes: 0,
-            waits,
-        }
+        let part = Part { file, id: PARTS.fetch_add(1, Ordering::Relaxed) };
+        Self { part, head, texts: Vec::new(), bytes: 0, waits }
     }
 }
 
-pub(crate) struct Batcher<'a, 'b> {
-    cluster: SharedCluster<'a>,
-    batches: &'b SyncSender<Batch<'a>>,
+/// Takes what a file's text is cut into, in order.
+pub(crate) struct Batcher {
+    cluster: SharedCluster,
+    batches: SyncSender<Batch>,
     documents: OpenList,
     list: Option<OpenList>,
     /// How many documents, lists, damaged parts and error messages have ended.
     seen: usize,
 }
 
-impl<'a, 'b> Batcher<'a, 'b> {
-    pub(crate) fn new(file: File, cluster: SharedCluster<'a>, batches: &'b SyncSender<Batch<'a>>) -> Self {
+impl Batcher {
+    pub(crate) fn new(file: InputFile, cluster: SharedCluster, batches: SyncSender<Batch>) -> Self {
         let documents = OpenList::new(Arc::new(file), TypeMeta::default(), Some(false));
         Self { cluster, batches, documents, list: None, seen: 0 }
     }
@@ -84,12 +75,12 @@ impl<'a, 'b> Batcher<'a, 'b> {
     }
 
     /// Returns the file if it had no JSON, YAML or error message in it.
-    pub(crate) fn finish(mut self) -> Option<Arc<File>> {
+    pub(crate) fn finish(mut self) -> Option<Arc<InputFile>> {
         let is_empty = self.seen == 0 && self.list.is_none();
         self.abandon_list();
         if self.documents.bytes > 0 {
             self.send(None);
-            lock(&self.cluster).end(&self.documents.part, None);
+            lock(&self.cluster).end_documents(&self.documents.part);
         }
         is_empty.then_some(self.documents.part.file)
     }
@@ -118,12 +109,11 @@ impl<'a, 'b> Batcher<'a, 'b> {
     fn damage(&mut self, damage: Damage) {
         self.seen += usize::from(self.list.is_none());
         let part = self.open().part.clone();
-        lock(&self.cluster).add(&part, vec![Decoded::Damage(damage)]);
+        lock(&self.cluster).add(&part, vec![Decoded::Damage(damage)], None);
     }
-}
 
-impl Sink for Batcher<'_, '_> {
-    fn object_text(&mut self, object_text: ObjectText) {
+    /// A document, or an item of the open list.
+    pub(crate) fn object_text(&mut self, object_text: ObjectText) {
         if self.list.is_none()
             && self.documents.part.file.place.content_kind.kind().is_some()
             && object_text.stops_mid_line()
@@ -143,36 +133,42 @@ impl Sink for Batcher<'_, '_> {
         }
     }
 
-    fn open_list(&mut self, syntax: Syntax, start: &[u8]) {
+    /// A list begins. `start` is its text up to the items.
+    pub(crate) fn open_list(&mut self, syntax: Syntax, start: &[u8]) {
         let head = TypeMeta::peek(syntax, start);
         let kind_may_follow = head.kind.is_empty() && !start.is_empty();
         self.list = Some(OpenList::new(self.documents.part.file.clone(), head, (!kind_may_follow).then_some(false)));
     }
 
-    fn close_list(&mut self, envelope: ObjectText) {
+    /// The open list ends. `envelope` is its text without the items.
+    pub(crate) fn close_list(&mut self, envelope: ObjectText) {
         self.open().head = TypeMeta::peek(envelope.syntax, &envelope.text);
         self.send(Some(envelope));
         self.list = None;
         self.seen += 1;
     }
 
-    fn invalid_item(&mut self, line: usize, start: &[u8]) {
+    /// An item of the open list is not valid JSON at `line`, and was passed over. `start` is how it began.
+    pub(crate) fn invalid_item(&mut self, line: usize, start: &[u8]) {
         let content_kind = TypeMeta::peek(Syntax::Json, start).content_kind().or(self.open().head.content_kind());
         let mut damage = Damage::new(line, "is not valid JSON", content_kind, start);
         damage.resembles_object |= !self.open().head.api_version.is_empty();
         self.damage(damage);
     }
 
-    fn invalid(&mut self, line: usize, start: &[u8]) {
+    /// The same for a document. It ends the open list.
+    pub(crate) fn invalid(&mut self, line: usize, start: &[u8]) {
         self.damage(Damage::new(line, "is not valid JSON", TypeMeta::peek(Syntax::Json, start).content_kind(), start));
         self.abandon_list();
     }
 
-    fn cut_short(&mut self, line: usize, start: &[u8]) {
+    /// The text ends at `line`, before the end of the document that began with `start`.
+    pub(crate) fn cut_short(&mut self, line: usize, start: &[u8]) {
         self.stop(line, "is cut short", start);
     }
 
-    fn error_message(&mut self, line: usize, message: &[u8]) {
+    /// The line is an error message from the program that wrote the text.
+    pub(crate) fn error_message(&mut self, line: usize, message: &[u8]) {
         self.seen += 1;
         lock(&self.cluster).error_message(&self.documents.part.file, line, message);
     }

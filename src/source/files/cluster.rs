@@ -1,12 +1,12 @@
 //! Gathers what the files say of one cluster, in any order.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::capture::Capture;
 use super::decode::{Damage, Decoded};
 use super::layout::{Content, PathHints, Role};
-use super::list_contents::ListContents;
+use super::list_contents::{ListContents, Shape};
 use super::location::Location;
 use super::{omissions, sniff};
 use crate::inventory::{Builder, Coverage, Inventory, Wanted};
@@ -14,7 +14,7 @@ use crate::model::{Kind, Namespace, Object};
 use crate::text::{Text, text};
 
 /// A file that is being read.
-pub(crate) struct File {
+pub(crate) struct InputFile {
     pub at: Location,
     pub place: PathHints,
 }
@@ -22,15 +22,18 @@ pub(crate) struct File {
 /// One list of a file, or all its documents that are no lists.
 #[derive(Clone)]
 pub(crate) struct Part {
-    pub file: Arc<File>,
+    pub file: Arc<InputFile>,
     pub id: usize,
 }
 
-pub(crate) struct ClusterFiles<'a> {
-    wanted: &'a Wanted,
+pub(crate) type SharedCluster = Arc<Mutex<ClusterFiles>>;
+
+#[derive(Default)]
+pub(crate) struct ClusterFiles {
+    wanted: BTreeSet<Kind>,
     builder: Builder,
     pub capture: Capture,
-    lists: BTreeMap<usize, (Arc<File>, ListContents)>,
+    lists: BTreeMap<usize, (Arc<InputFile>, ListContents)>,
     /// What the lists cover that no collector vouches for.
     presumed: Coverage,
     /// The PATHs under which there was an object, a list or a sign of why not.
@@ -42,50 +45,35 @@ pub(crate) struct ClusterFiles<'a> {
     /// The kinds that are known to lack objects or values.
     partial_kinds: BTreeSet<Kind>,
     /// Files with nothing in them but comments. Whether that is damage depends on the other files.
-    pub blank_files: Vec<Arc<File>>,
+    pub blank_files: Vec<Arc<InputFile>>,
     /// Each file with the namespace `kube-system`, and its uid, which tells clusters apart.
     pub identities: Vec<(String, Location)>,
 }
 
-impl<'a> ClusterFiles<'a> {
-    pub(crate) fn new(wanted: &'a Wanted) -> Self {
-        Self {
-            wanted,
-            builder: Builder::new(wanted),
-            capture: Capture::default(),
-            lists: BTreeMap::new(),
-            presumed: Coverage::default(),
-            paths_with_content: BTreeSet::new(),
-            damage: BTreeMap::new(),
-            saved_singly: BTreeSet::new(),
-            partial_kinds: BTreeSet::new(),
-            blank_files: Vec::new(),
-            identities: Vec::new(),
-        }
+impl ClusterFiles {
+    pub(crate) fn shared(wanted: &Wanted) -> SharedCluster {
+        Arc::new(Mutex::new(Self { wanted: wanted.kinds.clone(), builder: Builder::new(wanted), ..Self::default() }))
     }
 
-    /// Takes items or documents of the part.
-    pub(crate) fn add(&mut self, part: &Part, found: Vec<Decoded>) {
-        if found.iter().any(|each| !matches!(each, Decoded::Nothing)) {
-            self.paths_with_content.insert(part.file.at.path().to_owned());
+    /// Takes items or documents of the part and, at the end of a list, what its envelope turned out to be.
+    pub(crate) fn add(&mut self, Part { file, id }: &Part, found: Vec<Decoded>, envelope: Option<Decoded>) {
+        if found.iter().chain(&envelope).any(|each| !matches!(each, Decoded::Nothing)) {
+            self.paths_with_content.insert(file.at.path().to_owned());
         }
-        self.with_contents(part, |cluster, contents| {
-            for each in found {
-                cluster.take(&part.file, contents, each);
-            }
-        });
+        let mut contents = self.lists.remove(id).map(|(_, contents)| contents).unwrap_or_default();
+        for each in found {
+            self.take(file, &mut contents, each);
+        }
+        match envelope {
+            Some(list @ Decoded::List { .. }) => self.end_list(file, &mut contents, list),
+            Some(other) => self.take(file, &mut contents, other),
+            None => {}
+        }
+        self.lists.insert(*id, (file.clone(), contents));
     }
 
-    /// Takes what the envelope of the part turned out to be, or `None` at the end of a file's documents.
-    pub(crate) fn end(&mut self, part: &Part, envelope: Option<Decoded>) {
-        if envelope.as_ref().is_some_and(|each| !matches!(each, Decoded::Nothing)) {
-            self.paths_with_content.insert(part.file.at.path().to_owned());
-        }
-        self.with_contents(part, |cluster, contents| match envelope {
-            Some(list @ Decoded::List { .. }) => cluster.end_list(&part.file, contents, list),
-            Some(other) => cluster.take(&part.file, contents, other),
-            None => contents.end_documents(),
-        });
+    pub(crate) fn end_documents(&mut self, Part { file, id }: &Part) {
+        self.lists.entry(*id).or_insert_with(|| (file.clone(), ListContents::default())).1.shape = Shape::Documents;
     }
 
     pub(crate) fn note(&mut self, sentence: Text) {
@@ -103,7 +91,7 @@ impl<'a> ClusterFiles<'a> {
     /// The kind is not whole, whatever else suggests so.
     pub(crate) fn mark_partial(&mut self, kind: Kind, why: Text) {
         self.partial_kinds.insert(kind);
-        if self.wanted.kinds.contains(&kind) {
+        if self.wanted.contains(&kind) {
             self.note(why);
         }
     }
@@ -126,7 +114,7 @@ impl<'a> ClusterFiles<'a> {
     }
 
     /// Takes an error that kubectl or the server wrote in place of objects.
-    pub(crate) fn error_message(&mut self, File { at, place }: &File, line: usize, message: &[u8]) {
+    pub(crate) fn error_message(&mut self, InputFile { at, place }: &InputFile, line: usize, message: &[u8]) {
         self.paths_with_content.insert(at.path().to_owned());
         if omissions::is_not_served(message) {
             return;
@@ -157,18 +145,13 @@ impl<'a> ClusterFiles<'a> {
         self.judge_blank_files();
         let coverage = &mut self.builder.coverage;
         for (file, contents) in self.lists.values() {
-            contents.cover(
-                &file.at,
-                &file.place,
-                if contents.is_recorded(&file.place) { &mut *coverage } else { &mut self.presumed },
-            );
+            let covered = if contents.is_recorded(&file.place) { &mut *coverage } else { &mut self.presumed };
+            contents.cover(&file.at, &file.place, covered);
         }
         for ((_, content_kind), (_, sentence)) in self.damage {
             self.partial_kinds.extend(content_kind.kind());
             match content_kind {
-                Content::Kind(kind) if self.wanted.kinds.contains(&kind) => {
-                    coverage.of_mut(kind).failures.insert(sentence)
-                }
+                Content::Kind(kind) if self.wanted.contains(&kind) => coverage.of_mut(kind).failures.insert(sentence),
                 Content::Unknown => coverage.problems.insert(sentence),
                 _ => coverage.notes.insert(sentence),
             };
@@ -194,7 +177,7 @@ impl<'a> ClusterFiles<'a> {
     fn judge_blank_files(&mut self) {
         let stored = self.lists.values().filter(|(_, contents)| contents.has_only_stored_objects());
         let dump_folders: BTreeSet<_> = stored.map(|(file, _)| file.at.folder()).collect();
-        let is_expected = |file: &Arc<File>| {
+        let is_expected = |file: &Arc<InputFile>| {
             // troubleshoot.sh leaves one beside its record of the error, and Helm and Kustomize among manifests.
             let is_explained = file.place.content_kind.kind().is_some_and(|kind| self.partial_kinds.contains(&kind));
             let is_in_dump = file.place.content_kind != Content::Unknown || dump_folders.contains(file.at.folder());
@@ -206,13 +189,7 @@ impl<'a> ClusterFiles<'a> {
         }
     }
 
-    fn with_contents(&mut self, part: &Part, work: impl FnOnce(&mut Self, &mut ListContents)) {
-        let mut contents = self.lists.remove(&part.id).map(|(_, contents)| contents).unwrap_or_default();
-        work(self, &mut contents);
-        self.lists.insert(part.id, (part.file.clone(), contents));
-    }
-
-    fn take(&mut self, file: &File, contents: &mut ListContents, found: Decoded) {
+    fn take(&mut self, file: &InputFile, contents: &mut ListContents, found: Decoded) {
         match found {
             Decoded::Object(object) => {
                 contents.count(&object);
@@ -240,14 +217,14 @@ impl<'a> ClusterFiles<'a> {
                 } else {
                     Content::Unrelated
                 });
-                contents.lose(content_kind);
+                contents.damaged.insert(content_kind);
                 self.fail(&file.at, content_kind, line, text!("{}, line {}, {}.", file.at, line, Text::wording(&what)));
             }
             Decoded::Nothing | Decoded::Unread => {}
         }
     }
 
-    fn end_list(&mut self, file: &File, contents: &mut ListContents, list: Decoded) {
+    fn end_list(&mut self, file: &InputFile, contents: &mut ListContents, list: Decoded) {
         let Decoded::List { head, is_one_page, items } = list else { return };
         for item in items {
             self.take(file, contents, item);
@@ -256,11 +233,11 @@ impl<'a> ClusterFiles<'a> {
             self.note(text!("{} has a list that goes on in another page.", file.at));
             self.partial_kinds.extend(head.content_kind().kind());
         } else {
-            contents.end_list(head);
+            contents.shape = Shape::List(head);
         }
     }
 
-    fn add_object(&mut self, file: &File, mut object: Object) {
+    fn add_object(&mut self, file: &InputFile, mut object: Object) {
         let kind = object.kind();
         let metadata = object.metadata_mut();
         let is_stored = !metadata.uid.is_empty();

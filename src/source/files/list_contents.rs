@@ -18,12 +18,12 @@ pub(crate) struct ListContents {
     namespace_objects: usize,
     /// Some object has no uid, so no server stored it.
     has_manifests: bool,
-    damaged: BTreeSet<Content>,
-    shape: Shape,
+    pub damaged: BTreeSet<Content>,
+    pub shape: Shape,
 }
 
 #[derive(Default)]
-enum Shape {
+pub(crate) enum Shape {
     /// A list that has not reached its end.
     #[default]
     Unfinished,
@@ -49,18 +49,6 @@ impl ListContents {
 
     pub(crate) fn is_of_dump(&self) -> bool {
         self.has_only_stored_objects() || self.kinds.contains(&Kind::Node)
-    }
-
-    pub(crate) fn lose(&mut self, content_kind: Content) {
-        self.damaged.insert(content_kind);
-    }
-
-    pub(crate) fn end_list(&mut self, head: TypeMeta) {
-        self.shape = Shape::List(head);
-    }
-
-    pub(crate) fn end_documents(&mut self) {
-        self.shape = Shape::Documents;
     }
 
     /// Whether a collector made the list, which then has everything. Anyone else may have used a selector.

@@ -43,12 +43,11 @@ pub(crate) enum Naming {
 
 impl Location {
     pub(crate) fn new(path: &Path) -> Self {
+        if path == "-" {
+            return Self { given: "standard input".to_owned(), steps: vec!["stdin".to_owned()], given_steps: 1 };
+        }
         let steps = steps_of(&path.canonicalize().unwrap_or_else(|_| path.to_owned())).collect_vec();
         Self { given: path.display().to_string(), given_steps: steps.len(), steps }
-    }
-
-    pub(crate) fn stdin() -> Self {
-        Self { given: "standard input".to_owned(), steps: vec!["stdin".to_owned()], given_steps: 1 }
     }
 
     pub(crate) fn join(&self, inner: &Path) -> Self {

@@ -39,11 +39,9 @@ use crate::text::text;
 /// More cannot be kept busy by the one thread that cuts.
 const MAX_PARSING_THREADS: usize = 16;
 
-type SharedCluster<'a> = Arc<Mutex<ClusterFiles<'a>>>;
-
 /// Reads the paths as one cluster, which comes first; clusters nested in them follow.
 pub(crate) fn read(paths: &[PathBuf], wanted: &Wanted) -> Result<Vec<Inventory>> {
-    let mut loaded = load(paths, wanted, &OtherClusters::default())?;
+    let mut loaded = load(paths, wanted, OtherClusters::default())?;
     let mut other_clusters = OtherClusters::default();
     for cluster in loaded.clusters.values() {
         other_clusters.add(&lock(cluster).identities);
@@ -54,7 +52,7 @@ pub(crate) fn read(paths: &[PathBuf], wanted: &Wanted) -> Result<Vec<Inventory>>
             "the input has dumps of several clusters; scan each by itself"
         );
         drop(loaded);
-        loaded = load(paths, wanted, &other_clusters)?;
+        loaded = load(paths, wanted, other_clusters)?;
     }
 
     report_empty_paths(paths, &mut loaded, wanted);
@@ -62,21 +60,21 @@ pub(crate) fn read(paths: &[PathBuf], wanted: &Wanted) -> Result<Vec<Inventory>>
     let mut first_error = loaded.unsupported;
     let mut inventories = Vec::new();
     for (name, cluster) in loaded.clusters {
-        let cluster = std::mem::replace(&mut *lock(&cluster), ClusterFiles::new(wanted));
+        let cluster = std::mem::take(&mut *lock(&cluster));
         let damage = cluster.first_damage().map(|sentence| sentence.trim_end_matches('.').to_owned());
         first_error = first_error.or(damage);
         inventories.push(cluster.finish(if name.is_empty() { &first_name } else { &name }));
     }
     if inventories.iter().all(Inventory::is_empty) && loaded.snapshots.is_empty() {
-        let given = paths.iter().map(|path| location_of(path)).join(", ");
+        let given = paths.iter().map(|path| Location::new(path)).join(", ");
         let nothing = || format!("no Kubernetes objects to audit in {given}; {}", sniff::HOW_TO_SAVE);
         bail!(first_error.map_or_else(nothing, |first_error| format!("nothing could be audited: {first_error}")));
     }
     inventories.retain(|inventory| !inventory.is_empty() || has_failures(inventory));
+    // Real names must not get into a report that says it is redacted.
     if let ([manifests], [snapshot]) = (&mut inventories[..], &mut loaded.snapshots[..])
         && manifests.is_change_to(snapshot)
- // Real names must not get into a report that says it is redacted.
- && snapshot.origin.redaction.is_none()
+        && snapshot.origin.redaction.is_none()
     {
         snapshot.apply_all(std::mem::take(manifests));
         inventories.clear();
@@ -94,7 +92,7 @@ pub(crate) fn read(paths: &[PathBuf], wanted: &Wanted) -> Result<Vec<Inventory>>
     Ok(inventories)
 }
 
-fn load<'a>(paths: &[PathBuf], wanted: &'a Wanted, other_clusters: &OtherClusters) -> Result<Loaded<'a>> {
+fn load(paths: &[PathBuf], wanted: &Wanted, other_clusters: OtherClusters) -> Result<Loaded> {
     let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_PARSING_THREADS);
     let (batches, queue) = mpsc::sync_channel::<Batch>(2 * threads);
     let queue = Arc::new(Mutex::new(queue));
@@ -102,27 +100,23 @@ fn load<'a>(paths: &[PathBuf], wanted: &'a Wanted, other_clusters: &OtherCluster
         for queue in std::iter::repeat_n(queue, threads) {
             scope.spawn(move || std::iter::from_fn(|| lock(&queue).recv().ok()).for_each(Batch::parse));
         }
-        let mut reader = Reader { wanted, other_clusters, batches, loaded: Loaded::default() };
+        let mut reader = Reader { wanted: wanted.clone(), other_clusters, batches, loaded: Loaded::default() };
         paths.iter().unique().try_for_each(|path| walk::walk(path, &mut reader))?;
         Ok(reader.loaded)
     })
 }
 
 /// Among manifests an empty file is common. Beside a dump, it is what a failed command leaves.
-fn report_empty_paths<'a>(paths: &[PathBuf], loaded: &mut Loaded<'a>, wanted: &'a Wanted) {
+fn report_empty_paths(paths: &[PathBuf], loaded: &mut Loaded, wanted: &Wanted) {
     let mut has_dump = !loaded.snapshots.is_empty();
     for cluster in loaded.clusters.values() {
         let mut cluster = lock(cluster);
         has_dump |= cluster.has_dump();
         loaded.paths_with_content.append(&mut cluster.paths_with_content);
     }
-    for at in paths
-        .iter()
-        .map(|path| location_of(path))
-        .filter(|at| has_dump && !loaded.paths_with_content.contains(at.path()))
-    {
-        let cluster =
-            loaded.clusters.entry(String::new()).or_insert_with(|| Arc::new(Mutex::new(ClusterFiles::new(wanted))));
+    let is_empty = |at: &Location| has_dump && !loaded.paths_with_content.contains(at.path());
+    for at in paths.iter().map(|path| Location::new(path)).filter(is_empty) {
+        let cluster = loaded.clusters.entry(String::new()).or_insert_with(|| ClusterFiles::shared(wanted));
         let content_kind = PathHints::of(&at).expected_content();
         lock(cluster).fail(&at, content_kind, 1, text!("{} holds no Kubernetes objects.", at));
     }
@@ -134,14 +128,11 @@ fn has_failures(inventory: &Inventory) -> bool {
 }
 
 fn is_pipe(path: &Path) -> bool {
-    walk::is_stdin(path) || !(path.is_file() || path.is_dir())
-}
-
-fn location_of(path: &Path) -> Location {
-    if walk::is_stdin(path) { Location::stdin() } else { Location::new(path) }
+    path == "-" || !(path.is_file() || path.is_dir())
 }
 
 fn name_of(path: &Path) -> String {
-    let at = if is_pipe(path) { Location::stdin() } else { Location::new(path) };
-    stem(path.file_name().and_then(|name| name.to_str()).filter(|_| !is_pipe(path)).unwrap_or(at.name())).to_owned()
+    let at = Location::new(path);
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or(at.name());
+    if is_pipe(path) { "stdin" } else { stem(name) }.to_owned()
 }

@@ -3,28 +3,26 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufReader, Read};
 use std::sync::mpsc::SyncSender;
-use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, anyhow, bail};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::batch::{Batch, Batcher};
-use super::cluster::{ClusterFiles, File};
+use super::cluster::{ClusterFiles, InputFile, SharedCluster};
 use super::layout::{self, Content, PathHints, Role};
 use super::location::{Location, Naming};
 use super::other_clusters::OtherClusters;
 use super::split::{Window, split};
-use super::walk::Visitor;
-use super::{SharedCluster, lock, sniff};
+use super::{lock, sniff};
 use crate::inventory::{Inventory, Wanted};
 use crate::source::snapshot;
 use crate::text::text;
 
 /// All that was found under the paths.
 #[derive(Default)]
-pub(crate) struct Loaded<'a> {
+pub(crate) struct Loaded {
     /// By name. The cluster that was asked for has none yet, and so comes first.
-    pub clusters: BTreeMap<String, SharedCluster<'a>>,
+    pub clusters: BTreeMap<String, SharedCluster>,
     pub snapshots: Vec<Inventory>,
     /// The PATHs that gave something other than objects.
     pub paths_with_content: BTreeSet<String>,
@@ -32,23 +30,22 @@ pub(crate) struct Loaded<'a> {
     pub unsupported: Option<String>,
 }
 
-pub(crate) struct Reader<'a, 'b> {
-    pub wanted: &'a Wanted,
-    pub other_clusters: &'b OtherClusters,
-    pub batches: SyncSender<Batch<'a>>,
-    pub loaded: Loaded<'a>,
+pub(crate) struct Reader {
+    pub wanted: Wanted,
+    pub other_clusters: OtherClusters,
+    pub batches: SyncSender<Batch>,
+    pub loaded: Loaded,
 }
 
-impl<'a> Reader<'a, '_> {
-    fn cluster(&mut self, at: &Location) -> SharedCluster<'a> {
+impl Reader {
+    fn cluster(&mut self, at: &Location) -> SharedCluster {
         let name = self.other_clusters.name_of(at).or_else(|| layout::nested_cluster(at)).unwrap_or_default();
-        let new = || Arc::new(Mutex::new(ClusterFiles::new(self.wanted)));
-        self.loaded.clusters.entry(name.to_owned()).or_insert_with(new).clone()
+        self.loaded.clusters.entry(name.to_owned()).or_insert_with(|| ClusterFiles::shared(&self.wanted)).clone()
     }
 
-    fn objects(&mut self, file: File, text: &mut Window, is_blank: bool) {
+    fn objects(&mut self, file: InputFile, text: &mut Window, is_blank: bool) {
         let cluster = self.cluster(&file.at);
-        let mut batcher = Batcher::new(file, cluster.clone(), &self.batches);
+        let mut batcher = Batcher::new(file, cluster.clone(), self.batches.clone());
         if let Err(error) = split(text, &mut batcher) {
             // Text in another encoding says nothing of what was lost.
             let known = if error.kind() == io::ErrorKind::Unsupported { 0 } else { sniff::LENGTH };
@@ -61,19 +58,14 @@ impl<'a> Reader<'a, '_> {
             None => {}
         }
     }
-}
 
-impl Visitor for Reader<'_, '_> {
-    fn wants(&self, at: &Location) -> bool {
-        PathHints::of(at).role != Role::Ignored
-    }
-
-    fn file(&mut self, at: &Location, content: &mut dyn Read) -> Result<()> {
+    /// Takes the content of a file that is no archive. An error ends the whole scan.
+    pub(crate) fn file(&mut self, at: &Location, content: &mut dyn Read) -> Result<()> {
         let mut content = DecodeReaderBytesBuilder::new().strip_bom(true).utf8_passthru(true).build(content);
         let mut start = Vec::new();
         let outcome = content.by_ref().take(sniff::LENGTH as u64).read_to_end(&mut start);
         if snapshot::is_snapshot(&start) {
-            let inventories = snapshot::read(BufReader::new(start.chain(content)), self.wanted);
+            let inventories = snapshot::read(BufReader::new(start.chain(content)), &self.wanted);
             self.loaded.snapshots.extend(inventories.map_err(|error| anyhow!("{at} {error}"))?);
             self.loaded.paths_with_content.insert(at.path().to_owned());
             return Ok(());
@@ -112,7 +104,7 @@ impl Visitor for Reader<'_, '_> {
             }
             (Role::Errors, _) => {}
             _ if is_always_read(at, &place) || sniff::resembles_objects(&start) => {
-                let file = File { at: at.clone(), place };
+                let file = InputFile { at: at.clone(), place };
                 self.objects(file, &mut Window::new(&mut start.chain(content)), sniff::is_blank(&start));
             }
             // An empty tar file is all zeros.
@@ -124,16 +116,18 @@ impl Visitor for Reader<'_, '_> {
         Ok(())
     }
 
-    fn unreadable(&mut self, at: &Location, error: &io::Error) {
+    /// A file, folder or archive could not be read, or not to its end.
+    pub(crate) fn unreadable(&mut self, at: &Location, error: &io::Error) {
         let sentence = text!("{} cannot be read: {}.", at, reason(error));
         lock(&self.cluster(at)).fail(at, PathHints::of(at).content_kind, 0, sentence);
     }
 
-    fn link(&mut self, at: &Location, is_folder: bool) {
+    /// A link was not followed. In an archive it is never known to lead to a folder.
+    pub(crate) fn link(&mut self, at: &Location, is_folder: bool) {
         let is_missed = if is_folder {
-            self.wants(&at.join("any.yaml".as_ref()))
+            is_wanted(&at.join("any.yaml".as_ref()))
         } else {
-            matches!(at.naming(), Naming::JsonOrYaml | Naming::Archive) && self.wants(at)
+            matches!(at.naming(), Naming::JsonOrYaml | Naming::Archive) && is_wanted(at)
         };
         if is_missed {
             let (cluster, sentence) = (self.cluster(at), text!("{} is a link, and was not followed.", at));
@@ -143,6 +137,11 @@ impl Visitor for Reader<'_, '_> {
             }
         }
     }
+}
+
+/// Whether the file is worth opening.
+pub(crate) fn is_wanted(at: &Location) -> bool {
+    PathHints::of(at).role != Role::Ignored
 }
 
 /// Whether the file is read whatever its start looks like.

@@ -12,36 +12,19 @@ use zip::ZipArchive;
 
 use super::limits::{self, ExpansionBudget};
 use super::location::{Location, Naming};
+use super::reader::{Reader, is_wanted};
 
 const TAR_BLOCK: u64 = 512;
 
-pub(crate) trait Visitor {
-    /// Whether the file is worth opening.
-    fn wants(&self, at: &Location) -> bool;
-
-    /// Takes the content of a file that is no archive. An error ends the whole scan.
-    fn file(&mut self, at: &Location, content: &mut dyn Read) -> Result<()>;
-
-    /// A file, folder or archive could not be read, or not to its end.
-    fn unreadable(&mut self, at: &Location, error: &io::Error);
-
-    /// A link was not followed. In an archive it is never known to lead to a folder.
-    fn link(&mut self, at: &Location, is_folder: bool);
-}
-
-pub(crate) fn is_stdin(path: &Path) -> bool {
-    path.as_os_str() == "-"
-}
-
-pub(crate) fn walk(path: &Path, visitor: &mut dyn Visitor) -> Result<()> {
-    if is_stdin(path) {
-        let budget = &ExpansionBudget::new();
-        return Unpacker { visitor, budget }.open(&Location::stdin(), &mut budget.earn(io::stdin().lock()), 0);
-    }
+pub(crate) fn walk(path: &Path, reader: &mut Reader) -> Result<()> {
     let root = Location::new(path);
+    if path == "-" {
+        let budget = &ExpansionBudget::new();
+        return Unpacker { reader, budget }.open(&root, &mut budget.earn(io::stdin().lock()), 0);
+    }
     let unreadable = || format!("cannot read {root}");
     if !path.is_dir() {
-        return stored_file(&root, File::open(path).with_context(unreadable)?, visitor);
+        return stored_file(&root, File::open(path).with_context(unreadable)?, reader);
     }
     path.read_dir().with_context(unreadable)?;
     let real_path = path.canonicalize().with_context(unreadable)?;
@@ -51,8 +34,8 @@ pub(crate) fn walk(path: &Path, visitor: &mut dyn Visitor) -> Result<()> {
             Ok(entry) => entry,
             Err(error) => {
                 let at = locate(error.path().unwrap_or(path));
-                if visitor.wants(&at) || at.naming() == Naming::Other {
-                    visitor.unreadable(&at, &error.into_io_error().unwrap_or_else(|| ErrorKind::Other.into()));
+                if is_wanted(&at) || at.naming() == Naming::Other {
+                    reader.unreadable(&at, &error.into_io_error().unwrap_or_else(|| ErrorKind::Other.into()));
                 }
                 continue;
             }
@@ -64,24 +47,22 @@ pub(crate) fn walk(path: &Path, visitor: &mut dyn Visitor) -> Result<()> {
             let inner =
                 target.as_ref().and_then(|target| target.strip_prefix(&real_path).ok()).map(|inner| root.join(inner));
             let is_folder = entry.path().is_dir();
-            if !inner
-                .is_some_and(|inner| visitor.wants(&if is_folder { inner.join("any.yaml".as_ref()) } else { inner }))
-            {
-                visitor.link(&at, is_folder);
+            if !inner.is_some_and(|inner| is_wanted(&if is_folder { inner.join("any.yaml".as_ref()) } else { inner })) {
+                reader.link(&at, is_folder);
             }
-        } else if entry.file_type().is_file() && visitor.wants(&at) {
+        } else if entry.file_type().is_file() && is_wanted(&at) {
             match File::open(entry.path()) {
-                Ok(file) => stored_file(&at, file, visitor)?,
-                Err(error) => visitor.unreadable(&at, &error),
+                Ok(file) => stored_file(&at, file, reader)?,
+                Err(error) => reader.unreadable(&at, &error),
             }
         }
     }
     Ok(())
 }
 
-fn stored_file(at: &Location, file: File, visitor: &mut dyn Visitor) -> Result<()> {
+fn stored_file(at: &Location, file: File, reader: &mut Reader) -> Result<()> {
     let budget = &ExpansionBudget::new();
-    let mut unpacker = Unpacker { visitor, budget };
+    let mut unpacker = Unpacker { reader, budget };
     let mut file = budget.earn(file);
     let (head, _) = read_head(&mut file);
     // A zip file has its index at the end. One on disk is read in place.
@@ -131,7 +112,7 @@ fn broken_tar() -> io::Error {
 
 /// Opens the layers of one stored file. An `io::Error` is damage to a layer; any other error ends the scan.
 struct Unpacker<'a> {
-    visitor: &'a mut dyn Visitor,
+    reader: &'a mut Reader,
     budget: &'a ExpansionBudget,
 }
 
@@ -145,7 +126,7 @@ impl Unpacker<'_> {
         if let Err(excess) = self.budget.check() {
             bail!("{at} is refused: {excess}; unpack it yourself if you trust it");
         }
-        outcome.or_else(|error| error.downcast().map(|damage| self.visitor.unreadable(at, &damage)))
+        outcome.or_else(|error| error.downcast().map(|damage| self.reader.unreadable(at, &damage)))
     }
 
     fn unpack(&mut self, at: &Location, content: &mut dyn Read, layers: usize) -> Result<()> {
@@ -173,7 +154,7 @@ impl Unpacker<'_> {
             }
             Container::Unsupported(format) if at.is_given() => bail!("{at} is packed with {format}; unpack it first"),
             Container::Unsupported(format) => Err(io::Error::other(format!("it is packed with {format}")).into()),
-            Container::None => self.visitor.file(at, &mut content),
+            Container::None => self.reader.file(at, &mut content),
         }
     }
 
@@ -207,8 +188,8 @@ impl Unpacker<'_> {
             let entry_type = entry.header().entry_type();
             let is_of_mount = entry.link_name()?.is_some_and(|target| target.starts_with("..data"));
             if (entry_type.is_symlink() || entry_type.is_hard_link()) && !is_of_mount {
-                self.visitor.link(&inner, false);
-            } else if entry_type.is_file() && self.visitor.wants(&inner) {
+                self.reader.link(&inner, false);
+            } else if entry_type.is_file() && is_wanted(&inner) {
                 self.open(&inner, &mut entry, layers)?;
             }
         }
@@ -222,11 +203,11 @@ impl Unpacker<'_> {
             // Older PowerShell writes backslashes.
             let inner = at.join(String::from_utf8_lossy(entry.name_raw()).replace('\\', "/").as_ref());
             if entry.is_symlink() {
-                self.visitor.link(&inner, false);
-            } else if entry.is_file() && self.visitor.wants(&inner) {
+                self.reader.link(&inner, false);
+            } else if entry.is_file() && is_wanted(&inner) {
                 match archive.by_index(index) {
                     Ok(entry) => self.open(&inner, &mut self.budget.spend(entry), layers)?,
-                    Err(error) => self.visitor.unreadable(&inner, &error.into()),
+                    Err(error) => self.reader.unreadable(&inner, &error.into()),
                 }
             }
         }

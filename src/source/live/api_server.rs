@@ -22,7 +22,7 @@ use tokio::time::timeout;
 use super::api_resource::JSON;
 use super::exec_plugin::ExecPlugins;
 use super::failure::{ErrorResponse, Failure};
-use super::list_page::Status;
+use super::list_page::ErrorBody;
 use super::{Connection, client, credentials, proxy};
 
 /// Over HTTP/1.1, each is a connection. Most lists are tiny; this many take them in two or three rounds.
@@ -172,7 +172,7 @@ impl ApiServer {
         if head.status.is_success() {
             return Ok(body);
         }
-        let Status { mut message, metadata } = Status::parse(&body).unwrap_or_default();
+        let ErrorBody { mut message, metadata } = ErrorBody::parse(&body).unwrap_or_default();
         if let Some(token) = token {
             message = message.replace(token.expose_secret(), "[token]");
         }

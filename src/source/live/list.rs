@@ -10,10 +10,10 @@ use tokio::sync::oneshot;
 use super::api_resource::ApiResource;
 use super::api_server::ApiServer;
 use super::failure::Failure;
-use super::list_page::{Item, ListPage};
+use super::list_page::ListPage;
 use super::page_request::PageRequest;
 use crate::inventory::{Builder, Wanted, fingerprint};
-use crate::source::lock;
+use crate::source::{Item, lock};
 
 const PAGE_SIZE: &str = "500";
 const MAX_EXPIRIES: usize = 5;
@@ -85,10 +85,7 @@ impl<'a> Lister<'a> {
     async fn decode(&self, resource: &ApiResource, page: ListPage) -> Result<(), Failure> {
         self.progress.inc(page.items.len() as u64);
         let (resource, builder) = (resource.clone(), Arc::clone(&self.builder));
-        let add = move |item| match item {
-            Item::Modelled(object) => lock(&builder).add(object),
-            Item::Custom(custom) => lock(&builder).add_custom(*custom),
-        };
+        let add = move |item: Item| item.add_to(&mut lock(&builder));
         let (sender, decoded) = oneshot::channel();
         rayon::spawn(move || drop(sender.send(page.decode(&resource, add))));
         decoded.await.map_err(Failure::malformed)?

@@ -7,7 +7,8 @@ use serde_json::value::RawValue;
 
 use super::api_resource::ApiResource;
 use super::failure::Failure;
-use crate::model::{Custom, Object};
+use crate::model::Custom;
+use crate::source::Item;
 
 pub(crate) struct ListPage {
     /// The token for the next page; empty on the last.
@@ -15,11 +16,6 @@ pub(crate) struct ListPage {
     /// Each object, still encoded.
     pub items: Vec<Bytes>,
     is_protobuf: bool,
-}
-
-pub(crate) enum Item {
-    Modelled(Object),
-    Custom(Box<Custom>),
 }
 
 impl ListPage {
@@ -51,7 +47,7 @@ impl ListPage {
     }
 
     /// Hands over each object as soon as it is decoded, so that a page's worth is never held in full.
-    pub(crate) fn decode(self, resource: &ApiResource, mut take: impl FnMut(Item)) -> Result<(), Failure> {
+    pub(super) fn decode(self, resource: &ApiResource, mut take: impl FnMut(Item)) -> Result<(), Failure> {
         if self.is_protobuf {
             let decoder = resource.protobuf_decoder().ok_or_else(|| Failure::malformed("it is not JSON"))?;
             let decode = |item| decoder(item).map(|object| take(Item::Modelled(object)));
@@ -74,17 +70,17 @@ fn decode_json(item: &[u8], resource: &ApiResource) -> serde_json::Result<Item> 
     Ok(Item::Custom(Box::new(Custom { api_version, kind, ..serde_json::from_slice(item)? })))
 }
 
-/// The body of an error.
+/// Upstream's `Status`.
 #[derive(Message, Deserialize)]
 #[serde(default)]
-pub(crate) struct Status {
+pub(crate) struct ErrorBody {
     #[prost(message, required, tag = 1)]
     pub metadata: ListMeta,
     #[prost(string, tag = 3)]
     pub message: String,
 }
 
-impl Status {
+impl ErrorBody {
     pub(crate) fn parse(body: &Bytes) -> Option<Self> {
         match Envelope::parse(body) {
             Some(envelope) => Self::decode(envelope.ok()?.raw).ok(),

@@ -33,7 +33,7 @@ use anyhow::{Result, anyhow, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use itertools::Itertools;
 
-use crate::inventory::{Inventory, Wanted};
+use crate::inventory::Wanted;
 use crate::model::Kind;
 use api_server::ApiServer;
 use cluster::ClusterData;
@@ -69,16 +69,6 @@ pub(crate) struct Unreachable {
     pub reason: String,
 }
 
-/// Reads each chosen cluster and hands it to `process` at once, so that only a few are in memory at a time.
-/// Results are in the order of the contexts. It fails if the kubeconfig itself is unusable.
-pub(crate) fn read<T: Send>(
-    connection: &Connection,
-    wanted: &Wanted,
-    process: impl Fn(Inventory) -> T + Sync,
-) -> Result<Vec<Result<T, Unreachable>>> {
-    read_clusters(connection, wanted, |data| process(data.inventory))
-}
-
 /// The group and plural of each custom kind that owns workloads, directly or not, in the chosen clusters.
 pub(crate) fn owner_resources(connection: &Connection) -> Result<BTreeSet<(String, String)>> {
     let wanted = Wanted { kinds: Kind::WORKLOADS.iter().copied().collect(), custom_owners: true, ..Wanted::default() };
@@ -88,11 +78,13 @@ pub(crate) fn owner_resources(connection: &Connection) -> Result<BTreeSet<(Strin
         }
         Ok(owners.into_iter().map(|owner| (owner.group().to_owned(), owner.plural)))
     };
-    let clusters = read_clusters(connection, &wanted, owners)?;
+    let clusters = read(connection, &wanted, owners)?;
     clusters.into_iter().map(|cluster| cluster.map_err(|lost| anyhow!(lost.reason))?).flatten_ok().collect()
 }
 
-fn read_clusters<T: Send>(
+/// Reads each chosen cluster and hands it to `process` at once, so that only a few are in memory at a time.
+/// Results are in the order of the contexts. It fails if the kubeconfig itself is unusable.
+pub(super) fn read<T: Send>(
     connection: &Connection,
     wanted: &Wanted,
     process: impl Fn(ClusterData) -> T + Sync,

@@ -36,12 +36,7 @@ impl Interpreter<'_> {
         // kubectl sorts the keys, so a YAML list that lost its end also lost its kind.
         if self.object_text.syntax == Syntax::Yaml && !head.api_version.is_empty() && !head.is_list() {
             let what = "ends a list without `kind: List`, so it is probably cut short";
-            return Decoded::Damage(Damage::new(
-                self.object_text.last_line(),
-                what,
-                Content::Unknown,
-                &self.object_text.text,
-            ));
+            return Self { line: self.object_text.last_line(), ..*self }.damage(what, Content::Unknown);
         }
         let of_items = head.of_items();
         let hints = Hints { listed_as: of_items.as_ref(), ..hints };

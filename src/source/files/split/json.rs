@@ -5,7 +5,8 @@ use std::io;
 use memchr::{memchr_iter, memrchr};
 use serde::de::IgnoredAny;
 
-use super::{LOGS_START, Sink, Window, indent_of, resume};
+use super::{LOGS_START, Window, indent_of, resume};
+use crate::source::files::batch::Batcher;
 use crate::source::files::decode::{ObjectText, Syntax};
 
 /// Why a value could not be cut out.
@@ -21,7 +22,7 @@ impl From<io::Error> for Stop {
     }
 }
 
-pub(crate) fn document(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
+pub(crate) fn document(text: &mut Window, sink: &mut Batcher) -> io::Result<()> {
     let indent = indent_of(text.view());
     text.advance(indent);
     let mut splitter = Splitter { line: text.line_number(), text, sink, kept: Vec::new() };
@@ -44,7 +45,7 @@ pub(crate) fn document(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()>
 
 struct Splitter<'a, 'b> {
     text: &'a mut Window<'b>,
-    sink: &'a mut dyn Sink,
+    sink: &'a mut Batcher,
     line: usize,
     /// The document so far, without its items.
     kept: Vec<u8>,

@@ -11,6 +11,7 @@ use std::io;
 use memchr::memmem;
 pub(crate) use window::Window;
 
+use super::batch::Batcher;
 use super::decode::{ObjectText, Syntax};
 use crate::text::pattern;
 
@@ -18,30 +19,6 @@ const LOGS_START: &[u8] = b"==== START logs for ";
 const LOGS_END: &[u8] = b"==== END logs for ";
 /// `helm install --dry-run` prints free text after this, right after the last manifest.
 const HELM_NOTES: &[u8] = b"NOTES:";
-
-/// Takes what the text is cut into, in order.
-pub(crate) trait Sink {
-    /// A document, or an item of the open list.
-    fn object_text(&mut self, object_text: ObjectText);
-
-    /// A list begins. `start` is its text up to the items.
-    fn open_list(&mut self, syntax: Syntax, start: &[u8]);
-
-    /// The open list ends. `envelope` is its text without the items.
-    fn close_list(&mut self, envelope: ObjectText);
-
-    /// An item of the open list is not valid JSON at `line`, and was passed over. `start` is how it began.
-    fn invalid_item(&mut self, line: usize, start: &[u8]);
-
-    /// The same for a document. It ends the open list.
-    fn invalid(&mut self, line: usize, start: &[u8]);
-
-    /// The text ends at `line`, before the end of the document that began with `start`.
-    fn cut_short(&mut self, line: usize, start: &[u8]);
-
-    /// The line is an error message from the program that wrote the text.
-    fn error_message(&mut self, line: usize, message: &[u8]);
-}
 
 // YAML's flow style, templates and shell prompts also begin with brackets.
 pattern!(bytes JSON_START = r#"\A[ \t]*(\{\s*("|\}|\z)|\[\s*(\]|\z|\{\s*("|\}|\z)))"#);
@@ -61,7 +38,7 @@ pattern!(
     )"
 );
 
-pub(crate) fn split(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
+pub(crate) fn split(text: &mut Window, sink: &mut Batcher) -> io::Result<()> {
     loop {
         let ahead = text.ahead(256)?;
         if ahead.is_empty() {
@@ -80,7 +57,7 @@ pub(crate) fn split(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
     }
 }
 
-fn other_line(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
+fn other_line(text: &mut Window, sink: &mut Batcher) -> io::Result<()> {
     let number = text.line_number();
     let line = text.line()?;
     let content = line.trim_ascii();
@@ -106,7 +83,7 @@ fn other_line(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
 }
 
 /// `cluster-info dump` puts raw logs between its lists, and no line break before the end marker.
-fn skip_logs(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
+fn skip_logs(text: &mut Window, sink: &mut Batcher) -> io::Result<()> {
     loop {
         if let Some(end) = memmem::find(text.view(), LOGS_END) {
             text.advance(end);

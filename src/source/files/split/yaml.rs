@@ -5,7 +5,8 @@ use std::io;
 use memchr::memchr_iter;
 
 use super::anchors::Anchors;
-use super::{ERROR_MESSAGE, HELM_NOTES, JSON_START, LOGS_START, Sink, TERMINAL_NOISE, Window, indent_of};
+use super::{ERROR_MESSAGE, HELM_NOTES, JSON_START, LOGS_START, TERMINAL_NOISE, Window, indent_of};
+use crate::source::files::batch::Batcher;
 use crate::source::files::decode::{ObjectText, Syntax};
 use crate::text::pattern;
 
@@ -15,14 +16,14 @@ pattern!(bytes ITEMS_KEY = r#"\A *["']?items["']? *:\s*(#.*)?\s*\z"#);
 pattern!(bytes CUSTOM_API = r#"\A *apiVersion: *["']?[\w-]+\.[\w.-]+/"#);
 pattern!(bytes KUBECTL_ERROR = r"\Aerror: (You must be logged in|the server (doesn't|is currently|was unable|has asked)|unexpected error when reading)");
 
-pub(crate) fn document(text: &mut Window, sink: &mut dyn Sink) -> io::Result<()> {
+pub(crate) fn document(text: &mut Window, sink: &mut Batcher) -> io::Result<()> {
     Splitter { first_line: text.line_number(), margin: indent_of(text.line()?), text, sink, error_is_field: false }
         .document()
 }
 
 struct Splitter<'a, 'b> {
     text: &'a mut Window<'b>,
-    sink: &'a mut dyn Sink,
+    sink: &'a mut Batcher,
     first_line: usize,
     /// Text pasted from a ticket is often indented as a whole.
     margin: usize,
