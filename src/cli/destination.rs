@@ -1,7 +1,7 @@
 //! Files that are replaced whole or not at all.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -55,10 +55,7 @@ impl Destination {
             written.push((destination, temporary));
         }
         for (destination, temporary) in written {
-            temporary
-                .persist(&destination.path)
-                .map_err(|failure| failure.error)
-                .with_context(|| failed(destination))?;
+            temporary.persist(&destination.path).map_err(io::Error::from).with_context(|| failed(destination))?;
         }
         Ok(())
     }

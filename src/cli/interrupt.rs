@@ -1,12 +1,14 @@
 //! Ends the process promptly on Ctrl-C and SIGTERM, but never in the middle of writing a file.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
+
+use crate::source::lock;
 
 static WRITING: Mutex<()> = Mutex::new(());
 
 /// Holds signals off until the result is dropped.
 pub(crate) fn postpone() -> impl Sized {
-    WRITING.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&WRITING)
 }
 
 /// Without a handler, the first process of a container would ignore both signals.

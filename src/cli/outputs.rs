@@ -69,12 +69,8 @@ impl Outputs {
 /// For a path with `{date}`: where the day's first, second or later run goes.
 fn dated(path: &Path, today: &str, run: u32) -> Option<PathBuf> {
     let path = path.to_str().filter(|text| text.contains("{date}"))?.replace("{date}", today);
-    Some(
-        path.rsplit_once('.')
-            .filter(|_| run > 1)
-            .map_or(path.clone(), |(stem, end)| format!("{stem}_{run}.{end}"))
-            .into(),
-    )
+    let (stem, end) = path.rsplit_once('.')?;
+    Some(if run > 1 { format!("{stem}_{run}.{end}") } else { path }.into())
 }
 
 fn format_of(path: &Path) -> Result<Format> {

@@ -6,8 +6,8 @@ use std::io::Write;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::overview;
-use crate::report::{Change, Finding, Report};
+use super::{overview, phrases};
+use crate::report::{Finding, Report};
 use crate::text::printable;
 
 type Column = (&'static str, fn(&Finding) -> Cow<'_, str>);
@@ -44,13 +44,8 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     Ok(writer.flush()?)
 }
 
-fn change(finding: &Finding) -> &'static str {
-    match finding.change {
-        None => "",
-        Some(Change::New) => "new",
-        Some(Change::Unchanged) if finding.is_new_or_worse() => "worse",
-        Some(Change::Unchanged) => "unchanged",
-    }
+fn change(finding: &Finding) -> String {
+    if finding.is_new_or_worse() { phrases::changes([finding]) } else { "unchanged".to_owned() }
 }
 
 fn lines<'a>(lines: impl Iterator<Item = impl AsRef<str>>) -> Cow<'a, str> {

@@ -48,16 +48,11 @@ fn suite(cluster: &Cluster, findings: &[&Finding], pending: &[&Finding]) -> Test
     let causes: Vec<_> =
         sorted.par_chunk_by(|a, b| key(a) == key(b)).filter_map(|alike| cause(cluster, alike)).collect();
     suite.add_test_cases(causes);
-    for ((check, cause), findings) in pending
-        .iter()
-        .copied()
-        .into_group_map_by(|each| (&each.check, &each.cause))
-        .into_iter()
-        .sorted_by_key(|(key, _)| *key)
-    {
+    // A report has its findings by severity first, so those of one cause need not be neighbours.
+    for alike in pending.iter().copied().sorted_by_cached_key(key).collect_vec().chunk_by(|a, b| key(a) == key(b)) {
         let mut status = TestCaseStatus::skipped();
-        status.set_message(legal(&some_lines(findings.iter().map(|each| &each.subject), MAX_SUBJECTS).join(", ")));
-        suite.add_test_case(case(cluster, check, &format!("{cause} (pending)"), status));
+        status.set_message(legal(&some_lines(alike.iter().map(|each| &each.subject), MAX_SUBJECTS).join(", ")));
+        suite.add_test_case(case(cluster, &alike[0].check, &format!("{} (pending)", alike[0].cause), status));
     }
     let is_open = |check: &CheckResult| findings.iter().any(|each| each.check == check.id && each.waiver.is_none());
     for check in &cluster.checks {

@@ -6,6 +6,7 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 
+use crate::model::Kind;
 use crate::report::{Change, Finding, Group, Report};
 use crate::text::{count, list_some};
 
@@ -76,15 +77,7 @@ pub(crate) fn headline<'a>(group: &Group<'a>) -> String {
         return group.cause.to_owned();
     }
     let nouns = others.into_iter().map(|(_, subject)| match subject.kind.as_str() {
-        "Deployment"
-        | "StatefulSet"
-        | "DaemonSet"
-        | "ReplicaSet"
-        | "CronJob"
-        | "Job"
-        | "Pod"
-        | "DeploymentConfig"
-        | "ReplicationController" => "workload",
+        kind if Kind::from_name(kind).is_some_and(|kind| Kind::PODS_AND_WORKLOADS.contains(&kind)) => "workload",
         "Service" => "service",
         "Ingress" => "ingress",
         "Route" => "route",

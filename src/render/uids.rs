@@ -64,8 +64,9 @@ fn records(report: &Report, pods: bool) -> Vec<Record<'_>> {
             }
         } else {
             for row in &matrix.rows {
-                entries(matrix, row)
-                    .for_each(|entry| add(&row.namespace, entry.workload, None, entry.uids, entry.verdict));
+                for (workload, (uids, verdict)) in entries(matrix, row) {
+                    add(&row.namespace, workload, None, uids, verdict);
+                }
             }
         }
     }

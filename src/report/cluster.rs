@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
-use globset::{Glob, GlobSet, GlobSetBuilder};
+use globset::{Glob, GlobSet};
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -156,9 +156,7 @@ impl Cluster {
 }
 
 pub(crate) fn globs(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<GlobSet> {
-    let mut set = GlobSetBuilder::new();
-    for pattern in patterns {
-        set.add(Glob::new(pattern.as_ref().trim())?);
-    }
-    set.build().context("the globs are too large")
+    let globs: Vec<_> =
+        patterns.into_iter().map(|pattern| Glob::new(pattern.as_ref().trim())).collect::<Result<_, _>>()?;
+    GlobSet::new(globs).context("the globs are too large")
 }

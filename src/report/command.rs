@@ -1,8 +1,8 @@
 //! Suggested commands, and the steps of a fix. They stay words and steps until a format prints them.
 
 use std::borrow::Cow;
-use std::fmt::{self, Display};
 
+use derive_more::Display;
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,24 +10,28 @@ use serde::{Deserialize, Serialize};
 use crate::text::{Fragment, Text, printable};
 
 /// A list of words. They share one buffer, as a large outage has millions of them.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, Display)]
 #[serde(from = "String", into = "String")]
 #[schemars(inline, description = "")]
+#[display("{}", self.quoted_words().format(" "))]
 pub(crate) struct Command(pub(super) Text);
 
 /// No argument can hold either, as both are unprintable.
 const END_OF_WORD: &str = "\0";
 const PIPE: &str = "\n";
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Display)]
 pub(crate) enum FixStep {
     Advice(Text),
+    /// Saved reports and plain text have it indented.
+    #[display("  {_0}")]
     Command(Command),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, Display)]
 #[serde(from = "String", into = "String")]
 #[schemars(inline, description = "")]
+#[display("{}", _0.iter().format("\n"))]
 pub(crate) struct Fix(pub Vec<FixStep>);
 
 impl Command {
@@ -87,12 +91,6 @@ fn split(line: &str) -> String {
     words
 }
 
-impl Display for Command {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.quoted_words().format(" ").fmt(out)
-    }
-}
-
 impl From<String> for Command {
     fn from(saved: String) -> Self {
         Self(split(&saved).into())
@@ -102,22 +100,6 @@ impl From<String> for Command {
 impl From<Command> for String {
     fn from(command: Command) -> Self {
         command.to_string()
-    }
-}
-
-/// As saved reports and plain text have it: a command is indented.
-impl Display for FixStep {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Advice(advice) => advice.fmt(out),
-            Self::Command(command) => write!(out, "  {command}"),
-        }
-    }
-}
-
-impl Display for Fix {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().format("\n").fmt(out)
     }
 }
 

@@ -1,7 +1,6 @@
 //! One fault of one subject.
 
-use std::fmt;
-
+use derive_more::Display;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use schemars::JsonSchema;
@@ -76,7 +75,8 @@ pub(crate) struct Finding {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-#[derive(clap::ValueEnum)]
+#[derive(clap::ValueEnum, Display)]
+#[display("{}", self.name())]
 pub(crate) enum Severity {
     #[default]
     Low,
@@ -86,7 +86,8 @@ pub(crate) enum Severity {
 }
 
 /// Names an object.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, Display)]
+#[display("{}", Text::of(self))]
 pub(crate) struct Subject {
     pub kind: String,
     /// Absent for a cluster-scoped object.
@@ -172,12 +173,6 @@ impl Severity {
     }
 }
 
-impl fmt::Display for Severity {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(self.name())
-    }
-}
-
 impl Subject {
     pub(crate) fn as_ref(&self) -> Ref<'_> {
         Ref { namespace: &self.namespace, kind: &self.kind, name: &self.name }
@@ -192,12 +187,6 @@ impl Subject {
 impl From<Ref<'_>> for Subject {
     fn from(object: Ref<'_>) -> Self {
         Self { kind: object.kind.to_owned(), namespace: object.namespace.to_owned(), name: object.name.to_owned() }
-    }
-}
-
-impl fmt::Display for Subject {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Text::of(self).fmt(out)
     }
 }
 

@@ -17,20 +17,12 @@ const LEGEND: &[(&str, &str)] = &[
 ];
 const ABSENT: &str = "absent";
 
-/// One workload of one hosted control plane.
-pub(crate) struct UidEntry<'a> {
-    pub workload: &'a str,
-    pub uids: Vec<Option<i64>>,
-    pub verdict: UidVerdict,
-}
-
-/// Every workload of a row, the implied ones too, by name.
-pub(crate) fn entries<'a>(matrix: &'a UidMatrix, row: &'a UidRow) -> impl Iterator<Item = UidEntry<'a>> {
+/// Every workload of a row, the implied ones too, by name: its UIDs, and their verdict.
+pub(crate) fn entries<'a>(matrix: &'a UidMatrix, row: &'a UidRow) -> BTreeMap<&'a str, (Vec<Option<i64>>, UidVerdict)> {
     let layout = matrix.layouts.get(row.layout).into_iter().flatten();
     let implied = layout.map(|name| (name.as_str(), (vec![row.own_uid], UidVerdict::Own)));
     let stated = row.exceptions.iter().map(|cell| (cell.workload.as_str(), (cell.uids.clone(), cell.verdict)));
-    let by_name: BTreeMap<_, _> = implied.chain(stated).collect();
-    by_name.into_iter().map(|(workload, (uids, verdict))| UidEntry { workload, uids, verdict })
+    implied.chain(stated).collect()
 }
 
 pub(crate) fn rows_by_namespace(matrix: &UidMatrix) -> HashMap<&str, &UidRow> {
@@ -89,7 +81,7 @@ impl Grid {
         let mut cells: BTreeMap<_, _> = notable.iter().map(|name| (*name, absent.clone())).collect();
         let mut sound = BTreeSet::new();
         for (position, row) in matrix.rows.iter().enumerate() {
-            for UidEntry { workload, uids, verdict } in entries(matrix, row) {
+            for (workload, (uids, verdict)) in entries(matrix, row) {
                 match cells.get_mut(workload) {
                     Some(cells) => cells[position] = Cell::of_uids(&uids, verdict),
                     None => drop(sound.insert(workload)),

@@ -51,7 +51,7 @@ pub(crate) fn text(report: &Report, terminal: Terminal) -> String {
     }
     overview::remarks(report).for_each(|line| writer.line(&line));
     writer.styled(BOLD, &overview::summary(report, groups.len()));
-    writer.into_text()
+    writer.text
 }
 
 /// The clusters, and what could not be read in them.

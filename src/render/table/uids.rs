@@ -30,7 +30,7 @@ pub(crate) fn text(report: &Report, pods: bool, terminal: Terminal) -> String {
     }
     writer.gap();
     writer.styled(BOLD, &uids::verdict(report));
-    writer.into_text()
+    writer.text
 }
 
 fn list(writer: &mut Writer, panel: &Panel) {

@@ -24,7 +24,7 @@ const MAX_PROSE: usize = 120;
 pub(crate) struct Writer {
     pub width: u16,
     color: bool,
-    text: String,
+    pub text: String,
 }
 
 impl Writer {
@@ -32,10 +32,6 @@ impl Writer {
         // A terminal that does not know its size says 0.
         let width = terminal.width.filter(|width| *width > 0).unwrap_or(80).max(40);
         Self { width, color: terminal.color, text: String::new() }
-    }
-
-    pub(crate) fn into_text(self) -> String {
-        self.text
     }
 
     /// Leaves one empty line before whatever comes next.

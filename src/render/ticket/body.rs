@@ -11,17 +11,13 @@ pub(crate) struct Body {
     text: String,
     /// In bytes, which are never fewer than the characters that trackers count.
     room: usize,
-    is_full: bool,
+    /// Whether a block was refused. From then on all are, so that a fix never lacks a step in its middle.
+    pub is_full: bool,
 }
 
 impl Body {
     pub(crate) fn new(markup: Markup) -> Self {
         Self { markup, text: String::new(), room: markup.limit() - RESERVE, is_full: false }
-    }
-
-    /// Whether a block was refused. From then on all are, so that a fix never lacks a step in its middle.
-    pub(crate) fn is_full(&self) -> bool {
-        self.is_full
     }
 
     pub(crate) fn block(&mut self, markup: &str) {

@@ -104,7 +104,7 @@ impl<'a> Tickets<'a> {
         }
         self.version(body);
         for group in &groups[..sections] {
-            if body.is_full() {
+            if body.is_full {
                 return;
             }
             body.heading(2, &phrases::headline(group));
@@ -209,5 +209,5 @@ impl<'a> Tickets<'a> {
 }
 
 fn first_that_fits(attempts: impl Iterator<Item = Body>) -> String {
-    attempts.find_or_last(|body| !body.is_full()).map(Body::finish).unwrap_or_default()
+    attempts.find_or_last(|body| !body.is_full).map(Body::finish).unwrap_or_default()
 }
