@@ -2,7 +2,10 @@
 //! `message` or `image` is scrubbed without anyone having to remember.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::{IntOrString, Interned, Labels, Quantity, ReplicaCondition, SpecTolerations, Time, Volume};
 use crate::text::{ascii, pattern};
@@ -20,10 +23,14 @@ const VALUE: &str = r#"(?:\\*"([^"]*[^"\\])|'([^']+)|([^\s"'\\-](?:[^\s"'\\,]*[^
 pattern!(CREDENTIAL = &ascii(&[
     &format!(r#"{START}?[\w.-]+(?::[0-9]+/[\w./-]+)?(?::[\w.-]+)?@sha[0-9]+:|(?:User \\?"|{START}(?:serviceAccount|mailto|oidc):)[\w.:#-]+@"#),
     r#"://([^\s"'/:@]*:(?:[^\s"'/]*|[0-9]*[^\s"'/0-9][^\s"']*)|[^\s"'/:]+)@"#,
+    // A password that starts like a port, and one with a space or a quotation mark in it.
+    r#"(?:://([^\s"'/:@.]*:[0-9]+/[^\s"'@]*)|(?:postgres\w*|mysql|rediss?|amqps?|mongodb[\w+]*)://([^\s"'/:@]*:[^\s"'@]+))@(?:[^s]|s[^h]|sh[^a]|sha[^0-9])"#,
+    r#"://([\w.%$+-]*:[0-9]*[^\s"'/0-9:,.;)\]\\][^\s/@]*(?: [^\s/@]+){0,3})@\w"#,
     &format!(r#"{START}[\w.%$+@-]+:((?:[^\s"'/:]*[^\s"'/:@0-9][^\s"']*|[^\s"'/:]*)[^\s"'/:@])@(?:[^s]|s[^h]|sh[^a]|sha[^0-9])"#),
     r#""([\w.+=-]+)@[\w-]+\.[\w.:-]+/|:thin:\w+/([^\s@]+)@"#,
     r#"(?:/|\w)\?timeout=[0-9]+s["\\]|(?:/|\w)\?([\w.%\[\]-]+=[^\s"]*[^\s"\\:,)']|[\w%-]{8,})"#,
     &format!(r#"(?i:{KEY}|--key)(?: ?= ?|\\*["']: ?)(?:\\*"([^"]*[^"\\])|'([^']+))"#),
+    r#"(?i:(?:^|\s)pass(?:word|wd|phrase)(?: is| was)?:? )(?:\\*"([^\s"\\](?:[^"]*[^"\\])?)|'([^\s'][^']*))"#,
     r"(?i:<(?:password|token|secret)>)([^<]+)|\bkey ?= ?(AQ[\w+/=]{6,})",
     &format!(r#"(?:(?:mysql\w*|mariadb\w*|(?:docker|podman|oc|skopeo) login){ARGUMENTS} -p ?|redis-cli{ARGUMENTS} -a |sshpass -p ?|(?:curl|wget) [^"]*?(?:-u|--user)[ =][^\s:]+:){VALUE}"#),
     &format!(r#"(?i:{KEY}\\*"?(?:,\s*|\s+)\\*"?value)\\*"?: ?{VALUE}"#),
@@ -36,59 +43,120 @@ pattern!(CREDENTIAL = &ascii(&[
 // After these, a sentence or an error's name may go on as well as a credential.
 pattern!(
     SETTING = &ascii(&format!(
-        r#"(?i)(?<key>{START}--?[\w-]*{KEY} |{START}--key[ =]|{KEY}(?: ?= ?|%3D| ?: )|"[\w-]*{KEY}": ?|(?:^|[\s{{\[,])\w*(?:password|token|api_?key):|\b(?:bearer|basic|token) )["']?(?<value>[^\s"']*[^\s"'\\\]}}):,.;])"#
+        r#"(?i)(?<key>{START}--?[\w-]*{KEY} |{START}--key[ =]|{KEY}(?: ?= ?|%3D| ?: )|"[\w-]*{KEY}": ?|(?:^|[\s{{\[,])\w*(?:password|token|api_?key):|\b(?:pass(?:word|wd|phrase)|token|api key) (?:is|was):? |(?:\b(?:with|using) |^|\s)pass(?:word|wd|phrase) |\b(?:bearer|basic|token) )["']?(?<value>[^\s"']*[^\s"'\\\]}}):,.;])"#
     ))
 );
 pattern!(SWITCH = r"\A(?i:true|false|yes|no|\*\*\*.*|[0-9]{1,3}[a-z]{0,2}(?:,.*)?)\z");
 pattern!(WORD = r"\A(?:[a-z]+|(?:[A-Z][a-z]+)+|[a-z]+=.*|(?:https?:)?/.*)\z");
-pattern!(ERROR_NAME = r"\A(?:x509|EOF|AADSTS[0-9]+|[A-Za-z0-9]+(?:Error|Exception))\z");
+pattern!(ERROR_NAME = r"\A(?:x509|oauth2|EOF|AADSTS[0-9]+|[A-Za-z0-9]+(?:Error|Exception))\z");
+pattern!(PHRASE = r"\A(?:[A-Z]?[a-z]+(?:-[a-z]+)*|(?:[A-Z][a-z]+)+|[A-Z_]+|[a-z]+=.*)\z");
+pattern!(
+    VERDICT = r"\A(?i:[a-z]{3,}ed|blank|empty|error|incorrect|invalid|missing|null|timeout|unknown|unset|weak|wrong)\z"
+);
 pattern!(OBJECT_NAME = r"\A[a-z0-9]+(?:[-./][a-z0-9]+)*\z");
-/// What follows `password:` in a sentence.
-const PROSE: &str = "access cannot connection context could denied does empty error expected failed has incorrect invalid is missing must not open permission read required rpc secret the timeout too unable was";
+// What a credential's value goes on with: a quotation mark within it, or a few more words before the next setting.
+pattern!(
+    AFTER_QUOTE = &ascii(r#"\A\\*["'][^\s"'\\\]}):,.;>/][^\s]*?(?<end>\\*["']?[\]}):,.;]*(?:\s|\z)|\\*["'][,:]|;\w)"#)
+);
+pattern!(
+    AFTER_SPACE =
+        &ascii(r#"\A(?: [^\s"'\\\]});,=:&/(\[-][^\s"'\\\]});,=:&]*){1,4}?(?<end>[;"'\\\n]|[,& ][\w.-]+=|\z)"#)
+);
+pattern!(INFLECTED = r"\A[a-z]{3,}(?:ed|ing|ion|ly|able|ible|ment|ity)s?\z");
+
+/// Whether it is a word that errors are made of.
+fn is_prose(word: &str) -> bool {
+    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| include_str!("prose.txt").split_whitespace().collect());
+    let word = word.trim_end_matches([',', '.', ';', ':', ')']).to_ascii_lowercase();
+    let word = word.split('\'').next().unwrap_or_default();
+    [word, word.trim_end_matches('s'), word.trim_end_matches('n')].iter().any(|form| WORDS.contains(form))
+        || INFLECTED.is_match(word)
+}
 
 fn is_credential(key: &str, value: &str, rest: &str) -> bool {
-    let key = key.to_ascii_lowercase();
-    let is_password = ["pass", "pwd", "key", "client"].iter().any(|word| key.contains(word));
+    let is_word = WORD.is_match(value);
+    // "token: abcdef is invalid" tells of a value, and "token: gcloud cannot be run" does not.
+    let next = rest.strip_prefix(' ').and_then(|rest| rest.split(' ').next()).unwrap_or_default();
+    let is_about_it = ["for", "in", "and", "or"].contains(&next);
+    let starts_a_clause =
+        next.starts_with('"') || (is_prose(next) && !is_about_it && !["is", "was", "has"].contains(&next));
+    let is_odd_word = value.bytes().all(|byte| byte.is_ascii_lowercase()) && !starts_a_clause;
     match key.trim_start() {
         _ if SWITCH.is_match(value) => false,
         assigned if assigned.contains(['=', '%']) && !assigned.ends_with(' ') => true,
         // One error wraps the next.
-        _ if ERROR_NAME.is_match(value) || (rest.starts_with(':') && WORD.is_match(value)) => false,
-        _ if is_password => !PROSE.split(' ').any(|word| word.eq_ignore_ascii_case(value)),
-        _ if value.len() < 6 || WORD.is_match(value) => false,
-        // A Secret's name follows the word, and a token is longer than anything that prose puts there.
-        "secret: " | "secret : " => !OBJECT_NAME.is_match(value),
-        "token " | "basic " | "bearer " => {
-            value.len() >= 8 && (!OBJECT_NAME.is_match(value) || !value.contains(['-', '/']))
+        _ if ERROR_NAME.is_match(value) || (rest.starts_with(':') && is_word) => false,
+        // The word stands in a sentence, where a path, a name or a remark may follow it too.
+        "password " | "passwd " | "passphrase " => {
+            value.starts_with(char::is_alphanumeric)
+                && !value.contains('/')
+                && !PHRASE.is_match(value)
+                && !is_prose(value)
         }
+        _ if key.starts_with("with ") || key.starts_with("using ") => !is_prose(value),
+        // People choose ordinary words for passwords, so one by itself has to be a verdict.
+        _ if is_password(key) => {
+            let goes_on = next.starts_with(|first: char| first.is_lowercase() || first.is_numeric()) && !is_about_it;
+            !(VERDICT.is_match(value) || (goes_on && is_prose(value)))
+        }
+        _ if value.len() < 6 || is_prose(value) => false,
+        // A Secret's name follows the word, and a token is longer than anything that prose puts there.
+        "secret: " | "secret : " => !is_word && !OBJECT_NAME.is_match(value),
+        "token " | "basic " | "bearer " => {
+            !is_word && value.len() >= 8 && (!OBJECT_NAME.is_match(value) || !value.contains(['-', '/']))
+        }
+        _ if is_word => is_odd_word && key.contains("token"),
         _ => value.contains(|each: char| each.is_ascii_digit() || each.is_ascii_uppercase()),
     }
 }
 
+fn is_password(key: &str) -> bool {
+    ["pass", "pwd", "key", "client"].iter().any(|word| key.contains(word))
+}
+
+/// How much of the text after a credential belongs to it too.
+fn remainder(rest: &str, may_have_spaces: bool) -> usize {
+    let length = |pattern: &Regex| Some(pattern.captures(&rest[..rest.floor_char_boundary(256)])?.name("end")?.start());
+    let words = || length(&AFTER_SPACE).filter(|length| may_have_spaces && !rest[..*length].split(' ').any(is_prose));
+    length(&AFTER_QUOTE).or_else(words).unwrap_or(0)
+}
+
 pub(crate) fn without_credentials(text: &str) -> Cow<'_, str> {
+    let found = CREDENTIAL.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next());
+    // After an earlier scrubbing, a quotation mark may have lost its partner.
+    let found = found.filter(|each| !each.as_str().starts_with("*** "));
     let mut secrets: Vec<_> =
-        CREDENTIAL.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next()).collect();
+        found.map(|each| each.start()..each.end() + remainder(&text[each.end()..], false)).collect();
     let mut start = 0;
     while let Some((key, value)) =
         SETTING.captures_at(text, start).and_then(|found| found.name("key").zip(found.name("value")))
     {
-        let is_secret = is_credential(key.as_str(), value.as_str(), &text[value.end()..]);
-        secrets.extend(is_secret.then_some(value));
-        // A word that is no credential may be the next key. A long one is not searched again.
-        start = if is_secret || value.len() > 64 { value.end() } else { value.start() };
+        let (key, rest) = (key.as_str().to_ascii_lowercase(), &text[value.end()..]);
+        let is_secret = is_credential(&key, value.as_str(), rest);
+        secrets.extend(
+            is_secret
+                .then(|| value.start()..value.end() + remainder(rest, key.contains("pass") || key.contains("pwd"))),
+        );
+        start = match key.rsplit(char::is_whitespace).nth(1) {
+            // "password is" and "password =" start like this too.
+            Some("password" | "passwd" | "passphrase") if !is_secret => value.start() - key.len() + 1,
+            // A word that is no credential may be the next key. A long one is not searched again.
+            _ if is_secret || value.len() > 64 => value.end(),
+            _ => value.start(),
+        };
     }
     if secrets.is_empty() {
         return text.into();
     }
-    secrets.sort_by_key(regex::Match::start);
+    secrets.sort_by_key(|secret| secret.start);
     let (mut scrubbed, mut done) = (String::new(), 0);
     for secret in secrets {
         scrubbed.extend(
-            text.get(done..secret.start())
+            text.get(done..secret.start)
                 .filter(|kept| done == 0 || !kept.is_empty())
                 .map(|kept| [kept, "***"].concat()),
         );
-        done = done.max(secret.end());
+        done = done.max(secret.end);
     }
     (scrubbed + &text[done..]).into()
 }
@@ -202,6 +270,36 @@ mod tests {
     }
 
     #[test]
+    fn a_credential_goes_whole_in_a_sentence_and_in_odd_shapes() {
+        for (form, secret) in [
+            ("bad token: #", "swordfish"),
+            ("the token: # was rejected", "abcdefgh"),
+            ("dial postgres://#@db/x", "app:12345/x"),
+            ("dial postgres://#@db/x", "app.ro:12345/x"),
+            ("via https://#@proxy/x", "app:12345/x"),
+            ("via https://#@proxy/x failed", "u:two words"),
+            ("via https://#@proxy/x failed", "u:it's"),
+            ("Server=db;Password=#;User Id=sa", "correct horse"),
+            ("host=db password=# dbname=shop", "correct horse"),
+            ("Password=#; retrying", "a\"b9"),
+            ("password='# was refused", "a'b9"),
+            ("wrong password # for user app", "hunter2"),
+            ("the password is #.", "hunter2"),
+            ("bad password: #", "testing"),
+            ("password: # for user app", "default"),
+            ("the password is #", "swordfish"),
+            ("login with password # failed", "swordfish"),
+            ("login with password '#' failed", "x"),
+            ("login with password \"#\" failed", "the same"),
+            ("the token is # and has expired", "a1b2c3d4"),
+        ] {
+            let scrubbed = form.replace('#', "***");
+            assert_eq!(without_credentials(&form.replace('#', secret)), scrubbed);
+            assert_eq!(without_credentials(&scrubbed), scrubbed);
+        }
+    }
+
+    #[test]
     fn an_image_loses_all_before_its_registry() {
         for user in ["u:pw", "robot$a+b:p/w", "bob@example.com:pw", "token"] {
             let scrubbed = image_without_credentials(&format!("{user}@shared.example.com/a:1@sha256:0f"));
@@ -227,6 +325,12 @@ mod tests {
             "pull r.io/auth:v1.2.3 and reset-password:latest from http://keycloak-auth:8080/health; taint {auth: v2}",
             "token: AADSTS700016: no; credentials: EC2RoleRequestError: no; password: context deadline exceeded",
             "read client-secret: rpc error; get password: EOF; mysql failed: mkdir -p /var/lib/mysql: denied",
+            "token: expired; token: signature is invalid; token: oauth2: cannot fetch; token: gcloud cannot be run",
+            r#"FATAL: password authentication failed for user "app"; password file /etc/pw; key password in Secret a/b"#,
+            r#"failed to fetch token: serviceaccounts "a" not found"#,
+            "the password is incorrect; password was not set; token is expired; with password authentication",
+            "password doesn't match; password is too short; password DB_PASSWORD is unset; password (min. 8) rejected",
+            r#"Get "https://reg.example.com:5000/v2/a/manifests/x@y": no; https://a:443 is down, ask ops@example.com"#,
             "no basic auth credentials; untolerated taint {key: value}",
             "MountVolume.SetUp failed for volume \"default-token\" : secret grafana-admin-credentials-2 not found",
         ] {
