@@ -179,3 +179,17 @@ fn names_a_custom_owner_that_cannot_be_read_and_stays_complete() {
     let named = run.report()["clusters"][0]["notExamined"].to_string();
     assert!(named.contains("Store"), "{named}");
 }
+
+#[test]
+fn a_redacted_snapshot_of_any_check_knows_the_names_of_nodes() {
+    let api = Api::start(|request| match request.path.as_str() {
+        "/api/v1/nodes" => Some(page(&[json!({"metadata": {"name": "zebra"}})], "")),
+        "/api/v1/persistentvolumes" => Some(page(&[json!({"metadata": {"name": "disk-of-zebra"}})], "")),
+        _ => None,
+    });
+    let config = api.write("config", &testbed::kubeconfig("test", &api.cluster(), &json!({})).to_string());
+    let mut command = testbed::command(["snapshot", "-", "--redact", "--check", "pv-recycle-deprecated"]);
+    let saved = command.env("KUBECONFIG", config).output().unwrap().stdout;
+    let saved = std::io::read_to_string(flate2::read::GzDecoder::new(&saved[..])).unwrap();
+    assert!(saved.contains("disk-of-node-") && !saved.contains("zebra"), "{saved}");
+}

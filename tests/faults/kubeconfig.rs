@@ -90,7 +90,7 @@ fn a_broken_kubeconfig_is_named_without_being_quoted_and_nothing_else_is_tried()
     };
     for (text, cause) in [
         (format!("users:\n- name: a\n  user: {{token: {TOKEN}\n  oops: ["), "not a valid kubeconfig at line"),
-        (format!("users: {TOKEN}"), "not a valid kubeconfig"),
+        (format!("kind: Config\nusers: {TOKEN}"), "not a valid kubeconfig at line 2"),
         (TOKEN.to_owned(), "not a valid kubeconfig"),
         (String::new(), "no current context"),
         (without("contexts"), "no context `test`"),

@@ -17,14 +17,16 @@ pub(crate) fn read(path: &Path) -> Result<Kubeconfig> {
         .and_then(|file| io::read_to_string(DecodeReaderBytesBuilder::new().strip_bom(true).build(file)))
         .with_context(|| format!("cannot read the kubeconfig {}", path.display()))?;
     // The parsers' own errors may quote the file, which holds tokens.
-    let invalid = || format!("{} is not a valid kubeconfig", path.display());
-    let documents: Vec<Value> = serde_saphyr::from_multiple(&text).map_err(|error| {
-        let line = error.location().map(|place| format!(" at line {}", place.line()));
-        anyhow!("{}{}", invalid(), line.unwrap_or_default())
-    })?;
+    let invalid = |error: Option<serde_saphyr::Error>| {
+        let line = error.and_then(|error| error.location()).map(|place| format!(" at line {}", place.line()));
+        anyhow!("{} is not a valid kubeconfig{}", path.display(), line.unwrap_or_default())
+    };
+    let documents: Vec<Value> = serde_saphyr::from_multiple(&text).map_err(|error| invalid(Some(error)))?;
     documents.into_iter().try_fold(Kubeconfig::default(), |merged, mut document| {
         normalise(&mut document, path.parent().unwrap_or(path));
-        Kubeconfig::from_yaml(&document.to_string()).and_then(|next| merged.merge(next)).ok().with_context(invalid)
+        let merged = Kubeconfig::from_yaml(&document.to_string()).and_then(|next| merged.merge(next));
+        // Only the file's own text has lines.
+        merged.map_err(|_| invalid(serde_saphyr::from_multiple::<Kubeconfig>(&text).err()))
     })
 }
 
