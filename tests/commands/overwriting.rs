@@ -52,3 +52,21 @@ fn a_rerun_keeps_the_days_first_reports() {
         workdir.files().iter().map(|name| name.get("2027-01-31".len()..).unwrap_or(name).to_owned()).collect();
     assert_eq!(endings, [".json", "_2.json", "_3.json", "last.json"]);
 }
+
+#[test]
+fn render_does_not_replace_the_first_file_of_a_glob() {
+    let workdir = Workdir::new();
+    for name in ["a", "b"] {
+        workdir.run(&format!("scan DEMO --cluster-name {name} --report {name}.json")).exits(0);
+    }
+    let saved = workdir.bytes("a.json");
+    assert_refused(workdir.run("render --report a.json b.json"), "a.json may be meant as an input");
+    assert_eq!(workdir.bytes("a.json"), saved);
+    for line in
+        ["--report all.json a.json b.json", "b.json --report c.json", "--baseline d.json --report d.json b.json"]
+    {
+        for _ in 0..2 {
+            workdir.run(&format!("render {line}")).exits(0);
+        }
+    }
+}

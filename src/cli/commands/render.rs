@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, ValueHint};
+use itertools::Itertools;
 
 use crate::audit::{Input, Pipeline};
 use crate::cli::args::{CheckArgs, GateArgs, OutputArgs, RedactArgs, ScopeArgs};
@@ -11,6 +12,7 @@ use crate::cli::config::Config;
 use crate::cli::outputs::Outputs;
 use crate::cli::own_reports::Sort;
 use crate::cli::{Exit, reporting, saved};
+use crate::report::Report;
 
 #[derive(Args)]
 pub(crate) struct Render {
@@ -36,6 +38,15 @@ impl Render {
         config.fill([&mut self.scope, &mut self.checks, &mut self.gate, &mut self.redact]);
         let (selection, outputs) = (self.checks.selection(&self.scope)?, Outputs::new(&self.output, Sort::Findings)?);
         let reports: Vec<_> = self.paths.iter().map(|path| saved::report(path)).collect::<Result<_>>()?;
+        self.ensure_no_input_is_taken_for_output(&reports)?;
+        let is_to_redact = self.redact.redact && reports.iter().any(|report| report.redaction.is_none());
+        for (path, report) in self.paths.iter().zip(&reports).filter(|_| is_to_redact) {
+            ensure!(
+                report.names.is_some(),
+                "{} is redacted already, is of the first release, or was scanned without nodes; scan again with --redact",
+                path.display()
+            );
+        }
         self.gate.min_severity =
             self.gate.min_severity.or(reports.iter().map(|report| report.min_severity).min().flatten());
         let pipeline = Pipeline {
@@ -45,5 +56,21 @@ impl Render {
             ..Pipeline::default()
         };
         reporting::run(pipeline, Input::Reports(reports), self.gate, &outputs)
+    }
+
+    /// In `render --report *.json`, the shell makes the first input the file to write. A merge of the inputs is none.
+    fn ensure_no_input_is_taken_for_output(&self, reports: &[Report]) -> Result<()> {
+        let mut words = std::env::args_os().map(PathBuf::from).tuple_windows();
+        let Some((_, file, _)) = words.find(|(flag, _, next)| flag == "--report" && *next == self.paths[0]) else {
+            return Ok(());
+        };
+        let is_read = self.paths.iter().chain(&self.gate.baseline).contains(&file);
+        let is_like_an_input = |old: Report| reports.iter().any(|input| old.clusters.len() <= input.clusters.len());
+        ensure!(
+            is_read || !saved::report(&file).is_ok_and(is_like_an_input),
+            "{} may be meant as an input, so it is not replaced; to replace it, put --report after the inputs",
+            file.display()
+        );
+        Ok(())
     }
 }
