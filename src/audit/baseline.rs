@@ -4,14 +4,18 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use itertools::{Either, Itertools};
+use jiff::{SignedDuration, Timestamp};
 
 use super::earlier_findings::EarlierFindings;
+use super::first_release;
 use super::merge::add_names;
 use super::pairing::pair_clusters;
 use super::recheck::Recheck;
 use crate::report::{Change, Cluster, Finding, Report, Reported};
-use crate::text::Class;
+use crate::text::{Class, Text, text};
+
+/// After this long, other flags are the new normal, and what only the earlier ones found is forgotten.
+const LASTING_CHANGE: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 pub(crate) struct Baseline {
     pub path: PathBuf,
@@ -52,6 +56,14 @@ impl Baseline {
             finding.cluster = names.get(&finding.cluster).unwrap_or(&finding.cluster).clone();
             finding.id = finding.derive_id();
         }
+        for now in &mut report.clusters {
+            if let Some(before) = paired.get(&now.name).filter(|before| before.name != now.name)
+                && (now.uid.is_none() || before.uid.is_none())
+            {
+                let name = Text::named(Class::Cluster, &before.name);
+                now.notes.push(text!("It was taken for {} of the baseline, though no uid confirms that.", name));
+            }
+        }
         report.unverified = Some(earlier);
         Ok(Earlier { clusters: paired, names: baseline.names })
     }
@@ -77,7 +89,7 @@ pub(super) fn compare(report: &mut Report, baseline: Earlier) -> Result<()> {
     for finding in report.findings.iter_mut().chain(&mut report.waived) {
         let before = earlier.take(finding);
         let is_accepted = finding.waiver.is_some() && before.is_some();
-        let (first_seen, reported) = before.map(|before| (before.first_seen, before.last_reported)).unwrap_or_default();
+        let (first_seen, reported) = recall(before, finding);
         if let Some(reported) = &reported {
             keep_details(reported, finding);
         }
@@ -90,8 +102,7 @@ pub(super) fn compare(report: &mut Report, baseline: Earlier) -> Result<()> {
     }
     // A fault that looks young again, because its pod was replaced, has neither gone nor come.
     for finding in &mut report.pending {
-        (finding.first_seen, finding.last_reported) =
-            earlier.take(finding).map(|before| (before.first_seen, before.last_reported)).unwrap_or_default();
+        (finding.first_seen, finding.last_reported) = recall(earlier.take(finding), finding);
     }
 
     let mut rechecks = BTreeMap::new();
@@ -101,13 +112,22 @@ pub(super) fn compare(report: &mut Report, baseline: Earlier) -> Result<()> {
         now.last_heartbeat = now.last_heartbeat.or(before.last_heartbeat.filter(|_| !now.time_is_recorded));
         rechecks.insert(name, Recheck::new(now, before)?);
     }
-    let (resolved, unverified): (Vec<_>, Vec<_>) =
-        earlier.into_rest().partition_map(|finding| match rechecks.get(&finding.cluster) {
-            Some(recheck) if recheck.covers(&finding, &finding.flags) && !recheck.lacks_evidence(&finding) => {
-                Either::Left(Finding { last_reported: None, flags: Vec::new(), ..finding })
-            }
-            _ => Either::Right(finding),
-        });
+    let (mut resolved, mut unverified) = (Vec::new(), Vec::new());
+    for mut finding in earlier.into_rest() {
+        let Some(recheck) = rechecks.get(&finding.cluster) else {
+            unverified.push(finding);
+            continue;
+        };
+        finding.flags = first_release::flags(&finding, recheck.now, recheck.before).unwrap_or(finding.flags);
+        let (now, since) = (recheck.now.observed_at, finding.unverified_since.or(recheck.now.observed_at));
+        if !recheck.covers(&finding) || recheck.lacks_evidence(&finding) {
+            unverified.push(finding);
+        } else if recheck.is_as_strict(&finding, &finding.flags) {
+            resolved.push(Finding { last_reported: None, flags: Vec::new(), unverified_since: None, ..finding });
+        } else if now.zip(since).is_none_or(|(now, since)| now.duration_since(since) < LASTING_CHANGE) {
+            unverified.push(Finding { unverified_since: since, ..finding });
+        }
+    }
     if !(resolved.is_empty() && unverified.is_empty()) {
         add_names(report, baseline.names);
     }
@@ -115,27 +135,40 @@ pub(super) fn compare(report: &mut Report, baseline: Earlier) -> Result<()> {
     Ok(())
 }
 
+/// When the finding was first seen, and what was last reported of it, with the faults spelled as they are now.
+fn recall(before: Option<Finding>, now: &Finding) -> (Option<Timestamp>, Option<Reported>) {
+    let Some(mut before) = before else { return (None, None) };
+    let Some(Reported { severity, mut faults }) = before.last_reported.take() else { return (before.first_seen, None) };
+    if before.is_of_first_release() {
+        faults = first_release::known_faults(&before, now);
+    }
+    let digests: HashMap<_, _> =
+        before.faults.iter().map(|fault| Finding::without_detail(fault)).zip(&before.fault_digests).collect();
+    let spellings: HashMap<_, _> = now.fault_digests.iter().zip(&now.faults).collect();
+    for fault in &mut faults {
+        let bare = Finding::without_detail(fault);
+        if let Some(new) = digests.get(bare).and_then(|digest| spellings.get(digest)) {
+            *fault = text!("{}{}", Finding::without_detail(new), &fault[bare.len()..]);
+        }
+    }
+    (before.first_seen, Some(Reported { severity, faults }))
+}
+
 /// A fault that was reported without a detail stands for the same with any.
 fn has_every_fault(reported: &Reported, finding: &Finding) -> bool {
     let known: HashSet<&str> = reported.faults.iter().map(AsRef::as_ref).collect();
-    let is_known =
-        |fault: &str| known.contains(fault) || without_detail(fault).is_some_and(|bare| known.contains(bare));
-    known.is_empty() || finding.faults.iter().all(|fault| is_known(fault))
+    finding.faults.iter().all(|fault| known.contains(&**fault) || known.contains(Finding::without_detail(fault)))
 }
 
 /// The event that gave a detail may have expired, and the fault is the same.
 fn keep_details(reported: &Reported, finding: &mut Finding) {
-    let detailed: HashMap<_, _> =
-        reported.faults.iter().filter_map(|fault| Some((without_detail(fault)?, fault))).collect();
+    let detailed = reported.faults.iter().filter(|fault| fault.contains(Finding::DETAIL));
+    let detailed: HashMap<_, _> = detailed.map(|fault| (Finding::without_detail(fault), fault)).collect();
     for fault in &mut finding.faults {
         if let Some(earlier) = detailed.get(&**fault) {
             fault.clone_from(earlier);
         }
     }
-}
-
-fn without_detail(fault: &str) -> Option<&str> {
-    fault.split_once(Finding::DETAIL).map(|(bare, _)| bare)
 }
 
 /// Takes the findings of a baseline, each with what a complete run last reported of it and the flags that found it.
@@ -146,7 +179,7 @@ fn history(baseline: &mut Report) -> Vec<Finding> {
         finding.last_reported = Some(as_it_stands(finding));
     }
     // The first release recorded neither faults nor what was last reported.
-    let is_of_first_release = |finding: &Finding| finding.faults.is_empty() && finding.last_reported.is_none();
+    let is_of_first_release = |finding: &Finding| finding.is_of_first_release() && finding.last_reported.is_none();
     let mut unverified = baseline.unverified.take().unwrap_or_default();
     for finding in
         unverified.iter_mut().filter(|finding| was_complete && is_of_first_release(finding) && finding.waiver.is_none())
@@ -159,8 +192,7 @@ fn history(baseline: &mut Report) -> Vec<Finding> {
     let mut findings: Vec<_> = lists.into_iter().flat_map(std::mem::take).collect();
     for finding in &mut findings {
         let cluster = clusters.get(&finding.cluster);
-        let result = cluster.and_then(|cluster| cluster.result_of(&finding.check));
-        finding.flags = result.map(|result| result.flags.clone()).unwrap_or_default();
+        finding.flags = cluster.map(|cluster| cluster.flags_of(&finding.check).to_vec()).unwrap_or_default();
         finding.first_seen = finding.first_seen.or_else(|| cluster?.observed_at);
     }
     let bare = |finding| Finding {

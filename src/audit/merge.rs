@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::Selection;
 use super::recheck::Recheck;
+use super::{Selection, first_release};
 use crate::checks;
 use crate::redact::Names;
 use crate::report::{CheckResult, Cluster, Finding, Report, SCHEMA_VERSION, Status};
@@ -93,10 +93,14 @@ fn join(a: Report, b: Report) -> Result<Report> {
     let (old, mut new) = (earlier.clusters.remove(0), later.clusters.remove(0));
     let (recheck, selection) = (Recheck::new(&new, &old)?, Selection::of(&new.scope)?);
     let ids: HashSet<_> = later.lists_mut().flatten().map(|finding| finding.id.clone()).collect();
-    let flags = |finding: &Finding| old.result_of(&finding.check).map_or(&[][..], |result| &result.flags);
+    let is_refuted = |finding: &Finding| {
+        let guessed = first_release::flags(finding, &new, &old);
+        recheck.covers(finding)
+            && recheck.is_as_strict(finding, guessed.as_deref().unwrap_or(old.flags_of(&finding.check)))
+    };
     // What is kept is shown as open, so lost evidence is no reason: a node that was seen to be ready is not down.
     for findings in earlier.lists_mut() {
-        findings.retain(|finding| !ids.contains(&finding.id) && !recheck.covers(finding, flags(finding)));
+        findings.retain(|finding| !ids.contains(&finding.id) && !is_refuted(finding));
     }
     if let Some(findings) = &mut earlier.resolved {
         findings.retain(|finding| new.result_of(&finding.check).is_none() || !selection.includes(&finding.subject));

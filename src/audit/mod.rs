@@ -3,6 +3,7 @@
 mod baseline;
 mod causes;
 mod earlier_findings;
+pub(crate) mod first_release;
 mod matrices;
 mod merge;
 mod narrow;
@@ -24,7 +25,7 @@ pub(crate) use selection::Selection;
 use crate::checks::{self, Check};
 use crate::diagnosis::Settings;
 use crate::inventory::Inventory;
-use crate::model::Kind;
+use crate::model::{Infrastructure, Kind};
 use crate::redact::{self, Key, Names};
 use crate::report::{About, Finding, Report, Severity};
 use crate::source::Source;
@@ -110,7 +111,13 @@ impl Pipeline {
             // The readers' buffers are free now, and the checks' threads could not reuse them.
             mimalloc::collect(true);
             let names = (needs_names && knows_nodes).then(|| Names::of(&inventory, &source.connection).0);
-            Report { names, ..self.run_checks(&inventory) }
+            let mut report = Report { names, ..self.run_checks(&inventory) };
+            report.clusters[0].name_is_stable = source.paths.is_empty()
+                || source.cluster_name.is_some()
+                || inventory
+                    .all::<Infrastructure>()
+                    .any(|each| each.status.infrastructure_name == inventory.origin.name);
+            report
         })
     }
 }

@@ -28,6 +28,12 @@ pub(super) fn pair_clusters(
         && (a.name == now[0].name && b.name == before[0].name)
         && (pairs.is_empty() || (is_one_dump && !other_uid(a, b)))
     {
+        ensure!(
+            !(a.name_is_stable && b.name_is_stable) || other_uid(a, b) || (now.len(), before.len()) != (1, 1),
+            "it is of another cluster: it has {}, the input has {}, and no uid shows them to be the same",
+            b.name,
+            a.name
+        );
         pairs.push((a, b));
     }
     let all_differ =

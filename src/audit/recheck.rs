@@ -12,10 +12,13 @@ use crate::model::Kind;
 use crate::report::{Cluster, Finding, Status, Subject};
 use crate::text::Text;
 
+/// Stands among a check's flags if its input seems to be narrowed.
+pub(super) const SELECTOR: &str = "--selector";
+
 pub(crate) struct Recheck<'a> {
-    now: &'a Cluster,
+    pub now: &'a Cluster,
     /// The same cluster in the baseline.
-    before: &'a Cluster,
+    pub before: &'a Cluster,
     selection: Selection,
     passed_over: HashSet<(&'a str, &'a Subject)>,
 }
@@ -27,15 +30,13 @@ impl<'a> Recheck<'a> {
         Ok(Self { now, before, selection: Selection::of(&now.scope)?, passed_over: passed_over.collect() })
     }
 
-    /// `flags` are those under which it was found.
-    pub(crate) fn covers(&self, finding: &Finding, flags: &[Text]) -> bool {
+    pub(crate) fn covers(&self, finding: &Finding) -> bool {
         let Some(check) = checks::find(&finding.check) else { return false };
         let own_kind = Kind::from_name(&finding.subject.kind).filter(|kind| check.reads.kinds().contains(kind));
         // Events come and go, so a dump without any says something only about a finding that nothing else confirms.
         let events = finding.only_in_events.then_some(Kind::Event);
         let is_seen = |group: &&[Kind]| places(finding).all(|at| group.iter().any(|kind| saw(self.now, *kind, at)));
         self.ran(check)
-            && (finding.faults.is_empty() || self.is_as_strict(check, flags))
             && self.selection.includes(&finding.subject)
             && !self.passed_over.contains(&(&*check.id, &finding.subject))
             && check.reads.needs.iter().all(is_seen)
@@ -48,10 +49,9 @@ impl<'a> Recheck<'a> {
             .is_some_and(|check| check.reads.uses.iter().any(|kind| self.has_lost(*kind, finding)))
     }
 
-    /// No flag that adds faults was dropped, and none that takes some away was added.
-    fn is_as_strict(&self, check: &Check, before: &[Text]) -> bool {
-        let now = self.now.result_of(&check.id).map_or(&[][..], |result| &result.flags);
-        let excuses = |flag: &Text| flag.starts_with(IGNORE_TAINT);
+    /// Whether no flag that adds faults was dropped, and none that takes some away was added.
+    pub(crate) fn is_as_strict(&self, finding: &Finding, before: &[Text]) -> bool {
+        let now = self.now.flags_of(&finding.check);
         before.iter().all(|flag| excuses(flag) || now.contains(flag))
             && now.iter().all(|flag| !excuses(flag) || before.contains(flag))
     }
@@ -68,6 +68,11 @@ impl<'a> Recheck<'a> {
     fn has_lost(&self, kind: Kind, finding: &Finding) -> bool {
         self.before.is_complete() && places(finding).any(|at| saw(self.before, kind, at) && !saw(self.now, kind, at))
     }
+}
+
+/// Whether the flag takes faults away.
+pub(super) fn excuses(flag: &Text) -> bool {
+    flag.starts_with(IGNORE_TAINT) || flag.starts_with(SELECTOR)
 }
 
 /// Its own namespace, and those that it was compared with.

@@ -70,6 +70,7 @@ impl Pipeline {
             CheckResult::new(&check.id, Status::Skipped, reason.into())
         };
         result.flags = check.reads.flags.iter().flat_map(|flag| self.settings.spell(*flag)).collect();
+        result.flags.extend(status::selectors(check, analysis));
         let candidate = |draft| candidate(&analysis.inventory.origin, check, draft);
         Run {
             result,

@@ -4,11 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
+use super::recheck::SELECTOR;
 use crate::checks::{Check, Outcome};
+use crate::diagnosis::Analysis;
+use crate::diagnosis::absence::Absence;
 use crate::inventory::{Inventory, Wanted};
-use crate::model::{Kind, Object};
+use crate::model::{Kind, Labels, Object};
 use crate::report::{CheckResult, Status};
-use crate::text::{Text, count, join, text};
+use crate::text::{Class, Text, count, join, text};
 
 pub(crate) fn of(check: &Check, inventory: &Inventory, outcome: &Outcome) -> CheckResult {
     let failures = inventory.coverage.failed_reads(check.reads.kinds());
@@ -42,6 +45,29 @@ pub(crate) fn seen_only_in(inventory: &Inventory, wanted: &Wanted) -> BTreeMap<S
         (!read.whole && !read.not_served).then(|| (kind.name().to_owned(), namespaces))
     };
     wanted.kinds.iter().filter_map(partly_seen).collect()
+}
+
+/// The signs that the check's input is a plain list that was narrowed, as the `--selector` that would have done it.
+pub(crate) fn selectors(check: &Check, analysis: &Analysis<'_>) -> Vec<Text> {
+    let (inventory, coverage) = (analysis.inventory, &analysis.inventory.coverage);
+    let needed = check.reads.needs.concat().into_iter().filter(|kind| coverage.of(*kind).is_presumed).collect_vec();
+    let is_doubtful = |kind: &Kind| {
+        analysis.absence(*kind, coverage.of(*kind).namespaces.first().map_or("", |name| name))
+            == Some(Absence::Doubtful)
+    };
+    // Events have no labels, and those of EndpointSlices are not kept.
+    let is_plain = |kind: &&Kind| coverage.of(**kind).is_presumed && ![Kind::Event, Kind::EndpointSlice].contains(kind);
+    let listed = |is_namespaced| {
+        let kinds = Kind::ALL.iter().filter(is_plain).filter(move |kind| kind.is_namespaced() == is_namespaced);
+        kinds.flat_map(|kind| inventory.of_kind(*kind)).map(|object| &object.metadata().labels)
+    };
+    // Nodes and namespaces are often saved whole, beside the workloads of one application.
+    let labels = listed(listed(true).next().is_some());
+    let first = labels.clone().next().filter(|_| !needed.is_empty()).into_iter().flat_map(Labels::pairs);
+    let shared = first.filter(|(key, value)| labels.clone().all(|labels| labels.get(key) == Some(value)));
+    let flag =
+        |(key, value)| text!("{}={}", Text::from(SELECTOR), Text::named(Class::Opaque, &format!("{key}={value}")));
+    shared.map(flag).chain(needed.iter().any(is_doubtful).then(|| SELECTOR.into())).collect()
 }
 
 fn was_collected(inventory: &Inventory, kind: Kind) -> bool {

@@ -26,9 +26,8 @@ pub(crate) fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Ou
     ensure_a_check_ran(&report)?;
     outputs.publish(|format, terminal, out| render::report(&report, format, terminal, out))?;
     if outputs.hides_warnings() {
-        for warning in render::warnings(&report).into_iter().chain(render::pending(&report)).take(MAX_TOLD) {
-            console::tell(&format!("warning: {warning}"));
-        }
+        warn(render::warnings(&report));
+        warn(render::pending(&report));
     }
     Ok(match completeness(&report) {
         Exit::Completed if gate.fail_on.is_some_and(|level| report.alarms_at(level)) => Exit::Findings,
@@ -38,10 +37,14 @@ pub(crate) fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Ou
 
 /// Says on standard error what could not be read, since a CSV or a redirected report would not show it.
 pub(crate) fn completeness(report: &Report) -> Exit {
-    let mut problems = render::problems(report).into_iter();
-    problems.by_ref().take(MAX_TOLD).for_each(|problem| console::tell(&format!("warning: {problem}")));
-    if let more @ 1.. = problems.count() {
-        console::tell(&format!("warning: and {more} more, which the report lists."));
-    }
+    warn(render::problems(report));
     if report.complete { Exit::Completed } else { Exit::Incomplete }
+}
+
+fn warn(sentences: impl IntoIterator<Item = String>) {
+    let mut sentences = sentences.into_iter();
+    sentences.by_ref().take(MAX_TOLD).for_each(|sentence| console::tell(&format!("warning: {sentence}")));
+    if let more @ 1.. = sentences.count() {
+        console::tell(&format!("warning: and {more} more, which the JSON report lists."));
+    }
 }

@@ -6,10 +6,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use itertools::Itertools;
 use serde::Deserialize;
 
-use crate::model::without_credentials;
+use crate::audit::first_release;
 use crate::report::{Report, SCHEMA_VERSION};
 
 /// In MiB. A million findings fit.
@@ -53,16 +52,7 @@ pub(crate) fn report(path: &Path) -> Result<Report> {
             let mut report = parsed.with_context(|| format!("{name} is a damaged report"))?;
             ensure!(!report.clusters.is_empty(), "{name} is a damaged report: it names no cluster");
             report.restore_spans();
-            // The first release did not scrub what it read.
-            if report.lists_mut().flatten().any(|finding| finding.faults.is_empty()) {
-                report.rewrite(&|_, text| {
-                    Some(text.split('\0').map(without_credentials).join("\0")).filter(|new| new != text)
-                });
-            }
-            // The first release said so only by the command.
-            for finding in report.lists_mut().flatten() {
-                finding.only_in_events |= finding.verify.quoted_words().nth(2).is_some_and(|word| word == "events");
-            }
+            first_release::upgrade(&mut report);
             Ok(report)
         }
         Err(_) if text.trim().is_empty() => bail!("{name} is empty, so it is not a report"),

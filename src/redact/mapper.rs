@@ -52,6 +52,8 @@ impl<'a> Mapper<'a> {
             Class::Other => return Some(self.search(text, 0)).filter(|new| new != text),
             Class::User if text.starts_with("system:") => return self.rewrite(Class::Other, text),
             Class::Namespace if text == "default" || is_platform_namespace(text) => return None,
+            // It is `--forbid-node-label`'s default, which a scan of a redacted snapshot shows too.
+            Class::Opaque if text == "kubernetes.io/hostname" => return None,
             Class::Host if text == "localhost" => return None,
             Class::Host if let Some(address) = address(text) => {
                 return Some(format!("ip-{}", self.key.digest(&address)));

@@ -20,16 +20,14 @@ use mapper::Mapper;
 use names::NameIndex;
 pub(crate) use names::Names;
 
-use crate::inventory::{Index, Inventory};
+use crate::inventory::{Index, Inventory, Workload};
 use crate::model::{Kind, Object, Ref};
-use crate::report::{Report, Rewrite, globs, qualified_kind, rewritten};
+use crate::report::{Finding, Report, Rewrite, globs, qualified_kind, rewritten};
 use crate::source::{lock, snapshot};
-use crate::text::Class;
+use crate::text::{Class, Text};
 
 pub(crate) fn report(report: &mut Report, key: &Key) -> Result<()> {
-    let names =
-        report.names.take().context("one of the reports is redacted already, is of the first release, or was scanned without nodes; scan again with --redact")?;
-    let names = Mutex::new(Names(names));
+    let names = Mutex::new(Names(report.names.take().context("the report lacks the names to redact")?));
     let mut scopes: Vec<_> = report.clusters.iter_mut().map(|cluster| std::mem::take(&mut cluster.scope)).collect();
     report.rewrite(&learning(&names));
     let names = lock(&names);
@@ -45,6 +43,14 @@ pub(crate) fn report(report: &mut Report, key: &Key) -> Result<()> {
     for finding in report.lists_mut().flatten() {
         // Guesses could be tested against an unkeyed hash of a real name.
         finding.name_digest = Some(key.name_digest(&finding.subject.name));
+        // Faults read as in a scan of a redacted snapshot. Other names can change that, but not their digests.
+        finding.fault_digests =
+            finding.faults.iter().map(|each| key.name_digest(Finding::without_detail(each))).collect();
+        let readable = |class| if class == Class::Opaque { Class::Other } else { class };
+        for fault in finding.faults.iter_mut().chain(finding.last_reported.iter_mut().flat_map(|last| &mut last.faults))
+        {
+            *fault = Text::from_parts(fault.parts().map(|(piece, class)| (piece, class.map(readable))));
+        }
     }
     let mapper = Mapper::new(&names, key);
     report.rewrite(&|class, text| mapper.rewrite(class, text));
@@ -62,7 +68,9 @@ pub(crate) fn keep_mentioned_names(report: &mut Report) {
     let Some(names) = report.names.take().map(Names) else { return };
     let (index, mentioned) = (NameIndex::new(names.distinctive()), Mutex::new(BTreeMap::new()));
     report.rewrite(&|class, text| {
-        for (_, name, class) in (class == Class::Other).then(|| index.find(text)).into_iter().flatten() {
+        for (_, name, class) in
+            matches!(class, Class::Opaque | Class::Other).then(|| index.find(text)).into_iter().flatten()
+        {
             lock(&mentioned).insert(name, class);
         }
         None
@@ -85,9 +93,10 @@ pub(crate) fn snapshot(inventories: &mut [Inventory], names: Names, key: &Key, o
         let objects = kinds.flat_map(|kind| inventory.of_kind(*kind)).map(Object::reference);
         let index = Index::new(inventory);
         // An owner that is not in the input can be a subject too.
-        let owners = index.top_workloads().flat_map(|child| &child.metadata().owner_references);
+        let owners = index.all_workloads().flat_map(|child| &child.metadata().owner_references);
         let owners = owners.map(|owner| Ref { kind: &owner.kind, namespace: "", name: &owner.name });
-        let digests = objects.chain(owners).chain(index.pods_by_subject().keys().copied()).map(|subject| {
+        let subjects = index.all_workloads().map(Workload::subject).chain(index.pods_by_subject().keys().copied());
+        let digests = objects.chain(owners).chain(subjects).map(|subject| {
             let shown = rewrite(subject.name_class(), subject.name).unwrap_or_else(|| subject.name.to_owned());
             (shown, key.name_digest(subject.name))
         });

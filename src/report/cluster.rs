@@ -17,6 +17,9 @@ use crate::text::Text;
 #[expect(clippy::struct_field_names, reason = "`clusterText` is the same field in every part of a report")]
 pub(crate) struct Cluster {
     pub name: String,
+    /// The name is the cluster's own, the kubeconfig's or the user's, and not that of a file.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub name_is_stable: bool,
     /// The uid of the namespace `kube-system`, where it was read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub uid: Option<String>,
@@ -77,7 +80,7 @@ pub(crate) struct CheckResult {
     /// Subjects that were read but could not be judged, for a reason that `reason` gives.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub passed_over: Vec<Subject>,
-    /// The flags that said what counts as a fault.
+    /// The flags that said what counts as a fault, and a `--selector` if a plain list seems to be narrowed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<Text>,
 }
@@ -120,6 +123,10 @@ impl Scope {
 impl Cluster {
     pub(crate) fn result_of(&self, check: &CheckId) -> Option<&CheckResult> {
         self.checks.iter().find(|result| result.id == *check)
+    }
+
+    pub(crate) fn flags_of(&self, check: &CheckId) -> &[Text] {
+        self.result_of(check).map_or(&[], |result| &result.flags)
     }
 
     pub(crate) fn checks_with(&self, status: Status) -> impl Iterator<Item = &CheckResult> {

@@ -54,7 +54,7 @@ impl Finding {
         own.into_iter().chain(evidence).chain(steps).chain(reason).chain(history)
     }
 
-    fn rewrite(&mut self, rewrite: Rewrite<'_>) {
+    pub(crate) fn rewrite(&mut self, rewrite: Rewrite<'_>) {
         replace(rewrite, Class::Cluster, [&mut self.cluster]);
         self.related.iter_mut().chain([&mut self.subject]).for_each(|subject| subject.rewrite(rewrite));
         self.texts().for_each(|text| *text = text.rewritten(rewrite));
@@ -75,7 +75,7 @@ impl Cluster {
         self.problems.iter_mut().chain(&mut self.notes).chain(of_checks).chain(&mut self.not_examined)
     }
 
-    fn rewrite(&mut self, rewrite: Rewrite<'_>) {
+    pub(crate) fn rewrite(&mut self, rewrite: Rewrite<'_>) {
         replace(rewrite, Class::Cluster, [&mut self.name]);
         replace(rewrite, Class::Uid, &mut self.uid);
         replace(rewrite, Class::Other, self.version.iter_mut().chain(&mut self.openshift_version));

@@ -48,12 +48,18 @@ pub(crate) struct Finding {
     /// What is wrong, in terms that last from night to night. One that a baseline lacks makes the finding new.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub faults: Vec<Text>,
+    /// In a redacted scan: a keyed hash of each fault, which stays the same when a word in it becomes a pseudonym.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fault_digests: Vec<String>,
     /// What a complete run last reported of it. Set only where this report does not take that place.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_reported: Option<Reported>,
     /// For an unverified finding: the flags under which it was found.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<Text>,
+    /// For a finding that only a change of flags leaves unverified: the capture time of the first such scan.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unverified_since: Option<Timestamp>,
     /// Set when the report was compared with a baseline.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub change: Option<Change>,
@@ -114,7 +120,6 @@ pub(crate) enum Change {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Reported {
     pub severity: Severity,
-    /// Empty if the release that reported it did not record them.
     pub faults: Vec<Text>,
 }
 
@@ -136,6 +141,15 @@ pub(crate) fn short_hash<'a>(parts: impl IntoIterator<Item = &'a str>) -> String
 impl Finding {
     /// Sets off the part of a fault that is not known on every night.
     pub(crate) const DETAIL: &str = " | ";
+
+    pub(crate) fn without_detail(fault: &str) -> &str {
+        fault.split_once(Self::DETAIL).map_or(fault, |(bare, _)| bare)
+    }
+
+    /// Every later release records faults.
+    pub(crate) fn is_of_first_release(&self) -> bool {
+        self.faults.is_empty()
+    }
 
     pub(crate) fn id_of(cluster: &str, check: &str, subject: Ref<'_>) -> String {
         short_hash([cluster, check, subject.kind, subject.namespace, subject.name])

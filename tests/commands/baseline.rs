@@ -1,6 +1,6 @@
 //! Night after night with `--baseline last.json --report last.json`.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use testbed::Run;
 
 use crate::workdir::{Workdir, assert_refused, cluster, listed};
@@ -142,4 +142,41 @@ fn a_comparison_is_not_resolved_without_its_other_side() {
     workdir.run("snapshot half.gz DEMO -n ledger").exits(0);
     let report = workdir.run("scan half.gz -o json --check uid-range-overlap --baseline last.json").exits(0).report();
     assert_eq!(changes(&report), [NONE, NONE, vec!["ledger", "payments"]]);
+}
+
+#[test]
+fn a_list_that_was_narrowed_by_a_label_resolves_nothing() {
+    let workdir = Workdir::new();
+    night(&workdir, 1, &["shop/pinned", "shop/web"], "").exits(1);
+    let mut narrowed: Value = serde_json::from_str(&cluster("prod", 2, &["shop/web"])).unwrap();
+    for item in &mut narrowed["items"].as_array_mut().unwrap()[2..] {
+        item["metadata"]["labels"] = json!({"tier": "front"});
+    }
+    workdir.write("part.json", narrowed.to_string());
+    for _ in 0..2 {
+        let run = workdir.run("scan part.json -o json --baseline last.json --report last.json");
+        assert_eq!(changes(&run.exits(0).report()), [NONE, NONE, vec!["pinned"]]);
+    }
+    night(&workdir, 3, &["shop/pinned", "shop/web"], "").exits(0);
+}
+
+#[test]
+fn a_lasting_change_of_flags_forgets_its_findings_after_thirty_days() {
+    let workdir = Workdir::new();
+    night(&workdir, 1, &["kube-system/pinned"], "--all-pins").exits(1);
+    for (day, unverified) in [(1, vec!["pinned"]), (30, vec!["pinned"]), (31, NONE)] {
+        assert_eq!(changes(&night(&workdir, day, &["kube-system/pinned"], "").report()), [NONE, NONE, unverified]);
+    }
+}
+
+#[test]
+fn without_a_uid_only_the_names_of_files_may_differ() {
+    let workdir = Workdir::new();
+    let dump = cluster("", 1, &["shop/pinned"]).replace("kube-system", "other");
+    workdir.write("monday.json", &dump).write("tuesday.json", &dump);
+    workdir.run("scan monday.json --report last.json").exits(0);
+    let run = workdir.run("scan tuesday.json --baseline last.json --fail-on low").exits(0);
+    assert!(run.stdout.contains("taken for monday of the baseline"), "{}", run.stdout);
+    workdir.run("scan monday.json --cluster-name prod --report last.json").exits(0);
+    assert_refused(workdir.run("scan monday.json --cluster-name test --baseline last.json"), "another cluster");
 }

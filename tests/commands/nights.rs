@@ -153,3 +153,60 @@ fn a_cluster_that_takes_anothers_place_in_a_fleet_is_not_taken_for_it() {
     };
     assert_eq!(["alpha.json", "gamma.json", "gamma.json --retire-cluster alpha"].map(merge), [0, 3, 0]);
 }
+
+/// Takes from the baseline what the first release did not record.
+fn as_of_the_first_release(workdir: &Workdir) {
+    fn strip(value: &mut serde_json::Value) {
+        if let Some(fields) = value.as_object_mut() {
+            let added = ["faults", "flags", "clusterText", "names", "nameIsStable"];
+            fields.retain(|key, value| !added.contains(&key.as_str()) && (key != "namespaces" || !value.is_array()));
+            fields.values_mut().for_each(strip);
+        }
+        value.as_array_mut().into_iter().flatten().for_each(strip);
+    }
+    let mut report = serde_json::from_slice(&workdir.bytes("last.json")).unwrap();
+    strip(&mut report);
+    workdir.write("last.json", report.to_string());
+}
+
+#[test]
+fn a_further_fault_alarms_against_a_baseline_of_the_first_release() {
+    for (taints, services, code) in
+        [(&["gpu"][..], &["legacy"][..], 0), (&["gpu", "pci"], &["legacy"], 1), (&["gpu"], &["legacy", "old"], 1)]
+    {
+        let (workdir, mut shop) = (Workdir::new(), Shop::on(2));
+        night(&workdir, Shop::on(1).tainted_node("gpu").route_to(&["legacy"]), "").exits(1);
+        as_of_the_first_release(&workdir);
+        for taint in taints {
+            shop.tainted_node(taint);
+        }
+        night(workdir.write("lost.json", ""), shop.route_to(services), "lost.json").exits(3);
+        night(&workdir, &shop, "").exits(code);
+    }
+}
+
+#[test]
+fn a_finding_of_the_first_release_is_resolved_unless_a_flag_can_explain_that_it_is_gone() {
+    let (workdir, mut shop) = (Workdir::new(), Shop::on(1));
+    shop.tainted_node("gpu").get("DaemonSet", "agent")["spec"] =
+        serde_json::json!({"template": {"spec": {"nodeSelector": {"rack": "1"}}}});
+    night(&workdir, &shop, "--forbid-node-label rack").exits(1);
+    as_of_the_first_release(&workdir);
+    for _ in 0..2 {
+        let report = night(&workdir, &shop, "--ignore-taint gpu").report();
+        assert_eq!(["resolved", "unverified"].map(|list| listed(&report, list, &[]).len()), [0, 2], "{report}");
+    }
+    let report = night(&workdir, &Shop::on(2), "--forbid-node-label rack").report();
+    assert_eq!(["resolved", "unverified"].map(|list| listed(&report, list, &[]).len()), [2, 0]);
+}
+
+#[test]
+fn many_warnings_do_not_crowd_out_the_pending_faults() {
+    let workdir = Workdir::new();
+    workdir.write("dump.json", Shop::on(1).dying_node().json());
+    for number in 0..7 {
+        workdir.write(&format!("{number}.yaml"), "{apiVersion: apps/v1, kind: deployment, metadata: {name: a}}");
+    }
+    let told = workdir.run("scan . -o csv").stderr;
+    assert!(told.contains("and 2 more") && told.contains("Pending: 1 fault"), "{told}");
+}

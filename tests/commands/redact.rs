@@ -145,7 +145,9 @@ const ORDINARY_WORDS: &str = "logs batch apps get patch describe pod pods node t
 /// All that a finding says, in no order, as the order of names is not that of their pseudonyms.
 fn contents(run: &Run) -> Vec<String> {
     let told = |finding: &Value| {
-        let text = ["id", "severity", "subject", "cause", "causedBy"].map(|field| finding[field].to_string()).join(" ");
+        let text = ["id", "severity", "faults", "subject", "cause", "causedBy"]
+            .map(|field| finding[field].to_string())
+            .join(" ");
         format!(
             "{text} {}",
             without_pseudonyms(&format!("{} {} {}", finding["message"], finding["fix"], finding["verify"]))
@@ -219,7 +221,10 @@ fn a_saved_report_is_redacted_as_its_scan_would_have_been() {
         run("scan dump.yaml --config audit.toml --redact -o json").report()
     );
     workdir.write("old.json", include_str!("report-v1.json"));
-    assert_refused(workdir.run("render saved.json old.json --redact"), "scan again with --redact");
+    assert_refused(
+        workdir.run("render saved.json old.json --redact"),
+        "old.json is redacted already, is of the first release",
+    );
 }
 
 #[test]
@@ -248,4 +253,34 @@ fn a_redacted_report_and_snapshot_use_the_same_pseudonyms() {
         workdir.run("scan s.gz -o json").rows(),
         workdir.run_with_key("scan DEMO -o json --redact", "one").rows()
     );
+}
+
+#[test]
+fn a_scan_and_a_snapshot_are_each_others_baseline_and_a_new_name_is_no_new_fault() {
+    let (workdir, dump) = (Workdir::new(), include_str!("failing.yaml").replace("name: main", "name: zebra"));
+    let namespace = "\n---\n{apiVersion: v1, kind: Namespace, metadata: {name: zebra}}";
+    workdir.write("dump.yaml", &dump).run_with_key("snapshot s.gz dump.yaml --redact", "key").exits(0);
+    let night = |input: &str| {
+        let flags = "--redact --baseline last.json --report last.json --fail-on low";
+        workdir.run_with_key(&format!("scan {input} {flags}"), "key").code
+    };
+    assert_eq!(["dump.yaml", "s.gz", "dump.yaml"].map(night), [1, 0, 0]);
+    for (dump, code) in [(dump.clone() + namespace, 0), (dump.clone(), 0), (dump.replace("zebra", "okapi"), 1)] {
+        workdir.write("dump.yaml", dump);
+        assert_eq!(night("dump.yaml"), code);
+    }
+}
+
+#[test]
+fn a_deployment_that_only_its_replica_set_names_has_the_same_id_in_a_snapshot() {
+    let workdir = Workdir::new();
+    workdir.write(
+        "dump.yaml",
+        "{apiVersion: apps/v1, kind: ReplicaSet, spec: {template: {spec: {nodeName: a}}}, metadata: {namespace: shop,
+          name: web-1, ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: web, controller: true}]}}",
+    );
+    let run = |line| workdir.run_with_key(line, "key").exits(0);
+    run("snapshot s.gz dump.yaml --redact");
+    let direct = contents(&run("scan dump.yaml -o json --redact"));
+    assert!(!direct.is_empty() && direct == contents(&run("scan s.gz -o json")), "{direct:?}");
 }
