@@ -1,7 +1,5 @@
 //! Runs the chosen checks on one cluster.
 
-use std::collections::BTreeSet;
-
 use rayon::prelude::*;
 
 use super::causes::{self, Candidate};
@@ -11,20 +9,20 @@ use crate::diagnosis::Analysis;
 use crate::inventory::{Inventory, Origin};
 use crate::model::{Conditions, Kind, Node, Ref};
 use crate::report::{CheckResult, Cluster, Finding, Report, Status, Subject};
-use crate::text::Text;
 
 impl Pipeline {
     pub(super) fn run_checks(&self, inventory: &Inventory) -> Report {
         let analysis = Analysis::new(inventory, &self.settings);
         let checks: Vec<_> = self.selection.checks().collect();
-        let runs: Vec<_> = checks.par_iter().map(|check| self.run_check(check, &analysis)).collect();
-        let (mut results, mut candidates, mut pending) = (Vec::new(), Vec::new(), Vec::new());
+        let (results, outcomes): (Vec<_>, Vec<_>) =
+            checks.par_iter().map(|check| self.run_check(check, &analysis)).unzip();
+        let (mut candidates, mut pending) = (Vec::new(), Vec::new());
         let mut not_examined = inventory.coverage.not_examined.clone();
-        for run in runs {
-            results.push(run.result);
-            candidates.push(run.candidates);
-            pending.extend(run.pending);
-            not_examined.extend(run.not_examined);
+        for (check, outcome) in checks.into_iter().zip(outcomes) {
+            let candidate = |draft| candidate(&inventory.origin, check, draft);
+            candidates.par_extend(outcome.drafts.into_par_iter().map(candidate));
+            pending.extend(outcome.pending.into_iter().map(|draft| candidate(draft).finding));
+            not_examined.extend(outcome.not_examined);
         }
         let is_unplaced = |kind: &Kind| kind.is_namespaced() && !inventory.of_kind_in(*kind, "").is_empty();
         if !self.selection.scope().namespaces.is_empty() && Kind::ALL.iter().any(is_unplaced) {
@@ -53,11 +51,11 @@ impl Pipeline {
             taint_matrix: shows_taints.then(|| matrices::taints(&analysis, &self.selection)).flatten(),
             ..Cluster::default()
         };
-        let findings = causes::link(candidates.into_iter().flatten().collect());
+        let findings = causes::link(candidates);
         Report { findings, pending, redaction: origin.redaction.clone(), ..Report::of(cluster) }
     }
 
-    fn run_check<'a>(&self, check: &Check, analysis: &'a Analysis<'a>) -> Run {
+    fn run_check<'a>(&self, check: &Check, analysis: &'a Analysis<'a>) -> (CheckResult, Outcome) {
         let mut outcome = Outcome::default();
         let mut result = if self.selection.can_report(check) {
             outcome = check.apply(analysis);
@@ -71,21 +69,8 @@ impl Pipeline {
         };
         result.flags = check.reads.flags.iter().flat_map(|flag| self.settings.spell(*flag)).collect();
         result.flags.extend(status::selectors(check, analysis));
-        let candidate = |draft| candidate(&analysis.inventory.origin, check, draft);
-        Run {
-            result,
-            candidates: outcome.drafts.into_iter().map(candidate).collect(),
-            pending: outcome.pending.into_iter().map(|draft| candidate(draft).finding).collect(),
-            not_examined: outcome.not_examined,
-        }
+        (result, outcome)
     }
-}
-
-struct Run {
-    result: CheckResult,
-    candidates: Vec<Candidate>,
-    pending: Vec<Finding>,
-    not_examined: BTreeSet<Text>,
 }
 
 fn candidate(origin: &Origin, check: &Check, draft: Draft) -> Candidate {
