@@ -46,7 +46,7 @@ impl<'a> Analysis<'a> {
         let copies = match workload.object {
             Object::CronJob(_) => 1,
             Object::DaemonSet(_) => replicas.wanted.max(1),
-            _ => replicas.wanted,
+            _ => workload.intended_replicas(),
         };
         let labels = current.map_or(&template.metadata.labels, |pod| &pod.metadata.labels);
         let (annotations, spec) = (&template.metadata.annotations, &template.spec);

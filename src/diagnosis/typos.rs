@@ -1,5 +1,8 @@
 //! Finds the name that a mistyped one stands for.
 
+/// Among more names than this, a near one is chance.
+const MAX_NAMES: usize = 200;
+
 /// The one name that differs from `typed` by a slip of the fingers. Names that differ only in their digits or their
 /// last letter, as zones and instance types do, are different on purpose.
 pub(crate) fn likely_meant<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
@@ -12,6 +15,8 @@ pub(crate) fn likely_meant<'a>(typed: &str, names: impl IntoIterator<Item = &'a 
                 && letters(typed) != letters(name)
                 && stem(typed) != stem(name))
     };
+    let names: Vec<_> = names.into_iter().take(MAX_NAMES + 1).collect();
+    (names.len() <= MAX_NAMES).then_some(())?;
     let mut near =
         names.into_iter().filter(|name| *name != typed && name.len().abs_diff(typed.len()) <= 2).filter(is_near);
     let first = near.next()?;

@@ -9,7 +9,7 @@ use super::{Inventory, sort_key};
 use crate::model::Object;
 use crate::text::text;
 
-/// The annotation with which we mark an object that a manifest has changed.
+/// The annotation with which we mark an object that a manifest has changed. It holds the replicas that it asks for.
 pub(super) const APPLIED: &str = "cluster-audit/applied-manifest";
 
 /// Whether a person or a chart wrote it, and no server stored it.
@@ -71,12 +71,13 @@ impl Inventory {
 /// Identity and status stay, and so do the labels and the fields of the spec that the manifest does not mention.
 fn applied(stored: &Object, manifest: &Object) -> Option<Object> {
     let (mut object, mut manifest) = (json!(stored), json!(manifest));
+    let mut replicas = None;
     for (field, value) in manifest.as_object_mut()?.iter_mut() {
         match field.as_str() {
             "status" => {}
             "spec" => {
                 // The status counts pods against the stored number.
-                value.as_object_mut()?.remove("replicas");
+                replicas = value.as_object_mut()?.remove("replicas");
                 // A template without containers is a patch.
                 if value["template"].is_object() && value["template"]["spec"]["containers"][0].is_null() {
                     let mut patch = value.as_object_mut()?.remove("template")?;
@@ -93,7 +94,7 @@ fn applied(stored: &Object, manifest: &Object) -> Option<Object> {
             _ => object[field] = value.take(),
         }
     }
-    object["metadata"]["annotations"][APPLIED] = "true".into();
+    object["metadata"]["annotations"][APPLIED] = replicas.map_or("true".into(), |count| count.to_string()).into();
     stored.kind().read(object).ok()
 }
 

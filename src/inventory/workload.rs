@@ -72,6 +72,12 @@ impl<'a> Workload<'a> {
         self.metadata().annotations.has(super::apply::APPLIED)
     }
 
+    /// How many pods it is to have: as a manifest says, else as is stored.
+    pub(crate) fn intended_replicas(self) -> i32 {
+        let applied = self.metadata().annotations.get(super::apply::APPLIED);
+        applied.and_then(|count| count.parse().ok()).unwrap_or(self.replicas().wanted)
+    }
+
     /// The fields that lead from the object to its pods' spec.
     pub(crate) fn spec_path(self) -> &'static [&'static str] {
         match self.kind() {

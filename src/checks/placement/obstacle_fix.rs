@@ -5,6 +5,7 @@ use serde_json::json;
 
 use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::{Admission, Filled};
+use crate::control_plane::scheduling::Scheduler;
 use crate::control_plane::scheduling::filters::Misfit;
 use crate::control_plane::scheduling::node_match::reaches;
 use crate::control_plane::scheduling::obstacle::Obstacle;
@@ -14,6 +15,7 @@ use crate::diagnosis::typos::likely_meant;
 /// A pod that no node takes.
 pub(super) struct Blocked<'s, 'a> {
     pub cx: &'s Context<'a>,
+    pub scheduler: &'s Scheduler<'a>,
     pub subject: Ref<'a>,
     pub workload: Option<Workload<'a>>,
     /// As the scheduler sees it.
@@ -80,15 +82,15 @@ impl<'s> Blocked<'s, '_> {
     }
 
     fn for_selector(&self) -> Draft {
-        let nodes = self.cx.all::<Node>();
-        if nodes.clone().next().is_none() {
+        if self.cx.all::<Node>().next().is_none() {
             return self.begin("there is no node", "").advise("Add a node, or find out why none has joined.");
         }
-        let selector = &self.spec.node_selector;
-        if nodes.clone().any(|node| node.metadata.labels.includes(selector)) {
+        let (selector, labels) = (&self.spec.node_selector, &self.scheduler.node_labels);
+        let is_unmet =
+            |label: &&Interned<Label>| !labels.get(&*label.key).is_some_and(|values| values.contains(&*label.value));
+        if self.spec.required_affinity().is_some() && !selector.iter().any(|label| is_unmet(&label)) {
             return self.for_node_affinity();
         }
-        let is_unmet = |label: &&Interned<Label>| !nodes.clone().any(|node| node.metadata.labels.contains(label));
         let Some(label) = selector.iter().find(is_unmet) else {
             let draft = self.begin(
                 text!("no node matches node selector {}", selector),
@@ -120,9 +122,13 @@ impl<'s> Blocked<'s, '_> {
                     .advise("Label the nodes that are meant for it, or correct what adds the selector.");
             }
         }
-        let pairs = || nodes.clone().flat_map(|node| node.metadata.labels.pairs());
-        let value = likely_meant(&label.value, pairs().filter(|(key, _)| *key == label.key).map(|(_, value)| value));
-        let key = || likely_meant(&label.key, pairs().filter(|(_, value)| *value == label.value).map(|(key, _)| key));
+        let value = labels.get(&*label.key).and_then(|values| likely_meant(&label.value, values.iter().copied()));
+        let key = || {
+            likely_meant(
+                &label.key,
+                labels.iter().filter(|(_, values)| values.contains(&*label.value)).map(|(key, _)| *key),
+            )
+        };
         let Some((key, value)) = value.map(|value| (&*label.key, value)).or_else(|| Some((key()?, &*label.value)))
         else {
             let advice = "If the selector is right, label the nodes that are meant for it, or add such a node. Otherwise correct or remove it.";
@@ -158,7 +164,7 @@ impl<'s> Blocked<'s, '_> {
     }
 
     fn present_values(&self, key: &str) -> Text {
-        let values = self.cx.all::<Node>().filter_map(|node| node.metadata.labels.get(key)).unique();
+        let values = self.scheduler.node_labels.get(key).into_iter().flatten();
         match list_some(values.map(|value| Text::named(value_class(key), value)), 5) {
             none if none.is_empty() => text!("The label {} is on none of the nodes.", key),
             values => text!("The nodes have these values of {}: {}.", key, values),
@@ -167,9 +173,10 @@ impl<'s> Blocked<'s, '_> {
 
     fn for_node_affinity(&self) -> Draft {
         let terms = self.spec.required_affinity().map_or(&[][..], |required| &required.node_selector_terms);
-        let selected = self.cx.all::<Node>().filter(|node| node.metadata.labels.includes(&self.spec.node_selector));
-        let is_unmet =
-            |rule: &&Requirement| !selected.clone().any(|node| rule.holds(node.metadata.labels.get(&rule.key)));
+        let is_unmet = |rule: &&Requirement| {
+            let values = self.scheduler.node_labels.get(&*rule.key).into_iter().flatten();
+            !values.map(|value| Some(*value)).chain([None]).any(|value| rule.holds(value))
+        };
         let unmet = terms.iter().flat_map(|term| &term.match_expressions).find(is_unmet);
         let together =
             (!self.spec.node_selector.is_empty()).then(|| text!("It must also match {}. ", self.spec.node_selector));
@@ -215,7 +222,7 @@ impl<'s> Blocked<'s, '_> {
         let (taints, needed) = (list_some(taints.clone(), 3), tolerations_for(taints));
         let near = self.spec.tolerations.iter().find(|own| needed.iter().any(|each| each.key == own.key));
         let near = near.map(|own| text!(" Its toleration {} does not match that.", own));
-        let detail = text!("Every node that would suit it is tainted, such as {}.{}", name(node), near);
+        let detail = text!("It is on node {}, and no untainted node would do.{}", name(node), near);
         let draft = self.begin(text!("taint {} is not tolerated", taints), detail).related([node.reference()]);
         let advice = text!(
             "If it is meant for such nodes, add the toleration {}. If the taint is a leftover, remove that instead.",
@@ -267,6 +274,15 @@ enum Origin<'a> {
 
 pub(super) fn name(node: &Node) -> Text {
     node.reference().name_text()
+}
+
+/// The node selector and the node affinity.
+pub(super) fn node_demands(spec: &PodSpec) -> Text {
+    let demands = [
+        Text::of(&spec.node_selector),
+        Text::of(spec.required_affinity().map(|each| rules(&each.node_selector_terms))),
+    ];
+    join(demands.iter().filter(|demand| !demand.is_empty()), " and ")
 }
 
 fn rules(terms: &[NodeSelectorTerm]) -> Text {

@@ -1,6 +1,6 @@
 use std::cell::OnceCell;
 
-use super::obstacle_fix::Blocked;
+use super::obstacle_fix::{Blocked, node_demands};
 use super::scheduler_down::Schedulers;
 use super::scheduler_message;
 use crate::checks::framework::prelude::*;
@@ -137,6 +137,7 @@ fn for_obstacle<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> 
     let start = |cause, detail| blocked(failing, cause, detail);
     let mut draft = Blocked {
         cx,
+        scheduler: &scheduler,
         subject,
         workload,
         spec: &pod.spec,
@@ -163,7 +164,12 @@ fn for_obstacle<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> 
 
 fn for_message<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> Draft {
     let pod = failing.first().pod;
-    let Some((cause, advice)) = scheduler_message::decode(said) else {
+    // Without the nodes, a message tells of the selector only if it gives no other reason.
+    let by_selector = (said.contains("selector") && !said.contains(", ")).then(|| {
+        let advice = "Correct the pods' node selector or affinity, or add or label a node that matches.";
+        (text!("no node matches {}", node_demands(&pod.spec)), advice.into())
+    });
+    let Some((cause, advice)) = scheduler_message::decode(said).or(by_selector) else {
         return blocked(
             failing,
             text!("no node suits {}", failing.subject.name),

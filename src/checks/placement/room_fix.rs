@@ -25,7 +25,7 @@ impl Blocked<'_, '_> {
         let is_bound = self.subject.is(Kind::DaemonSet) || self.obstacle.candidates == 1;
         let detail = match (requested > allocatable, is_bound) {
             (true, true) => text!(
-                "It requests {}; node {}, where it must run, has {} in all.",
+                "It requests {}; node {}, the only one that it may use, has {} in all.",
                 asked,
                 name(node),
                 show(allocatable)
@@ -34,7 +34,7 @@ impl Blocked<'_, '_> {
                 text!("It requests {}; the largest node that it may use has {}.", asked, show(allocatable))
             }
             (false, true) => text!(
-                "It requests {}; node {}, where it must run, has {} of {} free.",
+                "It requests {}; node {}, the only one that it may use, has {} of {} free.",
                 asked,
                 name(node),
                 show(free),

@@ -12,6 +12,7 @@ pub(super) struct Schedulers<'a> {
     last_active: HashMap<&'a str, Time>,
     /// The pods of the default scheduler, where the control plane can be seen.
     pods: Vec<&'a Pod>,
+    control_plane: Vec<Ref<'a>>,
 }
 
 impl<'a> Schedulers<'a> {
@@ -31,7 +32,8 @@ impl<'a> Schedulers<'a> {
             ["kube-system", "openshift-kube-scheduler"].map(|namespace| cx.inventory.in_namespace::<Pod>(namespace));
         let is_scheduler =
             |pod: &&Pod| pod.metadata.name.contains("kube-scheduler") && !pod.metadata.name.contains("guard");
-        Self { last_active, pods: pods.into_iter().flatten().filter(is_scheduler).collect() }
+        let control_plane = cx.all::<Node>().filter(|node| is_control_plane(node)).map(Resource::reference).collect();
+        Self { last_active, control_plane, pods: pods.into_iter().flatten().filter(is_scheduler).collect() }
     }
 
     pub(super) fn draft(&self, cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
@@ -59,7 +61,7 @@ impl<'a> Schedulers<'a> {
                 None => draft.advise(advice),
             };
         }
-        let nodes = cx.all::<Node>().filter(|node| is_control_plane(node)).map(Resource::reference);
+        let nodes = self.control_plane.iter().copied();
         let draft = failing
             .draft("the scheduler is not running", text!("{} A running scheduler does either within seconds.", waits))
             .evidence("control plane", list_some(nodes.clone().map(Ref::name_text), 3))

@@ -1,4 +1,4 @@
-use super::obstacle_fix::{Blocked, brief, name};
+use super::obstacle_fix::{Blocked, brief, name, node_demands};
 use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::Denial;
 use crate::control_plane::scheduling::filters::Misfit;
@@ -82,7 +82,7 @@ fn judge<'a>(cx: &Context<'a>, scheduler: &Scheduler<'a>, next: &NextPod<'a>) ->
         attempt.replace(olds.take(usize::try_from(next.copies).ok()?).map(|old| (old, inherited(old))).collect())?
     };
     let severity = severity(cx, next, &shortfall)?;
-    let Shortfall { pods, obstacle, replaced } = &shortfall;
+    let Shortfall { pods, obstacle, at_home } = &shortfall;
     let start = |cause: Text, detail| {
         let which = if next.copies == 1 {
             "Its next pod".into()
@@ -97,18 +97,38 @@ fn judge<'a>(cx: &Context<'a>, scheduler: &Scheduler<'a>, next: &NextPod<'a>) ->
             .severity(severity)
             .verify(verify)
     };
-    let draft =
-        Blocked { cx, subject, workload: Some(workload), spec, admission: Some(&admission), obstacle, start: &start }
-            .draft();
-    let draft = draft.evidence("pods that would stay pending", pods);
-    // What its present node objects to is what has changed since the pod was placed.
+    let blocked = |obstacle| {
+        Blocked {
+            cx,
+            scheduler,
+            subject,
+            workload: Some(workload),
+            spec,
+            admission: Some(&admission),
+            obstacle,
+            start: &start,
+        }
+        .draft()
+    };
+    // What its present node objects to is what has changed since the pod was placed, unless the template has.
     let home =
-        replaced.as_ref().filter(|(old, _)| obstacle.node.is_none_or(|node| node.metadata.name != old.spec.node_name));
-    let home =
-        home.and_then(|(old, misfits)| Some((cx.inventory.get::<Node>("", &old.spec.node_name)?, misfits.first()?)));
-    Some(home.into_iter().fold(draft, |draft, (node, misfit)| {
-        draft.remark(text!("Node {}, where it runs now, {}.", name(node), brief(misfit)))
-    }))
+        at_home.as_ref().filter(|home| next.current.is_some() && obstacle.node.is_some() && home.node != obstacle.node);
+    let elsewhere = blocked(obstacle);
+    let draft = match home.map(|home| (home, home.misfits[0], home.node.map(name))) {
+        Some((home, Misfit::Taint(_), _)) if !matches!(obstacle.misfits[0], Misfit::Taint(_)) => {
+            blocked(home).remark(text!("On the other nodes, {}.", elsewhere.cause))
+        }
+        Some((home, Misfit::Selector, node)) => start(
+            text!("node {} no longer has the labels that it selects", node),
+            text!("It asks for {}. On the other nodes, {}.", node_demands(spec), elsewhere.cause),
+        )
+        .related(home.node.map(Resource::reference))
+        .advise("If the node's labels were changed by mistake, put them back. Otherwise give it another node that matches, or correct what it asks for.")
+        .command(Command::fixed("kubectl get nodes --show-labels")),
+        Some((_, misfit, node)) => elsewhere.remark(text!("Node {}, where it runs now, {}.", node, brief(&misfit))),
+        None => elsewhere,
+    };
+    Some(draft.evidence("pods that would stay pending", pods))
 }
 
 /// `None` if the shortfall is no fault, or may be the input's.
@@ -193,11 +213,21 @@ mod tests {
         assert_eq!(found(&[&tainted, &node("b", ""), &node("c", ""), &pair]), None);
         let (severity, message) = found(&[&tainted, &node("b", ""), &pair]).unwrap();
         assert!(
-            severity == Severity::Medium && message.contains("1 of 2") && message.contains("has the taint disks"),
+            severity == Severity::Medium
+                && message.contains("1 of 2")
+                && message.contains("taint disks:NoSchedule is not tolerated"),
             "{message}"
         );
         assert_eq!(found(&[&tainted, &running("", "", &["a"])]).unwrap().0, Severity::High);
         assert_eq!(found(&[&node("a", "unschedulable: true"), &node("b", ""), &pair]).unwrap().0, Severity::Low);
+    }
+
+    #[test]
+    fn a_label_that_its_node_has_lost_is_the_cause() {
+        let (selector, relabelled) = ("nodeSelector: {pool: main}", node("a", "").replace("main", "other"));
+        let objects = |spec| found(&[&relabelled, &node("b", spec), &running(selector, selector, &["a"])]);
+        assert!(objects(TAINTED).unwrap().1.contains("node a no longer has the labels that it selects"));
+        assert_eq!(objects(""), None);
     }
 
     #[test]
@@ -211,7 +241,9 @@ mod tests {
     #[test]
     fn a_tainted_domain_still_counts_for_spreading() {
         let objects = |spec: &str| found(&[&node("a", TAINTED), &node("b", ""), &running(spec, spec, &["a", "b"])]);
-        assert!(objects(SPREAD).unwrap().1.contains("It may use no node of a, but tainted nodes count too."));
+        assert!(
+            objects(SPREAD).unwrap().1.ends_with("On the other nodes, its topology spread over host leaves no node.")
+        );
         assert_eq!(objects(&SPREAD.replace("maxSkew", "nodeTaintsPolicy: Honor, maxSkew")), None);
     }
 
@@ -252,7 +284,12 @@ mod tests {
             ])
         };
         assert_eq!(objects(1), None);
-        assert!(objects(0).unwrap().1.contains("It requests 2 CPUs; node a, where it must run, has 1 of 4 free."));
+        assert!(
+            objects(0)
+                .unwrap()
+                .1
+                .contains("It requests 2 CPUs; node a, the only one that it may use, has 1 of 4 free.")
+        );
     }
 
     #[test]

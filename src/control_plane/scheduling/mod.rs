@@ -12,11 +12,11 @@ pub(crate) mod spread;
 pub(crate) mod taints;
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use self::inter_pod::AntiAffinityIndex;
-use self::node_match::{HostPort, host_ports};
-use super::resources::{Amounts, add, amounts, footprint};
+use self::node_match::{HostPort, host_ports, is_control_plane};
+use super::resources::{Amounts, add, amounts, footprint, is_special};
 use crate::inventory::{Inventory, LabelIndex};
 use crate::model::{Labels, Node, Pod, PodSpec};
 
@@ -33,6 +33,10 @@ pub(crate) struct Scheduler<'a> {
     inventory: &'a Inventory,
     nodes: Vec<NodeInfo<'a>>,
     positions: HashMap<&'a str, usize>,
+    /// The nodes' positions, in groups that have the same taints, cordon, role and devices.
+    pools: Vec<Vec<usize>>,
+    /// The values that the nodes have, by label.
+    pub node_labels: BTreeMap<&'a str, BTreeSet<&'a str>>,
     /// Every resource that some node lists.
     listed_resources: HashSet<&'a str>,
     pods: LabelIndex<'a, &'a Pod>,
@@ -71,8 +75,22 @@ impl<'a> Scheduler<'a> {
             info.pods.push(pod);
             anti_affinities.add(pod);
         }
+        let (mut pools, mut node_labels) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, BTreeSet<_>>::new());
+        for (position, NodeInfo { node, allocatable, .. }) in nodes.iter().enumerate() {
+            let devices: Vec<_> = allocatable
+                .iter()
+                .filter(|(name, count)| is_special(name) && **count > 0)
+                .map(|(name, _)| *name)
+                .collect();
+            let traits =
+                (&node.spec.taints, node.spec.unschedulable, is_control_plane(node), allocatable.is_empty(), devices);
+            pools.entry(traits).or_default().push(position);
+            node.metadata.labels.pairs().for_each(|(key, value)| _ = node_labels.entry(key).or_default().insert(value));
+        }
         Self {
             inventory,
+            pools: pools.into_values().collect(),
+            node_labels,
             listed_resources: nodes.iter().flat_map(|info| info.allocatable.keys().copied()).collect(),
             nodes,
             positions,

@@ -8,14 +8,15 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::filters::{Attempt, Misfit};
-use super::node_match::is_control_plane;
-use super::taints::purpose;
+use super::node_match::{is_control_plane, is_cordoned_for, reaches, repels, selects};
+use super::taints::{Purpose, purpose};
 use crate::control_plane::resources::is_special;
 use crate::inventory::fingerprint;
 use crate::model::Node;
 
 /// So many nodes are named as having the same objection.
 const MAX_ALIKE: usize = 10;
+const MAX_TAINTED: usize = 50;
 /// Pods that ask the same come together, as subjects are sorted, so a short memory is enough.
 const MAX_REMEMBERED: usize = 256;
 
@@ -93,29 +94,41 @@ impl<'s> Attempt<'s, '_> {
         ))
     }
 
-    /// Each step sets aside the nodes that the pod was evidently not meant for, unless that would leave none.
+    /// The selected nodes that reach its volumes, of the least remote pools that have any.
     fn find_candidates(&self) -> Candidates {
-        let misfits = |position: usize| self.static_misfits(self.node(position));
-        let is_selected = |position: &usize| !matches!(misfits(*position).next(), Some(Misfit::Selector));
-        let lacks_device = |position: usize| {
-            let allocatable = &self.scheduler.nodes[position].allocatable;
-            !allocatable.is_empty()
-                && self.devices().any(|device| allocatable.get(device).is_none_or(|count| *count == 0))
+        let by_remoteness = self
+            .scheduler
+            .pools
+            .iter()
+            .map(|pool| (self.remoteness(pool[0]), pool))
+            .sorted_by_key(|(remoteness, _)| *remoteness)
+            .collect_vec();
+        let among = |is_wanted: &dyn Fn(&Node) -> bool| {
+            by_remoteness.chunk_by(|a, b| a.0 == b.0).find_map(|pools| {
+                // Where a lasting taint is in the way, a sample shows that as well as all would.
+                let most = if pools[0].0.2.is_some() { MAX_TAINTED } else { usize::MAX };
+                let all = pools.iter().map(|(_, pool)| pool.iter().copied()).kmerge();
+                let positions = all.filter(|position| is_wanted(self.node(*position))).take(most).collect_vec();
+                (!positions.is_empty()).then_some(positions)
+            })
         };
-        let remoteness = |position: &usize| {
-            let taints = misfits(*position).filter_map(|misfit| match misfit {
-                Misfit::Taint(taint) => Some(purpose(taint, &[])),
-                _ => None,
-            });
-            (
-                misfits(*position).any(|misfit| matches!(misfit, Misfit::Volume(_))),
-                is_control_plane(self.node(*position)) && misfits(*position).next().is_some(),
-                lacks_device(*position),
-                taints.fold((None, 0), |(worst, count), purpose| (worst.max(Some(purpose)), count + 1)),
-            )
-        };
-        let positions = (0..self.scheduler.nodes.len()).filter(is_selected).min_set_by_key(remoteness);
-        Candidates { is_any_open: positions.iter().any(|position| misfits(*position).next().is_none()), positions }
+        let is_selected = |node: &Node| selects(self.pod.spec, node);
+        let is_reachable = |node: &Node| is_selected(node) && self.volumes.iter().all(|volume| reaches(volume, node));
+        let otherwise = || if self.volumes.is_empty() { None } else { among(&is_selected) };
+        let positions = among(&is_reachable).or_else(otherwise).unwrap_or_default();
+        let is_open = |position: &usize| self.static_misfits(self.node(*position)).next().is_none();
+        Candidates { is_any_open: positions.iter().any(is_open), positions }
+    }
+
+    /// How evident it is that the pod was not meant for the node: a closed control plane, no device, lasting taints.
+    fn remoteness(&self, position: usize) -> (bool, bool, Option<Purpose>, usize) {
+        let (node, allocatable) = (self.node(position), &self.scheduler.nodes[position].allocatable);
+        let taints = node.spec.taints.iter().filter(|taint| repels(taint, self.pod.spec));
+        let is_closed = is_cordoned_for(self.pod.spec, node) || taints.clone().next().is_some();
+        let lasting = taints.map(|taint| purpose(taint, &[])).filter(|purpose| *purpose != Purpose::Transient);
+        let lacks_device = !allocatable.is_empty()
+            && self.devices().any(|device| allocatable.get(device).is_none_or(|count| *count == 0));
+        (is_closed && is_control_plane(node), lacks_device, lasting.clone().max(), lasting.count())
     }
 
     /// The nearest candidate, then some that are like it.

@@ -1,6 +1,6 @@
 //! Plays out the replacement of all of a workload's pods.
 
-use super::filters::{Attempt, Misfit};
+use super::filters::Attempt;
 use super::obstacle::Obstacle;
 use crate::model::{PersistentVolume, Pod};
 
@@ -12,8 +12,8 @@ pub(crate) struct Shortfall<'s> {
     pub pods: usize,
     /// What stops the first of them.
     pub obstacle: Obstacle<'s>,
-    /// The pod that it would replace, and what that pod's own node now objects to.
-    pub replaced: Option<(&'s Pod, Vec<Misfit<'s>>)>,
+    /// What the node of the pod that it would replace now objects to.
+    pub at_home: Option<Obstacle<'s>>,
 }
 
 impl<'s> Attempt<'s, '_> {
@@ -47,8 +47,8 @@ impl<'s> Attempt<'s, '_> {
         }
         let (old, volumes) = stuck.first()?;
         self.volumes.clone_from(volumes);
-        let replaced = old.and_then(|old| Some((old, self.misfits(self.scheduler.position_of(old)?).collect())));
-        Some(Shortfall { pods: stuck.len(), obstacle: self.obstacle()?, replaced })
+        let at_home = old.and_then(|old| self.obstacle_at(&[self.scheduler.position_of(old)?], 1));
+        Some(Shortfall { pods: stuck.len(), obstacle: self.obstacle()?, at_home })
     }
 
     /// The same for a DaemonSet, whose pods stay on their nodes. Where a selector or taint objects, it makes no pod.
@@ -57,6 +57,6 @@ impl<'s> Attempt<'s, '_> {
         let stuck: Vec<_> =
             homes.filter(|home| self.misfits(*home).next().is_some_and(|first| !first.is_static())).collect();
         let obstacle = self.obstacle_at(stuck.get(..1)?, 1)?;
-        Some(Shortfall { pods: stuck.len(), obstacle, replaced: None })
+        Some(Shortfall { pods: stuck.len(), obstacle, at_home: None })
     }
 }
