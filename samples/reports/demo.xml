@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="cluster-audit" tests="47" skipped="12" failures="25" errors="0">
-    <testsuite name="demo" tests="47" skipped="12" errors="0" failures="25" timestamp="2026-12-01T12:00:00">
+<testsuites name="cluster-audit" tests="48" skipped="12" failures="25" errors="0">
+    <testsuite name="demo" tests="48" skipped="12" errors="0" failures="25" timestamp="2026-12-01T12:00:00">
         <testcase name="no PodSecurityPolicy allows hostNetwork, hostPort" classname="demo.admission-refused">
             <failure message="1 Deployment" type="critical">Deployment batch-scheduler/admission-controller: It has 0 of 1 pod and cannot create more: no PodSecurityPolicy allows hostNetwork, hostPort. It runs as service account default. Deployment scheduler beside it also has hostNetwork, hostPort and is admitted, as service account scheduler-admin.
   refusal: spec.securityContext.hostNetwork: Invalid value: true: Host network is not allowed to be used spec.containers[0].hostPort: Invalid value: 8443: Host port 8443 is not allowed to be used. Allowed ports: []
