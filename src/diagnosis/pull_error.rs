@@ -45,6 +45,13 @@ const ERRORS: &[(PullError, &[&str])] = &[
     (PullError::ServerError, &["internal server error", "bad gateway", "service unavailable", "registryunavailable"]),
 ];
 
+impl PullError {
+    /// Whether the node has not got as far as asking for the image.
+    pub(crate) fn is_of_connection(self) -> bool {
+        matches!(self, Self::Certificate | Self::Dns | Self::Unreachable)
+    }
+}
+
 pub(crate) struct PullFailure<'a> {
     pub image: &'a str,
     pub message: &'a str,

@@ -27,6 +27,8 @@ type CheckAndCause<'a> = (&'a str, &'a str);
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Urgency {
     Broken,
+    /// Pods are down. Any other row of what is broken may be a part of the reason.
+    Outage,
     /// It will break at the next restart, drain or request.
     Predicted,
     Untidy,
@@ -34,9 +36,11 @@ enum Urgency {
 
 impl Urgency {
     fn of(check: &str) -> Self {
+        let outages = [CheckId::WORKLOAD_UNAVAILABLE, CheckId::ROLLOUT_STALLED];
         let predicted = [CheckId::PDB_BLOCKS_DRAIN, CheckId::QUOTA_EXHAUSTED];
         let untidy = [CheckId::NODE_PINNED, CheckId::NODE_SELECTOR_FORBIDDEN, CheckId::PV_RECYCLE_DEPRECATED];
         match check {
+            _ if outages.iter().any(|id| **id == *check) => Self::Outage,
             _ if predicted.iter().any(|id| **id == *check) || check.contains("-will-") => Self::Predicted,
             _ if untidy.iter().any(|id| **id == *check) || check.starts_with("uid-") => Self::Untidy,
             _ => Self::Broken,
@@ -85,7 +89,11 @@ pub(super) fn by_cause(findings: &[Finding]) -> Vec<Group<'_>> {
 impl Group<'_> {
     /// A pin or a full quota that has broken something ranks with that.
     fn urgency(&self) -> Urgency {
-        self.symptoms.iter().map(Self::urgency).fold(Urgency::of(self.check), Urgency::min)
+        let has_broken_something = self.symptoms.iter().any(|symptom| Urgency::of(symptom.check) <= Urgency::Outage);
+        match Urgency::of(self.check) {
+            Urgency::Predicted | Urgency::Untidy if has_broken_something => Urgency::Broken,
+            own => own,
+        }
     }
 
     /// Its findings and those of its symptoms.

@@ -36,6 +36,8 @@ impl Draft {
             )),
             (None, None) => self,
         };
+        let is_behind = comparison.is_outdated && comparison.twin.is_none() && comparison.predecessor.is_none();
+        let draft = if is_behind && subject.is(Kind::StatefulSet) { draft.renew(subject, pod) } else { draft };
         // Node agents and the cluster's DNS itself do without it on purpose.
         let is_ordinary =
             !pod.spec.host_network && !is_platform_namespace(subject.namespace) && comparison.twin.is_none();
@@ -49,6 +51,17 @@ impl Draft {
             )),
             _ => draft,
         }
+    }
+
+    /// For a pod that is older than its template. A StatefulSet does not replace one that is not ready.
+    fn renew(self, workload: Ref<'_>, pod: &Pod) -> Self {
+        let draft = self.advise("The template has changed since this pod was made, and may be right already.");
+        if !workload.is(Kind::StatefulSet) && !workload.is(Kind::DaemonSet) {
+            return draft;
+        }
+        draft
+            .advise("To have it made again from the present template, delete the pod. Its log and emptyDir volumes go with it.")
+            .command(Command::on("delete", pod.reference()))
     }
 
     /// Adds a change of one container to the fix. `patch` has the container's fields, as a strategic merge patch.
@@ -77,15 +90,7 @@ impl Draft {
             ));
         }
         if comparison.is_outdated && comparison.from_template.iter().any(|each| each.container == container) {
-            let draft = self
-                .advise(advice)
-                .advise("The template has changed since this pod was made, and may be right already.");
-            return match workload.kind() {
-                Kind::StatefulSet | Kind::DaemonSet => draft
-                    .advise("To have it made again from the present template, delete the pod.")
-                    .command(Command::on("delete", pod.reference())),
-                _ => draft,
-            };
+            return self.advise(advice).renew(workload.reference(), pod);
         }
         let patch = patch.filter(|_| workload.template.spec.container(container).is_some());
         let patch = patch.map(|fields| patch_container(workload, container, fields));

@@ -41,7 +41,7 @@ fn describe<'a>(cx: &Context<'a>, faults: &[PodFault<'a>], agents: &DownAgents<'
         .pending_unless(faults.iter().any(|fault| fault.is_confirmed(cx)))
         .evidence("error", fault.message)
         .evidence("since", fault.since)
-        .evidence("pods", list_some(pods.clone(), 3))
+        .evidence("pods", list_some(pods.clone().map(|pod| pod.name), 3))
         .advise(advice)
         .verify_by_events(fault.pod.reference());
     let draft = match error {

@@ -25,6 +25,9 @@ pub(crate) const CHECK: Check = Check {
     run,
 };
 
+/// Istio's proxy listens on these without declaring them.
+const ISTIO_PORTS: [i32; 6] = [15000, 15001, 15004, 15006, 15020, 15021];
+
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     failing_pods(cx, PodFaultKind::CrashLoop).map(|failing| describe(cx, &failing)).collect()
 }
@@ -80,8 +83,8 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
     };
     let injected =
         comparison.is_injected(container).then_some("Admission injects this container: it is not in the template.");
-    let draft = injected.into_iter().fold(draft, Draft::remark).with_suspects(cx, pod, &comparison);
-    draft.advise(text!("{} Read the log of its last run.", Text::from(hint))).command(fault.last_log())
+    let draft = draft.advise(text!("{} Read the log of its last run.", Text::from(hint))).command(fault.last_log());
+    injected.into_iter().fold(draft, Draft::remark).with_suspects(cx, pod, &comparison)
 }
 
 fn explain_start<'a>(cx: &Context<'a>, draft: Draft, fault: PodFault<'a>, error: &str) -> Draft {
@@ -95,7 +98,7 @@ fn explain_start<'a>(cx: &Context<'a>, draft: Draft, fault: PodFault<'a>, error:
         ),
         "no such file or directory" => ("a path that it needs does not exist", None),
         "permission denied" => ("its user may not use a path that it needs", None),
-        _ => ("the runtime refuses it", None),
+        _ => ("the runtime fails to run it", None),
     };
     let what = Text::from(what);
     let draft = draft
@@ -117,10 +120,10 @@ fn port_rival(fault: PodFault<'_>) -> Option<(&Container, i32)> {
     let mut others = pod.spec.lasting_containers().filter(|other| other.name != own.name && is_up(&other.name));
     others.find_map(|other| {
         let is_shared = |port: &&ContainerPort| {
-            other
-                .ports
-                .iter()
-                .any(|each| (each.container_port, each.protocol()) == (port.container_port, port.protocol()))
+            let is_same =
+                |each: &ContainerPort| (each.container_port, each.protocol()) == (port.container_port, port.protocol());
+            other.ports.iter().any(is_same)
+                || (other.name == "istio-proxy" && ISTIO_PORTS.contains(&port.container_port))
         };
         Some((other, own.ports.iter().find(is_shared)?.container_port))
     })
@@ -143,7 +146,7 @@ fn explain_clash<'a>(
     draft
         .because(
             text!("two containers of {} use the same port {}", cx.index.subject_of(pod).name, port),
-            text!("Container {} and its sidecar {} both declare port {}. They share one network, so only one can listen there.", main, sidecar, port),
+            text!("Container {} and its sidecar {} both use port {}. They share one network, so only one can listen there.", main, sidecar, port),
         )
         .advise("Its log confirms it, with an address that is already in use.")
         .command(fault.last_log())

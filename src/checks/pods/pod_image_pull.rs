@@ -1,4 +1,3 @@
-use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
@@ -99,41 +98,60 @@ fn meaning(error: PullError) -> (Blame, &'static str, &'static str) {
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     let all: Vec<_> = failing_pods(cx, PodFaultKind::ImagePull).collect();
-    let registries = LazyCell::new(|| Registries::new(cx, &all));
+    let registries = registries(cx, &all);
     all.iter().map(|failing| describe(cx, failing, &registries)).collect()
 }
 
-/// For each registry, the nodes on which pulls from it fail, and those that run its images.
-struct Registries<'a> {
-    failing: HashMap<Option<&'a str>, HashSet<&'a str>>,
-    running: HashMap<Option<&'a str>, HashSet<&'a str>>,
+/// Fewer images of one registry can be refused by chance.
+const MANY_IMAGES: usize = 3;
+
+/// What the pulls from one registry show.
+#[derive(Default)]
+struct Registry<'a> {
+    /// The nodes that get no connection to it.
+    cut_off: HashSet<&'a str>,
+    cut_off_subjects: HashSet<Ref<'a>>,
+    refused_images: HashSet<&'a str>,
+    /// The nodes with a ready pod that has one of its images.
+    running: HashSet<&'a str>,
 }
 
-impl<'a> Registries<'a> {
-    fn new(cx: &Context<'a>, all: &[FailingPods<'a>]) -> Self {
-        let place = |pod: &'a Pod, container: &'a Container| (registry_of(&container.image), &*pod.spec.node_name);
-        let faults = all.iter().flat_map(|failing| &failing.details);
-        let ready = cx.all::<Pod>().filter(|pod| pod.is_ready());
-        Self {
-            failing: faults
-                .filter_map(|fault| Some(place(fault.pod, fault.container_spec()?)))
-                .into_grouping_map()
-                .collect(),
-            running: ready
-                .flat_map(|pod| pod.spec.all_containers().map(move |each| place(pod, each)))
-                .into_grouping_map()
-                .collect(),
+/// By host.
+fn registries<'a>(cx: &Context<'a>, all: &[FailingPods<'a>]) -> HashMap<Option<&'a str>, Registry<'a>> {
+    let mut registries: HashMap<_, Registry<'a>> = HashMap::new();
+    for (subject, fault) in all.iter().flat_map(|failing| failing.details.iter().map(|fault| (failing.subject, fault)))
+    {
+        let PullFailure { image, error, .. } = PullFailure::of(cx, fault);
+        let registry = registries.entry(registry_of(image)).or_default();
+        if error.is_some_and(PullError::is_of_connection) {
+            registry.cut_off.insert(&fault.pod.spec.node_name);
+            registry.cut_off_subjects.insert(subject);
+        }
+        registry.refused_images.extend((error == Some(PullError::Refused)).then_some(image));
+    }
+    for pod in cx.all::<Pod>().take_while(|_| !all.is_empty()).filter(|pod| pod.is_ready()) {
+        for container in pod.spec.all_containers() {
+            registries
+                .entry(registry_of(&container.image))
+                .and_modify(|each| _ = each.running.insert(&pod.spec.node_name));
         }
     }
+    registries
+}
 
-    /// What tells a registry that is down from a wrong name, and from one node's trouble.
-    fn remark(&self, registry: Option<&str>) -> Option<&'static str> {
-        match (self.failing.get(&registry)?.iter().exactly_one(), self.running.get(&registry)) {
-            (_, None) => Some("No ready pod in this input has an image from it."),
-            (Ok(node), Some(running)) if running.iter().any(|other| other != node) => Some(
-                "Pulls from it fail on this pod's node only. Others run its images, though perhaps from their cache.",
-            ),
-            _ => None,
+impl Registry<'_> {
+    /// Tells a registry that is down from a wrong name, and from one node's trouble.
+    fn explain_connection(&self, draft: Draft, registry: &Text) -> Draft {
+        let only =
+            self.cut_off.iter().exactly_one().ok().filter(|node| self.running.iter().any(|other| other != *node));
+        let detail = "Pulls from it fail on this node only. Others run its images, though perhaps from their cache.";
+        match only {
+            Some(node) if self.cut_off_subjects.len() > 1 => {
+                draft.because(text!("node {} gets no connection to {}", Text::node(node), registry), detail)
+            }
+            Some(_) => draft.remark(detail),
+            None if self.running.is_empty() => draft.remark("No ready pod in this input has an image from it."),
+            None => draft,
         }
     }
 }
@@ -141,15 +159,16 @@ impl<'a> Registries<'a> {
 fn describe<'a>(
     cx: &Context<'a>,
     failing: &FailingPods<'a>,
-    registries: &LazyCell<Registries<'a>, impl FnOnce() -> Registries<'a>>,
+    registries: &HashMap<Option<&'a str>, Registry<'a>>,
 ) -> Draft {
     let fault = failing.first();
     let PullFailure { image, message, error } = PullFailure::of(cx, &fault);
     let (known, comparison) = (error.map(meaning), Comparison::of(cx, fault.pod));
     let (registry, node) = (registry_of(image), Ref::new(Kind::Node, "", &fault.pod.spec.node_name));
+    let host = text!("registry {}", registry.map_or("docker.io".into(), Text::of));
     let (culprit, pronoun) = match known.map_or(Blame::Image, |(blame, ..)| blame) {
         Blame::Image => (text!("image {}", image), "it"),
-        Blame::Registry => (text!("registry {}", registry.map_or("docker.io".into(), Text::of)), "its registry"),
+        Blame::Registry => (host.clone(), "its registry"),
         Blame::Node => (text!("node {}", node.name_text()), "its node"),
     };
     let what = known.map(|(_, what, _)| Text::from(what));
@@ -178,12 +197,21 @@ fn describe<'a>(
         draft.remark(text!("Admission has put it in place of the template's {}.", image.before))
     });
     match (error, known) {
-        (Some(PullError::Refused), Some((.., advice))) => explain_refusal(cx, draft, fault.pod, advice),
+        (Some(PullError::Refused), Some((.., advice))) => {
+            let draft = match registries[&registry].refused_images.len() {
+                ..MANY_IMAGES => draft,
+                images => draft.because(
+                    text!("{} refuses the credentials of pulls", host),
+                    text!("It refuses {} in all.", count(images, "image")),
+                ),
+            };
+            explain_refusal(cx, draft, fault.pod, advice)
+        }
         (Some(PullError::InvalidName | PullError::NotFound), Some((.., advice))) if rewritten.is_none() => {
             correct_image(cx, draft, fault, advice, &comparison)
         }
-        (_, Some((Blame::Registry, _, advice))) => {
-            registries.remark(registry).into_iter().fold(draft, Draft::remark).advise(advice)
+        (Some(error), Some((.., advice))) if error.is_of_connection() => {
+            registries[&registry].explain_connection(draft, &host).advise(advice)
         }
         (Some(PullError::DiskFull), Some((.., advice))) => draft.caused_by(CheckId::NODE_PRESSURE, node).advise(advice),
         (_, Some((.., advice))) => draft.advise(advice),
@@ -235,6 +263,28 @@ fn explain_refusal<'a>(cx: &Context<'a>, draft: Draft, pod: &'a Pod, advice: &'s
     } else {
         draft.advise(advice).advise("Then check the pull secret of the pod or its service account.")
     }
+}
+
+#[test]
+fn blames_the_node_or_the_registry_that_failures_share() {
+    let with = |name, image, error| {
+        let status = format!("{{name: app, state: {{waiting: {{reason: ErrImagePull, message: {error}}}}}}}");
+        let spec = format!("spec: {{nodeName: new, containers: [{{name: app, image: {image}}}]}}");
+        pod(name, &format!("{spec}, status: {{phase: Pending, containerStatuses: [{status}]}}"))
+    };
+    let cluster = cluster_of(&[
+        &with("a-0", "a.io/a", "connection refused"),
+        &with("b-0", "a.io/b", "connection refused"),
+        &pod("b-1", &format!("spec: {{nodeName: old, containers: [{{image: a.io/b}}]}}, {READY}")),
+        &[("c-0", "b.io/c"), ("d-0", "b.io/d"), ("e-0", "b.io/e")]
+            .map(|(name, image)| with(name, image, "denied"))
+            .join(", "),
+    ]);
+    let causes: Vec<_> = cluster.drafts(&CHECK).iter().map(|draft| draft.cause.to_string()).dedup().collect();
+    assert_eq!(
+        causes,
+        ["node new gets no connection to registry a.io", "registry b.io refuses the credentials of pulls"]
+    );
 }
 
 #[test]
