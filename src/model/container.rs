@@ -48,8 +48,8 @@ proto_model! {
         #[prost(message, optional, tag = 3)] pub tcp_socket: Option<TcpSocket>,
     }
 
+    /// Its path and headers are left out, as either can hold a token.
     pub struct HttpGet {
-        #[prost(string, tag = 1)] pub path: String,
         #[prost(message, required, tag = 2)] pub port: IntOrString,
         #[prost(string, tag = 3)] pub host: String,
         #[prost(string, tag = 4)] pub scheme: String,
