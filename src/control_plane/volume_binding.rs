@@ -1,5 +1,6 @@
 //! Which volumes can bind a claim, as the PersistentVolume controller and the scheduler decide it.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use itertools::Itertools;
@@ -21,27 +22,31 @@ pub(crate) enum Mismatch {
     Deleted,
 }
 
-/// Upstream's `FindMatchingVolume`, or `checkVolumeSatisfyClaim` for a claim that names its volume.
+/// In the order of [`Mismatch`].
 pub(crate) fn mismatches(claim: &PersistentVolumeClaim, volume: &PersistentVolume) -> Vec<Mismatch> {
+    failed_tests(claim, volume).sorted().collect()
+}
+
+/// Upstream's `FindMatchingVolume`, or `checkVolumeSatisfyClaim` for a claim that names its volume.
+fn failed_tests(claim: &PersistentVolumeClaim, volume: &PersistentVolume) -> impl Iterator<Item = Mismatch> {
+    use Mismatch::{AccessModes, AttributesClass, Class, Deleted, Selector, Size, Taken, VolumeMode};
     let (wanted, offered) = (&claim.spec, &volume.spec);
     let is_named = !wanted.volume_name.is_empty();
     let is_reserved = offered.claim_ref.as_ref().is_some_and(|holder| names(holder, claim));
-    if is_named && is_reserved {
-        return Vec::new();
-    }
-    let is_selected = wanted.selector.as_ref().is_none_or(|selector| selector.matches(&volume.metadata.labels));
-    let sizes = offered.capacity.amount().zip(wanted.resources.requests.amount());
-    let tests = [
-        (Mismatch::Selector, !(is_selected || is_named || is_reserved)),
-        (Mismatch::Size, sizes.is_some_and(|(capacity, request)| capacity < request)),
-        (Mismatch::AccessModes, !wanted.access_modes.iter().all(|mode| offered.access_modes.contains(mode))),
-        (Mismatch::VolumeMode, (wanted.volume_mode == "Block") != (offered.volume_mode == "Block")),
-        (Mismatch::AttributesClass, wanted.volume_attributes_class_name != offered.volume_attributes_class_name),
-        (Mismatch::Taken, offered.claim_ref.is_some() && !is_reserved),
-        (Mismatch::Class, claim.class() != volume.class() && !is_reserved),
-        (Mismatch::Deleted, volume.metadata.is_terminating()),
-    ];
-    tests.into_iter().filter_map(|(mismatch, holds)| holds.then_some(mismatch)).collect()
+    let fails = move |test: &Mismatch| match test {
+        _ if is_named && is_reserved => false,
+        Selector | Class | Taken if is_reserved => false,
+        Selector => !is_named && wanted.selector.as_ref().is_some_and(|each| !each.matches(&volume.metadata.labels)),
+        Size => offered.capacity.amount().is_some_and(|capacity| Some(capacity) < wanted.resources.requests.amount()),
+        AccessModes => !wanted.access_modes.iter().all(|mode| offered.access_modes.contains(mode)),
+        VolumeMode => (wanted.volume_mode == "Block") != (offered.volume_mode == "Block"),
+        AttributesClass => wanted.volume_attributes_class_name != offered.volume_attributes_class_name,
+        Taken => offered.claim_ref.is_some(),
+        Class => claim.class() != volume.class(),
+        Deleted => volume.metadata.is_terminating(),
+    };
+    // Sizes have to be parsed, so they come last.
+    [AccessModes, VolumeMode, Selector, AttributesClass, Taken, Class, Deleted, Size].into_iter().filter(fails)
 }
 
 fn names(holder: &ObjectReference, claim: &PersistentVolumeClaim) -> bool {
@@ -60,12 +65,14 @@ pub(crate) struct Volumes<'a> {
 impl<'a> Volumes<'a> {
     pub(crate) fn new(inventory: &'a Inventory) -> Self {
         let all = inventory.all::<PersistentVolume>();
+        let largest_first =
+            all.clone().sorted_by_cached_key(|volume| Reverse(volume.spec.capacity.amount().unwrap_or(i128::MAX)));
         let holder = |volume: &'a PersistentVolume| {
             volume.spec.claim_ref.as_ref().map(|holder| ((&*holder.namespace, &*holder.name), volume))
         };
         Self {
             inventory,
-            by_class: all.clone().into_group_map_by(|volume| (volume.class(), volume.spec.claim_ref.is_some())),
+            by_class: largest_first.into_group_map_by(|volume| (volume.class(), volume.spec.claim_ref.is_some())),
             by_holder: all.filter_map(holder).into_group_map(),
         }
     }
@@ -73,7 +80,7 @@ impl<'a> Volumes<'a> {
     /// The volumes that could bind a claim that is not bound yet, whatever their node affinity. One that the claim
     /// names, or that is reserved for it, excludes all others.
     pub(crate) fn candidates(&self, claim: &'a PersistentVolumeClaim) -> impl Iterator<Item = &'a PersistentVolume> {
-        let fits = |volume: &&PersistentVolume| mismatches(claim, volume).is_empty();
+        let fits = |volume: &&PersistentVolume| failed_tests(claim, volume).next().is_none();
         let (chosen, is_open) = if claim.spec.volume_name.is_empty() {
             let reserved = self.held_under_name_of(claim).iter().copied().find(fits);
             (reserved, reserved.is_none())
@@ -81,10 +88,13 @@ impl<'a> Volumes<'a> {
             (self.inventory.get("", &claim.spec.volume_name).filter(fits), false)
         };
         let free = if is_open { self.of_class(claim.class(), false) } else { &[] };
-        chosen.into_iter().chain(free.iter().copied().filter(fits))
+        let request = claim.spec.resources.requests.amount();
+        let large =
+            free.partition_point(|volume| volume.spec.capacity.amount().is_none_or(|size| Some(size) >= request));
+        chosen.into_iter().chain(free[..large].iter().copied().filter(fits))
     }
 
-    /// Those of the class that have a claim, or those that have none.
+    /// Those of the class that have a claim, or those that have none; the largest first.
     pub(crate) fn of_class(&self, class: &'a str, is_taken: bool) -> &[&'a PersistentVolume] {
         self.by_class.get(&(class, is_taken)).map_or(&[], Vec::as_slice)
     }

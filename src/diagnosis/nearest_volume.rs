@@ -7,7 +7,7 @@ use crate::inventory::Inventory;
 use crate::model::{PersistentVolume, PersistentVolumeClaim};
 
 /// Of each sort of volume only so many are compared, so that time does not grow with claims times volumes.
-const MAX_COMPARED: usize = 100;
+const MAX_COMPARED: usize = 50;
 
 pub(crate) struct NearestVolumes<'a> {
     pub volumes: Volumes<'a>,
