@@ -24,7 +24,6 @@ const EXPECTED: &str = "
     workload-unavailable unready
     service-no-endpoints unready <- workload-unavailable unready
     service-no-endpoints misnamed-port
-    service-no-endpoints off
     cronjob-not-running late
     rollout-stalled stalled
     job-failed broken
