@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Analysis;
+use super::unschedulable::nodes_tried;
 use crate::inventory::Index;
 use crate::model::{DaemonSet, EndpointSlice, Kind, PersistentVolumeClaim, Pod};
 
@@ -76,8 +77,9 @@ fn narrowed_kinds(index: &Index<'_>) -> BTreeSet<Kind> {
     let nodes = inventory.of_kind(Kind::Node).len();
     let has_more_pods =
         |set: &DaemonSet| usize::try_from(set.status.desired_number_scheduled).is_ok_and(|pods| pods > nodes);
-    let lacks_nodes =
-        inventory.all().any(has_more_pods) || ready().any(|pod| lacks(Kind::Node, "", &pod.spec.node_name));
+    let lacks_nodes = inventory.all().any(has_more_pods)
+        || inventory.all().any(|pod| nodes_tried(pod) > Some(nodes))
+        || ready().any(|pod| lacks(Kind::Node, "", &pod.spec.node_name));
     if lacks_a_part || lacks_pods {
         // Nodes are in no namespace and have no application's labels, so such a choice says nothing about them.
         return Kind::ALL.iter().copied().filter(|kind| *kind != Kind::Node || lacks_nodes).collect();

@@ -116,7 +116,7 @@ pub(crate) fn template_of<'a>(analysis: &Analysis<'a>, pod: &'a Pod) -> Option<&
     Some(&analysis.index.workload(owner)?.template.spec).filter(|spec| !spec.containers.is_empty())
 }
 
-fn is_outdated(workload: Workload<'_>, newest: &str, pod: &Pod) -> bool {
+pub(super) fn is_outdated(workload: Workload<'_>, newest: &str, pod: &Pod) -> bool {
     let replicas = workload.replicas();
     match workload.object {
         _ if workload.is_from_manifest() => true,

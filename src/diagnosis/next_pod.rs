@@ -1,10 +1,15 @@
 //! The pod that a workload would make next: its template, with what webhooks are seen to add.
 
+use itertools::Itertools;
+
 use super::Analysis;
+use super::comparison::{is_outdated, revision};
 use crate::control_plane::admission::Admission;
+use crate::control_plane::admission::node_selector::namespace_selector;
 use crate::control_plane::admission::quota::Usage;
+use crate::control_plane::resources::{is_special, pod_requests};
 use crate::inventory::Workload;
-use crate::model::{Container, Interned, Kind, Labels, Namespace, Object, Pod, PodSpec, Ref};
+use crate::model::{Container, Interned, Job, Kind, Labels, Namespace, Object, Pod, PodSpec, Ref, Toleration};
 
 pub(crate) struct NextPod<'a> {
     pub subject: Ref<'a>,
@@ -14,9 +19,9 @@ pub(crate) struct NextPod<'a> {
     pub annotations: &'a Labels,
     /// Of the template, or else of the newest pod.
     pub spec: &'a PodSpec,
-    /// The pods that the new ones would replace.
+    /// The pods that the new ones would replace. Those that are on their way out come last.
     pub replaced: Vec<&'a Pod>,
-    /// The newest of them, if it is known to come from the present template.
+    /// Its newest pod, if it is known to come from the present template.
     pub current: Option<&'a Pod>,
     /// How many are wanted.
     pub copies: i32,
@@ -37,12 +42,19 @@ impl<'a> Analysis<'a> {
     pub(crate) fn next_pod(&self, subject: Ref<'a>, workload: Workload<'a>) -> NextPod<'a> {
         let (template, replicas) = (workload.template, workload.replicas());
         // A DeploymentConfig's deployer and hook pods have no controller, and are not made from its template.
-        let is_its_own = |pod: &&Pod| pod.is_active() && !pod.metadata.owner_references.is_empty();
-        let replaced: Vec<_> = self.index.pods_of(subject).iter().copied().filter(is_its_own).collect();
-        let is_rolled_out =
-            replicas.existing > 0 && replicas.updated >= replicas.existing && !workload.is_from_manifest();
-        let current =
-            replaced.iter().copied().filter(|_| is_rolled_out).max_by_key(|pod| pod.metadata.creation_timestamp);
+        let own = self.index.pods_of(subject).iter().copied().filter(|pod| !pod.metadata.owner_references.is_empty());
+        let replaced =
+            own.clone().filter(|pod| !pod.is_finished()).sorted_by_key(|pod| pod.metadata.is_terminating()).collect();
+        let is_batch = matches!(workload.kind(), Kind::Job | Kind::CronJob);
+        let newest = own.filter(|pod| is_batch || !pod.is_finished()).max_by_key(|pod| pod.metadata.creation_timestamp);
+        let current = newest.filter(|pod| match workload.kind() {
+            Kind::CronJob => {
+                let job =
+                    pod.metadata.controller().and_then(|job| self.inventory.get::<Job>(subject.namespace, &job.name));
+                job.is_some_and(|job| job.spec.template.spec == template.spec)
+            }
+            _ => replicas.existing > 0 && !is_outdated(workload, revision(pod), pod),
+        });
         let copies = match workload.object {
             Object::CronJob(_) => 1,
             Object::DaemonSet(_) => replicas.wanted.max(1),
@@ -78,11 +90,7 @@ impl<'a> NextPod<'a> {
         let mut spec = self.spec.clone();
         match self.current {
             Some(pod) => self.add_what_was_injected(&mut spec, pod),
-            // An older pod cannot tell which of its tolerations came from a webhook, but none is likely to be dropped.
-            None if !self.workload.is_some_and(Workload::is_from_manifest) => {
-                spec.tolerations.extend(self.replaced.iter().take(1).flat_map(|pod| pod.spec.tolerations.clone()));
-            }
-            None => {}
+            None => self.assume_the_usual(&mut spec, analysis),
         }
         Admission::mutate(analysis.inventory, self.subject.namespace, spec)
     }
@@ -91,6 +99,38 @@ impl<'a> NextPod<'a> {
     pub(crate) fn admitted(&self, analysis: &Analysis<'a>, usage: &Usage<'a>) -> Admission<'a> {
         let assumed = analysis.settings.assumed_pod_security;
         self.mutated(analysis).validate(usage, self.annotations, assumed, (self.copies, &self.replaced))
+    }
+
+    /// Whether it has fewer pods here than its status counts, so that what they take up is not known.
+    pub(crate) fn lacks_its_pods(&self) -> bool {
+        self.workload
+            .is_some_and(|each| usize::try_from(each.replicas().existing).is_ok_and(|pods| pods > self.replaced.len()))
+    }
+
+    /// Whether its namespace is given a node selector that nothing shows the server to apply: outside OpenShift that
+    /// takes the `PodNodeSelector` plugin, which is off by default.
+    pub(crate) fn doubts_namespace_selector(&self, analysis: &Analysis<'a>) -> bool {
+        let demanded = namespace_selector(analysis.inventory, self.subject.namespace);
+        let has_it = |pod: &Pod| demanded.iter().all(|(key, value)| pod.spec.node_selector.get(key) == Some(value));
+        let neighbours = analysis.inventory.in_namespace::<Pod>(self.subject.namespace).take(20);
+        !demanded.is_empty()
+            && !analysis.inventory.is_openshift
+            && !self.replaced.iter().copied().chain(neighbours).any(has_it)
+    }
+
+    /// Without a pod of the present template, errs towards what lets a pod run.
+    fn assume_the_usual(&self, spec: &mut PodSpec, analysis: &Analysis<'a>) {
+        // The `ExtendedResourceToleration` plugin, which the large clouds turn on.
+        let devices = pod_requests(self.spec).into_keys().filter(|resource| is_special(resource));
+        let tolerate = |key: &str| {
+            Interned::new(Toleration { key: key.into(), operator: "Exists".into(), ..Toleration::default() })
+        };
+        spec.tolerations.extend(devices.map(tolerate));
+        let older = analysis.index.pods_of(self.subject).first();
+        if let Some(pod) = older.filter(|_| !self.workload.is_some_and(Workload::is_from_manifest)) {
+            spec.tolerations.extend_from_slice(&pod.spec.tolerations);
+            spec.scheduler_name.clone_from(&pod.spec.scheduler_name);
+        }
     }
 
     /// What built-in admission filled in is left out, as it is worked out again from today's objects.
@@ -102,11 +142,17 @@ impl<'a> NextPod<'a> {
         if !self.subject.is(Kind::DaemonSet) {
             spec.affinity = pod.spec.affinity.clone();
         }
-        // Otherwise, resources that differ from the template's were set by a webhook, such as a vertical autoscaler's.
+        // Other resources that differ from the template's were set by a webhook, such as a vertical autoscaler's.
         let has_defaults = pod.metadata.annotations.has("kubernetes.io/limit-ranger");
         let merged = |own: &[Interned<Container>], running: &[Interned<Container>]| {
             let choose = |each: &Interned<Container>| match own.iter().find(|own| own.name == each.name) {
-                Some(own) if has_defaults => own.clone(),
+                Some(own) if has_defaults => {
+                    let mut stated = each.clone();
+                    let resources = &mut stated.edit().resources;
+                    resources.limits.retain(|name, _| own.resources.limits.contains_key(name));
+                    resources.requests.retain(|name, _| own.resources.requests.contains_key(name));
+                    stated
+                }
                 _ => each.clone(),
             };
             running.iter().map(choose).collect()

@@ -24,12 +24,15 @@ pub(crate) fn is_unnoticed(pod: &Pod) -> bool {
         && pod.status.conditions.is_empty()
 }
 
+/// How many nodes the scheduler says that it had.
+pub(super) fn nodes_tried(pod: &Pod) -> Option<usize> {
+    pod.status.conditions.of_type("PodScheduled")?.message.strip_prefix("0/")?.split(' ').next()?.parse().ok()
+}
+
 impl<'a> Analysis<'a> {
     /// `None` unless every node that the pod was tried on was read. Hold it briefly, as checks share it.
     pub(crate) fn scheduler_for(&self, pod: &Pod) -> Option<MutexGuard<'_, Scheduler<'a>>> {
-        let said = pod.status.conditions.of_type("PodScheduled").and_then(|each| each.message.strip_prefix("0/"));
-        let tried = said.and_then(|rest| rest.split(' ').next()?.parse::<usize>().ok());
-        let has_every_node = match tried {
+        let has_every_node = match nodes_tried(pod) {
             Some(tried) if self.absence(Kind::Node, "") != Some(Absence::Proven) => {
                 tried <= self.inventory.of_kind(Kind::Node).len()
             }

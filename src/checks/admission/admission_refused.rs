@@ -23,8 +23,8 @@ pub(crate) const CHECK: Check = Check {
         fix: "Change the template so that the policy admits it, or change what the policy allows for its service \
               account or namespace.",
         limits: "StatefulSets, DaemonSets, Jobs and CronJobs record refusals only in events, so without those nothing \
-                 is found for them. A controller retries with a delay of up to 17 minutes, and a lifted refusal is \
-                 reported until it does. A refused bare pod leaves no trace.",
+                 is found for them. A controller retries with a delay of up to 17 minutes, so a workload stays short \
+                 of pods, and is reported, for that long after its refusal is lifted. A refused bare pod leaves no trace.",
     },
     run,
 };

@@ -10,6 +10,7 @@ use crate::control_plane::admission::pod_security::{ENFORCE_LABEL, Level, LevelV
 use crate::control_plane::admission::quota::Usage;
 use crate::diagnosis::failed_create::FAILED_CREATE;
 use crate::diagnosis::next_pod::NextPod;
+use crate::inventory::is_manifest;
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::ADMISSION_WILL_REFUSE,
@@ -87,7 +88,8 @@ fn judge<'a>(cx: &Context<'a>, usage: &Usage<'a>, next: &NextPod<'a>, policy: Op
         .filter(|denial| !is_on_amounts(denial) || cx.has_field("resources.requests", "quotas are not judged"));
     let (early, late): (Vec<_>, Vec<_>) =
         denials.partition(|denial| !matches!(denial, Denial::QuotaUnstated { .. } | Denial::QuotaExceeded(_)));
-    let describe = |denial: &Denial<'a>| Some(confirm(denied.draft(denial)?, next.subject, denial));
+    let describe =
+        |denial: &Denial<'a>| Some(confirm(weigh(cx, next, denied.draft(denial)?, denial)?, next.subject, denial));
     // The newest pod may show a violation that the template does not, so Pod Security is asked in any case.
     let violation = policy.and_then(|policy| pod_security(cx, next, policy));
     let mut drafts = early
@@ -97,10 +99,32 @@ fn judge<'a>(cx: &Context<'a>, usage: &Usage<'a>, next: &NextPod<'a>, policy: Op
         .chain(late.into_iter().filter_map(describe))
         .collect_vec();
     // What is certain comes first.
-    drafts.sort_by_key(|draft| draft.max_severity.is_some());
+    drafts.sort_by_key(|draft| draft.max_severity.or(draft.severity).is_some());
     let faults = drafts.iter().flat_map(|draft| draft.faults.clone()).collect_vec();
     let others = join(drafts.iter().skip(1).map(|draft| &draft.cause).unique(), "; ");
     Some(drafts.into_iter().next()?.with_faults(faults).evidence("it also fails", others))
+}
+
+/// `None` if the denial may be the input's, or passes by itself.
+fn weigh<'a>(cx: &Context<'a>, next: &NextPod<'a>, draft: Draft, denial: &Denial<'_>) -> Option<Draft> {
+    let is_stored = next.workload.is_some_and(|each| !is_manifest(each.object) && !each.is_from_manifest());
+    match denial {
+        Denial::QuotaExceeded(_) if next.lacks_its_pods() => {
+            cx.pass_over(next.subject);
+            None
+        }
+        // What uses the quota now may have ended by its next run.
+        Denial::QuotaExceeded(excess) if next.subject.is(Kind::CronJob) => {
+            let is_lasting = excess.resources.iter().any(|over| over.each > over.hard);
+            Some(if is_lasting { draft } else { draft.severity(Severity::Low) })
+        }
+        // No pod shows whether a webhook fills them in.
+        Denial::QuotaUnstated { .. } if is_stored && next.current.is_none() => Some(draft.severity(Severity::Medium)),
+        Denial::SelectorConflict { by, .. } if by.is(Kind::Namespace) && next.doubts_namespace_selector(cx) => {
+            Some(draft.doubting_namespace_selector())
+        }
+        _ => Some(draft),
+    }
 }
 
 /// Adds the object that denies as evidence, and a command that shows both sides.
@@ -292,6 +316,14 @@ mod tests {
             assert_eq!(summary(&cluster_of(&[&set, &pods, &refusing]), &CHECK), [format!("db: {cause}")]);
             assert_eq!(summary(&cluster_of(&[&set, &pods, &admitting]), &CHECK), [""; 0], "{admitting}");
         }
+    }
+
+    #[test]
+    fn a_quota_is_not_judged_without_the_pods_that_use_it() {
+        let set = "{kind: StatefulSet, metadata: db, spec: {replicas: 3}, status: {replicas: 3, updatedReplicas: 3}}";
+        let cluster =
+            cluster_of(&[set, "{kind: ResourceQuota, metadata: budget, status: {hard: {pods: 5}, used: {pods: 3}}}"]);
+        assert!(cluster.drafts(&CHECK).is_empty() && passed_over(&cluster, &CHECK) == ["db"]);
     }
 
     #[test]

@@ -106,13 +106,7 @@ impl<'a> Denied<'_, 'a> {
     fn for_conflict(&self, by: Ref<'_>, demanded: &Label, own: &str) -> Draft {
         let own = Label { key: demanded.key.clone(), value: own.into() };
         let source = if by.is(Kind::Namespace) { "its namespace".into() } else { Text::of(by) };
-        let is_optional = by.is(Kind::Namespace) && !self.cx.inventory.is_openshift;
-        let caveat = Text::from(if is_optional {
-            " That holds where the API server runs the PodNodeSelector plugin."
-        } else {
-            ""
-        });
-        let detail = text!("It selects {}, and {} demands {}.{}", own, by, demanded, caveat);
+        let detail = text!("It selects {}, and {} demands {}.", own, by, demanded);
         let draft = (self.start)(text!("its node selector conflicts with that of {}", source), detail).related([by]);
         if self.next.spec.node_selector.get(&own.key).is_none() {
             return draft.advise("Its namespace and its RuntimeClass demand different nodes. Correct one of them, or run it in another namespace.");
@@ -138,6 +132,7 @@ impl<'a> Denied<'_, 'a> {
                 each: over.each,
                 used: over.used,
                 hard: quota.hard()[over.resource].text.as_str(),
+                needed: over.each.saturating_mul(copies.into()),
             })
             .collect();
         let share = (copies > 1).then(|| text!(" That leaves room for {} of its {}.", admitted, count(copies, "pod")));

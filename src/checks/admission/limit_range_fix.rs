@@ -4,12 +4,22 @@ use serde_json::json;
 
 use super::denial_fix::Denied;
 use crate::checks::framework::prelude::*;
-use crate::control_plane::admission::Filled;
 use crate::control_plane::admission::limit_ranges::{OutOfRange, Rule};
+use crate::control_plane::admission::{Denial, Filled};
 use crate::control_plane::resources::is_special;
 
 impl Denied<'_, '_> {
     pub(super) fn for_range(&self, fault: &OutOfRange<'_>) -> Draft {
+        // A limit to match the request would be refused too.
+        let maximum = self.admission.denials.iter().find_map(|denial| match denial {
+            Denial::Range(other @ OutOfRange { rule: Rule::Max(_), .. })
+                if (&other.container, &other.resource) == (&fault.container, &fault.resource) =>
+            {
+                Some(other)
+            }
+            _ => None,
+        });
+        let fault = maximum.filter(|_| matches!(fault.rule, Rule::DefaultLimit(_))).unwrap_or(fault);
         let OutOfRange { range, rule, container, resource, request, limit } = fault;
         let show = |amount: i128| amount_text(resource, amount);
         let (holder, scope) =

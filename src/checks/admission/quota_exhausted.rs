@@ -1,4 +1,9 @@
+use itertools::Itertools;
+
+use super::quota_fix::{Shortage, pods_lacking, raise_quota, shortages};
 use crate::checks::framework::prelude::*;
+use crate::diagnosis::failed_create::FailedCreate;
+use crate::diagnosis::refusal::RefusedBy;
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::QUOTA_EXHAUSTED,
@@ -17,7 +22,32 @@ pub(crate) const CHECK: Check = Check {
 };
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
-    cx.all::<ResourceQuota>().filter(|quota| exhausted(quota).next().is_some()).map(describe).collect()
+    // Workloads are not declared: they matter only if the check that reports their refusal runs, and that has them read.
+    let by_quota = cx.analysis().refused().values().filter(|each| each.refusal.by == RefusedBy::QuotaExceeded);
+    let by_quota = by_quota.into_group_map_by(|each| {
+        Ref::new(Kind::ResourceQuota, &each.workload.metadata().namespace, each.refusal.name)
+    });
+    let full = cx.all::<ResourceQuota>().filter(|quota| exhausted(quota).next().is_some());
+    full.map(|quota| advise(cx, describe(quota), quota, by_quota.get(&quota.reference()).map_or(&[], Vec::as_slice)))
+        .collect()
+}
+
+/// One patch makes room for all the workloads that are refused.
+fn advise<'a>(cx: &Context<'a>, draft: Draft, quota: &ResourceQuota, refused: &[&FailedCreate<'a>]) -> Draft {
+    let by_resource = refused.iter().flat_map(|each| shortages(cx, each)).into_grouping_map_by(|each| each.resource);
+    let sums = by_resource.reduce(|sum, _, more| Shortage { needed: sum.needed.saturating_add(more.needed), ..sum });
+    let sums = sums.into_values().sorted_by_key(|each| each.resource).collect_vec();
+    if sums.is_empty() {
+        let names = join(exhausted(quota).map(|(name, ..)| name), ", ");
+        let namespace = Text::namespace(&quota.metadata.namespace);
+        return draft.advise(text!(
+            "Raise {} in the quota's spec.hard, or remove what namespace {} no longer needs.",
+            names,
+            namespace
+        ));
+    }
+    let pods = refused.iter().map(|each| pods_lacking(each.workload)).fold(0, i32::saturating_add);
+    raise_quota(draft, Command::on("patch", quota.reference()), "/spec/hard", &sums, pods)
 }
 
 fn describe(quota: &ResourceQuota) -> Draft {
@@ -45,11 +75,6 @@ fn describe(quota: &ResourceQuota) -> Draft {
     )
     .with_faults(exhausted(quota).map(|(name, ..)| Text::of(name)))
     .severity(if stops_pods { Severity::Medium } else { Severity::Low })
-    .advise(text!(
-        "Raise {} in the quota's spec.hard, or remove what namespace {} no longer needs.",
-        names,
-        Text::namespace(subject.namespace)
-    ))
     .verify(Command::on("describe", subject));
     exhausted(quota).fold(draft, |draft, (name, used, hard)| {
         draft.evidence(Text::of(name), text!("{} of {}", used.text, hard.text))

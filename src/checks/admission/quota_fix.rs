@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use crate::checks::framework::prelude::*;
+use crate::control_plane::admission::quota::charges;
 use crate::diagnosis::failed_create::FailedCreate;
 
 /// One resource of a quota.
@@ -12,6 +13,8 @@ pub(super) struct Shortage<'a> {
     pub resource: &'a str,
     /// What one pod counts for.
     pub each: i128,
+    /// What all the new pods do.
+    pub needed: i128,
     pub used: i128,
     /// As the quota writes it.
     pub hard: &'a str,
@@ -20,7 +23,7 @@ pub(super) struct Shortage<'a> {
 impl Shortage<'_> {
     /// `user` says who uses the quota, with a verb.
     pub(super) fn sentence(&self, user: &'static str) -> Text {
-        let Self { resource, each, used, hard } = *self;
+        let Self { resource, each, used, hard, .. } = *self;
         let show = |amount| amount_text(resource, amount);
         let need = (!resource.ends_with("pods")).then(|| text!(", and each new pod needs {}", show(each)));
         text!(
@@ -33,27 +36,44 @@ impl Shortage<'_> {
     }
 }
 
-/// The refusal may be older than the quota's last change, so the quota's own figures come first.
-pub(super) fn make_room(
-    cx: &Context<'_>,
-    draft: Draft,
-    FailedCreate { workload, refusal, .. }: &FailedCreate<'_>,
-) -> Draft {
-    let quota = Ref::new(Kind::ResourceQuota, &workload.metadata().namespace, refusal.name);
-    let current = cx.inventory.get::<ResourceQuota>(quota.namespace, quota.name);
-    let stated = |label: &str| -> BTreeMap<&str, &str> {
+/// How many pods the refused workload lacks. A rollout needs one beyond its replicas.
+pub(super) fn pods_lacking(workload: Workload<'_>) -> i32 {
+    workload.replicas().wanted.saturating_sub(workload.replicas().existing).max(1)
+}
+
+/// What the quota lacks for those pods. The refusal may be older than the quota's last change, so the quota's own figures
+/// come first, and it names only what the first pod lacks.
+pub(super) fn shortages<'a>(
+    cx: &Context<'a>,
+    FailedCreate { workload, refusal, .. }: &FailedCreate<'a>,
+) -> Vec<Shortage<'a>> {
+    let (namespace, pods) = (&workload.metadata().namespace, i128::from(pods_lacking(*workload)));
+    let current = cx.inventory.get::<ResourceQuota>(namespace, refusal.name);
+    let stated = |label: &str| -> BTreeMap<&'a str, &'a str> {
         let list = refusal.detail.split(", ").find_map(|part| part.strip_prefix(label)).unwrap_or_default();
         list.split(',').filter_map(|pair| pair.split_once('=')).collect()
     };
-    let shortage = |(resource, each)| {
+    let shortage = |(resource, each): (&'a str, i128)| {
         let (used, hard) = match current {
             Some(quota) => (quota.status.used.get(resource)?.text.as_str(), quota.hard().get(resource)?.text.as_str()),
             None => (*stated("used: ").get(resource)?, *stated("limited: ").get(resource)?),
         };
-        Some(Shortage { resource, each: thousandths(each)?, used: thousandths(used)?, hard })
+        Some(Shortage { resource, each, needed: each.saturating_mul(pods), used: thousandths(used)?, hard })
     };
-    let shortages: Vec<_> = stated("requested: ").into_iter().filter_map(shortage).collect();
-    let pods = workload.replicas().wanted.saturating_sub(workload.replicas().existing).max(1);
+    let requested = stated("requested: ");
+    let spec = cx.next_pod(workload.subject(), *workload).mutated(cx).spec;
+    let others = current
+        .into_iter()
+        .filter(|_| cx.inventory.coverage.has_field("resources.requests"))
+        .flat_map(|quota| charges(quota, &spec));
+    let others = others.filter(|(resource, _)| !requested.contains_key(resource)).filter_map(shortage);
+    let named = requested.iter().filter_map(|(resource, each)| shortage((resource, thousandths(each)?)));
+    named.chain(others.filter(|each| Some(each.used + each.needed) > thousandths(each.hard))).collect()
+}
+
+pub(super) fn make_room<'a>(cx: &Context<'a>, draft: Draft, refused: &FailedCreate<'a>) -> Draft {
+    let quota = Ref::new(Kind::ResourceQuota, &refused.workload.metadata().namespace, refused.refusal.name);
+    let (shortages, pods) = (shortages(cx, refused), pods_lacking(refused.workload));
     let draft = shortages.iter().fold(draft, |draft, each| draft.remark(each.sentence("existing pods use")));
     if cx.absence_of(Kind::ResourceQuota, quota.namespace, quota.name).is_none() {
         let draft = draft.related([quota]);
@@ -79,9 +99,8 @@ pub(super) fn make_room(
 
 /// Makes room for so many more pods. The patch applies only while each limit is the one that it was worked out from.
 pub(super) fn raise_quota(draft: Draft, patch: Command, limits: &str, shortages: &[Shortage<'_>], pods: i32) -> Draft {
-    let operations = shortages.iter().flat_map(|Shortage { resource, each, used, hard }| {
-        let (enough, field) =
-            (each.saturating_mul(pods.into()).saturating_add(*used), format!("{limits}/{}", pointer_step(resource)));
+    let operations = shortages.iter().flat_map(|Shortage { resource, needed, used, hard, .. }| {
+        let (enough, field) = (needed.saturating_add(*used), format!("{limits}/{}", pointer_step(resource)));
         let raised = format_thousandths(enough, resource.contains("memory") || hard.ends_with('i'));
         let both = [
             json!({"op": "test", "path": field, "value": hard}),

@@ -77,6 +77,13 @@ impl Draft {
         self.remark(detail)
     }
 
+    /// For a prediction that rests on the node selector of the namespace, if nothing shows that the server applies it.
+    pub(crate) fn doubting_namespace_selector(self) -> Self {
+        let remark =
+            "That holds only if the API server applies the selectors of namespaces, and no pod shows that it does.";
+        Self { max_severity: Some(Severity::Low), ..self.remark(remark) }
+    }
+
     /// Adds a sentence to the message.
     pub(crate) fn remark(mut self, sentence: impl Into<Text>) -> Self {
         self.message = line(text!("{} {}", self.message, sentence.into()));

@@ -12,7 +12,8 @@ impl Blocked<'_, '_> {
     pub(super) fn for_host_port(&self, node: &Node, port: HostPort<'_>, holder: Option<&Pod>) -> Draft {
         let cause = text!("host port {} is taken", port.number);
         let Some((pod, other)) = self.stranger(holder) else {
-            let detail = text!("Only one of its pods fits on each of {}.", self.nodes());
+            let detail =
+                text!("A node takes only one of its pods, and it may use {}.", count(self.obstacle.candidates, "node"));
             return self.against_itself(self.begin(cause, detail), holder, "do without the host port");
         };
         let detail =
@@ -38,7 +39,7 @@ impl Blocked<'_, '_> {
         let (key, selector) = (&term.topology_key, &term.label_selector);
         let Some((_, other)) = self.stranger(holder) else {
             let detail =
-                text!("It allows one of its pods for each {}, and {} have no such place left.", key, self.nodes());
+                text!("It allows one of its pods for each {}, and no such place is left on {}.", key, self.nodes());
             let draft = self.begin("its pod anti-affinity leaves no node", detail);
             return self.against_itself(draft, holder, "make the rule a preference");
         };
@@ -71,22 +72,11 @@ impl Blocked<'_, '_> {
         Some((pod, self.cx.index.subject_of(pod))).filter(|(_, subject)| *subject != self.subject)
     }
 
-    /// Either it has more replicas than places, or a rollout needs a place for one more before it gives one up.
     fn against_itself(&self, draft: Draft, holder: Option<&Pod>, relax: &'static str) -> Draft {
         let pods =
             self.cx.index.pods_of(self.subject).iter().filter(|pod| pod.is_active() && !pod.spec.node_name.is_empty());
         let placed = i32::try_from(pods.count()).unwrap_or(i32::MAX);
         match self.workload {
-            Some(workload)
-                if holder.is_some() && workload.kind() == Kind::Deployment && placed >= workload.replicas().wanted =>
-            {
-                let patch = json!({"spec": {"strategy": {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}}});
-                draft.remark("Its rollout starts a new pod before it stops an old one, so it cannot go on.").change(
-                    workload,
-                    "Have it stop an old pod first. It is then one pod short during each rollout.",
-                    Some(Command::on("patch", workload.reference()).strategic_patch(&patch)),
-                )
-            }
             Some(workload) if holder.is_some() && workload.replicas().wanted > placed && placed > 0 => {
                 let advice = text!(
                     "There is room for {} of its {}. Add nodes, run fewer, or {}.",
@@ -140,7 +130,7 @@ impl Blocked<'_, '_> {
         };
         let here = Text::named(value_class(key), node.metadata.labels.get(key).unwrap_or_default());
         let skew = text!(
-            "{} has {} and the emptiest domain counts as {}; maxSkew is {}.",
+            "{} has {} and the emptiest domain has {}, so one more would exceed maxSkew {}.",
             here,
             count(pods, "such pod"),
             least,
@@ -167,7 +157,7 @@ impl Blocked<'_, '_> {
                 |_| None,
             );
         }
-        let draft = begin(text!("{} It may use no node of {}, but tainted nodes count too.", skew, closed));
+        let draft = begin(text!("{} Taints keep it out of {}, which still counts as a domain.", skew, closed));
         self.change(draft, "Have the constraint leave out nodes with taints that it does not tolerate.", |workload| {
             let own = workload.template.spec.topology_spread_constraints.iter().any(|each| each.topology_key == *key);
             let entry = json!({"topologyKey": key, "nodeTaintsPolicy": "Honor"});

@@ -7,9 +7,9 @@ use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::{Admission, Filled};
 use crate::control_plane::scheduling::Scheduler;
 use crate::control_plane::scheduling::filters::Misfit;
-use crate::control_plane::scheduling::node_match::reaches;
+use crate::control_plane::scheduling::node_match::{is_control_plane, reaches, selects};
 use crate::control_plane::scheduling::obstacle::Obstacle;
-use crate::control_plane::scheduling::taints::{node_state, tolerations_for};
+use crate::control_plane::scheduling::taints::{Purpose, node_state, purpose, tolerations_for};
 use crate::diagnosis::typos::likely_meant;
 
 /// A pod that no node takes.
@@ -23,6 +23,8 @@ pub(super) struct Blocked<'s, 'a> {
     /// What built-in admission makes of its template.
     pub admission: Option<&'s Admission<'a>>,
     pub obstacle: &'s Obstacle<'s>,
+    /// Whether the pod was made from an older template.
+    pub is_outdated: bool,
     /// Starts the finding from its cause, and from sentences that say more.
     pub start: &'s dyn Fn(Text, Text) -> Draft,
 }
@@ -103,7 +105,11 @@ impl<'s> Blocked<'s, '_> {
                 |_| None,
             );
         };
-        let draft = self.begin(text!("no node matches node selector {}", label), self.present_values(&label.key));
+        let draft = self.begin(
+            text!("no node matches node selector {}", join(selector.iter().filter(is_unmet), ",")),
+            self.present_values(&label.key),
+        );
+        let draft = draft.with_faults(selector.iter().filter(is_unmet).map(|label| text!("no node has {}", label)));
         let draft = draft.verify(Command::fixed("kubectl get nodes -l").arg(Text::of(label)));
         match self.selector_origin(label) {
             Origin::Template => {}
@@ -156,6 +162,7 @@ impl<'s> Blocked<'s, '_> {
         match self.selector_origin(label) {
             Origin::Template => draft,
             Origin::Object(object) => draft.remark(text!("{} is not in the template: it comes from {}.", label, object)),
+            Origin::Unknown if self.is_outdated => draft.remark(text!("{} comes from an older template.", label)),
             Origin::Unknown => draft.remark(text!(
                 "{} is not in the template: admission added it, from a webhook or from a default that has since changed.",
                 label
@@ -180,7 +187,11 @@ impl<'s> Blocked<'s, '_> {
         let unmet = terms.iter().flat_map(|term| &term.match_expressions).find(is_unmet);
         let together =
             (!self.spec.node_selector.is_empty()).then(|| text!("It must also match {}. ", self.spec.node_selector));
-        let detail = text!("{}{}", together, unmet.map(|rule| self.present_values(&rule.key)));
+        let first = unmet.or(terms.iter().flat_map(|term| &term.match_expressions).next());
+        let only_reserved = self.cx.all::<Node>().filter(|_| unmet.is_none()).any(|node| selects(self.spec, node));
+        let only_reserved =
+            Text::from(if only_reserved { "Only the control plane does, which is closed to it. " } else { "" });
+        let detail = text!("{}{}{}", together, only_reserved, first.map(|rule| self.present_values(&rule.key)));
         let draft = self.begin(text!("no node matches node affinity {}", rules(terms)), detail);
         let is_injected = self.workload.is_some_and(|each| each.template.spec.required_affinity().is_none());
         match (is_injected, self.subject.is(Kind::DaemonSet)) {
@@ -219,16 +230,46 @@ impl<'s> Blocked<'s, '_> {
             .misfits
             .iter()
             .filter_map(|misfit| if let Misfit::Taint(taint) = misfit { Some(*taint) } else { None });
+        if let Some(draft) = taints.clone().find_map(|taint| self.for_reserved(node, taint)) {
+            return draft;
+        }
         let (taints, needed) = (list_some(taints.clone(), 3), tolerations_for(taints));
         let near = self.spec.tolerations.iter().find(|own| needed.iter().any(|each| each.key == own.key));
         let near = near.map(|own| text!(" Its toleration {} does not match that.", own));
-        let detail = text!("It is on node {}, and no untainted node would do.{}", name(node), near);
+        let detail = text!("Node {} has that taint, and no untainted node would do.{}", name(node), near);
         let draft = self.begin(text!("taint {} is not tolerated", taints), detail).related([node.reference()]);
         let advice = text!(
             "If it is meant for such nodes, add the toleration {}. If the taint is a leftover, remove that instead.",
             list_some(&needed, 5)
         );
         self.change(draft, advice, |workload| Some(add_tolerations(workload, &needed)))
+    }
+
+    /// For a node that is kept from ordinary pods by design, unless the pod asks for such nodes.
+    fn for_reserved(&self, node: &Node, taint: &Taint) -> Option<Draft> {
+        let is_generic =
+            |(key, _): (&str, &str)| key.ends_with("kubernetes.io/os") || key.ends_with("kubernetes.io/arch");
+        let asks_for_windows = self.spec.node_selector.pairs().any(|(_, value)| value == "windows");
+        if asks_for_windows
+            || !self.spec.node_selector.pairs().all(is_generic)
+            || self.spec.required_affinity().is_some()
+        {
+            return None;
+        }
+        let advice = match purpose(taint, &[]) {
+            Purpose::NoDaemonSets => {
+                "A virtual node takes only the pods that are set up for it, on Fargate by a profile. Do that and create the pod again, or add a worker node."
+            }
+            Purpose::ByDesign if is_control_plane(node) => {
+                "Add a worker node, or find out why none has joined. Remove the taint only on a cluster that is meant to have no workers."
+            }
+            by if by == Purpose::ByDesign || taint.key == "CriticalAddonsOnly" => {
+                "Add a worker node, or scale its pool up."
+            }
+            _ => return None,
+        };
+        let detail = text!("Those that exist are reserved, as {} is by the taint {}.", name(node), taint);
+        Some(self.begin("there is no worker node for it", detail).related([node.reference()]).advise(advice))
     }
 
     fn for_cordon(&self, node: &Node) -> Draft {
@@ -296,6 +337,7 @@ pub(super) fn brief(misfit: &Misfit<'_>) -> Text {
         Misfit::Volume(volume) => text!("cannot reach volume {}", volume.metadata.name),
         Misfit::Taint(taint) | Misfit::Transient(taint) => text!("has the taint {}", taint),
         Misfit::Cordon => "is cordoned".into(),
+        Misfit::Room { resource: "pods", .. } => "is at its limit of pods".into(),
         Misfit::Room { resource, free, .. } => text!("has only {} free", amount_of(resource, *free)),
         Misfit::HostPort { port, .. } => text!("has host port {} taken", port.number),
         Misfit::AntiAffinity { .. } => "is ruled out by pod anti-affinity".into(),

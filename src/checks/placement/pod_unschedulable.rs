@@ -1,5 +1,7 @@
 use std::cell::OnceCell;
 
+use serde_json::json;
+
 use super::obstacle_fix::{Blocked, node_demands};
 use super::scheduler_down::Schedulers;
 use super::scheduler_message;
@@ -53,6 +55,17 @@ fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
         let said = message.split(" preemption:").next().unwrap_or_default();
         let draft = if is_unnoticed(pod) {
             schedulers.get_or_init(|| Schedulers::new(cx)).draft(cx, &failing)
+        } else if !pod.status.nominated_node_name.is_empty() {
+            let node = Ref::new(Kind::Node, "", &pod.status.nominated_node_name);
+            blocked(
+                &failing,
+                "it waits for preempted pods to go",
+                text!("The scheduler has chosen node {} for it.", node.name_text()),
+            )
+            .advise("Look for pods on that node that are stuck terminating:")
+            .command(
+                Command::fixed("kubectl get pods -A --field-selector").arg(text!("spec.nodeName={}", node.name_text())),
+            )
         } else {
             cx.has_field("status.allocatable", "room on the nodes is taken from the scheduler's message");
             for_claim(cx, &failing, said)
@@ -126,7 +139,7 @@ fn for_obstacle<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> 
     let workload = cx.index.workload(subject);
     let template = workload.map(|workload| workload.template);
     let admission = template.map(|template| Admission::mutate(cx.inventory, subject.namespace, template.spec.clone()));
-    let is_outdated = subject.is(Kind::StatefulSet) && Comparison::of(cx, pod).is_outdated;
+    let is_outdated = Comparison::of(cx, pod).is_outdated;
     let scheduler = cx.scheduler_for(pod)?;
     let attempt = cx.attempt(&scheduler, pod);
     let obstacle = attempt.obstacle()?;
@@ -135,7 +148,7 @@ fn for_obstacle<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> 
         return None;
     }
     let start = |cause, detail| blocked(failing, cause, detail);
-    let mut draft = Blocked {
+    let draft = Blocked {
         cx,
         scheduler: &scheduler,
         subject,
@@ -143,23 +156,58 @@ fn for_obstacle<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> 
         spec: &pod.spec,
         admission: admission.as_ref(),
         obstacle: &obstacle,
+        is_outdated,
         start: &start,
     }
     .draft();
-    if let Some(Admission { spec, .. }) = admission.as_ref().filter(|_| is_outdated) {
-        let mut successor = scheduler.attempt(NewPod { spec, ..pod.into() }, &[]);
-        successor.volumes.clone_from(&attempt.volumes);
-        if successor.obstacle().is_none() {
-            draft = blocked(
-                failing,
-                draft.cause.clone(),
-                "It was made from an older template, and the present one would fit.",
-            )
-            .advise("A StatefulSet does not replace a pod that is not ready. Delete it, and it is made again:")
-            .command(Command::on("delete", pod.reference()));
-        }
+    let fits = |spec, freed: &[&'a Pod]| {
+        let mut trial = scheduler.attempt(NewPod { spec, ..pod.into() }, freed);
+        trial.volumes.clone_from(&attempt.volumes);
+        trial.obstacle().is_none()
+    };
+    if admission.as_ref().is_some_and(|present| is_outdated && fits(&present.spec, &[])) {
+        let draft =
+            blocked(failing, draft.cause.clone(), "It was made from an older template, and the present one would fit.");
+        return Some(if subject.is(Kind::StatefulSet) {
+            draft
+                .advise("A StatefulSet does not replace a pod that is not ready. Delete it, and it is made again:")
+                .command(Command::on("delete", pod.reference()))
+        } else {
+            draft
+                .advise("It goes when the rollout gets on. See what holds that up:")
+                .command(Command::on("describe", subject))
+        });
     }
-    Some(draft)
+    let placed: Vec<_> = cx
+        .index
+        .pods_of(subject)
+        .iter()
+        .copied()
+        .filter(|old| old.is_active() && !old.spec.node_name.is_empty())
+        .collect();
+    let surges = |each: &Workload<'_>| {
+        subject.is(Kind::Deployment)
+            && usize::try_from(each.replicas().wanted).is_ok_and(|wanted| placed.len() >= wanted)
+    };
+    Some(match workload.filter(|each| surges(each) && placed.iter().take(3).any(|old| fits(&pod.spec, &[old]))) {
+        Some(workload) => stop_an_old_pod_first(draft, workload),
+        None if subject.is(Kind::StatefulSet) => draft
+            .advise("After a change to the template, delete the pending pod too: a StatefulSet does not replace it."),
+        None => draft,
+    })
+}
+
+/// For a rollout whose new pod would fit in the place of an old one.
+fn stop_an_old_pod_first(mut draft: Draft, workload: Workload<'_>) -> Draft {
+    let patch = json!({"spec": {"strategy": {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}}});
+    draft.fix.0.clear();
+    draft
+        .remark("It would fit in place of an old pod, but its rollout starts a new pod before it stops an old one.")
+        .change(
+            workload,
+            "Add a node, or have it stop an old pod first. It is then one pod short during each rollout.",
+            Some(Command::on("patch", workload.reference()).strategic_patch(&patch)),
+        )
 }
 
 fn for_message<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> Draft {
@@ -172,7 +220,11 @@ fn for_message<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> D
     let Some((cause, advice)) = scheduler_message::decode(said).or(by_selector) else {
         return blocked(
             failing,
-            text!("no node suits {}", failing.subject.name),
+            if pod.spec.scheduler_name.is_empty() {
+                text!("no node suits {}", failing.subject.name)
+            } else {
+                text!("scheduler {} turns it down", pod.spec.scheduler_name)
+            },
             "The objects that were read do not show why.",
         )
         .evidence("node selector", &pod.spec.node_selector)
@@ -284,6 +336,22 @@ mod tests {
     }
 
     #[test]
+    fn no_application_is_sent_to_the_control_plane() {
+        let master = "{kind: Node, metadata: {name: boss, labels: {node-role.kubernetes.io/master: ''}}, spec: {taints: [{key: node-role.kubernetes.io/master, effect: NoSchedule}]}}";
+        let worker = "{kind: Node, metadata: {name: a, labels: {state: retired}}}";
+        let cause = |nodes: &str, spec| {
+            cluster_of(&[nodes, &unscheduled("web-0", spec, "")]).drafts(&CHECK)[0].cause.to_string()
+        };
+        assert!(cause(master, "").starts_with("there is no worker node for it"));
+        assert!(cause(master, "nodeSelector: {node-role.kubernetes.io/master: ''}").starts_with("taint"));
+        let not_retired = "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: state, operator: NotIn, values: [retired]}]}]}}}";
+        assert_eq!(
+            cause(&[master, worker].join(", "), not_retired),
+            "no node matches node affinity state NotIn (retired)"
+        );
+    }
+
+    #[test]
     fn a_pod_of_an_old_template_only_needs_deleting() {
         let set = "{kind: StatefulSet, metadata: db, spec: {template: {spec: {containers: [{name: app}]}}}, status: {replicas: 1, updateRevision: new}}";
         let fix = |set| {
@@ -292,7 +360,7 @@ mod tests {
                 .to_string()
         };
         assert!(fix(set).ends_with("kubectl delete pod/db-0 -n shop"));
-        assert!(!fix(&set.replace("containers", "nodeSelector: {pool: old}, containers")).contains("delete"));
+        assert!(!fix(&set.replace("containers", "nodeSelector: {pool: old}, containers")).contains("kubectl delete"));
     }
 
     #[test]

@@ -4,8 +4,9 @@ use serde_json::json;
 
 use super::obstacle_fix::{Blocked, name};
 use crate::checks::framework::prelude::*;
-use crate::control_plane::admission::Filled;
+use crate::control_plane::admission::{Admission, Filled, limit_ranges};
 use crate::control_plane::resources::{amounts, footprint, is_special, own_requests};
+use crate::control_plane::scheduling::obstacle::MAX_ALIKE;
 
 impl Blocked<'_, '_> {
     pub(super) fn for_room(&self, node: &Node, resource: &str, [requested, free, allocatable]: [i128; 3]) -> Draft {
@@ -34,23 +35,37 @@ impl Blocked<'_, '_> {
                 text!("It requests {}; the largest node that it may use has {}.", asked, show(allocatable))
             }
             (false, true) => text!(
-                "It requests {}; node {}, the only one that it may use, has {} of {} free.",
+                "It requests {}; node {}, the only one that it may use, has {} free, of {}.",
                 asked,
                 name(node),
-                show(free),
+                amount_of(resource, free),
                 show(allocatable)
             ),
             (false, false) => text!(
-                "It requests {}; the nearest fit, node {}, has {} of {} free.",
+                "It requests {}; the nearest fit, node {}, has {} free, of {}.",
                 asked,
                 name(node),
-                show(free),
+                amount_of(resource, free),
                 show(allocatable)
             ),
         };
         // Which resource runs out first changes with the other pods.
         let draft = self.begin(text!("no node has enough {}", resource), detail).with_faults(["no node has room"]);
+        // Otherwise the nodes that do have room would seem to contradict this.
+        let spread = self
+            .spec
+            .topology_spread_constraints
+            .first()
+            .filter(|_| self.obstacle.alike.len() < self.obstacle.candidates.min(MAX_ALIKE));
+        let domain = spread.and_then(|each| node.metadata.labels.iter().find(|label| label.key == each.topology_key));
+        let draft = domain.iter().fold(draft, |draft, label| {
+            draft.remark(text!("Its topology spread rules out other nodes, so the room is needed where {}.", label))
+        });
         let more = match (requested > allocatable, is_bound) {
+            (true, _) if resource == "cpu" && requested >= 100_000 => text!(
+                "If thousandths of a CPU were meant, write {}m. Otherwise it needs a larger node.",
+                show(requested)
+            ),
             (true, _) => "It needs a larger node.".into(),
             (false, true) => {
                 text!("Free {} on that node by moving other pods away.", amount_of(resource, requested - free))
@@ -59,14 +74,16 @@ impl Blocked<'_, '_> {
         };
         match self.added_by_admission(resource, requested, free) {
             Some((remark, advice)) => draft.remark(remark).advise(more).advise(advice),
-            None if is_special(resource) || free == 0 => draft.advise(more).command(describe),
+            None if is_special(resource) || free < requested / 10 || self.obstacle.misfits.len() > 1 => {
+                draft.advise(more).command(describe)
+            }
             None => self.lower_request(draft.advise(more), resource, requested - free),
         }
     }
 
     /// A remark and advice, if the template alone would fit.
     fn added_by_admission(&self, resource: &str, requested: i128, free: i128) -> Option<(Text, Text)> {
-        let template = &self.workload?.template.spec;
+        let template = &self.workload.filter(|_| !self.is_outdated)?.template.spec;
         let own = footprint(template).get(resource).copied().unwrap_or(0);
         (own <= free && own < requested).then_some(())?;
         let by_default =
@@ -113,7 +130,12 @@ impl Blocked<'_, '_> {
             let container =
                 trial.init_containers.iter_mut().chain(&mut trial.containers).find(|each| each.name == largest.name)?;
             container.edit().resources.requests.insert(resource.into(), Quantity { text: amount.to_string() });
-            (total(template) - total(&trial) >= lacking).then_some((largest, amount))
+            let admission = Admission::mutate(self.cx.inventory, self.subject.namespace, trial.clone());
+            let is_in_range =
+                limit_ranges::judge(self.cx.inventory, self.subject.namespace, &admission.spec, &admission.filled)
+                    .next()
+                    .is_none();
+            (is_in_range && total(template) - total(&trial) >= lacking).then_some((largest, amount))
         });
         let Some((container, amount)) = lowered else {
             let advice =
@@ -121,8 +143,9 @@ impl Blocked<'_, '_> {
             return self.change(draft, advice, |_| None);
         };
         let advice = text!(
-            "Or, if container {} can work with {} or less, lower its request. That makes room for one pod.",
+            "Or, if container {} can work with a {} request of {} or less, lower it. That makes room for one pod.",
             container.name,
+            resource,
             amount
         );
         let fields = json!({"resources": {"requests": {resource: *amount}}});

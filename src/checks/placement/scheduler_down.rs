@@ -22,7 +22,12 @@ impl<'a> Schedulers<'a> {
             // A pod without a template may have been given its node by its author.
             let is_placed = cx.index.workload(*subject).is_some_and(|each| each.template.spec.node_name.is_empty());
             for pod in pods.iter().filter(|pod| {
-                (is_placed && !pod.spec.node_name.is_empty()) || pod.status.conditions.of_type("PodScheduled").is_some()
+                (is_placed && !pod.spec.node_name.is_empty())
+                    || pod
+                        .status
+                        .conditions
+                        .of_type("PodScheduled")
+                        .is_some_and(|each| each.reason != "SchedulingGated")
             }) {
                 let time = last_active.entry(pod.spec.scheduler_name.as_str()).or_default();
                 *time = pod.metadata.creation_timestamp.max(*time);

@@ -3,8 +3,10 @@ use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::Denial;
 use crate::control_plane::scheduling::filters::Misfit;
 use crate::control_plane::scheduling::replacement::Shortfall;
+use crate::control_plane::scheduling::taints::{Purpose, purpose};
 use crate::control_plane::scheduling::{NewPod, Scheduler};
 use crate::diagnosis::next_pod::NextPod;
+use crate::inventory::is_manifest;
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::SCHEDULING_WILL_FAIL,
@@ -21,8 +23,8 @@ pub(crate) const CHECK: Check = Check {
     manual: Manual {
         finds: "A workload runs, but if its pods were replaced, not all would find a node. Their own room is counted as \
                 free, and pods of lower priority as evictable. It is `high` if none would, and `medium` if some would. \
-                It is a step lower where only a cordon or a node's state is in the way, and at most `low` for a lack \
-                of room that an autoscaler may mend.",
+                It is `low` where only a cordon or a node's state is in the way, or what a new node may mend on a \
+                cluster that can grow.",
         why: "The scheduler judges only new pods. After a label is removed, a taint added or a default raised, the \
               workload runs on until the next rollout, drain or eviction.",
         expected: "Every workload can replace its pods.",
@@ -50,7 +52,8 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
 
 fn judge<'a>(cx: &Context<'a>, scheduler: &Scheduler<'a>, next: &NextPod<'a>) -> Option<Draft> {
     let (workload, subject) = (next.workload?, next.subject);
-    let is_on_a_known_node = |pod: &&Pod| cx.inventory.object(Kind::Node, "", &pod.spec.node_name).is_some();
+    let is_on_a_known_node =
+        |pod: &&Pod| !pod.is_active() || cx.inventory.object(Kind::Node, "", &pod.spec.node_name).is_some();
     if !next.replaced.iter().all(is_on_a_known_node) {
         cx.pass_over(subject);
         return None;
@@ -106,6 +109,7 @@ fn judge<'a>(cx: &Context<'a>, scheduler: &Scheduler<'a>, next: &NextPod<'a>) ->
             spec,
             admission: Some(&admission),
             obstacle,
+            is_outdated: false,
             start: &start,
         }
         .draft()
@@ -128,6 +132,15 @@ fn judge<'a>(cx: &Context<'a>, scheduler: &Scheduler<'a>, next: &NextPod<'a>) ->
         Some((_, misfit, node)) => elsewhere.remark(text!("Node {}, where it runs now, {}.", node, brief(&misfit))),
         None => elsewhere,
     };
+    let is_by_selector = [obstacle].into_iter().chain(at_home).any(|each| matches!(each.misfits[0], Misfit::Selector));
+    let draft = if is_by_selector
+        && admission.filled.iter().any(|(_, by)| by.is(Kind::Namespace))
+        && next.doubts_namespace_selector(cx)
+    {
+        draft.doubting_namespace_selector()
+    } else {
+        draft
+    };
     Some(draft.evidence("pods that would stay pending", pods))
 }
 
@@ -139,24 +152,47 @@ fn severity(
 ) -> Option<Severity> {
     let has = |test: fn(&Misfit<'_>) -> bool| obstacle.misfits.iter().any(test);
     let is_lasting = has(|misfit| misfit.is_too_large() || (misfit.is_static() && !misfit.is_node_state()));
-    let is_idle = next.replaced.is_empty() && (next.subject.is(Kind::CronJob) || cx.may_gain_nodes());
-    let lacks_pods =
-        has(|misfit| matches!(misfit, Misfit::Affinity { .. })) && !cx.has_all(Kind::Pod, next.subject.namespace);
-    if lacks_pods || (is_idle && (cx.may_gain_nodes() || !is_lasting)) {
+    // Where a companion was not collected, it only seems to be missing.
+    let seems_absent = |misfit: &Misfit<'_>| match misfit {
+        Misfit::Affinity { term, .. } if term.namespace_selector.is_some() => {
+            cx.absence(Kind::Pod, "") != Some(Absence::Proven)
+        }
+        Misfit::Affinity { term, .. } => {
+            let mut namespaces = term.namespaces.iter().map(String::as_str).chain([next.subject.namespace]);
+            !namespaces.all(|name| {
+                cx.absence(Kind::Pod, name) == Some(Absence::Proven)
+                    || (cx.has_all(Kind::Pod, name) && !cx.inventory.of_kind_in(Kind::Pod, name).is_empty())
+            })
+        }
+        // A virtual node's webhook decides which pods it takes.
+        Misfit::Taint(taint) => next.current.is_none() && purpose(taint, &[]) == Purpose::NoDaemonSets,
+        _ => false,
+    };
+    let is_idle = next.replaced.is_empty()
+        && !next.workload.is_some_and(|each| is_manifest(each.object) || each.is_from_manifest());
+    let is_passing = is_idle && (cx.may_gain_nodes() || (next.subject.is(Kind::CronJob) && !is_lasting));
+    if is_passing || obstacle.misfits.iter().any(seems_absent) {
         return None;
     }
+    let needs_more_than_a_node = has(|misfit| {
+        matches!(misfit, Misfit::Selector | Misfit::Taint(_) | Misfit::Volume(_) | Misfit::Affinity { .. })
+    });
+    // A cloud's autoscaler need not show in the cluster, and a pool that nothing uses may be at zero.
+    let may_be_at_zero = next.replaced.is_empty()
+        && cx.all::<Node>().take(1).any(|node| node.metadata.labels.has("node.kubernetes.io/instance-type"));
     let is_total = i32::try_from(*pods).is_ok_and(|pods| pods >= next.copies);
-    let is_passing = obstacle.misfits.iter().all(Misfit::is_node_state);
-    Some(match (is_total, is_passing) {
-        _ if cx.may_gain_nodes()
-            && !has(|misfit| matches!(misfit, Misfit::Selector | Misfit::Taint(_) | Misfit::Volume(_))) =>
+    Some(
+        if obstacle.misfits.iter().all(Misfit::is_node_state)
+            || (cx.may_gain_nodes() && !needs_more_than_a_node)
+            || (may_be_at_zero && has(|misfit| matches!(misfit, Misfit::Selector) || misfit.is_too_large()))
         {
             Severity::Low
-        }
-        (true, false) if !cx.may_gain_nodes() => Severity::High,
-        (false, true) => Severity::Low,
-        _ => Severity::Medium,
-    })
+        } else if is_total && !is_idle && !cx.may_gain_nodes() {
+            Severity::High
+        } else {
+            Severity::Medium
+        },
+    )
 }
 
 #[cfg(test)]
@@ -231,6 +267,20 @@ mod tests {
     }
 
     #[test]
+    fn a_pod_that_is_on_its_way_out_frees_its_room_too() {
+        let spec = requesting("4");
+        let leaving = running(&spec, &spec, &["a"]).replace("name: db-0", "name: db-0, deletionTimestamp: NEW");
+        assert_eq!(found(&[&node("a", ""), &leaving]), None);
+    }
+
+    #[test]
+    fn a_namespaces_selector_is_doubted_where_no_pod_shows_it() {
+        let namespace = "{kind: Namespace, metadata: {name: shop, annotations: {scheduler.alpha.kubernetes.io/node-selector: pool=old}}}";
+        let severity = |of_pods| found(&[&node("a", ""), namespace, &running("", of_pods, &["a"])]).unwrap().0;
+        assert_eq!([severity(""), severity("nodeSelector: {pool: old}")], [Severity::Low, Severity::High]);
+    }
+
+    #[test]
     fn a_toleration_that_a_webhook_adds_will_be_added_again() {
         assert_eq!(
             found(&[&node("a", TAINTED), &running("", "tolerations: [{key: disks, operator: Exists}]", &["a"])]),
@@ -288,14 +338,14 @@ mod tests {
             objects(0)
                 .unwrap()
                 .1
-                .contains("It requests 2 CPUs; node a, the only one that it may use, has 1 of 4 free.")
+                .contains("It requests 2 CPUs; node a, the only one that it may use, has 1 CPU free, of 4.")
         );
     }
 
     #[test]
     fn a_pool_that_is_scaled_to_zero_is_no_fault() {
-        let cron = "{kind: CronJob, metadata: train, spec: {jobTemplate: {spec: {template: {spec: {nodeSelector: {pool: gpu}}}}}}}";
-        assert_eq!(found(&[&node("a", ""), cron]).unwrap().0, Severity::High);
+        let cron = "{kind: CronJob, metadata: {name: train, uid: a}, spec: {jobTemplate: {spec: {template: {spec: {nodeSelector: {pool: gpu}}}}}}}";
+        assert_eq!(found(&[&node("a", ""), cron]).unwrap().0, Severity::Medium);
         assert_eq!(found(&[&node("a", "").replace("pool:", "karpenter.sh/nodepool:"), cron]), None);
         assert!(cluster_of(&[&node("a", ""), cron]).partial(Kind::Node).outcome(&CHECK).skipped);
     }

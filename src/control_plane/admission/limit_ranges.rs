@@ -82,7 +82,7 @@ fn default_pod_level_requests(spec: &mut PodSpec) {
     }
 }
 
-pub(super) fn judge<'a>(
+pub(crate) fn judge<'a>(
     inventory: &'a Inventory,
     namespace: &str,
     spec: &PodSpec,

@@ -81,7 +81,7 @@ fn usage_of<'a, 'p>(quota: &'a ResourceQuota, pods: impl Iterator<Item = &'p Pod
 }
 
 /// What the pod counts for, of each resource that the quota limits.
-fn charges<'a>(quota: &'a ResourceQuota, spec: &PodSpec) -> impl Iterator<Item = (&'a str, i128)> {
+pub(crate) fn charges<'a>(quota: &'a ResourceQuota, spec: &PodSpec) -> impl Iterator<Item = (&'a str, i128)> {
     let (requests, mut limits) = (footprint(spec), pod_limits(spec));
     amounts(&spec.overhead).for_each(|(resource, more)| _ = limits.entry(resource).and_modify(|limit| *limit += more));
     quota.hard().keys().filter_map(move |name| {

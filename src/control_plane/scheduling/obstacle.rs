@@ -15,7 +15,7 @@ use crate::inventory::fingerprint;
 use crate::model::Node;
 
 /// So many nodes are named as having the same objection.
-const MAX_ALIKE: usize = 10;
+pub(crate) const MAX_ALIKE: usize = 10;
 const MAX_TAINTED: usize = 50;
 /// Pods that ask the same come together, as subjects are sorted, so a short memory is enough.
 const MAX_REMEMBERED: usize = 256;
@@ -103,6 +103,17 @@ impl<'s> Attempt<'s, '_> {
             .map(|pool| (self.remoteness(pool[0]), pool))
             .sorted_by_key(|(remoteness, _)| *remoteness)
             .collect_vec();
+        // An affinity that only excludes, and excludes every worker, does not ask for the control plane.
+        let only_excludes = self.pod.spec.node_selector.is_empty()
+            && self.pod.spec.required_affinity().is_some_and(|required| {
+                let mut rules = required
+                    .node_selector_terms
+                    .iter()
+                    .flat_map(|term| term.match_expressions.iter().chain(&term.match_fields));
+                rules.all(|rule| matches!(&*rule.operator, "NotIn" | "DoesNotExist"))
+            });
+        let workers = by_remoteness.partition_point(|((is_closed_control_plane, ..), _)| !is_closed_control_plane);
+        let by_remoteness = if only_excludes && workers > 0 { &by_remoteness[..workers] } else { &by_remoteness };
         let among = |is_wanted: &dyn Fn(&Node) -> bool| {
             by_remoteness.chunk_by(|a, b| a.0 == b.0).find_map(|pools| {
                 // Where a lasting taint is in the way, a sample shows that as well as all would.
