@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::admission::node_selector::namespace_selector;
 use super::scheduling::node_match::{repels, selects};
-use super::scheduling::taints::{Purpose, node_state, purpose};
+use super::scheduling::taints::{Purpose, marks_maintenance, node_state, purpose};
 use crate::inventory::Inventory;
 use crate::model::{DaemonSet, Kind, Node, PodSpec, Taint};
 
@@ -97,13 +97,6 @@ impl Placement<'_> {
                 _ => false,
             }
     }
-}
-
-/// Operators that drain or repair a node taint it for as long as that takes.
-fn marks_maintenance(taint: &Taint, is_cordoned: bool) -> bool {
-    let says = |word| taint.key.contains(word) || taint.value.contains(word);
-    taint.key.contains("medik8s.io/")
-        || (is_cordoned && ["drain", "maintenance", "reboot", "remediation", "upgrad"].into_iter().any(says))
 }
 
 /// Counts in the tolerations that the controller adds to every daemon pod.

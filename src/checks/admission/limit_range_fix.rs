@@ -24,16 +24,16 @@ impl Denied<'_, '_> {
         let show = |amount: i128| amount_text(resource, amount);
         let (holder, scope) =
             container.as_ref().map_or(("The pod".into(), "pod"), |name| (text!("Container {}", name), "container"));
-        let has = |field: &'static str, amount: Option<i128>| match amount {
-            Some(amount) => text!(
+        let has = |field: &'static str, amount: Option<i128>| {
+            let Some(amount) = amount else { return text!("{} has no {} {}", holder, resource, Text::from(field)) };
+            text!(
                 "{} has a {} {} of {}{}",
                 holder,
                 resource,
                 Text::from(field),
                 show(amount),
                 self.default_of(fault, field)
-            ),
-            None => text!("{} has no {} {}", holder, resource, Text::from(field)),
+            )
         };
         let per =
             |word: &'static str, bound| text!("and the {} for a {} is {}.", Text::from(word), Text::from(scope), bound);

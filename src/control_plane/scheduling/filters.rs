@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::inter_pod::InterPod;
 use super::node_match::{HostPort, host_ports, is_cordoned_for, reaches, repels, selects};
 use super::spread::Spread;
-use super::taints::{Purpose, node_state, purpose};
+use super::taints::{Purpose, node_state, purpose_on};
 use super::{Freed, NewPod, Scheduler};
 use crate::control_plane::resources::{Amounts, add, footprint, is_special};
 use crate::model::{Node, PersistentVolume, Pod, PodAffinityTerm, SpreadConstraint, Taint};
@@ -129,7 +129,7 @@ impl<'s> Attempt<'s, '_> {
             .then_some(Misfit::Selector)
             .into_iter()
             .chain(unreachable.map(|volume| Misfit::Volume(volume)))
-            .chain(taints.map(|taint| match purpose(taint, &[]) {
+            .chain(taints.map(move |taint| match purpose_on(node, taint) {
                 Purpose::Transient => Misfit::Transient(taint),
                 _ => Misfit::Taint(taint),
             }))

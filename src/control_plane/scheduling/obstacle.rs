@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::filters::{Attempt, Misfit};
 use super::node_match::{is_control_plane, is_cordoned_for, reaches, repels, selects};
-use super::taints::{Purpose, purpose};
+use super::taints::{Purpose, purpose_on};
 use crate::control_plane::resources::is_special;
 use crate::inventory::fingerprint;
 use crate::model::Node;
@@ -136,7 +136,7 @@ impl<'s> Attempt<'s, '_> {
         let (node, allocatable) = (self.node(position), &self.scheduler.nodes[position].allocatable);
         let taints = node.spec.taints.iter().filter(|taint| repels(taint, self.pod.spec));
         let is_closed = is_cordoned_for(self.pod.spec, node) || taints.clone().next().is_some();
-        let lasting = taints.map(|taint| purpose(taint, &[])).filter(|purpose| *purpose != Purpose::Transient);
+        let lasting = taints.map(|taint| purpose_on(node, taint)).filter(|purpose| *purpose != Purpose::Transient);
         let lacks_device = !allocatable.is_empty()
             && self.devices().any(|device| allocatable.get(device).is_none_or(|count| *count == 0));
         (is_closed && is_control_plane(node), lacks_device, lasting.clone().max(), lasting.count())

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::model::{Taint, Toleration};
+use crate::model::{Node, Taint, Toleration};
 
 /// When several taints keep a pod off one node, the greatest of their purposes decides how that is judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -85,6 +85,18 @@ pub(crate) fn purpose(taint: &Taint, ignored: &[String]) -> Purpose {
     } else {
         Purpose::Dedicated
     }
+}
+
+/// Operators that drain or repair a node taint it for as long as that takes.
+pub(crate) fn marks_maintenance(taint: &Taint, is_cordoned: bool) -> bool {
+    let says = |word| taint.key.contains(word) || taint.value.contains(word);
+    taint.key.contains("medik8s.io/")
+        || (is_cordoned && ["drain", "maintenance", "reboot", "remediation", "upgrad"].into_iter().any(says))
+}
+
+/// The same as [`purpose`], for a taint of this node.
+pub(crate) fn purpose_on(node: &Node, taint: &Taint) -> Purpose {
+    if marks_maintenance(taint, node.spec.unschedulable) { Purpose::Transient } else { purpose(taint, &[]) }
 }
 
 /// Whether an autoscaler says with it that the node is going away.
