@@ -11,10 +11,13 @@ use super::{IntOrString, Interned, Labels, Quantity, ReplicaCondition, SpecToler
 use crate::text::{ascii, pattern};
 
 /// Names of settings that hold a credential have one of these words.
-const KEY: &str = r"(?:(?:\b|_)pass|pass(?:word|wd|phrase)|pwd|(?:client|app|api|shared)[_-]?secret|secret|token|credentials?|signature|\bsig|\bpw|\bauth|authorization|(?:api|access|account|secret|private|shared|user|admin|license|encryption)[_-]?key)(?:_\w+)?";
+const KEY: &str = r"(?:(?:\b|_|(?-i:[A-XZ]))pass|dbpass|pass(?:word|wd|phrase)|pwd|(?:client|app|api|shared)[_-]?secret|secret|token|credentials?|signature|\bsig|\bpw|\bauth|authorization|(?:api|access|account|secret|private|shared|user|admin|license|encryption)[_-]?key|api key|(?-i:[A-Z0-9]_KEY))[0-9]*(?:_\w+)?";
 /// Where a word starts, so that the dashes of a flag are not those within a name.
 const START: &str = r#"(?:^|[\s"'=(\[,])"#;
-const ARGUMENTS: &str = r#"(?: [^\s"]*[^\s":]){0,8}?"#;
+/// Between a flag and its value, on a command line or in a list of quoted words.
+const THEN: &str = r#"(?: |\\*["'], ?)"#;
+/// From a program's name up to one of its flags.
+const ARGUMENTS: &str = r#"(?:(?: |\\*", ?\\*")[^\s"]*[^\s":]){0,8}?(?: |\\*["'], ?\\*["'])"#;
 /// In either kind of quotes, or bare.
 const VALUE: &str = r#"(?:\\*"([^"]*[^"\\])|'([^']+)|([^\s"'\\-](?:[^\s"'\\,]*[^\s"'\\,\]}])?))"#;
 
@@ -22,6 +25,8 @@ const VALUE: &str = r#"(?:\\*"([^"]*[^"\\])|'([^']+)|([^\s"'\\-](?:[^\s"'\\,]*[^
 // first because they look like `user:password@host`.
 pattern!(CREDENTIAL = &ascii(&[
     &format!(r#"{START}?[\w.-]+(?::[0-9]+/[\w./-]+)?(?::[\w.-]+)?@sha[0-9]+:|(?:User \\?"|{START}(?:serviceAccount|mailto|oidc):)[\w.:#-]+@"#),
+    // The user's flag of curl and its like, and any program's flag in a list.
+    &format!(r#"(?:{START}(?:-[sSfkLvi]*u{THEN}?|--(?:proxy-)?user(?:=|{THEN}))\\*["']?[A-Za-z$][\w.@$-]*:|["']--?[\w-]*(?i:{KEY}|-key)\\*["'], ?){VALUE}"#),
     r#"://([^\s"'/:@]*:(?:[^\s"'/]*|[0-9]*[^\s"'/0-9][^\s"']*)|[^\s"'/:]+)@"#,
     // A password that starts like a port, and one with a space or a quotation mark in it.
     r#"(?:://([^\s"'/:@.]*:[0-9]+/[^\s"'@]*)|(?:postgres\w*|mysql|rediss?|amqps?|mongodb[\w+]*)://([^\s"'/:@]*:[^\s"'@]+))@(?:[^s]|s[^h]|sh[^a]|sha[^0-9])"#,
@@ -30,11 +35,14 @@ pattern!(CREDENTIAL = &ascii(&[
     r#""([\w.+=-]+)@[\w-]+\.[\w.:-]+/|:thin:\w+/([^\s@]+)@"#,
     r#"(?:/|\w)\?timeout=[0-9]+s["\\]|(?:/|\w)\?([\w.%\[\]-]+=[^\s"]*[^\s"\\:,)']|[\w%-]{8,})"#,
     &format!(r#"(?i:{KEY}|--key)(?: ?= ?|\\*["']: ?)(?:\\*"([^"]*[^"\\])|'([^']+))"#),
-    r#"(?i:(?:^|\s)pass(?:word|wd|phrase)(?: is| was)?:? )(?:\\*"([^\s"\\](?:[^"]*[^"\\])?)|'([^\s'][^']*))"#,
-    r"(?i:<(?:password|token|secret)>)([^<]+)|\bkey ?= ?(AQ[\w+/=]{6,})",
-    &format!(r#"(?:(?:mysql\w*|mariadb\w*|(?:docker|podman|oc|skopeo) login){ARGUMENTS} -p ?|redis-cli{ARGUMENTS} -a |sshpass -p ?|(?:curl|wget) [^"]*?(?:-u|--user)[ =][^\s:]+:){VALUE}"#),
+    r#"(?i:(?:^|\s)pass(?:word|wd|phrase)(?: is| was)?:? )(?:\\*"([^\s"\\](?:[^"]*[^"\\])?)|'([^\s'][^']*)|`([^\s`][^`]*)|\[([^\s\]]+)\])"#,
+    // The API server quotes the value that it refuses.
+    &format!(r#"(?i:{KEY}\]?|env\[[0-9]+\]\.value): (?:Invalid|Unsupported|Duplicate) value: \\*"([^"]*[^"\\])"#),
+    r"(?i:<(?:password|token|secret)>)(?:([^\s<][^<]*)|([^<]+)</)|\bkey ?= ?(AQ[\w+/=]{6,})|(?i:password|pwd)=(\{[^}]+\})",
+    &format!(r"(?:(?:mysql\w*|mariadb\w*|mongosh|mongodump|(?:docker|podman|oc|skopeo) login){ARGUMENTS}-p{THEN}?|redis-cli{ARGUMENTS}-a{THEN}|sshpass -p ?){VALUE}"),
     &format!(r#"(?i:{KEY}\\*"?(?:,\s*|\s+)\\*"?value)\\*"?: ?{VALUE}"#),
-    r"(?i:authorization:? (?:bearer|basic|token)) ([\w+/.~=-]{6,})",
+    r#"(?i:authorization[\\"':\[ ]+(?:bearer|basic|token|api-?key|digest|negotiate|ntlm)) ([\w+/.~=-]{6,})"#,
+    r#"\bresponse=\\*"([0-9a-f]{32,})|[ ,]user(?:name)?=[\w./-]+%([^\s,"']+)|\bCookie: [\w.-]+=([^\s"'\\]+(?: [\w.-]+=[^\s"'\\]+)*)"#,
     r"(eyJ[\w-]{8,}\.[\w-]+\.[\w-]*|sha256~[\w-]{20,}|\b(?:AKIA|ASIA)[0-9A-Z]{16}|\b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hvs\.)[\w-]{10,})",
     r"(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]+)",
     r"PRIVATE KEY-----([^-]+)",
@@ -43,7 +51,7 @@ pattern!(CREDENTIAL = &ascii(&[
 // After these, a sentence or an error's name may go on as well as a credential.
 pattern!(
     SETTING = &ascii(&format!(
-        r#"(?i)(?<key>{START}--?[\w-]*{KEY} |{START}--key[ =]|{KEY}(?: ?= ?|%3D| ?: )|"[\w-]*{KEY}": ?|(?:^|[\s{{\[,])\w*(?:password|token|api_?key):|\b(?:pass(?:word|wd|phrase)|token|api key) (?:is|was):? |(?:\b(?:with|using) |^|\s)pass(?:word|wd|phrase) |\b(?:bearer|basic|token) )["']?(?<value>[^\s"']*[^\s"'\\\]}}):,.;])"#
+        r#"(?i)(?<key>{START}--?[\w-]*{KEY} |{START}--(?:[\w-]+-)?key[ =]|{KEY}(?: ?= ?|%3D| ?: )|"[\w-]*{KEY}": ?|(?:^|[\s{{\[,])(?:pass|\w*(?:password|passwd|token|\wsecret|(?:api|access|private|secret)_?key)):|\b(?:pass(?:word|wd|phrase)(?: (?:for|of)(?: [^\s:;,]+){{1,3}}?)?|token|secret|api key) (?:is|was|provided):? |(?:\b(?:with|using) |^|\s)pass(?:word|wd|phrase) |\b(?:bearer|basic|token|api key) )["'`(\[]?(?<value>[^\s"']*[^\s"'`\\\]}}):,.;])"#
     ))
 );
 pattern!(SWITCH = r"\A(?i:true|false|yes|no|\*\*\*.*|[0-9]{1,3}[a-z]{0,2}(?:,.*)?)\z");
@@ -51,7 +59,7 @@ pattern!(WORD = r"\A(?:[a-z]+|(?:[A-Z][a-z]+)+|[a-z]+=.*|(?:https?:)?/.*)\z");
 pattern!(ERROR_NAME = r"\A(?:x509|oauth2|EOF|AADSTS[0-9]+|[A-Za-z0-9]+(?:Error|Exception))\z");
 pattern!(PHRASE = r"\A(?:[A-Z]?[a-z]+(?:-[a-z]+)*|(?:[A-Z][a-z]+)+|[A-Z_]+|[a-z]+=.*)\z");
 pattern!(
-    VERDICT = r"\A(?i:[a-z]{3,}ed|blank|empty|error|incorrect|invalid|missing|null|timeout|unknown|unset|weak|wrong)\z"
+    VERDICT = r"\A(?i:[a-z]{3,}ed|blank|empty|error|incorrect|invalid|mandatory|missing|null|timeout|unknown|unset|weak|wrong)\z"
 );
 pattern!(OBJECT_NAME = r"\A[a-z0-9]+(?:[-./][a-z0-9]+)*\z");
 // What a credential's value goes on with: a quotation mark within it, or a few more words before the next setting.
@@ -61,6 +69,16 @@ pattern!(
 pattern!(
     AFTER_SPACE =
         &ascii(r#"\A(?: [^\s"'\\\]});,=:&/(\[-][^\s"'\\\]});,=:&]*){1,4}?(?<end>[;"'\\\n]|[,& ][\w.-]+=|\z)"#)
+);
+// Go wraps an error as "failed to rotate password: " and the next error, which is more than one word.
+pattern!(
+    FAILED_STEP = &ascii(
+        r"(?i)(?:(?:(?:failed|unable) to|cannot|can't|could not|couldn't) \w+|error (?:while )?\w+ing)(?: [\w-]+){1,3}: \z"
+    )
+);
+pattern!(FIRST_WORD = r"\A(?:[A-Z]?[a-z]+|[A-Z]+(?:v?[0-9])?)\z");
+pattern!(
+    JUDGEMENT = r"\A (?:(?:is|was|has) )?(?:too |not valid|(?:does not|doesn't) match|expired|incorrect|invalid|rejected|short|weak|wrong)"
 );
 pattern!(INFLECTED = r"\A[a-z]{3,}(?:ed|ing|ion|ly|able|ible|ment|ity)s?\z");
 
@@ -73,7 +91,7 @@ fn is_prose(word: &str) -> bool {
         || INFLECTED.is_match(word)
 }
 
-fn is_credential(key: &str, value: &str, rest: &str) -> bool {
+fn is_credential(before: &str, key: &str, value: &str, rest: &str) -> bool {
     let is_word = WORD.is_match(value);
     // "token: abcdef is invalid" tells of a value, and "token: gcloud cannot be run" does not.
     let next = rest.strip_prefix(' ').and_then(|rest| rest.split(' ').next()).unwrap_or_default();
@@ -81,22 +99,28 @@ fn is_credential(key: &str, value: &str, rest: &str) -> bool {
     let starts_a_clause =
         next.starts_with('"') || (is_prose(next) && !is_about_it && !["is", "was", "has"].contains(&next));
     let is_odd_word = value.bytes().all(|byte| byte.is_ascii_lowercase()) && !starts_a_clause;
+    let is_next_error = || {
+        let step = FAILED_STEP.find(&before[before.floor_char_boundary(before.len().saturating_sub(96))..]);
+        step.is_some_and(|step| !step.as_str().contains(" with ") && !step.as_str().contains(" using "))
+            && FIRST_WORD.is_match(value)
+            && !(next.is_empty() || is_about_it || JUDGEMENT.is_match(rest))
+    };
     match key.trim_start() {
         _ if SWITCH.is_match(value) => false,
         assigned if assigned.contains(['=', '%']) && !assigned.ends_with(' ') => true,
         // One error wraps the next.
-        _ if ERROR_NAME.is_match(value) || (rest.starts_with(':') && is_word) => false,
+        _ if ERROR_NAME.is_match(value) || (rest.starts_with(':') && is_word) || is_next_error() => false,
         // The word stands in a sentence, where a path, a name or a remark may follow it too.
-        "password " | "passwd " | "passphrase " => {
-            value.starts_with(char::is_alphanumeric)
-                && !value.contains('/')
-                && !PHRASE.is_match(value)
-                && !is_prose(value)
+        "password " | "passwd " | "passphrase " | "api key " => {
+            let bare = value.trim_matches(|each: char| !each.is_alphanumeric());
+            let is_path = value.contains('/') && (value.starts_with(['/', '.', '~']) || OBJECT_NAME.is_match(bare));
+            !(bare.is_empty() || is_path || SWITCH.is_match(bare) || PHRASE.is_match(bare) || is_prose(bare))
         }
         _ if key.starts_with("with ") || key.starts_with("using ") => !is_prose(value),
         // People choose ordinary words for passwords, so one by itself has to be a verdict.
         _ if is_password(key) => {
-            let goes_on = next.starts_with(|first: char| first.is_lowercase() || first.is_numeric()) && !is_about_it;
+            let goes_on = next.starts_with(|first: char| first.is_lowercase() || first.is_numeric() || first == '"')
+                && !is_about_it;
             !(VERDICT.is_match(value) || (goes_on && is_prose(value)))
         }
         _ if value.len() < 6 || is_prose(value) => false,
@@ -132,7 +156,7 @@ pub(crate) fn without_credentials(text: &str) -> Cow<'_, str> {
         SETTING.captures_at(text, start).and_then(|found| found.name("key").zip(found.name("value")))
     {
         let (key, rest) = (key.as_str().to_ascii_lowercase(), &text[value.end()..]);
-        let is_secret = is_credential(&key, value.as_str(), rest);
+        let is_secret = is_credential(&text[..value.start()], &key, value.as_str(), rest);
         secrets.extend(
             is_secret
                 .then(|| value.start()..value.end() + remainder(rest, key.contains("pass") || key.contains("pwd"))),
@@ -255,6 +279,14 @@ mod tests {
             "SECRET_KEY_BASE=# and password = # and api_key: # and X-Api-Key: # and client_secret: #",
             "mysql -h db -u root -p # or redis-cli -a # or sshpass -p # ssh",
             "Endpoint=x;AccountKey=# was refused",
+            "{ID:a ClientSecret:#} {SecretAccessKey:#} {SecretKey:#} {User:app Pass:# Host:db}",
+            "MASTER_KEY=# DBPASS=# password1=# --db-key=# --master-key # failed",
+            "Invalid API key: #; invalid api key #; Incorrect API key provided: #",
+            r##"spec.password: Invalid value: "#": too short, env[0].value: Invalid value: "#""##,
+            r#"curl -su u:# or curl -uu:# or curl -H "Accept: x" -u u:# or etcdctl --user root:# get"#,
+            r##"["app","--password","#"] ["redis-cli", "-a", "#"] [\"mysql\",\"-p#\"] ["curl","-u","u:#"]"##,
+            "password for user app is #; password `#` or password [#] or password (#) rejected",
+            "failed to check password: # is not the one",
         ] {
             for _ in 0..50 {
                 let word: String = std::iter::repeat_with(|| random.alphanumeric()).take(8).collect();
@@ -273,6 +305,14 @@ mod tests {
     fn a_credential_goes_whole_in_a_sentence_and_in_odd_shapes() {
         for (form, secret) in [
             ("bad token: #", "swordfish"),
+            ("Authorization: ApiKey #", "abcdefgh"),
+            ("Authorization: Digest #", "abcdefgh"),
+            ("mount -o user=a%# //nas/x", "hunter2"),
+            ("password # rejected", "!Zq9/x"),
+            ("user=sa;password=#;x=1", "{a;b c}"),
+            ("failed to set password: #", "swordfish"),
+            ("failed to set password: # is too short", "swordfish"),
+            ("failed to log in with password: # and gave up", "swordfish"),
             ("the token: # was rejected", "abcdefgh"),
             ("dial postgres://#@db/x", "app:12345/x"),
             ("dial postgres://#@db/x", "app.ro:12345/x"),
@@ -331,6 +371,11 @@ mod tests {
             "the password is incorrect; password was not set; token is expired; with password authentication",
             "password doesn't match; password is too short; password DB_PASSWORD is unset; password (min. 8) rejected",
             r#"Get "https://reg.example.com:5000/v2/a/manifests/x@y": no; https://a:443 is down, ask ops@example.com"#,
+            r#"failed to get password: secrets "db" not found; failed to rotate password: postgres is read-only"#,
+            "error checking password: ldap server unreachable; error getting credentials: IMDSv2 unreachable",
+            "DB_PASSWORD: unbound variable; ERR AUTH <password> called without any password configured",
+            r#"spec.password: Invalid value: "": empty; the password for user app is not set; run -u 1000:1000"#,
+            "the API key is missing; API key not found; taint my-key=a:NoSchedule; PROXY_BYPASS=a; password in a/b",
             "no basic auth credentials; untolerated taint {key: value}",
             "MountVolume.SetUp failed for volume \"default-token\" : secret grafana-admin-credentials-2 not found",
         ] {
