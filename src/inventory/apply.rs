@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::compact::Compactor;
 use super::{Inventory, sort_key};
-use crate::model::Object;
-use crate::text::text;
+use crate::model::{Kind, Object};
+use crate::text::{Text, list_some, text};
 
 /// The annotation with which we mark an object that a manifest has changed. It holds the replicas that it asks for.
 pub(super) const APPLIED: &str = "cluster-audit/applied-manifest";
@@ -19,6 +20,66 @@ pub(crate) fn is_manifest(object: &Object) -> bool {
 
 impl Inventory {
     pub(crate) fn apply(&mut self, manifests: Vec<Object>) {
+        self.replace_or_add(manifests);
+        let placed = self.place_manifests();
+        self.replace_or_add(placed);
+    }
+
+    /// Takes out the manifests that name no namespace, as `helm template` gives them, and returns each with the
+    /// namespace of the one stored object of its kind and name.
+    fn place_manifests(&mut self) -> Vec<Object> {
+        let is_stored = |object: &&Object| !is_manifest(object) && !object.metadata().namespace.is_empty();
+        let is_unplaced = |object: &Object| is_manifest(object) && object.metadata().namespace.is_empty();
+        let kinds = Kind::ALL.iter().filter(|kind| kind.is_namespaced() && **kind != Kind::Event);
+        let kinds = kinds.filter(|kind| self.of_kind_in(**kind, "").iter().any(is_unplaced)).collect_vec();
+        if kinds.is_empty() || !self.objects.values().flatten().any(|object| is_stored(&object)) {
+            return Vec::new();
+        }
+        let (mut placed, mut new, mut unplaced) = (Vec::new(), Vec::new(), Vec::new());
+        for kind in kinds {
+            let objects = self.objects.entry(*kind).or_default();
+            let manifests = objects.extract_if(.., |object| is_unplaced(object)).collect_vec();
+            let count = self.counts.entry(kind.name().to_owned()).or_default();
+            *count = count.saturating_sub(manifests.len() as u64);
+            let stored = objects.iter().filter(is_stored).map(Object::metadata).into_group_map_by(|each| &each.name);
+            for mut manifest in manifests {
+                match stored.get(&manifest.metadata().name).map(Vec::as_slice) {
+                    // A manifest that does name the namespace has the better claim.
+                    Some([only]) if !only.annotations.has(APPLIED) => {
+                        manifest.metadata_mut().namespace.clone_from(&only.namespace);
+                        placed.push(manifest);
+                    }
+                    Some(_) => unplaced.push(manifest),
+                    None => new.push(manifest),
+                }
+            }
+        }
+        let names = |manifests: &[Object]| list_some(manifests.iter().map(Object::reference), 3);
+        // A chart goes into one namespace, where its workloads would otherwise miss the account or claim that it adds.
+        if let Ok(namespace) = placed.iter().map(|each| &each.metadata().namespace).all_equal_value()
+            && !new.is_empty()
+        {
+            self.coverage.not_examined.insert(text!(
+                "Manifests without a namespace match no stored object, and were taken to be new in {}, where the others belong: {}.",
+                Text::namespace(namespace),
+                names(&new)
+            ));
+            for manifest in &mut new {
+                manifest.metadata_mut().namespace.clone_from(namespace);
+            }
+        } else {
+            unplaced.append(&mut new);
+        }
+        if !unplaced.is_empty() {
+            self.coverage.not_examined.insert(text!(
+                "Manifests without a namespace could not be placed, and were not compared with what is stored: {}. Give them one.",
+                names(&unplaced)
+            ));
+        }
+        placed.into_iter().chain(new).chain(unplaced).collect()
+    }
+
+    fn replace_or_add(&mut self, manifests: Vec<Object>) {
         let (mut compactor, mut replaced, mut added) = (Compactor::default(), Vec::new(), Vec::new());
         for manifest in manifests {
             let objects = self.objects.entry(manifest.kind()).or_default();
@@ -40,7 +101,7 @@ impl Inventory {
             self.objects.entry(kind).or_default().sort_by(|a, b| sort_key(a).cmp(&sort_key(b)));
         }
         if !replaced.is_empty() {
-            let names = crate::text::list_some(replaced.iter().map(Object::reference), 3);
+            let names = list_some(replaced.iter().map(Object::reference), 3);
             self.coverage.notes.insert(text!("Manifests were audited in place of what is stored: {}.", names));
         }
     }

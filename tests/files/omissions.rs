@@ -172,3 +172,31 @@ fn a_custom_resources_field_named_error_is_only_a_field() {
     assert_eq!(code(format!("{custom}error: You must be logged in to the server (Unauthorized)\n")), 3);
     assert_eq!(code(format!("{MANIFEST}error: cannot reach the server\n")), 3);
 }
+
+#[test]
+fn a_manifest_without_a_namespace_is_applied_to_its_one_namesake_or_named_on_top() {
+    let pinned = |name| {
+        format!(
+            "---\n{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: {name}}}, spec: {{template: {{spec: {{nodeName: n}}}}}}}}\n"
+        )
+    };
+    let stored = [("shop", "api"), ("shop", "web"), ("blog", "web")].map(|(namespace, name)| {
+        json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"namespace": namespace, "name": name, "uid": "u"}})
+    });
+    for (chart, subjects, on_top) in [
+        (pinned("api"), &["shop/api"][..], ""),
+        (pinned("web"), &["/web"], "could not be placed"),
+        (pinned("new"), &["/new"], "could not be placed"),
+        (pinned("api") + &pinned("new"), &["shop/api", "shop/new"], "taken to be new in shop"),
+    ] {
+        let folder = Folder::new().with("dump.json", pretty(&list("List", &stored))).with("chart.yaml", chart);
+        folder.run(&["snapshot", "dump.bin", "dump.json"]).exits(0);
+        for dump in ["dump.json", "dump.bin"] {
+            let run = folder.scan(&[dump, "chart.yaml", "--check", "node-pinned"]).exits(0);
+            let rows: Vec<_> = subjects.iter().map(|subject| format!("node-pinned Deployment {subject}")).collect();
+            assert_eq!(run.rows(), rows);
+            let said = texts(&cluster(&run, "notExamined")).concat();
+            assert!(said.contains(on_top) && said.is_empty() == on_top.is_empty(), "{said}");
+        }
+    }
+}
