@@ -3,7 +3,7 @@
 use super::trim::trim;
 use crate::model::{
     Affinity, Condition, Container, ContainerStatus, FieldSet, Interner, Kind, Label, Labels, ManagedFields, Object,
-    ObjectMeta, Pod, PodSecurityContext, PodSpec, PodTemplate, SpreadConstraint, Time, Toleration,
+    ObjectMeta, Pod, PodSecurityContext, PodSpec, PodTemplate, SpecFieldSet, SpreadConstraint, Time, Toleration,
 };
 
 /// Prefixes of the annotations that checks read. Others may hold secrets, as `last-applied-configuration` does.
@@ -57,7 +57,10 @@ impl Compactor {
             Object::DaemonSet(each) => self.template(&mut each.spec.template),
             Object::ReplicaSet(each) => self.template(&mut each.spec.template),
             Object::ReplicationController(each) => self.template(&mut each.spec.template),
-            Object::CronJob(each) => self.template(&mut each.spec.job_template.spec.template),
+            Object::CronJob(each) => {
+                self.template(&mut each.spec.job_template.spec.template);
+                each.metadata.managed_fields = last_spec_change(managers).into_iter().collect();
+            }
             Object::Service(service) => self.labels(&mut service.spec.selector),
             Object::Job(job) => {
                 self.template(&mut job.spec.template);
@@ -150,12 +153,24 @@ fn is_healthy(status: &ContainerStatus) -> bool {
 
 /// The manager who set `nodeName`; else a nameless entry, as proof that the spec's authors are known and none did.
 fn spec_author(managers: Vec<ManagedFields>) -> Option<ManagedFields> {
-    let authors = managers.into_iter().filter_map(|ManagedFields { manager, fields_v1 }| {
-        let spec = fields_v1.spec.or_else(|| serde_json::from_slice::<FieldSet>(&fields_v1.json).ok()?.spec)?;
+    let authors = managers.into_iter().filter_map(|ManagedFields { manager, fields_v1, .. }| {
+        let spec = spec_fields(fields_v1)?;
         let manager = if spec.node_name.is_some() { manager } else { String::new() };
-        Some(ManagedFields { manager, fields_v1: FieldSet { spec: Some(spec), ..FieldSet::default() } })
+        let fields_v1 = FieldSet { spec: Some(spec), ..FieldSet::default() };
+        Some(ManagedFields { manager, fields_v1, time: Time::default() })
     });
     authors.min_by_key(|author| author.fields_v1.spec.as_ref().is_some_and(|spec| spec.node_name.is_none()))
+}
+
+/// A nameless entry with the time at which any author of the spec last wrote.
+fn last_spec_change(managers: Vec<ManagedFields>) -> Option<ManagedFields> {
+    let time = managers.into_iter().filter_map(|each| spec_fields(each.fields_v1).and(each.time.if_set())).max()?;
+    let fields_v1 = FieldSet { spec: Some(SpecFieldSet::default()), ..FieldSet::default() };
+    Some(ManagedFields { manager: String::new(), fields_v1, time })
+}
+
+fn spec_fields(fields: FieldSet) -> Option<SpecFieldSet> {
+    fields.spec.or_else(|| serde_json::from_slice::<FieldSet>(&fields.json).ok()?.spec)
 }
 
 /// The latest moment that the object vouches for. Deletion times are left out, as they can lie in the future.

@@ -20,6 +20,7 @@ pub(crate) struct Wanted {
 
 /// The fields that the model has gained since the first release. Each stands for every path that contains it.
 const ADDED_FIELDS: &[&str] = &[
+    "CronJob.metadata.managedFields",
     "CronJob.spec.concurrencyPolicy",
     "CronJob.spec.schedule",
     "CronJob.spec.startingDeadlineSeconds",

@@ -30,9 +30,10 @@ proto_model! {
         #[prost(bool, tag = 6)] pub controller: bool,
     }
 
-    /// Who wrote which fields. It is read only to learn who set a bare pod's `nodeName`.
+    /// Who wrote which fields. It is read only to learn who set a bare pod's `nodeName`, and when a CronJob was changed.
     pub struct ManagedFields {
         #[prost(string, tag = 1)] pub manager: String,
+        #[prost(message, required, tag = 4)] pub time: Time,
         #[prost(message, required, tag = 7)] pub fields_v1: FieldSet,
     }
 

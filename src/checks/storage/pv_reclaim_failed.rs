@@ -14,7 +14,7 @@ pub(crate) const CHECK: Check = Check {
         fix: "If the data matters, set the policy to `Retain` first. Then remove what stops the deletion, or start \
               the provisioner that should carry it out.",
         limits: "Before Kubernetes 1.29 a volume does not say when it was released, so one that no provisioner even \
-                 tries to delete is not found there.",
+                 tries to delete stays pending there. `--grace 0s` reports it.",
     },
     run,
 };
@@ -37,30 +37,24 @@ fn judge<'a>(cx: &Context<'a>, volume: &'a PersistentVolume) -> Option<Draft> {
     let error = match (status.phase.as_str(), released_volume::latest_failure(cx, volume, FAILED_DELETE)) {
         ("Failed", event) => Some(event.unwrap_or(&status.message)),
         ("Released", Some(event)) => Some(event),
-        ("Released", None) if !status.last_phase_transition_time.is_set() => {
-            cx.note("Some released volumes do not say since when, so only their events were judged.");
-            cx.pass_over(subject);
-            return None;
-        }
         ("Released", None) => None,
         _ => return None,
     };
     let driver = volume.spec.source.csi.as_ref().map(|csi| csi.driver.as_str());
     let provisioner = volume.metadata.annotations.get("pv.kubernetes.io/provisioned-by").or(driver);
     let deleter = provisioner.map_or("the volume controller".into(), Text::of);
-    let draft = match error {
-        Some(error) => released_volume::draft(
-            volume,
-            text!("{} fails to delete volumes", deleter),
-            "Its claim is gone, and deleting it fails.",
-        )
-        .evidence("error", error),
-        None => released_volume::draft(
-            volume,
-            text!("{} does not delete released volumes", deleter),
-            text!("It has been Released since {}, and has not been deleted.", status.last_phase_transition_time),
-        )
-        .pending_unless(cx.has_lasted(status.last_phase_transition_time.max(volume.metadata.deletion_timestamp), HOUR)),
+    let draft = if let Some(error) = error {
+        let cause = text!("{} fails to delete volumes", deleter);
+        released_volume::draft(volume, cause, "Its claim is gone, and deleting it fails.").evidence("error", error)
+    } else {
+        let released = status.last_phase_transition_time;
+        let message = match released.if_set() {
+            Some(time) => text!("It has been Released since {}, and has not been deleted.", time),
+            None => "It is Released and has not been deleted. It does not say since when.".into(),
+        };
+        let since = released.max(volume.metadata.deletion_timestamp).or(cx.inventory.origin.observed_at);
+        released_volume::draft(volume, text!("{} does not delete released volumes", deleter), message)
+            .pending_unless(cx.has_lasted(since, HOUR))
     };
     let is_only_in_events = error.is_some() && status.phase == "Released";
     let draft = if is_only_in_events { draft.verify_by_events(subject) } else { draft };
@@ -102,4 +96,11 @@ fn reports_failed_failing_and_forgotten_deletions() {
     ];
     let found = TestCluster::new(&objects.concat()).subjects(&CHECK);
     assert_eq!(found, ["PersistentVolume/failed", "PersistentVolume/failing", "PersistentVolume/forgotten"]);
+}
+
+#[test]
+fn a_released_volume_without_a_time_is_pending() {
+    let volume = "- {kind: PersistentVolume, metadata: {name: old}, spec: {persistentVolumeReclaimPolicy: Delete}, status: {phase: Released}}";
+    let outcome = TestCluster::new(volume).outcome(&CHECK);
+    assert_eq!((outcome.drafts.len(), outcome.pending.len()), (0, 1));
 }

@@ -23,15 +23,16 @@ pub(crate) const CHECK: Check = Check {
         .events(&ALL_EVENTS),
     manual: Manual {
         finds: "A CronJob's runs are skipped or missed. An earlier run blocks them under `concurrencyPolicy: Forbid`, its \
-                Jobs are refused, the controller rejects its time zone or schedule, or no run started within \
-                `startingDeadlineSeconds`. A run is given 10 minutes to start, or an hour if nothing shows why it has not.",
+                Jobs are refused, the controller rejects its time zone or schedule, no run started within \
+                `startingDeadlineSeconds`, or `Replace` has cut short three runs in a row. A run is given 10 minutes to start, or an hour if nothing shows why it has not.",
         why: "Its work, such as a backup, is not done, and there is no failed Job to show it.",
         expected: "A CronJob that is not suspended starts a Job at each scheduled time.",
         fix: "End the run that blocks it, or correct what keeps the controller from creating the Job.",
         limits: "A blocking run whose pods are healthy may take three times as long as the longest completed one, or 6 \
                  hours if there is none. Without `timeZone`, and unless the last run shows that the controller uses UTC, a \
-                 run has a day more. A CronJob with a starting deadline that was resumed or rescheduled is reported until \
-                 its next run. Runs that `concurrencyPolicy: Replace` cuts short are not seen.",
+                 run has a day more. Dropped and replaced runs count from the last change to the spec, which \
+                 `managedFields` date (`kubectl get` needs `--show-managed-fields`). Without them, a finding that \
+                 resuming or rescheduling could explain is `low`.",
     },
     run,
 };
@@ -43,6 +44,7 @@ const GRACE: i64 = 10 * MINUTE;
 /// The lists of one capture are not read at one instant, so a run that is this recent may only seem to be missing.
 const SKEW: i64 = 2 * MINUTE;
 const MAX_COUNTED: usize = 100;
+const MIN_REPLACED: usize = 3;
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     if !cx.has_field("CronJob.spec.schedule", "CronJobs were not judged") {
@@ -79,9 +81,10 @@ fn judge<'a>(cx: &Context<'a>, cron: &'a CronJob, jobs: &[&'a Job]) -> Option<Dr
     // Whatever the zone, a run was due if the controller tried to start one, or if there is one every hour.
     let is_hourly = spec.schedule.split_whitespace().skip(1).all(|field| field == "*");
     let slack = if error.is_some() || (is_hourly && !spec.schedule.starts_with('@')) { 0 } else { slack };
-    let due = schedule.after(last.timestamp()?).map(Time::from).take_while(|time| cx.age(*time) >= SKEW + slack);
+    let is_due = |time: &Time| cx.age(*time) >= SKEW + slack;
+    let due = schedule.after(last.timestamp()?).map(Time::from).take_while(is_due);
     let due = due.take(MAX_COUNTED).collect_vec();
-    let missed = Missed { first: *due.first()?, number: due.len() };
+    let Some(missed) = Missed::of(&due) else { return replaced(cron, &schedule, jobs) };
     let draft = if let Some(active) = status.active.first().filter(|_| spec.concurrency_policy == "Forbid") {
         blocked(cx, cron, &missed, Ref::new(Kind::Job, subject.namespace, &active.name), jobs)?
     } else if let Some(event) = error {
@@ -90,12 +93,64 @@ fn judge<'a>(cx: &Context<'a>, cron: &'a CronJob, jobs: &[&'a Job]) -> Option<Dr
         // The Jobs were read later than the CronJob.
         return None;
     } else {
-        unexplained(cron, &missed).pending_unless(cx.has_lasted(missed.first, HOUR))
+        // A deadline drops the runs that fell before it was resumed or rescheduled. Without one, the last is made up.
+        let changed = last_change(cron).filter(|_| spec.starting_deadline_seconds.is_some());
+        let due = schedule.after(last.max(changed.unwrap_or(last)).timestamp()?).map(Time::from);
+        let missed = Missed::of(&due.take_while(is_due).take(MAX_COUNTED).collect_vec())?;
+        let is_in_doubt = changed.is_none() && spec.starting_deadline_seconds.is_some_and(|seconds| seconds >= 10);
+        doubted_if(is_in_doubt, unexplained(cron, &missed)).pending_unless(cx.has_lasted(missed.first, HOUR))
     };
     Some(draft)
 }
 
+/// When its spec was last written, if that is known.
+fn last_change(CronJob { metadata, .. }: &CronJob) -> Option<Time> {
+    let dated = metadata.managed_fields.first().map(|entry| entry.time);
+    (metadata.generation == 1).then_some(metadata.creation_timestamp).or(dated)
+}
+
+fn doubted_if(is_in_doubt: bool, draft: Draft) -> Draft {
+    if !is_in_doubt {
+        return draft;
+    }
+    draft
+        .severity(Severity::Low)
+        .remark("It may only have been resumed or rescheduled since, which this input does not date.")
+}
+
+/// Under `Replace` the controller deletes the active Job at each scheduled time, so a run that is too slow leaves no trace.
+fn replaced(cron: &CronJob, schedule: &Schedule, jobs: &[&Job]) -> Option<Draft> {
+    let (subject, CronJob { metadata, spec, status }) = (cron.reference(), cron);
+    let active = status.active.first().filter(|_| spec.concurrency_policy == "Replace")?;
+    let job = jobs.iter().find(|job| job.metadata.name == active.name && !job.is_finished())?;
+    let ended = jobs.iter().filter(|job| job.is_finished()).map(|job| job.metadata.creation_timestamp);
+    let since =
+        ended.chain(last_change(cron)).chain([status.last_successful_time, metadata.creation_timestamp]).max()?;
+    let earlier =
+        schedule.after(since.timestamp()?).map(Time::from).take_while(|time| *time < status.last_schedule_time);
+    if earlier.take(MIN_REPLACED).count() < MIN_REPLACED {
+        return None;
+    }
+    // Without a deadline, the first run after a pause is one that is made up, and so starts late.
+    let follows_a_run = spec.starting_deadline_seconds.is_none()
+        && job.metadata.creation_timestamp.seconds_since(status.last_schedule_time) < MINUTE;
+    let message = text!(
+        "No run has been seen to finish since {}, and under concurrencyPolicy Replace each new run deletes the one before.",
+        since
+    );
+    let draft = Draft::new(subject, text!("runs of {} are replaced before they finish", subject.name), message)
+        .related([job.reference()])
+        .evidence("last successful", status.last_successful_time.if_set())
+        .advise("See whether the run makes progress. If it only needs longer, schedule it less often, or set concurrencyPolicy to Forbid.")
+        .command(Command::on("logs", job.reference()).words("--all-containers --tail=100"));
+    Some(doubted_if(last_change(cron).is_none() && !follows_a_run, draft))
+}
+
 impl Missed {
+    fn of(due: &[Time]) -> Option<Self> {
+        Some(Self { first: *due.first()?, number: due.len() })
+    }
+
     fn sentence(&self) -> Text {
         let at_least = (self.number == MAX_COUNTED).then(|| text!("at least "));
         text!("It has missed {}{} since {}.", at_least, count(self.number, "run"), self.first)
@@ -270,6 +325,37 @@ mod tests {
         ] {
             assert_eq!(said(&[&cron(spec, DAWN)]), expected, "{spec}");
         }
+    }
+
+    fn severities(objects: &[&str]) -> Vec<Severity> {
+        cluster_of(objects).drafts(&CHECK).iter().map(|draft| draft.severity.unwrap_or(CHECK.severity)).collect()
+    }
+
+    fn changed_at(cron: &str, time: &str) -> String {
+        let entry = format!("{{time: {time}, fieldsV1: {{'f:spec': {{}}}}}}");
+        cron.replace("metadata: sync", &format!("metadata: {{name: sync, managedFields: [{entry}]}}"))
+    }
+
+    #[test]
+    fn runs_that_a_deadline_dropped_count_from_the_last_change() {
+        let paused = cron("schedule: '0 * * * *', startingDeadlineSeconds: 600", DAWN);
+        assert_eq!(severities(&[&changed_at(&paused, "2026-12-01T11:30:00Z")]), []);
+        assert_eq!(severities(&[&changed_at(&paused, DAWN)]), [Severity::Medium]);
+        assert_eq!(severities(&[&paused]), [Severity::Low]);
+    }
+
+    #[test]
+    fn finds_runs_that_are_always_replaced() {
+        let replacing = |success| {
+            let spec = "schedule: '0 4 * * *', timeZone: Etc/UTC, concurrencyPolicy: Replace";
+            cron(spec, &format!("{DAWN}, lastSuccessfulTime: 2026-11-{success}T04:10:00Z"))
+                .replace("metadata: sync", "metadata: {name: sync, creationTimestamp: 2026-10-01T00:00:00Z}")
+        };
+        let running = job("sync-1", "active: 1");
+        assert_eq!(severities(&[&replacing(20), &running]), [Severity::Medium]);
+        assert_eq!(severities(&[&replacing(20), &running.replace("T04:00", "T09:00")]), [Severity::Low]);
+        assert_eq!(severities(&[&replacing(29), &running]), []);
+        assert_eq!(severities(&[&replacing(20).replace("Replace", "Allow"), &running]), []);
     }
 
     #[test]
