@@ -78,7 +78,8 @@ pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-/// Whether the API fixes the values of the fields of this name, so that none can name anything in a cluster.
+/// Whether the API fixes the values of the fields of this name, so that none can name anything in a cluster. The
+/// `type` and `reason` of a condition are the exceptions.
 pub(crate) fn is_enumeration(field: &str) -> bool {
     let fields = [
         "accessModes",

@@ -21,9 +21,9 @@ const FORMS: &[(Class, &str)] = &[
     (Class::Namespace, r#"\b[Nn]amespaces?:? \\?["']([a-z0-9-]+)\\?["']|system:serviceaccounts?:([a-z0-9-]+)"#),
     (
         Class::Namespace,
-        r#"\b(?:namespaces/|(?:pod|service account|Secret|ConfigMap|PersistentVolumeClaim) "?)([a-z0-9-]+)/"#,
+        r#"\b(?:namespaces/|(?:pod|service account|Secret|\w*SecretRef|ConfigMap|PersistentVolumeClaim) "?)([a-z0-9-]+)/"#,
     ),
-    (Class::Namespace, r"\b(?:in|from) namespace ([a-z0-9-]+)"),
+    (Class::Namespace, r"\b(?:in|from) (?:the )?namespace ([a-z0-9-]+)"),
     // The accounts of AWS, Azure, Google Cloud and Oracle Cloud.
     (Class::Account, r"(?:\b|_)([0-9]{12})(?:\b|_)"),
     (Class::Account, r"(?i)\bresource[ _-]?groups?(?:/| \\?[\x22'])([\w.()-]*\w)"),

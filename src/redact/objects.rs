@@ -1,5 +1,6 @@
 //! Rewrites a serialised object, by what each field is.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::model::{Kind, Ref, is_enumeration, value_class};
@@ -66,6 +67,11 @@ impl Walk<'_> {
                         && !self.is_in_custom_spec =>
                 {
                     self.entries(&mut value, |_| None);
+                }
+                // Operators make up their conditions, and join reasons with what could pass for an IPv6 address.
+                ("reason" | "type", Value::String(text)) => {
+                    let part = |part: &str| (self.rewrite)(Class::Other, part).unwrap_or_else(|| part.to_owned());
+                    value = text.split("::").map(part).join("::").into();
                 }
                 ("values", _) if !self.is_in_custom_spec => self.strings(&mut value, Some(values_class)),
                 _ => {

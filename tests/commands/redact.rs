@@ -284,3 +284,25 @@ fn a_deployment_that_only_its_replica_set_names_has_the_same_id_in_a_snapshot() 
     let direct = contents(&run("scan dump.yaml -o json --redact"));
     assert!(!direct.is_empty() && direct == contents(&run("scan s.gz -o json")), "{direct:?}");
 }
+
+#[test]
+fn names_in_a_conditions_reason_and_a_drivers_message_are_hidden_in_a_snapshot_too() {
+    let dump = r#"{apiVersion: v1, kind: List, items: [
+        {apiVersion: v1, kind: Namespace, metadata: {name: zorblax}},
+        {apiVersion: config.openshift.io/v1, kind: ClusterOperator, metadata: {name: r}, status: {conditions: [
+            {type: Degraded, status: 'True', reason: 'Zorblax_Down::CertExpired'}, {type: zorblax/Ready, status: 'True'}]}},
+        {apiVersion: v1, kind: Pod, metadata: {name: p, namespace: shop, uid: p}, spec: {nodeName: n1, containers: [{name: a}]},
+         status: {phase: Pending, containerStatuses: [{name: a, state: {waiting: {reason: ContainerCreating}}}]}},
+        {apiVersion: v1, kind: Event, metadata: {name: e, namespace: shop}, type: Warning, reason: FailedMount,
+         lastTimestamp: '2026-12-01T00:00:00Z', involvedObject: {kind: Pod, namespace: shop, name: p, uid: p},
+         message: 'fetching NodeStageSecretRef storage/key failed: secrets "key" not found'}]}"#;
+    let workdir = Workdir::new();
+    workdir.write("dump.yaml", dump).run_with_key("snapshot s.gz dump.yaml --redact", "key").exits(0);
+    let saved = std::io::read_to_string(flate2::read::GzDecoder::new(&workdir.bytes("s.gz")[..])).unwrap();
+    assert!(!saved.to_lowercase().contains("zorblax") && !saved.contains("storage/key"), "{saved}");
+    for (input, code) in [("dump.yaml", 1), ("s.gz", 0), ("dump.yaml", 0)] {
+        let flags = "--redact --grace 0s -o json --baseline last.json --report last.json --fail-on low";
+        let run = workdir.run_with_key(&format!("scan {input} {flags}"), "key").exits(code);
+        assert_eq!(findings_per_check(&run).len(), 2, "{}", run.stdout);
+    }
+}

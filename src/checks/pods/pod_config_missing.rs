@@ -26,7 +26,11 @@ fn describe(failing: &FailingPods<'_>) -> Draft {
     let (cause, advice) = decode(fault.message, failing.subject);
     failing
         .draft(cause.clone(), text!("{} cannot start: {}.", failing.pods(), cause))
-        .with_faults(failing.details.iter().map(|each| decode(each.message, failing.subject).0))
+        .with_faults(failing.details.iter().map(|each| {
+            // Redaction finds a namespace within a message only by its form, so a snapshot may spell it otherwise.
+            let cause = decode(each.message, failing.subject).0;
+            cause.slice(0..cause.find(" in namespace ").unwrap_or(cause.len()))
+        }))
         .evidence("container", fault.container_name())
         .evidence("error", fault.message)
         .evidence("node", Text::node(&fault.pod.spec.node_name))
