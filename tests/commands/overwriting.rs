@@ -70,3 +70,16 @@ fn render_does_not_replace_the_first_file_of_a_glob() {
         }
     }
 }
+
+#[test]
+fn render_does_not_replace_a_merged_report_of_other_clusters() {
+    let workdir = Workdir::new();
+    for name in ["b", "c", "d"] {
+        let dump = crate::workdir::cluster(name, 1, &[]);
+        workdir.write("dump", dump).run(&format!("scan dump --cluster-name {name} --report {name}.json")).exits(0);
+    }
+    workdir.run("render b.json c.json --report all.json").exits(0);
+    assert_refused(workdir.run("render --report all.json c.json d.json"), "all.json may be meant as an input");
+    workdir.run("render --report all.json b.json c.json d.json").exits(0);
+    workdir.run("render c.json d.json --report all.json").exits(0);
+}

@@ -12,7 +12,7 @@ use crate::cli::config::Config;
 use crate::cli::outputs::Outputs;
 use crate::cli::own_reports::Sort;
 use crate::cli::{Exit, reporting, saved};
-use crate::report::Report;
+use crate::report::{Cluster, Report};
 
 #[derive(Args)]
 pub(crate) struct Render {
@@ -58,14 +58,25 @@ impl Render {
         reporting::run(pipeline, Input::Reports(reports), self.gate, &outputs)
     }
 
-    /// In `render --report *.json`, the shell makes the first input the file to write. A merge of the inputs is none.
+    /// In `render --report *.json`, the shell makes the first input the file to write. A merge of the inputs is none,
+    /// unless it has a cluster that they lack.
     fn ensure_no_input_is_taken_for_output(&self, reports: &[Report]) -> Result<()> {
         let mut words = std::env::args_os().map(PathBuf::from).tuple_windows();
         let Some((_, file, _)) = words.find(|(flag, _, next)| flag == "--report" && *next == self.paths[0]) else {
             return Ok(());
         };
         let is_read = self.paths.iter().chain(&self.gate.baseline).contains(&file);
-        let is_like_an_input = |old: Report| reports.iter().any(|input| old.clusters.len() <= input.clusters.len());
+        let is_lost = |old: &Cluster| {
+            let is_same =
+                |new: &Cluster| old.uid.as_ref().zip(new.uid.as_ref()).map_or(old.name == new.name, |(a, b)| a == b);
+            !reports.iter().flat_map(|input| &input.clusters).any(is_same)
+        };
+        let is_like_an_input = |old: Report| {
+            // Pseudonyms cannot be compared with the names that this run is about to redact.
+            let is_comparable = !self.redact.redact || old.redaction.is_none();
+            reports.iter().any(|input| old.clusters.len() <= input.clusters.len())
+                || (is_comparable && old.clusters.iter().any(is_lost))
+        };
         ensure!(
             is_read || !saved::report(&file).is_ok_and(is_like_an_input),
             "{} may be meant as an input, so it is not replaced; to replace it, put --report after the inputs",
