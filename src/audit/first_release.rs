@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::recheck::{SELECTOR, excuses};
 use crate::checks;
+use crate::diagnosis::absence::Absence;
 use crate::diagnosis::settings::Flag;
 use crate::model::{is_platform_namespace, without_credentials};
 use crate::report::{Cluster, Finding, Report};
@@ -21,10 +22,13 @@ pub(crate) fn upgrade(report: &mut Report) {
 
 /// Those faults of a finding that the old one told of.
 pub(super) fn known_faults(old: &Finding, now: &Finding) -> Vec<Text> {
+    let cause = |finding: &Finding| finding.cause.replace(Absence::Presumed.phrase(), Absence::Proven.phrase());
+    let has_same_cause = cause(old) == cause(now);
     let is_known = |fault: &Text| {
-        // What the finding does not say in these words tonight, the old one cannot have. Then the names must do.
+        // What the finding does not say in these words tonight, the old one cannot have. Then its cause and the names
+        // must do. A cause that was only reworded alarms once too often, which is the safe side.
         let mut names = fault.parts().filter(|(_, class)| class.is_some());
-        says(old, fault) || (!says(now, fault) && names.all(|(name, _)| says(old, name)))
+        says(old, fault) || (has_same_cause && !says(now, fault) && names.all(|(name, _)| says(old, name)))
     };
     now.faults.iter().map(|fault| fault.slice(0..Finding::without_detail(fault).len())).filter(is_known).collect()
 }
@@ -73,4 +77,12 @@ fn says(finding: &Finding, words: &str) -> bool {
             |at: usize| !text[..at].ends_with(is_in_name) && !text[at + words.len()..].starts_with(is_in_name);
         text.match_indices(words).any(|(at, _)| is_whole(at))
     })
+}
+
+#[test]
+fn a_fault_without_names_is_known_only_under_the_same_cause() {
+    let finding = |cause: &'static str| Finding { cause: cause.into(), ..Finding::default() };
+    let now = Finding { faults: vec!["no node has room".into()], ..finding("no node has enough cpu") };
+    assert_eq!(known_faults(&finding("no node has enough cpu"), &now), now.faults);
+    assert!(known_faults(&finding("no node matches pool=b"), &now).is_empty());
 }

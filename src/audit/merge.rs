@@ -120,6 +120,7 @@ fn join(a: Report, b: Report) -> Result<Report> {
         new.problems = new.problems.into_iter().chain(old.problems).unique().collect();
         new.namespaces.extend(old.namespaces);
         new.seen_only_in.extend(old.seen_only_in);
+        new.left_out_namespaces.extend(old.left_out_namespaces);
         new.uid_matrix = new.uid_matrix.or(old.uid_matrix);
         new.taint_matrix = new.taint_matrix.or(old.taint_matrix);
     }

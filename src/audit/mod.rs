@@ -71,7 +71,9 @@ impl Pipeline {
             Input::Reports(reports) => self.selection.narrow(merge::merge(reports)?)?,
         };
         for cluster in &mut report.clusters {
-            cluster.namespaces.retain(|name| self.selection.includes_namespace(name));
+            for names in [&mut cluster.namespaces, &mut cluster.left_out_namespaces] {
+                names.retain(|name| self.selection.includes_namespace(name));
+            }
         }
         // Waivers go by the real names, and the baseline by the pseudonyms.
         causes::undo_ranking(&mut report);

@@ -83,8 +83,10 @@ fn places(finding: &Finding) -> impl Iterator<Item = &str> {
 
 fn saw(cluster: &Cluster, kind: Kind, namespace: &str) -> bool {
     let is_placed = (kind.is_namespaced() || kind == Kind::Namespace) && !namespace.is_empty();
-    cluster
-        .seen_only_in
-        .get(kind.name())
-        .is_none_or(|seen| if is_placed { seen.contains(namespace) } else { !seen.is_empty() })
+    let is_left_out = kind.is_namespaced() && cluster.left_out_namespaces.contains(namespace);
+    !is_left_out
+        && cluster
+            .seen_only_in
+            .get(kind.name())
+            .is_none_or(|seen| if is_placed { seen.contains(namespace) } else { !seen.is_empty() })
 }

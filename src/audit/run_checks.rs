@@ -47,6 +47,7 @@ impl Pipeline {
             notes: inventory.coverage.notes.iter().cloned().collect(),
             scope: self.selection.scope().clone(),
             seen_only_in: status::seen_only_in(inventory, &wanted),
+            left_out_namespaces: status::left_out_namespaces(inventory),
             uid_matrix: shows_uids.then(|| matrices::uids(&analysis, &self.selection, self.lists_pods)).flatten(),
             taint_matrix: shows_taints.then(|| matrices::taints(&analysis, &self.selection)).flatten(),
             ..Cluster::default()

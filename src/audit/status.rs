@@ -9,7 +9,7 @@ use crate::checks::{Check, Outcome};
 use crate::diagnosis::Analysis;
 use crate::diagnosis::absence::Absence;
 use crate::inventory::{Inventory, Wanted};
-use crate::model::{Kind, Labels, Object};
+use crate::model::{Kind, Labels, Namespace, Object, is_platform_namespace};
 use crate::report::{CheckResult, Status};
 use crate::text::{Class, Text, count, join, text};
 
@@ -45,6 +45,24 @@ pub(crate) fn seen_only_in(inventory: &Inventory, wanted: &Wanted) -> BTreeMap<S
         (!read.whole && !read.not_served).then(|| (kind.name().to_owned(), namespaces))
     };
     wanted.kinds.iter().filter_map(partly_seen).collect()
+}
+
+/// The listed namespaces that have no object at all, where a list of every namespace would show one.
+pub(crate) fn left_out_namespaces(inventory: &Inventory) -> BTreeSet<String> {
+    let seems_whole = |kind| inventory.coverage.of(kind).whole && inventory.coverage.of(kind).is_presumed;
+    if !seems_whole(Kind::ServiceAccount) && !seems_whole(Kind::Pod) {
+        return BTreeSet::new();
+    }
+    let contents = Kind::ALL.iter().filter(|kind| kind.is_namespaced()).flat_map(|kind| inventory.of_kind(*kind));
+    let filled: BTreeSet<_> = contents.map(Object::effective_namespace).dedup().collect();
+    // Every namespace has a default account until it is deleted, and every cluster runs something of its own.
+    let lacks_platform = !filled.iter().any(|name| is_platform_namespace(name));
+    let listed = inventory.all::<Namespace>().map(|namespace| &namespace.metadata);
+    listed
+        .filter(|each| lacks_platform || (seems_whole(Kind::ServiceAccount) && !each.is_terminating()))
+        .filter(|each| !filled.contains(each.name.as_str()))
+        .map(|each| each.name.clone())
+        .collect()
 }
 
 /// The signs that the check's input is a plain list that was narrowed, as the `--selector` that would have done it.

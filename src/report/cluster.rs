@@ -59,6 +59,9 @@ pub(crate) struct Cluster {
     /// For each kind that the checks read and that was not seen everywhere, the namespaces in which it was.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub seen_only_in: BTreeMap<String, BTreeSet<String>>,
+    /// The namespaces that a plain list names, and whose contents it seems to leave out.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub left_out_namespaces: BTreeSet<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub uid_matrix: Option<UidMatrix>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -82,7 +82,7 @@ impl Cluster {
         self.texts().for_each(|text| *text = text.rewritten(rewrite));
         self.checks.iter_mut().flat_map(|check| &mut check.passed_over).for_each(|subject| subject.rewrite(rewrite));
         replace(rewrite, Class::Namespace, self.scope.namespaces.iter_mut().chain(&mut self.scope.excluded_namespaces));
-        for seen in self.seen_only_in.values_mut().chain([&mut self.namespaces]) {
+        for seen in self.seen_only_in.values_mut().chain([&mut self.namespaces, &mut self.left_out_namespaces]) {
             *seen = seen.iter().map(|namespace| rewritten(rewrite, Class::Namespace, namespace)).collect();
         }
         self.objects = self.objects.iter().map(|(kind, number)| (qualified_kind(kind, rewrite), *number)).collect();

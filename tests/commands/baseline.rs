@@ -180,3 +180,24 @@ fn without_a_uid_only_the_names_of_files_may_differ() {
     workdir.run("scan monday.json --cluster-name prod --report last.json").exits(0);
     assert_refused(workdir.run("scan monday.json --cluster-name test --baseline last.json"), "another cluster");
 }
+
+#[test]
+fn a_listed_namespace_without_even_its_default_account_resolves_nothing() {
+    let workdir = Workdir::new();
+    night(&workdir, 1, &["shop/pinned"], "").exits(1);
+    let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}});
+    let account = |namespace| json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"namespace": namespace, "name": "default"}});
+    for (more, expected) in [
+        (vec![namespace.clone()], [NONE, NONE, vec!["pinned"]]),
+        (vec![namespace, account("shop")], [NONE, vec!["pinned"], NONE]),
+        (vec![], [NONE, vec!["pinned"], NONE]),
+    ] {
+        let mut list: Value = serde_json::from_str(&cluster("prod", 2, &[])).unwrap();
+        list["items"]
+            .as_array_mut()
+            .unwrap()
+            .extend(["kube-system", "kube-public"].map(account).into_iter().chain(more));
+        let run = workdir.write("part.json", list.to_string()).run("scan part.json -o json --baseline last.json");
+        assert_eq!(changes(&run.exits(0).report()), expected);
+    }
+}
