@@ -2,7 +2,7 @@
 
 use croner::parser::{CronParser, Seconds};
 use croner::{CivilDate, CivilDateTime, CivilTime, Cron, CronDateTime, CronError, Resolution, Weekday};
-use jiff::tz::TimeZone;
+use jiff::tz::{self, TimeZone};
 use jiff::{SignedDuration, Timestamp, civil};
 
 use crate::model::CronJobSpec;
@@ -11,6 +11,8 @@ pub(crate) struct Schedule {
     rule: Rule,
     /// Without one, the controller goes by its own clock's, which no object tells. UTC stands in for that.
     zone: Option<TimeZone>,
+    /// Whether one run that fits in UTC shows when all the others are.
+    shows_zone: bool,
 }
 
 enum Rule {
@@ -24,6 +26,7 @@ impl Schedule {
         let inline = spec.schedule.split_once('=').and_then(|(_, rest)| rest.split_once(' '));
         let (zone, rule) = inline.unwrap_or((&spec.time_zone, &spec.schedule));
         let zone = if zone.is_empty() { None } else { Some(TimeZone::get(zone).ok()?) };
+        let shows_zone = shows_zone(rule);
         let rule = if let Some(interval) = rule.trim().strip_prefix("@every ") {
             Rule::Every(interval.parse().ok().filter(SignedDuration::is_positive)?)
         } else {
@@ -32,7 +35,7 @@ impl Schedule {
             let fields = rule.split_whitespace().map(|field| if ["?", "*/1"].contains(&field) { "*" } else { field });
             Rule::Fields(parser.parse(&fields.collect::<Vec<_>>().join(" ")).ok()?.into())
         };
-        Some(Self { rule, zone })
+        Some(Self { rule, zone, shows_zone })
     }
 
     /// The times of its runs after this one. The 30th of February has none.
@@ -43,19 +46,37 @@ impl Schedule {
     /// Whether it is read in the controller's time zone, as far as a run that was scheduled for this time shows.
     pub(crate) fn is_zone_known(&self, scheduled: Option<Timestamp>) -> bool {
         let fits = |time: Timestamp| self.next(time - SignedDuration::from_secs(1)) == Some(time);
-        self.zone.is_some() || matches!(self.rule, Rule::Every(_)) || scheduled.is_some_and(fits)
+        self.zone.is_some() || matches!(self.rule, Rule::Every(_)) || (self.shows_zone && scheduled.is_some_and(fits))
+    }
+
+    /// When the next run is due at the latest, whichever time zone the controller has.
+    pub(crate) fn next_in_any_zone(&self, after: Timestamp) -> Option<Timestamp> {
+        (-12..=14).filter_map(|hours| self.next_in(&TimeZone::fixed(tz::offset(hours)), after)).max()
     }
 
     fn next(&self, after: Timestamp) -> Option<Timestamp> {
+        self.next_in(&self.zone.clone().unwrap_or(TimeZone::UTC), after)
+    }
+
+    fn next_in(&self, zone: &TimeZone, after: Timestamp) -> Option<Timestamp> {
         let cron = match &self.rule {
             Rule::Every(interval) => return after.checked_add(*interval).ok(),
             Rule::Fields(cron) => Some(cron).filter(|cron| has_a_day(cron))?,
         };
-        let zone = self.zone.clone().unwrap_or(TimeZone::UTC);
         cron.iter_after(WallClock(zone.to_datetime(after))).find_map(|WallClock(local)| {
             // A time that the clocks skip has no run.
             zone.to_timestamp(local).ok().filter(|time| *time > after && zone.to_datetime(*time) == local)
         })
+    }
+}
+
+/// A run within a range or list of hours fits in many zones, which differ in when the runs end.
+fn shows_zone(rule: &str) -> bool {
+    let divides_day = |step: &str| step.parse::<u8>().is_ok_and(|step| 24_u8.checked_rem(step) == Some(0));
+    match rule.split_whitespace().collect::<Vec<_>>()[..] {
+        [_, hour, "*", "*", "*"] if hour == "*" || hour.strip_prefix("*/").is_some_and(divides_day) => true,
+        [_, hour, ..] => hour.parse::<u8>().is_ok(),
+        _ => true,
     }
 }
 

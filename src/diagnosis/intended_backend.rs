@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::Analysis;
+use super::typos::likely_meant;
 use crate::model::{Kind, Label, Labels, Ref, Service};
 
 /// Only so many workloads of a namespace are compared, so that time does not grow with Services times workloads.
@@ -10,6 +11,24 @@ const MAX_COMPARED: usize = 200;
 /// Parts of the keys of labels that a controller puts on a pod while it runs.
 const RUNTIME_KEYS: &[&str] =
     &["active", "leader", "master", "pod-index", "pod-name", "pod-template-hash", "primary", "role"];
+/// Values of labels that tell the members of one system apart.
+const ROLES: &[&str] = &[
+    "active",
+    "follower",
+    "leader",
+    "master",
+    "passive",
+    "primary",
+    "read",
+    "reader",
+    "replica",
+    "replicas",
+    "secondary",
+    "slave",
+    "standby",
+    "write",
+    "writer",
+];
 
 pub(crate) struct IntendedBackend<'a> {
     pub subject: Ref<'a>,
@@ -37,7 +56,31 @@ impl<'a> IntendedBackend<'a> {
                 analysis.inventory.get::<Service>(namespace, subject.name).is_none().then_some(near)
             },
         );
-        near.exactly_one().ok()
+        near.exactly_one().ok().filter(|near| !near.has_service(analysis))
+    }
+
+    /// Whether the selector may well be right, and be that of a sibling or a role that has no pod at present.
+    pub(crate) fn may_be_sibling(&self, analysis: &Analysis<'a>) -> bool {
+        let is_role = |label: &Label| ROLES.contains(&&*label.value);
+        let tells_apart = |(wanted, own): &(&Label, Option<&Label>)| match own {
+            Some(own) if own.key != wanted.key || is_misspelling(&wanted.value, &own.value) => false,
+            Some(own) => {
+                let is_short = |(a, b): (&str, &str)| a.len().max(b.len()) <= 3;
+                is_role(wanted) || is_role(own) || differing_word(&wanted.value, &own.value).is_some_and(is_short)
+            }
+            None => is_role(wanted) && self.runtime_label().is_none(),
+        };
+        self.differences.iter().any(tells_apart)
+            || (!self.is_slip() && self.runtime_label().is_none() && self.has_service(analysis))
+    }
+
+    /// Whether a Service selects its pods already. Among too many to compare, one may.
+    fn has_service(&self, analysis: &Analysis<'a>) -> bool {
+        let selectors =
+            analysis.inventory.in_namespace::<Service>(self.subject.namespace).map(|each| &each.spec.selector);
+        selectors
+            .enumerate()
+            .any(|(seen, each)| seen == MAX_COMPARED || (!each.is_empty() && self.labels.includes(each)))
     }
 
     fn new(service: &'a Service, subject: Ref<'a>, labels: &'a Labels) -> Self {
@@ -79,13 +122,22 @@ impl<'a> IntendedBackend<'a> {
     }
 }
 
-/// Siblings differ in a number or a last letter, as `db-1` and `db-2` or `shard-a` and `shard-b` do.
+/// Siblings differ in a number or a short word, as `db-1` and `db-2` or `shop-api` and `shop-app` do.
 fn is_misspelling(a: &str, b: &str) -> bool {
     let letters = |word: &str| word.to_lowercase().replace(['-', '_', '.'], "");
-    let stem = |word: &str| {
-        let word = word.rsplit_once('-').filter(|(_, last)| last.len() == 1).map_or(word, |(stem, _)| stem);
-        word.replace(|each: char| each.is_ascii_digit(), "")
-    };
-    let allowed = a.len().min(b.len()).min(8) / 4;
-    letters(a) == letters(b) || (stem(a) != stem(b) && strsim::damerau_levenshtein(a, b) <= allowed)
+    let stem = |word: &str| word.replace(|each: char| each.is_ascii_digit(), "");
+    let is_slip = |(a, b): (&str, &str)| stem(a) != stem(b) && likely_meant(a, [b]).is_some();
+    letters(a) == letters(b) || differing_word(a, b).is_some_and(is_slip)
+}
+
+/// The one word in which two names differ.
+fn differing_word<'a>(a: &'a str, b: &'a str) -> Option<(&'a str, &'a str)> {
+    let words = |name: &'a str| name.split(['-', '_', '.', '/']);
+    words(a)
+        .zip_longest(words(b))
+        .map(|pair| pair.or("", ""))
+        .filter(|(a, b)| a != b)
+        .exactly_one()
+        .ok()
+        .filter(|(a, b)| !a.is_empty() && !b.is_empty())
 }

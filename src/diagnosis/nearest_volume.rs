@@ -24,7 +24,9 @@ impl<'a> NearestVolumes<'a> {
     /// is wrong with it.
     pub(crate) fn to(&self, claim: &'a PersistentVolumeClaim) -> Option<&'a PersistentVolume> {
         let of_class = |is_taken| self.volumes.of_class(claim.class(), is_taken).iter().take(MAX_COMPARED);
-        let compared = of_class(false).chain(of_class(true)).chain(&self.free).filter_map(|volume| {
+        // A claim that leaves its class open asks for the default one, and not for whichever has a free volume.
+        let of_any_class = if awaits_default_class(claim) { &[][..] } else { &self.free };
+        let compared = of_class(false).chain(of_class(true)).chain(of_any_class).filter_map(|volume| {
             let all = mismatches(claim, volume);
             let worst = *all.last().filter(|worst| all.len() == 1 || **worst < Mismatch::Taken)?;
             let is_in_use = volume.status.phase == "Bound";
@@ -34,4 +36,9 @@ impl<'a> NearestVolumes<'a> {
         own.min_by_key(|volume| mismatches(claim, volume).len())
             .or_else(|| compared.min_by_key(|(distance, _)| *distance).map(|(_, volume)| volume))
     }
+}
+
+/// It would have been given the default class, had there been one. An empty name declines that.
+pub(crate) fn awaits_default_class(claim: &PersistentVolumeClaim) -> bool {
+    claim.class().is_empty() && claim.spec.storage_class_name.is_none()
 }

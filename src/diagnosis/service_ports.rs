@@ -14,8 +14,10 @@ use crate::model::{Container, ContainerPort, IntOrString, Pod, Ref, Resource, Se
 const MAX_SORTS: usize = 8;
 /// Parts of the names of ports that do not carry an application's own traffic.
 const AUXILIARY: &[&str] = &[
+    "actuator",
     "admin",
     "debug",
+    "exporter",
     "health",
     "jmx",
     "live",
@@ -29,6 +31,8 @@ const AUXILIARY: &[&str] = &[
     "stat",
     "telemetry",
 ];
+/// These pass a connection on to the port that it was made to.
+const MESH_PROXIES: &[&str] = &["istio-proxy", "linkerd-proxy"];
 /// By convention, a port's name begins with its protocol.
 const OVER_TCP: &[&str] = &["grpc", "http", "http2", "https", "tcp", "tls"];
 
@@ -186,24 +190,28 @@ impl<'a> Comparison<'_, 'a> {
         by_number.or(by_name).or(only).copied()
     }
 
-    /// How sure it is that an undeclared number is a slip for `meant`.
+    /// How likely it is that an undeclared number is a slip for `meant`. It is never sure.
     fn doubt_of_number(&self, port: &ServicePort, meant: &ContainerPort) -> Option<Confidence> {
-        // A container that declares nothing, such as a proxy in front of the others, may listen anywhere.
-        let hides_ports =
-            |pod: &&Pod| pod.spec.host_network || pod.spec.lasting_containers().any(|each| each.ports.is_empty());
-        if self.pods.iter().any(hides_ports) || self.is_probed(port.target().number) {
+        // A container that declares no port for its traffic, such as a proxy in front of the others, may listen anywhere.
+        let may_listen = |each: &Container| {
+            !MESH_PROXIES.contains(&&*each.name) && each.ports.iter().all(|port| is_auxiliary(&port.name))
+        };
+        let hides_ports = |pod: &&Pod| pod.spec.host_network || pod.spec.lasting_containers().any(may_listen);
+        if self.pods.iter().any(hides_ports)
+            || self.is_probed(port.target().number)
+            || (self.is_served)(meant)
+            || is_auxiliary(&port.name)
+            || is_auxiliary(&meant.name)
+        {
             return None;
         }
-        let is_alone = self.service.spec.ports.len() == 1;
+        // A probe alone shows little, as its port may serve nothing else.
         let is_probed = self.is_probed(meant.container_port);
-        if meant.container_port == port.port && !is_auxiliary(&meant.name) {
-            Some(if is_probed { Confidence::Sure } else { Confidence::Likely })
-        } else if (self.is_served)(meant) || is_auxiliary(&port.name) {
-            None
-        } else if is_probed && (is_alone || (!port.name.is_empty() && meant.name == port.name)) {
+        let is_namesake = meant.container_port == port.port || (!port.name.is_empty() && meant.name == port.name);
+        if is_probed && is_namesake {
             Some(Confidence::Likely)
         } else {
-            (is_probed || is_alone).then_some(Confidence::Possible)
+            (is_probed || is_namesake || self.service.spec.ports.len() == 1).then_some(Confidence::Possible)
         }
     }
 }

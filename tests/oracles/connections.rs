@@ -96,22 +96,21 @@ fn services_get_endpoints_at_the_port_of_their_pods() {
     plane.apply(
         &[
             service("named", "app: named", "port: 80, targetPort: http"),
-            service("number", "app: number", "port: 80"),
             service("idle", "app: idle", "port: 8080"),
             service("protocol", "app: protocol", "port: 8080, protocol: UDP"),
             service("selector", "app: selectro", "port: 8080"),
         ]
         .concat(),
     );
+    run_pods(&plane, 3);
+    apply_fixes(&plane, "service-no-endpoints", &["idle", "named", "protocol", "selector"]);
     run_pods(&plane, 4);
-    apply_fixes(&plane, "service-no-endpoints", &["idle", "named", "number", "protocol", "selector"]);
-    run_pods(&plane, 5);
     wait_until("every Service reaches its pod", || {
         let serves = |slice: &&Value| {
             let port = &slice["ports"][0];
             port["port"] == 8080 && port["protocol"] == "TCP" && slice["endpoints"][0]["conditions"]["ready"] == true
         };
-        items(&plane, "/apis/discovery.k8s.io/v1/endpointslices").iter().filter(serves).count() == 5
+        items(&plane, "/apis/discovery.k8s.io/v1/endpointslices").iter().filter(serves).count() == 4
     });
     assert!(plane.scan(&["--check", "service-no-endpoints", "--grace", "0s"]).exits(0).rows().is_empty());
 }

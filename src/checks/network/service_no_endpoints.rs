@@ -22,8 +22,9 @@ pub(crate) const CHECK: Check = Check {
         limits: "Left out are Services without a selector, those whose workload is a Job or was scaled to zero by an \
                  autoscaler or operator, and those that select nothing but are headless, made by an operator or in a \
                  platform namespace. It does not test that a pod listens. As containers need not declare their ports, a \
-                 target port that none declares is reported only if each declares some, and one of those looks meant: it \
-                 has the Service's own port number, or no Service uses it.",
+                 target port that none declares is reported only if each declares one for its traffic, and one of those looks \
+                 meant and is used by no Service. That is `medium` at most, and the fix is a test of the port. A selector \
+                 that may be for a sibling workload or another role is `low`, and no new one is offered.",
     },
     run,
 };
@@ -167,7 +168,8 @@ fn misses<'a>(
     let named = text!("{} {}", target.kind_text(), target.name);
     let draft =
         draft.severity(Severity::Medium).evidence(text!("pod labels of {}", named), intended.labels).related([target]);
-    if let Some(label) = intended.runtime_label() {
+    let may_be_sibling = intended.may_be_sibling(cx);
+    if let Some(label) = intended.runtime_label().filter(|_| !may_be_sibling) {
         return draft
             .remark(text!("No pod of {} has the label {}.", named, label))
             .advise("Pods usually get such a label from their controller while they run. Find out why none has it before you change the selector.")
@@ -179,6 +181,11 @@ fn misses<'a>(
     });
     let is_up = pods.iter().any(|pod| pod.is_active() && pod.is_ready());
     let draft = differences.take(3).fold(draft, Draft::remark);
+    if may_be_sibling {
+        return draft.severity(Severity::Low).advise(
+            "The Service may be meant for other pods than those. Restore the pods that it selects, or remove it if they are gone on purpose.",
+        );
+    }
     let draft = if is_up && intended.differences.len() == 1 { draft.severity(Severity::High) } else { draft };
     let corrected = intended.corrected(&service.spec.selector);
     let advice = "Make the selector match the labels of those pods.";
@@ -263,8 +270,17 @@ mod tests {
             ("{port: 80, targetPort: 8080}, {port: 81, targetPort: web}", PROBED, ""),
             ("{port: 80, targetPort: http}", PROBED, "high"),
             ("{port: 80, targetPort: web}, {port: 9090, targetPort: metrics}", PROBED, "low"),
-            ("{port: 8080, targetPort: 8081}", PROBED, "high"),
-            ("{port: 80}", PROBED, "medium"),
+            ("{port: 8080, targetPort: 8081}", PROBED, "medium"),
+            ("{port: 80}", PROBED, "low"),
+            ("{name: web, port: 80}", PROBED, "medium"),
+            ("{name: exporter, port: 9216}", PROBED, ""),
+            ("{port: 80}", &PROBED.replace("web", "actuator"), ""),
+            (
+                "{port: 8080, targetPort: 4180}",
+                &format!("{PROBED}, {{ports: [{{name: metrics, containerPort: 44180}}]}}"),
+                "",
+            ),
+            ("{port: 8080, targetPort: 8081}", &format!("{PROBED}, {{name: istio-proxy}}"), "medium"),
             ("{port: 80}", PLAIN, "low"),
             ("{port: 80}", "{}", ""),
             ("{port: 80}", "{ports: [{name: metrics, containerPort: 9090}]}", ""),
@@ -284,6 +300,36 @@ mod tests {
         let sidecar = "initContainers: [{restartPolicy: Always, ports: [{name: tls, containerPort: 8443}]}]";
         let service = service("web").replace("port: 80", "port: 80, targetPort: tls");
         assert_eq!(said(&[&pod("web-0", &format!("spec: {{{sidecar}}}, {READY}")), &service]), "");
+    }
+
+    #[test]
+    fn an_undeclared_number_is_tested_and_not_patched() {
+        let pod = pod("web-0", &format!("spec: {{containers: [{{ports: [{{containerPort: 80}}]}}]}}, {READY}"));
+        let other = service("web").replace("port: 80", "port: 80, targetPort: 9090");
+        let alone = said(&[&pod, &other]);
+        assert!(alone.contains("/namespaces/shop/pods/web-0:9090/proxy/") && !alone.contains("patch"), "{alone}");
+        assert_eq!(said(&[&pod, &other, &service("main").replace("app: main", "app: web")]), "");
+    }
+
+    #[test]
+    fn a_sibling_is_not_taken_for_a_slip() {
+        let selecting = |name, app| service(name).replace(&format!("app: {name}"), &format!("app: {app}"));
+        for (name, wanted, own, has_service, is_slip) in [
+            ("old", "worker-us", "worker-eu", false, false),
+            ("web", "worker-us", "worker-eu", false, false),
+            ("old", "shop-api", "shop-app", false, false),
+            ("web", "replica", "master", false, false),
+            ("old", "legder", "ledger", true, false),
+            ("web", "books", "ledger", true, false),
+            ("web", "legder", "ledger", true, true),
+            ("old", "wroker-eu", "worker-eu", false, true),
+        ] {
+            let workload = format!("{}, {}", set("web", 1, 1, 1), pod("web-0", READY));
+            let workload = workload.replace("app: web", &format!("app: {own}"));
+            let objects = [&*workload, &selecting(name, wanted), &selecting("main", own)];
+            let said = said(&objects[..2 + usize::from(has_service)]);
+            assert_eq!((said.starts_with("low"), said.contains("set selector")), (!is_slip, is_slip), "{said}");
+        }
     }
 
     #[test]

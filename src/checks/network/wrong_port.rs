@@ -60,13 +60,16 @@ pub(super) fn describe<'a>(cx: &Context<'a>, service: &'a Service) -> Option<Dra
         Some(meant) if worst.is_of_protocol => {
             draft.change_object(subject, metadata, text!("If the pods do serve {}, give the Service that protocol.", protocol(meant.protocol())), patch)
         }
-        Some(meant) if worst.port.target_port.text.is_empty() => {
-            let advice = text!(
-                "A container can listen on a port that it does not declare. Unless something answers on {}, set targetPort to {}.",
-                worst.port.target(),
+        // A patch could break a Service that works, or lead past a proxy that authenticates.
+        Some(meant) if worst.confidence < Confidence::Sure => {
+            let (pod, target) = (&worst.pod.metadata, worst.port.target());
+            let draft = draft.advise(text!(
+                "A container can listen on a port that it does not declare, so test port {} first. Only if it refuses connections, correct targetPort; {} may be meant.",
+                target,
                 meant.container_port
-            );
-            draft.change_object(subject, metadata, advice, patch)
+            ));
+            let url = text!("/api/v1/namespaces/{}/pods/{}:{}/proxy/", pod.namespace, pod.name, target);
+            if worst.port.protocol() == "TCP" { draft.command(Command::fixed("kubectl get --raw").arg(url)) } else { draft }
         }
         Some(meant) => draft.change_object(subject, metadata, text!("Set targetPort to the pods' port {}.", meant.container_port), patch),
     })

@@ -1,3 +1,5 @@
+use itertools::Itertools;
+
 use crate::checks::framework::prelude::*;
 use crate::diagnosis::refusal::{Refusal, RefusedBy};
 
@@ -17,7 +19,8 @@ pub(crate) const CHECK: Check = Check {
         why: "Its name cannot be used again, and what is left in it keeps its volumes, load balancers and quota.",
         expected: "A deleted namespace is gone once its pods have stopped.",
         fix: "Repair what its conditions name: an unavailable API, an admission or conversion webhook, or the controller that owns a finalizer. Do \
-              not clear the namespace's own finalizer, which leaves its content behind unseen.",
+              not clear the namespace's own finalizer, which leaves its content behind unseen, nor \
+              `kubernetes.io/pvc-protection`, which goes once no pod uses the claim.",
         limits: "It goes by the namespace's conditions, and does not list the objects that remain. The name of a \
                  CRD is formed from its kind by the usual rule, as CRDs are too large to read in every scan.",
     },
@@ -36,6 +39,8 @@ fn due(cx: &Context<'_>, namespace: &Namespace) -> Time {
     let pods = cx.inventory.in_namespace::<Pod>(&namespace.metadata.name);
     pods.map(|pod| pod.metadata.deletion_timestamp).fold(namespace.metadata.deletion_timestamp, Time::max)
 }
+
+const CLAIM_PROTECTION: &str = "kubernetes.io/pvc-protection";
 
 pattern!(CONVERSION = r"conversion webhook for (?<group>[^/ ]+)/[^, ]+, Kind=(?<kind>[^ ]+) ");
 pattern!(SERVICE_URL = r"https://(?<name>[^./ ]+)\.(?<namespace>[^./ ]+)\.svc");
@@ -67,6 +72,8 @@ fn describe<'a>(cx: &Context<'a>, namespace: &'a Namespace) -> Draft {
     };
     let failure = said("NamespaceDeletionContentFailure");
     let refusal = failure.map(Refusal::decode).filter(|refusal| refusal.by == RefusedBy::WebhookUnreachable);
+    let has_claims = said("NamespaceFinalizersRemaining").is_some_and(|left| left.contains(CLAIM_PROTECTION));
+    let with_claims = |draft| if has_claims { claims_in_use(cx, subject.name, draft) } else { draft };
     if let Some(error) = said("NamespaceDeletionDiscoveryFailure") {
         // The error names `group/version`, and an APIService is named `version.group`.
         let apis = error.split([' ', ':', ',']).filter_map(|word| word.split_once('/'));
@@ -98,7 +105,7 @@ fn describe<'a>(cx: &Context<'a>, namespace: &'a Namespace) -> Draft {
             .command(patch.words(r#"--type=merge -p '{"spec":{"conversion":{"strategy":"None","webhook":null}}}'"#))
     } else if said("NamespaceContentRemaining").is_some_and(|left| left.contains(" pods. has ")) {
         let draft = draft(text!("pods in {} do not go away", subject.name_text()), "Find out what holds its pods.");
-        let draft = draft.command(Command::fixed("kubectl get pods -o wide").namespace(subject.name));
+        let draft = with_claims(draft.command(Command::fixed("kubectl get pods -o wide").namespace(subject.name)));
         let stuck = cx.inventory.in_namespace::<Pod>(subject.name).find(|pod| pod.metadata.is_terminating());
         stuck
             .into_iter()
@@ -108,10 +115,15 @@ fn describe<'a>(cx: &Context<'a>, namespace: &'a Namespace) -> Draft {
         let listed = said("NamespaceFinalizersRemaining").and_then(|message| message.split_once(": "));
         let of_content =
             listed.into_iter().flat_map(|(_, list)| list.split(", ")).filter_map(|entry| entry.split(' ').next());
-        let draft = match list_some(of_content.chain(metadata.finalizers.iter().map(String::as_str)), 3) {
+        let all = of_content.chain(metadata.finalizers.iter().map(String::as_str));
+        let draft = match list_some(all.filter(|name| *name != CLAIM_PROTECTION), 3) {
             finalizers if !finalizers.is_empty() && (listed.is_some() || failure.is_none()) => draft(
                 text!("finalizer {} is not removed", finalizers),
                 "Repair the controller of what remains. If it is gone for good, remove its finalizer from those objects, which skips their clean-up.",
+            ),
+            _ if has_claims => draft(
+                text!("claims in {} are protected as in use", subject.name_text()),
+                "The namespace goes once its PersistentVolumeClaims have.",
             ),
             _ => draft(
                 text!("the content of {} is not deleted", subject.name_text()),
@@ -120,7 +132,38 @@ fn describe<'a>(cx: &Context<'a>, namespace: &'a Namespace) -> Draft {
                 }),
             ),
         };
-        draft.with_faults(["content remains"])
+        with_claims(draft).with_faults(["content remains"])
+    }
+}
+
+/// Upstream's PVC protection controller waits for each pod that mounts the claim and has a node, even a finished one.
+fn claims_in_use<'a>(cx: &Context<'a>, namespace: &'a str, draft: Draft) -> Draft {
+    let pods = cx.inventory.in_namespace::<Pod>(namespace);
+    let users = pods.filter(|pod| !pod.spec.node_name.is_empty() && claim_names(pod).next().is_some()).collect_vec();
+    let draft = draft
+        .evidence("pods that use claims", list_some(users.iter().map(|pod| &pod.metadata.name), 5))
+        .advise("Leave the finalizer kubernetes.io/pvc-protection in place: it means that a pod still uses the claim, and goes with that pod.");
+    let draft = if users.is_empty() {
+        draft.advise(
+            "This input shows no such pod. If the cluster has none either, read the log of kube-controller-manager.",
+        )
+    } else {
+        draft
+    };
+    let columns = "-o 'custom-columns=NAME:.metadata.name,CLAIMS:.spec.volumes[*].persistentVolumeClaim.claimName'";
+    draft.command(Command::fixed("kubectl get pods").namespace(namespace).words(columns))
+}
+
+#[test]
+fn a_protected_claim_is_held_by_its_pods_and_keeps_its_finalizer() {
+    let namespace = "{kind: Namespace, metadata: {name: shop, deletionTimestamp: OLD}, status: {conditions: [{status: 'True',
+        type: NamespaceFinalizersRemaining, message: 'remaining: kubernetes.io/pvc-protection in 1 resource instances'}]}}";
+    let user =
+        "{kind: Pod, metadata: user, spec: {nodeName: a, volumes: [{persistentVolumeClaim: {claimName: data}}]}}";
+    for (pod, is_unseen) in [(user, false), ("{kind: Pod, metadata: other, spec: {nodeName: a}}", true)] {
+        let fix = cluster_of(&[namespace, pod]).drafts(&CHECK)[0].fix.to_string();
+        assert!(fix.contains("a pod still uses the claim") && !fix.contains("remove"), "{fix}");
+        assert_eq!(fix.contains("no such pod"), is_unseen);
     }
 }
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::volume_mismatch;
 use crate::checks::framework::prelude::*;
-use crate::diagnosis::nearest_volume::NearestVolumes;
+use crate::diagnosis::nearest_volume::{NearestVolumes, awaits_default_class};
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::PVC_PENDING,
@@ -16,10 +16,11 @@ pub(crate) const CHECK: Check = Check {
     manual: Manual {
         finds: "A PersistentVolumeClaim has had no volume for 5 minutes, or has lost the one that it had. Where volumes \
                 are made by hand, it names the nearest one and how that misses: in size, access mode, labels, class or \
-                volume mode, or by having another claim.",
+                volume mode, or by having another claim. A claim that names no class is said to lack a default StorageClass.",
         why: "No pod that mounts it can start.",
         expected: "Claims are bound, or wait for the first pod that uses them.",
-        fix: "Make the claim and the volume match, create the StorageClass, or correct what its provisioner reports.",
+        fix: "Make the claim and the volume match, create the StorageClass, or correct what its provisioner reports. \
+              A released volume is offered only to a claim of its old namespace and name.",
         limits: "A claim whose class binds on first use is reported only once a pod wants it, and its node is chosen or no \
                  volume could bind it. One that a volume populator fills has 6 hours. If classes were not collected, a \
                  claim is reported only if an event or annotation shows that binding has begun.",
@@ -252,9 +253,10 @@ impl<'c, 'a> Unbound<'c, 'a> {
             return (!waits).then(|| self.unexplained("the claim does not bind".into()));
         }
         if let Some(draft) = nearest.to(claim).and_then(|volume| self.mismatch(volume)) {
-            return Some(draft);
+            return Some(self.with_default_class(draft));
         }
         let cause = match claim.class() {
+            "" if awaits_default_class(claim) => "a claim without a class got no default StorageClass".into(),
             "" => "no volume matches a claim without a class".into(),
             class => text!("StorageClass {} has no free volume", class),
         };
@@ -262,11 +264,20 @@ impl<'c, 'a> Unbound<'c, 'a> {
         let draft = self
             .draft(cause, text!("The claim needs a volume with {}. None is free, and nothing provisions one.", needs))
             .advise("Create such a PersistentVolume, or create the claim again with a class that provisions volumes.");
-        Some(if claim.class().is_empty() && claim.spec.storage_class_name.is_none() {
-            draft.advise("It also gets the default StorageClass, once one is marked as such.")
-        } else {
-            draft
-        })
+        Some(self.with_default_class(draft))
+    }
+
+    fn with_default_class(&self, draft: Draft) -> Draft {
+        if !awaits_default_class(self.claim) {
+            return draft;
+        }
+        draft
+            .evidence(
+                "classes that exist",
+                list_some(self.cx.all::<StorageClass>().map(|class| &class.metadata.name), 5),
+            )
+            .advise("It also gets the default StorageClass, once one is marked as such.")
+            .command(Command::fixed("kubectl get storageclasses"))
     }
 
     fn for_provisioner(&self) -> Draft {
@@ -368,10 +379,17 @@ mod tests {
             ),
             ("volumeMode: Block", free.clone(), "volume disk has volumeMode Filesystem."),
             ("volumeAttributesClassName: gold", free.clone(), "volume disk has no VolumeAttributesClass."),
-            ("", volume("storageClassName: slow", "Available"), r#"again with storageClassName "slow""#),
+            ("", volume("storageClassName: slow", "Available"), "got no default StorageClass"),
+            ("", held("other", "Released"), "needs one of its own"),
+            ("", held("data", "Released").replace("shop", "hr"), "needs one of its own"),
+            (
+                "storageClassName: ''",
+                volume("storageClassName: slow", "Available"),
+                r#"again with storageClassName "slow""#,
+            ),
             ("", held("other", "Bound"), "Volume disk is already bound to the claim shop/other."),
             ("", held("data", "Released"), r#""uid":null"#),
-            ("", held("other", "Bound").replace("2048Mi", "1Mi"), "no volume matches a claim without a class"),
+            ("", held("other", "Bound").replace("2048Mi", "1Mi"), "got no default StorageClass"),
             ("volumeName: dsik", free.clone(), "volume dsik does not exist"),
             ("volumeName: disk, storageClassName: fast", free.clone(), "volume disk has another StorageClass"),
             ("storageClassName: fast", free.clone(), "StorageClass fast does not exist"),

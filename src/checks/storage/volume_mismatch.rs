@@ -86,6 +86,9 @@ fn remedy(draft: Draft, mismatch: Mismatch, claim: &PersistentVolumeClaim, volum
     let again = |draft: Draft, with: Text| {
         draft.advise(text!("To use volume {} as it is, create the claim again with {}.", target.name, with))
     };
+    let ObjectMeta { namespace, name, .. } = &claim.metadata;
+    // The data of any other claim may be another team's.
+    let is_heir = offered.claim_ref.as_ref().is_some_and(|old| (&old.namespace, &old.name) == (namespace, name));
     match mismatch {
         Mismatch::Selector => match claim.spec.selector.as_deref().filter(|each| each.match_expressions.is_empty()) {
             Some(selector) => {
@@ -102,8 +105,7 @@ fn remedy(draft: Draft, mismatch: Mismatch, claim: &PersistentVolumeClaim, volum
         Mismatch::VolumeMode => again(draft, "its volumeMode, which the pods must then use too".into()),
         Mismatch::AttributesClass => again(draft, attributes(&offered.volume_attributes_class_name)),
         Mismatch::Class => again(draft, text!("storageClassName \"{}\"", volume.class())),
-        Mismatch::Taken if volume.status.phase == "Released" && offered.reclaim_policy == "Retain" => {
-            let ObjectMeta { namespace, name, .. } = &claim.metadata;
+        Mismatch::Taken if is_heir && volume.status.phase == "Released" && offered.reclaim_policy == "Retain" => {
             let holder = json!({"namespace": namespace, "name": name, "uid": null, "resourceVersion": null});
             draft
                 .advise("The volume still has the deleted claim's data. If this claim is to get that data, hand the volume over.")

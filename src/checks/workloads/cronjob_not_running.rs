@@ -30,7 +30,8 @@ pub(crate) const CHECK: Check = Check {
         fix: "End the run that blocks it, or correct what keeps the controller from creating the Job.",
         limits: "A blocking run whose pods are healthy may take three times as long as the longest completed one, or 6 \
                  hours if there is none. Without `timeZone`, and unless the last run shows that the controller uses UTC, a \
-                 run has a day more. Dropped and replaced runs count from the last change to the spec, which \
+                 run has a day more, and must be due in every zone. A run within a range or list of hours does not show \
+                 UTC. Dropped and replaced runs count from the last change to the spec, which \
                  `managedFields` date (`kubectl get` needs `--show-managed-fields`). Without them, a finding that \
                  resuming or rescheduling could explain is `low`.",
     },
@@ -85,6 +86,10 @@ fn judge<'a>(cx: &Context<'a>, cron: &'a CronJob, jobs: &[&'a Job]) -> Option<Dr
     let due = schedule.after(last.timestamp()?).map(Time::from).take_while(is_due);
     let due = due.take(MAX_COUNTED).collect_vec();
     let Some(missed) = Missed::of(&due) else { return replaced(cron, &schedule, jobs) };
+    // A weekend or a month can lie between the last run and the next in the controller's own zone.
+    if slack > 0 && cx.age(Time::from(schedule.next_in_any_zone(last.timestamp()?)?)) < SKEW {
+        return replaced(cron, &schedule, jobs);
+    }
     let draft = if let Some(active) = status.active.first().filter(|_| spec.concurrency_policy == "Forbid") {
         blocked(cx, cron, &missed, Ref::new(Kind::Job, subject.namespace, &active.name), jobs)?
     } else if let Some(event) = error {
@@ -322,9 +327,17 @@ mod tests {
             ("schedule: '0 6 * * *', timeZone: Europe/Berlin", "sync: runs of sync do not start"),
             ("schedule: '0 6 * * *', timeZone: America/Vancouver", ""),
             ("schedule: '0 0 31 2 *'", ""),
+            ("schedule: '*/30 2-12 * * *'", ""),
+            ("schedule: '0 4,8 * * *'", ""),
+            ("schedule: '0 */2 * * *'", "sync: runs of sync do not start"),
+            ("schedule: '*/30 2-12 * * *', timeZone: Etc/UTC", "sync: runs of sync do not start"),
         ] {
             assert_eq!(said(&[&cron(spec, DAWN)]), expected, "{spec}");
         }
+        // The last run of a Friday in Tokyo.
+        let friday = "2026-11-27T09:30:00Z";
+        assert_eq!(said(&[&cron("schedule: '*/30 8-18 * * 5'", friday)]), "");
+        assert_eq!(said(&[&cron("schedule: '*/30 8-18 * * *'", friday)]), "sync: runs of sync do not start");
     }
 
     fn severities(objects: &[&str]) -> Vec<Severity> {
