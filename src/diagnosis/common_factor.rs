@@ -8,7 +8,7 @@ use super::Analysis;
 use super::comparison::revision;
 use super::pod_setup::SetupFailure;
 use super::state::{STARTUP_GRACE, unready_node, unready_since};
-use crate::model::{Pod, Ref};
+use crate::model::{ContainerStatus, Pod, Ref};
 
 /// Two workloads can fail on one node by chance.
 const MANY: usize = 3;
@@ -38,7 +38,11 @@ impl<'a> NodeFactors<'a> {
                 has_restarted
                     || (pod.status.phase == "Running" && analysis.age(unready_since(analysis, pod)) >= STARTUP_GRACE)
             };
-            let failed = down.filter(has_failed);
+            // A container's own memory limit is the same on every node.
+            let is_out_of_memory = |pod: &&'a Pod| {
+                pod.statuses().filter_map(ContainerStatus::last_exit).any(|exit| exit.reason == "OOMKilled")
+            };
+            let failed = down.filter(has_failed).filter(|pod| !is_out_of_memory(pod));
             let Ok(node) = failed.clone().map(|pod| pod.spec.node_name.as_str()).all_equal_value() else { continue };
             let revisions: HashSet<_> = failed.map(revision).collect();
             if placed

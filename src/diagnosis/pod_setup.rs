@@ -88,6 +88,8 @@ pub(crate) struct SetupFailure<'a> {
 impl<'a> SetupFailure<'a> {
     /// Events outlive their fault, so no container may have started.
     pub(crate) fn of(analysis: &Analysis<'a>, pod: &'a Pod) -> Option<Self> {
+        // Then its volumes are mounted and its sandbox is made, whatever failed before.
+        pod.status.conditions.holding("PodReadyToStartContainers").is_none().then_some(())?;
         // After a reboot, a pod that has run before needs a new sandbox too.
         let lacks_sandbox = pod.is_active() && pod.status.conditions.of_type("PodReadyToStartContainers").is_some();
         (is_being_created(pod) || (lacks_sandbox && !pod.is_ready())).then_some(())?;

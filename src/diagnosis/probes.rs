@@ -203,7 +203,7 @@ impl<'a> ProbeFailure<'a> {
 impl ProbeFault<'_> {
     /// Whether it is proven that the probe can never succeed.
     pub(crate) fn is_final(self) -> bool {
-        matches!(self, Self::UnknownPortName | Self::WrongProtocol(..) | Self::WrongPort(Some(_)))
+        matches!(self, Self::UnknownPortName | Self::WrongProtocol(..))
     }
 }
 

@@ -10,6 +10,9 @@ pub(crate) enum PullError {
     InvalidName,
     NeverPull,
     DiskFull,
+    Unpack,
+    Proxy,
+    Download,
     Throttled,
     RateLimit,
     Certificate,
@@ -27,13 +30,22 @@ const ERRORS: &[(PullError, &[&str])] = &[
     (PullError::InvalidName, &["invalidimagename"]),
     (PullError::NeverPull, &["errimageneverpull"]),
     (PullError::DiskFull, &["no space left on device"]),
+    (PullError::Unpack, &["failed to extract layer", "failed to register layer", "failed to prepare extraction"]),
+    (PullError::Proxy, &["proxyconnect"]),
     (PullError::Throttled, &["pull qps exceeded"]),
     (PullError::RateLimit, &["toomanyrequests", "too many requests", "rate limit"]),
     (PullError::Certificate, &["x509:", "http response to https"]),
     (PullError::Dns, &["no such host", "dial tcp: lookup ", "in name resolution"]),
     (
         PullError::Unreachable,
-        &["timeout", "connection refused", "connection reset", "no route to host", "network is unreachable"],
+        &[
+            "timeout",
+            "deadline exceeded",
+            "connection refused",
+            "connection reset",
+            "no route to host",
+            "network is unreachable",
+        ],
     ),
     (PullError::Signature, &["signaturevalidationfailed", "source image rejected"]),
     (
@@ -84,7 +96,16 @@ fn decode(message: &str) -> Option<PullError> {
     let message = message.to_ascii_lowercase();
     let message = ASIDE.replace_all(&message, "");
     let errors = NEXT_TRY.split(&message).filter_map(|attempt| {
-        ERRORS.iter().find(|(_, words)| words.iter().any(|words| attempt.contains(words))).map(|(error, _)| *error)
+        let (error, _) = ERRORS.iter().find(|(_, words)| words.iter().any(|words| attempt.contains(words)))?;
+        // The registry has answered by then, and layers often come from another host.
+        let is_of_layers = ["failed to copy", "error pulling image configuration", "reading blob"]
+            .iter()
+            .any(|words| attempt.contains(words));
+        Some(if is_of_layers && matches!(error, PullError::Dns | PullError::Unreachable) {
+            PullError::Download
+        } else {
+            *error
+        })
     });
     errors.min_by_key(|error| *error == PullError::Refused)
 }
@@ -104,6 +125,9 @@ fn finds_the_real_answer_among_several_tries() {
         (format!("[{refused}, {refused}]"), PullError::Refused),
         ("(Mirrors also failed: [m.io/b:1: manifest unknown]): a.io/b:1: unauthorized".into(), PullError::Refused),
         ("Head https://a.io/v2/denied/1: dial tcp: lookup a.io on 10.0.0.2:53: i/o timeout".into(), PullError::Dns),
+        ("failed to extract layer sha256:1: open /var/x: permission denied".into(), PullError::Unpack),
+        ("proxyconnect tcp: dial tcp: lookup proxy on 10.0.0.2:53: no such host".into(), PullError::Proxy),
+        ("failed to copy: context deadline exceeded".into(), PullError::Download),
         ("Head https://a.io/v2/b/1: dial tcp 10.0.0.3:443: i/o timeout".into(), PullError::Unreachable),
     ];
     for (message, error) in cases {

@@ -103,7 +103,9 @@ impl Compactor {
             pod.metadata.managed_fields = spec_author(managers).into_iter().collect();
         }
         let status = &mut pod.status;
-        status.conditions.retain(|condition| !condition.is_true() || condition.r#type == "Ready");
+        let is_kept =
+            |name: &str| name == "Ready" || (name == "PodReadyToStartContainers" && status.phase == "Pending");
+        status.conditions.retain(|condition| !condition.is_true() || is_kept(&condition.r#type));
         forget_probe_times(&mut status.conditions);
         for statuses in [&mut status.container_statuses, &mut status.init_container_statuses] {
             statuses.retain(|status| !is_healthy(status));

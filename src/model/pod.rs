@@ -16,7 +16,7 @@ proto_model! {
         #[prost(string, tag = 4)] pub reason: String,
         #[prost(string, tag = 3)] pub message: String,
         #[prost(string, tag = 11)] pub nominated_node_name: String,
-        /// Of those that are `True`, only `Ready` is kept.
+        /// Of those that are `True`, only `Ready` is kept, and for a pending pod `PodReadyToStartContainers`.
         #[prost(message, repeated, tag = 2)] pub conditions: Vec<Condition>,
         /// Those of healthy containers are not kept.
         #[prost(message, repeated, tag = 8)] pub container_statuses: Vec<ContainerStatus>,

@@ -45,7 +45,14 @@ impl<'a> ProbeFailure<'a> {
                     right
                 );
                 let draft = draft.because(text!("{} calls the wrong port", its_probe), detail);
-                change(draft, text!("Point the probe at port {}.", right), same_call(probe, working))
+                let draft = draft
+                    .advise("See in its log on which ports the program listens once it has started.")
+                    .command(self.log());
+                change(
+                    draft,
+                    text!("If {} is not among them, point the probe at port {}.", port, right),
+                    same_call(probe, working),
+                )
             }
             ProbeFault::WrongPort(None) => {
                 let detail = text!(
@@ -83,7 +90,7 @@ impl<'a> ProbeFailure<'a> {
     fn explain_haste(&self, cx: &Context<'a>, draft: Draft, its_probe: &Text) -> Draft {
         let Self { pod, container, probe, message, .. } = *self;
         let detail = text!(
-            "Its {} probe stops it before it listens on port {}, {} after its start (initialDelaySeconds {}, periodSeconds {}, failureThreshold {}).",
+            "Its {} probe stops it before it listens on port {}, at most {} after its start (initialDelaySeconds {}, periodSeconds {}, failureThreshold {}).",
             message.kind,
             self.port(),
             count(probe.latest_verdict(), "second"),

@@ -76,6 +76,11 @@ fn explain_setup<'a>(cx: &Context<'a>, draft: Draft, pod: &'a Pod, failure: Setu
                 .advise("See which node has it, and why its CSI driver does not detach it. A forced detach can corrupt the data.")
                 .command(Command::fixed("kubectl get volumeattachments"));
         }
+        Obstacle::Volume if failure.message.contains("failed to sync") => (
+            text!("the kubelet cannot fetch a ConfigMap or Secret of {}", name),
+            text!("The kubelet on {} times out waiting for the API server to send it.", node),
+            "Look at the kubelet's log on that node, and at its connection to the API server.",
+        ),
         Obstacle::Volume | Obstacle::MissingSource => (
             text!("a volume of {} cannot be mounted", name),
             text!("The kubelet on {} waits for it to be attached and mounted.", node),

@@ -98,6 +98,10 @@ fn blames_the_node_for_its_own_errors_and_for_those_that_workloads_share() {
         &stuck("lone-0", "fine", NEW, "unexpected EOF"),
         &stuck("vm-0", "fine", NEW, "cannot find a network-attachment-definition (storage) in namespace (shop)"),
         &stuck("tiny-0", "fine", NEW, "container init was OOM-killed (memory limit too low?)"),
+        &stuck("served-0", "mended", NEW, "failed to assign an IP address to container").replace(
+            "phase: Pending",
+            "phase: Pending, conditions: [{type: PodReadyToStartContainers, status: 'True'}]",
+        ),
         &stuck("pulling-0", "mended", OLD, "failed to assign an IP address to container"),
     ]);
     let expected = [

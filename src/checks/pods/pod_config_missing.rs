@@ -86,7 +86,7 @@ fn decode(error: &str, subject: Ref<'_>) -> (Text, Text) {
         (text!("host path {}", problem), "Create the path on the node, or correct the volume's path or type.".into())
     } else if error.contains("runAsNonRoot") {
         let advice = "Set a numeric runAsUser other than 0, or build the image with such a user.";
-        (text!("{} sets runAsNonRoot, which its user does not satisfy", workload), advice.into())
+        (text!("{} sets runAsNonRoot, but may run as root", workload), advice.into())
     } else {
         (
             text!("the kubelet cannot prepare a container of {}", workload),

@@ -63,7 +63,18 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
     if let Some((other, port)) = port_rival(fault) {
         return explain_clash(cx, draft, fault, other, port, &comparison);
     }
-    if let Some(probe) = fault.container.and_then(|status| ProbeFailure::that_killed(cx, pod, status)) {
+    // A program that fails by itself, with code 1, fails its probes on the way too.
+    let may_be_own_failure = |probe: &ProbeFailure<'a>| {
+        exit.is_some_and(|exit| exit.exit_code == 1)
+            && matches!(probe.fault(cx), ProbeFault::TooLittleTime | ProbeFault::Unhealthy)
+    };
+    let probe = fault.container.and_then(|status| ProbeFailure::that_killed(cx, pod, status));
+    let bystander = probe.filter(may_be_own_failure);
+    let draft = bystander.into_iter().fold(draft, |draft, probe| {
+        draft
+            .remark(text!("It ends with code 1. Its {} probe fails too, and may be what stops it.", probe.message.kind))
+    });
+    if let Some(probe) = probe.filter(|_| bystander.is_none()) {
         let draft = probe.explain(cx, draft);
         let is_open = matches!(probe.fault(cx), ProbeFault::Unhealthy | ProbeFault::WrongPort(None));
         return if is_open { draft.with_suspects(cx, pod, &comparison) } else { draft };
@@ -238,6 +249,7 @@ fn compares_the_probe_that_kills_with_what_the_container_offers() {
         &killed("hasty-0", "grpc: {port: 80}, periodSeconds: 1", by_probe, refused),
         &killed("path-0", "httpGet: {port: 81}", by_probe, "HTTP probe failed with statuscode: 404"),
         &killed("later-0", "grpc: {port: 81}", (137, "52:00"), refused),
+        &killed("quick-0", "grpc: {port: 80}, periodSeconds: 12", (1, "59:10"), refused),
         &killed("own-0", "grpc: {port: 81}", (1, "59:28"), refused),
     ]);
     let expected = [
@@ -247,6 +259,7 @@ fn compares_the_probe_that_kills_with_what_the_container_offers() {
         "path: the liveness probe of path asks for a path that is not found (status 404)",
         "port: the liveness probe of port calls the wrong port",
         "protocol: the liveness probe of protocol uses the wrong protocol",
+        "quick: container app of quick keeps crashing",
     ];
     assert_eq!(summary(&cluster, &CHECK), expected);
 }

@@ -88,6 +88,21 @@ fn meaning(error: PullError) -> (Blame, &'static str, &'static str) {
         PullError::DiskFull => {
             (Blame::Node, "has no disk space for images", "Free space on the node's image file system, or enlarge it.")
         }
+        PullError::Unpack => (
+            Blame::Image,
+            "cannot be unpacked on the node",
+            "It was downloaded. Read the container runtime's log on the node, and try the image on another.",
+        ),
+        PullError::Proxy => (
+            Blame::Registry,
+            "is behind a proxy that the nodes do not reach",
+            "Try the proxy from the node, and check the container runtime's HTTPS_PROXY and NO_PROXY.",
+        ),
+        PullError::Download => (
+            Blame::Registry,
+            "answers, but its layers do not arrive",
+            "Layers often come from another host, which the error names. Try that host from the node. If it is only slow, the pull needs more time.",
+        ),
         PullError::Throttled => (
             Blame::Node,
             "throttles its pulls",
@@ -101,6 +116,9 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     let registries = registries(cx, &all);
     all.iter().map(|failing| describe(cx, failing, &registries)).collect()
 }
+
+/// Parts of the names of registries that admit a node by its cloud identity.
+const CLOUD_REGISTRIES: &[&str] = &[".dkr.ecr.", ".azurecr.io", "-docker.pkg.dev"];
 
 /// Fewer images of one registry can be refused by chance.
 const MANY_IMAGES: usize = 3;
@@ -215,6 +233,9 @@ fn describe<'a>(
         }
         (Some(PullError::DiskFull), Some((.., advice))) => draft.caused_by(CheckId::NODE_PRESSURE, node).advise(advice),
         (_, Some((.., advice))) => draft.advise(advice),
+        (_, None) if message.contains("ailed to") => draft
+            .advise("The error is of no known form. Pull the image by hand on the node, and read the container runtime's log there.")
+            .command(Command::events(fault.pod.reference())),
         (_, None) => draft
             .advise(
                 "The registry's answer is not known. The pod's events have it after the next try, within 5 minutes.",
@@ -256,6 +277,16 @@ fn explain_refusal<'a>(cx: &Context<'a>, draft: Draft, pod: &'a Pod, advice: &'s
             .remark(text!("No credentials in its pull secrets ({}) are accepted for it.", secrets))
             .advise(advice)
             .advise("Then check that a pull secret is for this very registry, has not expired, and may read the repository.")
+    } else if pod
+        .spec
+        .all_containers()
+        .filter_map(|each| registry_of(&each.image))
+        .any(|host| CLOUD_REGISTRIES.iter().any(|part| host.contains(part)))
+    {
+        draft
+            .remark("The pod has no pull secret, so it has only the node's credentials, if any.")
+            .advise(advice)
+            .advise("On that registry's own cloud, let the nodes' identity read the repository. Elsewhere it takes a pull secret.")
     } else if cx.has_field("imagePullSecrets", "a refused pull is not compared with the pod's pull secrets") {
         draft.remark("The pod has no pull secret, so it has only the node's credentials, if any.").advise(advice).advise(
             text!("If it is private, create a pull secret in namespace {}, and name it in the template's imagePullSecrets.", namespace),
