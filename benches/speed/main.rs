@@ -92,9 +92,9 @@ fn live(fleet: Fleet, rounds: usize) {
     let all_floor = download("download of all checks' lists", &plane, &lists_so_far(&plane));
 
     let [core, all, baseline, core_floor, all_floor] = race([core, all, baseline, core_floor, all_floor], rounds);
-    baseline.compare(&core, Goal::AtLeast(15.0), Goal::AtLeast(20.0));
+    baseline.compare(&core, Goal::AtLeast(20.0), Goal::AtLeast(40.0));
     core.compare(&core_floor, Goal::AtMost(1.25), Goal::None);
-    baseline.compare(&all, Goal::AtLeast(8.0), Goal::AtLeast(15.0));
+    baseline.compare(&all, Goal::AtLeast(15.0), Goal::AtLeast(25.0));
     all.compare(&all_floor, Goal::AtMost(1.25), Goal::None);
 }
 
@@ -124,7 +124,7 @@ fn dump(fleet: Fleet, rounds: usize) {
     let all = ours("all checks", None, &[path], &faults);
     let [core, all, jq] = race([core, all, Contender::new("jq", ["jq", "-r", "-f", JQ_SCRIPT, path])], rounds);
     for ours in [core, all] {
-        jq.compare(&ours, Goal::AtLeast(10.0), Goal::AtLeast(10.0));
+        jq.compare(&ours, Goal::AtLeast(10.0), Goal::AtLeast(20.0));
     }
 }
 
