@@ -3,7 +3,8 @@
 use super::trim::trim;
 use crate::model::{
     Affinity, Condition, Container, ContainerStatus, FieldSet, Interner, Kind, Label, Labels, ManagedFields, Object,
-    ObjectMeta, Pod, PodSecurityContext, PodSpec, PodTemplate, SpecFieldSet, SpreadConstraint, Time, Toleration,
+    ObjectMeta, Pod, PodSecurityContext, PodSpec, PodTemplate, Sparse, SpecFieldSet, SpreadConstraint, Time,
+    Toleration,
 };
 
 /// Prefixes of the annotations that checks read. Others may hold secrets, as `last-applied-configuration` does.
@@ -114,7 +115,7 @@ impl Compactor {
     }
 
     fn pod_spec(&mut self, spec: &mut PodSpec) {
-        let old_name = std::mem::take(&mut spec.service_account);
+        let old_name = spec.service_account.edit(std::mem::take);
         if spec.service_account_name.is_empty() {
             spec.service_account_name = old_name;
         }
@@ -125,13 +126,15 @@ impl Compactor {
         for (field, default) in
             [(&mut spec.dns_policy, "ClusterFirst"), (&mut spec.scheduler_name, "default-scheduler")]
         {
-            if field == default {
-                *field = String::new();
+            if **field == default {
+                *field = Sparse::default();
             }
         }
-        spec.image_pull_secrets.shrink_to_fit();
-        spec.topology_spread_constraints.retain(|constraint| constraint.when_unsatisfiable != "ScheduleAnyway");
-        self.spread_constraints.intern_all(&mut spec.topology_spread_constraints);
+        spec.image_pull_secrets.edit(Vec::shrink_to_fit);
+        spec.topology_spread_constraints.edit(|constraints| {
+            constraints.retain(|constraint| constraint.when_unsatisfiable != "ScheduleAnyway");
+            self.spread_constraints.intern_all(constraints);
+        });
         self.labels(&mut spec.node_selector);
         self.security_contexts.intern(&mut spec.security_context);
         self.affinities.intern(&mut spec.affinity);

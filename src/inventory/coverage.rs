@@ -57,7 +57,6 @@ const ADDED_FIELDS: &[&str] = &[
     "overhead",
     "priority",
     "readinessGates",
-    "resourceClaims",
     "resources.requests",
     "runtimeClassName",
     "schedulerName",

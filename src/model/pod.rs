@@ -1,26 +1,15 @@
 //! Pods and their status.
 
-use super::wire::proto_model;
-use super::{Condition, Conditions, ObjectMeta, PodSpec, Time};
+use prost::encoding::{message, skip_field, string};
+
+use super::wire::{decode_only, json_model, proto_model};
+use super::{Condition, Conditions, ObjectMeta, PodSpec, Sparse, Time};
 
 proto_model! {
     pub struct Pod {
         #[prost(message, required, tag = 1)] pub metadata: ObjectMeta,
         #[prost(message, required, tag = 2)] pub spec: PodSpec,
         #[prost(message, required, tag = 3)] pub status: PodStatus,
-    }
-
-    pub struct PodStatus {
-        #[prost(string, tag = 1)] pub phase: String,
-        /// Why the kubelet refused or evicted it.
-        #[prost(string, tag = 4)] pub reason: String,
-        #[prost(string, tag = 3)] pub message: String,
-        #[prost(string, tag = 11)] pub nominated_node_name: String,
-        /// Of those that are `True`, only `Ready` is kept, and for a pending pod `PodReadyToStartContainers`.
-        #[prost(message, repeated, tag = 2)] pub conditions: Vec<Condition>,
-        /// Those of healthy containers are not kept.
-        #[prost(message, repeated, tag = 8)] pub container_statuses: Vec<ContainerStatus>,
-        #[prost(message, repeated, tag = 10)] pub init_container_statuses: Vec<ContainerStatus>,
     }
 
     pub struct ContainerStatus {
@@ -54,6 +43,33 @@ proto_model! {
         #[prost(message, required, tag = 6)] pub finished_at: Time,
     }
 }
+
+json_model! {
+    /// There is one for every pod, so what few of them set is [`Sparse`], which no derive can decode.
+    pub struct PodStatus {
+        pub phase: String,
+        /// Why the kubelet refused or evicted it.
+        pub reason: Sparse<String>,
+        pub message: Sparse<String>,
+        pub nominated_node_name: Sparse<String>,
+        /// Of those that are `True`, only `Ready` is kept, and for a pending pod `PodReadyToStartContainers`.
+        pub conditions: Vec<Condition>,
+        /// Those of healthy containers are not kept.
+        pub container_statuses: Vec<ContainerStatus>,
+        pub init_container_statuses: Vec<ContainerStatus>,
+    }
+}
+
+decode_only!(impl for PodStatus, |status, tag, wire, buffer, context| match tag {
+    1 => string::merge(wire, &mut status.phase, buffer, context),
+    2 => message::merge_repeated(wire, &mut status.conditions, buffer, context),
+    3 => status.message.edit(|each| string::merge(wire, each, buffer, context)),
+    4 => status.reason.edit(|each| string::merge(wire, each, buffer, context)),
+    8 => message::merge_repeated(wire, &mut status.container_statuses, buffer, context),
+    10 => message::merge_repeated(wire, &mut status.init_container_statuses, buffer, context),
+    11 => status.nominated_node_name.edit(|each| string::merge(wire, each, buffer, context)),
+    _ => skip_field(wire, tag, buffer, context),
+});
 
 impl ContainerStatus {
     /// How its latest finished run ended.

@@ -1,9 +1,11 @@
 //! What a pod or a template asks for. Environment values, commands and arguments are never modelled.
 
-use super::wire::proto_model;
+use prost::encoding::{bool, btree_map, int32, int64, message, skip_field, string};
+
+use super::wire::{decode_only, json_model, proto_model};
 use super::{
-    Affinity, Container, Interned, Labels, NodeSelector, PodSecurityContext, ResourceList, Resources, SpreadConstraint,
-    Volume,
+    Affinity, Container, Interned, Labels, NodeSelector, PodSecurityContext, ResourceList, Resources, Sparse,
+    SpreadConstraint, Volume,
 };
 use crate::text::{Text, fragment, text};
 
@@ -16,45 +18,6 @@ proto_model! {
     pub struct TemplateMeta {
         #[prost(message, repeated, tag = 11)] pub labels: Labels,
         #[prost(message, repeated, tag = 12)] pub annotations: Labels,
-    }
-
-    pub struct PodSpec {
-        /// Only claims, and types that a policy may refuse, are kept.
-        #[prost(message, repeated, tag = 1)] pub volumes: Vec<Volume>,
-        #[prost(message, repeated, tag = 2)] pub containers: Vec<Interned<Container>>,
-        #[prost(message, repeated, tag = 20)] pub init_containers: Vec<Interned<Container>>,
-        #[prost(string, tag = 3)] pub restart_policy: String,
-        #[prost(message, repeated, tag = 7)] pub node_selector: Labels,
-        #[prost(string, tag = 8)] pub service_account_name: String,
-        /// The old name of `serviceAccountName`, into which it is moved on arrival.
-        #[prost(string, tag = 100)] pub service_account: String,
-        #[prost(string, tag = 10)] pub node_name: String,
-        #[prost(bool, tag = 11)] pub host_network: bool,
-        #[prost(bool, tag = 12)] #[serde(rename = "hostPID")] pub host_pid: bool,
-        #[prost(bool, tag = 13)] #[serde(rename = "hostIPC")] pub host_ipc: bool,
-        #[prost(message, required, tag = 14)] pub security_context: Interned<PodSecurityContext>,
-        #[prost(message, required, tag = 18)] pub affinity: Interned<Affinity>,
-        #[prost(message, repeated, tag = 22)] pub tolerations: Vec<Interned<Toleration>>,
-        #[prost(message, optional, boxed, tag = 36)] pub os: Option<Box<Named>>,
-        #[prost(bool, optional, tag = 37)] pub host_users: Option<bool>,
-        #[prost(int64, optional, tag = 5)] pub active_deadline_seconds: Option<i64>,
-        /// Empty for the default, `ClusterFirst`.
-        #[prost(string, tag = 6)] pub dns_policy: String,
-        #[prost(message, optional, boxed, tag = 26)] pub dns_config: Option<Box<DnsConfig>>,
-        #[prost(message, repeated, tag = 15)] pub image_pull_secrets: Vec<Named>,
-        /// Empty for the default scheduler.
-        #[prost(string, tag = 19)] pub scheduler_name: String,
-        #[prost(string, tag = 24)] pub priority_class_name: String,
-        #[prost(int32, tag = 25)] pub priority: i32,
-        #[prost(message, repeated, tag = 28)] pub readiness_gates: Vec<ReadinessGate>,
-        #[prost(string, tag = 29)] pub runtime_class_name: String,
-        #[prost(btree_map = "string, message", tag = 32)] pub overhead: ResourceList,
-        /// Only those that the scheduler must satisfy are kept.
-        #[prost(message, repeated, tag = 33)] pub topology_spread_constraints: Vec<Interned<SpreadConstraint>>,
-        #[prost(message, repeated, tag = 38)] pub scheduling_gates: Vec<Named>,
-        #[prost(message, repeated, tag = 39)] pub resource_claims: Vec<Named>,
-        /// What the pod asks for as a whole, which replaces the sum of its containers.
-        #[prost(message, optional, boxed, tag = 40)] pub resources: Option<Box<Resources>>,
     }
 
     pub struct Named {
@@ -77,6 +40,79 @@ proto_model! {
         #[prost(string, tag = 4)] pub effect: String,
     }
 }
+
+json_model! {
+    /// There is one for every pod, so what few of them set is [`Sparse`], which no derive can decode.
+    pub struct PodSpec {
+        /// Only claims, and types that a policy may refuse, are kept.
+        pub volumes: Vec<Volume>,
+        pub containers: Vec<Interned<Container>>,
+        pub init_containers: Vec<Interned<Container>>,
+        pub restart_policy: String,
+        pub node_selector: Labels,
+        pub service_account_name: String,
+        /// The old name of `serviceAccountName`, into which it is moved on arrival.
+        pub service_account: Sparse<String>,
+        pub node_name: String,
+        pub host_network: bool,
+        #[serde(rename = "hostPID")] pub host_pid: bool,
+        #[serde(rename = "hostIPC")] pub host_ipc: bool,
+        pub security_context: Interned<PodSecurityContext>,
+        pub affinity: Interned<Affinity>,
+        pub tolerations: Vec<Interned<Toleration>>,
+        pub os: Option<Box<Named>>,
+        pub host_users: Option<bool>,
+        pub active_deadline_seconds: Option<i64>,
+        /// Empty for the default, `ClusterFirst`.
+        pub dns_policy: Sparse<String>,
+        pub dns_config: Option<Box<DnsConfig>>,
+        pub image_pull_secrets: Sparse<Vec<Named>>,
+        /// Empty for the default scheduler.
+        pub scheduler_name: Sparse<String>,
+        pub priority_class_name: Sparse<String>,
+        pub priority: i32,
+        pub readiness_gates: Sparse<Vec<ReadinessGate>>,
+        pub runtime_class_name: Sparse<String>,
+        pub overhead: Sparse<ResourceList>,
+        /// Only those that the scheduler must satisfy are kept.
+        pub topology_spread_constraints: Sparse<Vec<Interned<SpreadConstraint>>>,
+        pub scheduling_gates: Sparse<Vec<Named>>,
+        /// What the pod asks for as a whole, which replaces the sum of its containers.
+        pub resources: Option<Box<Resources>>,
+    }
+}
+
+decode_only!(impl for PodSpec, |spec, tag, wire, buffer, context| match tag {
+    1 => message::merge_repeated(wire, &mut spec.volumes, buffer, context),
+    2 => message::merge_repeated(wire, &mut spec.containers, buffer, context),
+    3 => string::merge(wire, &mut spec.restart_policy, buffer, context),
+    5 => int64::merge(wire, spec.active_deadline_seconds.get_or_insert_default(), buffer, context),
+    6 => spec.dns_policy.edit(|each| string::merge(wire, each, buffer, context)),
+    7 => message::merge_repeated(wire, &mut spec.node_selector, buffer, context),
+    8 => string::merge(wire, &mut spec.service_account_name, buffer, context),
+    10 => string::merge(wire, &mut spec.node_name, buffer, context),
+    11 => bool::merge(wire, &mut spec.host_network, buffer, context),
+    12 => bool::merge(wire, &mut spec.host_pid, buffer, context),
+    13 => bool::merge(wire, &mut spec.host_ipc, buffer, context),
+    14 => message::merge(wire, &mut spec.security_context, buffer, context),
+    15 => spec.image_pull_secrets.edit(|each| message::merge_repeated(wire, each, buffer, context)),
+    18 => message::merge(wire, &mut spec.affinity, buffer, context),
+    19 => spec.scheduler_name.edit(|each| string::merge(wire, each, buffer, context)),
+    20 => message::merge_repeated(wire, &mut spec.init_containers, buffer, context),
+    22 => message::merge_repeated(wire, &mut spec.tolerations, buffer, context),
+    24 => spec.priority_class_name.edit(|each| string::merge(wire, each, buffer, context)),
+    25 => int32::merge(wire, &mut spec.priority, buffer, context),
+    26 => message::merge(wire, spec.dns_config.get_or_insert_default(), buffer, context),
+    28 => spec.readiness_gates.edit(|each| message::merge_repeated(wire, each, buffer, context)),
+    29 => spec.runtime_class_name.edit(|each| string::merge(wire, each, buffer, context)),
+    32 => spec.overhead.edit(|each| btree_map::merge(string::merge, message::merge, each, buffer, context)),
+    33 => spec.topology_spread_constraints.edit(|each| message::merge_repeated(wire, each, buffer, context)),
+    36 => message::merge(wire, spec.os.get_or_insert_default(), buffer, context),
+    37 => bool::merge(wire, spec.host_users.get_or_insert_default(), buffer, context),
+    38 => spec.scheduling_gates.edit(|each| message::merge_repeated(wire, each, buffer, context)),
+    40 => message::merge(wire, spec.resources.get_or_insert_default(), buffer, context),
+    _ => skip_field(wire, tag, buffer, context),
+});
 
 impl PodSpec {
     /// Init containers, then the others.

@@ -46,7 +46,6 @@
     schedulerName: second
     priorityClassName: system-node-critical
     readinessGates: [{conditionType: example.com/balanced}]
-    resourceClaims: [{name: device, resourceClaimName: one}]
     resources: {limits: {memory: 90Mi}, requests: {memory: 50Mi}}
     topologySpreadConstraints:
       - {maxSkew: 2, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {a: b}},

@@ -115,7 +115,7 @@ impl<'a> Admission<'a> {
     }
 
     fn set_priority(&mut self, inventory: &'a Inventory) {
-        let name = &self.spec.priority_class_name;
+        let name = &*self.spec.priority_class_name;
         let class = match name.as_str() {
             "" => inventory.all::<PriorityClass>().filter(|class| class.global_default).min_by_key(|class| class.value),
             name => inventory.get("", name),
@@ -123,7 +123,7 @@ impl<'a> Admission<'a> {
         match class {
             Some(class) => {
                 (self.spec.priority, self.may_preempt) = (class.value, class.preemption_policy != "Never");
-                self.spec.priority_class_name.clone_from(&class.metadata.name);
+                self.spec.priority_class_name = class.metadata.name.clone().into();
             }
             // The server makes these two itself.
             None if matches!(name.as_str(), "" | "system-node-critical" | "system-cluster-critical") => {}
@@ -139,12 +139,12 @@ impl<'a> Admission<'a> {
     }
 
     fn apply_runtime_class(&mut self, inventory: &'a Inventory) {
-        let name = &self.spec.runtime_class_name;
+        let name = &*self.spec.runtime_class_name;
         match inventory.get::<RuntimeClass>("", name) {
             _ if name.is_empty() => {}
             None => self.denials.push(Denial::Missing(Kind::RuntimeClass, name.clone())),
             Some(class) => {
-                self.spec.overhead.clone_from(&class.overhead.pod_fixed);
+                self.spec.overhead = class.overhead.pod_fixed.clone().into();
                 self.select_nodes(class.reference(), class.scheduling.node_selector.pairs());
                 self.spec.tolerations.extend(class.scheduling.tolerations.iter().cloned().map(Interned::new));
             }

@@ -1,0 +1,83 @@
+//! Fields that few objects set.
+
+use std::fmt::{self, Debug};
+use std::ops::Deref;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{ResourceList, Scrub};
+use crate::text::{Fragment, Text};
+
+/// A string, list or map that takes a third of the room while it is empty. Empty is always `None`.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Sparse<T>(Option<Box<T>>);
+
+pub(crate) trait Empty: Default + PartialEq + 'static {
+    const EMPTY: &'static Self;
+}
+
+impl Empty for String {
+    const EMPTY: &Self = &Self::new();
+}
+
+impl Empty for ResourceList {
+    const EMPTY: &Self = &Self::new();
+}
+
+impl<T: PartialEq + 'static> Empty for Vec<T> {
+    const EMPTY: &Self = &Self::new();
+}
+
+impl<T: Empty> From<T> for Sparse<T> {
+    fn from(value: T) -> Self {
+        Self((value != *T::EMPTY).then(|| Box::new(value)))
+    }
+}
+
+impl<T: Empty> Sparse<T> {
+    /// Changes it without leaving an empty box behind.
+    pub(crate) fn edit<R>(&mut self, change: impl FnOnce(&mut T) -> R) -> R {
+        let mut value = self.0.take().map(|value| *value).unwrap_or_default();
+        let result = change(&mut value);
+        *self = value.into();
+        result
+    }
+}
+
+impl<T: Empty> Deref for Sparse<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.0.as_deref().unwrap_or(T::EMPTY)
+    }
+}
+
+impl<T: Empty + Debug> Debug for Sparse<T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(out)
+    }
+}
+
+impl<T: Empty + Serialize> Serialize for Sparse<T> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        (**self).serialize(out)
+    }
+}
+
+impl<'de, T: Empty + Deserialize<'de>> Deserialize<'de> for Sparse<T> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        T::deserialize(input).map(Self::from)
+    }
+}
+
+impl<T: Scrub> Scrub for Sparse<T> {
+    fn scrub(&mut self, field: &'static str) {
+        self.0.iter_mut().for_each(|value| value.scrub(field));
+    }
+}
+
+impl Fragment for Sparse<String> {
+    fn append_to(&self, text: &mut Text) {
+        self.as_str().append_to(text);
+    }
+}
