@@ -12,6 +12,7 @@ mod overrides;
 mod pairing;
 mod recheck;
 mod run_checks;
+mod scc_rows;
 mod selection;
 mod status;
 
@@ -42,6 +43,8 @@ pub(crate) struct Pipeline {
     pub settings: Settings,
     /// Whether the UID matrix lists every pod.
     pub lists_pods: bool,
+    /// Whether each workload's SCC and UID are listed.
+    pub lists_sccs: bool,
     pub overrides: Overrides,
     pub redaction_key: Option<Key>,
     pub baseline: Option<Baseline>,

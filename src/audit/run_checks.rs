@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::causes::{self, Candidate};
-use super::{Pipeline, matrices, status};
+use super::{Pipeline, matrices, scc_rows, status};
 use crate::checks::{Check, Draft, Outcome};
 use crate::diagnosis::Analysis;
 use crate::inventory::{Inventory, Origin};
@@ -50,6 +50,11 @@ impl Pipeline {
             left_out_namespaces: status::left_out_namespaces(inventory),
             uid_matrix: shows_uids.then(|| matrices::uids(&analysis, &self.selection, self.lists_pods)).flatten(),
             taint_matrix: shows_taints.then(|| matrices::taints(&analysis, &self.selection)).flatten(),
+            scc_rows: if self.lists_sccs && inventory.is_openshift {
+                scc_rows::rows(&analysis, &self.selection)
+            } else {
+                Vec::new()
+            },
             ..Cluster::default()
         };
         let findings = causes::link(candidates);

@@ -100,6 +100,7 @@ fn gaps(check: &Check, inventory: &Inventory) -> Vec<Text> {
         let read = inventory.coverage.of(kind);
         let gap = match read.namespaces.len() {
             _ if read.whole || read.not_served => continue,
+            _ if Kind::RBAC.contains(&kind) && !inventory.is_openshift => continue,
             0 if was_collected(inventory, kind) => "Perhaps not collected in full".into(),
             0 if kind.group().ends_with("openshift.io") && !inventory.is_openshift => continue,
             0 => "Not collected".into(),

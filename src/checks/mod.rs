@@ -8,6 +8,7 @@ mod nodes;
 mod placement;
 mod platform;
 mod pods;
+mod scc;
 mod storage;
 mod uid;
 mod workloads;
@@ -30,6 +31,9 @@ pub(crate) const ALL: &[Check] = &[
     placement::node_selector_forbidden::CHECK,
     admission::admission_refused::CHECK,
     admission::admission_will_refuse::CHECK,
+    scc::scc_will_change::CHECK,
+    scc::scc_default_modified::CHECK,
+    scc::scc_granted_broadly::CHECK,
     pods::pod_crashloop::CHECK,
     pods::pod_oom_killed::CHECK,
     pods::pod_image_pull::CHECK,

@@ -18,7 +18,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand, ValueHint};
 
-use self::commands::{completions, manual, rbac, render, scan, schema, snapshot, uids};
+use self::commands::{completions, manual, rbac, render, scan, scc, schema, snapshot, uids};
 use self::config::Config;
 
 const EXIT_CODES: &str = "\
@@ -46,6 +46,8 @@ enum Subcommands {
     Scan(scan::Scan),
     /// Show the UIDs of hosted clusters by workload, with the odd ones marked
     Uids(uids::Uids),
+    /// Show each OpenShift workload's SCC and UID, now and at its next start
+    Scc(scc::Scc),
     /// List the checks
     Checks(manual::Checks),
     /// Print a check's manual page
@@ -87,6 +89,7 @@ fn dispatch() -> Result<Exit> {
     match command {
         Subcommands::Scan(command) => command.run(config),
         Subcommands::Uids(command) => command.run(&config),
+        Subcommands::Scc(command) => command.run(&config),
         Subcommands::Checks(command) => command.run(&config),
         Subcommands::Explain(command) => command.run(),
         Subcommands::Render(command) => command.run(config),

@@ -18,12 +18,16 @@ pub(crate) enum Sort {
     /// Of `scan` or `render`.
     Findings,
     Uids,
+    Sccs,
 }
 
 pub(crate) fn is_own_report(path: &Path, format: Format, sort: Sort) -> bool {
     let signature = match (format, sort) {
         (Format::Json, Sort::Findings) => r#"\{\s*"schemaVersion":\s*\d+,\s*"complete":\s*\w+,\s*"clusters""#,
         (Format::Json, Sort::Uids) => r#"\{\s*"schemaVersion":\s*\d+,\s*"complete":\s*\w+,\s*"problems""#,
+        (Format::Json, Sort::Sccs) => r#"\{\s*"schemaVersion":\s*\d+,\s*"complete":\s*\w+,\s*"summary""#,
+        (Format::Csv, Sort::Sccs) => r"cluster,kind,namespace,name,service_account,scc_now,.*,reason\r?\n",
+        (Format::Html, Sort::Sccs) => r"(?s)<!DOCTYPE html>.{0,400}require-trusted-types-for.{0,400}<title>SCCs in ",
         (Format::Csv, Sort::Findings) => r"severity,check,cluster,kind,namespace,name,cause,.*,scan_complete\r?\n",
         (Format::Csv, Sort::Uids) => r"cluster,namespace,own_uid,own_uid_source,workload,(pod,)?uids,verdict\r?\n",
         (Format::Html, Sort::Findings) => {

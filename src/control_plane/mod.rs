@@ -10,6 +10,7 @@ pub(crate) mod eviction;
 #[cfg(test)]
 #[path = "../../tests/internal/eviction.rs"]
 mod eviction_oracle;
+pub(crate) mod rbac;
 pub(crate) mod resources;
 pub(crate) mod scheduling;
 pub(crate) mod volume_binding;

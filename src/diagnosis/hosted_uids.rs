@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::inventory::Index;
-use crate::model::{Kind, Namespace, ObjectMeta, Pod, Ref};
+use crate::model::{IdRange, Kind, Namespace, ObjectMeta, Pod, Ref};
 use crate::text::{Text, fragment, text};
 
 const HOSTED_LABEL: &str = "hypershift.openshift.io/hosted-control-plane";
@@ -166,11 +166,7 @@ pub(crate) fn uids_of(pods: &[&Pod]) -> Vec<Option<i64>> {
 
 /// The block that OpenShift's allocator gave the namespace: `start/size` or `start-end`.
 pub(crate) fn scc_range(namespace: &Namespace) -> Option<UidRange> {
-    let text = namespace.metadata.annotations.get(RANGE_ANNOTATION)?;
-    let (start, rest) = text.split_once(['/', '-'])?;
-    let number = |text: &str| text.trim().parse::<u32>().ok().map(i64::from);
-    let (first, rest) = (number(start)?, number(rest)?);
-    let last = if text.contains('/') { first + rest - 1 } else { rest };
+    let IdRange { min: first, max: last } = IdRange::parse(namespace.metadata.annotations.get(RANGE_ANNOTATION)?)?;
     (first <= last).then_some(UidRange { first, last, source: UidSource::SccRange })
 }
 

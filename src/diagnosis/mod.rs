@@ -17,6 +17,8 @@ pub(crate) mod pod_setup;
 pub(crate) mod probes;
 pub(crate) mod pull_error;
 pub(crate) mod refusal;
+pub(crate) mod scc_effects;
+pub(crate) mod scc_review;
 pub(crate) mod service_ports;
 pub(crate) mod settings;
 pub(crate) mod state;
@@ -30,6 +32,7 @@ use self::common_factor::NodeFactors;
 use self::failed_create::FailedCreate;
 use self::hosted_uids::HostedUids;
 use self::owner_tolerations::DroppedTolerations;
+use self::scc_review::SccReviewer;
 use self::service_ports::PortFault;
 pub(crate) use self::settings::Settings;
 use crate::control_plane::daemon_sets::TaintGroups;
@@ -52,6 +55,7 @@ pub(crate) struct Analysis<'a> {
     port_faults: OnceLock<BTreeMap<Ref<'a>, Vec<PortFault<'a>>>>,
     taint_groups: OnceLock<TaintGroups<'a>>,
     dropped_tolerations: OnceLock<BTreeMap<Ref<'a>, Vec<DroppedTolerations<'a>>>>,
+    scc_reviewer: OnceLock<Option<SccReviewer<'a>>>,
     refused: OnceLock<BTreeMap<Ref<'a>, FailedCreate<'a>>>,
 }
 
@@ -71,6 +75,7 @@ impl<'a> Analysis<'a> {
             port_faults: OnceLock::new(),
             taint_groups: OnceLock::new(),
             dropped_tolerations: OnceLock::new(),
+            scc_reviewer: OnceLock::new(),
             refused: OnceLock::new(),
         }
     }
@@ -94,6 +99,11 @@ impl<'a> Analysis<'a> {
 
     pub(crate) fn dropped_tolerations(&self) -> &BTreeMap<Ref<'a>, Vec<DroppedTolerations<'a>>> {
         self.dropped_tolerations.get_or_init(|| owner_tolerations::dropped(&self.index))
+    }
+
+    /// `None` unless the input has the cluster's SCCs.
+    pub(crate) fn scc_reviewer(&self) -> Option<&SccReviewer<'a>> {
+        self.scc_reviewer.get_or_init(|| SccReviewer::new(&self.index)).as_ref()
     }
 
     /// The subjects that lack pods now because admission refuses them.

@@ -4,9 +4,11 @@ use itertools::Itertools;
 
 use super::Analysis;
 use super::comparison::{is_outdated, revision};
+use super::scc_review::Review;
 use crate::control_plane::admission::Admission;
 use crate::control_plane::admission::node_selector::namespace_selector;
 use crate::control_plane::admission::quota::Usage;
+use crate::control_plane::admission::scc::Verdict;
 use crate::control_plane::resources::{is_special, pod_requests};
 use crate::inventory::Workload;
 use crate::model::{Container, Interned, Job, Kind, Labels, Namespace, Object, Pod, PodSpec, Ref, Toleration};
@@ -95,10 +97,22 @@ impl<'a> NextPod<'a> {
         Admission::mutate(analysis.inventory, self.subject.namespace, spec)
     }
 
-    /// The same, with every denial.
-    pub(crate) fn admitted(&self, analysis: &Analysis<'a>, usage: &Usage<'a>) -> Admission<'a> {
+    /// The same, with every denial. `scc` is the verdict of SCC admission, where there is one.
+    pub(crate) fn admitted(
+        &self,
+        analysis: &Analysis<'a>,
+        usage: &Usage<'a>,
+        scc: Option<&Verdict<'a>>,
+    ) -> Admission<'a> {
         let assumed = analysis.settings.assumed_pod_security;
-        self.mutated(analysis).validate(usage, self.annotations, assumed, (self.copies, &self.replaced))
+        let mutated = scc.into_iter().fold(self.mutated(analysis), Admission::constrain);
+        mutated.validate(usage, self.annotations, assumed, (self.copies, &self.replaced))
+    }
+
+    /// `None` if the input lacks the SCCs or the namespace, or if an operator or a person made the pod that runs now.
+    pub(crate) fn scc_review(&self, analysis: &Analysis<'a>) -> Option<Review<'a>> {
+        (self.workload.is_some() || self.replaced.iter().any(|pod| pod.is_manifest())).then_some(())?;
+        analysis.scc_reviewer()?.review(self)
     }
 
     /// Whether it has fewer pods here than its status counts, so that what they take up is not known.

@@ -43,6 +43,7 @@ impl From<&Denial<'_>> for RefusedBy {
                 Self::RequestAboveLimit
             }
             Denial::Range(_) => Self::LimitRange,
+            Denial::Scc(_) => Self::Scc,
             Denial::PodSecurity => Self::PodSecurity,
             Denial::QuotaUnstated { .. } => Self::QuotaUnmet,
             Denial::QuotaExceeded(_) => Self::QuotaExceeded,
@@ -76,7 +77,7 @@ const FORMS: &[(RefusedBy, &str)] = &[
     (RefusedBy::Scc, r"against any security context constraint:?(?<detail>.*)"),
     (
         RefusedBy::Scc,
-        r"(?<detail>(?:failed to retrieve the required SCC|unable to find annotation openshift\.io/sa\.scc).*)",
+        r"(?<detail>(?:failed to retrieve the required SCC|unable to find annotation openshift\.io/sa\.scc|unable to find pre-allocated|error creating provider for SCC).*)",
     ),
     (RefusedBy::QuotaExceeded, r"exceeded quota: (?<name>[^, ]*),?(?<detail>.*)"),
     (RefusedBy::QuotaUnmet, r"(?:failed|status unknown for) quota: (?<name>[^:, ]*)[:,]?(?<detail>.*)"),

@@ -9,8 +9,8 @@ use itertools::Itertools;
 use super::compact::{Compactor, newest_time};
 use super::{Coverage, Inventory, Origin, Wanted, Workload, custom_key, find_custom, is_manifest, sort_key};
 use crate::model::{
-    ClusterVersion, Custom, Infrastructure, Kind, Namespace, Node, Object, ObjectMeta, OwnerReference, Time,
-    minor_version,
+    ClusterVersion, Custom, Infrastructure, Kind, Namespace, Node, Object, ObjectMeta, OwnerReference, SCC_ANNOTATION,
+    Time, minor_version,
 };
 use crate::text::{Text, text};
 
@@ -210,5 +210,6 @@ fn shows_openshift(inventory: &Inventory) -> bool {
     let annotated = |kind, key| inventory.of_kind(kind).iter().any(|object| object.metadata().annotations.has(key));
     inventory.origin.openshift_version.is_some()
         || annotated(Kind::Namespace, "openshift.io/sa.scc.uid-range")
-        || annotated(Kind::Pod, "openshift.io/scc")
+        || annotated(Kind::Pod, SCC_ANNOTATION)
+        || inventory.of_kind(Kind::SecurityContextConstraints).iter().any(|scc| !is_manifest(scc))
 }

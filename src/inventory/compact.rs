@@ -1,9 +1,10 @@
 //! Shrinks each object as it arrives, in one step for every source. Doing it twice changes nothing.
 
 use super::trim::trim;
+use super::trim_grants::trim_grants;
 use crate::model::{
-    Affinity, Condition, Container, ContainerStatus, FieldSet, Interner, Kind, Label, Labels, ManagedFields, Object,
-    ObjectMeta, Pod, PodSecurityContext, PodSpec, PodTemplate, Sparse, SpecFieldSet, SpreadConstraint, Time,
+    Affinity, CLAIM, Condition, Container, ContainerStatus, FieldSet, Interner, Kind, Label, Labels, ManagedFields,
+    Object, ObjectMeta, Pod, PodSecurityContext, PodSpec, PodTemplate, Sparse, SpecFieldSet, SpreadConstraint, Time,
     Toleration,
 };
 
@@ -22,7 +23,8 @@ const KEPT_ANNOTATIONS: &[&str] = &[
     "meta.helm.sh/release-name",
     "openshift.io/deployment-config.name",
     "openshift.io/node-selector",
-    "openshift.io/sa.scc.uid-range",
+    "openshift.io/required-scc",
+    "openshift.io/sa.scc.",
     "openshift.io/scc",
     "pv.kubernetes.io/provisioned-by",
     "scheduler.alpha.kubernetes.io/defaultTolerations",
@@ -48,13 +50,22 @@ impl Compactor {
     pub(crate) fn compact(&mut self, object: &mut Object) {
         let managers = std::mem::take(&mut object.metadata_mut().managed_fields);
         trim(object);
+        trim_grants(object);
         object.scrub();
         self.metadata(object.metadata_mut());
         match object {
             Object::Pod(pod) => self.pod(pod, managers),
             Object::Deployment(each) => self.template(&mut each.spec.template),
             Object::DeploymentConfig(each) => self.template(&mut each.spec.template),
-            Object::StatefulSet(each) => self.template(&mut each.spec.template),
+            Object::StatefulSet(each) => {
+                let (claims, spec) =
+                    (std::mem::take(&mut each.spec.volume_claim_templates), &mut each.spec.template.spec);
+                for claim in claims {
+                    spec.volumes.retain(|replaced| replaced.name != claim.metadata.name);
+                    spec.other_volume_types.insert(CLAIM);
+                }
+                self.template(&mut each.spec.template);
+            }
             Object::DaemonSet(each) => self.template(&mut each.spec.template),
             Object::ReplicaSet(each) => self.template(&mut each.spec.template),
             Object::ReplicationController(each) => self.template(&mut each.spec.template),
@@ -119,7 +130,9 @@ impl Compactor {
         if spec.service_account_name.is_empty() {
             spec.service_account_name = old_name;
         }
-        spec.volumes.retain(|volume| volume.is_claim() || !volume.is_unrestricted());
+        for volume in spec.volumes.extract_if(.., |volume| volume.is_unrestricted() && !volume.is_claim()) {
+            spec.other_volume_types.insert(volume.exact_type());
+        }
         spec.volumes.shrink_to_fit();
         self.containers.intern_all(&mut spec.containers);
         self.containers.intern_all(&mut spec.init_containers);

@@ -66,6 +66,17 @@ const ADDED_FIELDS: &[&str] = &[
     "topologySpreadConstraints",
     "volumeAttributesClassName",
     "volumeMode",
+    // What SCC admission reads. A snapshot that lacks them has no SCCs either.
+    "Role",
+    "SecurityContextConstraints",
+    "automountServiceAccountToken",
+    "flexVolume.driver",
+    "fsGroup",
+    "localhostProfile",
+    "otherVolumeTypes",
+    "readOnlyRootFilesystem",
+    "seLinuxOptions.level",
+    "supplementalGroups",
 ];
 
 /// What checks read and not every snapshot holds: the reasons of events, and [`ADDED_FIELDS`].

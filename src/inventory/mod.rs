@@ -9,6 +9,7 @@ mod label_index;
 mod probe_message;
 mod selector_index;
 mod trim;
+mod trim_grants;
 mod workload;
 
 use std::collections::{BTreeMap, BTreeSet};

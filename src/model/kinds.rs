@@ -133,6 +133,11 @@ kinds! {
     CronJob: "batch/v1", "cronjobs", Namespaced, protobuf;
     Namespace: "v1", "namespaces", Cluster, protobuf;
     ServiceAccount: "v1", "serviceaccounts", Namespaced, protobuf;
+    RoleBinding: "rbac.authorization.k8s.io/v1", "rolebindings", Namespaced, protobuf;
+    Role: "rbac.authorization.k8s.io/v1", "roles", Namespaced, protobuf;
+    ClusterRole: "rbac.authorization.k8s.io/v1", "clusterroles", Cluster, protobuf;
+    ClusterRoleBinding: "rbac.authorization.k8s.io/v1", "clusterrolebindings", Cluster, protobuf;
+    SecurityContextConstraints: "security.openshift.io/v1", "securitycontextconstraints", Cluster, json;
     Endpoints: "v1", "endpoints", Namespaced, json;
     PodDisruptionBudget: "policy/v1", "poddisruptionbudgets", Namespaced, json;
     HorizontalPodAutoscaler: "autoscaling/v2", "horizontalpodautoscalers", Namespaced, json;
@@ -172,6 +177,9 @@ impl Kind {
         Self::CronJob,
         Self::DeploymentConfig,
     ];
+
+    /// They are read only to tell who may use an SCC, and so only where there are SCCs.
+    pub(crate) const RBAC: &[Self] = &[Self::RoleBinding, Self::Role, Self::ClusterRole, Self::ClusterRoleBinding];
 
     /// The kind that an object claims to be, in any version. A look-alike from another group, such as Longhorn's
     /// `Node`, is not it.

@@ -15,6 +15,7 @@ proto_model! {
 
     pub struct ServiceAccount {
         #[prost(message, required, tag = 1)] pub metadata: ObjectMeta,
+        #[prost(bool, optional, tag = 4)] pub automount_service_account_token: Option<bool>,
     }
 }
 

@@ -5,7 +5,7 @@ use prost::encoding::{bool, btree_map, int32, int64, message, skip_field, string
 use super::wire::{decode_only, json_model, proto_model};
 use super::{
     Affinity, Container, Interned, Labels, NodeSelector, PodSecurityContext, ResourceList, Resources, Sparse,
-    SpreadConstraint, Volume,
+    SpreadConstraint, Volume, VolumeTypes,
 };
 use crate::text::{Text, fragment, text};
 
@@ -44,8 +44,11 @@ proto_model! {
 json_model! {
     /// There is one for every pod, so what few of them set is [`Sparse`], which no derive can decode.
     pub struct PodSpec {
-        /// Only claims, and types that a policy may refuse, are kept.
+        /// Only claims, and types that Pod Security may refuse, are kept.
         pub volumes: Vec<Volume>,
+        /// The types of the others, and of a StatefulSet's claims.
+        pub other_volume_types: VolumeTypes,
+        pub automount_service_account_token: Option<bool>,
         pub containers: Vec<Interned<Container>>,
         pub init_containers: Vec<Interned<Container>>,
         pub restart_policy: String,
@@ -99,6 +102,7 @@ decode_only!(impl for PodSpec, |spec, tag, wire, buffer, context| match tag {
     18 => message::merge(wire, &mut spec.affinity, buffer, context),
     19 => spec.scheduler_name.edit(|each| string::merge(wire, each, buffer, context)),
     20 => message::merge_repeated(wire, &mut spec.init_containers, buffer, context),
+    21 => bool::merge(wire, spec.automount_service_account_token.get_or_insert_default(), buffer, context),
     22 => message::merge_repeated(wire, &mut spec.tolerations, buffer, context),
     24 => spec.priority_class_name.edit(|each| string::merge(wire, each, buffer, context)),
     25 => int32::merge(wire, &mut spec.priority, buffer, context),

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{IntOrString, Interned, Labels, Quantity, ReplicaCondition, SpecTolerations, Time, Volume};
+use super::{IntOrString, Interned, Labels, Quantity, ReplicaCondition, SpecTolerations, Time, Volume, VolumeTypes};
 use crate::text::{ascii, pattern};
 
 /// Names of settings that hold a credential have one of these words.
@@ -247,7 +247,7 @@ macro_rules! no_free_text {
     ($($type:ty),*) => { $(impl Scrub for $type {})* };
 }
 
-no_free_text!(bool, i32, i64, bytes::Bytes, Time, Labels, IntOrString, Quantity, Volume, SpecTolerations);
+no_free_text!(bool, i32, i64, bytes::Bytes, Time, Labels, IntOrString, Quantity, Volume, VolumeTypes, SpecTolerations);
 no_free_text!(BTreeMap<String, Quantity>);
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! The built-in kinds that have a pod template. A status is `None` or empty in a manifest.
 
 use super::wire::{json_model, proto_model};
-use super::{Condition, ObjectMeta, ObjectReference, PodTemplate, ReplicaCondition, Time};
+use super::{Condition, Named, ObjectMeta, ObjectReference, PodTemplate, ReplicaCondition, Time};
 
 proto_model! {
     pub struct Deployment {
@@ -57,7 +57,13 @@ proto_model! {
     pub struct StatefulSetSpec {
         #[prost(int32, optional, tag = 1)] pub replicas: Option<i32>,
         #[prost(message, required, tag = 3)] pub template: PodTemplate,
+        /// They become a volume type of the template on arrival.
+        #[prost(message, repeated, tag = 4)] pub volume_claim_templates: Vec<ClaimTemplate>,
         #[prost(message, required, tag = 7)] pub update_strategy: UpdateStrategy,
+    }
+
+    pub struct ClaimTemplate {
+        #[prost(message, required, tag = 1)] pub metadata: Named,
     }
 
     pub struct UpdateStrategy {

@@ -7,6 +7,7 @@ mod junit;
 mod overview;
 mod phrases;
 mod prometheus;
+mod sccs;
 mod table;
 mod ticket;
 mod uids;
@@ -31,6 +32,13 @@ pub(crate) enum Format {
     Jira,
     Junit,
     Prometheus,
+}
+
+impl Format {
+    /// Whether `uids` and `scc` can write it.
+    pub(crate) fn suits_a_listing(self) -> bool {
+        matches!(self, Self::Table | Self::Csv | Self::Html | Self::Json)
+    }
 }
 
 /// Where a table goes.
@@ -63,6 +71,18 @@ pub(crate) fn uids(report: &Report, pods: bool, format: Format, terminal: Termin
         Format::Table => table::uids::text(report, pods, terminal),
         Format::Html => html::uids(report, pods)?,
         _ => bail!("`uids` writes only table, csv, html and json"),
+    };
+    Ok(out.write_all(text.as_bytes())?)
+}
+
+/// Each workload's SCC and UID, in the same formats.
+pub(crate) fn sccs(report: &Report, format: Format, terminal: Terminal, out: &mut dyn Write) -> Result<()> {
+    let text = match format {
+        Format::Csv => return sccs::csv(report, out),
+        Format::Json => return json(&sccs::listing(report), out),
+        Format::Table => table::sccs::text(report, terminal),
+        Format::Html => html::sccs::page(report)?,
+        _ => bail!("`scc` writes only table, csv, html and json"),
     };
     Ok(out.write_all(text.as_bytes())?)
 }

@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CheckId, Subject, TaintMatrix, UidMatrix};
+use super::{CheckId, SccRow, Subject, TaintMatrix, UidMatrix};
 use crate::text::Text;
 
 /// One audited cluster.
@@ -66,6 +66,9 @@ pub(crate) struct Cluster {
     pub uid_matrix: Option<UidMatrix>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub taint_matrix: Option<TaintMatrix>,
+    /// Only for `scc`, which has a format of its own.
+    #[serde(skip)]
+    pub scc_rows: Vec<SccRow>,
     /// For `render --redact`: where the cluster's text stands in the problems, notes and reasons.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub cluster_text: String,

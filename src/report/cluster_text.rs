@@ -86,6 +86,11 @@ impl Cluster {
             *seen = seen.iter().map(|namespace| rewritten(rewrite, Class::Namespace, namespace)).collect();
         }
         self.objects = self.objects.iter().map(|(kind, number)| (qualified_kind(kind, rewrite), *number)).collect();
+        for row in &mut self.scc_rows {
+            row.subject.rewrite(rewrite);
+            row.texts().for_each(|text| *text = text.rewritten(rewrite));
+        }
+        self.scc_rows.sort_by(|a, b| a.subject.as_ref().cmp(&b.subject.as_ref()));
         if let Some(matrix) = &mut self.uid_matrix {
             replace(rewrite, Class::Other, matrix.layouts.iter_mut().flatten());
             for row in &mut matrix.rows {

@@ -7,6 +7,7 @@ mod command;
 mod finding;
 mod group;
 mod matrix;
+mod scc_row;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -17,6 +18,7 @@ pub(crate) use command::{Command, Fix, FixStep};
 pub(crate) use finding::{Change, Evidence, Finding, Reported, Severity, Subject, Waived, short_hash};
 pub(crate) use group::Group;
 pub(crate) use matrix::*;
+pub(crate) use scc_row::{SccAndUid, SccRow, SccVerdict};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

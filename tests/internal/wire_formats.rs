@@ -16,7 +16,7 @@ use crate::model::{Kind, Object};
 use crate::source::Item;
 
 /// These have no field number, as only JSON has them.
-const JSON_ONLY: [&str; 2] = ["FieldSet.spec", "PodSpec.service_account"];
+const JSON_ONLY: [&str; 3] = ["FieldSet.spec", "PodSpec.other_volume_types", "PodSpec.service_account"];
 
 #[test]
 #[ignore = "needs a control plane"]

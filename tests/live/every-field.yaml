@@ -6,7 +6,13 @@
   status:
     conditions:
       - {type: Stuck, status: "True", lastTransitionTime: "2026-01-01T00:00:01Z", reason: Why, message: Because}
-- {apiVersion: v1, kind: ServiceAccount, metadata: {name: robot, namespace: all}}
+- {apiVersion: v1, kind: ServiceAccount, metadata: {name: robot, namespace: all}, automountServiceAccountToken: true}
+- {apiVersion: &rbac rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: use, namespace: all}, rules: &rules [
+    {verbs: [use], apiGroups: [security.openshift.io], resources: [securitycontextconstraints], resourceNames: [anyuid]}]}
+- {apiVersion: *rbac, kind: ClusterRole, metadata: {name: use}, rules: *rules}
+- {apiVersion: *rbac, kind: RoleBinding, metadata: {name: use, namespace: all}, roleRef: &role {kind: ClusterRole, name: use},
+    subjects: &subjects [{kind: ServiceAccount, name: robot, namespace: all}]}
+- {apiVersion: *rbac, kind: ClusterRoleBinding, metadata: {name: use}, roleRef: *role, subjects: *subjects}
 - apiVersion: v1
   kind: Node
   metadata: {name: worker, labels: {zone: a}}
@@ -39,6 +45,7 @@
     os: {name: linux}
     hostPID: true
     hostUsers: true
+    automountServiceAccountToken: true
     activeDeadlineSeconds: 600
     dnsPolicy: None
     dnsConfig: {nameservers: [10.0.0.2]}
@@ -53,11 +60,13 @@
     securityContext:
       runAsUser: 1001
       runAsGroup: 1002
+      fsGroup: 1003
+      supplementalGroups: [1004, 1005]
       runAsNonRoot: true
       seLinuxOptions: {user: u, role: r, type: t, level: l}
       sysctls: [{name: kernel.shm_rmid_forced, value: "1"}]
       seccompProfile: {type: RuntimeDefault}
-      appArmorProfile: {type: Unconfined}
+      appArmorProfile: {type: Localhost, localhostProfile: own}
     tolerations: [{key: disks, operator: Equal, value: local, effect: NoExecute}]
     affinity:
       nodeAffinity:
@@ -88,6 +97,7 @@
           runAsNonRoot: false
           allowPrivilegeEscalation: true
           procMount: Default
+          readOnlyRootFilesystem: true
           capabilities: {add: [NET_RAW], drop: [ALL]}
           seLinuxOptions: {type: spc_t}
           seccompProfile: {type: Unconfined}
@@ -118,7 +128,13 @@
       - {name: v23, photonPersistentDisk: {pdID: a}}
       - {name: v24, portworxVolume: {volumeID: a}}
       - {name: v25, scaleIO: {gateway: a, system: a, volumeName: a, secretRef: {name: a}}}
-      - {name: v26, projected: {sources: []}}
+      - {name: v26, projected: {sources: [{serviceAccountToken: {path: token, audience: other}}]}}
+      - name: token
+        projected:
+          sources:
+            - serviceAccountToken: {path: token}
+            - configMap: {name: kube-root-ca.crt, items: [{key: ca.crt, path: ca.crt}]}
+            - downwardAPI: {items: [{path: namespace, fieldRef: {fieldPath: metadata.namespace}}]}
       - {name: v27, storageos: {volumeName: a}}
       - {name: v28, csi: {driver: a}}
       - name: v29
@@ -199,7 +215,8 @@
 - apiVersion: apps/v1
   kind: StatefulSet
   metadata: *app
-  spec: *replicated
+  spec: {replicas: 9, selector: *selector, template: *template, volumeClaimTemplates: [
+    {metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}
   status: {observedGeneration: 1, replicas: 8, readyReplicas: 7, currentReplicas: 6, updatedReplicas: 5,
     currentRevision: old, updateRevision: new}
 - apiVersion: apps/v1

@@ -4,6 +4,7 @@ use super::denial_fix::Denied;
 use super::refusal_fix::RefusalFixes;
 use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::quota::Usage;
+use crate::control_plane::admission::scc::Verdict;
 use crate::diagnosis::failed_create::{FAILED_CREATE, FailedCreate};
 use crate::diagnosis::refusal::{Refusal, RefusedBy};
 use crate::inventory::Replicas;
@@ -35,8 +36,13 @@ fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
         let (top, refusal) = (cx.index.workload(*subject).unwrap_or(refused.workload), &refused.refusal);
         let start = |cause, detail| start(*subject, top, refused, cause, detail);
         let next = cx.next_pod(*subject, top);
-        let admission = next.admitted(cx, &usage);
-        let denied = Denied { cx, next: &next, admission: &admission, start: &start };
+        let review = next.scc_review(cx);
+        // The refusal itself proves that no grant is missing from the input.
+        let verdict = review
+            .as_ref()
+            .and_then(|each| if refusal.by == RefusedBy::Scc { Some(&each.verdict) } else { each.certain() });
+        let admission = next.admitted(cx, &usage, verdict);
+        let denied = Denied { cx, next: &next, admission: &admission, scc_review: review.as_ref(), start: &start };
         let draft = worked_out(&denied, refusal).unwrap_or_else(|| {
             fixes.add(link(cx, start(refusal.cause(), Text::default()), subject.namespace, refusal), top, refused)
         });
@@ -61,7 +67,8 @@ fn start<'a>(subject: Ref<'a>, top: Workload<'a>, refused: &FailedCreate<'a>, ca
     let account = workload.template.spec.account();
     // Only these policies are granted to an account.
     let is_by_account = matches!(refusal.by, RefusedBy::Scc | RefusedBy::PodSecurityPolicy);
-    let detail = if is_by_account { text!("It runs as service account {}.", account) } else { detail };
+    let detail =
+        if is_by_account && detail.is_empty() { text!("It runs as service account {}.", account) } else { detail };
     let message = text!("{}: {}. {}", symptom(*workload, replicas), cause, detail);
     let condition = r#"{.status.conditions[?(@.type=="ReplicaFailure")].message}"#;
     let draft = Draft::new(subject, cause, message)
@@ -83,6 +90,14 @@ fn worked_out(denied: &Denied<'_, '_>, refusal: &Refusal<'_>) -> Option<Draft> {
         RefusedBy::MissingRuntimeClass => Kind::RuntimeClass,
         // Its message has the figures, and may be about the extra pod of a rollout.
         RefusedBy::QuotaExceeded => return None,
+        RefusedBy::Scc if let Some(Verdict::Admitted(scc, _)) = denied.scc_review.map(|each| &each.verdict) => {
+            let draft =
+                (denied.start)(refusal.cause(), text!("As the objects stand, SCC {} admits its template.", scc.name()));
+            return Some(draft.advise(
+                "If the template or a grant has just been corrected, its controller tries again within 17 minutes. \
+                 Otherwise a webhook adds the refused fields: look at sidecar injection.",
+            ));
+        }
         by => return denied.draft(denied.admission.denials.iter().find(|denial| RefusedBy::from(*denial) == by)?),
     };
     let namespace = if kind.is_namespaced() { denied.next.subject.namespace } else { "" };

@@ -8,8 +8,10 @@ use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::Denial;
 use crate::control_plane::admission::pod_security::{ENFORCE_LABEL, Level, LevelVersion, Violation};
 use crate::control_plane::admission::quota::Usage;
+use crate::control_plane::admission::scc::{SccDenial, Verdict};
 use crate::diagnosis::failed_create::FAILED_CREATE;
 use crate::diagnosis::next_pod::NextPod;
+use crate::diagnosis::scc_review::Review;
 use crate::inventory::is_manifest;
 
 pub(crate) const CHECK: Check = Check {
@@ -22,16 +24,16 @@ pub(crate) const CHECK: Check = Check {
     manual: Manual {
         finds: "If a workload's pods were replaced, not all would be admitted. It names a service account, PriorityClass \
                 or RuntimeClass that no longer exists, a node selector that conflicts with the namespace's or the \
-                RuntimeClass's, a LimitRange, the Pod Security level, or a quota, with the pods' own share counted as \
-                free. `--assume-pod-security LEVEL` judges namespaces without an `enforce` label as if they had one.",
+                RuntimeClass's, a LimitRange, the SCCs, the Pod Security level, or a quota, with the pods' own share \
+                counted as free. `--assume-pod-security LEVEL` judges namespaces without an `enforce` label as if they had one.",
         why: "Admission judges only new pods. The workload runs on until the next drain, rollout or eviction, and \
               the outage comes weeks after its cause.",
         expected: "Every workload can replace its pods.",
         fix: "Restore the object that is gone, bring the template within the policy, or change the policy.",
         limits: "Webhooks, ValidatingAdmissionPolicies and ClusterResourceQuotas are not tried, and the API server's \
                  default level and its exemptions cannot be read. What the newest pod shows to be filled in or injected \
-                 by a mutating step is taken into account; on OpenShift a workload without pods is assumed to get what \
-                 SCC admission fills in. Left out are workloads that are scaled to zero, suspended or finished, and \
+                 by a mutating step is taken into account. In a dump of OpenShift without its SCCs or their grants, a field \
+                 that is left unset is no fault, as an SCC may fill it in. Left out are workloads that are scaled to zero, suspended or finished, and \
                  running pods that nothing would recreate.",
     },
     run,
@@ -73,12 +75,18 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
 }
 
 fn judge<'a>(cx: &Context<'a>, usage: &Usage<'a>, next: &NextPod<'a>, policy: Option<LevelVersion>) -> Option<Draft> {
-    let admission = next.admitted(cx, usage);
+    let review = next.scc_review(cx);
+    let verdict = review.as_ref().and_then(Review::certain);
+    if verdict.is_none() && next.workload.is_some() && cx.inventory.is_openshift && cx.scc_reviewer().is_some() {
+        cx.pass_over(next.subject);
+        cx.note("SCC admission was not judged for workloads whose namespace is not in the input, or that need a grant which the input need not show.");
+    }
+    let admission = next.admitted(cx, usage, verdict);
     let start = |cause: Text, detail| {
         let message = text!("A new pod of it will be refused, because {}. {}", cause, detail);
         Draft::new(next.subject, cause, message)
     };
-    let denied = Denied { cx, next, admission: &admission, start: &start };
+    let denied = Denied { cx, next, admission: &admission, scc_review: review.as_ref(), start: &start };
     let is_on_amounts = |denial: &Denial<'_>| {
         matches!(denial, Denial::Range(_) | Denial::QuotaUnstated { .. } | Denial::QuotaExceeded(_))
     };
@@ -91,7 +99,7 @@ fn judge<'a>(cx: &Context<'a>, usage: &Usage<'a>, next: &NextPod<'a>, policy: Op
     let describe =
         |denial: &Denial<'a>| Some(confirm(weigh(cx, next, denied.draft(denial)?, denial)?, next.subject, denial));
     // The newest pod may show a violation that the template does not, so Pod Security is asked in any case.
-    let violation = policy.and_then(|policy| pod_security(cx, next, policy));
+    let violation = policy.and_then(|policy| pod_security(cx, next, policy, review.as_ref()));
     let mut drafts = early
         .into_iter()
         .filter_map(describe)
@@ -143,6 +151,7 @@ fn confirm(draft: Draft, subject: Ref<'_>, denial: &Denial<'_>) -> Draft {
         Denial::QuotaExceeded(excess) => {
             (excess.quota.reference(), "ASKS:..resources,ALLOWS:.spec.hard,USED:.status.used")
         }
+        Denial::Scc(denial) => return confirm_scc(draft, subject, denial),
         Denial::PodSecurity => return draft,
     };
     draft
@@ -150,12 +159,51 @@ fn confirm(draft: Draft, subject: Ref<'_>, denial: &Denial<'_>) -> Draft {
         .verify(Command::get(subject).and(object).columns(columns).words("--ignore-not-found"))
 }
 
-fn pod_security<'a>(cx: &Context<'a>, next: &NextPod<'a>, policy: LevelVersion) -> Option<Draft> {
+fn confirm_scc(draft: Draft, subject: Ref<'_>, denial: &SccDenial<'_>) -> Draft {
+    let scc = |name| Ref::new(Kind::SecurityContextConstraints, "", name);
+    let (object, columns): (_, Text) = match denial {
+        SccDenial::Annotation(_) => {
+            (Ref::new(Kind::Namespace, "", subject.namespace), "ANNOTATIONS:.metadata.annotations".into())
+        }
+        SccDenial::Broken(broken, _) => (scc(broken.name()), "USER:.runAsUser,SELINUX:.seLinuxContext".into()),
+        SccDenial::Rejected(_, rejections) => {
+            let columns = rejections
+                .iter()
+                .map(|each| format!("{}:..{}", each.field.to_uppercase(), each.field))
+                .unique()
+                .join(",");
+            (subject, text!("ACCOUNT:..serviceAccountName,{}", Text::wording(&columns)))
+        }
+        SccDenial::RequiredMissing(_) | SccDenial::NoneUsable(_) => {
+            (subject, r"ACCOUNT:..serviceAccountName,REQUIRES:..openshift\.io/required-scc".into())
+        }
+    };
+    draft.evidence("depends on", object).verify(Command::get(object).columns(columns))
+}
+
+fn pod_security<'a>(
+    cx: &Context<'a>,
+    next: &NextPod<'a>,
+    policy: LevelVersion,
+    review: Option<&Review<'a>>,
+) -> Option<Draft> {
     let is_enforced = cx
         .inventory
         .get::<Namespace>("", next.subject.namespace)
         .is_some_and(|each| each.metadata.labels.has(ENFORCE_LABEL));
-    let violations = after_mutation(cx, next, policy);
+    // A pod under the same SCC also shows what webhooks do after it.
+    let is_new = |scc: &Scc| cx.index.pods_of(next.subject).iter().all(|pod| pod.scc() != Some(scc.name()));
+    let (violations, next_scc) = match review.filter(|each| each.knows_all_grants).map(|each| &each.verdict) {
+        Some(Verdict::Admitted(scc, filled))
+            if is_new(scc) || next.current.is_some_and(|pod| pod.scc() != Some(scc.name())) =>
+        {
+            (policy.violations(next.annotations, filled), Some(scc.name()))
+        }
+        Some(Verdict::Exempt) if cx.index.pods_of(next.subject).is_empty() => {
+            (policy.violations(next.annotations, next.spec), None)
+        }
+        _ => (after_mutation(cx, next, policy), None),
+    };
     let fields = join(violations.iter().map(|violation| violation.field).sorted().dedup().map(Text::from), ", ");
     if fields.is_empty() {
         return None;
@@ -171,6 +219,10 @@ fn pod_security<'a>(cx: &Context<'a>, next: &NextPod<'a>, policy: LevelVersion) 
         .with_faults(violations.iter().map(|violation| violation.field))
         .evidence("violations", list_some(&violations, 10))
         .verify(show_fields(shown, &violations));
+    let left_unset = next_scc.filter(|_| violations.iter().any(|violation| violation.value.is_none()));
+    let draft = left_unset.into_iter().fold(draft, |draft, scc| {
+        draft.remark(text!("It will get SCC {}, which does not fill in what the level demands.", scc))
+    });
     Some(match next.workload {
         Some(workload) => meet_pod_security(draft, workload, &violations),
         None => draft.advise(text!(

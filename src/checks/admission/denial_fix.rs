@@ -7,6 +7,7 @@ use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::quota::Excess;
 use crate::control_plane::admission::{Admission, Denial};
 use crate::diagnosis::next_pod::NextPod;
+use crate::diagnosis::scc_review::Review;
 use crate::diagnosis::typos::likely_meant;
 
 /// A pod that admission refuses.
@@ -14,6 +15,7 @@ pub(super) struct Denied<'s, 'a> {
     pub cx: &'s Context<'a>,
     pub next: &'s NextPod<'a>,
     pub admission: &'s Admission<'a>,
+    pub scc_review: Option<&'s Review<'a>>,
     /// Starts the finding from its cause, and from sentences that say more.
     pub start: &'s dyn Fn(Text, Text) -> Draft,
 }
@@ -29,6 +31,7 @@ impl<'a> Denied<'_, 'a> {
             }
             Denial::SelectorConflict { by, demanded, own } => self.for_conflict(*by, demanded, own),
             Denial::Range(fault) => self.for_range(fault),
+            Denial::Scc(denial) => self.for_scc(denial)?,
             Denial::PodSecurity => return None,
             Denial::QuotaUnstated { quota, resources, containers } => {
                 let (name, resources) = (&quota.metadata.name, join(resources, ", "));

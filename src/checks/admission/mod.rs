@@ -8,18 +8,15 @@ mod pod_security_fix;
 pub(super) mod quota_exhausted;
 mod quota_fix;
 mod refusal_fix;
+mod scc_denial_fix;
+mod scc_template_fix;
 pub(super) mod webhook_no_backend;
 
-use crate::model::Kind;
+use super::framework::prelude::{Kind, joined};
+use crate::diagnosis::scc_review::SCC_KINDS;
 
 /// What the built-in admission plugins read, and the pods that show what webhooks add.
-const CONSULTED: &[Kind] = &[
-    Kind::Pod,
-    Kind::Namespace,
-    Kind::ServiceAccount,
-    Kind::PriorityClass,
-    Kind::RuntimeClass,
-    Kind::LimitRange,
-    Kind::ResourceQuota,
-    Kind::Scheduler,
-];
+const CONSULTED: &[Kind] = &joined::<_, 13>(
+    SCC_KINDS,
+    &[Kind::PriorityClass, Kind::RuntimeClass, Kind::LimitRange, Kind::ResourceQuota, Kind::Scheduler],
+);

@@ -108,10 +108,14 @@ impl<'c, 'a> RefusalFixes<'c, 'a> {
         } else {
             "Remove the refused fields."
         };
+        let to = match account {
+            "default" => "a service account of its own, never default,".into(),
+            own => text!("service account {}", own),
+        };
         draft
             .change(top, advice, None)
-            .advise(text!("If it needs them, grant service account {} the least SCC that admits it, with `oc adm policy add-scc-to-user`. This names one:", account))
-            .command(Command::get(top.reference()).words("-o yaml | oc adm policy scc-subject-review -f -").namespace(&top.metadata().namespace))
+            .advise(text!("If it needs them, grant {} the least SCC that admits it, with `oc adm policy add-scc-to-user`. On the live cluster this names it:", to))
+            .command(Command::fixed("cluster-audit scc").namespace(&top.metadata().namespace))
     }
 
     /// The admitted workload with another account that has most of the needed access, and what it has of it.

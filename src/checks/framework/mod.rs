@@ -7,12 +7,16 @@ mod draft;
 mod edit;
 mod kubectl;
 mod probe_fix;
+mod scc_fix;
+mod scc_suspect;
 mod suspects;
 mod symptoms;
 #[cfg(test)]
 mod test_cluster;
 #[cfg(test)]
 mod test_objects;
+#[cfg(test)]
+mod test_openshift;
 mod unready_pod;
 
 pub(crate) use check::{Check, Manual, Reads};
@@ -29,7 +33,7 @@ pub(crate) mod prelude {
     pub(crate) use super::symptoms::under_webhook;
     pub(crate) use super::{Check, Context, Draft, Manual, Reads};
     #[cfg(test)]
-    pub(crate) use super::{test_cluster::TestCluster, test_objects::*};
+    pub(crate) use super::{test_cluster::TestCluster, test_objects::*, test_openshift::*};
     pub(crate) use crate::diagnosis::absence::Absence;
     pub(crate) use crate::diagnosis::backends::{Backend, Backends, other_ports};
     pub(crate) use crate::diagnosis::outage::Outage;

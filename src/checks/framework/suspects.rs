@@ -15,6 +15,9 @@ impl Draft {
 
     /// For a pod whose fault has no known cause: says what sets it apart from pods that work.
     pub(crate) fn with_suspects<'a>(self, cx: &Context<'a>, pod: &'a Pod, comparison: &Comparison<'a>) -> Self {
+        if let Some(draft) = self.blaming_scc(cx, pod, comparison, |_| true) {
+            return draft;
+        }
         let (subject, node) = (cx.index.subject_of(pod), Ref::new(Kind::Node, "", &pod.spec.node_name));
         let draft = match (comparison.twin, comparison.predecessor) {
             (Some(_), _) if let Some(all) = cx.node_factors().shared_by(node.name, subject) => self

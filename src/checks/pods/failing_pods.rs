@@ -42,6 +42,9 @@ impl<'a> FailingPods<'a> {
     /// What it takes to compare a pod with its template, and to aim a fix there.
     pub(crate) const KINDS: &'static [Kind] =
         &[Kind::Node, Kind::Deployment, Kind::StatefulSet, Kind::DaemonSet, Kind::Job, Kind::CronJob];
+    /// The same, with what tells an SCC's part in a fault.
+    pub(crate) const KINDS_AND_SCCS: &'static [Kind] =
+        &joined::<_, 8>(Self::KINDS, &[Kind::Namespace, Kind::SecurityContextConstraints]);
 
     pub(crate) fn first(&self) -> PodFault<'a> {
         self.faults[0]

@@ -1,10 +1,12 @@
 use super::failing_pods::{FailingPods, failing_pods};
 use crate::checks::framework::prelude::*;
+use crate::diagnosis::comparison::Comparison;
+use crate::diagnosis::scc_effects::Effect;
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::POD_CONFIG_MISSING,
     severity: Severity::High,
-    reads: Reads::needs(&[&[Kind::Pod]]).uses(&[Kind::Node, Kind::Job]).events(PodFault::EVENTS),
+    reads: Reads::needs(&[&[Kind::Pod]]).uses(FailingPods::KINDS_AND_SCCS).events(PodFault::EVENTS),
     manual: Manual {
         finds: "A pod has waited 2 minutes or more for a Secret, a ConfigMap, a key in one, or a host path. Other \
                 errors in a container's configuration are reported here too.",
@@ -18,13 +20,13 @@ pub(crate) const CHECK: Check = Check {
 };
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
-    failing_pods(cx, PodFaultKind::ConfigMissing).map(|failing| describe(&failing)).collect()
+    failing_pods(cx, PodFaultKind::ConfigMissing).map(|failing| describe(cx, &failing)).collect()
 }
 
-fn describe(failing: &FailingPods<'_>) -> Draft {
+fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
     let fault = failing.first();
     let (cause, advice) = decode(fault.message, failing.subject);
-    failing
+    let draft = failing
         .draft(cause.clone(), text!("{} cannot start: {}.", failing.pods(), cause))
         .with_faults(failing.details.iter().map(|each| {
             // Redaction finds a namespace within a message only by its form, so a snapshot may spell it otherwise.
@@ -33,9 +35,13 @@ fn describe(failing: &FailingPods<'_>) -> Draft {
         }))
         .evidence("container", fault.container_name())
         .evidence("error", fault.message)
-        .evidence("node", Text::node(&fault.pod.spec.node_name))
-        .advise(advice)
-        .command(Command::events(fault.pod.reference()))
+        .evidence("node", Text::node(&fault.pod.spec.node_name));
+    let by_scc = || {
+        let takes_the_uid = |effect: &Effect| matches!(effect, Effect::NonRootWithoutUid | Effect::Uid(_, None));
+        draft.blaming_scc(cx, fault.pod, &Comparison::of(cx, fault.pod), takes_the_uid)
+    };
+    (fault.message.contains("runAsNonRoot").then(by_scc).flatten())
+        .unwrap_or_else(|| draft.advise(advice).command(Command::events(fault.pod.reference())))
 }
 
 /// The cause and the fix.

@@ -7,13 +7,14 @@ use crate::diagnosis::probes::{ProbeFailure, ProbeFault};
 pub(crate) const CHECK: Check = Check {
     id: CheckId::POD_CRASHLOOP,
     severity: Severity::High,
-    reads: Reads::needs(&[&[Kind::Pod]]).uses(FailingPods::KINDS).events(PodFault::EVENTS),
+    reads: Reads::needs(&[&[Kind::Pod]]).uses(FailingPods::KINDS_AND_SCCS).events(PodFault::EVENTS),
     manual: Manual {
         finds: "A container keeps crashing, or cannot be started. It is reported from its third restart, or after 5 \
                 minutes. Init containers count too. One that runs for 10 to 60 minutes between crashes is reported from \
                 its tenth restart, if it has averaged one an hour. A liveness or startup probe that stops it is \
                 compared with the container's ports, protocols and time to start; a proven mismatch is reported from \
-                the second restart. Otherwise the finding says how the pod differs from a ready one.",
+                the second restart. Otherwise the finding says how the pod differs from a ready one, \
+                and on OpenShift whether it runs under another SCC, or an edited one.",
         why: "Each crash interrupts the pod's work, and the kubelet waits up to 5 minutes between tries.",
         expected: "Containers start and keep running; init containers finish.",
         fix: "Correct the probe, port or command that the finding names. If it names none, read the log of the run \
@@ -58,7 +59,11 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
         .evidence("image", fault.container_spec().map_or("", |spec| &spec.image))
         .compared(&comparison);
     if let Some(error) = start_error {
-        return explain_start(cx, draft, fault, error);
+        let by_scc = || draft.blaming_scc(cx, pod, &comparison, |effect| effect.concerns_files());
+        return (error == "permission denied")
+            .then(by_scc)
+            .flatten()
+            .unwrap_or_else(|| explain_start(cx, draft, fault, error));
     }
     if let Some((other, port)) = port_rival(fault) {
         return explain_clash(cx, draft, fault, other, port, &comparison);
@@ -307,4 +312,31 @@ fn names_what_changed_since_the_ready_revision_and_what_admission_added() {
     assert!(
         draft.evidence.iter().any(|each| each.label == "set at admission" && each.value == "container mesh is added")
     );
+}
+
+#[test]
+fn an_scc_is_the_cause_only_if_it_sets_the_pod_apart() {
+    let custom = "{kind: SecurityContextConstraints, metadata: vault, priority: 15, readOnlyRootFilesystem: true}";
+    let read_only = ANYUID.replace("capabilities:", "readOnlyRootFilesystem: true, capabilities:");
+    let causes = |edit, failing: (&str, &str), ready: (&str, &str)| {
+        let objects = [
+            custom,
+            &running_set("db", "containers: [{name: app}]"),
+            &pod_under(failing.0, "db-1", &format!("spec: {{{}}}, {CRASHING}", failing.1)),
+            &pod_under(ready.0, "db-0", &format!("spec: {{{}}}, {READY}", ready.1)),
+        ];
+        summary(&openshift(&[("anyuid", edit)], &objects), &CHECK)
+    };
+    let (edit, unknown) = ("readOnlyRootFilesystem: true", ["db: container app of db keeps crashing"]);
+    assert_eq!(
+        causes("{}", ("vault", &read_only), ("anyuid", ANYUID)),
+        ["db: pods get SCC vault in place of anyuid <- scc-will-change db"]
+    );
+    assert_eq!(
+        causes(edit, ("anyuid", &read_only), ("anyuid", ANYUID)),
+        ["db: the edited SCC anyuid changes pods <- scc-default-modified anyuid"]
+    );
+    assert_eq!(causes("{}", ("vault", ANYUID), ("anyuid", ANYUID)), unknown, "another SCC with the same effect");
+    assert_eq!(causes(edit, ("anyuid", ANYUID), ("anyuid", ANYUID)), unknown, "older than the edit");
+    assert_eq!(causes(edit, ("anyuid", &read_only), ("anyuid", &read_only)), unknown, "a twin lives with the edit");
 }

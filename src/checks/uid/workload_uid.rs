@@ -66,7 +66,7 @@ impl<'a> OddUid<'a> {
         Draft::new(self.subject, text!("{} {}", self.subject.name, fault.into()), message)
             .evidence("pod", &self.pod.metadata.name)
             .evidence("containers", self.containers.join(", "))
-            .evidence("SCC", self.pod.metadata.annotations.get("openshift.io/scc"))
+            .evidence("SCC", self.pod.scc())
             .evidence("the hosted cluster owns", own.map_or("no UID that can be told".into(), crate::diagnosis::hosted_uids::UidRange::explained))
             .advise(text!("Give every container of {} a securityContext.runAsUser of {}.", self.subject.name, target))
             .advise("Change the operator that deploys it, which would revert a direct edit. This names its owner and writers:")

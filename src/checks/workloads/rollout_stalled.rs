@@ -6,7 +6,7 @@ pub(crate) const CHECK: Check = Check {
     id: CheckId::ROLLOUT_STALLED,
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::Deployment, Kind::StatefulSet, Kind::DaemonSet, Kind::DeploymentConfig]])
-        .uses(&[Kind::Pod, Kind::Node, Kind::PersistentVolumeClaim])
+        .uses(&[Kind::Pod, Kind::Node, Kind::PersistentVolumeClaim, Kind::Namespace, Kind::SecurityContextConstraints])
         .events(Outage::EVENTS),
     manual: Manual {
         finds: "A rollout does not finish. A Deployment has passed its progress deadline, its new ReplicaSet is \

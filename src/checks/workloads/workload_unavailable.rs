@@ -18,7 +18,14 @@ pub(crate) const CHECK: Check = Check {
     id: CheckId::WORKLOAD_UNAVAILABLE,
     severity: Severity::High,
     reads: Reads::needs(&[LONG_RUNNING])
-        .uses(&[Kind::Pod, Kind::Node, Kind::Job, Kind::PersistentVolumeClaim])
+        .uses(&[
+            Kind::Pod,
+            Kind::Node,
+            Kind::Job,
+            Kind::PersistentVolumeClaim,
+            Kind::Namespace,
+            Kind::SecurityContextConstraints,
+        ])
         .events(Outage::EVENTS),
     manual: Manual {
         finds: "A workload has fewer ready pods than it asks for. It is `high` after 5 minutes with none ready, and \

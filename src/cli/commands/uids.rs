@@ -27,8 +27,7 @@ impl Uids {
     pub(crate) fn run(mut self, config: &Config) -> Result<Exit> {
         config.fill([&mut self.source]);
         let (source, outputs) = (self.source.source(), Outputs::new(&self.output, Sort::Uids)?);
-        let fits = |format| matches!(format, Format::Table | Format::Csv | Format::Html | Format::Json);
-        ensure!(outputs.formats().all(fits), "`uids` writes only table, csv, html and json");
+        ensure!(outputs.formats().all(Format::suits_a_listing), "`uids` writes only table, csv, html and json");
         let pipeline = Pipeline {
             selection: CheckArgs { chosen: vec!["uid-*".to_owned()], skipped: Vec::new() }
                 .selection(&self.source.scope)?,

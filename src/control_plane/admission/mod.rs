@@ -7,11 +7,13 @@ pub(crate) mod node_selector;
 mod oracle;
 pub(crate) mod pod_security;
 pub(crate) mod quota;
+pub(crate) mod scc;
 
 use self::limit_ranges::OutOfRange;
 use self::node_selector::namespace_selector;
 use self::pod_security::{Level, LevelVersion};
 use self::quota::{Excess, Usage};
+use self::scc::{SccDenial, Verdict};
 use crate::inventory::Inventory;
 use crate::model::{
     Interned, Kind, Label, Labels, Namespace, Pod, PodSpec, PriorityClass, Ref, Resource, ResourceQuota, RuntimeClass,
@@ -30,6 +32,7 @@ pub(crate) enum Denial<'a> {
         own: String,
     },
     Range(OutOfRange<'a>),
+    Scc(SccDenial<'a>),
     PodSecurity,
     /// These containers do not state these resources, which the quota counts.
     QuotaUnstated {
@@ -74,6 +77,23 @@ impl<'a> Admission<'a> {
         this.tolerate_as_the_namespace_does(inventory);
         this.apply_runtime_class(inventory);
         this
+    }
+
+    /// Takes the verdict of SCC admission, which on OpenShift is the last plugin to change a pod.
+    pub(crate) fn constrain(mut self, verdict: &Verdict<'a>) -> Self {
+        match verdict {
+            Verdict::Exempt => {}
+            Verdict::Refused(denial) => self.denials.push(Denial::Scc(denial.clone())),
+            Verdict::Admitted(_, filled) => {
+                self.spec.security_context = filled.security_context.clone();
+                for container in self.spec.init_containers.iter_mut().chain(&mut self.spec.containers) {
+                    if let Some(filled) = filled.container(&container.name) {
+                        container.edit().security_context = filled.security_context.clone();
+                    }
+                }
+            }
+        }
+        self
     }
 
     /// Runs the plugins that only judge. `copies` of the pod are to be made, after the `replaced` ones have gone.

@@ -137,7 +137,7 @@ impl Review<'_> {
         let is_safe = |name: &str| SAFE_SYSCTLS.iter().any(|(safe, since)| *safe == name && minor >= *since);
         self.forbid("sysctls", context.sysctls.iter().map(|sysctl| &sysctl.name).filter(|name| !is_safe(name)));
         self.confinement(
-            &context.se_linux_options,
+            context.se_linux_options.as_deref(),
             context.seccomp_profile.as_ref(),
             context.app_armor_profile.as_ref(),
         );
@@ -166,7 +166,7 @@ impl Review<'_> {
             self.proc_mount(container);
         }
         self.confinement(
-            &context.se_linux_options,
+            context.se_linux_options.as_deref(),
             context.seccomp_profile.as_ref(),
             context.app_armor_profile.as_ref(),
         );
@@ -209,7 +209,14 @@ impl Review<'_> {
         }
     }
 
-    fn confinement(&mut self, se_linux: &SeLinuxOptions, seccomp: Option<&Profile>, app_armor: Option<&Profile>) {
+    fn confinement(
+        &mut self,
+        se_linux: Option<&SeLinuxOptions>,
+        seccomp: Option<&Profile>,
+        app_armor: Option<&Profile>,
+    ) {
+        let unset = SeLinuxOptions::default();
+        let se_linux = se_linux.unwrap_or(&unset);
         let is_container_type = match se_linux.r#type.as_str() {
             "" | "container_t" | "container_init_t" | "container_kvm_t" => true,
             "container_engine_t" => self.minor >= 31,

@@ -7,6 +7,7 @@ mod cause;
 mod check_status;
 mod escape;
 mod pack;
+pub(super) mod sccs;
 
 use anyhow::Result;
 use askama::Template;

@@ -1,5 +1,6 @@
 //! The report for a terminal: one row for each thing to fix.
 
+pub(crate) mod sccs;
 pub(crate) mod uids;
 mod writer;
 

@@ -14,6 +14,7 @@ const SHORT_NAMES: &[(&str, &str)] = &[
     ("pdbs", "PodDisruptionBudget"),
     ("rc", "ReplicationController"),
     ("sc", "StorageClass"),
+    ("scc", "SecurityContextConstraints"),
 ];
 
 /// must-gather asks for every object of these, and saves each in its own file.

@@ -96,7 +96,8 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     async fn kind(&self, kind: Kind) -> ListOutcome {
-        if !is_built_in(kind.group()) && self.discovery.versions(kind.group()).await.is_ok_and(|all| all.is_empty()) {
+        let group = if Kind::RBAC.contains(&kind) { Kind::SecurityContextConstraints } else { kind }.group();
+        if !is_built_in(group) && self.discovery.versions(group).await.is_ok_and(|all| all.is_empty()) {
             return ListOutcome::not_served();
         }
         let resource = ApiResource::from(kind);

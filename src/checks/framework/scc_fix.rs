@@ -1,0 +1,35 @@
+//! The steps that decide which SCC a workload gets.
+
+use serde_json::json;
+
+use super::prelude::*;
+
+impl Command {
+    pub(crate) fn grant_scc(scc: &str, namespace: &str, account: &str) -> Self {
+        let command = Self::fixed("oc adm policy add-scc-to-user -z").arg(Text::of(account)).namespace(namespace);
+        if scc.starts_with('-') { command.words("--") } else { command }.arg(Text::of(scc))
+    }
+}
+
+impl Draft {
+    /// Adds the annotation with which a template names its SCC.
+    pub(crate) fn require_scc(self, workload: Option<Workload<'_>>, scc: &str) -> Self {
+        let advice = text!("Pin it to SCC {}, with the annotation {} in its template.", scc, Text::from(REQUIRED_SCC));
+        self.change_if_any(workload, advice, |workload| {
+            let template = json!({"metadata": {"annotations": {REQUIRED_SCC: scc}}});
+            let patch = workload.spec_path().iter().rev().skip(1).fold(template, |inner, field| json!({*field: inner}));
+            Some(Command::on("patch", workload.reference()).merge_patch(&patch))
+        })
+    }
+
+    /// For a custom SCC whose priority puts it before the one that a workload should get.
+    pub(crate) fn drop_priority(self, scc: &Scc) -> Self {
+        let advice = text!(
+            "Or drop the priority of SCC {}, with which it takes the pods of every account that may use all SCCs. \
+             Pin the workloads that it is meant for to it first, or they may get another.",
+            scc.name()
+        );
+        let patch = Command::on("patch", scc.reference()).merge_patch(&json!({"priority": null}));
+        self.change_object(scc.reference(), &scc.metadata, advice, patch)
+    }
+}

@@ -1,0 +1,157 @@
+//! Finds the SCC behind a failing pod: another one than a ready pod has, or a default one that was edited.
+
+use super::prelude::*;
+use crate::control_plane::admission::scc::provider::Provider;
+use crate::control_plane::admission::scc::shipped::{edits, restored, shipped};
+use crate::diagnosis::comparison::{Comparison, template_of};
+use crate::diagnosis::scc_effects::{Effect, effects};
+
+/// A failing pod, and the SCC that admitted it.
+struct Suspect<'s, 'a> {
+    cx: &'s Context<'a>,
+    pod: &'a Pod,
+    name: &'a str,
+    template: &'a PodSpec,
+    /// Whether an effect could bring about the pod's fault.
+    explains: fn(&Effect) -> bool,
+}
+
+impl Draft {
+    /// The finding with the SCC as its cause; `None` unless that has an effect on the pod which `explains` its fault.
+    pub(crate) fn blaming_scc<'a>(
+        &self,
+        cx: &Context<'a>,
+        pod: &'a Pod,
+        comparison: &Comparison<'a>,
+        explains: fn(&Effect) -> bool,
+    ) -> Option<Self> {
+        // Without its template, all that the pod has may be an SCC's doing or its author's.
+        let template = template_of(cx, pod).filter(|_| !comparison.is_outdated)?;
+        let suspect = Suspect { cx, pod, name: pod.scc()?, template, explains };
+        let ready = comparison.twin.or(comparison.predecessor);
+        let switched = ready.and_then(|ready| suspect.unlike(self, ready, comparison));
+        switched.or_else(|| suspect.edited(self, ready)).or_else(|| suspect.imposing(self).filter(|_| ready.is_none()))
+    }
+}
+
+impl<'a> Suspect<'_, 'a> {
+    fn effects_since(&self, before: &PodSpec) -> Option<Text> {
+        let all = effects(before, &self.pod.spec, self.template);
+        Some(list_some(all.into_iter().filter(self.explains), 3)).filter(|listed| !listed.is_empty())
+    }
+
+    fn scc(&self) -> Option<&'a Scc> {
+        self.cx.inventory.get("", self.name)
+    }
+
+    fn workload(&self) -> Option<Workload<'a>> {
+        self.cx.index.workload(self.cx.index.subject_of(self.pod))
+    }
+
+    /// The template as an SCC would fill it in.
+    fn under(&self, scc: &Scc) -> Option<PodSpec> {
+        let namespace = self.cx.inventory.get::<Namespace>("", &self.pod.metadata.namespace)?;
+        let mut spec = self.template.clone();
+        Provider::new(scc, &namespace.metadata.annotations).ok()?.fill(&Labels::default(), &mut spec);
+        Some(spec)
+    }
+
+    fn unlike(&self, draft: &Draft, ready: &Pod, comparison: &Comparison<'_>) -> Option<Draft> {
+        let (subject, former) =
+            (self.cx.index.subject_of(self.pod), ready.scc().filter(|former| *former != self.name)?);
+        let detail = text!(
+            "It runs under SCC {}, which gives it {}; the ready pod {} runs under {}.",
+            self.name,
+            self.effects_since(&ready.spec)?,
+            ready.metadata.name,
+            former
+        );
+        let draft = (draft.clone())
+            .because(text!("pods get SCC {} in place of {}", self.name, former), detail)
+            .related(self.scc().map(Resource::reference))
+            .caused_by(CheckId::SCC_WILL_CHANGE, subject)
+            .caused_by(CheckId::SCC_GRANTED_BROADLY, Ref::new(Kind::SecurityContextConstraints, "", self.name));
+        let has_new_image = comparison.from_predecessor.iter().any(|each| each.field == "image");
+        let draft = if has_new_image {
+            draft.remark("Its image has changed too, so its log has to confirm this.")
+        } else {
+            draft
+        };
+        let (account, former_account) = (self.pod.spec.account(), ready.spec.account());
+        let taker = self
+            .scc()
+            .filter(|scc| scc.priority > self.cx.inventory.get::<Scc>("", former).map_or(0, |each| each.priority));
+        Some(match taker {
+            _ if account != former_account => draft.change_if_any(
+                self.workload(),
+                text!("Run it as service account {} again, or grant {} the SCC {}.", former_account, account, former),
+                |_| None,
+            ),
+            _ if self.pod.metadata.annotations.has(REQUIRED_SCC) => draft.require_scc(self.workload(), former),
+            Some(scc) if shipped(self.name).is_none() => draft.require_scc(self.workload(), former).drop_priority(scc),
+            Some(_) => draft.require_scc(self.workload(), former),
+            None => draft
+                .advise(text!(
+                    "See whether its service account may still use SCC {}. If not, restore that grant first.",
+                    former
+                ))
+                .command(self.can_use(former))
+                .require_scc(self.workload(), former),
+        })
+    }
+
+    fn can_use(&self, scc: &str) -> Command {
+        let namespace = &self.pod.metadata.namespace;
+        let user = text!("--as=system:serviceaccount:{}:{}", Text::namespace(namespace), self.pod.spec.account());
+        Command::on("auth can-i use", Ref::new(Kind::SecurityContextConstraints, namespace, scc)).arg(user)
+    }
+
+    fn edited(&self, draft: &Draft, ready: Option<&Pod>) -> Option<Draft> {
+        let scc = self.scc().filter(|scc| !edits(scc).is_empty())?;
+        let as_shipped = self.under(&restored(scc)?)?;
+        let by_the_edit = effects(&as_shipped, &self.under(scc)?, self.template);
+        // A pod that is older than the edit does not have its effects, and one that is ready with them clears it.
+        let has = |pod: &Pod, effect: &Effect| effects(&as_shipped, &pod.spec, self.template).contains(effect);
+        let suspects = by_the_edit
+            .iter()
+            .filter(|each| (self.explains)(each) && has(self.pod, each) && !ready.is_some_and(|pod| has(pod, each)));
+        let listed = Some(list_some(suspects, 3)).filter(|listed| !listed.is_empty())?;
+        let detail = text!("The default SCC {} has been edited, and so gives it {}.", self.name, listed);
+        let advice =
+            text!("Restore SCC {}, then delete the pod: an SCC is applied only when a pod is made.", self.name);
+        Some(
+            (draft.clone())
+                .because(text!("the edited SCC {} changes pods", self.name), detail)
+                .related([scc.reference()])
+                .caused_by(CheckId::SCC_DEFAULT_MODIFIED, scc.reference())
+                .advise(advice)
+                .command(Command::on("delete", self.pod.reference())),
+        )
+    }
+
+    /// With no ready pod to compare with: a custom SCC with a priority, which is not known to be meant for it.
+    fn imposing(&self, draft: &Draft) -> Option<Draft> {
+        let own_user = format!("system:serviceaccount:{}:", self.pod.metadata.namespace);
+        let scc = self.scc().filter(|scc| {
+            scc.priority > 0
+                && shipped(self.name).is_none()
+                && !self.pod.metadata.annotations.has(REQUIRED_SCC)
+                && !scc.users.iter().any(|user| user.starts_with(&own_user))
+        })?;
+        let is_imposed = |effect: &Effect| matches!(effect, Effect::ReadOnlyRoot | Effect::NonRootWithoutUid);
+        let all = effects(self.template, &self.pod.spec, self.template);
+        let listed = Some(join(all.into_iter().filter(is_imposed).filter(self.explains), " and "))
+            .filter(|all| !all.is_empty())?;
+        let remark = text!(
+            "First suspect SCC {}, which has priority {} and gives it {}, unasked.",
+            self.name,
+            scc.priority,
+            listed
+        );
+        let advice = text!(
+            "If that SCC is meant for other workloads, name the right one with the annotation {} in the template.",
+            Text::from(REQUIRED_SCC)
+        );
+        Some(draft.clone().remark(remark).related([scc.reference()]).change_if_any(self.workload(), advice, |_| None))
+    }
+}

@@ -1,0 +1,112 @@
+use serde_json::{Value, json};
+
+use super::running_under;
+use crate::checks::framework::prelude::*;
+use crate::control_plane::admission::scc::provider::Provider;
+use crate::control_plane::admission::scc::shipped::{Edit, edits, restored};
+use crate::diagnosis::comparison::template_of;
+
+pub(crate) const CHECK: Check = Check {
+    id: CheckId::SCC_DEFAULT_MODIFIED,
+    severity: Severity::Medium,
+    reads: Reads::needs(&[&[Kind::SecurityContextConstraints]])
+        .uses(&joined::<_, 10>(Kind::PODS_AND_WORKLOADS, &[Kind::Namespace])),
+    manual: Manual {
+        finds: "A default SCC differs from what OpenShift ships. It is `high` for the `restricted` ones, which \
+                nearly every pod gets.",
+        why: "The platform's own pods are written for the defaults. An edit changes them at their next restart, often \
+              in an upgrade, and an upgrade may also revert it under the workloads that rely on it.",
+        expected: "The default SCCs are as they were shipped.",
+        fix: "Give the workloads that need the edit an SCC of their own, and restore the default.",
+        limits: "Grants in `users` and `groups` are left to `scc-granted-broadly`. The volume types `csi`, `ephemeral` \
+                 and `image` may be absent, as an upgraded cluster keeps the lists of its first release. A default \
+                 that is missing is not reported. Releases before 3.11 are not judged.",
+    },
+    run,
+};
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    if cx.inventory.origin.version.as_deref().and_then(minor_version).is_some_and(|minor| minor < 11) {
+        return cx.skip("The defaults of releases before 3.11 are not known.");
+    }
+    cx.all::<Scc>().filter_map(|scc| describe(cx, scc)).collect()
+}
+
+fn describe<'a>(cx: &Context<'a>, scc: &'a Scc) -> Option<Draft> {
+    let (edits, restored) = (Some(edits(scc)).filter(|all| !all.is_empty())?, restored(scc)?);
+    let field = |edit: &Edit| Text::wording(&edit.field);
+    let told = edits
+        .iter()
+        .map(|edit| text!("{} is {} in place of {}", field(edit), shown(&edit.value), shown(&edit.shipped)));
+    let cause = text!("the default SCC {} has been edited", scc.name());
+    let columns = edits.iter().map(|edit| text!("{}:.{}", Text::wording(&edit.field.to_uppercase()), field(edit)));
+    let mut draft = Draft::new(scc.reference(), cause, text!("Its {}.", join(told, "; its ")))
+        .severity(if scc.name().starts_with("restricted") { Severity::High } else { Severity::Medium })
+        .with_faults(edits.iter().map(field))
+        .evidence("edited fields", join(edits.iter().map(field), ", "))
+        .verify(Command::get(scc.reference()).columns(join(columns, ",")));
+    let reliant = running_under(cx, scc.name(), |pod| is_rejected(cx, &restored, pod));
+    if !reliant.is_empty() {
+        draft = draft.related(reliant.iter().copied()).advise(text!(
+            "As shipped it would refuse {}. First copy it under another name, and grant the copy to them.",
+            list_some(&reliant, 5)
+        ));
+    }
+    let patch = edits.iter().map(|edit| (edit.field.clone(), restoring(edit))).collect();
+    let advice = "Restore it. Pods keep what they have until they are made again, and may then get another UID.";
+    Some(draft.advise(advice).command(Command::on("patch", scc.reference()).merge_patch(&Value::Object(patch))))
+}
+
+fn is_rejected<'a>(cx: &Context<'a>, scc: &Scc, pod: &'a Pod) -> bool {
+    let namespace = cx.inventory.get::<Namespace>("", &pod.metadata.namespace);
+    let provider = namespace.and_then(|each| Provider::new(scc, &each.metadata.annotations).ok());
+    provider.is_some_and(|provider| {
+        let mut spec = template_of(cx, pod).unwrap_or(&pod.spec).clone();
+        provider.fill(&Labels::default(), &mut spec);
+        !provider.rejections(&spec).is_empty()
+    })
+}
+
+/// The shipped value as a merge patch. The SCC's schema requires its flags, so those become false.
+fn restoring(Edit { value, shipped, field }: &Edit) -> Value {
+    fn over(value: &Value, shipped: &Value) -> Value {
+        let (Some(own), Some(wanted)) = (value.as_object(), shipped.as_object()) else { return shipped.clone() };
+        own.keys().chain(wanted.keys()).map(|key| (key.clone(), over(&value[key], &shipped[key]))).collect()
+    }
+    if shipped.is_null() && value.is_boolean() && !field.starts_with("default") {
+        json!(false)
+    } else {
+        over(value, shipped)
+    }
+}
+
+fn shown(value: &Value) -> Text {
+    let member = |(key, value): (&String, &Value)| {
+        if key == "type" { shown(value) } else { text!("{} {}", Text::wording(key), shown(value)) }
+    };
+    match value {
+        Value::Null => "unset".into(),
+        Value::String(text) => Text::of(text),
+        Value::Array(items) => text!("[{}]", join(items.iter().map(shown), ", ")),
+        Value::Object(fields) => join(fields.iter().map(member), " "),
+        other => Text::wording(&other.to_string()),
+    }
+}
+
+#[test]
+fn the_defaults_of_any_release_are_quiet_and_an_edit_is_undone() {
+    let as_of_4_8 = "{volumes: [secret, configMap, downwardAPI, emptyDir, persistentVolumeClaim, projected],
+        groups: ['system:authenticated'], allowPrivilegeEscalation: true, priority: null}";
+    let first_v3 = "runAsUser: {type: MustRunAsRange}";
+    let harmless =
+        [("restricted", as_of_4_8), ("restricted-v3", first_v3), ("anyuid", "userNamespaceLevel: AllowHostLevel")];
+    assert!(openshift(&harmless, &[]).drafts(&CHECK).is_empty());
+
+    let root = "containers: [{name: app, securityContext: {runAsUser: 0}}]";
+    let objects =
+        [&running_set("db", root), &pod_under("restricted-v2", "db-0", &format!("spec: {{{root}}}, {READY}"))];
+    let edit = [("restricted-v2", "{runAsUser: {type: MustRunAs, uid: 0}, allowHostPorts: true}")];
+    let fix = openshift(&edit, &objects.map(String::as_str)).drafts(&CHECK)[0].fix.to_string();
+    let patch = r#"{"allowHostPorts":false,"runAsUser":{"type":"MustRunAsRange","uid":null}}"#;
+    assert!(fix.contains(patch) && fix.contains("would refuse StatefulSet shop/db"), "{fix}");
+}

@@ -1,0 +1,211 @@
+//! OpenShift's SCC admission: the first usable SCC that fills in and passes the whole pod admits it.
+
+mod order;
+pub(crate) mod provider;
+pub(crate) mod shipped;
+pub(crate) mod validation;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use self::provider::{MCS, Provider, UID_RANGE, Unbuildable};
+use self::validation::Rejection;
+use crate::control_plane::rbac::{Grantee, Grants};
+use crate::inventory::Inventory;
+use crate::model::{Kind, Labels, Namespace, PodSpec, REQUIRED_SCC, Scc, ServiceAccount, TOKEN};
+
+pub(crate) const RUN_LEVEL: &str = "openshift.io/run-level";
+const EXEMPT: &[&str] = &["default", "kube-system", "kube-public", "openshift", "openshift-infra", "openshift-node"];
+
+/// A pod that is to be created.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'r, 'a> {
+    pub namespace: &'a str,
+    pub account: &'a str,
+    /// The account in `kube-system` of the controller that creates it, if it is a built-in one.
+    pub creator: Option<&'static str>,
+    pub annotations: &'a Labels,
+    pub spec: &'r PodSpec,
+}
+
+/// The SCCs that a request may use, by their place in the order.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Usable(BTreeSet<usize>);
+
+#[derive(Debug)]
+pub(crate) enum Verdict<'a> {
+    Exempt,
+    /// With the pod as the SCC fills it in.
+    Admitted(&'a Scc, Box<PodSpec>),
+    Refused(SccDenial<'a>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum SccDenial<'a> {
+    /// No such SCC exists.
+    RequiredMissing(&'a str),
+    /// With the required SCC, if there is one.
+    NoneUsable(Option<&'a Scc>),
+    /// The namespace lacks this annotation, or its value is malformed.
+    Annotation(&'static str),
+    /// This field of an SCC is wrong, which stops even the pods that could not use it.
+    Broken(&'a Scc, &'static str),
+    /// Of the usable SCCs, the one that rejects the fewest fields.
+    Rejected(&'a Scc, Vec<Rejection>),
+}
+
+pub(crate) struct SccAdmission<'a> {
+    inventory: &'a Inventory,
+    in_order: Vec<&'a Scc>,
+    places: BTreeMap<&'a str, usize>,
+    /// One for each way in which an SCC can be unbuildable in some namespace.
+    samples: Vec<&'a Scc>,
+    pub grants: Grants<'a>,
+}
+
+/// The account of the controller that creates the pods of a built-in workload.
+pub(crate) fn creator_of(kind: Kind) -> Option<&'static str> {
+    Some(match kind {
+        Kind::Deployment | Kind::ReplicaSet => "replicaset-controller",
+        Kind::DeploymentConfig | Kind::ReplicationController => "replication-controller",
+        Kind::Job | Kind::CronJob => "job-controller",
+        Kind::DaemonSet => "daemon-set-controller",
+        Kind::StatefulSet => "statefulset-controller",
+        _ => return None,
+    })
+}
+
+impl<'a> Request<'_, 'a> {
+    pub(crate) fn required(&self) -> Option<&'a str> {
+        self.annotations.get(REQUIRED_SCC).filter(|name| !name.is_empty())
+    }
+
+    pub(crate) fn grantees(&self) -> impl Iterator<Item = Grantee<'a>> + use<'a> {
+        let of_creator = self.creator.map(|name| Grantee::account_and_groups("kube-system", name));
+        let of_account = Grantee::account_and_groups(self.namespace, self.account);
+        of_account.into_iter().chain(of_creator.into_iter().flatten()).chain([Grantee::Authenticated])
+    }
+}
+
+impl<'a> SccAdmission<'a> {
+    pub(crate) fn new(inventory: &'a Inventory) -> Self {
+        let in_order = inventory.all::<Scc>().sorted_by_key(|scc| order::rank(scc)).collect_vec();
+        let needs = |scc: &&Scc| {
+            let takes_groups = [&scc.fs_group, &scc.supplemental_groups]
+                .map(|each| each.r#type == "MustRunAs" && each.ranges.is_empty());
+            let has_level = !scc.se_linux_context.se_linux_options.level.is_empty();
+            (Provider::new(scc, &Labels::default()).err(), scc.se_linux_context.r#type.clone(), has_level, takes_groups)
+        };
+        Self {
+            inventory,
+            places: in_order.iter().enumerate().map(|(place, scc)| (scc.name(), place)).collect(),
+            samples: in_order.iter().copied().unique_by(needs).collect(),
+            in_order,
+            grants: Grants::new(inventory),
+        }
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&'a Scc> {
+        self.places.get(name).map(|place| self.in_order[*place])
+    }
+
+    /// What the inventory's grants give the request's account and creator.
+    pub(crate) fn usable(&self, request: &Request<'_, 'a>) -> Usable {
+        let mut usable = Usable::default();
+        for grant in request.grantees().flat_map(|grantee| self.grants.of(request.namespace, grantee)) {
+            match grant.scc {
+                Some(name) => self.allow(&mut usable, name),
+                None => return Usable((0..self.in_order.len()).collect()),
+            }
+        }
+        usable
+    }
+
+    pub(crate) fn allow(&self, usable: &mut Usable, name: &str) {
+        usable.0.extend(self.places.get(name));
+    }
+
+    pub(crate) fn allows(&self, usable: &Usable, name: &str) -> bool {
+        self.places.get(name).is_some_and(|place| usable.0.contains(place))
+    }
+
+    pub(crate) fn is_exempt(&self, request: &Request<'_, 'a>) -> bool {
+        let level = self.namespace(request).and_then(|namespace| namespace.metadata.labels.get(RUN_LEVEL));
+        EXEMPT.contains(&request.namespace)
+            || matches!(level, Some("0" | "1"))
+            || request.spec.os.as_ref().is_some_and(|os| os.name == "windows")
+    }
+
+    pub(crate) fn admit(&self, request: &Request<'_, 'a>, usable: &Usable) -> Verdict<'a> {
+        if self.is_exempt(request) {
+            return Verdict::Exempt;
+        }
+        let required = match request.required().map(|name| self.get(name).ok_or(name)).transpose() {
+            Ok(required) => required,
+            Err(name) => return Verdict::Refused(SccDenial::RequiredMissing(name)),
+        };
+        if let Some(denial) = self.unbuildable(request, required.as_ref().map_or(&self.samples, std::slice::from_ref)) {
+            return Verdict::Refused(denial);
+        }
+        let mut nearest: Option<(&Scc, Vec<Rejection>)> = None;
+        let fields = |rejections: &[Rejection]| rejections.iter().map(|each| each.field).unique().count();
+        let candidates = usable.0.iter().map(|place| self.in_order[*place]);
+        for scc in candidates.filter(|scc| required.is_none_or(|only| only.name() == scc.name())) {
+            match self.apply(scc, request) {
+                Ok(filled) => return Verdict::Admitted(scc, Box::new(filled)),
+                Err(rejections) if nearest.as_ref().is_none_or(|(_, fewest)| fields(&rejections) < fields(fewest)) => {
+                    nearest = Some((scc, rejections));
+                }
+                Err(_) => {}
+            }
+        }
+        Verdict::Refused(nearest.map_or(SccDenial::NoneUsable(required), |(scc, all)| SccDenial::Rejected(scc, all)))
+    }
+
+    /// The pod as this SCC fills it in, or what it rejects, whoever may use it.
+    pub(crate) fn apply(&self, scc: &Scc, request: &Request<'_, 'a>) -> Result<PodSpec, Vec<Rejection>> {
+        let provider = self.provider(scc, request).ok_or_else(Vec::new)?;
+        let mut spec = request.spec.clone();
+        let account = self.inventory.get::<ServiceAccount>(request.namespace, request.account);
+        if spec.automount_service_account_token.or(account.and_then(|each| each.automount_service_account_token))
+            != Some(false)
+        {
+            spec.other_volume_types.insert(TOKEN);
+        }
+        provider.fill(request.annotations, &mut spec);
+        let rejections = provider.rejections(&spec);
+        if rejections.is_empty() { Ok(spec) } else { Err(rejections) }
+    }
+
+    pub(crate) fn provider<'s>(&self, scc: &'s Scc, request: &Request<'_, 'a>) -> Option<Provider<'s>> {
+        Provider::new(scc, &self.namespace(request)?.metadata.annotations).ok()
+    }
+
+    /// The most restrictive default SCC whose grant would end the denial.
+    pub(crate) fn least_grant(&self, request: &Request<'_, 'a>, denial: &SccDenial<'_>) -> Option<&'a Scc> {
+        matches!(denial, SccDenial::NoneUsable(_) | SccDenial::Rejected(..)).then_some(())?;
+        let defaults = shipped::names().filter(|name| request.required().is_none_or(|only| only == *name));
+        let least_first =
+            defaults.filter_map(|name| self.get(name)).sorted_by_key(|scc| (order::points(scc), scc.name()));
+        least_first.into_iter().find(|scc| self.apply(scc, request).is_ok())
+    }
+
+    pub(crate) fn namespace(&self, request: &Request<'_, 'a>) -> Option<&'a Namespace> {
+        self.inventory.get("", request.namespace)
+    }
+
+    fn unbuildable(&self, request: &Request<'_, 'a>, candidates: &[&'a Scc]) -> Option<SccDenial<'a>> {
+        let annotations = &self.namespace(request)?.metadata.annotations;
+        if let Some(key) = [UID_RANGE, MCS].into_iter().find(|key| !annotations.has(key)) {
+            return Some(SccDenial::Annotation(key));
+        }
+        let denials = candidates.iter().filter_map(|scc| {
+            Some(match Provider::new(scc, annotations).err()? {
+                Unbuildable::Field(field) => SccDenial::Broken(scc, field),
+                Unbuildable::Annotation(key) => SccDenial::Annotation(key),
+            })
+        });
+        denials.min_by_key(|denial| !matches!(denial, SccDenial::Broken(..)))
+    }
+}
