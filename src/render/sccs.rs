@@ -66,9 +66,13 @@ pub(crate) fn next(row: &SccRow) -> String {
     }
 }
 
-/// Why it is not admitted, and what would do.
+/// What stands in its way or is in doubt, and what would do.
 pub(crate) fn details(row: &SccRow) -> Vec<String> {
-    let reason = row.reason.iter().filter(|_| row.verdict != SccVerdict::Admitted).map(ToString::to_string);
+    let reason = row
+        .reason
+        .iter()
+        .filter(|_| row.verdict != SccVerdict::Admitted || row.next.scc.is_some())
+        .map(ToString::to_string);
     reason.chain(row.grant.iter().map(|scc| format!("least grant: {scc}"))).collect()
 }
 

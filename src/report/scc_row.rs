@@ -19,7 +19,7 @@ pub(crate) struct SccRow {
     pub next: SccAndUid,
     /// The most restrictive default SCC that would admit a refused pod.
     pub grant: Option<Text>,
-    /// Why it is refused, unknown or exempt.
+    /// Why it is refused, unknown or exempt, or may get another SCC.
     pub reason: Option<Text>,
 }
 

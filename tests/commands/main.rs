@@ -11,6 +11,7 @@ mod partial_input;
 mod redact;
 mod render;
 mod scan;
+mod scc;
 mod shop;
 mod vocabulary;
 mod workdir;

@@ -68,6 +68,8 @@ const EXPECTED: &str = "
     node-not-ready worker-3
     workload-unavailable cart <- node-not-ready worker-3
     workload-unavailable orders <- node-not-ready worker-3
+    scheduling-will-fail cart <- node-not-ready worker-3
+    scheduling-will-fail orders <- node-not-ready worker-3
     pod-unschedulable search <- node-not-ready worker-3
     workload-unavailable search <- pod-unschedulable search
     service-no-endpoints cart <- node-not-ready worker-3

@@ -47,9 +47,14 @@ fn we_predict_which_claims_bind() {
     let volumes = Volumes::new(&inventory);
     let binding = inventory.all::<PersistentVolumeClaim>().filter(|claim| volumes.candidates(claim).next().is_some());
     let predicted = binding.map(|claim| claim.metadata.name.clone()).collect_vec();
-    let bound = items("/api/v1/persistentvolumeclaims").into_iter().filter(is_bound);
-    let bound = bound.map(|claim| claim["metadata"]["name"].as_str().unwrap().to_owned()).filter(|name| name != "last");
-    assert_eq!(predicted, bound.sorted().collect_vec());
+    let bound = || {
+        let claims = items("/api/v1/persistentvolumeclaims").into_iter().filter(is_bound);
+        let names = claims.map(|claim| claim["metadata"]["name"].as_str().unwrap().to_owned());
+        names.filter(|name| name != "last").sorted().collect_vec()
+    };
+    // One that was tried before its volume was known as available is tried again later.
+    wait_until("as many claims are bound", || bound().len() >= predicted.len());
+    assert_eq!(predicted, bound());
     assert!((PAIRS / 10..PAIRS * 9 / 10).contains(&predicted.len()), "a lopsided sample proves little");
 }
 

@@ -8,3 +8,4 @@ mod fixes;
 mod placement_fixes;
 mod pod_fixes;
 mod pod_security;
+mod sccs;

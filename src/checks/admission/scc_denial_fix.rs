@@ -7,6 +7,7 @@ use serde_json::json;
 use super::denial_fix::Denied;
 use super::scc_template_fix;
 use crate::checks::framework::prelude::*;
+use crate::control_plane::admission::pod_security::{ENFORCE_LABEL, LevelVersion};
 use crate::control_plane::admission::scc::provider::{MCS, UID_RANGE};
 use crate::control_plane::admission::scc::shipped::{edits, names, restored};
 use crate::control_plane::admission::scc::validation::Rejection;
@@ -129,7 +130,16 @@ impl<'a> Denied<'_, 'a> {
             }
             _ => return draft.advise("No default SCC admits it, so otherwise it needs one of its own."),
         };
-        self.grant(draft, sccs, review, scc, why)
+        let draft = self.grant(draft, sccs, review, scc, why);
+        let policy = LevelVersion::of_namespace(self.cx.inventory, request.namespace, self.cx.settings.assumed_pod_security);
+        match policy.zip(sccs.apply(scc, &request).ok()) {
+            Some((policy, filled)) if !policy.violations(request.annotations, &filled).is_empty() => draft.advise(text!(
+                "Under that SCC it would still fail Pod Security {}, so the namespace's label {} must be lowered too, unless OpenShift keeps it in step.",
+                policy.level,
+                Text::from(ENFORCE_LABEL)
+            )),
+            _ => draft,
+        }
     }
 
     fn grant(&self, draft: Draft, sccs: &SccReviewer<'a>, review: &Review<'a>, scc: &Scc, why: &'static str) -> Draft {
@@ -202,8 +212,7 @@ impl<'a> Denied<'_, 'a> {
         let cause = text!("the annotation {} of its namespace is {}", Text::from(key), state);
         let draft = (self.start)(cause, "SCCs take their ranges from it.".into())
             .evidence("annotation", annotations.get(key))
-            .related([namespace.reference()])
-            .pending_unless(self.cx.has_lasted(namespace.metadata.creation_timestamp, MINUTE));
+            .related([namespace.reference()]);
         let edit = Command::on("edit", namespace.reference());
         Some(match key {
             _ if !annotations.has(UID_RANGE) => draft
@@ -280,7 +289,7 @@ mod tests {
             assert_eq!(summary(&refusing, &CHECK), [format!("db: no SCC allows {fields}")]);
             assert_eq!(
                 commands(&refusing).pop().unwrap(),
-                format!("oc adm policy add-scc-to-user -z app -n shop {least}")
+                format!("oc adm policy add-scc-to-user {least} -z app -n shop")
             );
             assert!(openshift(&[], &[&set, &grant(least, "app")]).drafts(&CHECK).is_empty(), "{spec}");
         }
@@ -309,7 +318,7 @@ mod tests {
         assert!(cluster.drafts(&CHECK).is_empty() && passed_over(&cluster, &CHECK) == ["db"]);
         let shown = pod_under("anyuid", "db-0", &format!("spec: {{{ROOT}}}, {READY}"));
         let cluster = openshift(&[], &[&running_set("db", ROOT), &shown]);
-        assert!(commands(&cluster).iter().any(|command| command.ends_with("anyuid")));
+        assert!(commands(&cluster).iter().any(|command| command.contains("anyuid -z")));
         let cluster = cluster.partial(Kind::RoleBinding);
         assert!(cluster.drafts(&CHECK).is_empty() && passed_over(&cluster, &CHECK).is_empty());
     }

@@ -6,8 +6,9 @@ use super::prelude::*;
 
 impl Command {
     pub(crate) fn grant_scc(scc: &str, namespace: &str, account: &str) -> Self {
-        let command = Self::fixed("oc adm policy add-scc-to-user -z").arg(Text::of(account)).namespace(namespace);
-        if scc.starts_with('-') { command.words("--") } else { command }.arg(Text::of(scc))
+        // An SCC's name cannot start with a dash, but one in a dump is never trusted to.
+        let scc = Text::of(scc.trim_start_matches('-'));
+        Self::fixed("oc adm policy add-scc-to-user").arg(scc).words("-z").arg(Text::of(account)).namespace(namespace)
     }
 }
 

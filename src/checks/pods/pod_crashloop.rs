@@ -84,6 +84,10 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
         let is_open = matches!(probe.fault(cx), ProbeFault::Unhealthy | ProbeFault::WrongPort(None));
         return if is_open { draft.with_suspects(cx, pod, &comparison) } else { draft };
     }
+    if let Some(draft) = draft.blaming_scc(cx, pod, &comparison, |_| true).filter(|blamed| blamed.cause != draft.cause)
+    {
+        return draft.advise("The log of its last run shows what it was denied.").command(fault.last_log());
+    }
     let is_probed =
         fault.container_spec().is_some_and(|spec| spec.liveness_probe.is_some() || spec.startup_probe.is_some());
     let hint = match exit.map(|exit| exit.exit_code) {

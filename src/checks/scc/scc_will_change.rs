@@ -235,7 +235,7 @@ mod tests {
         assert!(gained.message.contains("the image's UID in place of UID 5000"), "{gained:#?}");
         assert!(gained.fix.to_string().contains(r#"{"openshift.io/required-scc":"restricted-v2"}"#));
         let lost = cluster(&[], anyuid, &[]);
-        assert!(lost.drafts(&CHECK)[0].fix.to_string().ends_with("add-scc-to-user -z app -n shop anyuid"));
+        assert!(lost.drafts(&CHECK)[0].fix.to_string().ends_with("add-scc-to-user anyuid -z app -n shop"));
         assert!(lost.partial(Kind::RoleBinding).drafts(&CHECK).is_empty(), "the pod shows the grant");
     }
 

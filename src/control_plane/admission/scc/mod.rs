@@ -209,3 +209,34 @@ impl<'a> SccAdmission<'a> {
         denials.min_by_key(|denial| !matches!(denial, SccDenial::Broken(..)))
     }
 }
+
+#[test]
+fn a_pod_that_an_scc_has_filled_in_passes_it_again_unchanged() {
+    use serde_json::json;
+
+    let namespace: Labels = serde_json::from_value(json!({UID_RANGE: "5000/10", MCS: "s0:c1,c2"})).unwrap();
+    let (random, mut admitted) = (&mut fastrand::Rng::with_seed(1), 0);
+    let context = |random: &mut fastrand::Rng| {
+        let mut seldom = |value| (random.u8(..8) == 0).then_some(value);
+        json!({
+            "runAsUser": seldom(json!(5001)).or(seldom(json!(0))), "runAsNonRoot": seldom(json!(false)), "fsGroup": seldom(json!(5000)),
+            "seLinuxOptions": seldom(json!({"level": "s0:c2,c1"})), "seccompProfile": seldom(json!({"type": "Unconfined"})),
+            "capabilities": seldom(json!({"add": ["NET_BIND_SERVICE"]})), "allowPrivilegeEscalation": seldom(json!(true)),
+        })
+    };
+    for scc in shipped::names().filter_map(shipped::shipped).cycle().take(2000) {
+        let spec = json!({"hostUsers": random.bool(), "securityContext": context(random), "containers": [{"securityContext": context(random)}]});
+        let (provider, mut spec) =
+            (Provider::new(scc, &namespace).unwrap(), serde_json::from_value::<PodSpec>(spec).unwrap());
+        provider.fill(&Labels::default(), &mut spec);
+        let once = spec.clone();
+        provider.fill(&Labels::default(), &mut spec);
+        assert_eq!(spec, once, "{}", scc.name());
+        let passes = provider.rejections(&spec).is_empty();
+        let is_root = spec.uid_of(&spec.containers[0]) == Some(0);
+        assert!(passes || scc.name() != "privileged", "{spec:?}");
+        assert!(!(passes && is_root && scc.name().starts_with("restricted")), "{spec:?}");
+        admitted += usize::from(passes);
+    }
+    assert!((400..1600).contains(&admitted), "a lopsided sample proves little: {admitted}");
+}

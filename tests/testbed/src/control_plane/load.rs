@@ -11,7 +11,8 @@ use super::ControlPlane;
 use super::api::accepted;
 
 /// What other objects cannot be created without.
-const FOUNDATIONS: [&str; 3] = ["CustomResourceDefinition", "Namespace", "ServiceAccount"];
+const FOUNDATIONS: [&str; 5] =
+    ["CustomResourceDefinition", "PriorityClass", "RuntimeClass", "Namespace", "ServiceAccount"];
 
 /// The objects in YAML or JSON text: each document is an object, a sequence of them or a `List`.
 pub fn objects(text: &str) -> Vec<Value> {
