@@ -150,6 +150,13 @@ rules:
     verbs: ["list"]
     resources:
       - "poddisruptionbudgets"
+  - apiGroups: ["rbac.authorization.k8s.io"]
+    verbs: ["list"]
+    resources:
+      - "clusterrolebindings"
+      - "clusterroles"
+      - "rolebindings"
+      - "roles"
   - apiGroups: ["route.openshift.io"]
     verbs: ["list"]
     resources:
@@ -158,6 +165,10 @@ rules:
     verbs: ["list"]
     resources:
       - "priorityclasses"
+  - apiGroups: ["security.openshift.io"]
+    verbs: ["list"]
+    resources:
+      - "securitycontextconstraints"
   - apiGroups: ["storage.k8s.io"]
     verbs: ["list"]
     resources:

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="cluster-audit" tests="48" skipped="12" failures="25" errors="0">
-    <testsuite name="demo" tests="48" skipped="12" errors="0" failures="25" timestamp="2026-12-01T12:00:00">
+<testsuites name="cluster-audit" tests="51" skipped="15" failures="25" errors="0">
+    <testsuite name="demo" tests="51" skipped="15" errors="0" failures="25" timestamp="2026-12-01T12:00:00">
         <testcase name="no PodSecurityPolicy allows hostNetwork, hostPort" classname="demo.admission-refused">
             <failure message="1 Deployment" type="critical">Deployment batch-scheduler/admission-controller: It has 0 of 1 pod and cannot create more: no PodSecurityPolicy allows hostNetwork, hostPort. It runs as service account default. Deployment scheduler beside it also has hostNetwork, hostPort and is admitted, as service account scheduler-admin.
   refusal: spec.securityContext.hostNetwork: Invalid value: true: Host network is not allowed to be used spec.containers[0].hostPort: Invalid value: 8443: Host port 8443 is not allowed to be used. Allowed ports: []
@@ -322,6 +322,15 @@ Confirm:
         </testcase>
         <testcase name="uid-mismatch" classname="demo.uid-mismatch"/>
         <testcase name="uid-root" classname="demo.uid-root"/>
+        <testcase name="scc-will-change" classname="demo.scc-will-change">
+            <skipped message="No SecurityContextConstraints was collected."/>
+        </testcase>
+        <testcase name="scc-default-modified" classname="demo.scc-default-modified">
+            <skipped message="No SecurityContextConstraints was collected."/>
+        </testcase>
+        <testcase name="scc-granted-broadly" classname="demo.scc-granted-broadly">
+            <skipped message="No SecurityContextConstraints was collected."/>
+        </testcase>
         <testcase name="pod-oom-killed" classname="demo.pod-oom-killed"/>
         <testcase name="pod-image-pull" classname="demo.pod-image-pull"/>
         <testcase name="pod-config-missing" classname="demo.pod-config-missing"/>

@@ -131,7 +131,8 @@ impl<'a> Denied<'_, 'a> {
             _ => return draft.advise("No default SCC admits it, so otherwise it needs one of its own."),
         };
         let draft = self.grant(draft, sccs, review, scc, why);
-        let policy = LevelVersion::of_namespace(self.cx.inventory, request.namespace, self.cx.settings.assumed_pod_security);
+        let policy =
+            LevelVersion::of_namespace(self.cx.inventory, request.namespace, self.cx.settings.assumed_pod_security);
         match policy.zip(sccs.apply(scc, &request).ok()) {
             Some((policy, filled)) if !policy.violations(request.annotations, &filled).is_empty() => draft.advise(text!(
                 "Under that SCC it would still fail Pod Security {}, so the namespace's label {} must be lowered too, unless OpenShift keeps it in step.",

@@ -21,7 +21,7 @@ pub(crate) struct Edit {
 
 static ALL: LazyLock<Vec<Scc>> = LazyLock::new(all);
 
-pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+pub(crate) fn names() -> impl Iterator<Item = &'static str> + Clone {
     ALL.iter().map(Scc::name)
 }
 
