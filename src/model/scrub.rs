@@ -2,6 +2,7 @@
 //! `message` or `image` is scrubbed without anyone having to remember.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
 
@@ -26,7 +27,7 @@ const VALUE: &str = r#"(?:\\*"([^"]*[^"\\])|'([^']+)|([^\s"'\\-](?:[^\s"'\\,]*[^
 pattern!(CREDENTIAL = &ascii(&[
     &format!(r#"{START}?[\w.-]+(?::[0-9]+/[\w./-]+)?(?::[\w.-]+)?@sha[0-9]+:|(?:User \\?"|{START}(?:serviceAccount|mailto|oidc):)[\w.:#-]+@"#),
     // The user's flag of curl and its like, and any program's flag in a list.
-    &format!(r#"(?:{START}(?:-[sSfkLvi]*u{THEN}?|--(?:proxy-)?user(?:=|{THEN}))\\*["']?[A-Za-z$][\w.@$-]*:|["']--?[\w-]*(?i:{KEY}|-key)\\*["'], ?){VALUE}"#),
+    &format!(r#"(?:{START}(?:-[sSfkLvi]*u{THEN}?|--(?:proxy-)?user(?:=|{THEN}))\\*["']?(?:[^\s"':=+\\-][^\s"':=]*)?:|["']--?[\w-]*(?i:{KEY}|-key)\\*["'], ?){VALUE}"#),
     r#"://([^\s"'/:@]*:(?:[^\s"'/]*|[0-9]*[^\s"'/0-9][^\s"']*)|[^\s"'/:]+)@"#,
     // A password that starts like a port, and one with a space or a quotation mark in it.
     r#"(?:://([^\s"'/:@.]*:[0-9]+/[^\s"'@]*)|(?:postgres\w*|mysql|rediss?|amqps?|mongodb[\w+]*)://([^\s"'/:@]*:[^\s"'@]+))@(?:[^s]|s[^h]|sh[^a]|sha[^0-9])"#,
@@ -38,7 +39,7 @@ pattern!(CREDENTIAL = &ascii(&[
     r#"(?i:(?:^|\s)pass(?:word|wd|phrase)(?: is| was)?:? )(?:\\*"([^\s"\\](?:[^"]*[^"\\])?)|'([^\s'][^']*)|`([^\s`][^`]*)|\[([^\s\]]+)\])"#,
     // The API server quotes the value that it refuses.
     &format!(r#"(?i:{KEY}\]?|env\[[0-9]+\]\.value): (?:Invalid|Unsupported|Duplicate) value: \\*"([^"]*[^"\\])"#),
-    r"(?i:<(?:password|token|secret)>)(?:([^\s<][^<]*)|([^<]+)</)|\bkey ?= ?(AQ[\w+/=]{6,})|(?i:password|pwd)=(\{[^}]+\})",
+    r"(?i:<(?:password|token|secret)>)(?:([^\s<][^<]*)|([^<]+)</| ([^\s<]*[0-9][^\s<]*))|\bkey ?= ?(AQ[\w+/=]{6,})|(?i:password|pwd)=(\{[^}]+\})",
     &format!(r"(?:(?:mysql\w*|mariadb\w*|mongosh|mongodump|(?:docker|podman|oc|skopeo) login){ARGUMENTS}-p{THEN}?|redis-cli{ARGUMENTS}-a{THEN}|sshpass -p ?){VALUE}"),
     &format!(r#"(?i:{KEY}\\*"?(?:,\s*|\s+)\\*"?value)\\*"?: ?{VALUE}"#),
     r#"(?i:authorization[\\"':\[ ]+(?:bearer|basic|token|api-?key|digest|negotiate|ntlm)) ([\w+/.~=-]{6,})"#,
@@ -78,8 +79,13 @@ pattern!(
 );
 pattern!(FIRST_WORD = r"\A(?:[A-Z]?[a-z]+|[A-Z]+(?:v?[0-9])?)\z");
 pattern!(
-    JUDGEMENT = r"\A (?:(?:is|was|has) )?(?:too |not valid|(?:does not|doesn't) match|expired|incorrect|invalid|rejected|short|weak|wrong)"
+    JUDGEMENT = r"\A (?:(?:is|was|has) )?(?:too |not (?:valid|accepted|allowed|recogni)|(?:does not|doesn't|must) (?:match|meet|contain|satisfy)|expired|incorrect|invalid|rejected|short|weak|wrong)"
 );
+// What keeps or checks passwords, and so may begin the next error.
+pattern!(
+    SYSTEM = r"\A(?i:aws|azure|bcrypt|etcd|gcp|grpc|imds(?:v[0-9])?|kerberos|keycloak|kms|ldaps?|mariadb|mongo(?:db)?|mysql|pam|postgres(?:ql)?|rabbitmq|redis|sql|tls)\z"
+);
+pattern!(USER_AND_GROUP = r#"(?:-u|--user)[ ="',\\]*[0-9]+:[0-9]+\z"#);
 pattern!(INFLECTED = r"\A[a-z]{3,}(?:ed|ing|ion|ly|able|ible|ment|ity)s?\z");
 
 /// Whether it is a word that errors are made of.
@@ -96,13 +102,15 @@ fn is_credential(before: &str, key: &str, value: &str, rest: &str) -> bool {
     // "token: abcdef is invalid" tells of a value, and "token: gcloud cannot be run" does not.
     let next = rest.strip_prefix(' ').and_then(|rest| rest.split(' ').next()).unwrap_or_default();
     let is_about_it = ["for", "in", "and", "or"].contains(&next);
-    let starts_a_clause =
-        next.starts_with('"') || (is_prose(next) && !is_about_it && !["is", "was", "has"].contains(&next));
+    let tells_of_it = is_about_it || ["is", "was", "has"].contains(&next) || JUDGEMENT.is_match(rest);
+    let starts_a_clause = next.starts_with('"') || (is_prose(next) && !tells_of_it);
     let is_odd_word = value.bytes().all(|byte| byte.is_ascii_lowercase()) && !starts_a_clause;
     let is_next_error = || {
         let step = FAILED_STEP.find(&before[before.floor_char_boundary(before.len().saturating_sub(96))..]);
         step.is_some_and(|step| !step.as_str().contains(" with ") && !step.as_str().contains(" using "))
             && FIRST_WORD.is_match(value)
+            // Any other word may be the password itself.
+            && (!is_password(key) || is_prose(value) || SYSTEM.is_match(value))
             && !(next.is_empty() || is_about_it || JUDGEMENT.is_match(rest))
     };
     match key.trim_start() {
@@ -146,7 +154,10 @@ fn remainder(rest: &str, may_have_spaces: bool) -> usize {
 }
 
 pub(crate) fn without_credentials(text: &str) -> Cow<'_, str> {
-    let found = CREDENTIAL.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next());
+    // Two numbers after `-u` are a container's user and group, but a login to curl.
+    let has_curl = LazyCell::new(|| text.contains("curl"));
+    let found = CREDENTIAL.captures_iter(text).filter(|found| !USER_AND_GROUP.is_match(&found[0]) || *has_curl);
+    let found = found.filter_map(|found| found.iter().skip(1).flatten().next());
     // After an earlier scrubbing, a quotation mark may have lost its partner.
     let found = found.filter(|each| !each.as_str().starts_with("*** "));
     let mut secrets: Vec<_> =
@@ -287,6 +298,8 @@ mod tests {
             r##"["app","--password","#"] ["redis-cli", "-a", "#"] [\"mysql\",\"-p#\"] ["curl","-u","u:#"]"##,
             "password for user app is #; password `#` or password [#] or password (#) rejected",
             "failed to check password: # is not the one",
+            r"curl -u 12345:# -u 3f2a9c:# --user _json_key:# -u :# -u CORP\bob:# https://a",
+            "curl -u 'robot$proj+ci:#' or curl -u first+ci@example.com:# https://a",
         ] {
             for _ in 0..50 {
                 let word: String = std::iter::repeat_with(|| random.alphanumeric()).take(8).collect();
@@ -312,6 +325,13 @@ mod tests {
             ("user=sa;password=#;x=1", "{a;b c}"),
             ("failed to set password: #", "swordfish"),
             ("failed to set password: # is too short", "swordfish"),
+            ("failed to verify password: # does not meet the policy", "swordfish"),
+            ("failed to verify password: # appears in a breach", "swordfish"),
+            ("failed to verify password: # does not meet the policy", "postgres"),
+            ("error validating password: # must contain a digit", "CHANGEME"),
+            ("failed to validate token: # not recognised", "abcdefghijkl"),
+            ("<password> #", "hunter2"),
+            ("curl -u 1000:# https://a", "1000"),
             ("failed to log in with password: # and gave up", "swordfish"),
             ("the token: # was rejected", "abcdefgh"),
             ("dial postgres://#@db/x", "app:12345/x"),
@@ -376,6 +396,7 @@ mod tests {
             "DB_PASSWORD: unbound variable; ERR AUTH <password> called without any password configured",
             r#"spec.password: Invalid value: "": empty; the password for user app is not set; run -u 1000:1000"#,
             "the API key is missing; API key not found; taint my-key=a:NoSchedule; PROXY_BYPASS=a; password in a/b",
+            "date -u +%H:%M; proxy -upstream=http://a; run --user=1000:0 app",
             "no basic auth credentials; untolerated taint {key: value}",
             "MountVolume.SetUp failed for volume \"default-token\" : secret grafana-admin-credentials-2 not found",
         ] {
