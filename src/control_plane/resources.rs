@@ -2,15 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{PodSpec, ResourceList, Resources, thousandths};
+use crate::model::{PodSpec, Quantity, ResourceList, Resources, thousandths};
 
 pub(crate) type Amounts<'a> = BTreeMap<&'a str, i128>;
 
 /// One pod, as an amount of the resource `pods`.
 pub(crate) const ONE: i128 = 1000;
 
+/// Upstream counts in 64 bits. Capped likewise, sums and products of amounts have room in 128.
+fn capped(amount: &Quantity) -> Option<i128> {
+    let most = i128::from(i64::MAX) * 1000;
+    Some(thousandths(&amount.text)?.clamp(-most, most))
+}
+
 pub(crate) fn amounts(list: &ResourceList) -> impl Iterator<Item = (&str, i128)> {
-    list.iter().filter_map(|(resource, amount)| Some((resource.as_str(), thousandths(&amount.text)?)))
+    list.iter().filter_map(|(resource, amount)| Some((resource.as_str(), capped(amount)?)))
 }
 
 pub(crate) fn add<'a>(sum: &mut Amounts<'a>, more: impl IntoIterator<Item = (&'a str, i128)>) {
@@ -23,7 +29,7 @@ pub(crate) fn add<'a>(sum: &mut Amounts<'a>, more: impl IntoIterator<Item = (&'a
 pub(crate) fn own_requests(resources: &Resources) -> Amounts<'_> {
     let implied = resources.limits.iter().filter(|(resource, _)| !resources.requests.contains_key(*resource));
     let all = resources.requests.iter().chain(implied);
-    all.filter_map(|(resource, amount)| Some((resource.as_str(), thousandths(&amount.text)?))).collect()
+    all.filter_map(|(resource, amount)| Some((resource.as_str(), capped(amount)?))).collect()
 }
 
 pub(crate) fn own_limits(resources: &Resources) -> Amounts<'_> {

@@ -1,6 +1,6 @@
 use itertools::Itertools;
 
-use super::quota_fix::{Shortage, pods_lacking, raise_quota, shortages};
+use super::quota_fix::{Shortage, demands, pods_lacking, raise_quota};
 use crate::checks::framework::prelude::*;
 use crate::diagnosis::failed_create::FailedCreate;
 use crate::diagnosis::refusal::RefusedBy;
@@ -34,7 +34,9 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
 
 /// One patch makes room for all the workloads that are refused.
 fn advise<'a>(cx: &Context<'a>, draft: Draft, quota: &ResourceQuota, refused: &[&FailedCreate<'a>]) -> Draft {
-    let by_resource = refused.iter().flat_map(|each| shortages(cx, each)).into_grouping_map_by(|each| each.resource);
+    // A resource that has room for each of them may have none for all.
+    let by_resource =
+        refused.iter().flat_map(|each| demands(cx, each)).flatten().into_grouping_map_by(|each| each.resource);
     let sums = by_resource.reduce(|sum, _, more| Shortage { needed: sum.needed.saturating_add(more.needed), ..sum });
     let sums = sums.into_values().sorted_by_key(|each| each.resource).collect_vec();
     if sums.is_empty() {
@@ -91,4 +93,23 @@ fn reports_a_full_quota_but_not_a_ban_or_one_with_room() {
         - {kind: ResourceQuota, metadata: manifest, spec: {hard: {pods: 1}}}",
     );
     assert_eq!(summary(&cluster, &CHECK), ["full: quota full has no requests.cpu left"]);
+}
+
+#[test]
+fn one_patch_fits_all_refused_workloads_however_much_they_ask() {
+    let refused = |name, cpu, replicas| {
+        let refusal = "is forbidden: exceeded quota: q, requested: pods=1, used: pods=3, limited: pods=3";
+        format!(
+            "{{kind: Deployment, metadata: {name},
+              spec: {{replicas: {replicas}, template: {{spec: {{containers: [{{resources: {{requests: {{cpu: '{cpu}'}}}}}}]}}}}}},
+              status: {{conditions: [{{type: ReplicaFailure, status: 'True', reason: FailedCreate, message: '{refusal}'}}]}}}}"
+        )
+    };
+    let with_workloads = Check { reads: CHECK.reads.uses(&[Kind::Deployment]), ..CHECK };
+    let quota = "{kind: ResourceQuota, metadata: q, status: {hard: {pods: 3, requests.cpu: 4}, used: {pods: 3, requests.cpu: 3}}}";
+    for (cpu, replicas, raised) in [("1", 1, "5"), ("2", 1, "6"), ("1e27", i32::MAX, "19807040619342712359383728133")] {
+        let cluster = cluster_of(&[quota, &refused("a", cpu, replicas), &refused("b", "1", 1)]);
+        let fix = cluster.drafts(&with_workloads)[0].fix.to_string();
+        assert!(fix.contains(&format!(r#""replace","path":"/spec/hard/requests.cpu","value":"{raised}""#)), "{fix}");
+    }
 }

@@ -21,6 +21,15 @@ pub(super) struct Shortage<'a> {
 }
 
 impl Shortage<'_> {
+    /// The limit that would do.
+    fn enough(&self) -> i128 {
+        self.used.saturating_add(self.needed)
+    }
+
+    fn is_short(&self) -> bool {
+        Some(self.enough()) > thousandths(self.hard)
+    }
+
     /// `user` says who uses the quota, with a verb.
     pub(super) fn sentence(&self, user: &'static str) -> Text {
         let Self { resource, each, used, hard, .. } = *self;
@@ -41,12 +50,12 @@ pub(super) fn pods_lacking(workload: Workload<'_>) -> i32 {
     workload.replicas().wanted.saturating_sub(workload.replicas().existing).max(1)
 }
 
-/// What the quota lacks for those pods. The refusal may be older than the quota's last change, so the quota's own figures
-/// come first, and it names only what the first pod lacks.
-pub(super) fn shortages<'a>(
+/// What those pods need of the quota: of the resources that the refusal names, which are those that the first pod lacks,
+/// and of the others. The refusal may be older than the quota's last change, so the quota's own figures come first.
+pub(super) fn demands<'a>(
     cx: &Context<'a>,
     FailedCreate { workload, refusal, .. }: &FailedCreate<'a>,
-) -> Vec<Shortage<'a>> {
+) -> [Vec<Shortage<'a>>; 2] {
     let (namespace, pods) = (&workload.metadata().namespace, i128::from(pods_lacking(*workload)));
     let current = cx.inventory.get::<ResourceQuota>(namespace, refusal.name);
     let stated = |label: &str| -> BTreeMap<&'a str, &'a str> {
@@ -68,12 +77,13 @@ pub(super) fn shortages<'a>(
         .flat_map(|quota| charges(quota, &spec));
     let others = others.filter(|(resource, _)| !requested.contains_key(resource)).filter_map(shortage);
     let named = requested.iter().filter_map(|(resource, each)| shortage((resource, thousandths(each)?)));
-    named.chain(others.filter(|each| Some(each.used + each.needed) > thousandths(each.hard))).collect()
+    [named.collect(), others.collect()]
 }
 
 pub(super) fn make_room<'a>(cx: &Context<'a>, draft: Draft, refused: &FailedCreate<'a>) -> Draft {
     let quota = Ref::new(Kind::ResourceQuota, &refused.workload.metadata().namespace, refused.refusal.name);
-    let (shortages, pods) = (shortages(cx, refused), pods_lacking(refused.workload));
+    let ([mut shortages, others], pods) = (demands(cx, refused), pods_lacking(refused.workload));
+    shortages.extend(others.into_iter().filter(Shortage::is_short));
     let draft = shortages.iter().fold(draft, |draft, each| draft.remark(each.sentence("existing pods use")));
     if cx.absence_of(Kind::ResourceQuota, quota.namespace, quota.name).is_none() {
         let draft = draft.related([quota]);
@@ -99,15 +109,15 @@ pub(super) fn make_room<'a>(cx: &Context<'a>, draft: Draft, refused: &FailedCrea
 
 /// Makes room for so many more pods. The patch applies only while each limit is the one that it was worked out from.
 pub(super) fn raise_quota(draft: Draft, patch: Command, limits: &str, shortages: &[Shortage<'_>], pods: i32) -> Draft {
-    let operations = shortages.iter().flat_map(|Shortage { resource, needed, used, hard, .. }| {
-        let (enough, field) = (needed.saturating_add(*used), format!("{limits}/{}", pointer_step(resource)));
-        let raised = format_thousandths(enough, resource.contains("memory") || hard.ends_with('i'));
-        let both = [
-            json!({"op": "test", "path": field, "value": hard}),
-            json!({"op": "replace", "path": field, "value": raised}),
-        ];
-        both.into_iter().filter(move |_| Some(enough) > thousandths(hard))
-    });
+    let operations =
+        shortages.iter().filter(|each| each.is_short()).flat_map(|each @ Shortage { resource, hard, .. }| {
+            let field = format!("{limits}/{}", pointer_step(resource));
+            let raised = format_thousandths(each.enough(), resource.contains("memory") || hard.ends_with('i'));
+            [
+                json!({"op": "test", "path": field, "value": hard}),
+                json!({"op": "replace", "path": field, "value": raised}),
+            ]
+        });
     match operations.collect::<Vec<_>>() {
         none if none.is_empty() => {
             draft.advise("The quota has room now. The workload's controller tries again within 17 minutes.")

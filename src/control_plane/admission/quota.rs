@@ -60,7 +60,12 @@ impl<'a> Usage<'a> {
         let overdrawn = charges(quota, spec).filter(|(_, each)| *each > 0).filter_map(|(resource, each)| {
             let of = |amounts: &Amounts<'_>| amounts.get(resource).copied().unwrap_or(0);
             let (used, hard) = (of(used) - of(&freed), *hard.get(resource)?);
-            (used + each.saturating_mul(copies.into()) > hard).then_some(Overdrawn { resource, each, used, hard })
+            (used.saturating_add(each.saturating_mul(copies.into())) > hard).then_some(Overdrawn {
+                resource,
+                each,
+                used,
+                hard,
+            })
         });
         let resources = overdrawn.collect_vec();
         let admitted = resources.iter().map(|over| (over.hard - over.used).max(0) / over.each).min()?;
