@@ -2,7 +2,7 @@
 
 use croner::parser::{CronParser, Seconds};
 use croner::{CivilDate, CivilDateTime, CivilTime, Cron, CronDateTime, CronError, Resolution, Weekday};
-use jiff::tz::{self, TimeZone};
+use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp, civil};
 
 use crate::model::CronJobSpec;
@@ -51,7 +51,9 @@ impl Schedule {
 
     /// When the next run is due at the latest, whichever time zone the controller has.
     pub(crate) fn next_in_any_zone(&self, after: Timestamp) -> Option<Timestamp> {
-        (-12..=14).filter_map(|hours| self.next_in(&TimeZone::fixed(tz::offset(hours)), after)).max()
+        // Zones lie a multiple of a quarter of an hour apart.
+        let offsets = (-12 * 4..=14 * 4).filter_map(|quarters| Offset::from_seconds(quarters * 15 * 60).ok());
+        offsets.filter_map(|offset| self.next_in(&TimeZone::fixed(offset), after)).max()
     }
 
     fn next(&self, after: Timestamp) -> Option<Timestamp> {

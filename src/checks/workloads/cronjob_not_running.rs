@@ -30,7 +30,7 @@ pub(crate) const CHECK: Check = Check {
         fix: "End the run that blocks it, or correct what keeps the controller from creating the Job.",
         limits: "A blocking run whose pods are healthy may take three times as long as the longest completed one, or 6 \
                  hours if there is none. Without `timeZone`, and unless the last run shows that the controller uses UTC, a \
-                 run has a day more, and must be due in every zone. A run within a range or list of hours does not show \
+                 run must be an hour overdue in every zone. A run within a range or list of hours does not show \
                  UTC. Dropped and replaced runs count from the last change to the spec, which \
                  `managedFields` date (`kubectl get` needs `--show-managed-fields`). Without them, a finding that \
                  resuming or rescheduling could explain is `low`.",
@@ -70,6 +70,7 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
 /// The runs that should have started since the last one.
 struct Missed {
     first: Time,
+    last: Time,
     number: usize,
 }
 
@@ -78,30 +79,30 @@ fn judge<'a>(cx: &Context<'a>, cron: &'a CronJob, jobs: &[&'a Job]) -> Option<Dr
     let last = status.last_schedule_time.or(metadata.creation_timestamp);
     let error = last_event(cx, cron, EVENTS).filter(|event| event.time() >= last);
     let Some(schedule) = Schedule::of(spec) else { return unreadable(cx, cron, error) };
-    let slack = if schedule.is_zone_known(status.last_schedule_time.timestamp()) { 0 } else { 24 * HOUR };
     // Whatever the zone, a run was due if the controller tried to start one, or if there is one every hour.
     let is_hourly = spec.schedule.split_whitespace().skip(1).all(|field| field == "*");
-    let slack = if error.is_some() || (is_hourly && !spec.schedule.starts_with('@')) { 0 } else { slack };
-    let is_due = |time: &Time| cx.age(*time) >= SKEW + slack;
-    let due = schedule.after(last.timestamp()?).map(Time::from).take_while(is_due);
-    let due = due.take(MAX_COUNTED).collect_vec();
-    let Some(missed) = Missed::of(&due) else { return replaced(cron, &schedule, jobs) };
-    // A weekend or a month can lie between the last run and the next in the controller's own zone.
-    if slack > 0 && cx.age(Time::from(schedule.next_in_any_zone(last.timestamp()?)?)) < SKEW {
-        return replaced(cron, &schedule, jobs);
-    }
+    let is_certain = error.is_some()
+        || (is_hourly && !spec.schedule.starts_with('@'))
+        || schedule.is_zone_known(status.last_schedule_time.timestamp());
+    let missed_after = |time: Time| {
+        let time = time.timestamp()?;
+        let due = schedule.after(time).map(Time::from).take_while(|time| cx.age(*time) >= SKEW);
+        let missed = Missed::of(&due.take(MAX_COUNTED).collect_vec())?;
+        // A night or a weekend can lie before the next run in the controller's own zone, whose clocks may also go back.
+        (is_certain || cx.age(Time::from(schedule.next_in_any_zone(time)?)) >= SKEW + HOUR).then_some(missed)
+    };
+    let Some(missed) = missed_after(last) else { return replaced(cron, &schedule, jobs) };
     let draft = if let Some(active) = status.active.first().filter(|_| spec.concurrency_policy == "Forbid") {
         blocked(cx, cron, &missed, Ref::new(Kind::Job, subject.namespace, &active.name), jobs)?
     } else if let Some(event) = error {
         rejected(cx, cron, event).remark(missed.sentence()).pending_unless(cx.has_lasted(missed.first, GRACE))
-    } else if jobs.iter().any(|job| job.metadata.creation_timestamp >= *due.last().unwrap_or(&missed.first)) {
+    } else if jobs.iter().any(|job| job.metadata.creation_timestamp >= missed.last) {
         // The Jobs were read later than the CronJob.
         return None;
     } else {
         // A deadline drops the runs that fell before it was resumed or rescheduled. Without one, the last is made up.
         let changed = last_change(cron).filter(|_| spec.starting_deadline_seconds.is_some());
-        let due = schedule.after(last.max(changed.unwrap_or(last)).timestamp()?).map(Time::from);
-        let missed = Missed::of(&due.take_while(is_due).take(MAX_COUNTED).collect_vec())?;
+        let missed = missed_after(last.max(changed.unwrap_or(last)))?;
         let is_in_doubt = changed.is_none() && spec.starting_deadline_seconds.is_some_and(|seconds| seconds >= 10);
         doubted_if(is_in_doubt, unexplained(cron, &missed)).pending_unless(cx.has_lasted(missed.first, HOUR))
     };
@@ -153,7 +154,7 @@ fn replaced(cron: &CronJob, schedule: &Schedule, jobs: &[&Job]) -> Option<Draft>
 
 impl Missed {
     fn of(due: &[Time]) -> Option<Self> {
-        Some(Self { first: *due.first()?, number: due.len() })
+        Some(Self { first: *due.first()?, last: *due.last()?, number: due.len() })
     }
 
     fn sentence(&self) -> Text {
@@ -338,6 +339,17 @@ mod tests {
         let friday = "2026-11-27T09:30:00Z";
         assert_eq!(said(&[&cron("schedule: '*/30 8-18 * * 5'", friday)]), "");
         assert_eq!(said(&[&cron("schedule: '*/30 8-18 * * *'", friday)]), "sync: runs of sync do not start");
+    }
+
+    #[test]
+    fn a_run_that_is_due_in_every_zone_needs_no_known_zone() {
+        let running = job("sync-1", &format!("active: 1, startTime: {DAWN}"));
+        let blocked =
+            |schedule| said(&[&cron(&format!("schedule: '{schedule}', concurrencyPolicy: Forbid"), DAWN), &running]);
+        let cause = "sync: an unfinished run blocks sync";
+        assert_eq!(["*/5 * * * 1-5", "*/5 0-23 * * *", "*/5 0-5 * * *"].map(blocked), [cause, cause, ""]);
+        // Five in the afternoon in Delhi, less than 25 hours ago.
+        assert_eq!(said(&[&cron("schedule: '0 17 * * *'", "2026-11-30T11:30:00Z")]), "");
     }
 
     fn severities(objects: &[&str]) -> Vec<Severity> {
