@@ -142,8 +142,13 @@ impl<'a> NextPod<'a> {
         spec.tolerations.extend(devices.map(tolerate));
         let older = analysis.index.pods_of(self.subject).first();
         if let Some(pod) = older.filter(|_| !self.workload.is_some_and(Workload::is_from_manifest)) {
-            spec.tolerations.extend_from_slice(&pod.spec.tolerations);
-            spec.scheduler_name.clone_from(&pod.spec.scheduler_name);
+            // A Job keeps the template that it was made from, and what that states was not added by a webhook.
+            let stated = super::comparison::template_of(analysis, pod).unwrap_or(self.spec);
+            spec.tolerations
+                .extend(pod.spec.tolerations.iter().filter(|own| !stated.tolerations.contains(own)).cloned());
+            if spec.scheduler_name.is_empty() && stated.scheduler_name.is_empty() {
+                spec.scheduler_name.clone_from(&pod.spec.scheduler_name);
+            }
         }
     }
 

@@ -7,7 +7,7 @@ use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::{Admission, Filled};
 use crate::control_plane::scheduling::Scheduler;
 use crate::control_plane::scheduling::filters::Misfit;
-use crate::control_plane::scheduling::node_match::{is_control_plane, reaches, selects};
+use crate::control_plane::scheduling::node_match::{is_control_plane, reaches, repels, selects};
 use crate::control_plane::scheduling::obstacle::Obstacle;
 use crate::control_plane::scheduling::taints::{Purpose, node_state, purpose, tolerations_for};
 use crate::diagnosis::typos::likely_meant;
@@ -128,15 +128,7 @@ impl<'s> Blocked<'s, '_> {
                     .advise("Label the nodes that are meant for it, or correct what adds the selector.");
             }
         }
-        let value = labels.get(&*label.key).and_then(|values| likely_meant(&label.value, values.iter().copied()));
-        let key = || {
-            likely_meant(
-                &label.key,
-                labels.iter().filter(|(_, values)| values.contains(&*label.value)).map(|(key, _)| *key),
-            )
-        };
-        let Some((key, value)) = value.map(|value| (&*label.key, value)).or_else(|| Some((key()?, &*label.value)))
-        else {
+        let Some((key, value)) = label_meant(self.scheduler, &label.key, &label.value) else {
             let advice = "If the selector is right, label the nodes that are meant for it, or add such a node. Otherwise correct or remove it.";
             return self.change(draft, advice, |_| None);
         };
@@ -230,19 +222,37 @@ impl<'s> Blocked<'s, '_> {
             .misfits
             .iter()
             .filter_map(|misfit| if let Misfit::Taint(taint) = misfit { Some(*taint) } else { None });
-        if let Some(draft) = taints.clone().find_map(|taint| self.for_reserved(node, taint)) {
+        let volume = self.confining_volume();
+        if let Some(draft) =
+            taints.clone().filter(|_| volume.is_none()).find_map(|taint| self.for_reserved(node, taint))
+        {
             return draft;
         }
         let (taints, needed) = (list_some(taints.clone(), 3), tolerations_for(taints));
         let near = self.spec.tolerations.iter().find(|own| needed.iter().any(|each| each.key == own.key));
         let near = near.map(|own| text!(" Its toleration {} does not match that.", own));
-        let detail = text!("Node {} has that taint, and no untainted node would do.{}", name(node), near);
+        let others = volume.map_or("no untainted node would do".into(), |volume| {
+            text!("volume {} keeps it from the untainted nodes", volume.metadata.name)
+        });
+        let detail = text!("Node {} has that taint, and {}.{}", name(node), others, near);
         let draft = self.begin(text!("taint {} is not tolerated", taints), detail).related([node.reference()]);
-        let advice = text!(
-            "If it is meant for such nodes, add the toleration {}. If the taint is a leftover, remove that instead.",
-            list_some(&needed, 5)
-        );
-        self.change(draft, advice, |workload| Some(add_tolerations(workload, &needed)))
+        let leftover = (!is_control_plane(node)).then(|| text!(" If the taint is a leftover, remove that instead."));
+        let advice = text!("If it is meant for such nodes, add the toleration {}.{}", list_some(&needed, 5), leftover);
+        let draft = self.change(draft, advice, |workload| Some(add_tolerations(workload, &needed)));
+        volume.into_iter().fold(draft, |draft, volume| {
+            draft.related([volume.reference()]).advise(
+                "To run it elsewhere, move the data to a volume that other nodes can reach. A new claim would start empty.",
+            )
+        })
+    }
+
+    /// A volume that is out of reach of a node that the pod could otherwise use.
+    fn confining_volume(&self) -> Option<&'s PersistentVolume> {
+        let is_open =
+            |node: &Node| selects(self.spec, node) && !node.spec.taints.iter().any(|each| repels(each, self.spec));
+        let confines =
+            |volume: &&PersistentVolume| self.cx.all::<Node>().any(|node| !reaches(volume, node) && is_open(node));
+        self.obstacle.volumes.iter().copied().find(confines)
     }
 
     /// For a node that is kept from ordinary pods by design, unless the pod asks for such nodes.
@@ -311,6 +321,21 @@ enum Origin<'a> {
     Template,
     Object(Ref<'a>),
     Unknown,
+}
+
+/// The label of the nodes that one which none has is a slip for, in its value or its key.
+pub(super) fn label_meant<'l>(
+    scheduler: &'l Scheduler<'_>,
+    key: &'l str,
+    value: &'l str,
+) -> Option<(&'l str, &'l str)> {
+    let (labels, values) = (&scheduler.node_labels, scheduler.node_labels.get(key));
+    if values.is_some_and(|values| values.contains(value)) {
+        return None;
+    }
+    let keys = labels.iter().filter(|(_, values)| values.contains(value)).map(|(key, _)| *key);
+    let by_value = values.and_then(|values| likely_meant(value, values.iter().copied()));
+    by_value.map(|value| (key, value)).or_else(|| Some((likely_meant(key, keys)?, value)))
 }
 
 pub(super) fn name(node: &Node) -> Text {

@@ -11,7 +11,7 @@ use crate::control_plane::admission::Admission;
 use crate::control_plane::scheduling::NewPod;
 use crate::control_plane::scheduling::filters::Misfit;
 use crate::control_plane::scheduling::node_match::selects;
-use crate::diagnosis::comparison::Comparison;
+use crate::diagnosis::comparison::{Comparison, revision};
 use crate::diagnosis::typos::likely_meant;
 use crate::diagnosis::unschedulable::is_unnoticed;
 
@@ -47,6 +47,9 @@ pub(crate) const CHECK: Check = Check {
     run,
 };
 
+/// So many old pods of a rollout are each tried as the first to go.
+const MAX_TRIED: usize = 5;
+
 fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
     let schedulers = OnceCell::new();
     let describe = |failing: FailingPods<'a>| {
@@ -55,7 +58,7 @@ fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
         let said = message.split(" preemption:").next().unwrap_or_default();
         let draft = if is_unnoticed(pod) {
             schedulers.get_or_init(|| Schedulers::new(cx)).draft(cx, &failing)
-        } else if !pod.status.nominated_node_name.is_empty() {
+        } else if is_nominated(cx, pod) {
             let node = Ref::new(Kind::Node, "", &pod.status.nominated_node_name);
             blocked(
                 &failing,
@@ -75,6 +78,12 @@ fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
         draft.evidence("scheduler", said).evidence("pending since", since)
     };
     failing_pods(cx, PodFaultKind::Unschedulable).map(describe).collect()
+}
+
+/// A nomination can outlast its node.
+fn is_nominated(cx: &Context<'_>, pod: &Pod) -> bool {
+    let node = &pod.status.nominated_node_name;
+    !node.is_empty() && (cx.inventory.object(Kind::Node, "", node).is_some() || !cx.has_all(Kind::Node, ""))
 }
 
 fn blocked(failing: &FailingPods<'_>, cause: impl Into<Text>, detail: impl Into<Text>) -> Draft {
@@ -185,11 +194,20 @@ fn for_obstacle<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> 
         .copied()
         .filter(|old| old.is_active() && !old.spec.node_name.is_empty())
         .collect();
-    let surges = |each: &Workload<'_>| {
-        subject.is(Kind::Deployment)
-            && usize::try_from(each.replicas().wanted).is_ok_and(|wanted| placed.len() >= wanted)
+    // Unless the rollout can then finish, whichever old pod goes first, stopping one only loses a pod that works.
+    let would_finish = |wanted: usize| {
+        let mut olds = placed.iter().filter(|old| revision(old) != revision(pod)).take(MAX_TRIED).peekable();
+        let all = placed.iter().take(wanted).map(|old| (Some(*old), attempt.volumes.clone()));
+        olds.peek().is_some()
+            && olds.all(|old| fits(&pod.spec, &[old]))
+            && scheduler.attempt(pod.into(), &placed).replace(all.collect()).is_none()
     };
-    Some(match workload.filter(|each| surges(each) && placed.iter().take(3).any(|old| fits(&pod.spec, &[old]))) {
+    let only_lacks_surge = |each: &Workload<'_>| {
+        subject.is(Kind::Deployment)
+            && usize::try_from(each.replicas().wanted)
+                .is_ok_and(|wanted| placed.len() >= wanted && would_finish(wanted))
+    };
+    Some(match workload.filter(only_lacks_surge) {
         Some(workload) => stop_an_old_pod_first(draft, workload),
         None if subject.is(Kind::StatefulSet) => draft
             .advise("After a change to the template, delete the pending pod too: a StatefulSet does not replace it."),
@@ -197,7 +215,7 @@ fn for_obstacle<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> 
     })
 }
 
-/// For a rollout whose new pod would fit in the place of an old one.
+/// For a rollout whose new pods would all fit in the place of the old ones.
 fn stop_an_old_pod_first(mut draft: Draft, workload: Workload<'_>) -> Draft {
     let patch = json!({"spec": {"strategy": {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}}});
     draft.fix.0.clear();
@@ -392,5 +410,52 @@ mod tests {
         assert_eq!(waiting("{kind: Node, metadata: a, status: {allocatable: {cpu: 4}}}"), ["small"]);
         assert_eq!(waiting("{kind: Node, metadata: a}"), ["huge", "small"]);
         assert_eq!(waiting("{kind: Node, metadata: {name: a, labels: {karpenter.sh/nodepool: b}}}").len(), 3);
+    }
+
+    #[test]
+    fn an_old_pod_is_stopped_first_only_if_the_rollout_could_then_finish() {
+        let of_revision = |pod: String, hash: &str| {
+            pod.replace("StatefulSet, name: web", &format!("ReplicaSet, name: web-{hash}"))
+                .replace("labels: {", &format!("labels: {{pod-template-hash: {hash}, "))
+        };
+        let is_offered = |cpu: &str| {
+            let (old, new) = (requesting("cpu: 1"), requesting(cpu));
+            let olds = ["web-0", "web-1", "web-2"]
+                .map(|name| of_revision(pod(name, &format!("spec: {{nodeName: a, {old}}}, {READY}")), "old"));
+            let cluster = cluster_of(&[
+                "{kind: Node, metadata: a, status: {allocatable: {cpu: 4}}}",
+                &format!("{{kind: Deployment, metadata: web, spec: {{replicas: 3, template: {{spec: {{{new}}}}}}}}}"),
+                &olds.join(", "),
+                &of_revision(unscheduled("web-3", &new, NO_CPU), "new"),
+            ]);
+            cluster.drafts(&CHECK)[0].fix.to_string().contains("maxSurge")
+        };
+        assert_eq!(["cpu: 1300m", "cpu: 2"].map(is_offered), [true, false]);
+    }
+
+    #[test]
+    fn a_nomination_counts_only_while_its_node_exists() {
+        let cause = |node: &str| {
+            let pod = unscheduled("web-0", &requesting("cpu: 8"), NO_CPU)
+                .replace("phase:", &format!("nominatedNodeName: {node}, phase:"));
+            summary(&cluster_of(&[NODES, &pod]), &CHECK).concat()
+        };
+        assert_eq!(
+            ["main", "gone"].map(cause),
+            ["web: it waits for preempted pods to go", "web: no node has enough cpu"]
+        );
+    }
+
+    #[test]
+    fn a_volume_on_a_reserved_node_is_no_lack_of_workers() {
+        let master = "{kind: Node, metadata: {name: boss, labels: {host: boss, node-role.kubernetes.io/master: ''}}, spec: {taints: [{key: node-role.kubernetes.io/master, effect: NoSchedule}]}}";
+        let bound = "{kind: PersistentVolumeClaim, metadata: data, spec: {volumeName: local}}, {kind: PersistentVolume, metadata: local,
+            spec: {nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: host, operator: In, values: [boss]}]}]}}}}";
+        let pod = unscheduled("db-0", "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]", "");
+        let message = |objects: &[&str]| cluster_of(objects).drafts(&CHECK)[0].message.to_string();
+        let beside_a_worker = message(&[master, bound, &pod, "{kind: Node, metadata: idle}"]);
+        let expected = "master:NoSchedule is not tolerated. Node boss has that taint, and volume local keeps it from the untainted nodes.";
+        assert!(beside_a_worker.ends_with(expected), "{beside_a_worker}");
+        assert!(message(&[master, bound, &pod]).contains("there is no worker node"));
     }
 }

@@ -1,6 +1,7 @@
-use super::obstacle_fix::{Blocked, brief, name, node_demands};
+use super::obstacle_fix::{Blocked, brief, label_meant, name, node_demands};
 use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::Denial;
+use crate::control_plane::resources::is_special;
 use crate::control_plane::scheduling::filters::Misfit;
 use crate::control_plane::scheduling::replacement::Shortfall;
 use crate::control_plane::scheduling::taints::{Purpose, purpose};
@@ -24,7 +25,8 @@ pub(crate) const CHECK: Check = Check {
         finds: "A workload runs, but if its pods were replaced, not all would find a node. Their own room is counted as \
                 free, and pods of lower priority as evictable. It is `high` if none would, and `medium` if some would. \
                 It is `low` where only a cordon or a node's state is in the way, or what a new node may mend on a \
-                cluster that can grow.",
+                cluster that can grow. No new node is taken to mend a misspelt label, or a request of 100 CPUs or 1Ti of \
+                memory without a device.",
         why: "The scheduler judges only new pods. After a label is removed, a taint added or a default raised, the \
               workload runs on until the next rollout, drain or eviction.",
         expected: "Every workload can replace its pods.",
@@ -39,6 +41,8 @@ pub(crate) const CHECK: Check = Check {
 
 /// More new pods than this, beyond those that run, are not tried. It is the most that a cluster supports.
 const MAX_NEW_PODS: usize = 150_000;
+/// In thousandths. Hardly any pool has nodes for such requests.
+const OUTSIZED: [(&str, i128); 2] = [("cpu", 100_000), ("memory", 1000 << 40)];
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     if !cx.has_all(Kind::Node, "") || cx.all::<Node>().next().is_none() {
@@ -84,7 +88,7 @@ fn judge<'a>(cx: &Context<'a>, scheduler: &Scheduler<'a>, next: &NextPod<'a>) ->
         let olds = next.replaced.iter().copied().map(Some).chain(std::iter::repeat_n(None, MAX_NEW_PODS));
         attempt.replace(olds.take(usize::try_from(next.copies).ok()?).map(|old| (old, inherited(old))).collect())?
     };
-    let severity = severity(cx, next, &shortfall)?;
+    let severity = severity(cx, next, &shortfall, is_slip(scheduler, spec, &shortfall.obstacle.misfits))?;
     let Shortfall { pods, obstacle, at_home } = &shortfall;
     let start = |cause: Text, detail| {
         let which = if next.copies == 1 {
@@ -144,11 +148,29 @@ fn judge<'a>(cx: &Context<'a>, scheduler: &Scheduler<'a>, next: &NextPod<'a>) ->
     Some(draft.evidence("pods that would stay pending", pods))
 }
 
+/// Whether it evidently asks for what was not meant: a misspelt label, or an amount that has lost its unit.
+fn is_slip(scheduler: &Scheduler<'_>, spec: &PodSpec, misfits: &[Misfit<'_>]) -> bool {
+    let terms = spec.required_affinity().into_iter().flat_map(|required| &required.node_selector_terms);
+    let rules = terms.flat_map(|term| &term.match_expressions).filter(|rule| rule.operator == "In");
+    let by_affinity = rules.flat_map(|rule| rule.values.iter().map(|value| (rule.key.as_str(), value.as_str())));
+    let mut labels = spec.node_selector.pairs().chain(by_affinity);
+    // Machines with accelerators are that large.
+    let lacks_device = misfits.iter().any(|each| matches!(each, Misfit::Room { resource, .. } if is_special(resource)));
+    misfits.iter().any(|misfit| match *misfit {
+        Misfit::Selector => labels.any(|(key, value)| label_meant(scheduler, key, value).is_some()),
+        Misfit::Room { resource, requested, .. } if misfit.is_too_large() && !lacks_device => {
+            OUTSIZED.iter().any(|(name, least)| *name == resource && requested >= *least)
+        }
+        _ => false,
+    })
+}
+
 /// `None` if the shortfall is no fault, or may be the input's.
 fn severity(
     cx: &Context<'_>,
     next: &NextPod<'_>,
     Shortfall { pods, obstacle, .. }: &Shortfall<'_>,
+    is_slip: bool,
 ) -> Option<Severity> {
     let has = |test: fn(&Misfit<'_>) -> bool| obstacle.misfits.iter().any(test);
     let is_lasting = has(|misfit| misfit.is_too_large() || (misfit.is_static() && !misfit.is_node_state()));
@@ -178,21 +200,22 @@ fn severity(
         matches!(misfit, Misfit::Selector | Misfit::Taint(_) | Misfit::Volume(_) | Misfit::Affinity { .. })
     });
     // A cloud's autoscaler need not show in the cluster, and a pool that nothing uses may be at zero.
-    let may_be_at_zero = next.replaced.is_empty()
-        && cx.all::<Node>().take(1).any(|node| node.metadata.labels.has("node.kubernetes.io/instance-type"));
+    let may_be_at_zero = next.replaced.is_empty() && cx.all::<Node>().take(1).any(is_in_a_cloud);
+    let new_node_may_do = (cx.may_gain_nodes() && !needs_more_than_a_node)
+        || (may_be_at_zero && has(|misfit| matches!(misfit, Misfit::Selector) || misfit.is_too_large()));
     let is_total = i32::try_from(*pods).is_ok_and(|pods| pods >= next.copies);
-    Some(
-        if obstacle.misfits.iter().all(Misfit::is_node_state)
-            || (cx.may_gain_nodes() && !needs_more_than_a_node)
-            || (may_be_at_zero && has(|misfit| matches!(misfit, Misfit::Selector) || misfit.is_too_large()))
-        {
-            Severity::Low
-        } else if is_total && !is_idle && !cx.may_gain_nodes() {
-            Severity::High
-        } else {
-            Severity::Medium
-        },
-    )
+    Some(if obstacle.misfits.iter().all(Misfit::is_node_state) || (new_node_may_do && !is_slip) {
+        Severity::Low
+    } else if is_total && !is_idle && !cx.may_gain_nodes() {
+        Severity::High
+    } else {
+        Severity::Medium
+    })
+}
+
+/// K3s and RKE2 give their own name as the type of any machine.
+fn is_in_a_cloud(node: &Node) -> bool {
+    node.metadata.labels.get("node.kubernetes.io/instance-type").is_some_and(|name| !matches!(name, "k3s" | "rke2"))
 }
 
 #[cfg(test)]
@@ -348,5 +371,48 @@ mod tests {
         assert_eq!(found(&[&node("a", ""), cron]).unwrap().0, Severity::Medium);
         assert_eq!(found(&[&node("a", "").replace("pool:", "karpenter.sh/nodepool:"), cron]), None);
         assert!(cluster_of(&[&node("a", ""), cron]).partial(Kind::Node).outcome(&CHECK).skipped);
+    }
+
+    #[test]
+    fn a_pool_at_zero_explains_neither_a_typo_nor_an_outsized_request() {
+        let is_low = |label: &str, spec: &str| {
+            let node = node("a", "").replace("pool:", &format!("{label}, pool:"));
+            let new = format!(
+                "{{kind: Deployment, metadata: {{name: new, creationTimestamp: null}}, spec: {{template: {{spec: {{{spec}}}}}}}}}"
+            );
+            found(&[&node, &new]).unwrap().0 == Severity::Low
+        };
+        let (cloud, k3s) = ("node.kubernetes.io/instance-type: m5.large", "node.kubernetes.io/instance-type: k3s");
+        let affinity = "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: pool, operator: In, values: [mian]}]}]}}}";
+        for (label, spec, expected) in [
+            (cloud, "nodeSelector: {pool: gpu}", true),
+            (cloud, &requesting("16"), true),
+            (cloud, &requesting("180, example.com/gpu: 8"), true),
+            (cloud, "nodeSelector: {pool: mian}", false),
+            (cloud, affinity, false),
+            (cloud, &requesting("500"), false),
+            ("karpenter.sh/nodepool: a", &requesting("500"), false),
+            (k3s, &requesting("16"), false),
+        ] {
+            assert_eq!(is_low(label, spec), expected, "{label} {spec}");
+        }
+    }
+
+    #[test]
+    fn an_earlier_run_lends_only_the_tolerations_that_a_webhook_added() {
+        let (plain, tolerant) =
+            ("containers: [{name: app}]", "containers: [{name: app}], tolerations: [{key: disks, operator: Exists}]");
+        let is_found = |earlier: &str| {
+            let owner = "{apiVersion: batch/v1, kind: CronJob, name: sync, controller: true}";
+            let pod = pod("sync-1-x", &format!("spec: {{nodeName: a, {tolerant}}}, status: {{phase: Succeeded}}"));
+            found(&[
+                &node("a", TAINTED),
+                &format!("{{kind: CronJob, metadata: {{name: sync, uid: a}}, spec: {{jobTemplate: {{spec: {{template: {{spec: {{{plain}}}}}}}}}}}}}"),
+                &format!("{{kind: Job, metadata: {{name: sync-1, ownerReferences: [{owner}]}}, spec: {{template: {{spec: {{{earlier}}}}}}}}}"),
+                &pod.replace("apps/v1, kind: StatefulSet", "batch/v1, kind: Job"),
+            ])
+            .is_some()
+        };
+        assert_eq!([tolerant, "containers: [{name: app, image: older}]"].map(is_found), [true, false]);
     }
 }

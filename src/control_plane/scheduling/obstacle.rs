@@ -12,7 +12,7 @@ use super::node_match::{is_control_plane, is_cordoned_for, reaches, repels, sele
 use super::taints::{Purpose, purpose_on};
 use crate::control_plane::resources::is_special;
 use crate::inventory::fingerprint;
-use crate::model::Node;
+use crate::model::{Node, PersistentVolume};
 
 /// So many nodes are named as having the same objection.
 pub(crate) const MAX_ALIKE: usize = 10;
@@ -29,6 +29,8 @@ pub(crate) struct Obstacle<'s> {
     pub candidates: usize,
     /// Some candidates whose first objection is of the same kind, the nearest first.
     pub alike: Vec<&'s Node>,
+    /// The bound volumes that the candidates were chosen by.
+    pub volumes: Vec<&'s PersistentVolume>,
 }
 
 /// The nodes that a pod is meant for. Every node that would take it is among them.
@@ -67,7 +69,8 @@ impl<'s> Attempt<'s, '_> {
     pub(super) fn obstacle_at(&self, nearest: &[usize], candidates: usize) -> Option<Obstacle<'s>> {
         let misfits = nearest.first().map_or(vec![Misfit::Selector], |position| self.misfits(*position).collect());
         let alike = nearest.iter().map(|position| self.node(*position)).collect_vec();
-        (!misfits.is_empty()).then(|| Obstacle { node: alike.first().copied(), misfits, candidates, alike })
+        let node = alike.first().copied();
+        (!misfits.is_empty()).then(|| Obstacle { node, misfits, candidates, alike, volumes: self.volumes.clone() })
     }
 
     pub(super) fn candidates(&self) -> Arc<Candidates> {
