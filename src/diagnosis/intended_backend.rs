@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::Analysis;
+use super::service_ports::is_auxiliary;
 use super::typos::likely_meant;
 use crate::model::{Kind, Label, Labels, Ref, Service};
 
@@ -64,6 +65,8 @@ impl<'a> IntendedBackend<'a> {
         let is_role = |label: &Label| ROLES.contains(&&*label.value);
         let tells_apart = |(wanted, own): &(&Label, Option<&Label>)| match own {
             Some(own) if own.key != wanted.key || is_misspelling(&wanted.value, &own.value) => false,
+            // A workload's version moves on, and its Service is left behind.
+            Some(own) if is_version(wanted, own) => false,
             Some(own) => {
                 let is_short = |(a, b): (&str, &str)| a.len().max(b.len()) <= 3;
                 is_role(wanted) || is_role(own) || differing_word(&wanted.value, &own.value).is_some_and(is_short)
@@ -74,13 +77,13 @@ impl<'a> IntendedBackend<'a> {
             || (!self.is_slip() && self.runtime_label().is_none() && self.has_service(analysis))
     }
 
-    /// Whether a Service selects its pods already. Among too many to compare, one may.
+    /// Whether a Service takes traffic to its pods already. Among too many to compare, one may.
     fn has_service(&self, analysis: &Analysis<'a>) -> bool {
-        let selectors =
-            analysis.inventory.in_namespace::<Service>(self.subject.namespace).map(|each| &each.spec.selector);
-        selectors
-            .enumerate()
-            .any(|(seen, each)| seen == MAX_COMPARED || (!each.is_empty() && self.labels.includes(each)))
+        let serves = |each: &Service| {
+            !each.spec.selector.is_empty() && self.labels.includes(&each.spec.selector) && !is_companion(each)
+        };
+        let services = analysis.inventory.in_namespace::<Service>(self.subject.namespace);
+        services.enumerate().any(|(seen, each)| seen == MAX_COMPARED || serves(each))
     }
 
     fn new(service: &'a Service, subject: Ref<'a>, labels: &'a Labels) -> Self {
@@ -122,11 +125,24 @@ impl<'a> IntendedBackend<'a> {
     }
 }
 
+/// Whether it is of a sort that stands beside a workload's main Service: for its pods' names, or for metrics.
+fn is_companion(Service { metadata, spec }: &Service) -> bool {
+    spec.cluster_ip == "None"
+        || metadata.name.contains("metric")
+        || (!spec.ports.is_empty() && spec.ports.iter().all(|port| is_auxiliary(&port.name)))
+}
+
+/// Whether two values of a label differ in a version.
+fn is_version(wanted: &Label, own: &Label) -> bool {
+    let is_numbered = |word: &str| word.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok());
+    wanted.key.ends_with("version")
+        || differing_word(&wanted.value, &own.value).is_some_and(|(a, b)| is_numbered(a) && is_numbered(b))
+}
+
 /// Siblings differ in a number or a short word, as `db-1` and `db-2` or `shop-api` and `shop-app` do.
 fn is_misspelling(a: &str, b: &str) -> bool {
     let letters = |word: &str| word.to_lowercase().replace(['-', '_', '.'], "");
-    let stem = |word: &str| word.replace(|each: char| each.is_ascii_digit(), "");
-    let is_slip = |(a, b): (&str, &str)| stem(a) != stem(b) && likely_meant(a, [b]).is_some();
+    let is_slip = |(a, b): (&str, &str)| likely_meant(a, [b]).is_some();
     letters(a) == letters(b) || differing_word(a, b).is_some_and(is_slip)
 }
 

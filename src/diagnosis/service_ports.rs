@@ -61,7 +61,8 @@ pub(crate) enum Confidence {
 /// The Services that share a selector, and one pod of each sort that it picks.
 struct Selection<'a> {
     services: Vec<&'a Service>,
-    targets: HashSet<IntOrString>,
+    /// With whether the Service is headless.
+    targets: HashSet<(IntOrString, bool)>,
     pods: Vec<&'a Pod>,
 }
 
@@ -94,9 +95,9 @@ pub(super) fn faults(inventory: &Inventory) -> BTreeMap<Ref<'_>, Vec<PortFault<'
     let mut faults = BTreeMap::new();
     for selection in selections.iter().filter(|each| each.pods.len() <= MAX_SORTS) {
         let Some(pod) = selection.pods.iter().copied().find(|pod| pod.is_ready()) else { continue };
-        let is_served = |offered: &ContainerPort| {
+        let is_served = |offered: &ContainerPort, is_headless| {
             let others = index.candidates(&pod.metadata.namespace, &pod.metadata.labels).map(|at| &selections[at]);
-            others.filter(|each| each.picks(pod)).any(|each| each.reaches(offered))
+            others.filter(|each| each.picks(pod)).any(|each| each.reaches(offered, is_headless))
         };
         for service in &selection.services {
             let comparison = Comparison { service, pods: &selection.pods, pod, is_served: &is_served };
@@ -109,7 +110,9 @@ pub(super) fn faults(inventory: &Inventory) -> BTreeMap<Ref<'_>, Vec<PortFault<'
 
 impl<'a> Selection<'a> {
     fn new(services: Vec<&'a Service>) -> Self {
-        let targets = services.iter().flat_map(|service| &service.spec.ports).map(ServicePort::target).collect();
+        let targets = (services.iter())
+            .flat_map(|each| each.spec.ports.iter().map(|port| (port.target(), each.spec.cluster_ip == "None")))
+            .collect();
         Self { services, targets, pods: Vec::new() }
     }
 
@@ -117,9 +120,9 @@ impl<'a> Selection<'a> {
         pod.metadata.labels.includes(&self.services[0].spec.selector)
     }
 
-    fn reaches(&self, offered: &ContainerPort) -> bool {
+    fn reaches(&self, offered: &ContainerPort, is_headless: bool) -> bool {
         let forms = [(offered.container_port, String::new()), (0, offered.name.clone())];
-        forms.into_iter().any(|(number, text)| self.targets.contains(&IntOrString { number, text }))
+        forms.into_iter().any(|(number, text)| self.targets.contains(&(IntOrString { number, text }, is_headless)))
     }
 }
 
@@ -127,8 +130,8 @@ struct Comparison<'c, 'a> {
     service: &'a Service,
     pods: &'c [&'a Pod],
     pod: &'a Pod,
-    /// Whether any Service sends to this port of the pod.
-    is_served: &'c dyn Fn(&ContainerPort) -> bool,
+    /// Whether any Service, headless or else ordinary, sends to this port of the pod.
+    is_served: &'c dyn Fn(&ContainerPort, bool) -> bool,
 }
 
 impl<'a> Comparison<'_, 'a> {
@@ -194,12 +197,13 @@ impl<'a> Comparison<'_, 'a> {
     fn doubt_of_number(&self, port: &ServicePort, meant: &ContainerPort) -> Option<Confidence> {
         // A container that declares no port for its traffic, such as a proxy in front of the others, may listen anywhere.
         let may_listen = |each: &Container| {
-            !MESH_PROXIES.contains(&&*each.name) && each.ports.iter().all(|port| is_auxiliary(&port.name))
+            !MESH_PROXIES.contains(&&*each.name)
+                && !is_exporter(each)
+                && each.ports.iter().all(|port| is_auxiliary(&port.name))
         };
         let hides_ports = |pod: &&Pod| pod.spec.host_network || pod.spec.lasting_containers().any(may_listen);
         if self.pods.iter().any(hides_ports)
             || self.is_probed(port.target().number)
-            || (self.is_served)(meant)
             || is_auxiliary(&port.name)
             || is_auxiliary(&meant.name)
         {
@@ -208,7 +212,12 @@ impl<'a> Comparison<'_, 'a> {
         // A probe alone shows little, as its port may serve nothing else.
         let is_probed = self.is_probed(meant.container_port);
         let is_namesake = meant.container_port == port.port || (!port.name.is_empty() && meant.name == port.name);
-        if is_probed && is_namesake {
+        // Beside another Service for that port, this one may well be for a second. A headless one only names the pods.
+        if (self.is_served)(meant, false) {
+            (is_probed && is_namesake).then_some(Confidence::Possible)
+        } else if !is_namesake && (self.is_served)(meant, true) {
+            None
+        } else if is_probed && is_namesake {
             Some(Confidence::Likely)
         } else {
             (is_probed || is_namesake || self.service.spec.ports.len() == 1).then_some(Confidence::Possible)
@@ -220,8 +229,14 @@ fn is_target(target: &IntOrString, offered: &ContainerPort) -> bool {
     if target.text.is_empty() { target.number == offered.container_port } else { target.text == offered.name }
 }
 
-fn is_auxiliary(name: &str) -> bool {
+pub(super) fn is_auxiliary(name: &str) -> bool {
     AUXILIARY.iter().any(|part| name.contains(part))
+}
+
+/// Whether it serves metrics alone, on a port that it declares.
+fn is_exporter(container: &Container) -> bool {
+    let says = |word| container.name.contains(word) || container.image.contains(word);
+    !container.ports.is_empty() && (says("exporter") || says("metrics")) && !says("proxy")
 }
 
 /// The TCP ports on which a container of a ready pod is known to listen.

@@ -22,8 +22,9 @@ pub(crate) const CHECK: Check = Check {
         limits: "Left out are Services without a selector, those whose workload is a Job or was scaled to zero by an \
                  autoscaler or operator, and those that select nothing but are headless, made by an operator or in a \
                  platform namespace. It does not test that a pod listens. As containers need not declare their ports, a \
-                 target port that none declares is reported only if each declares one for its traffic, and one of those looks \
-                 meant and is used by no Service. That is `medium` at most, and the fix is a test of the port. A selector \
+                 target port that none declares is reported only if each, exporters aside, declares one for its traffic, and \
+                 one of those looks meant. That is `medium` at most, and the fix is a test of the port. If another Service \
+                 uses the port that looks meant, that must also have the number or name of this one's port. A selector \
                  that may be for a sibling workload or another role is `low`, and no new one is offered.",
     },
     run,
@@ -281,6 +282,12 @@ mod tests {
                 "",
             ),
             ("{port: 8080, targetPort: 8081}", &format!("{PROBED}, {{name: istio-proxy}}"), "medium"),
+            (
+                "{port: 8080, targetPort: 8081}",
+                &format!("{PROBED}, {{name: exporter, ports: [{{name: metrics, containerPort: 9113}}]}}"),
+                "medium",
+            ),
+            ("{port: 9113}", &format!("{PROBED}, {{name: exporter}}"), ""),
             ("{port: 80}", PLAIN, "low"),
             ("{port: 80}", "{}", ""),
             ("{port: 80}", "{ports: [{name: metrics, containerPort: 9090}]}", ""),
@@ -309,6 +316,28 @@ mod tests {
         let alone = said(&[&pod, &other]);
         assert!(alone.contains("/namespaces/shop/pods/web-0:9090/proxy/") && !alone.contains("patch"), "{alone}");
         assert_eq!(said(&[&pod, &other, &service("main").replace("app: main", "app: web")]), "");
+        assert_eq!(said(&[&pod, &other, &headless("web")]), alone);
+        assert_eq!(said(&[&pod, &service("web").replace("port: 80", "port: 9090"), &headless("web")]), "");
+    }
+
+    fn headless(app: &str) -> String {
+        service(app).replace(", spec: {", "-peers, spec: {clusterIP: None, ")
+    }
+
+    #[test]
+    fn neither_a_companion_service_nor_a_new_version_makes_a_sibling() {
+        let workload = format!("{}, {}", set("web", 1, 1, 1), pod("web-0", READY));
+        let stray = service("web").replace("app: web", "app: website");
+        let metrics = service("web").replace("metadata: web", "metadata: web-metrics");
+        let versioned = |objects: &str, version| objects.replace("app: web", &format!("app: web, version: {version}"));
+        for objects in [
+            format!("{workload}, {stray}, {}", headless("web")),
+            format!("{workload}, {stray}, {metrics}"),
+            format!("{}, {}", versioned(&workload, "v2"), versioned(&service("web"), "v1")),
+        ] {
+            let said = said(&[&objects]);
+            assert!(said.starts_with("high") && said.contains("set selector service/web -n shop -- app=web"), "{said}");
+        }
     }
 
     #[test]
