@@ -36,6 +36,12 @@ impl<'a> NearestVolumes<'a> {
         own.min_by_key(|volume| mismatches(claim, volume).len())
             .or_else(|| compared.min_by_key(|(distance, _)| *distance).map(|(_, volume)| volume))
     }
+
+    /// A free volume that would bind the claim but for its class.
+    pub(crate) fn of_another_class(&self, claim: &'a PersistentVolumeClaim) -> Option<&'a PersistentVolume> {
+        let fitting = self.free.iter().copied().filter(|volume| mismatches(claim, volume) == [Mismatch::Class]);
+        fitting.min_by_key(|volume| volume.spec.capacity.amount())
+    }
 }
 
 /// It would have been given the default class, had there been one. An empty name declines that.

@@ -99,6 +99,15 @@ impl<'a> ProbeFailure<'a> {
         port_of(self.container, self.probe)
     }
 
+    /// Whether the program itself answered, and so was up. A mesh's proxy answers for one that is not.
+    pub(crate) fn was_answered(&self) -> bool {
+        match self.message.answer {
+            Answer::Status(500) => !self.is_relayed && self.port() != Some(ISTIO_AGENT_PORT),
+            Answer::Status(status) => !matches!(status, 502 | 504),
+            answer => matches!(answer, Answer::NoHealthService | Answer::NotServing),
+        }
+    }
+
     pub(crate) fn fault(&self, analysis: &Analysis<'a>) -> ProbeFault<'a> {
         let working: Vec<_> = ProbeKind::ALL.into_iter().filter_map(|kind| self.working(analysis, kind)).collect();
         let on_this_port = working.iter().copied().find(|other| port_of(self.container, other) == self.port());

@@ -68,9 +68,10 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
     if let Some((other, port)) = port_rival(fault) {
         return explain_clash(cx, draft, fault, other, port, &comparison);
     }
-    // A program that fails by itself, with code 1, fails its probes on the way too.
+    // A program that fails by itself, with code 1, leaves its probes unanswered on the way.
     let may_be_own_failure = |probe: &ProbeFailure<'a>| {
         exit.is_some_and(|exit| exit.exit_code == 1)
+            && !probe.was_answered()
             && matches!(probe.fault(cx), ProbeFault::TooLittleTime | ProbeFault::Unhealthy)
     };
     let probe = fault.container.and_then(|status| ProbeFailure::that_killed(cx, pod, status));
@@ -257,6 +258,8 @@ fn compares_the_probe_that_kills_with_what_the_container_offers() {
         &killed("protocol-0", "httpGet: {port: 80}", by_probe, r#"malformed HTTP response "\x00\x00\x06""#),
         &killed("hasty-0", "grpc: {port: 80}, periodSeconds: 1", by_probe, refused),
         &killed("path-0", "httpGet: {port: 81}", by_probe, "HTTP probe failed with statuscode: 404"),
+        &killed("rude-0", "httpGet: {port: 81}", (1, "59:10"), "HTTP probe failed with statuscode: 404"),
+        &killed("sidecar-0", "httpGet: {port: 15020}", (1, "59:10"), "HTTP probe failed with statuscode: 500"),
         &killed("later-0", "grpc: {port: 81}", (137, "52:00"), refused),
         &killed("quick-0", "grpc: {port: 80}, periodSeconds: 12", (1, "59:10"), refused),
         &killed("own-0", "grpc: {port: 81}", (1, "59:28"), refused),
@@ -269,6 +272,8 @@ fn compares_the_probe_that_kills_with_what_the_container_offers() {
         "port: the liveness probe of port calls the wrong port",
         "protocol: the liveness probe of protocol uses the wrong protocol",
         "quick: container app of quick keeps crashing",
+        "rude: the liveness probe of rude asks for a path that is not found (status 404)",
+        "sidecar: container app of sidecar keeps crashing",
     ];
     assert_eq!(summary(&cluster, &CHECK), expected);
 }

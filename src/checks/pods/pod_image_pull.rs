@@ -223,7 +223,7 @@ fn describe<'a>(
                     text!("It refuses {} in all.", count(images, "image")),
                 ),
             };
-            explain_refusal(cx, draft, fault.pod, advice)
+            explain_refusal(cx, draft, fault.pod, registry, advice)
         }
         (Some(PullError::InvalidName | PullError::NotFound), Some((.., advice))) if rewritten.is_none() => {
             correct_image(cx, draft, fault, advice, &comparison)
@@ -263,7 +263,13 @@ fn correct_image<'a>(
     }
 }
 
-fn explain_refusal<'a>(cx: &Context<'a>, draft: Draft, pod: &'a Pod, advice: &'static str) -> Draft {
+fn explain_refusal<'a>(
+    cx: &Context<'a>,
+    draft: Draft,
+    pod: &'a Pod,
+    registry: Option<&str>,
+    advice: &'static str,
+) -> Draft {
     // The kubelet lists them between brackets.
     let missing = last_event(cx, pod, &[NO_PULL_SECRET]).and_then(|event| event.text().split(['(', ')']).nth(1));
     let secrets = join(pod.spec.image_pull_secrets.iter().map(|secret| &secret.name), ", ");
@@ -277,12 +283,7 @@ fn explain_refusal<'a>(cx: &Context<'a>, draft: Draft, pod: &'a Pod, advice: &'s
             .remark(text!("No credentials in its pull secrets ({}) are accepted for it.", secrets))
             .advise(advice)
             .advise("Then check that a pull secret is for this very registry, has not expired, and may read the repository.")
-    } else if pod
-        .spec
-        .all_containers()
-        .filter_map(|each| registry_of(&each.image))
-        .any(|host| CLOUD_REGISTRIES.iter().any(|part| host.contains(part)))
-    {
+    } else if registry.is_some_and(|host| CLOUD_REGISTRIES.iter().any(|part| host.contains(part))) {
         draft
             .remark("The pod has no pull secret, so it has only the node's credentials, if any.")
             .advise(advice)
@@ -373,4 +374,17 @@ fn blames_the_image_or_its_registry_and_waits_for_a_first_pull() {
     assert_eq!(summary(&cluster, &CHECK), causes);
     assert_eq!(pending(&cluster, &CHECK), ["young"]);
     assert_eq!(cluster.drafts(&CHECK)[2].message, "1 pod cannot pull the image quay.io/denied:1: it does not exist.");
+}
+
+#[test]
+fn only_the_refused_image_shows_a_clouds_registry() {
+    let blames_identity = |refused: &str, sidecar: &str| {
+        let status = "{name: app, state: {waiting: {reason: ErrImagePull, message: 401 Unauthorized}}}";
+        let spec =
+            format!("spec: {{containers: [{{name: app, image: {refused}}}, {{name: agent, image: {sidecar}}}]}}");
+        let pod = pod("web-0", &format!("{spec}, status: {{phase: Pending, containerStatuses: [{status}]}}"));
+        cluster_of(&[&pod]).drafts(&CHECK)[0].fix.to_string().contains("the nodes' identity")
+    };
+    let (cloud, other) = ("acme.azurecr.io/a", "ghcr.io/acme/b");
+    assert!(blames_identity(cloud, other) && !blames_identity(other, cloud));
 }

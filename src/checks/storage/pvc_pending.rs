@@ -264,6 +264,17 @@ impl<'c, 'a> Unbound<'c, 'a> {
         let draft = self
             .draft(cause, text!("The claim needs a volume with {}. None is free, and nothing provisions one.", needs))
             .advise("Create such a PersistentVolume, or create the claim again with a class that provisions volumes.");
+        let draft = nearest.of_another_class(claim).into_iter().fold(draft, |draft, volume| {
+            let (name, class) = (&volume.metadata.name, volume.class());
+            draft
+                .remark(text!("Volume {} is free and would fit, but has StorageClass {}.", name, class))
+                .related([volume.reference()])
+                .advise(text!(
+                    "If volume {} is meant for it, create the claim again with storageClassName \"{}\".",
+                    name,
+                    class
+                ))
+        });
         Some(self.with_default_class(draft))
     }
 
@@ -380,6 +391,11 @@ mod tests {
             ("volumeMode: Block", free.clone(), "volume disk has volumeMode Filesystem."),
             ("volumeAttributesClassName: gold", free.clone(), "volume disk has no VolumeAttributesClass."),
             ("", volume("storageClassName: slow", "Available"), "got no default StorageClass"),
+            (
+                "",
+                volume("storageClassName: slow", "Available"),
+                "disk is free and would fit, but has StorageClass slow",
+            ),
             ("", held("other", "Released"), "needs one of its own"),
             ("", held("data", "Released").replace("shop", "hr"), "needs one of its own"),
             (
