@@ -125,6 +125,8 @@ fn join(a: Report, b: Report) -> Result<Report> {
         new.taint_matrix = new.taint_matrix.or(old.taint_matrix);
     }
     if widens {
+        new.alerts.extend(old.alerts.into_iter().filter(|alert| !selection.includes_namespace(&alert.namespace)));
+        new.alerts.sort();
         for (check, old) in new.checks.iter_mut().zip(old.checks).filter(|(new, old)| old.status > new.status) {
             *check = old;
         }

@@ -77,6 +77,7 @@ impl Pipeline {
             for names in [&mut cluster.namespaces, &mut cluster.left_out_namespaces] {
                 names.retain(|name| self.selection.includes_namespace(name));
             }
+            cluster.alerts.retain(|alert| self.selection.includes_namespace(&alert.namespace));
         }
         // Waivers go by the real names, and the baseline by the pseudonyms.
         causes::undo_ranking(&mut report);

@@ -1,5 +1,6 @@
 //! Runs the chosen checks on one cluster.
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::causes::{self, Candidate};
@@ -7,8 +8,8 @@ use super::{Pipeline, matrices, scc_rows, status};
 use crate::checks::{Check, Draft, Outcome};
 use crate::diagnosis::Analysis;
 use crate::inventory::{Inventory, Origin};
-use crate::model::{Conditions, Kind, Node, Ref};
-use crate::report::{CheckResult, Cluster, Finding, Report, Status, Subject};
+use crate::model::{Conditions, FiringAlert, Kind, Node, Ref};
+use crate::report::{Alert, CheckResult, Cluster, Finding, Report, Status, Subject};
 
 impl Pipeline {
     pub(super) fn run_checks(&self, inventory: &Inventory) -> Report {
@@ -24,7 +25,8 @@ impl Pipeline {
             pending.extend(outcome.pending.into_iter().map(|draft| candidate(draft).finding));
             not_examined.extend(outcome.not_examined);
         }
-        let is_unplaced = |kind: &Kind| kind.is_namespaced() && !inventory.of_kind_in(*kind, "").is_empty();
+        let is_unplaced =
+            |kind: &Kind| kind.has_api() && kind.is_namespaced() && !inventory.of_kind_in(*kind, "").is_empty();
         if !self.selection.scope().namespaces.is_empty() && Kind::ALL.iter().any(is_unplaced) {
             not_examined.insert("Manifests that name no namespace are left out by -n.".into());
         }
@@ -45,6 +47,7 @@ impl Pipeline {
             checks: results,
             problems: inventory.coverage.failed_reads(wanted.kinds.iter().copied()),
             notes: inventory.coverage.notes.iter().cloned().collect(),
+            alerts: inventory.all::<FiringAlert>().map(Alert::from).sorted().collect(),
             scope: self.selection.scope().clone(),
             seen_only_in: status::seen_only_in(inventory, &wanted),
             left_out_namespaces: status::left_out_namespaces(inventory),

@@ -6,7 +6,10 @@ use heck::ToKebabCase;
 use itertools::Itertools;
 
 use crate::inventory::{Index, Inventory, Workload};
-use crate::model::{Custom, Kind, ObjectMeta, Ref, Step, Toleration, TolerationList};
+use crate::model::{
+    ClusterServiceVersion, Kind, ObjectMeta, OwnerReference, Ref, SpecTolerations, Step, Toleration, TolerationList,
+    api_group,
+};
 
 /// Words of a path that narrow nothing: they say how pods are placed, not whose.
 const NEUTRAL_WORDS: &[&str] = &[
@@ -37,9 +40,38 @@ const FILLER_WORDS: &[&str] = &["daemon", "daemonset", "deployment", "ds", "mana
 /// Operators that own other operators' resources do not nest deeper.
 const MAX_OWNER: usize = 4;
 
+/// A custom resource that may list tolerations for what it owns.
+#[derive(Clone, Copy)]
+pub(crate) struct Owner<'a> {
+    named_as: &'a OwnerReference,
+    pub metadata: &'a ObjectMeta,
+    tolerations: &'a SpecTolerations,
+}
+
+impl<'a> Owner<'a> {
+    /// `None` if it was not read, or is of a kind that lists no tolerations.
+    pub(crate) fn find(inventory: &'a Inventory, namespace: &str, named_as: &'a OwnerReference) -> Option<Self> {
+        let (metadata, tolerations) = if named_as.modelled_kind() == Some(Kind::ClusterServiceVersion) {
+            let version = inventory.get::<ClusterServiceVersion>(namespace, &named_as.name)?;
+            (&version.metadata, &version.tolerations)
+        } else {
+            inventory.custom_owner(namespace, named_as).map(|custom| (&custom.metadata, &custom.tolerations))?
+        };
+        Some(Self { named_as, metadata, tolerations })
+    }
+
+    pub(crate) fn reference(self) -> Ref<'a> {
+        Ref { namespace: &self.metadata.namespace, ..self.named_as.reference() }
+    }
+
+    pub(crate) fn group(self) -> &'a str {
+        api_group(&self.named_as.api_version)
+    }
+}
+
 /// Tolerations that an owner lists for a workload, and that the workload lacks.
 pub(crate) struct DroppedTolerations<'a> {
-    pub owner: &'a Custom,
+    pub owner: Owner<'a>,
     /// Where the owner lists them, such as `.spec.placement.all.tolerations`.
     pub path: String,
     pub tolerations: Vec<Toleration>,
@@ -47,7 +79,7 @@ pub(crate) struct DroppedTolerations<'a> {
 
 /// What each workload lacks, for those that lack something.
 pub(crate) fn dropped<'a>(index: &Index<'a>) -> BTreeMap<Ref<'a>, Vec<DroppedTolerations<'a>>> {
-    let mut families: BTreeMap<_, (&Custom, Vec<Workload<'a>>)> = BTreeMap::new();
+    let mut families: BTreeMap<_, (Owner<'a>, Vec<Workload<'a>>)> = BTreeMap::new();
     for child in index.top_workloads() {
         for owner in listing_owners(index.inventory, child.metadata(), MAX_OWNER) {
             families.entry((owner.reference(), owner.group())).or_insert((owner, Vec::new())).1.push(child);
@@ -95,12 +127,12 @@ fn is_placed_apart(child: Workload<'_>) -> bool {
 }
 
 /// Along each line of owners, the nearest that lists any tolerations.
-fn listing_owners<'a>(inventory: &'a Inventory, child: &ObjectMeta, depth: usize) -> Vec<&'a Custom> {
-    let owners = child.owner_references.iter().filter_map(|owner| inventory.custom_owner(&child.namespace, owner));
-    let nearest = |owner: &'a Custom| match depth {
+fn listing_owners<'a>(inventory: &'a Inventory, child: &'a ObjectMeta, depth: usize) -> Vec<Owner<'a>> {
+    let owners = child.owner_references.iter().filter_map(|owner| Owner::find(inventory, &child.namespace, owner));
+    let nearest = |owner: Owner<'a>| match depth {
         _ if !owner.tolerations.is_empty() => vec![owner],
         0 => Vec::new(),
-        _ => listing_owners(inventory, &owner.metadata, depth - 1),
+        _ => listing_owners(inventory, owner.metadata, depth - 1),
     };
     owners.flat_map(nearest).unique_by(|owner| owner.reference()).collect()
 }
@@ -112,7 +144,7 @@ struct Targets<'a> {
 }
 
 /// The children that a list is for: all of them, unless its path names a kind or a component.
-fn targets<'a>(owner: &Custom, list: &TolerationList, children: &[Workload<'a>]) -> Targets<'a> {
+fn targets<'a>(owner: Owner<'_>, list: &TolerationList, children: &[Workload<'a>]) -> Targets<'a> {
     let mut children = children.to_vec();
     let mut components = Vec::new();
     for (position, step) in list.path.iter().enumerate() {
@@ -150,7 +182,7 @@ fn without_kind(name: &str) -> (&str, Option<Kind>) {
 }
 
 /// If the child's name or component label spells out every component, the number of words in it.
-fn closeness(owner: &Custom, child: Workload<'_>, components: &[String]) -> Option<usize> {
+fn closeness(owner: Owner<'_>, child: Workload<'_>, components: &[String]) -> Option<usize> {
     let metadata = child.metadata();
     // Every child may carry the owner's name, so that part tells nothing.
     let name = metadata.name.strip_prefix(&format!("{}-", owner.metadata.name)).unwrap_or(&metadata.name);

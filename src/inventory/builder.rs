@@ -107,6 +107,7 @@ impl Builder {
     fn is_read_by_a_check(&self, object: &Object) -> bool {
         match object {
             Object::Event(event) => event.r#type != "Normal" && self.event_reasons.contains(event.reason.as_str()),
+            Object::ClusterServiceVersion(version) => !version.is_copy(),
             // Its Deployment tells the same story, and a live scan does not even list it.
             Object::ReplicaSet(set) => {
                 let owned = set.metadata.controller().and_then(OwnerReference::modelled_kind) == Some(Kind::Deployment);

@@ -20,6 +20,7 @@ pub(crate) struct Wanted {
 
 /// The fields that the model has gained since the first release. Each stands for every path that contains it.
 const ADDED_FIELDS: &[&str] = &[
+    "ClusterVersion.status.conditions",
     "CronJob.metadata.managedFields",
     "CronJob.spec.concurrencyPolicy",
     "CronJob.spec.schedule",
@@ -29,6 +30,7 @@ const ADDED_FIELDS: &[&str] = &[
     "EndpointSlice.ports",
     "Event.count",
     "Job.status.completionTime",
+    "MachineConfigPool.spec",
     "NodePool.spec.autoScaling",
     "NodePool.status.version",
     "PodDisruptionBudget.status.observedGeneration",
@@ -40,8 +42,10 @@ const ADDED_FIELDS: &[&str] = &[
     "PersistentVolumeClaim.spec.selector",
     "Probe",
     "ResourceQuota.spec",
+    "Route.status",
     "RuntimeClass",
     "Service.spec.ports.protocol",
+    "Subscription",
     "accessModes",
     "activeDeadlineSeconds",
     "affinity.pod",

@@ -1,7 +1,7 @@
 //! The part of compaction that cuts content: what no check reads, and what in a kubelet's messages could be secret.
 
 use super::ProbeMessage;
-use crate::model::{Endpoint, EndpointSlice, Event, Object, Waiting};
+use crate::model::{ClusterServiceVersionStatus, Endpoint, EndpointSlice, Event, Object, Route, Waiting};
 
 /// Why a runtime could not start a container. The rest of such a message can quote its command or environment.
 const START_ERRORS: &[&str] = &[
@@ -51,8 +51,31 @@ pub(crate) fn trim(object: &mut Object) {
         Object::ClusterOperator(operator) => {
             operator.status.related_objects.retain(|related| related.resource == "namespaces");
         }
+        Object::Route(route) => trim_route(route),
+        Object::ClusterServiceVersion(version) => trim_install_status(&mut version.status),
         _ => {}
     }
+}
+
+fn trim_route(route: &mut Route) {
+    for verdict in &mut route.status.ingress {
+        if verdict.host.is_empty() {
+            verdict.host.clone_from(&route.spec.host);
+        }
+        // A router's name is in its domain or, in older releases, is that domain.
+        let router = std::mem::take(&mut verdict.router_canonical_hostname);
+        let domain = router.strip_prefix(&format!("router-{}.", verdict.router_name)).unwrap_or(&router);
+        verdict.is_in_router_domain |= verdict.host.split_once('.').is_some_and(|(_, own)| own == domain);
+        verdict.conditions.retain(|condition| condition.r#type == "Admitted");
+        verdict.conditions.shrink_to_fit();
+    }
+    route.status.ingress.shrink_to_fit();
+}
+
+fn trim_install_status(status: &mut ClusterServiceVersionStatus) {
+    let last_success = status.conditions.iter().rposition(|change| change.phase == "Succeeded");
+    status.conditions.drain(..last_success.map_or(0, |position| position + 1));
+    status.requirement_status.retain(|requirement| requirement.status != "Present");
 }
 
 fn trim_waiting(Waiting { reason, message }: &mut Waiting) {

@@ -1,7 +1,7 @@
-//! Ingresses and OpenShift's Routes. Hosts are left out, and so are TLS settings, which can hold a private key.
+//! Ingresses and OpenShift's Routes. Certificates and keys are left out, and so are an Ingress's hosts.
 
 use super::wire::json_model;
-use super::{IntOrString, ObjectMeta};
+use super::{Condition, Conditions, IntOrString, ObjectMeta};
 
 json_model! {
     pub struct Ingress {
@@ -47,12 +47,35 @@ json_model! {
     pub struct Route {
         pub metadata: ObjectMeta,
         pub spec: RouteSpec,
+        pub status: RouteStatus,
     }
 
     pub struct RouteSpec {
+        pub host: String,
+        pub path: String,
+        pub tls: Option<RouteTls>,
         pub to: RouteTarget,
         pub alternate_backends: Vec<RouteTarget>,
         pub port: RoutePort,
+    }
+
+    pub struct RouteTls {
+        pub termination: String,
+    }
+
+    pub struct RouteStatus {
+        pub ingress: Vec<RouteIngress>,
+    }
+
+    /// The verdict of one router.
+    pub struct RouteIngress {
+        pub host: String,
+        pub router_name: String,
+        /// Dropped on arrival.
+        pub router_canonical_hostname: String,
+        /// Derived from the two names on arrival, since their pseudonyms would not show it.
+        pub is_in_router_domain: bool,
+        pub conditions: Vec<Condition>,
     }
 
     pub struct RouteTarget {
@@ -78,7 +101,21 @@ impl Ingress {
     }
 }
 
+impl RouteIngress {
+    pub(crate) fn is_admitted(&self) -> bool {
+        self.conditions.holding("Admitted").is_some()
+    }
+
+    pub(crate) fn rejection(&self) -> Option<&Condition> {
+        self.conditions.of_type("Admitted").filter(|condition| condition.is_false())
+    }
+}
+
 impl Route {
+    pub(crate) fn is_passthrough(&self) -> bool {
+        self.spec.tls.as_ref().is_some_and(|tls| tls.termination == "passthrough")
+    }
+
     /// The name of each Service that it sends requests to.
     pub(crate) fn backends(&self) -> impl Iterator<Item = &str> {
         let targets = std::iter::once(&self.spec.to).chain(&self.spec.alternate_backends);

@@ -152,6 +152,16 @@ kinds! {
     MutatingWebhookConfiguration: "admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations", Cluster, json;
     APIService: "apiregistration.k8s.io/v1", "apiservices", Cluster, json;
     Route: "route.openshift.io/v1", "routes", Namespaced, json;
+    HTTPRoute: "gateway.networking.k8s.io/v1", "httproutes", Namespaced, json;
+    GRPCRoute: "gateway.networking.k8s.io/v1", "grpcroutes", Namespaced, json;
+    TLSRoute: "gateway.networking.k8s.io/v1alpha2", "tlsroutes", Namespaced, json;
+    TCPRoute: "gateway.networking.k8s.io/v1alpha2", "tcproutes", Namespaced, json;
+    UDPRoute: "gateway.networking.k8s.io/v1alpha2", "udproutes", Namespaced, json;
+    ClusterServiceVersion: "operators.coreos.com/v1alpha1", "clusterserviceversions", Namespaced, json;
+    Subscription: "operators.coreos.com/v1alpha1", "subscriptions", Namespaced, json;
+    InstallPlan: "operators.coreos.com/v1alpha1", "installplans", Namespaced, json;
+    CatalogSource: "operators.coreos.com/v1alpha1", "catalogsources", Namespaced, json;
+    OperatorGroup: "operators.coreos.com/v1", "operatorgroups", Namespaced, json;
     ClusterOperator: "config.openshift.io/v1", "clusteroperators", Cluster, json;
     MachineConfigPool: "machineconfiguration.openshift.io/v1", "machineconfigpools", Cluster, json;
     HostedCluster: "hypershift.openshift.io/v1beta1", "hostedclusters", Namespaced, json;
@@ -160,6 +170,8 @@ kinds! {
     ClusterVersion: "config.openshift.io/v1", "clusterversions", Cluster, json;
     Infrastructure: "config.openshift.io/v1", "infrastructures", Cluster, json;
     Scheduler: "config.openshift.io/v1", "schedulers", Cluster, json;
+    EtcdMember: "records.cluster-audit/v1", "etcdmembers", Cluster, json;
+    FiringAlert: "records.cluster-audit/v1", "firingalerts", Namespaced, json;
 }
 
 impl Kind {

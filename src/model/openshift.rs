@@ -1,16 +1,23 @@
 //! OpenShift's cluster-wide settings, which name the cluster and change where pods may run.
 
-use super::ObjectMeta;
 use super::wire::json_model;
+use super::{Condition, Conditions, ObjectMeta};
 
 json_model! {
     pub struct ClusterVersion {
         pub metadata: ObjectMeta,
+        pub spec: ClusterVersionSpec,
         pub status: ClusterVersionStatus,
+    }
+
+    pub struct ClusterVersionSpec {
+        /// What was asked for. It becomes `desired` once it is accepted.
+        pub desired_update: Release,
     }
 
     pub struct ClusterVersionStatus {
         pub desired: Release,
+        pub conditions: Vec<Condition>,
     }
 
     pub struct Release {
@@ -33,5 +40,12 @@ json_model! {
 
     pub struct SchedulerSpec {
         pub default_node_selector: String,
+    }
+}
+
+impl ClusterVersion {
+    /// The condition that says that a release is being rolled out.
+    pub(crate) fn update(&self) -> Option<&Condition> {
+        self.status.conditions.holding("Progressing")
     }
 }

@@ -22,12 +22,26 @@ json_model! {
 
     pub struct MachineConfigPool {
         pub metadata: ObjectMeta,
+        pub spec: MachinePoolSpec,
         pub status: MachinePoolStatus,
+    }
+
+    pub struct MachinePoolSpec {
+        pub paused: bool,
+        /// The one that its nodes should have.
+        pub configuration: RenderedConfig,
+    }
+
+    pub struct RenderedConfig {
+        pub name: String,
     }
 
     pub struct MachinePoolStatus {
         pub conditions: Vec<Condition>,
+        /// The last one that all its nodes had.
+        pub configuration: RenderedConfig,
         pub machine_count: i32,
+        pub updated_machine_count: i32,
         pub degraded_machine_count: i32,
     }
 

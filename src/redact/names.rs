@@ -35,6 +35,8 @@ impl Names {
                     volume.spec.source.nfs.iter().for_each(|nfs| names.learn(Class::Host, &nfs.server));
                 }
                 Object::CertificateSigningRequest(request) => names.learn(Class::User, &request.spec.username),
+                Object::EtcdMember(member) => names.learn(Class::Node, &member.node_name),
+                Object::Route(route) => names.learn(Class::Host, &route.spec.host),
                 Object::HostedCluster(cluster) => names.learn(Class::Cluster, &cluster.metadata.name),
                 Object::Infrastructure(infrastructure) => {
                     // The installer appends five random characters to the name that people use.

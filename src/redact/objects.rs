@@ -120,7 +120,7 @@ fn class_of(field: &str, value: &Value, kind: &str) -> Option<Class> {
         "apiVersion" if Kind::find(value.as_str()?, kind).is_none() => Class::Other,
         "kind" if Kind::from_name(value.as_str()?).is_none() => Class::Other,
         "name" => Ref { namespace: "", kind, name: "" }.name_class(),
-        "namespace" | "namespaces" | "controlPlaneNamespace" => Class::Namespace,
+        "namespace" | "namespaces" | "controlPlaneNamespace" | "sourceNamespace" => Class::Namespace,
         "nodeName" | "nominatedNodeName" => Class::Node,
         "infrastructureName" => Class::Cluster,
         "server" | "host" | "hostIP" | "nameservers" => Class::Host,

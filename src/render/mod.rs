@@ -1,5 +1,6 @@
 //! The formats. Each is a function of the report alone.
 
+mod alerts;
 mod csv;
 mod grid;
 mod html;

@@ -83,7 +83,7 @@ pub(crate) fn clusters(report: &Report) -> impl Iterator<Item = String> {
     report.clusters.iter().map(|cluster| format!("{}{}", cluster.name, prefixed(": ", &identity(cluster))))
 }
 
-fn minute(time: Timestamp) -> String {
+pub(crate) fn minute(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d %H:%M UTC").to_string()
 }
 

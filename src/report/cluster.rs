@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CheckId, SccRow, Subject, TaintMatrix, UidMatrix};
+use super::{Alert, CheckId, SccRow, Subject, TaintMatrix, UidMatrix};
 use crate::text::Text;
 
 /// One audited cluster.
@@ -53,6 +53,9 @@ pub(crate) struct Cluster {
     /// What the reader should know although no check lost anything by it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Text>,
+    /// The critical and warning alerts that a dump records as firing, worst first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub alerts: Vec<Alert>,
     /// The namespaces whose findings were asked for. Absent means all.
     #[serde(default, skip_serializing_if = "Scope::is_all")]
     pub scope: Scope,

@@ -85,6 +85,11 @@ impl Cluster {
         for seen in self.seen_only_in.values_mut().chain([&mut self.namespaces, &mut self.left_out_namespaces]) {
             *seen = seen.iter().map(|namespace| rewritten(rewrite, Class::Namespace, namespace)).collect();
         }
+        for alert in &mut self.alerts {
+            replace(rewrite, Class::Namespace, [&mut alert.namespace]);
+            replace(rewrite, Class::Other, [&mut alert.name, &mut alert.message]);
+        }
+        self.alerts.sort();
         self.objects = self.objects.iter().map(|(kind, number)| (qualified_kind(kind, rewrite), *number)).collect();
         for row in &mut self.scc_rows {
             row.subject.rewrite(rewrite);

@@ -1,5 +1,6 @@
 //! The report: all that any format shows, and its grouping by cause. Doc comments here become the JSON schema's.
 
+mod alert;
 mod check_id;
 mod cluster;
 mod cluster_text;
@@ -11,6 +12,7 @@ mod scc_row;
 
 use std::collections::{BTreeMap, HashMap};
 
+pub(crate) use alert::{Alert, AlertSeverity};
 pub(crate) use check_id::CheckId;
 pub(crate) use cluster::{CheckResult, Cluster, Scope, Status, globs};
 pub(crate) use cluster_text::{Rewrite, qualified_kind, rewritten};

@@ -10,6 +10,7 @@ mod layouts;
 mod live;
 mod omissions;
 mod properties;
+mod records;
 mod snapshots;
 mod support;
 mod text;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use testbed::{ControlPlane, objects, run};
 
 use crate::report::{findings, links};
-use crate::stage::{await_ready, ingress, minutes_ago, node, service, settle, webhook, workload};
+use crate::stage::{await_ready, definition, ingress, minutes_ago, node, service, settle, webhook, workload};
 
 const EXPECTED: &str = "
     pod-crashloop crashing
@@ -135,17 +135,6 @@ fn add_workloads(plane: &ControlPlane) {
 
 /// No operator runs here, so these resources are stored with the status that it would write.
 fn add_openshift(plane: &ControlPlane) {
-    let definition = |(kind, group, version, scope): (&str, &str, &str, &str)| {
-        let plural = format!("{}s", kind.to_lowercase());
-        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-        json!({
-            "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": format!("{plural}.{group}")},
-            "spec": {
-                "group": group, "scope": scope, "names": {"kind": kind, "plural": plural},
-                "versions": [{"name": version, "served": true, "storage": true, "schema": schema}],
-            },
-        })
-    };
     let kinds = [
         ("Route", "route.openshift.io", "v1", "Namespaced"),
         ("ClusterOperator", "config.openshift.io", "v1", "Cluster"),

@@ -4,6 +4,7 @@
 
 mod causes;
 mod every_check;
+mod platform;
 mod report;
 mod secrets;
 mod stage;

@@ -137,3 +137,19 @@ pub(crate) fn await_refusal(plane: &ControlPlane) {
         plane.dry_run(&pod)[0].as_ref().is_err_and(|error| error.contains("webhook"))
     });
 }
+
+/// A kind that takes any fields, so that an object can be stored with the status that its operator would write.
+pub(crate) fn definition((kind, group, version, scope): (&str, &str, &str, &str)) -> Value {
+    let plural = format!("{}s", kind.to_lowercase());
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    // The server demands this of a group under k8s.io.
+    let annotations = json!({"api-approved.kubernetes.io": "unapproved, for tests"});
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+        "metadata": {"name": format!("{plural}.{group}"), "annotations": annotations},
+        "spec": {
+            "group": group, "scope": scope, "names": {"kind": kind, "plural": plural},
+            "versions": [{"name": version, "served": true, "storage": true, "schema": schema}],
+        },
+    })
+}

@@ -85,6 +85,8 @@ impl Check {
         let mut wanted = Wanted::default();
         for Self { reads, .. } in checks {
             wanted.kinds.extend(reads.kinds());
+            // The one owner that lists tolerations and has a model.
+            wanted.kinds.extend(reads.custom_owners.then_some(Kind::ClusterServiceVersion));
             wanted.event_reasons.extend(reads.events);
             wanted.custom_owners |= reads.custom_owners;
         }

@@ -1,5 +1,7 @@
 //! Services, and what sends requests to them.
 
+mod gateway_refusal;
 pub(super) mod ingress_backend_missing;
+pub(super) mod route_not_admitted;
 pub(super) mod service_no_endpoints;
 mod wrong_port;

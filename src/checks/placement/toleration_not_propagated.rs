@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::checks::framework::prelude::*;
 use crate::control_plane::scheduling::node_match::{repels, selects, tolerates};
 use crate::control_plane::scheduling::taints::Purpose;
-use crate::diagnosis::owner_tolerations::DroppedTolerations;
+use crate::diagnosis::owner_tolerations::{DroppedTolerations, Owner};
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::TOLERATION_NOT_PROPAGATED,
@@ -93,9 +93,11 @@ fn draft(cx: &Context<'_>, child: Workload<'_>, lost: &[DroppedTolerations<'_>])
         .command(add_tolerations(child, &missing))
 }
 
-/// The kinds that have a model list no tolerations.
+/// Of the kinds that have a model, only a `ClusterServiceVersion` lists tolerations.
 pub(super) fn is_unread(cx: &Context<'_>, child: &ObjectMeta, owner: &OwnerReference) -> bool {
-    owner.is_custom() && owner.modelled_kind().is_none() && cx.inventory.custom_owner(&child.namespace, owner).is_none()
+    owner.is_custom()
+        && owner.modelled_kind().is_none_or(|kind| kind == Kind::ClusterServiceVersion)
+        && Owner::find(cx.inventory, &child.namespace, owner).is_none()
 }
 
 /// With an owner that was not read, the check cannot be said to have passed.

@@ -12,10 +12,12 @@ pub(crate) const CHECK: Check = Check {
         expected: "Every ClusterOperator is available and not degraded.",
         fix: "Correct what the operator's message names. `oc adm inspect` collects its logs and objects.",
         limits: "`Progressing`, `Upgradeable` and `Disabled` are not faults. It is listed under another finding only if \
-                 its message names that node or pod.",
+                 its message names that node, pod or MachineConfigPool.",
     },
     run,
 };
+
+pattern!(POOL = r"(?:\bpool|MachineConfigPool) ([a-z0-9-]+)");
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     cx.all::<ClusterOperator>().filter_map(|operator| judge(cx, operator)).collect()
@@ -45,6 +47,11 @@ fn judge<'a>(cx: &Context<'a>, operator: &'a ClusterOperator) -> Option<Draft> {
     let names: Vec<_> = bad.iter().flat_map(|condition| names_in(&condition.message)).unique().collect();
     let nodes = names.iter().filter_map(|name| unready_node(cx, name));
     let draft = nodes.fold(draft, |draft, node| draft.caused_by(CheckId::NODE_NOT_READY, node.reference()));
+    let pools =
+        bad.iter().filter(|_| subject.name == "machine-config").flat_map(|each| POOL.captures_iter(&each.message));
+    let draft = pools.fold(draft, |draft, pool| {
+        draft.caused_by(CheckId::MACHINECONFIGPOOL_DEGRADED, Ref::new(Kind::MachineConfigPool, "", &pool[1]))
+    });
     let candidates = operator.status.related_objects.iter().cartesian_product(&names);
     let pods: Vec<_> =
         candidates.filter_map(|(namespace, name)| cx.inventory.get::<Pod>(&namespace.name, name)).collect();
@@ -66,6 +73,11 @@ fn reports_lasting_states_under_the_node_or_pod_that_they_name() {
         DEAD_NODE,
         &operator("ingress", "type: Degraded, status: 'True', message: pod/router-0 is waiting.", OLD),
         &pod("router-0", CRASHING),
+        &operator(
+            "machine-config",
+            &format!("{degraded}, message: error required MachineConfigPool master is paused"),
+            OLD,
+        ),
         &operator("blip", degraded, NEW),
         &operator("mixed", &format!("type: Available, status: 'False', lastTransitionTime: NEW}}, {{{degraded}"), OLD),
         &operator("pinned", "type: Upgradeable, status: 'False'", OLD),
@@ -74,6 +86,7 @@ fn reports_lasting_states_under_the_node_or_pod_that_they_name() {
         "console: operator console is unavailable",
         "etcd: operator etcd is degraded <- node-not-ready dead",
         "ingress: operator ingress is degraded <- pod-crashloop router",
+        "machine-config: operator machine-config is degraded <- machineconfigpool-degraded master",
         "mixed: operator mixed is degraded",
     ];
     assert_eq!(summary(&cluster, &CHECK), expected);

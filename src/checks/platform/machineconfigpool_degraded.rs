@@ -1,22 +1,27 @@
 use itertools::Itertools;
+use serde_json::json;
 
 use crate::checks::framework::prelude::*;
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::MACHINECONFIGPOOL_DEGRADED,
     severity: Severity::High,
-    reads: Reads::needs(&[&[Kind::MachineConfigPool]]),
+    reads: Reads::needs(&[&[Kind::MachineConfigPool]]).uses(&[Kind::ClusterVersion]),
     manual: Manual {
-        finds: "An OpenShift MachineConfigPool has been degraded for 5 minutes.",
+        finds: "An OpenShift MachineConfigPool has been degraded for 5 minutes, or is paused and has held back a new \
+                configuration for 30. A paused pool is `medium`, unless an update of the cluster waits for it.",
         why: "Its nodes get no further configuration, certificates or upgrades, and one may stay cordoned.",
-        expected: "No pool is degraded.",
+        expected: "No pool is degraded, and none stays paused with an update waiting.",
         fix: "Correct the MachineConfig that does not render, the OS image that does not build, or what the named \
-              node reports, such as a changed file or a drain that does not finish.",
-        limits: "A pool that is updating or paused is not reported.",
+              node reports, such as a changed file or a drain that does not finish. Resume a paused pool \
+              when its nodes may reboot.",
+        limits: "A pool that is updating is not reported, nor a paused one that has no nodes or is up to date. A pause \
+                 that is planned, as for a canary rollout, is reported all the same, and can be waived.",
     },
     run,
 };
 
+const REQUIRED_FOR_UPGRADE: &str = "operator.machineconfiguration.openshift.io/required-for-upgrade";
 const CONTROLLER_LOG: &str = "logs --tail=50 -l k8s-app=machine-config-controller -c machine-config-controller";
 const DAEMON_LOGS: &str = "logs --tail=50 -l k8s-app=machine-config-daemon -c machine-config-daemon --prefix";
 
@@ -51,16 +56,52 @@ const REMEDIES: &[Remedy] = &[
 ];
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
-    cx.all::<MachineConfigPool>().filter_map(|pool| judge(cx, pool)).collect()
+    let pools = cx.all::<MachineConfigPool>();
+    let knows_pauses = cx.has_field("MachineConfigPool.spec", "paused pools are not reported");
+    let held_back = pools.clone().filter(|_| knows_pauses).filter_map(|pool| paused(cx, pool));
+    pools.filter_map(|pool| degraded(cx, pool)).chain(held_back).collect()
 }
 
-fn judge(cx: &Context<'_>, pool: &MachineConfigPool) -> Option<Draft> {
+fn paused(cx: &Context<'_>, pool: &MachineConfigPool) -> Option<Draft> {
+    let (subject, status) = (pool.reference(), &pool.status);
+    let behind = status.machine_count.saturating_sub(status.updated_machine_count);
+    if !pool.spec.paused || behind <= 0 || status.conditions.holding("Updated").is_some() {
+        return None;
+    }
+    let update = cx.all::<ClusterVersion>().find(|version| version.update().is_some());
+    let outdated = status.conditions.of_type("Updated");
+    let draft = Draft::new(
+        subject,
+        text!("pool {} is paused and holds back an update", subject.name),
+        text!("The pool is paused, so {} of its {} cannot get the new configuration.", behind, count(status.machine_count, "node")),
+    )
+    .severity(Severity::Medium)
+    .with_faults(["paused"])
+    .pending_unless(cx.has_lasted(outdated.map(|each| each.last_transition_time).unwrap_or_default(), 30 * MINUTE))
+    .evidence("spec.paused", Text::from("true"))
+    .evidence("has", &status.configuration.name)
+    .evidence("should have", &pool.spec.configuration.name)
+    .evidence("cluster is updating to", update.map(|version| &version.status.desired.version))
+    .advise("Find out why it was paused, and resume it when that is over. Its nodes may then be drained and rebooted in turn.")
+    .command(Command::on("patch", subject).merge_patch(&json!({"spec": {"paused": false}})))
+    .verify(Command::get(subject).columns("PAUSED:.spec.paused,HAS:.status.configuration.name,WANTS:.spec.configuration.name"));
+    let draft = outdated.into_iter().fold(draft, Draft::condition);
+    // The cluster's update completes without the other pools.
+    let is_required = subject.name == "master" || pool.metadata.labels.has(REQUIRED_FOR_UPGRADE);
+    Some(if is_required && update.is_some() {
+        draft.severity(Severity::High).remark("The update of the cluster cannot finish without it.")
+    } else {
+        draft
+    })
+}
+
+fn degraded(cx: &Context<'_>, pool: &MachineConfigPool) -> Option<Draft> {
     let (subject, status) = (pool.reference(), &pool.status);
     // The plain `Degraded` sums up the others, so it comes last.
     let kinds =
         status.conditions.iter().map(|condition| condition.r#type.as_str()).filter(|name| name.ends_with("Degraded"));
-    let degraded = kinds.sorted_by_key(|name| *name == "Degraded").map(|name| (name, "True")).collect_vec();
-    let (bad, has_lasted) = bad_conditions(cx, &status.conditions, &degraded, 5 * MINUTE);
+    let wanted = kinds.sorted_by_key(|name| *name == "Degraded").map(|name| (name, "True")).collect_vec();
+    let (bad, has_lasted) = bad_conditions(cx, &status.conditions, &wanted, 5 * MINUTE);
     let since = bad.first()?.last_transition_time;
     let draft = Draft::new(
         subject,
@@ -110,4 +151,26 @@ fn reports_a_degraded_pool_but_not_an_updating_one() {
         - {kind: MachineConfigPool, metadata: busy, status: {conditions: [{type: Updating, status: 'True'}, {type: Degraded, status: 'False'}]}}",
     );
     assert_eq!(cluster.subjects(&CHECK), ["MachineConfigPool/drifted"]);
+}
+
+#[test]
+fn reports_a_pause_only_where_it_holds_something_back() {
+    let pool = |name, paused, nodes, updated, since| {
+        format!(
+            "{{kind: MachineConfigPool, metadata: {name}, spec: {{paused: {paused}}}, status: {{machineCount: {nodes},
+              updatedMachineCount: {updated}, conditions: [{{type: Updated, status: 'False', lastTransitionTime: {since}}}]}}}}"
+        )
+    };
+    let cluster = cluster_of(&[
+        "{kind: ClusterVersion, metadata: version, status: {conditions: [{type: Progressing, status: 'True'}]}}",
+        &pool("master", true, 3, 0, OLD),
+        &pool("worker", true, 3, 1, OLD),
+        &pool("brief", true, 3, 0, NEW),
+        &pool("current", true, 3, 3, OLD),
+        &pool("empty", true, 0, 0, OLD),
+        &pool("rolling", false, 3, 1, OLD),
+    ]);
+    let found = cluster.drafts(&CHECK).iter().map(|draft| (draft.subject.name.clone(), draft.severity)).collect_vec();
+    assert_eq!(found, [("master".into(), Some(Severity::High)), ("worker".into(), Some(Severity::Medium))]);
+    assert_eq!(pending(&cluster, &CHECK), ["brief"]);
 }

@@ -55,7 +55,7 @@ impl Rbac {
         config.fill([&mut self.checks, &mut self.connection]);
         let wanted = Check::wanted_by(self.checks.selection(&ScopeArgs::default())?.checks());
         let mut resources: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-        for kind in wanted.kinds.iter().chain(live::IDENTITY) {
+        for kind in wanted.kinds.iter().chain(live::IDENTITY).filter(|kind| kind.has_api()) {
             resources.entry(kind.group().to_owned()).or_default().insert(kind.plural().to_owned());
         }
         for (group, plural) in WELL_KNOWN_OWNERS.iter().filter(|_| wanted.custom_owners) {

@@ -20,6 +20,7 @@ use self::cause::CauseSection;
 use self::check_status::CheckStatus;
 use self::escape::Html;
 use self::pack::Pack;
+use super::alerts::{self, AlertGroup};
 use super::grid::Grid;
 use super::ticket::{Markup, Tickets};
 use super::uids::{matrices, verdict as uid_verdict};
@@ -35,6 +36,7 @@ const MAX_PAGE_BYTES: usize = 9_800_000;
 const MAX_CAUSE_BYTES: usize = 1_000_000;
 const MAX_NAME_BYTES: usize = 3_000_000;
 const MAX_GRID_BYTES: usize = 500_000;
+const MAX_ALERT_BYTES: usize = 600;
 
 /// How many causes are shown at first, and how many findings and symptoms of each.
 const FIRST_CAUSES: usize = 50;
@@ -61,6 +63,7 @@ struct ReportBody<'a> {
     names: Option<Vec<String>>,
     grids: Vec<GridSection<'a>>,
     grids_left_out: usize,
+    firing: Vec<AlertGroup<'a>>,
 }
 
 #[derive(Template)]
@@ -96,7 +99,9 @@ fn body(report: &Report, groups: &[Group<'_>]) -> Result<String> {
     let (all_grids, grids) = (grids.len(), within(MAX_GRID_BYTES, grids, |grid| grid.to_string().len()));
     let worst = groups.first().map(|group| format!(" Start with: {}.", group.cause.trim_end_matches('.')));
     let verdict = format!("{}.{}", overview::outcome(report, groups.len()), worst.unwrap_or_default());
-    Ok(ReportBody { report, verdict, causes, names, grids_left_out: all_grids - grids.len(), grids }.render()?)
+    let firing = alerts::groups(report);
+    Ok(ReportBody { report, verdict, causes, names, grids_left_out: all_grids - grids.len(), grids, firing }
+        .render()?)
 }
 
 /// Tickets come last, so they are the first to be left out.

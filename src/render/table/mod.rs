@@ -12,7 +12,7 @@ use textwrap::core::display_width;
 pub(crate) use self::writer::whole_words;
 use self::writer::{Writer, cell, separate_rows, wrapped};
 use super::phrases::{self, prefixed, some_lines};
-use super::{Terminal, overview};
+use super::{Terminal, alerts, overview};
 use crate::report::{Finding, FixStep, Group, Report, Severity, Status};
 use crate::text::{count, list_some};
 
@@ -28,6 +28,8 @@ const MAX_EXPLAINED: usize = 10;
 const FEW_REASONS: usize = 3;
 /// The length of every list around the table.
 const MAX_LINES: usize = 5;
+/// Of an alert's message.
+const MAX_ALERT_BYTES: usize = 160;
 
 const BOLD: Style = Style::new().bold();
 
@@ -43,6 +45,7 @@ pub(crate) fn text(report: &Report, terminal: Terminal) -> String {
     for group in &groups[..explained] {
         explain(&mut writer, report, group);
     }
+    firing_alerts(&mut writer, report);
     other_findings(&mut writer, report);
     writer.gap();
     coverage(&mut writer, report);
@@ -172,6 +175,15 @@ fn brief(report: &Report, findings: &[&Finding]) -> String {
     let Some(first) = findings.first() else { return String::new() };
     let waiver = prefixed(". Waiver: ", &phrases::waiver(first));
     format!("[{}] {}: {}{waiver}", first.check, first.cause, phrases::subjects(report, findings, 2))
+}
+
+fn firing_alerts(writer: &mut Writer, report: &Report) {
+    let groups = alerts::groups(report);
+    if !groups.is_empty() {
+        writer.gap();
+        writer.styled(BOLD, &format!("{} ({}): {}", alerts::TITLE, alerts::counts(&groups), alerts::MEANING));
+        writer.bullets(groups.iter().map(|group| group.line(MAX_ALERT_BYTES)), 2 * MAX_LINES);
+    }
 }
 
 fn other_findings(writer: &mut Writer, report: &Report) {

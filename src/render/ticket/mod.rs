@@ -9,6 +9,7 @@ use itertools::Itertools;
 pub(crate) use markup::Markup;
 
 use self::body::Body;
+use super::alerts;
 use super::overview;
 use super::phrases::{self, prefixed, some_lines};
 use crate::report::{FixStep, Group, Report, Status};
@@ -19,6 +20,8 @@ const LIST_LENGTHS: [usize; 3] = [100, 20, 5];
 /// A ticket with more sections is not read.
 const MAX_SECTIONS: usize = 50;
 const MAX_LINES: usize = 10;
+/// Of an alert's message.
+const MAX_ALERT_BYTES: usize = 400;
 
 /// Makes tickets from one report.
 pub(crate) struct Tickets<'a> {
@@ -57,6 +60,7 @@ impl<'a> Tickets<'a> {
                 [only] => self.single(&mut body, only, most),
                 _ => self.several(&mut body, &groups, &index, sections, most),
             }
+            self.firing_alerts(&mut body, most);
             self.other_findings(&mut body, most);
             body
         };
@@ -185,6 +189,14 @@ impl<'a> Tickets<'a> {
                 FixStep::Advice(advice) => body.paragraph(advice),
                 FixStep::Command(command) => body.command(command),
             }
+        }
+    }
+
+    fn firing_alerts(&self, body: &mut Body, most: usize) {
+        let groups = alerts::groups(self.report);
+        if !groups.is_empty() {
+            body.heading(2, &format!("{}: {}", alerts::TITLE, alerts::MEANING));
+            body.list(some_lines(groups.iter().map(|group| group.line(MAX_ALERT_BYTES)), most));
         }
     }
 

@@ -1,6 +1,7 @@
 //! Gathers what the files say of one cluster, in any order.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
 use std::sync::{Arc, Mutex};
 
 use super::capture::Capture;
@@ -8,9 +9,10 @@ use super::decode::{Damage, Decoded};
 use super::layout::{Content, PathHints, Role};
 use super::list_contents::{ListContents, Shape};
 use super::location::Location;
+use super::records::{EtcdFile, EtcdInfo};
 use super::{omissions, sniff};
 use crate::inventory::{Builder, Coverage, Inventory, Wanted};
-use crate::model::{Kind, Namespace, Object};
+use crate::model::{FiringAlert, Kind, Namespace, Object};
 use crate::text::{Text, text};
 
 /// A file that is being read.
@@ -33,6 +35,7 @@ pub(crate) struct ClusterFiles {
     wanted: BTreeSet<Kind>,
     builder: Builder,
     pub capture: Capture,
+    etcd: EtcdInfo,
     lists: BTreeMap<usize, (Arc<InputFile>, ListContents)>,
     /// What the lists cover that no collector vouches for.
     presumed: Coverage,
@@ -74,6 +77,20 @@ impl ClusterFiles {
 
     pub(crate) fn end_documents(&mut self, Part { file, id }: &Part) {
         self.lists.entry(*id).or_insert_with(|| (file.clone(), ListContents::default())).1.shape = Shape::Documents;
+    }
+
+    pub(crate) fn read_etcd(&mut self, at: &Location, file: EtcdFile, text: impl Read) {
+        if self.etcd.read(file, text).is_err() {
+            self.fail(at, Content::Kind(Kind::EtcdMember), 1, text!("{} is not the JSON that etcdctl writes.", at));
+        }
+    }
+
+    /// `None` if the file could not be read. No check loses anything by that.
+    pub(crate) fn add_alerts(&mut self, at: &Location, alerts: Option<Vec<FiringAlert>>) {
+        if alerts.is_none() {
+            self.note(text!("{} holds no readable list of alerts, so none from it is shown.", at));
+        }
+        alerts.into_iter().flatten().for_each(|alert| self.builder.add(Object::FiringAlert(Box::new(alert))));
     }
 
     pub(crate) fn note(&mut self, sentence: Text) {
@@ -143,6 +160,10 @@ impl ClusterFiles {
 
     pub(crate) fn finish(mut self, name: &str) -> Inventory {
         self.judge_blank_files();
+        if self.etcd.is_whole() {
+            self.builder.coverage.of_mut(Kind::EtcdMember).whole = true;
+        }
+        self.etcd.into_members().for_each(|member| self.builder.add(Object::EtcdMember(Box::new(member))));
         let coverage = &mut self.builder.coverage;
         for (file, contents) in self.lists.values() {
             let covered = if contents.is_recorded(&file.place) { &mut *coverage } else { &mut self.presumed };

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::location::{Location, Naming, stem};
+use super::records::EtcdFile;
 use crate::model::Kind;
 
 /// Names that collectors use besides a kind's plural.
@@ -79,6 +80,10 @@ pub(crate) enum Role {
     Time,
     /// The version of the API server.
     Version,
+    /// An output of `etcdctl`.
+    Etcd(EtcdFile),
+    /// An answer of Prometheus or Alertmanager.
+    Alerts,
     /// The collector's record of what it could not read.
     Errors,
     /// The end of an output that was too long for the collector.
@@ -107,7 +112,10 @@ impl PathHints {
             Naming::Other if !at.is_given() => Some(Self::with_role(Role::Ignored)),
             Naming::Unknown if !at.is_given() => None,
             Naming::Archive => None,
-            _ => inspect(folders, file).or_else(|| support_bundle(folders, file)).or_else(|| insights(folders, name)),
+            _ => records(folders, name)
+                .or_else(|| inspect(folders, file))
+                .or_else(|| support_bundle(folders, file))
+                .or_else(|| insights(folders, name)),
         });
         let mut place = known.unwrap_or_else(|| loose(folders, file));
         place.likely_kind = place.likely_kind.or(place.content_kind.kind());
@@ -185,6 +193,21 @@ fn inspect(folders: &[&str], file: &str) -> Option<PathHints> {
         _ if file == "timestamp" => PathHints::with_role(Role::Time),
         _ => return None,
     })
+}
+
+/// What must-gather and Insights save from outside the Kubernetes API.
+fn records(folders: &[&str], name: &str) -> Option<PathHints> {
+    match (folders, name) {
+        ([.., "etcd_info"], _) => {
+            let role = Role::Etcd(EtcdFile::named(name)?);
+            Some(PathHints { role, ..PathHints::new(Content::Kind(Kind::EtcdMember), None) })
+        }
+        ([.., "monitoring" | "config"], "alerts.json")
+        | ([.., "monitoring", "prometheus"], "rules.json" | "alerts.json") => {
+            Some(PathHints { role: Role::Alerts, ..PathHints::default() })
+        }
+        _ => None,
+    }
 }
 
 /// troubleshoot.sh.

@@ -14,6 +14,7 @@ mod location;
 mod omissions;
 mod other_clusters;
 mod reader;
+mod records;
 mod sniff;
 mod split;
 mod walk;

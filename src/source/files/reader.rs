@@ -12,6 +12,7 @@ use super::cluster::{ClusterFiles, InputFile, SharedCluster};
 use super::layout::{self, Content, PathHints, Role};
 use super::location::{Location, Naming};
 use super::other_clusters::OtherClusters;
+use super::records::read_alerts;
 use super::split::{Window, split};
 use super::{lock, sniff};
 use crate::inventory::{Inventory, Wanted};
@@ -78,7 +79,7 @@ impl Reader {
             && !sniff::resembles_dump(&start)
         {
             return Ok(());
-        } else if matches!(place.role, Role::Time | Role::Version | Role::Errors) {
+        } else if matches!(place.role, Role::Time | Role::Version | Role::Errors | Role::Etcd(_) | Role::Alerts) {
             self.loaded.paths_with_content.insert(at.path().to_owned());
         }
         if let Some(unsupported) = sniff::unsupported(&start) {
@@ -95,6 +96,17 @@ impl Reader {
         match (place.role, place.content_kind) {
             (Role::Time, _) => lock(&self.cluster(at)).capture.read_times(&start),
             (Role::Version, _) => lock(&self.cluster(at)).capture.read_version(&start),
+            // etcdctl writes nothing when it fails, which it does just when etcd is in trouble.
+            (Role::Etcd(_), _) if sniff::is_blank(&start) => {
+                lock(&self.cluster(at))
+                    .not_examined(text!("{} is empty, so the collector got no answer from etcd.", at));
+            }
+            (Role::Etcd(file), _) => lock(&self.cluster(at)).read_etcd(at, file, BufReader::new(start.chain(content))),
+            // A folder of manifests can have a file of that name.
+            (Role::Alerts, _) if !sniff::resembles_objects(&start) => {
+                let alerts = read_alerts(&start, BufReader::new(start.chain(content)));
+                lock(&self.cluster(at)).add_alerts(at, alerts.ok());
+            }
             (Role::Errors, Content::Kind(kind)) if !matches!(start.trim_ascii(), b"" | b"null" | b"[]" | b"{}") => {
                 let why = text!("{} records that the collector could not read every {}.", at, kind);
                 lock(&self.cluster(at)).mark_partial(kind, why);

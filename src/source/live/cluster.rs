@@ -42,7 +42,7 @@ pub(crate) async fn read(
 
     let (lister, discovery) = (Lister::new(server, wanted, progress), Discovery::new(server));
     let reader = Reader { server, lister, discovery, patterns, selected: OnceCell::new() };
-    let kinds: BTreeSet<_> = wanted.kinds.iter().chain(IDENTITY).copied().collect();
+    let kinds: BTreeSet<_> = wanted.kinds.iter().chain(IDENTITY).copied().filter(|kind| kind.has_api()).collect();
     // Requests queue in this order. The lists of add-ons wait for the groups, and no others do.
     let (_, version, outcomes) = tokio::join!(
         reader.discovery.versions(Kind::Deployment.group()),

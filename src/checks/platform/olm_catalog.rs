@@ -1,0 +1,68 @@
+//! Catalogs that OLM cannot read.
+
+use crate::checks::framework::prelude::*;
+
+/// A catalog's pod is replaced whenever its image changes.
+const GRACE: i64 = 10 * MINUTE;
+
+pub(super) fn of(subscription: &Subscription) -> Ref<'_> {
+    Ref::new(Kind::CatalogSource, &subscription.spec.source_namespace, &subscription.spec.source)
+}
+
+/// The condition also holds if any other catalog is unhealthy, which by itself harms no Subscription.
+pub(super) fn failure(cx: &Context<'_>, subscription: &Subscription) -> Option<Draft> {
+    let (condition, catalog) = (subscription.status.conditions.holding("CatalogSourcesUnhealthy")?, of(subscription));
+    let is_its_own = condition.message.starts_with("targeted catalogsource") || is_down(cx, catalog);
+    is_its_own.then(|| draft(cx, subscription, catalog, condition))
+}
+
+/// Whether the objects show that it is gone or does not answer.
+pub(super) fn is_down(cx: &Context<'_>, catalog: Ref<'_>) -> bool {
+    match cx.inventory.get::<CatalogSource>(catalog.namespace, catalog.name) {
+        Some(source) => source.is_reachable() == Some(false),
+        None => !catalog.name.is_empty() && cx.absence(Kind::CatalogSource, catalog.namespace) == Some(Absence::Proven),
+    }
+}
+
+/// `condition` is the one in which OLM complains of the catalog.
+pub(super) fn draft(cx: &Context<'_>, subscription: &Subscription, catalog: Ref<'_>, condition: &Condition) -> Draft {
+    let subject = subscription.reference();
+    let since = condition.last_transition_time.or(subscription.metadata.creation_timestamp);
+    let draft = |cause: Text, message: Text| {
+        Draft::new(subject, cause, message)
+            .condition(condition)
+            .related([catalog])
+            .pending_unless(cx.has_lasted(since, GRACE))
+            .verify(show_conditions(subject))
+    };
+    let source = cx.inventory.get::<CatalogSource>(catalog.namespace, catalog.name);
+    let says_missing = |each: &Condition| each.message.ends_with(" missing") || each.reason == "NoCatalogSourcesFound";
+    let is_missing = is_down(cx, catalog)
+        || (catalog == of(subscription) && subscription.status.conditions.iter().any(says_missing));
+    if source.is_none() && is_missing {
+        return draft(
+            text!("{} is missing", catalog),
+            text!("OLM finds no {}, so it has nothing to install from.", catalog),
+        )
+        .advise("Create the CatalogSource, or correct the Subscription's source and sourceNamespace. These exist:")
+        .command(Command::fixed("kubectl get catalogsources.operators.coreos.com -A"));
+    }
+    let mut draft = draft(text!("{} does not answer", catalog), text!("OLM cannot read {}.", catalog))
+        .evidence("connection", source.map(|source| &source.status.connection_state.last_observed_state));
+    if catalog != of(subscription) {
+        draft = draft.remark("That is not its own catalog, but OLM resolves nothing while one that it can see fails.");
+    }
+    if source.and_then(CatalogSource::is_reachable) == Some(true) && subscription.is_settled() {
+        draft.max_severity = Some(Severity::Low);
+        draft = draft.remark("The catalog answers again, so the condition may only be left over.");
+    }
+    let draft = draft.advise("Find out why the catalog's pod does not run or cannot be reached.").command(
+        Command::fixed("kubectl get pods")
+            .namespace(catalog.namespace)
+            .words("-l")
+            .arg(text!("olm.catalogSource={}", catalog.name)),
+    );
+    let serves = |pod: &&Pod| pod.metadata.labels.get("olm.catalogSource") == Some(catalog.name);
+    let pods: Vec<_> = cx.inventory.in_namespace::<Pod>(catalog.namespace).filter(serves).collect();
+    Outage::of(cx, &pods, &[]).explain(cx, draft)
+}

@@ -1,0 +1,236 @@
+use std::collections::HashSet;
+
+use super::{olm_catalog, olm_install, olm_resolution};
+use crate::checks::framework::prelude::*;
+
+pub(crate) const CHECK: Check = Check {
+    id: CheckId::SUBSCRIPTION_FAILED,
+    severity: Severity::High,
+    reads: Reads::needs(&[&[Kind::Subscription, Kind::ClusterServiceVersion]])
+        .uses(&[Kind::InstallPlan, Kind::CatalogSource, Kind::OperatorGroup, Kind::Deployment, Kind::Pod, Kind::Node])
+        .events(Outage::EVENTS),
+    manual: Manual {
+        finds: "The Operator Lifecycle Manager (OLM) cannot resolve, install or upgrade an operator. One failed install \
+                is one finding: on the Subscription, or on the ClusterServiceVersion if it has none. It is `medium` if \
+                the operator is installed and only gets no updates. What OLM may still mend has 5 to 15 minutes.",
+        why: "The operator is missing, broken or gets no fixes. OLM resolves a namespace as a whole, so one failing \
+              Subscription also stops the updates of all others there.",
+        expected: "Every Subscription has installed the version that it resolves to, or waits for approval.",
+        fix: "Correct the cause that the finding names: the package, channel or catalog, a ClusterServiceVersion that \
+              was left behind, the namespace's OperatorGroups, the InstallPlan, or the operator's pods.",
+        limits: "An InstallPlan that waits for manual approval is deliberate. OLM's copies of a ClusterServiceVersion \
+                 are not read. A Subscription that only shares another's failure is named in that one's finding. The \
+                 contents of catalogs are not read.",
+    },
+    run,
+};
+
+fn run(cx: &Context<'_>) -> Vec<Draft> {
+    if !cx.has_field("Subscription", "no operator's install is judged") {
+        return cx.skip("Take a new snapshot.");
+    }
+    let subscriptions: Vec<_> = cx.all::<Subscription>().filter(|each| !each.metadata.is_terminating()).collect();
+    let by_namespace = subscriptions.chunk_by(|a, b| a.metadata.namespace == b.metadata.namespace);
+    let mut drafts: Vec<_> =
+        by_namespace.flat_map(|neighbours| neighbours.iter().filter_map(|each| judge(cx, each, neighbours))).collect();
+
+    let named = subscriptions.iter().flat_map(|each| versions_of(cx, each)).map(Resource::reference);
+    let blamed = drafts.iter().flat_map(|draft| &draft.related).map(|related| related.as_ref());
+    let accounted_for: HashSet<_> = named.chain(blamed).collect();
+    let others = cx.all::<ClusterServiceVersion>().filter(|version| !accounted_for.contains(&version.reference()));
+    let of_others: Vec<_> =
+        others.filter_map(|version| olm_install::failed_version(cx, version.reference(), version)).collect();
+    drafts.extend(of_others);
+    drafts
+}
+
+/// The one that it works towards comes first.
+fn versions_of<'a>(cx: &Context<'a>, subscription: &Subscription) -> Vec<&'a ClusterServiceVersion> {
+    let names = [&subscription.status.current_csv, &subscription.status.installed_csv];
+    names.iter().filter_map(|name| cx.inventory.get(&subscription.metadata.namespace, name)).collect()
+}
+
+fn judge<'a>(cx: &Context<'a>, subscription: &'a Subscription, neighbours: &[&'a Subscription]) -> Option<Draft> {
+    let (subject, spec, versions) = (subscription.reference(), &subscription.spec, versions_of(cx, subscription));
+    let broken = versions.iter().find_map(|version| olm_install::failed_version(cx, subject, version));
+    let breakage =
+        broken.as_ref().filter(|draft| !draft.is_pending).map(|draft| (draft.message.clone(), draft.severity));
+    // In the order of OLM's steps, since one that fails stops those after it.
+    let faults = [
+        olm_resolution::failure(cx, subscription, neighbours),
+        olm_install::failed_unpacking(cx, subscription, neighbours),
+        olm_install::failed_plan(cx, subscription, neighbours),
+        broken,
+        olm_catalog::failure(cx, subscription),
+        olm_install::stall(cx, subscription),
+    ];
+    let mut draft = faults
+        .into_iter()
+        .flatten()
+        .min_by_key(|draft| (draft.is_pending, draft.max_severity == Some(Severity::Low)))?;
+    let by_state = if subscription.status.installed_csv.is_empty() { Severity::High } else { Severity::Medium };
+    draft.severity = draft.severity.or(Some(by_state));
+    if let Some((message, severity)) = breakage {
+        draft.severity = draft.severity.max(severity);
+        draft = if draft.message.starts_with(&*message) { draft } else { draft.evidence("besides", message) };
+    }
+    Some(
+        draft
+            .evidence("package", &spec.name)
+            .evidence("channel", &spec.channel)
+            .evidence("catalog", (!spec.source.is_empty()).then(|| olm_catalog::of(subscription).path()))
+            .evidence("installed", &subscription.status.installed_csv),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SETTLED: &str = "installedCSV: db.v1, currentCSV: db.v1";
+    const UPGRADING: &str = "installedCSV: db.v1, currentCSV: db.v2, installPlanRef: {name: plan}";
+    const FRESH: &str = "currentCSV: ''";
+    const SEEN: &str = "type: CatalogSourcesUnhealthy, status: 'False'";
+    const GROUP: &str = "{kind: OperatorGroup, metadata: one}";
+
+    fn subscription(name: &str, status: &str, condition: &str) -> String {
+        format!(
+            "{{kind: Subscription, metadata: {name}, spec: {{name: {name}, channel: fast, source: index, sourceNamespace: shop}},
+              status: {{{status}, conditions: [{{{condition}}}]}}}}"
+        )
+    }
+
+    fn unresolved(message: &str) -> String {
+        format!("type: ResolutionFailed, status: 'True', message: '{message}'")
+    }
+
+    fn version(name: &str, status: &str) -> String {
+        format!("{{kind: ClusterServiceVersion, metadata: {name}, status: {{{status}}}}}")
+    }
+
+    fn catalog(state: &str) -> String {
+        format!("{{kind: CatalogSource, metadata: index, status: {{connectionState: {{lastObservedState: {state}}}}}}}")
+    }
+
+    fn found(objects: &[&str]) -> Vec<String> {
+        summary(&cluster_of(&[objects, &[GROUP, &catalog("READY")]].concat()), &CHECK)
+    }
+
+    #[test]
+    fn names_why_resolution_fails_and_spares_the_neighbours() {
+        let left = "clusterserviceversion db.v1 exists and is not referenced by a subscription";
+        for (message, cause) in [
+            (
+                "no operators found in channel fast of package db in the catalog referenced by subscription db",
+                "package db has no channel fast",
+            ),
+            (
+                "no operators found in package db in the catalog referenced by subscription db",
+                "CatalogSource shop/index has no package db",
+            ),
+            (
+                "no operators found with name db.v0 in channel fast of package db in the catalog referenced by subscription db",
+                "channel fast lacks the startingCSV db.v0",
+            ),
+            (
+                &format!("subscription db requires index/shop/fast/db.v2, {left}"),
+                "ClusterServiceVersion db.v1 was left behind",
+            ),
+            (
+                &format!("subscription db exists, {}", left.replace("db.v1", "rival.v1")),
+                "ClusterServiceVersion rival.v1 conflicts with the operator",
+            ),
+            (
+                "subscription db exists, bundle db.v2 requires an operator with package: cache",
+                "no catalog offers what db.v2 depends on",
+            ),
+            ("subscription db exists, and something new", "OLM cannot resolve the Subscription"),
+        ] {
+            let objects: [&str; 4] = [
+                &subscription("db", FRESH, &unresolved(message)),
+                &subscription("mail", "installedCSV: mail.v1", &unresolved(message)),
+                &version("db.v1", "phase: Succeeded"),
+                &version("rival.v1", "phase: Succeeded"),
+            ];
+            assert_eq!(found(&objects), [format!("db: {cause}")]);
+        }
+    }
+
+    #[test]
+    fn one_failed_install_is_one_finding() {
+        let plan = "{kind: InstallPlan, metadata: plan, status: {phase: Failed}}";
+        let failed = "type: InstallPlanFailed, status: 'True'";
+        let objects: [&str; 7] = [
+            &subscription("db", UPGRADING, failed),
+            &subscription("mail", "installedCSV: mail.v1, installPlanRef: {name: plan}", failed),
+            plan,
+            &version("db.v1", "phase: Replacing"),
+            &version("db.v2", "phase: Pending, reason: RequirementsNotMet"),
+            &version("copy.v1", "phase: Failed, reason: Copied"),
+            &version("{name: copy.v2, labels: {olm.copiedFrom: x}}", "phase: Failed"),
+        ];
+        assert_eq!(found(&objects), ["db: the InstallPlan for db has failed"]);
+        assert_eq!(
+            found(&[&version("db.v1", "phase: Failed, reason: OwnerConflict")]),
+            ["db.v1: db.v1 cannot be installed: OwnerConflict"]
+        );
+        let unpacking = "type: BundleUnpackFailed, status: 'True'";
+        let neighbours: [&str; 2] =
+            [&subscription("db", FRESH, unpacking), &subscription("mail", "installedCSV: mail.v1", unpacking)];
+        assert_eq!(found(&neighbours), ["db: OLM cannot unpack the bundle of db"]);
+    }
+
+    #[test]
+    fn an_install_that_retries_goes_under_its_pods_fault() {
+        let owner =
+            "ownerReferences: [{apiVersion: operators.coreos.com/v1alpha1, kind: ClusterServiceVersion, name: db.v1}]";
+        let retrying = "phase: Installing, reason: InstallWaiting, lastTransitionTime: NEW, conditions: [{phase: Failed, lastTransitionTime: OLD}]";
+        let objects: [&str; 4] = [
+            &subscription("db", SETTLED, SEEN),
+            &version("db.v1", retrying),
+            &format!("{{kind: Deployment, metadata: {{name: manager, {owner}}}}}"),
+            &pod("manager-0", CRASHING).replace("StatefulSet", "Deployment"),
+        ];
+        assert_eq!(found(&objects), ["db: db.v1 cannot be installed: InstallWaiting <- pod-crashloop manager"]);
+    }
+
+    #[test]
+    fn blames_the_catalog_or_the_operator_groups() {
+        let only = |objects: &[&str]| summary(&cluster_of(objects), &CHECK);
+        let waiting = subscription("db", FRESH, SEEN);
+        let missing =
+            "type: CatalogSourcesUnhealthy, status: 'True', message: targeted catalogsource shop/index missing";
+        let unreachable =
+            subscription("db", SETTLED, &unresolved("error using catalogsource shop/index: connection refused"));
+        assert_eq!(only(&[&waiting, &catalog("READY")]), ["db: the namespace has no OperatorGroup"]);
+        assert_eq!(found(&[&waiting, &GROUP.replace("one", "two")]), ["db: the namespace has several OperatorGroups"]);
+        assert_eq!(found(&[&waiting]), ["db: the install of db makes no progress"]);
+        assert_eq!(only(&[&subscription("db", SETTLED, missing)]), ["db: CatalogSource shop/index is missing"]);
+        assert_eq!(
+            only(&[&unreachable, &catalog("TRANSIENT_FAILURE")]),
+            ["db: CatalogSource shop/index does not answer"]
+        );
+        assert_eq!(cluster_of(&[&unreachable, &catalog("READY")]).drafts(&CHECK)[0].severity, Some(Severity::Low));
+    }
+
+    #[test]
+    fn what_is_deliberate_harmless_or_young_is_no_finding() {
+        for (status, condition) in [
+            (UPGRADING, "type: InstallPlanPending, status: 'True', reason: RequiresApproval"),
+            (UPGRADING, "type: InstallPlanPending, status: 'True', reason: Installing, lastTransitionTime: NEW"),
+            (SETTLED, "type: InstallPlanMissing, status: 'True'"),
+            (
+                SETTLED,
+                "type: CatalogSourcesUnhealthy, status: 'True', message: one or more visible catalogsources are unhealthy",
+            ),
+            (SETTLED, "type: ResolutionFailed, status: 'False'"),
+        ] {
+            assert_eq!(
+                found(&[&subscription("db", status, condition), &version("db.v1", "phase: Succeeded")]),
+                [""; 0]
+            );
+        }
+        let history = "conditions: [{phase: Pending, lastTransitionTime: OLD}, {phase: Succeeded}, {phase: Failed, lastTransitionTime: NEW}]";
+        assert_eq!(pending(&cluster_of(&[&version("db.v1", &format!("phase: Failed, {history}"))]), &CHECK), ["db.v1"]);
+    }
+}
