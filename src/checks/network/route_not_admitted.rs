@@ -43,7 +43,7 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     let mut drafts = gateway_refusal::drafts(cx);
     let mut routes = cx.all::<Route>().filter(|route| !route.metadata.is_terminating()).peekable();
     if routes.peek().is_some() && !cx.has_field("Route.status", "no Route is judged") {
-        cx.skip("Take a new snapshot.");
+        cx.skip("This needs a new snapshot.");
         return drafts;
     }
     let holders = LazyCell::new(|| holders(cx));

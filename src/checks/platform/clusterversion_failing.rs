@@ -30,7 +30,7 @@ pattern!(
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     if !cx.has_field("ClusterVersion.status.conditions", "no update is judged") {
-        return cx.skip("Take a new snapshot.");
+        return cx.skip("This needs a new snapshot.");
     }
     let faults = |version| [failing(cx, version), blocked(cx, version), slow(cx, version)];
     cx.all::<ClusterVersion>().flat_map(faults).flatten().collect()

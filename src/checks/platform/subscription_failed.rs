@@ -27,7 +27,7 @@ pub(crate) const CHECK: Check = Check {
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     if !cx.has_field("Subscription", "no operator's install is judged") {
-        return cx.skip("Take a new snapshot.");
+        return cx.skip("This needs a new snapshot.");
     }
     let subscriptions: Vec<_> = cx.all::<Subscription>().filter(|each| !each.metadata.is_terminating()).collect();
     let by_namespace = subscriptions.chunk_by(|a, b| a.metadata.namespace == b.metadata.namespace);
