@@ -8,6 +8,7 @@
 mod fleet;
 mod measure;
 mod objects;
+mod operators;
 mod relay;
 
 use std::fs;
@@ -21,6 +22,7 @@ use testbed::ControlPlane;
 
 use fleet::Fleet;
 use measure::{Contender, Figures, Goal, race};
+use operators::Operators;
 
 const SCANNER: &str = env!("CARGO_BIN_EXE_cluster-audit");
 /// What the jq script looks for, and the fleet has planted.
@@ -38,13 +40,19 @@ struct Args {
     /// Hosted clusters in the largest dump; the default makes 150,000 pods
     #[arg(long, default_value_t = 2800)]
     most_clusters: usize,
+    /// CRDs added to the live cluster for `operators`; by default three for every two hosted clusters
+    #[arg(long)]
+    crds: Option<usize>,
+    /// Copied `ClusterServiceVersions` added there; by default 100 for each hosted cluster
+    #[arg(long)]
+    copies: Option<usize>,
     /// Figures are medians over this many interleaved rounds
     #[arg(long, default_value_t = 5)]
     rounds: usize,
     /// Moves the planted faults
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    #[arg(long, value_delimiter = ',', default_value = "live,distant,dump,scale")]
+    #[arg(long, value_delimiter = ',', default_value = "live,operators,distant,dump,scale")]
     only: Vec<Work>,
     /// `cargo bench` passes this, and `cargo test` does not
     #[arg(long, hide = true)]
@@ -54,6 +62,7 @@ struct Args {
 #[derive(Clone, Copy, ValueEnum)]
 enum Work {
     Live,
+    Operators,
     Distant,
     Dump,
     Scale,
@@ -72,6 +81,11 @@ fn main() {
     for work in &args.only {
         match work {
             Work::Live => live(fleet(args.clusters), args.rounds),
+            Work::Operators => {
+                let (crds, copies) =
+                    (args.crds.unwrap_or(args.clusters * 3 / 2), args.copies.unwrap_or(args.clusters * 100));
+                with_operators(fleet(args.clusters), Operators { crds, copies }, args.rounds);
+            }
             Work::Distant => distant(fleet(2), args.rounds),
             Work::Dump => dump(fleet(args.clusters), args.rounds),
             Work::Scale => scale([args.most_clusters / 10, args.most_clusters].map(fleet), args.rounds),
@@ -96,6 +110,21 @@ fn live(fleet: Fleet, rounds: usize) {
     core.compare(&core_floor, Goal::AtMost(1.25), Goal::None);
     baseline.compare(&all, Goal::AtLeast(15.0), Goal::AtLeast(25.0));
     all.compare(&all_floor, Goal::AtMost(1.25), Goal::None);
+}
+
+fn with_operators(fleet: Fleet, operators: Operators, rounds: usize) {
+    let Operators { crds, copies } = operators;
+    println!("\n## Live, {} hosted clusters, {crds} CRDs and {copies} copied ClusterServiceVersions", fleet.clusters);
+    let plane = ControlPlane::start();
+    let (faults, failed) = (fleet.load(&plane), operators.load(&plane));
+    let all = ours("all checks", Some(&plane), &[], &faults);
+    let scan = all.output();
+    let found = scan.rows().into_iter().filter(|row| row.starts_with("resource-unhealthy")).collect_vec();
+    assert_eq!(found, failed, "the findings are not the failed resources");
+    assert_eq!(scan.report()["clusters"][0]["objects"]["ClusterServiceVersion"], 1, "OLM's copies were downloaded");
+    let floor = download("download of its lists", &plane, &lists_so_far(&plane));
+    let [all, floor] = race([all, floor], rounds);
+    all.compare(&floor, Goal::AtMost(1.25), Goal::None);
 }
 
 fn distant(fleet: Fleet, rounds: usize) {

@@ -1,6 +1,6 @@
 //! Whether a scan looked where an earlier finding was. Only then does its absence mean that it is resolved.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -14,6 +14,9 @@ use crate::text::Text;
 
 /// Stands among a check's flags if its input seems to be narrowed.
 pub(super) const SELECTOR: &str = "--selector";
+
+/// Stands in `seenOnlyIn` for all custom kinds, unless a server named them.
+pub(super) const CUSTOM_RESOURCES: &str = "CustomResource";
 
 pub(crate) struct Recheck<'a> {
     pub now: &'a Cluster,
@@ -36,7 +39,9 @@ impl<'a> Recheck<'a> {
         // Events come and go, so a dump without any says something only about a finding that nothing else confirms.
         let events = finding.only_in_events.then_some(Kind::Event);
         let is_seen = |group: &&[Kind]| places(finding).all(|at| group.iter().any(|kind| saw(self.now, *kind, at)));
-        self.ran(check)
+        let has_looked =
+            if check.reads.custom_resources { self.saw_custom_kind(check, &finding.subject) } else { self.ran(check) };
+        has_looked
             && self.selection.includes(&finding.subject)
             && !self.passed_over.contains(&(&*check.id, &finding.subject))
             && check.reads.needs.iter().all(is_seen)
@@ -59,10 +64,21 @@ impl<'a> Recheck<'a> {
     pub(crate) fn ran(&self, check: &Check) -> bool {
         match self.now.result_of(&check.id).map(|result| result.status) {
             Some(Status::Passed | Status::Failed) => true,
+            Some(Status::Skipped) if check.reads.custom_resources => false,
             // With everything at hand, a check that no longer applies has nothing left to find.
             Some(Status::Skipped) => check.reads.kinds().all(|kind| !self.now.seen_only_in.contains_key(kind.name())),
             Some(Status::Incomplete) | None => false,
         }
+    }
+
+    /// One kind that is forbidden must not keep the findings about all others from being resolved.
+    fn saw_custom_kind(&self, check: &Check, subject: &Subject) -> bool {
+        let whole_kind = Subject { kind: subject.kind.clone(), ..Subject::default() };
+        let has_kind = || self.now.objects.keys().any(|name| name.split('.').next() == Some(&subject.kind));
+        let is_seen = |namespaces: &BTreeSet<String>| namespaces.contains(&subject.namespace) && has_kind();
+        self.now.result_of(&check.id).is_some_and(|result| result.status != Status::Incomplete)
+            && !self.passed_over.contains(&(&*check.id, &whole_kind))
+            && self.now.seen_only_in.get(CUSTOM_RESOURCES).is_none_or(is_seen)
     }
 
     fn has_lost(&self, kind: Kind, finding: &Finding) -> bool {

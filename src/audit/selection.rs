@@ -75,8 +75,9 @@ impl Selection {
         &self.scope
     }
 
+    /// A subject without a name stands for every object of its kind, in any namespace.
     pub(crate) fn includes(&self, subject: &Subject) -> bool {
-        self.includes_namespace(subject.effective_namespace())
+        subject.name.is_empty() || self.includes_namespace(subject.effective_namespace())
     }
 
     /// The empty name stands for cluster-scoped objects, which naming any namespace leaves out.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::recheck::SELECTOR;
+use super::recheck::{CUSTOM_RESOURCES, SELECTOR};
 use crate::checks::{Check, Outcome};
 use crate::diagnosis::Analysis;
 use crate::diagnosis::absence::Absence;
@@ -44,7 +44,10 @@ pub(crate) fn seen_only_in(inventory: &Inventory, wanted: &Wanted) -> BTreeMap<S
         let namespaces: BTreeSet<_> = read.namespaces.iter().cloned().chain(with_objects.map(str::to_owned)).collect();
         (!read.whole && !read.not_served).then(|| (kind.name().to_owned(), namespaces))
     };
-    wanted.kinds.iter().filter_map(partly_seen).collect()
+    let custom = &inventory.coverage.custom;
+    let custom = (wanted.custom_resources && !custom.whole)
+        .then(|| (CUSTOM_RESOURCES.to_owned(), custom.namespaces.iter().map(ToString::to_string).collect()));
+    wanted.kinds.iter().filter_map(partly_seen).chain(custom).collect()
 }
 
 /// The listed namespaces that have no object at all, where a list of every namespace would show one.

@@ -5,6 +5,7 @@ mod framework;
 mod admission;
 mod network;
 mod nodes;
+mod operators;
 mod placement;
 mod platform;
 mod pods;
@@ -65,6 +66,7 @@ pub(crate) const ALL: &[Check] = &[
     platform::subscription_failed::CHECK,
     platform::machineconfigpool_degraded::CHECK,
     platform::hostedcluster_degraded::CHECK,
+    operators::resource_unhealthy::CHECK,
 ];
 
 pub(crate) fn find(id: &str) -> Option<&'static Check> {

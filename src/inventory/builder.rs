@@ -7,7 +7,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use itertools::Itertools;
 
 use super::compact::{Compactor, newest_time};
-use super::{Coverage, Inventory, Origin, Wanted, Workload, custom_key, find_custom, is_manifest, sort_key};
+use super::customs::Customs;
+use super::{Coverage, Inventory, Origin, Wanted, Workload, is_manifest, sort_key};
 use crate::model::{
     ClusterVersion, Custom, Infrastructure, Kind, Namespace, Node, Object, ObjectMeta, OwnerReference, SCC_ANNOTATION,
     Time, minor_version,
@@ -23,7 +24,7 @@ pub(crate) struct Builder {
     event_reasons: BTreeSet<&'static str>,
     compactor: Compactor,
     objects: BTreeMap<Kind, Vec<Object>>,
-    customs: Vec<Custom>,
+    customs: Customs,
     /// Hashes of namespace and name, by kind, to count objects that are not kept.
     seen: BTreeMap<Kind, HashSet<u64>>,
     newest: Time,
@@ -53,10 +54,8 @@ impl Builder {
         }
     }
 
-    pub(crate) fn add_custom(&mut self, mut custom: Custom) {
-        let ObjectMeta { name, namespace, resource_version, owner_references, .. } = custom.metadata;
-        custom.metadata = ObjectMeta { name, namespace, resource_version, owner_references, ..ObjectMeta::default() };
-        self.customs.push(custom);
+    pub(crate) fn add_custom(&mut self, custom: Custom) {
+        self.customs.add(custom);
     }
 
     /// Drops what was added of a kind, for a list that has to start again.
@@ -68,9 +67,9 @@ impl Builder {
         }
     }
 
-    /// The references to custom resources from the workloads and custom resources added so far.
-    pub(crate) fn custom_owner_references(&self) -> impl Iterator<Item = (&str, &OwnerReference)> {
-        self.workload_metadata().chain(self.customs.iter().map(|custom| &custom.metadata)).flat_map(custom_references)
+    /// The references to the custom resources that own the workloads added so far, directly or not.
+    pub(crate) fn custom_owner_references(&self) -> Vec<(&str, &OwnerReference)> {
+        self.customs.references(metadata_of(&self.objects, Kind::WORKLOADS))
     }
 
     pub(crate) fn finish(mut self) -> Inventory {
@@ -84,19 +83,18 @@ impl Builder {
             manifests.extend(copies.filter_map(|copies| copies.iter().find(|copy| is_manifest(copy))).cloned());
             objects.dedup_by(|a, b| sort_key(a) == sort_key(b));
         }
-        self.customs.sort_by(|a, b| {
-            custom_key(a).cmp(&custom_key(b)).then_with(|| rank(&a.metadata, a).cmp(&rank(&b.metadata, b)))
-        });
-        self.customs.dedup_by(|a, b| custom_key(a) == custom_key(b));
 
-        let (counts, custom_owners) = (self.counts(), self.owning_customs());
+        let counts = self.counts();
+        self.coverage.custom.namespaces.extend(self.customs.namespaces.iter().map(|name| Text::namespace(name)));
+        let customs =
+            self.customs.finish(metadata_of(&self.objects, Kind::WORKLOADS), metadata_of(&self.objects, &[Kind::Pod]));
         let mut inventory = Inventory {
             origin: self.origin,
             coverage: self.coverage,
             counts,
             is_openshift: false,
             objects: self.objects,
-            custom_owners,
+            customs,
         };
         inventory.apply(manifests);
         inventory.origin = complete_origin(&inventory, self.newest);
@@ -120,32 +118,17 @@ impl Builder {
     fn counts(&self) -> BTreeMap<String, u64> {
         let mut counts: BTreeMap<_, _> =
             self.seen.iter().map(|(kind, seen)| (kind.name().to_owned(), seen.len() as u64)).collect();
-        for custom in &self.customs {
-            let name = match Kind::from_name(&custom.kind) {
-                Some(_) => format!("{}.{}", custom.kind, custom.group()),
-                None => custom.kind.clone(),
-            };
-            *counts.entry(name).or_default() += 1;
-        }
+        counts.extend(self.customs.counts.clone());
         counts.retain(|_, count| *count > 0);
         counts
     }
+}
 
-    fn workload_metadata(&self) -> impl Iterator<Item = &ObjectMeta> {
-        Kind::WORKLOADS.iter().filter_map(|kind| self.objects.get(kind)).flatten().map(Object::metadata)
-    }
-
-    fn owning_customs(&self) -> Vec<Custom> {
-        let mut owners = BTreeSet::new();
-        let mut children: Vec<_> = self.workload_metadata().collect();
-        while let Some(child) = children.pop() {
-            for (namespace, owner) in custom_references(child) {
-                let new = find_custom(&self.customs, namespace, owner).filter(|position| owners.insert(*position));
-                children.extend(new.map(|position| &self.customs[position].metadata));
-            }
-        }
-        owners.into_iter().map(|position| self.customs[position].clone()).collect()
-    }
+fn metadata_of<'a>(
+    objects: &'a BTreeMap<Kind, Vec<Object>>,
+    kinds: &'static [Kind],
+) -> impl Iterator<Item = &'a ObjectMeta> {
+    kinds.iter().filter_map(|kind| objects.get(kind)).flatten().map(Object::metadata)
 }
 
 /// Stored copies have a version that says which is current. Manifests, as in two overlays of one base, have none, and
@@ -172,12 +155,8 @@ fn note_rival_manifests(sorted: &[Object]) -> Option<Text> {
     ))
 }
 
-fn custom_references(child: &ObjectMeta) -> impl Iterator<Item = (&str, &OwnerReference)> {
-    child.owner_references.iter().filter(|owner| owner.is_custom()).map(|owner| (child.namespace.as_str(), owner))
-}
-
 /// Orders copies of one object: the latest first, and otherwise in a way that does not depend on the order of arrival.
-fn rank(metadata: &ObjectMeta, object: impl Hash) -> impl Ord {
+pub(super) fn rank(metadata: &ObjectMeta, object: impl Hash) -> impl Ord {
     let version = metadata.resource_version.parse::<u64>().ok();
     Reverse((version, !metadata.uid.is_empty(), metadata.managed_fields.len(), fingerprint(object)))
 }

@@ -16,6 +16,8 @@ pub(crate) struct Wanted {
     pub event_reasons: BTreeSet<&'static str>,
     /// Whether they read the custom resources that own workloads.
     pub custom_owners: bool,
+    /// Whether they read the status of every custom resource.
+    pub custom_resources: bool,
 }
 
 /// The fields that the model has gained since the first release. Each stands for every path that contains it.
@@ -67,6 +69,7 @@ const ADDED_FIELDS: &[&str] = &[
     "schedulingGates",
     "spec.resources",
     "status.allocatable",
+    "statusSummary",
     "topologySpreadConstraints",
     "volumeAttributesClassName",
     "volumeMode",
@@ -104,6 +107,7 @@ pub(crate) struct Coverage {
     pub kinds: BTreeMap<Kind, KindCoverage>,
     /// Why custom owners could not be read, by `Kind.group`. It does not make a scan incomplete.
     pub unread_owners: BTreeMap<String, Text>,
+    pub custom: CustomCoverage,
     /// Failed reads that no one kind accounts for, such as a cut archive. They make every check incomplete.
     pub problems: BTreeSet<Text>,
     /// What the reader should know although no check lost anything, such as damage in an unrelated file.
@@ -127,6 +131,22 @@ pub(crate) struct KindCoverage {
     /// The cluster has no such API, so it has no such objects.
     pub not_served: bool,
     /// One sentence for each read that failed: what, why and, for a refusal, the missing permission.
+    pub failures: BTreeSet<Text>,
+}
+
+/// What was read of the custom resources that have a status. No failure here makes a scan incomplete.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct CustomCoverage {
+    /// The server named every kind, and all were listed but those in `forbidden` and `failed`.
+    pub whole: bool,
+    /// Where any was seen. The empty name stands for the cluster's scope.
+    pub namespaces: BTreeSet<Text>,
+    /// The kinds that may not be listed, as `Kind.group`.
+    pub forbidden: BTreeSet<Text>,
+    /// Those that could not be listed for another reason.
+    pub failed: BTreeSet<Text>,
+    /// One sentence for each of those, and for each group whose kinds are unknown.
     pub failures: BTreeSet<Text>,
 }
 
@@ -167,7 +187,11 @@ impl Coverage {
         for texts in failures.chain([&mut self.problems, &mut self.notes, &mut self.not_examined]) {
             *texts = std::mem::take(texts).into_iter().update(&mut edit).collect();
         }
-        self.unread_owners.values_mut().for_each(edit);
+        self.unread_owners.values_mut().for_each(&mut edit);
+        let CustomCoverage { namespaces, forbidden, failed, failures, .. } = &mut self.custom;
+        for texts in [namespaces, forbidden, failed, failures] {
+            *texts = std::mem::take(texts).into_iter().update(&mut edit).collect();
+        }
     }
 
     /// Whether an unset field, or the lack of an event, is the cluster's doing and not an old snapshot's.

@@ -4,6 +4,7 @@ mod apply;
 mod builder;
 mod compact;
 mod coverage;
+mod customs;
 mod index;
 mod label_index;
 mod probe_message;
@@ -18,6 +19,7 @@ use std::path::PathBuf;
 pub(crate) use apply::is_manifest;
 pub(crate) use builder::{Builder, fingerprint};
 pub(crate) use coverage::{Coverage, KindCoverage, Wanted, optional_fields};
+pub(crate) use customs::MAX_OWNER_DEPTH;
 pub(crate) use index::Index;
 use itertools::Itertools;
 pub(crate) use label_index::{LabelIndex, choices};
@@ -26,7 +28,7 @@ pub(crate) use selector_index::SelectorIndex;
 use serde::{Deserialize, Serialize};
 pub(crate) use workload::{Replicas, Workload};
 
-use crate::model::{Custom, Kind, Object, OwnerReference, Resource, Time, api_group};
+use crate::model::{Custom, Kind, Object, OwnerReference, Resource, Time};
 use crate::text::Text;
 
 /// One cluster as a source read it.
@@ -40,8 +42,8 @@ pub(crate) struct Inventory {
     pub is_openshift: bool,
     /// Each list is sorted by namespace and name.
     objects: BTreeMap<Kind, Vec<Object>>,
-    /// Those that own a workload, directly or not; sorted by namespace, name and kind.
-    custom_owners: Vec<Custom>,
+    /// Those that have faults or own a workload, directly or not; sorted by namespace, name and kind.
+    customs: Vec<Custom>,
 }
 
 /// Which cluster was read, and when.
@@ -112,16 +114,22 @@ impl Inventory {
     /// Those that were listed, or that an object is in.
     pub(crate) fn namespaces(&self) -> BTreeSet<String> {
         let names = self.objects.values().flatten().map(Object::effective_namespace).dedup();
+        let names = names.chain(self.coverage.custom.namespaces.iter().map(|name| &**name));
         names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
     }
 
-    pub(crate) fn custom_owners(&self) -> &[Custom] {
-        &self.custom_owners
+    pub(crate) fn customs(&self) -> &[Custom] {
+        &self.customs
+    }
+
+    /// Those whose status has a fault.
+    pub(crate) fn failed_customs(&self) -> impl Iterator<Item = &Custom> {
+        self.customs.iter().filter(|custom| !custom.faults().is_empty())
     }
 
     /// The custom resource that `owner` names, for a child in `namespace`.
     pub(crate) fn custom_owner(&self, namespace: &str, owner: &OwnerReference) -> Option<&Custom> {
-        find_custom(&self.custom_owners, namespace, owner).map(|position| &self.custom_owners[position])
+        find_custom(&self.customs, namespace, owner).map(|position| &self.customs[position])
     }
 
     pub(crate) fn remember_paths(&mut self, paths: &[PathBuf]) {
@@ -146,7 +154,9 @@ impl Inventory {
         }
         self.objects.values_mut().for_each(|objects| objects.retain(|object| is_kept(object.effective_namespace())));
         self.coverage.notes.insert("Only some namespaces were saved, so nothing is compared with the others.".into());
-        self.custom_owners.retain(|custom| is_kept(&custom.metadata.namespace));
+        self.customs.retain(|custom| is_kept(&custom.metadata.namespace));
+        self.coverage.custom.namespaces.retain(|name| is_kept(name));
+        self.coverage.custom.whole = false;
         let present = self.objects.iter().filter(|(_, objects)| !objects.is_empty());
         self.counts = present.map(|(kind, objects)| (kind.name().to_owned(), objects.len() as u64)).collect();
     }
@@ -166,8 +176,7 @@ fn custom_key(custom: &Custom) -> (&str, &str, &str, &str) {
 
 /// An owner is in its child's namespace, or is cluster-scoped.
 fn find_custom(sorted: &[Custom], namespace: &str, owner: &OwnerReference) -> Option<usize> {
-    [namespace, ""].into_iter().find_map(|namespace| {
-        let key = (namespace, owner.name.as_str(), owner.kind.as_str(), api_group(&owner.api_version));
-        sorted.binary_search_by_key(&key, custom_key).ok()
-    })
+    [namespace, ""]
+        .into_iter()
+        .find_map(|namespace| sorted.binary_search_by_key(&customs::key_of(namespace, owner), custom_key).ok())
 }

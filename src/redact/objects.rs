@@ -1,9 +1,10 @@
 //! Rewrites a serialised object, by what each field is.
 
 use itertools::Itertools;
+use serde::Deserialize;
 use serde_json::Value;
 
-use crate::model::{Kind, Ref, is_enumeration, value_class};
+use crate::model::{FaultLevel, Kind, Ref, is_enumeration, value_class};
 use crate::report::Rewrite;
 use crate::text::Class;
 
@@ -125,6 +126,7 @@ fn class_of(field: &str, value: &Value, kind: &str) -> Option<Class> {
         "infrastructureName" => Class::Cluster,
         "server" | "host" | "hostIP" | "nameservers" => Class::Host,
         "username" => Class::User,
+        "level" if FaultLevel::deserialize(value).is_ok() => return None,
         _ if is_enumeration(field) || is_time || field == "apiVersion" || field == "resourceVersion" => return None,
         _ => Class::Other,
     })

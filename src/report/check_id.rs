@@ -53,6 +53,7 @@ ids! {
     PV_RECYCLE_FAILED = "pv-recycle-failed",
     PVC_PENDING = "pvc-pending",
     QUOTA_EXHAUSTED = "quota-exhausted",
+    RESOURCE_UNHEALTHY = "resource-unhealthy",
     ROLLOUT_STALLED = "rollout-stalled",
     ROUTE_NOT_ADMITTED = "route-not-admitted",
     SCC_DEFAULT_MODIFIED = "scc-default-modified",

@@ -80,14 +80,14 @@ pub(crate) fn write(inventories: &[Inventory], edit: Option<&dyn Fn(&mut Value)>
             coverage,
             cluster_text,
             counts: inventory.counts.clone(),
-            objects: objects.clone().count() + inventory.custom_owners().len(),
+            objects: objects.clone().count() + inventory.customs().len(),
         };
         write_line(&header, None, &mut out)?;
         for object in objects {
             let r#type = Type { api_version: object.kind().api_version().into(), kind: object.kind().name().into() };
             write_line(&Typed { r#type, object }, edit, &mut out)?;
         }
-        inventory.custom_owners().iter().try_for_each(|custom| write_line(custom, edit, &mut out))?;
+        inventory.customs().iter().try_for_each(|custom| write_line(custom, edit, &mut out))?;
     }
     out.into_inner().map_err(std::io::IntoInnerError::into_error)?.finish()?;
     Ok(())

@@ -5,6 +5,7 @@
 mod cluster;
 mod coverage;
 mod credentials;
+mod custom_kinds;
 mod fleet;
 mod kubeconfig;
 mod lists;

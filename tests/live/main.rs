@@ -3,5 +3,6 @@
 #![expect(clippy::unwrap_used, reason = "in a test's helpers, a panic is how a failure is reported")]
 
 mod deploy;
+mod operators;
 mod permissions;
 mod reading;

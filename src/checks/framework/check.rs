@@ -38,13 +38,15 @@ pub(crate) struct Reads {
     /// The reasons of the Warning events that it reads.
     pub events: &'static [&'static str],
     pub custom_owners: bool,
+    /// Whether its subjects are custom resources of any kind.
+    pub custom_resources: bool,
     /// The flags that change what it finds.
     pub flags: &'static [Flag],
 }
 
 impl Reads {
     pub(crate) const fn needs(needs: &'static [&'static [Kind]]) -> Self {
-        Self { needs, uses: &[], events: &[], custom_owners: false, flags: &[] }
+        Self { needs, uses: &[], events: &[], custom_owners: false, custom_resources: false, flags: &[] }
     }
 
     pub(crate) const fn uses(self, uses: &'static [Kind]) -> Self {
@@ -57,6 +59,10 @@ impl Reads {
 
     pub(crate) const fn custom_owners(self) -> Self {
         Self { custom_owners: true, ..self }
+    }
+
+    pub(crate) const fn custom_resources(self) -> Self {
+        Self { custom_resources: true, ..self }
     }
 
     pub(crate) const fn flags(self, flags: &'static [Flag]) -> Self {
@@ -89,6 +95,7 @@ impl Check {
             wanted.kinds.extend(reads.custom_owners.then_some(Kind::ClusterServiceVersion));
             wanted.event_reasons.extend(reads.events);
             wanted.custom_owners |= reads.custom_owners;
+            wanted.custom_resources |= reads.custom_resources;
         }
         wanted
     }

@@ -6,6 +6,7 @@ use super::prelude::*;
 use super::unready_pod;
 use crate::diagnosis::outage::Cause;
 use crate::diagnosis::pod_setup::SetupFailure;
+use crate::report::Subject;
 
 /// With more causes than this, an outage is not searched for one behind them all.
 const MAX_CAUSES: usize = 100;
@@ -90,15 +91,17 @@ impl<'a> Outage<'a> {
         self.explain(cx, draft)
     }
 
+    /// The findings that together account for it, as check and subject.
+    pub(crate) fn findings(&self) -> impl Iterator<Item = (CheckId, Subject)> {
+        self.causes.iter().map(|(cause, subject)| (cause.check_and_phrase().0, (*subject).into()))
+    }
+
     /// Links a finding to what accounts for all these pods, or failing that to their workload's finding.
     pub(crate) fn explain(&self, cx: &Context<'a>, mut draft: Draft) -> Draft {
         match self.causes[..] {
             _ if self.unexplained.is_some() || self.causes.len() > MAX_CAUSES => {}
             [(cause, subject)] => draft = draft.caused_by(cause.check_and_phrase().0, subject),
-            _ => {
-                let causes = self.causes.iter().map(|(cause, subject)| (cause.check_and_phrase().0, (*subject).into()));
-                draft.partial_causes = causes.collect();
-            }
+            _ => draft.partial_causes = self.findings().collect(),
         }
         let of_pods = self.down.iter().map(|pod| cx.index.subject_of(pod));
         match of_pods.chain(self.short.iter().map(|workload| workload.subject())).all_equal_value() {

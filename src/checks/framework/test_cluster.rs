@@ -91,7 +91,9 @@ impl TestCluster {
         for object in &self.objects {
             match Kind::find(object["apiVersion"].as_str().unwrap_or_default(), object["kind"].as_str().unwrap()) {
                 Some(kind) if wanted.kinds.contains(&kind) => builder.add(kind.read(object).unwrap()),
-                None if wanted.custom_owners => builder.add_custom(Custom::deserialize(object).unwrap()),
+                None if wanted.custom_owners || wanted.custom_resources => {
+                    builder.add_custom(Custom::deserialize(object).unwrap())
+                }
                 _ => {}
             }
         }

@@ -41,7 +41,7 @@ const WELL_KNOWN_OWNERS: &[(&str, &str)] = &[
 
 #[derive(Args)]
 pub(crate) struct Rbac {
-    /// Read the cluster, and add the other custom kinds that own workloads in it
+    /// Read the cluster, and add the other custom kinds that have a status or own workloads in it
     #[arg(long)]
     discover: bool,
     #[command(flatten)]
@@ -61,8 +61,11 @@ impl Rbac {
         for (group, plural) in WELL_KNOWN_OWNERS.iter().filter(|_| wanted.custom_owners) {
             resources.entry((*group).to_owned()).or_default().insert((*plural).to_owned());
         }
-        if self.discover && wanted.custom_owners {
-            for (group, plural) in live::owner_resources(&self.connection.connection(&[]))? {
+        for (group, plurals) in live::WELL_KNOWN.iter().filter(|_| wanted.custom_resources) {
+            resources.entry((*group).to_owned()).or_default().extend(plurals.iter().map(ToString::to_string));
+        }
+        if self.discover && (wanted.custom_owners || wanted.custom_resources) {
+            for (group, plural) in live::custom_resources(&self.connection.connection(&[]), &wanted)? {
                 resources.entry(group).or_default().insert(plural);
             }
         }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
+use super::api_server::Patience;
 use crate::inventory::Wanted;
 use crate::model::{Kind, ProtobufDecoder, api_group};
 
@@ -15,7 +16,7 @@ pub(crate) struct ApiResource {
     pub kind: String,
     pub plural: String,
     pub is_namespaced: bool,
-    /// `None` for a custom owner.
+    /// `None` for a custom resource.
     pub model: Option<Kind>,
 }
 
@@ -36,6 +37,16 @@ impl ApiResource {
         api_group(&self.api_version)
     }
 
+    /// `Kind.group`.
+    pub(crate) fn qualified_kind(&self) -> String {
+        format!("{}.{}", self.kind, self.group())
+    }
+
+    /// A report is complete without a custom kind, so a broken one is not worth a long wait.
+    pub(crate) fn patience(&self) -> Patience {
+        if self.model.is_some() { Patience::Full } else { Patience::Brief }
+    }
+
     pub(crate) fn path(&self, namespace: Option<&str>) -> String {
         let scope = namespace.map(|name| format!("/namespaces/{name}")).unwrap_or_default();
         format!("{}{scope}/{}", api_path(&self.api_version), self.plural)
@@ -53,7 +64,7 @@ impl ApiResource {
     /// The query parameter that spares the server what no check reads.
     pub(crate) fn selector(&self, wanted: &Wanted) -> Option<(&'static str, String)> {
         // OLM copies each one into every namespace, and the copies own nothing.
-        if self.plural == "clusterserviceversions" {
+        if self.is_copied_by_olm() {
             return Some(("labelSelector", "!olm.copiedFrom".into()));
         }
         match self.model? {
@@ -68,10 +79,14 @@ impl ApiResource {
         }
     }
 
-    /// Lets the server answer from its cache, which may lag by a moment and comes in one piece. That suits only
-    /// ReplicaSets: few match their selector, and the server would otherwise decode every one to find them.
+    /// Lets the server answer from its cache, which may lag by a moment and comes in one piece. That suits only lists
+    /// in which few match the selector, as the server would otherwise decode every object to find them.
     pub(crate) fn resource_version(&self) -> Option<(&'static str, &'static str)> {
-        (self.model == Some(Kind::ReplicaSet)).then_some(("resourceVersion", "0"))
+        (self.model == Some(Kind::ReplicaSet) || self.is_copied_by_olm()).then_some(("resourceVersion", "0"))
+    }
+
+    fn is_copied_by_olm(&self) -> bool {
+        self.plural == "clusterserviceversions"
     }
 }
 
@@ -87,12 +102,6 @@ impl fmt::Display for ApiResource {
 
 pub(crate) fn api_path(api_version: &str) -> String {
     format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" })
-}
-
-/// Whether the group is part of Kubernetes itself. `gateway.networking.k8s.io` and its like are add-ons.
-pub(crate) fn is_built_in(group: &str) -> bool {
-    let own = |name: &str| !name.contains('.') || name == "rbac.authorization" || name.ends_with(".apiserver");
-    !group.contains('.') || group.strip_suffix(".k8s.io").is_some_and(own)
 }
 
 /// Whether the text can be the name of a namespace or a resource, and so is safe in a path.

@@ -27,14 +27,30 @@ use super::{Connection, client, credentials, proxy};
 
 /// Over HTTP/1.1, each is a connection. Most lists are tiny; this many take them in two or three rounds.
 const MAX_CONCURRENT_REQUESTS: usize = 16;
-const MAX_RETRIES: usize = 5;
-const MAX_RETRY_AFTER: Duration = Duration::from_mins(1);
 /// An API server itself ends a request after a minute, so only something else trickles for longer than this.
 const MAX_RESPONSE_TIME: Duration = Duration::from_mins(15);
 /// A page of the largest objects that etcd stores is smaller.
 const MAX_RESPONSE_BYTES: usize = 1 << 30;
 /// Enough to hold the token for the next page.
 const PEEKED_BYTES: usize = 2048;
+
+/// How hard a request is tried.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Patience {
+    Full,
+    /// For what a scan can do without.
+    Brief,
+}
+
+impl Patience {
+    fn retries(self) -> usize {
+        if self == Self::Full { 5 } else { 2 }
+    }
+
+    fn max_retry_after(self) -> Duration {
+        Duration::from_secs(if self == Self::Full { 60 } else { 5 })
+    }
+}
 
 type Peek<'a> = &'a dyn Fn(&[u8]);
 
@@ -101,11 +117,18 @@ impl ApiServer {
     }
 
     pub(crate) async fn get_json<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
-        self.get(path, JSON, &|_| {}, |body| serde_json::from_slice(&body).map_err(Failure::malformed)).await
+        self.get(path, JSON, &|_| {}, |body| parse_json(&body)).await
     }
 
-    /// `parse` is part of each try, since a body that was cut short may show only there. `peek` sees the start of
-    /// a long answer while the rest is on its way.
+    pub(crate) async fn get_json_as<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        accept: &str,
+        patience: Patience,
+    ) -> Result<T, Failure> {
+        self.get_with(path, accept, patience, &|_| {}, |body| parse_json(&body)).await
+    }
+
     pub(crate) async fn get<T>(
         &self,
         path: &str,
@@ -113,18 +136,31 @@ impl ApiServer {
         peek: Peek<'_>,
         parse: impl Fn(Bytes) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
+        self.get_with(path, accept, Patience::Full, peek, parse).await
+    }
+
+    /// `parse` is part of each try, since a body that was cut short may show only there. `peek` sees the start of
+    /// a long answer while the rest is on its way.
+    pub(crate) async fn get_with<T>(
+        &self,
+        path: &str,
+        accept: &str,
+        patience: Patience,
+        peek: Peek<'_>,
+        parse: impl Fn(Bytes) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
         let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(100)).with_jitter();
-        let was_silent = Cell::new(false);
+        let was_silent = Cell::new(patience == Patience::Brief);
         (|| async { parse(self.try_once(path, accept, peek).await?) })
-            .retry(backoff.with_max_times(MAX_RETRIES))
+            .retry(backoff.with_max_times(patience.retries()))
             .when(|failure| {
-                // Each silence costs the whole timeout, so it gets only one more try.
+                // Each silence costs the whole timeout, so it gets one more try at most.
                 let is_silent_again = matches!(failure, Failure::IdleTimeout(_)) && was_silent.replace(true);
                 failure.is_retryable() && !is_silent_again && self.connect_failure.get().is_none()
             })
             .adjust(|failure, pause| match failure {
                 Failure::Response(ErrorResponse { retry_after: Some(asked), .. }) => {
-                    pause.filter(|_| *asked <= MAX_RETRY_AFTER).map(|pause| pause.max(*asked))
+                    pause.filter(|_| *asked <= patience.max_retry_after()).map(|pause| pause.max(*asked))
                 }
                 _ => pause,
             })
@@ -203,6 +239,10 @@ impl ApiServer {
     async fn with_idle_timeout<T>(&self, step: impl Future<Output = T>) -> Result<T, Failure> {
         timeout(self.idle_timeout, step).await.map_err(|_| Failure::IdleTimeout(self.idle_timeout))
     }
+}
+
+fn parse_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, Failure> {
+    serde_json::from_slice(body).map_err(Failure::malformed)
 }
 
 fn header<'a>(headers: &'a HeaderMap, name: &HeaderName) -> &'a str {

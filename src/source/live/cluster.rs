@@ -1,8 +1,8 @@
 //! Reads one cluster: runs its lists concurrently, and records what each covered.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use futures_util::future::join_all;
+use futures_util::future::{OptionFuture, join_all};
 use http::StatusCode;
 use indicatif::ProgressBar;
 use itertools::Itertools;
@@ -10,20 +10,21 @@ use serde::Deserialize;
 use tokio::sync::OnceCell;
 
 use super::IDENTITY;
-use super::api_resource::{ApiResource, is_built_in};
+use super::api_resource::ApiResource;
 use super::api_server::ApiServer;
+use super::custom_lists::CustomLists;
 use super::discovery::Discovery;
 use super::failure::Failure;
 use super::list::Lister;
 use super::namespaces::{NamespacePatterns, SelectedNamespaces};
 use crate::inventory::{Inventory, KindCoverage, Wanted};
-use crate::model::{Kind, Object, api_group};
+use crate::model::{Kind, Object, is_built_in};
 use crate::text::{Text, text};
 
 pub(crate) struct ClusterData {
     pub inventory: Inventory,
-    /// The custom kinds that own workloads, whether or not they could be listed.
-    pub owners: Vec<ApiResource>,
+    /// The custom kinds that were wanted, whether or not they could be listed.
+    pub custom_kinds: Vec<ApiResource>,
 }
 
 /// It fails if nothing could be read, unless that is for want of permissions, which a report can name.
@@ -40,20 +41,24 @@ pub(crate) async fn read(
         git_version: String,
     }
 
-    let (lister, discovery) = (Lister::new(server, wanted, progress), Discovery::new(server));
+    let (lister, discovery) = (Lister::new(server, wanted, progress), Discovery::new(server, wanted.custom_resources));
     let reader = Reader { server, lister, discovery, patterns, selected: OnceCell::new() };
     let kinds: BTreeSet<_> = wanted.kinds.iter().chain(IDENTITY).copied().filter(|kind| kind.has_api()).collect();
+    let custom = CustomLists::new(&reader);
     // Requests queue in this order. The lists of add-ons wait for the groups, and no others do.
-    let (_, version, outcomes) = tokio::join!(
+    let (_, version, outcomes, _) = tokio::join!(
         reader.discovery.versions(Kind::Deployment.group()),
         server.get_json::<Version>("/version"),
         join_all(kinds.iter().map(|kind| reader.kind(*kind))),
+        OptionFuture::from(wanted.custom_resources.then(|| custom.read_statuses())),
     );
     if !outcomes.iter().any(ListOutcome::reached_the_api) {
         let failure = outcomes.into_iter().find_map(|outcome| outcome.failure);
         return Err(failure.unwrap_or_else(|| Failure::malformed("it serves no namespaces")));
     }
-    let owners = if wanted.custom_owners { reader.owners().await } else { Vec::new() };
+    if wanted.custom_owners {
+        custom.read_owners().await;
+    }
 
     let mut builder = std::mem::take(&mut *reader.lister.builder());
     for (kind, ListOutcome { mut coverage, .. }) in kinds.into_iter().zip(outcomes) {
@@ -63,15 +68,15 @@ pub(crate) async fn read(
     builder.origin.name = name.into();
     builder.origin.version = version.ok().map(|version| version.git_version);
     builder.origin.observed_at = server.server_time().map(Into::into).unwrap_or_default();
-    Ok(ClusterData { inventory: builder.finish(), owners })
+    Ok(ClusterData { inventory: builder.finish(), custom_kinds: custom.into_kinds() })
 }
 
 /// What came of one kind.
 #[derive(Default)]
-struct ListOutcome {
-    coverage: KindCoverage,
+pub(super) struct ListOutcome {
+    pub coverage: KindCoverage,
     /// Why its cluster-wide list failed.
-    failure: Option<Failure>,
+    pub failure: Option<Failure>,
 }
 
 impl ListOutcome {
@@ -86,10 +91,10 @@ impl ListOutcome {
     }
 }
 
-struct Reader<'a> {
+pub(super) struct Reader<'a> {
     server: &'a ApiServer,
-    lister: Lister<'a>,
-    discovery: Discovery<'a>,
+    pub lister: Lister<'a>,
+    pub discovery: Discovery<'a>,
     patterns: &'a NamespacePatterns,
     selected: OnceCell<SelectedNamespaces>,
 }
@@ -115,7 +120,7 @@ impl Reader<'_> {
         self.fall_back_to_namespaces(&resource, listed).await
     }
 
-    async fn resource(&self, resource: &ApiResource) -> ListOutcome {
+    pub(super) async fn resource(&self, resource: &ApiResource) -> ListOutcome {
         self.fall_back_to_namespaces(resource, self.lister.list(resource, None).await).await
     }
 
@@ -159,41 +164,10 @@ impl Reader<'_> {
         self.lister.builder().add(Object::Namespace(namespace));
         Ok(())
     }
-
-    /// Lists each custom kind that owns a workload, then each that owns one of those, and so on.
-    async fn owners(&self) -> Vec<ApiResource> {
-        let (mut asked, mut found) = (BTreeSet::new(), Vec::new());
-        loop {
-            let mut new = BTreeMap::new();
-            for (_, owner) in self.lister.builder().custom_owner_references() {
-                let group = api_group(&owner.api_version);
-                let name = format!("{}.{group}", owner.kind);
-                if !is_built_in(group) && owner.modelled_kind().is_none() && asked.insert(name.clone()) {
-                    new.insert(name, owner.clone());
-                }
-            }
-            if new.is_empty() {
-                return found;
-            }
-            let outcomes = new.iter().map(|(name, owner)| self.owner(name, &owner.api_version, &owner.kind));
-            found.extend(join_all(outcomes).await.into_iter().flatten());
-        }
-    }
-
-    async fn owner(&self, name: &str, api_version: &str, kind: &str) -> Option<ApiResource> {
-        let found = self.discovery.find(api_version, kind).await;
-        let unread = match &found {
-            Ok(Some(resource)) => self.resource(resource).await.coverage.failures.pop_first(),
-            Ok(None) => Some(text!("The cluster does not serve {}.", name)),
-            Err(failure) => Some(text!("Cannot look up {}: {}.", name, failure.to_string())),
-        };
-        self.lister.builder().coverage.unread_owners.extend(unread.map(|why| (name.to_owned(), why)));
-        found.ok().flatten()
-    }
 }
 
 /// No `namespaces` means the whole cluster.
-fn sentence(verb: &'static str, resource: &ApiResource, namespaces: &[&str], failure: &Failure) -> Text {
+pub(super) fn sentence(verb: &'static str, resource: &ApiResource, namespaces: &[&str], failure: &Failure) -> Text {
     let (verb, resource, why) = (Text::from(verb), resource.to_string(), failure.to_string());
     let place = match namespaces {
         [] => "across the cluster".into(),

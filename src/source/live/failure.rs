@@ -21,6 +21,8 @@ pub(crate) enum Failure {
     Renewal(String),
     #[error("{0}")]
     Response(ErrorResponse),
+    #[error("the server reports that API as unavailable")]
+    Unavailable,
     #[error("the answer was a web page or a redirect, probably to log in, and not the Kubernetes API")]
     LoginPage,
     #[error("the answer is damaged or is not from the Kubernetes API ({0})")]
@@ -62,7 +64,7 @@ impl Failure {
             Self::Response(ErrorResponse { code, .. }) => {
                 *code == StatusCode::TOO_MANY_REQUESTS || code.is_server_error()
             }
-            Self::Renewal(_) | Self::LoginPage | Self::Endless(_) => false,
+            Self::Renewal(_) | Self::Unavailable | Self::LoginPage | Self::Endless(_) => false,
         }
     }
 }

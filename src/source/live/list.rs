@@ -79,7 +79,7 @@ impl<'a> Lister<'a> {
             .extend_pairs(resource.selector(self.wanted))
             .extend_pairs(if token.is_empty() { resource.resource_version() } else { Some(("continue", token)) })
             .finish();
-        PageRequest::new(self.server, format!("{}?{query}", resource.path(namespace)), resource.accept(), token)
+        PageRequest::new(self.server, format!("{}?{query}", resource.path(namespace)), resource, token)
     }
 
     async fn decode(&self, resource: &ApiResource, page: ListPage) -> Result<(), Failure> {

@@ -66,8 +66,8 @@ fn decode_json(item: &[u8], resource: &ApiResource) -> serde_json::Result<Item> 
         return kind.read(&mut serde_json::Deserializer::from_slice(item)).map(Item::Modelled);
     }
     // An aggregated API does not repeat these on each item.
-    let (api_version, kind) = (resource.api_version.clone(), resource.kind.clone());
-    Ok(Item::Custom(Box::new(Custom { api_version, kind, ..serde_json::from_slice(item)? })))
+    let input = &mut serde_json::Deserializer::from_slice(item);
+    Ok(Item::Custom(Box::new(Custom::read(&resource.api_version, &resource.kind, input)?)))
 }
 
 /// Upstream's `Status`.

@@ -2,13 +2,16 @@
 //!
 //! `kubeconfig`, `credentials`, `proxy` and `client` say how to reach each one. `api_server` sends one request and
 //! retries it, `list_page` decodes one answer, `list` pages through one list, and `cluster` runs the lists and records
-//! what they covered.
+//! what they covered. `discovery` and `custom_kinds` say which custom kinds there are to read, and `custom_lists` reads
+//! them.
 
 mod api_resource;
 mod api_server;
 mod client;
 mod cluster;
 mod credentials;
+mod custom_kinds;
+mod custom_lists;
 mod discovery;
 mod exec_plugin;
 mod failure;
@@ -37,6 +40,7 @@ use crate::inventory::Wanted;
 use crate::model::Kind;
 use api_server::ApiServer;
 use cluster::ClusterData;
+pub(crate) use custom_kinds::WELL_KNOWN;
 use exec_plugin::ExecPlugins;
 use kubeconfig::Target;
 use namespaces::NamespacePatterns;
@@ -69,16 +73,17 @@ pub(crate) struct Unreachable {
     pub reason: String,
 }
 
-/// The group and plural of each custom kind that owns workloads, directly or not, in the chosen clusters.
-pub(crate) fn owner_resources(connection: &Connection) -> Result<BTreeSet<(String, String)>> {
-    let wanted = Wanted { kinds: Kind::WORKLOADS.iter().copied().collect(), custom_owners: true, ..Wanted::default() };
-    let owners = |ClusterData { inventory, owners }| {
+/// The group and plural of each custom kind that a scan for `wanted` would list in the chosen clusters.
+pub(crate) fn custom_resources(connection: &Connection, wanted: &Wanted) -> Result<BTreeSet<(String, String)>> {
+    let kinds = Kind::WORKLOADS.iter().copied().filter(|_| wanted.custom_owners).collect();
+    let wanted = Wanted { kinds, event_reasons: BTreeSet::new(), ..wanted.clone() };
+    let resources = |ClusterData { inventory, custom_kinds }| {
         if let Some(failure) = inventory.coverage.kinds.values().flat_map(|kind| &kind.failures).next() {
             bail!("the owners of workloads are unknown. {failure}");
         }
-        Ok(owners.into_iter().map(|owner| (owner.group().to_owned(), owner.plural)))
+        Ok(custom_kinds.into_iter().map(|resource| (resource.group().to_owned(), resource.plural)))
     };
-    let clusters = read(connection, &wanted, owners)?;
+    let clusters = read(connection, &wanted, resources)?;
     clusters.into_iter().map(|cluster| cluster.map_err(|lost| anyhow!(lost.reason))?).flatten_ok().collect()
 }
 

@@ -8,6 +8,7 @@ use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 use tokio::sync::oneshot;
 
+use super::api_resource::ApiResource;
 use super::api_server::ApiServer;
 use super::failure::Failure;
 use super::list_page::ListPage;
@@ -20,14 +21,15 @@ pub(crate) struct PageRequest<'a> {
 }
 
 impl<'a> PageRequest<'a> {
-    pub(crate) fn new(server: &'a ApiServer, path: String, accept: &'static str, token: &str) -> Self {
+    pub(crate) fn new(server: &'a ApiServer, path: String, resource: &ApiResource, token: &str) -> Self {
+        let (accept, patience) = (resource.accept(), resource.patience());
         let (sender, next_token) = oneshot::channel();
         let page = async move {
             let sender = Cell::new(Some(sender));
             let peek = |start: &[u8]| {
                 _ = ListPage::peek_continue_token(start).and_then(|token| sender.take()?.send(token).ok());
             };
-            server.get(&path, accept, &peek, |body| ListPage::parse(&body)).await
+            server.get_with(&path, accept, patience, &peek, |body| ListPage::parse(&body)).await
         };
         Self { token: token.to_owned(), page: page.boxed_local(), next_token }
     }

@@ -12,6 +12,7 @@
 mod closed_port;
 mod control_plane;
 mod credentials;
+mod definition;
 mod generated;
 pub mod reports;
 mod run;
@@ -21,6 +22,7 @@ mod wait;
 pub use closed_port::ClosedPort;
 pub use control_plane::{ControlPlane, Options, objects};
 pub use credentials::{Authority, Identity, kubeconfig};
+pub use definition::definition;
 pub use generated::assert_current;
 pub use run::{Run, command, run, samples};
 pub use signing_request::signing_request;

@@ -12,7 +12,7 @@ use std::borrow::Cow;
 
 use interpret::Interpreter;
 use memchr::{memchr_iter, memmem};
-use serde::{Deserialize, Deserializer};
+use serde::Deserializer;
 use serde_json::Value;
 pub(crate) use type_meta::TypeMeta;
 
@@ -192,8 +192,7 @@ fn read<'de, D: Deserializer<'de>>(head: &TypeMeta, input: D) -> Result<Option<D
         let is_named = !(object.metadata().name.is_empty() && object.metadata().generate_name.is_empty());
         return Ok(is_named.then_some(Decoded::Object(object)));
     }
-    let TypeMeta { api_version, kind } = head.clone();
-    let custom = Custom { api_version, kind, ..Custom::deserialize(input)? };
+    let custom = Custom::read(&head.api_version, &head.kind, input)?;
     Ok((!custom.metadata.name.is_empty()).then(|| Decoded::Custom(Box::new(custom))))
 }
 

@@ -1,31 +1,9 @@
-//! Objects of kinds that have no model: their identity, owners and tolerations.
+//! The lists of tolerations in a custom resource's spec, which is otherwise not kept.
 
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::Value;
 
-use super::wire::json_model;
-use super::{ObjectMeta, Ref, Toleration, api_group};
-
-json_model! {
-    /// An object of any other kind. It may turn out to own a workload.
-    pub struct Custom {
-        pub api_version: String,
-        pub kind: String,
-        pub metadata: ObjectMeta,
-        #[serde(rename = "spec")]
-        pub tolerations: SpecTolerations,
-    }
-}
-
-impl Custom {
-    pub(crate) fn group(&self) -> &str {
-        api_group(&self.api_version)
-    }
-
-    pub(crate) fn reference(&self) -> Ref<'_> {
-        Ref { namespace: &self.metadata.namespace, kind: &self.kind, name: &self.metadata.name }
-    }
-}
+use crate::model::Toleration;
 
 /// A spec with everything cut away but its lists of tolerations, each still at its own path.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
@@ -57,9 +35,9 @@ impl SpecTolerations {
     }
 }
 
-impl<'de> Deserialize<'de> for SpecTolerations {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        Ok(Self(prune(Value::deserialize(input)?)))
+impl From<Value> for SpecTolerations {
+    fn from(spec: Value) -> Self {
+        Self(prune(spec))
     }
 }
 
@@ -114,10 +92,10 @@ fn collect(value: &Value, path: &mut Vec<Step>, lists: &mut Vec<TolerationList>)
 fn keeps_only_tolerations_and_survives_a_round_trip() {
     let text = r#"{"kind": "Store", "spec": {"password": "hunter2", "pools": [
         {"name": "a", "size": 1}, {"name": "b", "tolerations": [{"key": "disks", "note": "hunter2"}]}]}}"#;
-    let custom: Custom = serde_json::from_str(text).unwrap();
+    let custom: super::Custom = serde_json::from_str(text).unwrap();
     let saved = serde_json::to_string(&custom).unwrap();
     assert!(!saved.contains("hunter2"), "{saved}");
-    assert_eq!(serde_json::from_str::<Custom>(&saved).unwrap(), custom);
+    assert_eq!(serde_json::from_str::<super::Custom>(&saved).unwrap(), custom);
     let lists = custom.tolerations.lists();
     assert_eq!(lists.len(), 1);
     assert_eq!(lists[0].path[1], Step::Element { index: 1, name: "b".into() });

@@ -1,0 +1,49 @@
+//! The kinds to which the conventions do not apply.
+
+use super::Unread;
+use crate::model::{Kind, api_group};
+
+/// By group. No kinds means all of it.
+const NOT_JUDGED: &[(&str, &[&str])] = &[
+    // These have checks of their own.
+    (
+        "operators.coreos.com",
+        &["ClusterServiceVersion", "InstallPlan", "Operator", "OperatorCondition", "Subscription"],
+    ),
+    ("gateway.networking.k8s.io", &["GRPCRoute", "HTTPRoute", "TCPRoute", "TLSRoute", "UDPRoute"]),
+    // Their status is a record of something else, and they are many or large.
+    ("apiserver.openshift.io", &["APIRequestCount"]),
+    ("cilium.io", &["CiliumEndpoint", "CiliumIdentity"]),
+    ("controlplane.operator.openshift.io", &["PodNetworkConnectivityCheck"]),
+    ("nmstate.io", &["NodeNetworkState"]),
+    // OpenShift's own API server has these, and no operator. Stock samples fail to import on a disconnected cluster.
+    ("build.openshift.io", &[]),
+    ("image.openshift.io", &[]),
+    ("template.openshift.io", &[]),
+    // They are not ready whenever a revision is scaled to zero. The revision reports what is wrong.
+    ("autoscaling.internal.knative.dev", &[]),
+    ("networking.internal.knative.dev", &["ServerlessService"]),
+];
+
+/// Installed for everyone, and unavailable until this field of the spec is set.
+const OPTIONAL: &[(&str, &str, &str)] = &[("longhorn.io", "BackupTarget", "backupTargetURL")];
+
+/// Whether `resource-unhealthy` reads the status of this kind.
+pub(crate) fn has_judged_status(api_version: &str, kind: &str) -> bool {
+    let group = api_group(api_version);
+    let is_excepted = |(name, kinds): &(&str, &[&str])| *name == group && (kinds.is_empty() || kinds.contains(&kind));
+    !is_built_in(group) && Kind::find(api_version, kind).is_none() && !NOT_JUDGED.iter().any(is_excepted)
+}
+
+pub(super) fn is_unconfigured(object: &Unread) -> bool {
+    OPTIONAL.iter().any(|(group, kind, field)| {
+        (*group, *kind) == (api_group(&object.api_version), &object.kind)
+            && object.spec[field].as_str().is_none_or(str::is_empty)
+    })
+}
+
+/// Whether the group is part of Kubernetes itself. `gateway.networking.k8s.io` and its like are add-ons.
+pub(crate) fn is_built_in(group: &str) -> bool {
+    let own = |name: &str| !name.contains('.') || name == "rbac.authorization" || name.ends_with(".apiserver");
+    !group.contains('.') || group.strip_suffix(".k8s.io").is_some_and(own)
+}

@@ -1,0 +1,169 @@
+//! Reads the rest of a status: phases and states, error fields, flags, and the same in its parts.
+
+use serde_json::Value;
+
+use super::conditions::ConditionList;
+use super::summary::{FaultLevel, StatusFault, text_at, time_at};
+use super::words::Words;
+
+const MAX_DEPTH: usize = 4;
+/// The fields that give the state of the whole.
+const MAIN_STATES: &[&str] = &["phase", "state", "status", "printableStatus"];
+/// How the name of any field that gives a state ends.
+const STATE: &str = "compliant health phase result robustness state status";
+/// Sections that tell of the past, or that copy what is not the operator's to judge.
+const NOT_ITS_STATE: &str = "annotations attempts conditions config configuration data events failures history inventory \
+    labels manifest measurements outputs parameters previous spec template values";
+/// What is ready, and what should be.
+const COUNTS: &[(&str, &str)] =
+    &[("readyReplicas", "replicas"), ("numberReady", "desiredNumberScheduled"), ("currentHealthy", "expectedMachines")];
+
+/// Whether its phase or a flag says that the resource works, or has succeeded.
+pub(super) fn says_working(status: &Value) -> bool {
+    match text_at(status, MAIN_STATES) {
+        "" => ["ready", "readyToUse", "healthy"].iter().any(|flag| status[flag] == true),
+        state => Words::of(state).says_good_state(),
+    }
+}
+
+pub(super) fn says_stopped_on_purpose(status: &Value) -> bool {
+    Words::of(text_at(status, MAIN_STATES)).says_on_purpose()
+}
+
+pub(super) fn faults(status: &Value, conditions: &ConditionList<'_>, is_working: bool) -> Vec<StatusFault> {
+    let mut walk = Walk { conditions, is_working, steps: Vec::new(), faults: Vec::new() };
+    walk.section(status, 0);
+    let is_empty = |(ready, wanted): &&(&str, &str)| status[ready] == 0 && status[wanted].as_i64() > Some(0);
+    if let Some((ready, _)) = COUNTS.iter().find(is_empty).filter(|_| !is_working) {
+        let steps = vec![(*ready).to_owned()];
+        walk.faults.push(StatusFault { steps, value: "0".into(), is_unspecific: true, ..StatusFault::default() });
+    }
+    // The fields of the whole come before those of its parts.
+    walk.faults.sort_by_key(|fault| fault.steps.len());
+    walk.faults
+}
+
+struct Walk<'a> {
+    conditions: &'a ConditionList<'a>,
+    is_working: bool,
+    steps: Vec<&'a str>,
+    faults: Vec<StatusFault>,
+}
+
+impl<'a> Walk<'a> {
+    fn section(&mut self, section: &'a Value, depth: usize) {
+        for (key, value) in section.as_object().into_iter().flatten() {
+            // Most fields are numbers or true, and neither tells of a fault.
+            if value.is_number() || value.is_null() {
+                continue;
+            }
+            let words = Words::of_key(key);
+            self.steps.push(key);
+            let found = state(&words, value, section).or_else(|| error(&words, value)).or_else(|| flag(&words, value));
+            if let Some(fault) = found {
+                let level = fault.level.min(self.ceiling(key, &words, depth));
+                self.add(StatusFault { level, ..fault });
+            } else if depth < MAX_DEPTH && !words.has(NOT_ITS_STATE) && !words.is("at_provider") {
+                self.parts(value, depth + 1);
+            }
+            self.steps.pop();
+        }
+    }
+
+    fn parts(&mut self, value: &'a Value, depth: usize) {
+        let parts = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        for part in parts.iter().filter(|part| part.is_object()) {
+            let name = part["name"].as_str().filter(|_| value.is_array());
+            self.steps.extend(name);
+            let conditions = ConditionList::of(part, self.conditions.generation);
+            let faults = conditions.faults(conditions.says_working() == Some(true));
+            // A part's old conditions stay behind when the spec no longer has that part.
+            for fault in faults.into_iter().filter(|fault| fault.level > FaultLevel::Waiting) {
+                let level = if self.is_working { FaultLevel::Warning } else { fault.level };
+                self.add(StatusFault { level, ..fault });
+            }
+            self.section(part, depth);
+            name.inspect(|_| _ = self.steps.pop());
+        }
+    }
+
+    /// While the whole is said to work, only its own phase or health can say that it has failed.
+    fn ceiling(&self, key: &str, words: &Words, depth: usize) -> FaultLevel {
+        let is_main = depth == 0 && MAIN_STATES.contains(&key) && !self.conditions.is_ready_now();
+        let is_health = depth <= 1 && words.has("health healthy robustness");
+        let is_of_the_past = words.starts_with("last") && words.ends_with("error errors failure message reason");
+        if (self.is_working && !is_main && !is_health) || is_of_the_past {
+            FaultLevel::Warning
+        } else {
+            FaultLevel::Failed
+        }
+    }
+
+    fn add(&mut self, mut fault: StatusFault) {
+        // A key or a name can be any text, and only what looks like a name is kept.
+        let steps = self.steps.iter().filter(|step| is_identifier(step));
+        fault.steps.splice(..0, steps.map(|step| (*step).to_owned()));
+        self.faults.push(fault);
+    }
+}
+
+fn is_identifier(text: &str) -> bool {
+    text.len() <= 63 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte))
+}
+
+fn state(key: &Words, value: &Value, section: &Value) -> Option<StatusFault> {
+    let text = value.as_str().filter(|_| key.ends_with(STATE) && !key.starts_with("desired previous target"))?;
+    let words = Words::of(text);
+    let level = match () {
+        () if words.says_on_purpose() => return None,
+        () if words.says_trouble() && !words.says_waiting() || words.says_failed() => FaultLevel::Failed,
+        () if words.denies_working() => FaultLevel::Unready,
+        () if words.says_trouble() || words.has("warn warning yellow") => FaultLevel::Warning,
+        () => return None,
+    };
+    // Some put a whole sentence there.
+    let (value, message) = match text {
+        _ if is_identifier(text) => (text, text_at(section, &["message", "description", "phaseReason", "lastMessage"])),
+        _ => ("", text),
+    };
+    Some(StatusFault {
+        level,
+        value: value.to_owned(),
+        reason: text_at(section, &["reason", "errorReason", "failureReason"]).to_owned(),
+        message: message.to_owned(),
+        start_time: time_at(section, &["lastTransitionTime"]),
+        is_unspecific: words.says_down(),
+        ..StatusFault::default()
+    })
+}
+
+/// A field such as `error`, `failureMessage` or `validationErrors`, with text, an object or a list of either.
+fn error(key: &Words, value: &Value) -> Option<StatusFault> {
+    let is_described = key.has("err error failure") && key.ends_with("description details message msg reason");
+    if !is_described && !key.ends_with("error errors") {
+        return None;
+    }
+    let first = value.as_array().map_or(Some(value), |errors| errors.first())?;
+    let message = first.as_str().unwrap_or_else(|| text_at(first, &["message", "description"]));
+    let is_none = message.is_empty() || Words::of(message).is("0 false nil no_error no_errors none null");
+    (!is_none).then(|| StatusFault { level: FaultLevel::Failed, message: message.to_owned(), ..StatusFault::default() })
+}
+
+fn flag(key: &Words, value: &Value) -> Option<StatusFault> {
+    let (level, is_unspecific) = match value {
+        Value::Bool(true) if key.is("failed") => (FaultLevel::Failed, false),
+        Value::Bool(false) if key.is("healthy") => (FaultLevel::Unready, true),
+        Value::Bool(false) if key.is("pass success") => (FaultLevel::Warning, false),
+        Value::String(ratio) if key.ends_with("ready replicas") && is_none_of_some(ratio) => {
+            (FaultLevel::Warning, true)
+        }
+        _ => return None,
+    };
+    let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    Some(StatusFault { level, value, is_unspecific, ..StatusFault::default() })
+}
+
+/// Such as `0/3`.
+fn is_none_of_some(ratio: &str) -> bool {
+    ratio.strip_prefix("0/").and_then(|wanted| wanted.parse::<u32>().ok()) > Some(0)
+}

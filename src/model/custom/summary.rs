@@ -1,0 +1,135 @@
+//! All that is kept of a custom resource's status: a few faults, scrubbed.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::conditions::ConditionList;
+use super::{Unread, exceptions, fields, lifecycle};
+use crate::model::wire::is_default;
+use crate::model::{Time, without_credentials};
+
+const MAX_FAULTS: usize = 5;
+/// In bytes. A message can be a whole stack trace.
+const MAX_TEXT: usize = 1000;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct StatusSummary {
+    /// The gravest first.
+    pub faults: Vec<StatusFault>,
+    /// It runs once and ends, as a backup or a build does.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_run: bool,
+    /// Its status says outright that it works, or has succeeded.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_working: bool,
+}
+
+/// One condition or field that tells of a fault.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct StatusFault {
+    pub level: FaultLevel,
+    /// The steps from `status` to the field. A condition's last step is its type.
+    pub steps: Vec<String>,
+    /// Empty where the field holds a message.
+    #[serde(skip_serializing_if = "is_default")]
+    pub value: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub reason: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub message: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub start_time: Time,
+    /// It says no more than that something does not run, which a fault of what the resource owns would explain.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_unspecific: bool,
+}
+
+/// How plainly a status says that something is wrong.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum FaultLevel {
+    /// It is about an earlier generation of the spec.
+    Outdated,
+    /// A warning, or the fault of a part while the whole is said to work.
+    #[default]
+    Warning,
+    /// It is not ready, and says that it is on its way.
+    Waiting,
+    /// It is not ready, and names no failure.
+    Unready,
+    Failed,
+}
+
+impl StatusSummary {
+    /// `None` for what has no status, or none that is judged.
+    pub(super) fn of(object: &Unread) -> Option<Self> {
+        let (status, metadata) = (&object.status, &object.metadata);
+        if !status.is_object() || !exceptions::has_judged_status(&object.api_version, &object.kind) {
+            return None;
+        }
+        let conditions = ConditionList::of(status, metadata.generation);
+        let is_run = lifecycle::is_run(object);
+        let is_working = conditions.says_working().unwrap_or_else(|| fields::says_working(status));
+        if lifecycle::is_stopped_on_purpose(object, &conditions) || exceptions::is_unconfigured(object) {
+            return Some(Self::default());
+        }
+        let mut faults = conditions.faults(is_working);
+        faults.extend(fields::faults(status, &conditions, is_working));
+        if is_outdated(status, metadata.generation) == Some(true) && !conditions.is_current() {
+            for fault in &mut faults {
+                fault.level = FaultLevel::Outdated;
+            }
+        }
+        // These are not meant to be ready, so only a failure counts.
+        let is_unready_by_design = is_run || metadata.is_terminating() || object.spec["replicas"] == 0;
+        faults.retain(|fault| match fault.level {
+            FaultLevel::Failed => !(fault.is_unspecific && object.spec["replicas"] == 0),
+            FaultLevel::Unready => is_run || !is_unready_by_design,
+            _ => !is_unready_by_design,
+        });
+        // The fixtures of an operator's tests have a status that no server stored.
+        let is_stored = metadata.creation_timestamp.is_set() || !metadata.uid.is_empty();
+        faults.retain(|fault| is_stored || fault.start_time.is_set());
+        faults.sort_by_key(|fault| Reverse(fault.level));
+        let end = lifecycle::end_time(status);
+        faults.iter_mut().for_each(|fault| fault.start_time = fault.start_time.or(end));
+        Some(Self { faults, is_run, is_working })
+    }
+
+    pub(super) fn scrubbed(mut self) -> Self {
+        self.faults = self.faults.into_iter().unique_by(|fault| fault.steps.clone()).take(MAX_FAULTS).collect();
+        for StatusFault { steps, value, reason, message, .. } in &mut self.faults {
+            for text in steps.iter_mut().chain([value, reason, message]) {
+                *text = shortened(&without_credentials(text)).to_owned();
+            }
+        }
+        self
+    }
+}
+
+/// Cutting between words leaves no half of a name, which redaction would not recognise.
+fn shortened(text: &str) -> &str {
+    if text.len() <= MAX_TEXT {
+        return text;
+    }
+    &text[..text[..text.floor_char_boundary(MAX_TEXT)].rfind(char::is_whitespace).unwrap_or(0)]
+}
+
+/// Whether a status or condition is about an earlier spec, if it tells. Some operators count from their first success.
+pub(super) fn is_outdated(holder: &Value, generation: i64) -> Option<bool> {
+    let observed = holder["observedGeneration"].as_i64().filter(|observed| *observed > 0 && generation > 0)?;
+    Some(observed < generation)
+}
+
+/// The first of these fields that holds text.
+pub(super) fn text_at<'a>(holder: &'a Value, keys: &[&str]) -> &'a str {
+    keys.iter().filter_map(|key| holder[key].as_str()).find(|text| !text.is_empty()).unwrap_or_default()
+}
+
+pub(super) fn time_at(holder: &Value, keys: &[&str]) -> Time {
+    text_at(holder, keys).parse::<jiff::Timestamp>().map(Time::from).unwrap_or_default()
+}
