@@ -92,7 +92,7 @@ impl TestCluster {
             match Kind::find(object["apiVersion"].as_str().unwrap_or_default(), object["kind"].as_str().unwrap()) {
                 Some(kind) if wanted.kinds.contains(&kind) => builder.add(kind.read(object).unwrap()),
                 None if wanted.custom_owners || wanted.custom_resources => {
-                    builder.add_custom(Custom::deserialize(object).unwrap())
+                    builder.add_custom(Custom::deserialize(object).unwrap());
                 }
                 _ => {}
             }

@@ -2,7 +2,7 @@
 
 use crate::checks::framework::prelude::*;
 
-/// The ClusterOperators that are named after neither the resource's kind nor its group.
+/// The cluster operators that are named after neither the resource's kind nor its group.
 const OPERATORS: &[(&str, &str)] = &[
     ("ClusterCSIDriver", "storage"),
     ("Config", "config-operator"),
@@ -12,7 +12,7 @@ const OPERATORS: &[(&str, &str)] = &[
     ("samples", "openshift-samples"),
 ];
 
-pub(super) fn link<'a>(cx: &Context<'a>, draft: Draft, custom: &Custom) -> Draft {
+pub(super) fn link(cx: &Context<'_>, draft: Draft, custom: &Custom) -> Draft {
     if let Some(operator) = cluster_operator(cx, custom) {
         return draft.caused_by(CheckId::CLUSTEROPERATOR_DEGRADED, operator.reference());
     }

@@ -10,7 +10,9 @@ use crate::model::Time;
 /// The types that say whether the whole resource works.
 const OVERALL: &str = "available healthy ready succeeded";
 /// Those that say whether its spec was taken and applied. It can work on an earlier one.
-const APPLIED: &str = "accepted admitted established programmed reconciled resolved_refs synced valid";
+const APPLIED: &str = "accepted admitted established installed programmed reconciled resolved_refs synced valid";
+/// How a type starts that stands in for those, as `ClusterAvailable` does.
+const WHOLE: &str = "all app cluster deployment replicas";
 /// These forbid an action, or pass a remark.
 const ADVISORY: &str = "deprecated upgradable upgradeable migratable warning warnings";
 
@@ -127,7 +129,8 @@ impl<'a> Entry<'a> {
         let (words, reason) = (&self.words, &self.reason);
         // Knative and Cluster API mark what is no fault.
         let is_remark = self.fields["severity"] == "Info" && !words.is(OVERALL);
-        if is_remark || words.has(ADVISORY) || reason.says_on_purpose() && self.holds.is_some() {
+        let is_advice = words.has(ADVISORY) || words.is("update_available upgrade_available");
+        if is_remark || is_advice || reason.says_on_purpose() && self.holds.is_some() {
             return None;
         }
         match self.holds {
@@ -144,10 +147,15 @@ impl<'a> Entry<'a> {
             }
             _ if self.is_bad_if_true() => None,
             Some(false) if words.is(APPLIED) || (words.is(OVERALL) && !is_working) => Some(self.unready_level()),
-            Some(false) if reason.says_failed() || reason.has_phrase("deadline_exceeded") => Some(FaultLevel::Failed),
+            Some(false) if reason.says_failed() || words.is("progressing") && reason.says_trouble() => {
+                Some(FaultLevel::Failed)
+            }
             Some(false) if is_working => (words.says_working() && reason.says_trouble()).then_some(FaultLevel::Warning),
             Some(false) if self.is_grave() => Some(FaultLevel::Failed),
             Some(false) if words.says_working() && reason.says_trouble() => Some(FaultLevel::Failed),
+            Some(false) if !has_overall && words.ends_with("available ready") && words.starts_with(WHOLE) => {
+                Some(self.unready_level())
+            }
             Some(false) if words.says_working() || reason.says_trouble() => {
                 (!has_overall || reason.says_trouble()).then_some(FaultLevel::Warning)
             }
@@ -166,7 +174,8 @@ impl<'a> Entry<'a> {
     /// For a condition that says that the resource is not ready.
     fn unready_level(&self) -> FaultLevel {
         let reason = &self.reason;
-        if reason.says_trouble() || self.is_grave() || self.words.is("succeeded") {
+        let status = Words::of(text_at(self.fields, &["status"]));
+        if reason.says_trouble() || status.says_trouble() || self.is_grave() || self.words.is("succeeded") {
             FaultLevel::Failed
         } else if reason.has("dependency dependencies") {
             // The fault, if there is one, is another resource's.
@@ -181,7 +190,9 @@ impl<'a> Entry<'a> {
     fn fault(&self, level: FaultLevel) -> StatusFault {
         let is_about_running =
             self.words.says_down() || self.words.has("available healthy progressing ready succeeded");
-        let names_no_cause = !self.reason.says_trouble() || self.reason.says_down() || self.reason.is("failed");
+        let message = Words::of(text_at(self.fields, &["message"]));
+        let cause = if self.reason.says_trouble() { &self.reason } else { &message };
+        let names_no_cause = !cause.says_trouble() || cause.says_down() || cause.is("failed");
         let value = match self.holds {
             Some(true) => "True",
             Some(false) => "False",

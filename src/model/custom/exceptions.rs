@@ -28,6 +28,9 @@ const NOT_JUDGED: &[(&str, &[&str])] = &[
 /// Installed for everyone, and unavailable until this field of the spec is set.
 const OPTIONAL: &[(&str, &str, &str)] = &[("longhorn.io", "BackupTarget", "backupTargetURL")];
 
+const BUILT_IN: &str = "admissionregistration apiextensions apiregistration authentication authorization certificates \
+    coordination discovery events networking node rbac.authorization resource scheduling storage storagemigration";
+
 /// Whether `resource-unhealthy` reads the status of this kind.
 pub(crate) fn has_judged_status(api_version: &str, kind: &str) -> bool {
     let group = api_group(api_version);
@@ -42,8 +45,8 @@ pub(super) fn is_unconfigured(object: &Unread) -> bool {
     })
 }
 
-/// Whether the group is part of Kubernetes itself. `gateway.networking.k8s.io` and its like are add-ons.
+/// Whether the group is part of Kubernetes itself. Add-ons end in `k8s.io` too, as `sparkoperator.k8s.io` does.
 pub(crate) fn is_built_in(group: &str) -> bool {
-    let own = |name: &str| !name.contains('.') || name == "rbac.authorization" || name.ends_with(".apiserver");
+    let own = |name: &str| BUILT_IN.split(' ').any(|each| each == name) || name.ends_with(".apiserver");
     !group.contains('.') || group.strip_suffix(".k8s.io").is_some_and(own)
 }

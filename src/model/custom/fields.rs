@@ -14,16 +14,22 @@ const STATE: &str = "compliant health phase result robustness state status";
 /// Sections that tell of the past, or that copy what is not the operator's to judge.
 const NOT_ITS_STATE: &str = "annotations attempts conditions config configuration data events failures history inventory \
     labels manifest measurements outputs parameters previous spec template values";
-/// What is ready, and what should be.
-const COUNTS: &[(&str, &str)] =
-    &[("readyReplicas", "replicas"), ("numberReady", "desiredNumberScheduled"), ("currentHealthy", "expectedMachines")];
+/// What is ready and what should be. A rollout leaves some of these ready.
+const REPLICA_COUNTS: &[(&str, &str)] = &[("readyReplicas", "replicas"), ("numberReady", "desiredNumberScheduled")];
+/// What is healthy and what should be.
+const HEALTH_COUNT: (&str, &str) = ("currentHealthy", "expectedMachines");
 
 /// Whether its phase or a flag says that the resource works, or has succeeded.
 pub(super) fn says_working(status: &Value) -> bool {
     match text_at(status, MAIN_STATES) {
+        "" if status["health"]["status"] == "Healthy" => true,
         "" => ["ready", "readyToUse", "healthy"].iter().any(|flag| status[flag] == true),
         state => Words::of(state).says_good_state(),
     }
+}
+
+pub(super) fn says_finished(status: &Value) -> bool {
+    Words::of(text_at(status, MAIN_STATES)).is("completed succeeded")
 }
 
 pub(super) fn says_stopped_on_purpose(status: &Value) -> bool {
@@ -33,10 +39,12 @@ pub(super) fn says_stopped_on_purpose(status: &Value) -> bool {
 pub(super) fn faults(status: &Value, conditions: &ConditionList<'_>, is_working: bool) -> Vec<StatusFault> {
     let mut walk = Walk { conditions, is_working, steps: Vec::new(), faults: Vec::new() };
     walk.section(status, 0);
-    let is_empty = |(ready, wanted): &&(&str, &str)| status[ready] == 0 && status[wanted].as_i64() > Some(0);
-    if let Some((ready, _)) = COUNTS.iter().find(is_empty).filter(|_| !is_working) {
-        let steps = vec![(*ready).to_owned()];
-        walk.faults.push(StatusFault { steps, value: "0".into(), is_unspecific: true, ..StatusFault::default() });
+    let empty = REPLICA_COUNTS.iter().filter(|(ready, _)| status[ready] == 0 && !is_working);
+    for (ready, wanted) in empty.chain([&HEALTH_COUNT]) {
+        if let Some(number) = status[ready].as_i64().filter(|number| Some(*number) < status[wanted].as_i64()) {
+            let (steps, value) = (vec![(*ready).to_owned()], number.to_string());
+            walk.faults.push(StatusFault { steps, value, is_unspecific: true, ..StatusFault::default() });
+        }
     }
     // The fields of the whole come before those of its parts.
     walk.faults.sort_by_key(|fault| fault.steps.len());
@@ -53,7 +61,7 @@ struct Walk<'a> {
 impl<'a> Walk<'a> {
     fn section(&mut self, section: &'a Value, depth: usize) {
         for (key, value) in section.as_object().into_iter().flatten() {
-            // Most fields are numbers or true, and neither tells of a fault.
+            // Most fields are numbers, and by itself none tells of a fault.
             if value.is_number() || value.is_null() {
                 continue;
             }
@@ -63,7 +71,7 @@ impl<'a> Walk<'a> {
             if let Some(fault) = found {
                 let level = fault.level.min(self.ceiling(key, &words, depth));
                 self.add(StatusFault { level, ..fault });
-            } else if depth < MAX_DEPTH && !words.has(NOT_ITS_STATE) && !words.is("at_provider") {
+            } else if depth < MAX_DEPTH && !value.is_string() && !words.has(NOT_ITS_STATE) && !words.is("at_provider") {
                 self.parts(value, depth + 1);
             }
             self.steps.pop();

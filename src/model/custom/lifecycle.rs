@@ -9,7 +9,7 @@ use super::{Unread, fields};
 use crate::model::{ObjectMeta, Time};
 
 /// How the kinds of one-off runs end.
-const RUNS: &str = "analysis backup build experiment job migration request restore run snapshot workflow";
+const RUNS: &str = "analysis backup build experiment job migration order restore run snapshot workflow";
 /// And how those that repeat them start.
 const SCHEDULES: &str = "cron scheduled recurring";
 const END_TIMES: &[&str] = &["completionTime", "completionTimestamp", "finishedAt", "endTime", "terminationTime"];
@@ -44,7 +44,7 @@ fn is_switched_off(key: &str, value: &Value) -> bool {
 pub(super) fn is_run(object: &Unread) -> bool {
     let kind = Words::of(&object.kind);
     let repeats = kind.has(SCHEDULES) || !object.spec["schedule"].is_null();
-    !repeats && (end_time(&object.status).is_set() || kind.ends_with(RUNS))
+    !repeats && (end_time(&object.status).is_set() || kind.ends_with(RUNS) || kind.is("certificate_request"))
 }
 
 pub(super) fn end_time(status: &Value) -> Time {

@@ -84,19 +84,27 @@ impl StatusSummary {
                 fault.level = FaultLevel::Outdated;
             }
         }
-        // These are not meant to be ready, so only a failure counts.
-        let is_unready_by_design = is_run || metadata.is_terminating() || object.spec["replicas"] == 0;
+        let (is_scaled_to_zero, has_finished) = (object.spec["replicas"] == 0, fields::says_finished(status));
         faults.retain(|fault| match fault.level {
-            FaultLevel::Failed => !(fault.is_unspecific && object.spec["replicas"] == 0),
-            FaultLevel::Unready => is_run || !is_unready_by_design,
-            _ => !is_unready_by_design,
+            FaultLevel::Failed => !(is_scaled_to_zero && fault.is_unspecific),
+            _ if is_scaled_to_zero || has_finished => false,
+            FaultLevel::Unready => true,
+            // A run takes as long as it takes.
+            _ => !is_run,
         });
+        // What is being deleted is not meant to be ready, but it is meant to go.
+        for fault in faults.iter_mut().filter(|fault| metadata.is_terminating() && fault.level < FaultLevel::Failed) {
+            fault.level = fault.level.min(FaultLevel::Warning);
+            fault.start_time = fault.start_time.max(metadata.deletion_timestamp);
+        }
         // The fixtures of an operator's tests have a status that no server stored.
         let is_stored = metadata.creation_timestamp.is_set() || !metadata.uid.is_empty();
         faults.retain(|fault| is_stored || fault.start_time.is_set());
         faults.sort_by_key(|fault| Reverse(fault.level));
         let end = lifecycle::end_time(status);
-        faults.iter_mut().for_each(|fault| fault.start_time = fault.start_time.or(end));
+        for fault in &mut faults {
+            fault.start_time = fault.start_time.or(end);
+        }
         Some(Self { faults, is_run, is_working })
     }
 

@@ -5,15 +5,15 @@ use heck::ToSnakeCase;
 const FAILURE: &str = "fail fails failed failing failure failures err error errors errored exception fatal";
 /// These name a fault too, but also turn up where nothing has gone wrong, as in `PodNotFound` for an idle part.
 const TROUBLE: &str = "aborted backoff broken cannot conflict conflicted conflicting corrupted crash crashed crashing \
-    critical degraded denied exceeded faulted faulty forbidden insufficient invalid lost misconfigured missing \
+    critical degraded denied exceeded fallback faulted faulty forbidden insufficient invalid lost misconfigured missing \
     noncompliant offline orphan orphaned red refused rejected stalled stuck timeout timedout unable unauthorized \
     unavailable unhealthy unreachable unready unrecoverable unschedulable";
 /// What is bad if it is false.
 const WORKING: &str = "accepted admitted available compliant established healthy programmed ready reconciled resolved \
     succeeded success successful synced synchronized valid";
 /// The states of something that does its job, or has done it.
-const GOOD_STATE: &str = "active available bound complete completed done finished green healthy ok provisioned ready \
-    running succeeded success successful";
+const GOOD_STATE: &str = "active available bound complete completed deployed done exists finished green healthy installed ok \
+    provisioned ready running succeeded success successful";
 const WAITING: &str = "awaiting creating deleting deploying initializing installing issuing pending progress \
     progressing provisioning reconciling restarting rolling scaling starting terminating updating upgrading wait waiting";
 const ON_PURPOSE: &str = "canceled cancelled deactivated disabled halted hibernated hibernating hibernation idle ignored \
@@ -67,7 +67,7 @@ impl Words {
     }
 
     pub(super) fn says_trouble(&self) -> bool {
-        self.says_failed() || self.has(TROUBLE) || self.has_phrase("back_off timed_out not_found")
+        self.says_failed() || self.has(TROUBLE) || self.has_phrase("back_off timed_out not_found non_compliant")
     }
 
     pub(super) fn says_working(&self) -> bool {

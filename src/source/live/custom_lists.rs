@@ -70,7 +70,7 @@ impl<'a> CustomLists<'a> {
                 coverage.failures.insert(sentence);
             }
         };
-        stream::iter(&resources).for_each_concurrent(MAX_CONCURRENT_LISTS, |resource| read(resource)).await;
+        stream::iter(&resources).for_each_concurrent(MAX_CONCURRENT_LISTS, read).await;
     }
 
     /// Lists each custom kind that owns a workload, then each that owns one of those, and so on.
