@@ -73,6 +73,10 @@ fn an_aggregated_api_that_is_down_is_named_and_not_asked() {
     assert!(named.contains("down.example.com") && !named.contains("more"), "{named}");
     let of_operators = api.requests().into_iter().map(|request| request.path).filter(|path| path.contains("example"));
     assert_eq!(of_operators.collect::<Vec<_>>(), [STORES]);
+
+    let mut rbac = testbed::command(["rbac", "--discover"]);
+    let role = Run::from(rbac.env("KUBECONFIG", api.folder.path().join("kubeconfig")).output().unwrap()).exits(0);
+    assert!(role.stdout.contains("\"stores\"") && role.stderr.contains("down.example.com"), "{role:?}");
 }
 
 #[test]

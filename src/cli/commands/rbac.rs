@@ -65,7 +65,8 @@ impl Rbac {
             resources.entry((*group).to_owned()).or_default().extend(plurals.iter().map(ToString::to_string));
         }
         if self.discover && (wanted.custom_owners || wanted.custom_resources) {
-            for (group, plural) in live::custom_resources(&self.connection.connection(&[]), &wanted)? {
+            let warn = |failure: &str| console::tell(&format!("warning: {failure}"));
+            for (group, plural) in live::custom_resources(&self.connection.connection(&[]), &wanted, warn)? {
                 resources.entry(group).or_default().insert(plural);
             }
         }

@@ -73,14 +73,21 @@ pub(crate) struct Unreachable {
     pub reason: String,
 }
 
-/// The group and plural of each custom kind that a scan for `wanted` would list in the chosen clusters.
-pub(crate) fn custom_resources(connection: &Connection, wanted: &Wanted) -> Result<BTreeSet<(String, String)>> {
+/// The group and plural of each custom kind that a scan for `wanted` would list in the chosen clusters. `warn` is
+/// told why some may be missing.
+pub(crate) fn custom_resources(
+    connection: &Connection,
+    wanted: &Wanted,
+    warn: impl Fn(&str) + Sync,
+) -> Result<BTreeSet<(String, String)>> {
     let kinds = Kind::WORKLOADS.iter().copied().filter(|_| wanted.custom_owners).collect();
     let wanted = Wanted { kinds, event_reasons: BTreeSet::new(), ..wanted.clone() };
     let resources = |ClusterData { inventory, custom_kinds }| {
         if let Some(failure) = inventory.coverage.kinds.values().flat_map(|kind| &kind.failures).next() {
             bail!("the owners of workloads are unknown. {failure}");
         }
+        let custom = &inventory.coverage.custom;
+        custom.failures.iter().filter(|_| !custom.whole).for_each(|failure| warn(failure));
         Ok(custom_kinds.into_iter().map(|resource| (resource.group().to_owned(), resource.plural)))
     };
     let clusters = read(connection, &wanted, resources)?;
