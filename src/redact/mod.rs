@@ -21,7 +21,7 @@ use names::NameIndex;
 pub(crate) use names::Names;
 
 use crate::inventory::{Index, Inventory, Workload};
-use crate::model::{Kind, Object, Ref};
+use crate::model::{Custom, Kind, Object, Ref};
 use crate::report::{Finding, Report, Rewrite, globs, qualified_kind, rewritten};
 use crate::source::{lock, snapshot};
 use crate::text::{Class, Text};
@@ -96,10 +96,13 @@ pub(crate) fn snapshot(inventories: &mut [Inventory], names: Names, key: &Key, o
         let owners = index.all_workloads().flat_map(|child| &child.metadata().owner_references);
         let owners = owners.map(|owner| Ref { kind: &owner.kind, namespace: "", name: &owner.name });
         let subjects = index.all_workloads().map(Workload::subject).chain(index.pods_by_subject().keys().copied());
-        let digests = objects.chain(owners).chain(subjects).map(|subject| {
-            let shown = rewrite(subject.name_class(), subject.name).unwrap_or_else(|| subject.name.to_owned());
-            (shown, key.name_digest(subject.name))
-        });
+        let digests =
+            objects.chain(inventory.failed_customs().map(Custom::reference)).chain(owners).chain(subjects).map(
+                |subject| {
+                    let shown = rewrite(subject.name_class(), subject.name).unwrap_or_else(|| subject.name.to_owned());
+                    (shown, key.name_digest(subject.name))
+                },
+            );
         inventory.origin.name_digests = digests.collect();
         inventory.origin.redaction = Some(key.fingerprint());
         rewrite_header(inventory, &rewrite);

@@ -21,6 +21,7 @@ impl Names {
         inventory.origin.paths.iter().for_each(|path| names.learn(Class::Cluster, path));
         let listed = inventory.coverage.kinds.values().flat_map(|kind| &kind.namespaces);
         listed.for_each(|namespace| names.learn(Class::Namespace, namespace));
+        inventory.coverage.custom.namespaces.iter().for_each(|namespace| names.learn(Class::Namespace, namespace));
         for object in Kind::ALL.iter().flat_map(|kind| inventory.of_kind(*kind)) {
             names.learn(Class::Namespace, object.effective_namespace());
             names.learn(Class::Node, Workload::new(object).map_or("", |workload| &workload.template.spec.node_name));

@@ -89,7 +89,7 @@ fn describe<'a>(cx: &Context<'a>, namespace: &'a Namespace) -> Draft {
         under_webhook(cx, draft, refusal.name)
     } else if let Some(parts) = failure.and_then(|failure| CONVERSION.captures(failure)) {
         let (group, kind) = (&parts["group"], &parts["kind"]);
-        let definition = text!("{}.{}", Text::named(Class::Opaque, &plural(kind)), group);
+        let definition = text!("{}.{}", plural(kind), group);
         let draft = draft(
             text!("the conversion webhook of CRD {} fails", definition),
             "Restore the webhook's Service and its pods.",

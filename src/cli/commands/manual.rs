@@ -81,6 +81,7 @@ fn summary(check: &Check) -> &'static str {
 fn sections(Check { manual, reads, .. }: &Check) -> [(&'static str, String); 6] {
     let names = |kinds: &mut dyn Iterator<Item = Kind>, between| kinds.map(Kind::name).join(between);
     let needs = reads.needs.iter().map(|group| names(&mut group.iter().copied(), " or ")).join("; ");
+    let needs = if reads.custom_resources { "custom resources that have a status".into() } else { needs };
     let needed = reads.needs.concat();
     let uses = names(&mut reads.kinds().filter(|kind| !needed.contains(kind)).unique(), ", ");
     let owners = if reads.custom_owners { " Follows owner references to custom resources." } else { "" };
