@@ -17,6 +17,11 @@ rules:
       - "resourcequotas"
       - "serviceaccounts"
       - "services"
+  - apiGroups: ["acme.cert-manager.io"]
+    verbs: ["list"]
+    resources:
+      - "challenges"
+      - "orders"
   - apiGroups: ["admissionregistration.k8s.io"]
     verbs: ["list"]
     resources:
@@ -37,6 +42,13 @@ rules:
     verbs: ["list"]
     resources:
       - "deploymentconfigs"
+  - apiGroups: ["argoproj.io"]
+    verbs: ["list"]
+    resources:
+      - "applications"
+      - "applicationsets"
+      - "rollouts"
+      - "workflows"
   - apiGroups: ["autoscaling"]
     verbs: ["list"]
     resources:
@@ -53,11 +65,33 @@ rules:
   - apiGroups: ["ceph.rook.io"]
     verbs: ["list"]
     resources:
+      - "cephblockpools"
       - "cephclusters"
+      - "cephfilesystems"
+      - "cephobjectstores"
+  - apiGroups: ["cert-manager.io"]
+    verbs: ["list"]
+    resources:
+      - "certificaterequests"
+      - "certificates"
+      - "clusterissuers"
+      - "issuers"
   - apiGroups: ["certificates.k8s.io"]
     verbs: ["list"]
     resources:
       - "certificatesigningrequests"
+  - apiGroups: ["cluster.open-cluster-management.io"]
+    verbs: ["list"]
+    resources:
+      - "managedclusters"
+  - apiGroups: ["cluster.x-k8s.io"]
+    verbs: ["list"]
+    resources:
+      - "clusters"
+      - "machinedeployments"
+      - "machinehealthchecks"
+      - "machines"
+      - "machinesets"
   - apiGroups: ["config.openshift.io"]
     verbs: ["list"]
     resources:
@@ -69,6 +103,20 @@ rules:
     verbs: ["list"]
     resources:
       - "endpointslices"
+  - apiGroups: ["gateway.networking.k8s.io"]
+    verbs: ["list"]
+    resources:
+      - "gatewayclasses"
+      - "gateways"
+      - "grpcroutes"
+      - "httproutes"
+      - "tcproutes"
+      - "tlsroutes"
+      - "udproutes"
+  - apiGroups: ["helm.toolkit.fluxcd.io"]
+    verbs: ["list"]
+    resources:
+      - "helmreleases"
   - apiGroups: ["hypershift.openshift.io"]
     verbs: ["list"]
     resources:
@@ -79,10 +127,32 @@ rules:
     verbs: ["list"]
     resources:
       - "configs"
+  - apiGroups: ["kafka.strimzi.io"]
+    verbs: ["list"]
+    resources:
+      - "kafkaconnectors"
+      - "kafkaconnects"
+      - "kafkas"
+      - "kafkatopics"
+  - apiGroups: ["karpenter.sh"]
+    verbs: ["list"]
+    resources:
+      - "nodeclaims"
+      - "nodepools"
+  - apiGroups: ["keda.sh"]
+    verbs: ["list"]
+    resources:
+      - "scaledobjects"
   - apiGroups: ["kubevirt.io"]
     verbs: ["list"]
     resources:
       - "kubevirts"
+      - "virtualmachineinstances"
+      - "virtualmachines"
+  - apiGroups: ["kustomize.toolkit.fluxcd.io"]
+    verbs: ["list"]
+    resources:
+      - "kustomizations"
   - apiGroups: ["local.storage.openshift.io"]
     verbs: ["list"]
     resources:
@@ -97,9 +167,18 @@ rules:
     verbs: ["list"]
     resources:
       - "lvmclusters"
+  - apiGroups: ["machine.openshift.io"]
+    verbs: ["list"]
+    resources:
+      - "controlplanemachinesets"
+      - "machinehealthchecks"
+      - "machines"
+      - "machinesets"
   - apiGroups: ["machineconfiguration.openshift.io"]
     verbs: ["list"]
     resources:
+      - "containerruntimeconfigs"
+      - "kubeletconfigs"
       - "machineconfigpools"
   - apiGroups: ["metallb.io"]
     verbs: ["list"]
@@ -119,6 +198,7 @@ rules:
     verbs: ["list"]
     resources:
       - "nmstates"
+      - "nodenetworkconfigurationpolicies"
   - apiGroups: ["node.k8s.io"]
     verbs: ["list"]
     resources:
@@ -145,11 +225,20 @@ rules:
   - apiGroups: ["operators.coreos.com"]
     verbs: ["list"]
     resources:
+      - "catalogsources"
       - "clusterserviceversions"
+      - "installplans"
+      - "operatorgroups"
+      - "subscriptions"
   - apiGroups: ["policy"]
     verbs: ["list"]
     resources:
       - "poddisruptionbudgets"
+  - apiGroups: ["postgresql.cnpg.io"]
+    verbs: ["list"]
+    resources:
+      - "backups"
+      - "clusters"
   - apiGroups: ["rbac.authorization.k8s.io"]
     verbs: ["list"]
     resources:
@@ -169,7 +258,30 @@ rules:
     verbs: ["list"]
     resources:
       - "securitycontextconstraints"
+  - apiGroups: ["snapshot.storage.k8s.io"]
+    verbs: ["list"]
+    resources:
+      - "volumesnapshots"
+  - apiGroups: ["source.toolkit.fluxcd.io"]
+    verbs: ["list"]
+    resources:
+      - "gitrepositories"
+      - "helmcharts"
+      - "helmrepositories"
+      - "ocirepositories"
   - apiGroups: ["storage.k8s.io"]
     verbs: ["list"]
     resources:
       - "storageclasses"
+  - apiGroups: ["tekton.dev"]
+    verbs: ["list"]
+    resources:
+      - "pipelineruns"
+      - "taskruns"
+  - apiGroups: ["velero.io"]
+    verbs: ["list"]
+    resources:
+      - "backups"
+      - "backupstoragelocations"
+      - "restores"
+      - "schedules"

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="cluster-audit" tests="51" skipped="15" failures="25" errors="0">
-    <testsuite name="demo" tests="51" skipped="15" errors="0" failures="25" timestamp="2026-12-01T12:00:00">
+<testsuites name="cluster-audit" tests="56" skipped="20" failures="25" errors="0">
+    <testsuite name="demo" tests="56" skipped="20" errors="0" failures="25" timestamp="2026-12-01T12:00:00">
         <testcase name="no PodSecurityPolicy allows hostNetwork, hostPort" classname="demo.admission-refused">
             <failure message="1 Deployment" type="critical">Deployment batch-scheduler/admission-controller: It has 0 of 1 pod and cannot create more: no PodSecurityPolicy allows hostNetwork, hostPort. It runs as service account default. Deployment scheduler beside it also has hostNetwork, hostPort and is admitted, as service account scheduler-admin.
   refusal: spec.securityContext.hostNetwork: Invalid value: true: Host network is not allowed to be used spec.containers[0].hostPort: Invalid value: 8443: Host port 8443 is not allowed to be used. Allowed ports: []
@@ -357,6 +357,9 @@ Confirm:
         <testcase name="pvc-pending" classname="demo.pvc-pending">
             <skipped message="No PersistentVolumeClaim was collected."/>
         </testcase>
+        <testcase name="route-not-admitted" classname="demo.route-not-admitted">
+            <skipped message="No Route or HTTPRoute or GRPCRoute or TLSRoute or TCPRoute or UDPRoute was collected."/>
+        </testcase>
         <testcase name="webhook-no-backend" classname="demo.webhook-no-backend">
             <skipped message="No ValidatingWebhookConfiguration or MutatingWebhookConfiguration was collected."/>
         </testcase>
@@ -367,14 +370,26 @@ Confirm:
         <testcase name="quota-exhausted" classname="demo.quota-exhausted">
             <skipped message="No ResourceQuota was collected."/>
         </testcase>
+        <testcase name="clusterversion-failing" classname="demo.clusterversion-failing">
+            <skipped message="No ClusterVersion was collected."/>
+        </testcase>
         <testcase name="clusteroperator-degraded" classname="demo.clusteroperator-degraded">
             <skipped message="No ClusterOperator was collected."/>
+        </testcase>
+        <testcase name="etcd-unhealthy" classname="demo.etcd-unhealthy">
+            <skipped message="No EtcdMember was collected."/>
+        </testcase>
+        <testcase name="subscription-failed" classname="demo.subscription-failed">
+            <skipped message="No Subscription or ClusterServiceVersion was collected."/>
         </testcase>
         <testcase name="machineconfigpool-degraded" classname="demo.machineconfigpool-degraded">
             <skipped message="No MachineConfigPool was collected."/>
         </testcase>
         <testcase name="hostedcluster-degraded" classname="demo.hostedcluster-degraded">
             <skipped message="No HostedCluster or NodePool was collected."/>
+        </testcase>
+        <testcase name="resource-unhealthy" classname="demo.resource-unhealthy">
+            <skipped message="No custom resource with a status was collected."/>
         </testcase>
     </testsuite>
 </testsuites>

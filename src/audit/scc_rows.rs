@@ -52,7 +52,7 @@ fn row<'a>(analysis: &Analysis<'a>, next: &NextPod<'a>) -> SccRow {
                 (SccVerdict::Admitted, uid(next.spec), Some("SCCs do not apply to it".into()));
         }
         Verdict::Admitted(scc, filled) => {
-            let is_open = !review.knows_all_grants && row.now.is_empty() && review.request.required().is_none();
+            let is_open = !review.knows_all_grants && row.now.is_empty() && review.request.required.is_none();
             row.reason = is_open.then(|| "a grant that the input does not show could give it another SCC".into());
             (row.verdict, row.next) =
                 (SccVerdict::Admitted, SccAndUid { scc: Some(Text::of(scc.name())), uid: uid(filled) });

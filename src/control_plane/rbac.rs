@@ -8,10 +8,12 @@ use crate::model::{
 };
 use crate::text::{Text, fragment, text};
 
-/// One or many service accounts.
+/// One or many service accounts, or all users.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Grantee<'a> {
     Authenticated,
+    /// Everyone who has logged in to OpenShift, which no controller has.
+    LoggedIn,
     AllAccounts,
     AccountsOf(&'a str),
     /// By namespace and name.
@@ -44,6 +46,7 @@ impl<'a> Grantee<'a> {
     fn group(name: &'a str) -> Option<Self> {
         match name {
             "system:authenticated" => Some(Self::Authenticated),
+            "system:authenticated:oauth" => Some(Self::LoggedIn),
             "system:serviceaccounts" => Some(Self::AllAccounts),
             _ => name.strip_prefix("system:serviceaccounts:").map(Self::AccountsOf),
         }
@@ -128,6 +131,7 @@ impl<'a> Grants<'a> {
 
 fragment!(Grantee<'_>, |grantee| match *grantee {
     Grantee::Authenticated => "group system:authenticated".into(),
+    Grantee::LoggedIn => "group system:authenticated:oauth".into(),
     Grantee::AllAccounts => "group system:serviceaccounts".into(),
     Grantee::AccountsOf(namespace) => text!("group system:serviceaccounts:{}", Text::namespace(namespace)),
     Grantee::Account(namespace, name) => text!("service account {}/{}", Text::namespace(namespace), name),

@@ -160,7 +160,7 @@ fn between(container: &str, before: Fields, after: Fields) -> Vec<Difference<'_>
 fn pod_fields(spec: &PodSpec) -> Fields {
     let claims = spec.volumes.iter().map(|volume| &volume.source.claim.claim_name).filter(|name| !name.is_empty());
     let mut fields = vec![
-        ("serviceAccountName".into(), Text::named(crate::text::Class::Account, spec.account())),
+        ("serviceAccountName".into(), Text::of(spec.account())),
         ("hostNetwork".into(), if spec.host_network { "true" } else { "" }.into()),
         ("dnsPolicy".into(), Text::of(&spec.dns_policy)),
         ("nameservers".into(), join(spec.dns_config.iter().flat_map(|dns| &dns.nameservers), " ")),

@@ -6,7 +6,9 @@ use derive_more::Deref;
 
 use super::next_pod::NextPod;
 use crate::control_plane::admission::scc::provider::UID_RANGE;
-use crate::control_plane::admission::scc::{Request, SccAdmission, SccDenial, Usable, Verdict, creator_of};
+use crate::control_plane::admission::scc::{
+    Request, SccAdmission, SccDenial, Usable, Verdict, creator_of, required_scc,
+};
 use crate::inventory::{Index, Inventory, Workload, is_manifest};
 use crate::model::{ClusterRoleBinding, Interned, Kind, Pod, PodSpec, Scc, Volume};
 
@@ -97,6 +99,7 @@ impl<'a> SccReviewer<'a> {
             namespace: next.subject.namespace,
             account,
             creator: Kind::from_name(next.subject.kind).and_then(creator_of),
+            required: required_scc(self.inventory, next.annotations),
             annotations: next.annotations,
             spec: next.spec,
         };
@@ -144,7 +147,7 @@ impl<'a> Review<'a> {
     /// `None` for a refusal that a grant which is not in the input could overturn.
     pub(crate) fn certain(&self) -> Option<&Verdict<'a>> {
         let is_for_want_of_a_grant = match &self.verdict {
-            Verdict::Refused(SccDenial::Rejected(..)) => self.request.required().is_none(),
+            Verdict::Refused(SccDenial::Rejected(..)) => self.request.required.is_none(),
             other => matches!(other, Verdict::Refused(SccDenial::NoneUsable(_))),
         };
         (self.knows_all_grants || !is_for_want_of_a_grant).then_some(&self.verdict)
@@ -165,7 +168,7 @@ fn with_injected(filled: &PodSpec, template: &PodSpec, pod: &Pod) -> Option<PodS
     {
         return None;
     }
-    // The UID that an SCC once gave to the template's containers is filled in anew.
+    // A UID from the block that the namespace had, which an SCC or the injector chose, is chosen anew.
     let unset = template.all_containers().find(|own| template.uid_of(own).is_none());
     let given = unset.and_then(|own| pod.spec.container(&own.name)).and_then(|each| each.security_context.run_as_user);
     let mut spec = filled.clone();
@@ -175,9 +178,14 @@ fn with_injected(filled: &PodSpec, template: &PodSpec, pod: &Pod) -> Option<PodS
     {
         for container in running.iter().filter(|each| template.container(&each.name).is_none()) {
             let mut container = (**container).clone();
-            container.security_context.run_as_user.take_if(|uid| Some(*uid) == given);
+            container.security_context.run_as_user.take_if(|uid| given.is_some_and(|first| is_of_block(first, *uid)));
             all.push(Interned::new(container));
         }
     }
     Some(spec)
+}
+
+/// OpenShift hands out blocks of 10,000, above the UIDs that images use.
+fn is_of_block(first: i64, uid: i64) -> bool {
+    uid == first || (first > u16::MAX.into() && (first..first.saturating_add(10_000)).contains(&uid))
 }

@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::compact::{Compactor, newest_time};
 use super::customs::Customs;
+use super::trim_grants::binds_only_people;
 use super::{Coverage, Inventory, Origin, Wanted, Workload, is_manifest, sort_key};
 use crate::model::{
     ClusterVersion, Custom, Infrastructure, Kind, Namespace, Node, Object, ObjectMeta, OwnerReference, SCC_ANNOTATION,
@@ -111,7 +112,7 @@ impl Builder {
                 let owned = set.metadata.controller().and_then(OwnerReference::modelled_kind) == Some(Kind::Deployment);
                 !owned || set.status.ready_replicas < set.spec.replicas.unwrap_or(1)
             }
-            _ => true,
+            other => !binds_only_people(other),
         }
     }
 

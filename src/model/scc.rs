@@ -1,4 +1,4 @@
-//! OpenShift's SecurityContextConstraints.
+//! OpenShift's security context constraints (SCCs).
 
 use super::wire::json_model;
 use super::{FlexVolume, ObjectMeta, Pod, SeLinuxOptions};

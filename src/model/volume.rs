@@ -145,7 +145,7 @@ impl Serialize for Volume {
         map.serialize_entry("name", &self.name)?;
         match self.source.r#type {
             r#type @ "flexVolume" => {
-                map.serialize_entry(r#type, &FlexVolume { driver: self.source.flex_driver.to_string() })?
+                map.serialize_entry(r#type, &FlexVolume { driver: self.source.flex_driver.to_string() })?;
             }
             r#type => map.serialize_entry(r#type, &self.source.claim)?,
         }

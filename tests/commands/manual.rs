@@ -35,7 +35,7 @@ fn every_check_has_its_own_id_and_a_page_that_fits_a_terminal() {
     let workdir = Workdir::new();
     let list = workdir.run("checks").exits(0).stdout;
     let ids = list.lines().map(|line| line.split(' ').next().unwrap()).collect_vec();
-    assert!(ids.len() > 40 && ids.iter().all_unique());
+    assert!(ids.iter().all_unique() && include_str!("../../README.md").contains(&format!("lists all {}", ids.len())));
     for id in ids {
         let page = workdir.run(&format!("explain {id}")).exits(0).stdout;
         assert!(page.starts_with(id) && page.lines().all(|line| line.chars().count() <= 80), "{page}");

@@ -64,7 +64,9 @@ fn we_agree_with_the_authorizer_on_who_may_use_an_scc() {
     // Bindings reach the authorizer in order.
     plane.kubectl(["create", "clusterrolebinding", "last", "--clusterrole=cluster-admin", "--user=last"]).exits(0);
     plane.kubectl(["create", "rolebinding", "last", "--clusterrole=cluster-admin", "--user=later"]).exits(0);
-    ["last", "later"].iter().for_each(|user| plane.wait_for_permission(user, "list pods", true));
+    for user in ["last", "later"] {
+        plane.wait_for_permission(user, "list pods", true);
+    }
 
     let review = |name: &String| {
         json!({"apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview", "spec": {
@@ -92,7 +94,7 @@ fn with_random_grant(name: &str, random: &mut Rng) -> [Value; 3] {
     if random.bool() {
         rule["resourceNames"] = Value::Null;
     }
-    let (role, binding) = random
+    let (kind, binding) = random
         .choice([("Role", "RoleBinding"), ("ClusterRole", "RoleBinding"), ("ClusterRole", "ClusterRoleBinding")])
         .unwrap();
     let subject = random.choice([
@@ -105,8 +107,8 @@ fn with_random_grant(name: &str, random: &mut Rng) -> [Value; 3] {
     let (rbac, metadata) = ("rbac.authorization.k8s.io/v1", json!({"name": name, "namespace": name}));
     let spec = json!({"serviceAccountName": "app", "restartPolicy": "Never", "hostPID": true, "containers": [{"name": "main", "image": "app"}]});
     [
-        json!({"apiVersion": rbac, "kind": role, "metadata": metadata, "rules": [rule]}),
-        json!({"apiVersion": rbac, "kind": binding, "metadata": metadata, "roleRef": {"kind": role, "name": name}, "subjects": [subject]}),
+        json!({"apiVersion": rbac, "kind": kind, "metadata": metadata, "rules": [rule]}),
+        json!({"apiVersion": rbac, "kind": binding, "metadata": metadata, "roleRef": {"kind": kind, "name": name}, "subjects": [subject]}),
         json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": {"template": {"spec": spec}}}),
     ]
 }

@@ -84,6 +84,13 @@ impl<'a> Denied<'_, 'a> {
     }
 
     fn without_fields(&self, draft: Draft, rejections: &[Rejection]) -> Draft {
+        if rejections.iter().any(|each| !each.container.is_empty() && self.injected(&each.container).is_some()) {
+            let advice = text!(
+                "If the injected container can do without, have its injector {}.",
+                scc_template_fix::changes(rejections)
+            );
+            return draft.advise(advice);
+        }
         let sets_ids = rejections.iter().any(|each| matches!(each.field, "runAsUser" | "fsGroup"));
         let caution = sets_ids
             .then_some(" OpenShift then assigns IDs, which the image and the files on its volumes must work with.");
@@ -115,15 +122,15 @@ impl<'a> Denied<'_, 'a> {
         }
         let request = review.final_request();
         let admits =
-            |scc: &&Scc| request.required().is_none_or(|only| only == scc.name()) && sccs.apply(scc, &request).is_ok();
+            |scc: &&Scc| request.required.is_none_or(|only| only == scc.name()) && sccs.apply(scc, &request).is_ok();
         // Another SCC than the one that its pods have could give the next ones another UID.
         let in_use = self.next.current.and_then(Pod::scc).and_then(|name| sccs.get(name)).filter(admits);
-        let required = || request.required().and_then(|name| sccs.get(name)).filter(admits);
+        let required = || request.required.and_then(|name| sccs.get(name)).filter(admits);
         let (scc, why) = match (in_use, sccs.least_grant(&request, denial).or_else(required)) {
             (Some(scc), _) => (scc, "which its running pods have and its account may no longer use"),
-            (_, Some(scc)) if request.required().is_some() => (scc, "which it requires"),
+            (_, Some(scc)) if request.required.is_some() => (scc, "which it requires"),
             (_, Some(scc)) => (scc, "the most restrictive default one that admits it"),
-            _ if request.required().is_some() => {
+            _ if request.required.is_some() => {
                 return draft.advise(
                     "The SCC that it requires does not admit it, so no grant helps while it has that annotation.",
                 );
@@ -192,18 +199,16 @@ impl<'a> Denied<'_, 'a> {
         let named = text!("the required SCC {}", name);
         let draft =
             (self.start)(text!("{} {}", named, Text::from(absence.phrase())), Text::default()).with_faults([named]);
-        match likely_meant(name, self.cx.all::<Scc>().map(Scc::name)) {
-            Some(meant) => {
-                draft.remark(text!("It looks like a slip for {}.", meant)).require_scc(self.next.workload, meant)
-            }
-            None => {
-                let advice = text!(
-                    "Restore the SCC from whatever installs it, or remove the annotation {}.",
-                    Text::from(REQUIRED_SCC)
-                );
-                self.change(draft, advice, |_| None)
-            }
+        if let Some(meant) = likely_meant(name, self.cx.all::<Scc>().map(Scc::name)) {
+            return draft.remark(text!("It looks like a slip for {}.", meant)).require_scc(
+                self.cx,
+                self.next.workload,
+                meant,
+            );
         }
+        let advice =
+            text!("Restore the SCC from whatever installs it, or remove the annotation {}.", Text::from(REQUIRED_SCC));
+        self.change(draft, advice, |_| None)
     }
 
     fn for_annotation(&self, key: &'static str) -> Option<Draft> {
@@ -230,9 +235,7 @@ fn edited_away<'a>(cx: &Context<'a>, sccs: &SccReviewer<'a>, review: &Review<'a>
     let request = review.final_request();
     let defaults = names().filter_map(|name| cx.inventory.get::<Scc>("", name));
     defaults
-        .filter(|scc| {
-            sccs.allows(&review.usable, scc.name()) && request.required().is_none_or(|only| only == scc.name())
-        })
+        .filter(|scc| sccs.allows(&review.usable, scc.name()) && request.required.is_none_or(|only| only == scc.name()))
         .find(|scc| {
             restored(scc).is_some_and(|shipped| sccs.apply(&shipped, &request).is_ok()) && !edits(scc).is_empty()
         })
@@ -311,6 +314,25 @@ mod tests {
             commands.len() == 5 && commands.iter().zip(expected).all(|(command, part)| command.contains(part)),
             "{commands:#?}"
         );
+    }
+
+    #[test]
+    fn a_fixed_uid_is_removed_at_both_levels_and_no_user_namespace_is_advised() {
+        let spec = "securityContext: {runAsUser: 1001, fsGroup: 1001}, containers: [{name: app, securityContext: {runAsUser: 1001}}]";
+        let for_all = grant_to_group("restricted-v3", "system:authenticated");
+        let commands = commands(&openshift(&[], &[&running_set("db", spec), &for_all]));
+        assert!(commands[0].contains(r#""securityContext":{"fsGroup":null,"runAsUser":null}"#), "{commands:#?}");
+    }
+
+    #[test]
+    fn a_release_before_4_14_ignores_the_required_scc() {
+        let set = "{kind: StatefulSet, metadata: db, spec: {template: {metadata: {annotations: {openshift.io/required-scc: gone}}}}}";
+        for (version, findings) in [("v1.26.0", 0), ("v1.27.0", 1)] {
+            let node = format!("{{kind: Node, metadata: a, status: {{nodeInfo: {{kubeletVersion: {version}}}}}}}");
+            let check =
+                Check { reads: Reads::needs(&[&[Kind::StatefulSet, Kind::Node]]).uses(CHECK.reads.uses), ..CHECK };
+            assert_eq!(openshift(&[], &[set, &node]).drafts(&check).len(), findings);
+        }
     }
 
     #[test]

@@ -15,7 +15,10 @@ pub(super) fn changes(rejections: &[Rejection]) -> Text {
     };
     let removed = join(rejections.iter().filter(|each| each.field != "hostUsers").map(named).unique(), ", ");
     let removal = (!removed.is_empty()).then(|| text!("remove {}", removed));
-    let setting = rejections.iter().any(|each| each.field == "hostUsers").then(|| "set hostUsers to false".into());
+    let setting = rejections
+        .iter()
+        .any(|each| each.field == "hostUsers")
+        .then(|| "run it in a user namespace, with hostUsers: false".into());
     join(removal.into_iter().chain(setting), " and ")
 }
 
@@ -49,6 +52,15 @@ pub(super) fn patch(template: &PodTemplate, rejections: &[Rejection]) -> Option<
         if container.is_empty() {
             patch["securityContext"] = context;
             continue;
+        }
+        // The container would inherit the pod's value in place of its own.
+        let of_pod = &spec.security_context;
+        for (field, is_set) in
+            [("runAsUser", of_pod.run_as_user.is_some()), ("runAsNonRoot", of_pod.run_as_non_root == Some(false))]
+        {
+            if is_set && context.get(field).is_some() {
+                patch["securityContext"][field] = Value::Null;
+            }
         }
         spec.container(container)?;
         let list = if spec.init_containers.iter().any(|each| each.name == *container) {

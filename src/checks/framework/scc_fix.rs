@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::prelude::*;
+use crate::control_plane::admission::scc::knows_required_scc;
 
 impl Command {
     pub(crate) fn grant_scc(scc: &str, namespace: &str, account: &str) -> Self {
@@ -14,7 +15,14 @@ impl Command {
 
 impl Draft {
     /// Adds the annotation with which a template names its SCC.
-    pub(crate) fn require_scc(self, workload: Option<Workload<'_>>, scc: &str) -> Self {
+    pub(crate) fn require_scc(self, cx: &Context<'_>, workload: Option<Workload<'_>>, scc: &str) -> Self {
+        if !knows_required_scc(cx.inventory) {
+            return self.advise(text!(
+                "Before OpenShift 4.14 a template cannot name its SCC, so run it under a service account that may use \
+                 SCC {} and none that is tried earlier.",
+                scc
+            ));
+        }
         let advice = text!("Pin it to SCC {}, with the annotation {} in its template.", scc, Text::from(REQUIRED_SCC));
         self.change_if_any(workload, advice, |workload| {
             let template = json!({"metadata": {"annotations": {REQUIRED_SCC: scc}}});
@@ -27,7 +35,7 @@ impl Draft {
     pub(crate) fn drop_priority(self, scc: &Scc) -> Self {
         let advice = text!(
             "Or drop the priority of SCC {}, with which it takes the pods of every account that may use all SCCs. \
-             Pin the workloads that it is meant for to it first, or they may get another.",
+             The workloads that it is meant for may then get another, unless they are pinned to it.",
             scc.name()
         );
         let patch = Command::on("patch", scc.reference()).merge_patch(&json!({"priority": null}));

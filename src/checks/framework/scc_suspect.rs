@@ -1,5 +1,7 @@
 //! Finds the SCC behind a failing pod: another one than a ready pod has, or a default one that was edited.
 
+use itertools::Itertools;
+
 use super::prelude::*;
 use crate::control_plane::admission::scc::provider::Provider;
 use crate::control_plane::admission::scc::shipped::{edits, restored, shipped};
@@ -35,11 +37,6 @@ impl Draft {
 }
 
 impl<'a> Suspect<'_, 'a> {
-    fn effects_since(&self, before: &PodSpec) -> Option<Text> {
-        let all = effects(before, &self.pod.spec, self.template);
-        Some(list_some(all.into_iter().filter(self.explains), 3)).filter(|listed| !listed.is_empty())
-    }
-
     fn scc(&self) -> Option<&'a Scc> {
         self.cx.inventory.get("", self.name)
     }
@@ -50,53 +47,100 @@ impl<'a> Suspect<'_, 'a> {
 
     /// The template as an SCC would fill it in.
     fn under(&self, scc: &Scc) -> Option<PodSpec> {
-        let namespace = self.cx.inventory.get::<Namespace>("", &self.pod.metadata.namespace)?;
         let mut spec = self.template.clone();
-        Provider::new(scc, &namespace.metadata.annotations).ok()?.fill(&Labels::default(), &mut spec);
+        self.provider(scc)?.fill(&Labels::default(), &mut spec);
         Some(spec)
+    }
+
+    fn provider<'s>(&self, scc: &'s Scc) -> Option<Provider<'s>> {
+        Provider::new(scc, &self.cx.inventory.get::<Namespace>("", &self.pod.metadata.namespace)?.metadata.annotations)
+            .ok()
+    }
+
+    /// The fields for which the SCC would refuse the spec.
+    fn rejected_fields(&self, name: &str, spec: &PodSpec) -> Vec<&'static str> {
+        let Some(provider) = self.cx.inventory.get::<Scc>("", name).and_then(|scc| self.provider(scc)) else {
+            return Vec::new();
+        };
+        let mut spec = spec.clone();
+        provider.fill(&Labels::default(), &mut spec);
+        provider.rejections(&spec).iter().map(|each| each.field).collect()
+    }
+
+    /// Whether the new template asks for what the former SCC refuses, or has given up what made it needed.
+    fn has_changed_demands(&self, former: &str, ready: &Pod) -> bool {
+        let only_authors_set = ["privileged", "hostNetwork", "hostPID", "hostIPC", "hostPort", "volumes", "sysctls"];
+        let under_former = self.cx.inventory.get::<Scc>("", former).and_then(|scc| self.under(scc));
+        let had_own_uid = under_former.is_some_and(|filled| {
+            effects(&ready.spec, &filled, self.template).iter().any(|each| matches!(each, Effect::Uid(..)))
+        });
+        had_own_uid
+            || !self.rejected_fields(former, self.template).is_empty()
+            || self.rejected_fields(self.name, &ready.spec).iter().any(|field| only_authors_set.contains(field))
     }
 
     fn unlike(&self, draft: &Draft, ready: &Pod, comparison: &Comparison<'_>) -> Option<Draft> {
         let (subject, former) =
             (self.cx.index.subject_of(self.pod), ready.scc().filter(|former| *former != self.name)?);
+        let all = effects(&ready.spec, &self.pod.spec, self.template).into_iter().filter(self.explains).collect_vec();
+        let is_serious = all.first()?.is_serious();
+        let has_new_image =
+            comparison.twin.is_none() && comparison.from_predecessor.iter().any(|each| each.field == "image");
+        (is_serious || !has_new_image).then_some(())?;
         let detail = text!(
             "It runs under SCC {}, which gives it {}; the ready pod {} runs under {}.",
             self.name,
-            self.effects_since(&ready.spec)?,
+            list_some(all, 3),
             ready.metadata.name,
             former
         );
-        let draft = (draft.clone())
-            .because(text!("pods get SCC {} in place of {}", self.name, former), detail)
-            .related(self.scc().map(Resource::reference))
+        let draft = draft.clone().because(text!("pods get SCC {} in place of {}", self.name, former), detail);
+        let (account, workload) = (ready.spec.account(), self.workload());
+        if comparison.twin.is_none() {
+            let undo = |advice: Text| draft.clone().change_if_any(workload, advice, |_| None);
+            if account != self.pod.spec.account() {
+                return Some(undo(text!(
+                    "Its service account has changed. Run it as {} again, or as one of its own with the SCC {}.",
+                    account,
+                    former
+                )));
+            }
+            if self.has_changed_demands(former, ready) {
+                return Some(undo("Its template now asks for another UID or other access, and so gets another SCC. Put that back, or make the program work with it.".into()));
+            }
+        }
+        let draft = match comparison.twin {
+            Some(_) => draft,
+            None => draft.remark("Its template has changed too, so first confirm this in its log."),
+        };
+        let draft = (draft.related(self.scc().map(Resource::reference)))
             .caused_by(CheckId::SCC_WILL_CHANGE, subject)
             .caused_by(CheckId::SCC_GRANTED_BROADLY, Ref::new(Kind::SecurityContextConstraints, "", self.name));
-        let has_new_image = comparison.from_predecessor.iter().any(|each| each.field == "image");
-        let draft = if has_new_image {
-            draft.remark("Its image has changed too, so its log has to confirm this.")
-        } else {
-            draft
+        let Some(former_scc) = self.cx.inventory.get::<Scc>("", former) else {
+            return Some(
+                draft
+                    .advise(text!("See whether SCC {} still exists, and its service account may use it.", former))
+                    .command(self.can_use(former)),
+            );
         };
-        let (account, former_account) = (self.pod.spec.account(), ready.spec.account());
-        let taker = self
-            .scc()
-            .filter(|scc| scc.priority > self.cx.inventory.get::<Scc>("", former).map_or(0, |each| each.priority));
-        Some(match taker {
-            _ if account != former_account => draft.change_if_any(
-                self.workload(),
-                text!("Run it as service account {} again, or grant {} the SCC {}.", former_account, account, former),
-                |_| None,
-            ),
-            _ if self.pod.metadata.annotations.has(REQUIRED_SCC) => draft.require_scc(self.workload(), former),
-            Some(scc) if shipped(self.name).is_none() => draft.require_scc(self.workload(), former).drop_priority(scc),
-            Some(_) => draft.require_scc(self.workload(), former),
+        Some(match self.scc().filter(|scc| scc.priority > former_scc.priority) {
+            _ if !self.rejected_fields(former, self.template).is_empty() => {
+                draft.caused_by(CheckId::SCC_DEFAULT_MODIFIED, former_scc.reference()).advise(text!(
+                    "SCC {} no longer admits it. Undo the change to that, or to the namespace's ranges.",
+                    former
+                ))
+            }
+            Some(scc) if shipped(self.name).is_none() => {
+                draft.require_scc(self.cx, workload, former).drop_priority(scc)
+            }
+            Some(_) => draft.require_scc(self.cx, workload, former),
             None => draft
                 .advise(text!(
-                    "See whether its service account may still use SCC {}. If not, restore that grant first.",
+                    "Its service account must still be able to use SCC {}. If this says no, restore that grant first.",
                     former
                 ))
                 .command(self.can_use(former))
-                .require_scc(self.workload(), former),
+                .require_scc(self.cx, workload, former),
         })
     }
 

@@ -39,6 +39,14 @@ impl Draft {
             )),
             (None, None) => self,
         };
+        let other_scc = comparison
+            .twin
+            .or(comparison.predecessor)
+            .and_then(Pod::scc)
+            .zip(pod.scc())
+            .filter(|(ready, own)| ready != own);
+        let draft =
+            draft.evidence("SCC", other_scc.map(|(ready, own)| text!("{}, and the ready pod has {}", own, ready)));
         let is_behind = comparison.is_outdated && comparison.twin.is_none() && comparison.predecessor.is_none();
         let draft = if is_behind && subject.is(Kind::StatefulSet) { draft.renew(subject, pod) } else { draft };
         // Node agents and the cluster's DNS itself do without it on purpose.

@@ -87,7 +87,7 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
     }
     if let Some(draft) = draft.blaming_scc(cx, pod, &comparison, |_| true).filter(|blamed| blamed.cause != draft.cause)
     {
-        return draft.advise("The log of its last run shows what it was denied.").command(fault.last_log());
+        return draft.advise("The log of its last run should show what it was denied.").command(fault.last_log());
     }
     let is_probed =
         fault.container_spec().is_some_and(|spec| spec.liveness_probe.is_some() || spec.startup_probe.is_some());
@@ -348,4 +348,26 @@ fn an_scc_is_the_cause_only_if_it_sets_the_pod_apart() {
     assert_eq!(causes("{}", ("vault", ANYUID), ("anyuid", ANYUID)), unknown, "another SCC with the same effect");
     assert_eq!(causes(edit, ("anyuid", ANYUID), ("anyuid", ANYUID)), unknown, "older than the edit");
     assert_eq!(causes(edit, ("anyuid", &read_only), ("anyuid", &read_only)), unknown, "a twin lives with the edit");
+}
+
+#[test]
+fn a_workload_is_not_pinned_to_an_scc_that_its_author_has_left() {
+    let fix = |ready_scc, ready: &str, account: &str| {
+        let revised =
+            |pod: String, hash| pod.replace("labels: {", &format!("labels: {{controller-revision-hash: {hash}, "));
+        let objects = [
+            &running_set("db", "containers: [{name: app}]"),
+            &revised(pod_under("restricted-v2", "db-1", &format!("spec: {{{RESTRICTED}}}, {CRASHING}")), "new"),
+            &revised(
+                pod_under(ready_scc, "db-0", &format!("spec: {{serviceAccountName: {account}, {ready}}}, {READY}")),
+                "old",
+            ),
+        ];
+        openshift(&[], &objects.map(String::as_str)).drafts(&CHECK)[0].fix.to_string()
+    };
+    assert!(fix("anyuid", ANYUID, "default").contains("required-scc"));
+    let privileged = "containers: [{name: app, securityContext: {privileged: true}}]";
+    for left in [fix("privileged", privileged, "default"), fix("anyuid", ANYUID, "app")] {
+        assert!(!left.contains("required-scc") && !left.contains("default"), "{left}");
+    }
 }

@@ -37,7 +37,9 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     let creators =
         Kind::WORKLOADS.iter().filter_map(|kind| creator_of(*kind)).map(|name| Grantee::Account("kube-system", name));
     let everyone =
-        [Grantee::Authenticated, Grantee::AllAccounts, Grantee::AccountsOf("kube-system")].into_iter().chain(creators);
+        [Grantee::Authenticated, Grantee::LoggedIn, Grantee::AllAccounts, Grantee::AccountsOf("kube-system")]
+            .into_iter()
+            .chain(creators);
     let broad: Vec<_> = everyone.flat_map(|grantee| grants.of("", grantee)).collect();
     let granted = cx.all::<Scc>().filter(|scc| !powers(scc).is_empty()).filter_map(|scc| {
         let own: Vec<_> =
@@ -70,12 +72,13 @@ fn powers(scc: &Scc) -> Vec<&'static str> {
 fn describe<'a>(cx: &Context<'a>, scc: &'a Scc, grants: &[&Grant<'a>], names_workloads: bool) -> Draft {
     let (Grant { to, by, scc: named }, name) = (*grants[0], scc.name());
     let source = |grant: &&Grant<'_>| text!("{}, by {}", grant.to, grant.by);
-    let cause = match named {
-        Some(_) => text!("SCC {} is granted to {}", name, to),
-        None => text!("{} grants every SCC to {}", by, to),
+    let cause = if named.is_some() {
+        text!("SCC {} is granted to {}", name, to)
+    } else {
+        text!("{} grants every SCC to {}", by, to)
     };
     let message = text!(
-        "It allows {}, and any pod can have it through {}.",
+        "It allows {} to whoever creates a pod, through {}.",
         join(powers(scc).into_iter().map(Text::from), ", "),
         to
     );
@@ -118,6 +121,7 @@ fn only_a_powerful_scc_that_everyone_has_is_reported() {
             "restricted-v2: SCC restricted-v2 is granted to group system:authenticated <- scc-default-modified restricted-v2"
         ]
     );
+    assert_eq!(found(&[], grant_to_group("privileged", "system:authenticated:oauth")).len(), 1);
     for harmless in [
         grant_to_group("nonroot-v2", "system:authenticated"),
         grant_to_group("nested-container", "system:authenticated"),

@@ -28,6 +28,7 @@ pub(crate) const CHECK: Check = Check {
 
 /// A running pod, and what admission would make of its successor.
 struct Change<'s, 'a> {
+    cx: &'s Context<'a>,
     sccs: &'s SccReviewer<'a>,
     next: &'s NextPod<'a>,
     review: &'s Review<'a>,
@@ -59,7 +60,7 @@ fn judge<'a>(cx: &Context<'a>, sccs: &SccReviewer<'a>, next: &NextPod<'a>) -> Op
     };
     let alike = next.replaced.iter().copied().filter(|pod| pod.is_active() && revision(pod) == revision(newest));
     let mut changes = alike.chain([newest]).filter_map(|pod| {
-        let change = Change { sccs, next, review, pod, to, effects: effects(&pod.spec, filled, next.spec) };
+        let change = Change { cx, sccs, next, review, pod, to, effects: effects(&pod.spec, filled, next.spec) };
         change.is_real().then_some(change)
     });
     changes.next().map(|change| change.draft())
@@ -83,7 +84,11 @@ impl Change<'_, '_> {
     fn is_of_same_scc(&self, scc: &Scc, effect: Effect) -> bool {
         let range = || self.sccs.provider(scc, &self.review.request).and_then(|provider| provider.uids());
         match effect {
-            Effect::Uid(before, Some(_)) => !before.zip(range()).is_some_and(|(uid, range)| range.contains(uid)),
+            // An SCC takes both the UID and the fsGroup from the start of the range.
+            Effect::Uid(before, Some(_)) => {
+                before == self.pod.spec.security_context.fs_group
+                    || !before.zip(range()).is_some_and(|(uid, range)| range.contains(uid))
+            }
             Effect::Uid(_, None) => {
                 edits(scc).iter().any(|edit| edit.field == "runAsUser")
                     || (shipped(scc.name()).is_none() && scc.metadata.generation > 1)
@@ -122,10 +127,34 @@ impl Change<'_, '_> {
                     .words("--ignore-not-found"),
             );
         match (from, self.to) {
+            (Some(from), Some(_)) if self.is_by_manifest(from) => draft
+                .remark("That comes from what its manifest changes: the security context, the service account or the required SCC.")
+                .advise("If that is not meant, or the files on its volumes would be closed to it, put that part of the manifest back."),
             (Some(from), Some(to)) if from == to.name() => self.explain_same(draft, to),
             (Some(from), Some(to)) => self.explain_switch(draft, from, to),
             _ => self.explain_exemption(draft),
         }
+    }
+
+    /// Whether a manifest replaces its template with one that would not give its pod under its present SCC either.
+    fn is_by_manifest(&self, from: &str) -> bool {
+        let request = &self.review.request;
+        let differs = |scc| {
+            self.sccs.apply(scc, request).map_or(true, |filled| {
+                let asks_alike = |own: &Container| {
+                    self.pod
+                        .spec
+                        .container(&own.name)
+                        .is_none_or(|old| old.security_context.privileged == own.security_context.privileged)
+                };
+                !effects(&self.pod.spec, &filled, request.spec).is_empty()
+                    || !request.spec.all_containers().all(asks_alike)
+            })
+        };
+        self.next.current.is_none()
+            && (request.required.is_some()
+                || self.pod.spec.account() != request.account
+                || self.sccs.get(from).is_some_and(differs))
     }
 
     fn explain_switch(&self, draft: Draft, from: &str, to: &Scc) -> Draft {
@@ -137,8 +166,8 @@ impl Change<'_, '_> {
                 .advise(if_not)
                 .advise("Otherwise restore the SCC from whatever installed it.");
         };
-        if request.required().is_some() || self.pod.spec.account() != request.account {
-            return draft.remark("Its manifest names another SCC or service account.").advise(if_not);
+        if request.required.is_some() {
+            return draft.remark("Its template requires that SCC, which releases before 4.14 ignored.").advise(if_not);
         }
         if let Err(rejections) = self.sccs.apply(former, &request) {
             return (draft.remark(text!("SCC {} now rejects {}.", from, list_some(rejections, 3))))
@@ -174,7 +203,7 @@ impl Change<'_, '_> {
         for edited in [to, former].into_iter().filter(|scc| !edits(scc).is_empty()) {
             draft = draft.caused_by(CheckId::SCC_DEFAULT_MODIFIED, edited.reference());
         }
-        let draft = draft.advise(if_not).advise("Otherwise keep what it has.").require_scc(workload, from);
+        let draft = draft.advise(if_not).advise("Otherwise keep what it has.").require_scc(self.cx, workload, from);
         if to.priority > former.priority && shipped(to.name()).is_none() { draft.drop_priority(to) } else { draft }
     }
 
@@ -186,7 +215,7 @@ impl Change<'_, '_> {
         let namespace = self.sccs.namespace(&self.review.request).filter(|_| has_moved);
         match namespace {
             Some(namespace) => draft
-                .because(text!("the UID range of namespace {} has changed", namespace.reference().name_text()), "Its pods' UID is outside the namespace's range.")
+                .because(text!("the UID range of namespace {} has changed", namespace.reference().name_text()), "The range no longer starts at its pods' UID.")
                 .evidence("range", namespace.metadata.annotations.get(UID_RANGE))
                 .advise(text!(
                     "Put the earlier range back into the annotation {}, unless another namespace has it. Otherwise give the files on its volumes to the new UID when you restart it.",
@@ -249,6 +278,19 @@ mod tests {
         assert!(cluster(&[], ("restricted-v2", &with_uid(5099)), &[]).drafts(&CHECK).is_empty());
         let edited = cluster(&[("restricted-v2", "runAsUser: {type: RunAsAny}")], ("restricted-v2", RESTRICTED), &[]);
         assert!(summary(&edited, &CHECK)[0].ends_with("<- scc-default-modified restricted-v2"));
+    }
+
+    #[test]
+    fn a_range_that_has_grown_or_moved_under_a_sidecar_is_still_the_cause() {
+        let grown = RESTRICTED.replace("5000", "5050");
+        let sidecar = "containers: [{name: proxy, securityContext: {runAsUser: 1000009999}}, ";
+        let moved = RESTRICTED.replace("5000", "1000000000").replace("containers: [", sidecar);
+        for spec in [grown, moved] {
+            assert_eq!(
+                summary(&cluster(&[], ("restricted-v2", &spec), &[]), &CHECK),
+                ["db: the UID range of namespace shop has changed"]
+            );
+        }
     }
 
     #[test]

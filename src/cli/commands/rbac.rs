@@ -36,7 +36,6 @@ const WELL_KNOWN_OWNERS: &[(&str, &str)] = &[
     ("operator.openshift.io", "dnses"),
     ("operator.openshift.io", "ingresscontrollers"),
     ("operator.openshift.io", "networks"),
-    ("operators.coreos.com", "clusterserviceversions"),
 ];
 
 #[derive(Args)]

@@ -6,7 +6,8 @@ use serde_json::Value;
 use crate::model::Toleration;
 
 /// A spec with everything cut away but its lists of tolerations, each still at its own path.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, Deserialize)]
+#[serde(from = "Value")]
 pub(crate) struct SpecTolerations(Value);
 
 /// One list of tolerations in a custom resource.

@@ -13,7 +13,7 @@ use self::provider::{MCS, Provider, UID_RANGE, Unbuildable};
 use self::validation::Rejection;
 use crate::control_plane::rbac::{Grantee, Grants};
 use crate::inventory::Inventory;
-use crate::model::{Kind, Labels, Namespace, PodSpec, REQUIRED_SCC, Scc, ServiceAccount, TOKEN};
+use crate::model::{Kind, Labels, Namespace, PodSpec, REQUIRED_SCC, Scc, ServiceAccount, TOKEN, minor_version};
 
 pub(crate) const RUN_LEVEL: &str = "openshift.io/run-level";
 const EXEMPT: &[&str] = &["default", "kube-system", "kube-public", "openshift", "openshift-infra", "openshift-node"];
@@ -25,6 +25,8 @@ pub(crate) struct Request<'r, 'a> {
     pub account: &'a str,
     /// The account in `kube-system` of the controller that creates it, if it is a built-in one.
     pub creator: Option<&'static str>,
+    /// The only SCC to try: see [`required_scc`].
+    pub required: Option<&'a str>,
     pub annotations: &'a Labels,
     pub spec: &'r PodSpec,
 }
@@ -76,11 +78,16 @@ pub(crate) fn creator_of(kind: Kind) -> Option<&'static str> {
     })
 }
 
-impl<'a> Request<'_, 'a> {
-    pub(crate) fn required(&self) -> Option<&'a str> {
-        self.annotations.get(REQUIRED_SCC).filter(|name| !name.is_empty())
-    }
+/// Whether the cluster reads the annotation that names an SCC, as OpenShift does from 4.14.
+pub(crate) fn knows_required_scc(inventory: &Inventory) -> bool {
+    inventory.origin.version.as_deref().and_then(minor_version).is_none_or(|minor| minor >= 27)
+}
 
+pub(crate) fn required_scc<'a>(inventory: &Inventory, annotations: &'a Labels) -> Option<&'a str> {
+    annotations.get(REQUIRED_SCC).filter(|name| !name.is_empty() && knows_required_scc(inventory))
+}
+
+impl<'a> Request<'_, 'a> {
     pub(crate) fn grantees(&self) -> impl Iterator<Item = Grantee<'a>> + use<'a> {
         let of_creator = self.creator.map(|name| Grantee::account_and_groups("kube-system", name));
         let of_account = Grantee::account_and_groups(self.namespace, self.account);
@@ -141,7 +148,7 @@ impl<'a> SccAdmission<'a> {
         if self.is_exempt(request) {
             return Verdict::Exempt;
         }
-        let required = match request.required().map(|name| self.get(name).ok_or(name)).transpose() {
+        let required = match request.required.map(|name| self.get(name).ok_or(name)).transpose() {
             Ok(required) => required,
             Err(name) => return Verdict::Refused(SccDenial::RequiredMissing(name)),
         };
@@ -149,7 +156,13 @@ impl<'a> SccAdmission<'a> {
             return Verdict::Refused(denial);
         }
         let mut nearest: Option<(&Scc, Vec<Rejection>)> = None;
-        let fields = |rejections: &[Rejection]| rejections.iter().map(|each| each.field).unique().count();
+        // To move into a user namespace is a larger change than any other.
+        let fields = |rejections: &[Rejection]| {
+            (
+                rejections.iter().any(|each| each.field == "hostUsers"),
+                rejections.iter().map(|each| each.field).unique().count(),
+            )
+        };
         let candidates = usable.0.iter().map(|place| self.in_order[*place]);
         for scc in candidates.filter(|scc| required.is_none_or(|only| only.name() == scc.name())) {
             match self.apply(scc, request) {
@@ -185,7 +198,7 @@ impl<'a> SccAdmission<'a> {
     /// The most restrictive default SCC whose grant would end the denial.
     pub(crate) fn least_grant(&self, request: &Request<'_, 'a>, denial: &SccDenial<'_>) -> Option<&'a Scc> {
         matches!(denial, SccDenial::NoneUsable(_) | SccDenial::Rejected(..)).then_some(())?;
-        let defaults = shipped::names().filter(|name| request.required().is_none_or(|only| only == *name));
+        let defaults = shipped::names().filter(|name| request.required.is_none_or(|only| only == *name));
         let least_first =
             defaults.filter_map(|name| self.get(name)).sorted_by_key(|scc| (order::points(scc), scc.name()));
         least_first.into_iter().find(|scc| self.apply(scc, request).is_ok())

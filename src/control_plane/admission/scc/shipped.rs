@@ -113,7 +113,7 @@ fn all() -> Vec<Scc> {
             Some(words("configMap csi downwardAPI emptyDir ephemeral image persistentVolumeClaim projected secret"));
     });
     let nonroot = like(&restricted, "nonroot", &|scc| {
-        (scc.run_as_user, scc.fs_group) = (users("MustRunAsNonRoot"), groups("RunAsAny"))
+        (scc.run_as_user, scc.fs_group) = (users("MustRunAsNonRoot"), groups("RunAsAny"));
     });
     let anyuid = like(&nonroot, "anyuid", &|scc| {
         (scc.priority, scc.run_as_user, scc.required_drop_capabilities) = (10, users("RunAsAny"), words("MKNOD"));

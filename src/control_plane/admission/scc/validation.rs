@@ -102,7 +102,7 @@ impl Validation<'_, '_> {
                 self.flag("runAsNonRoot", place(context.run_as_non_root.is_some()), true, false);
             }
             Users::NonRoot => {
-                self.reject("runAsUser", uid_place, uid.filter(|uid| *uid == 0).map(Text::of), || "any but 0".into())
+                self.reject("runAsUser", uid_place, uid.filter(|uid| *uid == 0).map(Text::of), || "any but 0".into());
             }
             Users::Range(range) => {
                 self.reject("runAsUser", uid_place, uid.filter(|uid| !range.contains(*uid)).map(Text::of), || {
