@@ -114,15 +114,18 @@ impl<'a> SccReviewer<'a> {
         }
         let mut verdict = self.admit(&request, &usable);
         // Admission runs again on what the webhooks have made of the pod.
-        let injected = match &verdict {
-            Verdict::Admitted(_, filled) => next.current.and_then(|pod| with_injected(filled, next.spec, pod)),
+        let was_admitted = matches!(verdict, Verdict::Admitted(..));
+        let injected = next.current.and_then(|pod| match &verdict {
+            Verdict::Admitted(_, filled) => with_injected(filled, next.spec, pod),
+            // So that what would be refused next is named too.
+            Verdict::Refused(SccDenial::Rejected(..)) => with_injected(next.spec, next.spec, pod),
             _ => None,
-        };
+        });
         if let Some(spec) = &injected {
             verdict = self.admit(&Request { spec, ..request }, &usable);
         }
         // A webhook may change more than is copied here, so the pod that it left has the last word.
-        if let (Some(_), Verdict::Refused(_), Some(pod)) = (&injected, &verdict, next.current)
+        if let (true, Verdict::Refused(_), Some(pod)) = (was_admitted, &verdict, next.current)
             && let again @ Verdict::Admitted(..) = self.admit(&Request { spec: &pod.spec, ..request }, &usable)
         {
             verdict = again;

@@ -71,3 +71,30 @@ fn every_format_marks_what_changes_and_replaces_only_its_own_report() {
     }
     assert_refused(workdir.run("scc cluster.json -o jira"), "only table, csv, html and json");
 }
+
+#[test]
+fn a_manifest_is_blamed_only_for_what_it_changes() {
+    let manifest = |context| {
+        format!(
+            "{{apiVersion: apps/v1, kind: StatefulSet, metadata: {{namespace: depot, name: queue}},
+              spec: {{template: {{spec: {{securityContext: {context}, containers: [{{name: main}}]}}}}}}}}"
+        )
+    };
+    let workdir = without(&[]);
+    let moved = String::from_utf8(workdir.bytes("cluster.json")).unwrap().replace("1000700000/", "1000800000/");
+    let own_account =
+        manifest("{runAsUser: 7}").replace("securityContext", "serviceAccountName: ledger, securityContext");
+    workdir.write("moved.json", moved).write("same.yaml", manifest("{}")).write("other.yaml", own_account);
+    let told = |inputs| {
+        let report = workdir.run(&format!("scan {inputs} --check scc-will-change -o json")).exits(0).report();
+        report["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|each| each["subject"]["name"] == "queue")
+            .unwrap()
+            .to_string()
+    };
+    assert!(told("moved.json same.yaml").contains("the UID range of namespace depot has changed"));
+    assert!(told("cluster.json other.yaml").contains("UID 7 in place of UID 1000700000"));
+}

@@ -221,7 +221,8 @@ fn pod_security<'a>(
         .verify(show_fields(shown, &violations));
     let left_unset = next_scc.filter(|_| violations.iter().any(|violation| violation.value.is_none()));
     let draft = left_unset.into_iter().fold(draft, |draft, scc| {
-        draft.remark(text!("It will get SCC {}, which does not fill in what the level demands.", scc))
+        (draft.remark(text!("It will get SCC {}, which does not fill in what the level demands.", scc)))
+            .caused_by(CheckId::SCC_WILL_CHANGE, next.subject)
     });
     Some(match next.workload {
         Some(workload) => meet_pod_security(draft, workload, &violations),

@@ -11,7 +11,7 @@ use crate::control_plane::admission::pod_security::{ENFORCE_LABEL, LevelVersion}
 use crate::control_plane::admission::scc::provider::{MCS, UID_RANGE};
 use crate::control_plane::admission::scc::shipped::{edits, names, restored};
 use crate::control_plane::admission::scc::validation::Rejection;
-use crate::control_plane::admission::scc::{SccDenial, Verdict};
+use crate::control_plane::admission::scc::{Request, SccDenial, Verdict};
 use crate::diagnosis::scc_review::{Review, SccReviewer};
 use crate::diagnosis::typos::likely_meant;
 
@@ -84,12 +84,19 @@ impl<'a> Denied<'_, 'a> {
     }
 
     fn without_fields(&self, draft: Draft, rejections: &[Rejection]) -> Draft {
-        if rejections.iter().any(|each| !each.container.is_empty() && self.injected(&each.container).is_some()) {
+        let is_injected = |each: &Rejection| !each.container.is_empty() && self.injected(&each.container).is_some();
+        let (injected, own): (Vec<_>, Vec<_>) = rejections.iter().cloned().partition(is_injected);
+        if !injected.is_empty() {
             let advice = text!(
                 "If the injected container can do without, have its injector {}.",
-                scc_template_fix::changes(rejections)
+                scc_template_fix::changes(&injected)
             );
-            return draft.advise(advice);
+            let draft = draft.advise(advice);
+            return if own.is_empty() {
+                draft
+            } else {
+                self.without_fields(draft.advise("The template has to change as well."), &own)
+            };
         }
         let sets_ids = rejections.iter().any(|each| matches!(each.field, "runAsUser" | "fsGroup"));
         let caution = sets_ids
@@ -124,7 +131,12 @@ impl<'a> Denied<'_, 'a> {
         let admits =
             |scc: &&Scc| request.required.is_none_or(|only| only == scc.name()) && sccs.apply(scc, &request).is_ok();
         // Another SCC than the one that its pods have could give the next ones another UID.
-        let in_use = self.next.current.and_then(Pod::scc).and_then(|name| sccs.get(name)).filter(admits);
+        let in_use = self.next.current.and_then(|pod| {
+            let scc = sccs.get(pod.scc()?).filter(|scc| !sccs.allows(&review.usable, scc.name()))?;
+            let passes = |spec| sccs.apply(scc, &Request { spec, ..request }).is_ok();
+            (request.required.is_none_or(|only| only == scc.name()) && passes(self.next.spec) && passes(&pod.spec))
+                .then_some(scc)
+        });
         let required = || request.required.and_then(|name| sccs.get(name)).filter(admits);
         let (scc, why) = match (in_use, sccs.least_grant(&request, denial).or_else(required)) {
             (Some(scc), _) => (scc, "which its running pods have and its account may no longer use"),
@@ -332,6 +344,21 @@ mod tests {
             let check =
                 Check { reads: Reads::needs(&[&[Kind::StatefulSet, Kind::Node]]).uses(CHECK.reads.uses), ..CHECK };
             assert_eq!(openshift(&[], &[set, &node]).drafts(&check).len(), findings);
+        }
+    }
+
+    #[test]
+    fn a_sidecar_is_refused_with_its_template_and_gets_back_the_scc_that_it_had() {
+        let spec = ANYUID.replace("containers: [", "containers: [{name: proxy, securityContext: {runAsUser: 1337}}, ");
+        let pod = pod_under("anyuid", "db-0", &format!("spec: {{{spec}}}, {READY}"));
+        for (context, fields) in [("{}", "runAsUser"), ("{fsGroup: 1337}", "fsGroup, runAsUser")] {
+            let set = running_set(
+                "db",
+                &format!("serviceAccountName: app, securityContext: {context}, containers: [{{name: app}}]"),
+            );
+            let cluster = openshift(&[], &[&set, &pod]);
+            assert_eq!(summary(&cluster, &CHECK), [format!("db: no SCC allows {fields}")]);
+            assert!(commands(&cluster).pop().unwrap().contains("anyuid -z app"));
         }
     }
 

@@ -74,7 +74,15 @@ impl<'a> Suspect<'_, 'a> {
         let had_own_uid = under_former.is_some_and(|filled| {
             effects(&ready.spec, &filled, self.template).iter().any(|each| matches!(each, Effect::Uid(..)))
         });
-        had_own_uid
+        let given = self.cx.inventory.get::<Scc>("", former).map_or(&[][..], |scc| &scc.default_add_capabilities);
+        let had_more_capabilities = self.template.all_containers().any(|own| {
+            let mut old =
+                ready.spec.container(&own.name).into_iter().flat_map(|old| &old.security_context.capabilities.add);
+            old.any(|name| !own.security_context.capabilities.add.contains(name) && !given.contains(name))
+        });
+        // A UID that the former SCC no longer passes was its own choice, from another range.
+        (had_own_uid && !self.rejected_fields(former, &ready.spec).contains(&"runAsUser"))
+            || had_more_capabilities
             || !self.rejected_fields(former, self.template).is_empty()
             || self.rejected_fields(self.name, &ready.spec).iter().any(|field| only_authors_set.contains(field))
     }
@@ -123,7 +131,7 @@ impl<'a> Suspect<'_, 'a> {
                     .command(self.can_use(former)),
             );
         };
-        Some(match self.scc().filter(|scc| scc.priority > former_scc.priority) {
+        let draft = match self.scc().filter(|scc| scc.priority > former_scc.priority) {
             _ if !self.rejected_fields(former, self.template).is_empty() => {
                 draft.caused_by(CheckId::SCC_DEFAULT_MODIFIED, former_scc.reference()).advise(text!(
                     "SCC {} no longer admits it. Undo the change to that, or to the namespace's ranges.",
@@ -141,6 +149,12 @@ impl<'a> Suspect<'_, 'a> {
                 ))
                 .command(self.can_use(former))
                 .require_scc(self.cx, workload, former),
+        };
+        let advice = "Then delete this pod, which keeps its SCC. A StatefulSet does not replace one that is not ready.";
+        Some(if subject.is(Kind::StatefulSet) {
+            draft.advise(advice).command(Command::on("delete", self.pod.reference()))
+        } else {
+            draft
         })
     }
 

@@ -1,5 +1,6 @@
 //! SCCs that will change a workload's pods, were edited, or are granted to all.
 
+mod change;
 pub(super) mod scc_default_modified;
 pub(super) mod scc_granted_broadly;
 pub(super) mod scc_will_change;

@@ -1,11 +1,11 @@
+use super::change::Change;
 use crate::checks::framework::prelude::*;
-use crate::control_plane::admission::scc::provider::UID_RANGE;
+use crate::control_plane::admission::scc::Verdict;
 use crate::control_plane::admission::scc::shipped::{edits, shipped};
-use crate::control_plane::admission::scc::{RUN_LEVEL, Verdict};
 use crate::diagnosis::comparison::revision;
 use crate::diagnosis::next_pod::NextPod;
 use crate::diagnosis::scc_effects::{Effect, effects};
-use crate::diagnosis::scc_review::{Review, SCC_KINDS, SccReviewer};
+use crate::diagnosis::scc_review::{SCC_KINDS, SccReviewer};
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::SCC_WILL_CHANGE,
@@ -25,18 +25,6 @@ pub(crate) const CHECK: Check = Check {
     },
     run,
 };
-
-/// A running pod, and what admission would make of its successor.
-struct Change<'s, 'a> {
-    cx: &'s Context<'a>,
-    sccs: &'s SccReviewer<'a>,
-    next: &'s NextPod<'a>,
-    review: &'s Review<'a>,
-    pod: &'a Pod,
-    /// `None` in a namespace that is exempt.
-    to: Option<&'a Scc>,
-    effects: Vec<Effect>,
-}
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     let Some(sccs) = cx.analysis().scc_reviewer() else {
@@ -60,7 +48,7 @@ fn judge<'a>(cx: &Context<'a>, sccs: &SccReviewer<'a>, next: &NextPod<'a>) -> Op
     };
     let alike = next.replaced.iter().copied().filter(|pod| pod.is_active() && revision(pod) == revision(newest));
     let mut changes = alike.chain([newest]).filter_map(|pod| {
-        let change = Change { cx, sccs, next, review, pod, to, effects: effects(&pod.spec, filled, next.spec) };
+        let change = Change { cx, sccs, next, review, pod, to, filled, effects: effects(&pod.spec, filled, next.spec) };
         change.is_real().then_some(change)
     });
     changes.next().map(|change| change.draft())
@@ -126,120 +114,7 @@ impl Change<'_, '_> {
                     .columns(r"SCC:.metadata.annotations.openshift\.io/scc,UID:..runAsUser")
                     .words("--ignore-not-found"),
             );
-        match (from, self.to) {
-            (Some(from), Some(_)) if self.is_by_manifest(from) => draft
-                .remark("That comes from what its manifest changes: the security context, the service account or the required SCC.")
-                .advise("If that is not meant, or the files on its volumes would be closed to it, put that part of the manifest back."),
-            (Some(from), Some(to)) if from == to.name() => self.explain_same(draft, to),
-            (Some(from), Some(to)) => self.explain_switch(draft, from, to),
-            _ => self.explain_exemption(draft),
-        }
-    }
-
-    /// Whether a manifest replaces its template with one that would not give its pod under its present SCC either.
-    fn is_by_manifest(&self, from: &str) -> bool {
-        let request = &self.review.request;
-        let differs = |scc| {
-            self.sccs.apply(scc, request).map_or(true, |filled| {
-                let asks_alike = |own: &Container| {
-                    self.pod
-                        .spec
-                        .container(&own.name)
-                        .is_none_or(|old| old.security_context.privileged == own.security_context.privileged)
-                };
-                !effects(&self.pod.spec, &filled, request.spec).is_empty()
-                    || !request.spec.all_containers().all(asks_alike)
-            })
-        };
-        self.next.current.is_none()
-            && (request.required.is_some()
-                || self.pod.spec.account() != request.account
-                || self.sccs.get(from).is_some_and(differs))
-    }
-
-    fn explain_switch(&self, draft: Draft, from: &str, to: &Scc) -> Draft {
-        let (request, workload) = (self.review.final_request(), self.next.workload);
-        let if_not = "If it works under the new one, restart it at a time of your choosing.";
-        let Some(former) = self.sccs.get(from) else {
-            return draft
-                .remark(text!("SCC {} no longer exists.", from))
-                .advise(if_not)
-                .advise("Otherwise restore the SCC from whatever installed it.");
-        };
-        if request.required.is_some() {
-            return draft.remark("Its template requires that SCC, which releases before 4.14 ignored.").advise(if_not);
-        }
-        if let Err(rejections) = self.sccs.apply(former, &request) {
-            return (draft.remark(text!("SCC {} now rejects {}.", from, list_some(rejections, 3))))
-                .caused_by(CheckId::SCC_DEFAULT_MODIFIED, former.reference())
-                .advise(if_not)
-                .advise(text!("Otherwise undo the change to SCC {}, or to the namespace's ranges.", from));
-        }
-        if !self.sccs.allows(&self.review.usable, from) {
-            let draft = draft.remark(text!("Its service account may no longer use SCC {}.", from)).advise(if_not);
-            return match request.account {
-                "default" => draft
-                    .advise(text!("Otherwise give it a service account of its own, and grant that the SCC {}.", from)),
-                account => draft.advise("Otherwise restore the grant.").command(Command::grant_scc(
-                    from,
-                    request.namespace,
-                    account,
-                )),
-            };
-        }
-        let grant = request
-            .grantees()
-            .flat_map(|each| self.sccs.grants.of(request.namespace, each))
-            .find(|grant| grant.scc.is_none_or(|name| name == to.name()));
-        let why = if to.priority > former.priority {
-            text!("it has priority {}", to.priority)
-        } else {
-            "it is more restrictive".into()
-        };
-        let mut draft = draft
-            .remark(text!("SCC {} is tried first, as {}.", to.name(), why))
-            .evidence("granted by", grant.map(|grant| grant.by))
-            .caused_by(CheckId::SCC_GRANTED_BROADLY, to.reference());
-        for edited in [to, former].into_iter().filter(|scc| !edits(scc).is_empty()) {
-            draft = draft.caused_by(CheckId::SCC_DEFAULT_MODIFIED, edited.reference());
-        }
-        let draft = draft.advise(if_not).advise("Otherwise keep what it has.").require_scc(self.cx, workload, from);
-        if to.priority > former.priority && shipped(to.name()).is_none() { draft.drop_priority(to) } else { draft }
-    }
-
-    fn explain_same(&self, draft: Draft, scc: &Scc) -> Draft {
-        let takes_namespace_range =
-            scc.run_as_user.r#type == "MustRunAsRange" && scc.run_as_user.uid_range_min.is_none();
-        let has_moved =
-            takes_namespace_range && self.effects.iter().any(|effect| matches!(effect, Effect::Uid(Some(_), _)));
-        let namespace = self.sccs.namespace(&self.review.request).filter(|_| has_moved);
-        match namespace {
-            Some(namespace) => draft
-                .because(text!("the UID range of namespace {} has changed", namespace.reference().name_text()), "The range no longer starts at its pods' UID.")
-                .evidence("range", namespace.metadata.annotations.get(UID_RANGE))
-                .advise(text!(
-                    "Put the earlier range back into the annotation {}, unless another namespace has it. Otherwise give the files on its volumes to the new UID when you restart it.",
-                    Text::from(UID_RANGE)
-                ))
-                .command(Command::on("edit", namespace.reference())),
-            None => draft
-                .caused_by(CheckId::SCC_DEFAULT_MODIFIED, scc.reference())
-                .advise(text!("SCC {} has changed since the pod was made. Undo that, unless the workload works with it.", scc.name()))
-                .command(Command::on("edit", scc.reference())),
-        }
-    }
-
-    fn explain_exemption(&self, draft: Draft) -> Draft {
-        let (label, namespace) = (Text::from(RUN_LEVEL), Ref::new(Kind::Namespace, "", self.next.subject.namespace));
-        match self.to {
-            Some(_) => draft
-                .remark(text!("Its pod was made while SCCs did not apply, as under the label {}.", label))
-                .advise("Restart it at a time of your choosing, and grant it another SCC if it does not work under this one."),
-            None => draft
-                .remark(text!("The label {} of its namespace turns SCC admission off.", label))
-                .advise("The label is meant for the platform's first components. Remove it, unless OpenShift set it.")
-                .command(Command::on("label", namespace).arg(text!("{}-", label))),
-        }
+        self.explain(draft)
     }
 }
 
@@ -290,6 +165,17 @@ mod tests {
                 summary(&cluster(&[], ("restricted-v2", &spec), &[]), &CHECK),
                 ["db: the UID range of namespace shop has changed"]
             );
+        }
+    }
+
+    #[test]
+    fn no_restart_is_offered_that_is_known_to_fail() {
+        let enforcing = "{kind: Namespace, metadata: {name: shop, uid: a, resourceVersion: '2', labels: {pod-security.kubernetes.io/enforce: restricted},
+            annotations: {openshift.io/sa.scc.uid-range: 5000/100, openshift.io/sa.scc.mcs: 's0:c1,c2'}}}";
+        let crashing = pod_under("anyuid", "db-1", &format!("spec: {{{ANYUID}}}, {CRASHING}"));
+        for (more, is_offered) in [(enforcing, false), (&crashing, false), ("{kind: Node, metadata: a}", true)] {
+            let drafts = cluster(&[], ("restricted-v2", RESTRICTED), &[&grant("anyuid", "app"), more]).drafts(&CHECK);
+            assert_eq!(drafts[0].fix.to_string().contains("restart it at a time"), is_offered, "{drafts:#?}");
         }
     }
 
