@@ -46,8 +46,21 @@ pattern!(CREDENTIAL = &ascii(&[
     r#"\bresponse=\\*"([0-9a-f]{32,})|[ ,]user(?:name)?=[\w./-]+%([^\s,"']+)|\bCookie: [\w.-]+=([^\s"'\\]+(?: [\w.-]+=[^\s"'\\]+)*)"#,
     r"(eyJ[\w-]{8,}\.[\w-]+\.[\w-]*|sha256~[\w-]{20,}|\b(?:AKIA|ASIA)[0-9A-Z]{16}|\b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hvs\.)[\w-]{10,})",
     r"(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]+)",
+    r"/bot[0-9]+:([\w-]{20,})",
+    &format!(r"(?:IDENTIFIED(?: WITH \w+)? (?:BY|AS)(?: PASSWORD)?|(?i:user \S+ identified(?: with \w+)? by)) \\*{VALUE}"),
     r"PRIVATE KEY-----([^-]+)",
 ].join("|")));
+
+// What a quoted Secret, or a patch to one, holds: as JSON, as JSON within a string, or as Go prints a map.
+pattern!(SECRET_DATA = &ascii(&format!(
+    r#"\b(?:stringData|StringData|data|Data)\\*"?: ?(?:(?:map\[string\][\w \[\]]+(?:\{{\}})?)?\{{({})|map\[([\w.-]+:[^\]]*))"#,
+    [
+        r#"(?:\s*"(?:[^"\\]|\\.)*"?[^"}]*)+"#,
+        r#"(?:\\"(?:[^"\\]|\\\\\\.|\\\\?[^"\\])*(?:\\")?[^"}\\]*)+"#,
+        r#"\\+"[^}]*"#,
+    ].join("|")
+)));
+pattern!(BASE64_VALUE = r#"": ?\\*"[A-Za-z0-9+/]{6,}(?:=|[A-Za-z0-9+/]{18})"#);
 
 // After these, a sentence or an error's name may go on as well as a credential.
 pattern!(
@@ -162,6 +175,10 @@ pub(crate) fn without_credentials(text: &str) -> Cow<'_, str> {
     let found = found.filter(|each| !each.as_str().starts_with("*** "));
     let mut secrets: Vec<_> =
         found.map(|each| each.start()..each.end() + remainder(&text[each.end()..], false)).collect();
+    // Other things have a `data` too, such as the answer of an API.
+    let has_secret = LazyCell::new(|| text.contains("ecret") || text.contains("tringData"));
+    let data = SECRET_DATA.captures_iter(text).filter_map(|found| found.get(1).or(found.get(2)));
+    secrets.extend(data.filter(|data| *has_secret || BASE64_VALUE.is_match(data.as_str())).map(|data| data.range()));
     let mut start = 0;
     while let Some((key, value)) =
         SETTING.captures_at(text, start).and_then(|found| found.name("key").zip(found.name("value")))
@@ -319,6 +336,13 @@ mod tests {
     fn a_credential_goes_whole_in_a_sentence_and_in_odd_shapes() {
         for (form, secret) in [
             ("bad token: #", "swordfish"),
+            (r#"patch: {"stringData":{#},"type":"Opaque"}"#, r#""dsn":"a}b","c":"{\"d\":\"e\"}""#),
+            (r#"Secret "db": "{\"data\":{#},\"kind\":1}""#, r#"\"a\":\"b}\",\"c\":\"{\\\"d\\\"}\""#),
+            (r#"cannot apply {"data":{#}}"#, r#""dsn":"aHVudGVyMg==""#),
+            ("Secret map[data:map[#] kind:Secret]", "a:Yg== c:ZA=="),
+            ("CREATE USER app IDENTIFIED BY '#' failed", "two words"),
+            ("alter user 'a'@'%' identified with sha256_password by '#'", "x"),
+            ("Post https://api.telegram.org/bot123456:#/send", "AAbbccddeeffgghhiijj-kk_ll"),
             ("Authorization: ApiKey #", "abcdefgh"),
             ("Authorization: Digest #", "abcdefgh"),
             ("mount -o user=a%# //nas/x", "hunter2"),
@@ -398,6 +422,7 @@ mod tests {
             r#"spec.password: Invalid value: "": empty; the password for user app is not set; run -u 1000:1000"#,
             "the API key is missing; API key not found; taint my-key=a:NoSchedule; PROXY_BYPASS=a; password in a/b",
             "date -u +%H:%M; proxy -upstream=http://a; run --user=1000:0 app",
+            r#"the answer was {"data":{"status":403,"why":"quota"}} for the disk identified by 'sda'"#,
             "no basic auth credentials; untolerated taint {key: value}",
             "MountVolume.SetUp failed for volume \"default-token\" : secret grafana-admin-credentials-2 not found",
         ] {
