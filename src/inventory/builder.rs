@@ -55,7 +55,11 @@ impl Builder {
         }
     }
 
-    pub(crate) fn add_custom(&mut self, custom: Custom) {
+    pub(crate) fn add_custom(&mut self, mut custom: Custom) {
+        let written = custom.summary.as_mut().map(|summary| std::mem::take(&mut summary.newest_time));
+        // Only what has a status is known to come from a server.
+        self.newest =
+            self.newest.max(written.map(|time| time.max(custom.metadata.creation_timestamp)).unwrap_or_default());
         self.customs.add(custom);
     }
 
@@ -193,4 +197,15 @@ fn shows_openshift(inventory: &Inventory) -> bool {
         || annotated(Kind::Namespace, "openshift.io/sa.scc.uid-range")
         || annotated(Kind::Pod, SCC_ANNOTATION)
         || inventory.of_kind(Kind::SecurityContextConstraints).iter().any(|scc| !is_manifest(scc))
+}
+
+#[test]
+fn custom_resources_tell_the_time_but_not_by_what_lies_ahead() {
+    let mut builder = Builder::default();
+    let text = "{apiVersion: a.io/v1, kind: Store, metadata: {name: a, creationTimestamp: 2020-01-01T00:00:00Z},
+        status: {notAfter: 2021-01-01T00:00:00Z, conditions: [
+            {type: Ready, status: 'True', lastTransitionTime: 2020-02-01T00:00:00Z},
+            {type: Expiring, status: 'False', lastTransitionTime: 2999-01-01T00:00:00Z}]}}";
+    builder.add_custom(yaml_serde::from_str(text).unwrap());
+    assert_eq!(builder.finish().origin.observed_at.to_string(), "2020-02-01T00:00:00Z");
 }

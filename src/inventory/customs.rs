@@ -125,9 +125,20 @@ impl Customs {
             custom_key(a).cmp(&custom_key(b)).then_with(|| rank(&a.metadata, a).cmp(&rank(&b.metadata, b)))
         });
         kept.dedup_by(|a, b| custom_key(a) == custom_key(b));
-        for custom in &mut kept {
+        let is_superseded = |custom: &&Custom| {
             let success = series(custom).and_then(|series| self.successes.get(&series));
-            custom.summary.take_if(|_| success.is_some_and(|success| *success > custom.metadata.creation_timestamp));
+            success.is_some_and(|success| *success > custom.metadata.creation_timestamp)
+        };
+        let superseded: BTreeSet<_> = kept.iter().filter(is_superseded).map(custom_key).map(fingerprint).collect();
+        for custom in &mut kept {
+            // The steps of a run go with it.
+            let owners = self.chain(&custom.metadata).into_iter().map(|(namespace, owner)| key_of(namespace, owner));
+            if owners.chain([custom_key(custom)]).any(|key| superseded.contains(&fingerprint(key))) {
+                custom.summary = None;
+            }
+            if let Some(summary) = &mut custom.summary {
+                summary.targets.clear();
+            }
             custom.metadata.generate_name.clear();
         }
         kept
@@ -174,8 +185,8 @@ fn version(custom: &Custom) -> Option<u64> {
 }
 
 fn series(custom: &Custom) -> Option<u64> {
-    let series =
-        series_of(&custom.metadata).filter(|_| custom.summary.as_ref().is_some_and(|summary| summary.is_run))?;
+    let run = custom.summary.as_ref().filter(|summary| summary.is_run)?;
+    let series = (series_of(&custom.metadata)?, &run.targets);
     Some(fingerprint((&custom.metadata.namespace, &custom.kind, custom.group(), series)))
 }
 
@@ -211,4 +222,23 @@ fn keeps_only_what_has_failed_last_and_what_leads_to_it() {
     let pods = ["between", "aside"].map(|owner| yaml_serde::from_str::<ObjectMeta>(&pod(owner)).unwrap());
     let kept = customs.finish([].iter(), pods.iter());
     assert_eq!(kept.iter().map(|custom| &custom.metadata.name).collect_vec(), ["between", "broken", "daily-20261103"]);
+}
+
+#[test]
+fn a_success_ends_the_failures_of_its_own_target_with_their_steps() {
+    let mut customs = Customs::default();
+    for (name, owner, target, day, phase) in [
+        ("move-a", "", "db", 1, "Failed"),
+        ("move-b", "", "web", 1, "Failed"),
+        ("step", "{apiVersion: a.io/v1, kind: Migration, name: move-b}", "disk", 1, "Failed"),
+        ("move-c", "", "web", 2, "Succeeded"),
+    ] {
+        let text = format!(
+            "{{apiVersion: a.io/v1, kind: Migration, spec: {{vmName: {target}}}, status: {{phase: {phase}}}, metadata:
+            {{name: {name}, generateName: move-, ownerReferences: [{owner}], creationTimestamp: 2026-11-0{day}T00:00:00Z}}}}"
+        );
+        customs.add(yaml_serde::from_str(&text).unwrap());
+    }
+    let kept = customs.finish([].iter(), [].iter());
+    assert_eq!(kept.iter().map(|custom| &custom.metadata.name).collect_vec(), ["move-a"]);
 }

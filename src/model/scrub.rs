@@ -52,14 +52,17 @@ pattern!(CREDENTIAL = &ascii(&[
 ].join("|")));
 
 // What a quoted Secret, or a patch to one, holds: as JSON, as JSON within a string, or as Go prints a map.
-pattern!(SECRET_DATA = &ascii(&format!(
-    r#"\b(?:stringData|StringData|data|Data)\\*"?: ?(?:(?:map\[string\][\w \[\]]+(?:\{{\}})?)?\{{({})|map\[([\w.-]+:[^\]]*))"#,
-    [
-        r#"(?:\s*"(?:[^"\\]|\\.)*"?[^"}]*)+"#,
-        r#"(?:\\"(?:[^"\\]|\\\\\\.|\\\\?[^"\\])*(?:\\")?[^"}\\]*)+"#,
-        r#"\\+"[^}]*"#,
-    ].join("|")
-)));
+pattern!(
+    SECRET_DATA = &ascii(&format!(
+        r#"\b(?:stringData|StringData|data|Data)\\*"?: ?(?:(?:map\[string\][\w \[\]]+(?:\{{\}})?)?\{{({})|map\[([\w.-]+:[^\]]*))"#,
+        [
+            r#"(?:\s*"(?:[^"\\]|\\.)*"?[^"}]*)+"#,
+            r#"(?:\\"(?:[^"\\]|\\\\\\.|\\\\?[^"\\])*(?:\\")?[^"}\\]*)+"#,
+            r#"\\+"[^}]*"#,
+        ]
+        .join("|")
+    ))
+);
 pattern!(BASE64_VALUE = r#"": ?\\*"[A-Za-z0-9+/]{6,}(?:=|[A-Za-z0-9+/]{18})"#);
 
 // After these, a sentence or an error's name may go on as well as a credential.

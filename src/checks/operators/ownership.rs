@@ -15,14 +15,15 @@ pub(super) struct Owned<'a> {
     failed: Vec<&'a Custom>,
 }
 
-/// Puts each workload, bare pod and failed resource under the nearest failed resource that manages it.
-pub(super) fn by_owner<'a>(cx: &Context<'a>) -> BTreeMap<Ref<'a>, Owned<'a>> {
+/// Puts each workload, bare pod and failed resource under the nearest failed resource that manages it, by its
+/// reference and group.
+pub(super) fn by_owner<'a>(cx: &Context<'a>) -> BTreeMap<(Ref<'a>, &'a str), Owned<'a>> {
     let inventory = cx.inventory;
     let owner_of = |child: &ObjectMeta| inventory.custom_owner(&child.namespace, child.custom_owner()?);
     let failed_owner = |child: &ObjectMeta| {
         let mut owners =
             std::iter::successors(owner_of(child), |owner| owner_of(&owner.metadata)).take(MAX_OWNER_DEPTH);
-        owners.find(|owner| owner.summary.is_some()).map(Custom::reference)
+        owners.find(|owner| owner.summary.is_some()).map(|owner| (owner.reference(), owner.group()))
     };
     let mut all: BTreeMap<_, Owned<'a>> = BTreeMap::new();
     for workload in cx.index.top_workloads() {
@@ -32,7 +33,10 @@ pub(super) fn by_owner<'a>(cx: &Context<'a>) -> BTreeMap<Ref<'a>, Owned<'a>> {
         failed_owner(&pod.metadata).inspect(|owner| all.entry(*owner).or_default().pods.push(pod));
     }
     for custom in inventory.failed_customs() {
-        failed_owner(&custom.metadata).inspect(|owner| all.entry(*owner).or_default().failed.push(custom));
+        // A namesake of another group shares its owner's finding.
+        failed_owner(&custom.metadata)
+            .filter(|(owner, _)| *owner != custom.reference())
+            .inspect(|owner| all.entry(*owner).or_default().failed.push(custom));
     }
     all
 }
@@ -62,7 +66,9 @@ impl<'a> Owned<'a> {
         let quoted =
             failed.flat_map(|child| child.faults()).map(|fault| &fault.message).filter(|text| !text.is_empty());
         let is_explained = |fault: &&StatusFault| {
+            let is_bare_state = fault.reason.is_empty() && fault.message.is_empty() && is_verdict(&fault.value);
             fault.is_unspecific
+                || is_bare_state && !others.is_empty()
                 || names_in(&fault.message).any(|name| names.contains(&name))
                 || quoted.clone().any(|text| fault.message.contains(text))
         };
@@ -80,4 +86,9 @@ impl<'a> Owned<'a> {
             }
         }
     }
+}
+
+/// A state that says that it went wrong, and not how.
+fn is_verdict(state: &str) -> bool {
+    ["error", "errored", "failed", "failure", "invalid"].iter().any(|word| state.eq_ignore_ascii_case(word))
 }

@@ -1,5 +1,10 @@
-use super::{ownership, platform_owner};
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::{idle_catalog, ownership, platform_owner};
 use crate::checks::framework::prelude::*;
+use crate::report::FixStep;
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::RESOURCE_UNHEALTHY,
@@ -8,7 +13,8 @@ pub(crate) const CHECK: Check = Check {
     manual: Manual {
         finds: "A custom resource's own status says that it has failed. A failure is reported after 5 minutes, a \
                 resource that is not ready after 15, and one that says it is on its way after an hour. A mere warning, \
-                a status about an earlier spec and a one-off run that failed over a week ago are `low`.",
+                an unused CatalogSource that fails, a status about an earlier spec \
+                and a one-off run that failed over a week ago are `low`.",
         why: "Its operator cannot deliver what was asked for, such as a machine, a certificate or a release, and the \
               pods that exist may all look healthy.",
         expected: "No operator reports a failure in the status of its resources.",
@@ -21,25 +27,48 @@ pub(crate) const CHECK: Check = Check {
     run,
 };
 
-const USES: [Kind; 12] = joined(Kind::PODS_AND_WORKLOADS, &[Kind::Node, Kind::ClusterOperator, Kind::HostedCluster]);
+const USES: [Kind; 14] = joined(
+    Kind::PODS_AND_WORKLOADS,
+    &[Kind::Node, Kind::ClusterOperator, Kind::HostedCluster, Kind::CatalogSource, Kind::Subscription],
+);
 /// So many kinds or failed reads are named in one line.
 const MAX_NAMED: usize = 5;
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     name_what_was_not_read(cx);
+    let mut drafts = idle_catalog::drafts(cx);
     if cx.inventory.failed_customs().next().is_none() {
-        return Vec::new();
+        return drafts;
     }
     let owned = ownership::by_owner(cx);
     let judge = |custom: &Custom| {
         let (draft, faults) = draft(cx, custom)?;
         let draft = platform_owner::link(cx, draft, custom);
-        Some(match owned.get(&custom.reference()) {
+        Some(match owned.get(&(custom.reference(), custom.group())) {
             Some(owned) => owned.explain(cx, draft, &faults),
             None => draft,
         })
     };
-    cx.inventory.failed_customs().filter_map(judge).collect()
+    for (_, namesakes) in &cx.inventory.failed_customs().chunk_by(|custom| custom.reference()) {
+        let gravest_first =
+            namesakes.filter_map(judge).sorted_by_key(|draft| (draft.is_pending, Reverse(draft.severity)));
+        drafts.extend(gravest_first.reduce(with_namesake));
+    }
+    drafts
+}
+
+/// A subject has no group, so resources of one kind and name in two groups have to share a finding.
+fn with_namesake(mut draft: Draft, mut other: Draft) -> Draft {
+    if other.is_pending && !draft.is_pending {
+        return draft;
+    }
+    if (&draft.causes, &draft.partial_causes) != (&other.causes, &other.partial_causes) {
+        (draft.causes, draft.partial_causes) = Default::default();
+    }
+    draft.faults.append(&mut other.faults);
+    draft.evidence.append(&mut other.evidence);
+    draft.fix.0.extend(other.fix.0.drain(..).filter(|step| matches!(step, FixStep::Command(_))));
+    draft.remark(text!("Another API group has a resource of this kind and name. {}", other.message))
 }
 
 /// Gives the faults that the finding rests on too.
@@ -59,13 +88,16 @@ fn draft<'a>(cx: &Context<'_>, custom: &'a Custom) -> Option<(Draft, Vec<&'a Sta
     let state = match first.level {
         FaultLevel::Failed => text!("Its status reports a failure"),
         FaultLevel::Unready => text!("Its status says that it is not ready"),
-        FaultLevel::Waiting => text!("It has not become ready"),
+        FaultLevel::Waiting if first.value == "Unknown" => text!("Its operator cannot tell whether it works"),
+        FaultLevel::Waiting => text!("It is still not ready"),
         FaultLevel::Warning => text!("Its status has a warning"),
         FaultLevel::Outdated => {
             text!("Its operator has not reported on its present spec, and had a fault to report before")
         }
     };
-    let detail = faults.iter().map(|fault| fault.message.trim().trim_end_matches('.')).find(|text| !text.is_empty());
+    let sentences = faults.iter().map(|fault| &fault.reason).filter(|reason| reason.contains(' '));
+    let details = faults.iter().map(|fault| &fault.message).chain(sentences);
+    let detail = details.map(|text| text.trim().trim_end_matches('.')).find(|text| !text.is_empty());
     let message = text!("{}: {}{}.", state, headline(first), detail.map(|detail| text!(": {}", detail)));
     let draft = Draft::new(subject, text!("{} reports {}", subject.kind_text(), headline(first)), message)
         .severity(if is_grave(first) && !is_history { Severity::Medium } else { Severity::Low })
@@ -136,8 +168,6 @@ fn name_what_was_not_read(cx: &Context<'_>) {
 
 #[cfg(test)]
 mod tests {
-    use itertools::Itertools;
-
     use super::*;
 
     fn resource(kind: &str, metadata: &str, status: &str) -> String {
@@ -201,6 +231,42 @@ mod tests {
         ];
         assert_eq!(summary(&cluster, &CHECK), expected);
         assert_eq!(cluster.drafts(&CHECK)[2].related[0].kind, "StatefulSet");
+    }
+
+    #[test]
+    fn a_bare_verdict_goes_under_the_part_that_says_why() {
+        let cluster = cluster_of(&[
+            &resource("Order", "web", "state: invalid"),
+            &resource("Challenge", &owned("web-1", "Order", "web"), "state: invalid, reason: the server said 403"),
+        ]);
+        let expected =
+            ["web-1: Challenge reports state=invalid", "web: Order reports state=invalid <- resource-unhealthy web-1"];
+        assert_eq!(summary(&cluster, &CHECK), expected);
+        assert!(cluster.drafts(&CHECK)[0].message.ends_with("state=invalid: the server said 403."));
+    }
+
+    #[test]
+    fn namesakes_of_two_groups_are_both_told() {
+        let first = resource("Store", "prod", "error: no quota");
+        let second = resource("Store", "prod", "error: no network").replace("example.com", "example.org");
+        let drafts = cluster_of(&[&first, &second]).drafts(&CHECK);
+        assert!(drafts[0].message.contains("no quota") && drafts[0].message.contains("no network"));
+    }
+
+    #[test]
+    fn a_failing_catalog_is_reported_unless_a_subscription_tells_of_it() {
+        let catalog = |name, state| {
+            format!(
+                "{{kind: CatalogSource, metadata: {name}, status: {{connectionState: {{lastObservedState: {state}}}}}}}"
+            )
+        };
+        let cluster = cluster_of(&[
+            &catalog("idle", "TRANSIENT_FAILURE"),
+            &catalog("used", "TRANSIENT_FAILURE"),
+            &catalog("fine", "READY"),
+            "{kind: Subscription, metadata: app, spec: {source: used}}",
+        ]);
+        assert_eq!(summary(&cluster, &CHECK), ["idle: CatalogSource reports TRANSIENT_FAILURE"]);
     }
 
     #[test]

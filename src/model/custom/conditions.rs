@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::summary::{FaultLevel, StatusFault, is_outdated, text_at, time_at};
-use super::words::Words;
+use super::words::{Stop, Words};
 use crate::model::Time;
 
 /// The types that say whether the whole resource works.
@@ -15,6 +15,9 @@ const APPLIED: &str = "accepted admitted established installed programmed reconc
 const WHOLE: &str = "all app cluster deployment replicas";
 /// These forbid an action, or pass a remark.
 const ADVISORY: &str = "deprecated upgradable upgradeable migratable warning warnings";
+/// These end a type that is bad if it is true, but name no fault in a reason.
+const BAD_ENDINGS: &str = "disconnected terminal unsupported";
+const PAUSED: &str = "paused hibernated hibernating hibernation";
 
 pub(super) struct ConditionList<'a> {
     /// The last of each type, as some operators keep a history.
@@ -58,12 +61,25 @@ impl<'a> ConditionList<'a> {
         self.conditions.iter().any(|entry| self.is_new(entry))
     }
 
-    pub(super) fn says_stopped_on_purpose(&self) -> bool {
-        self.conditions.iter().any(|entry| match entry.holds {
-            Some(true) => entry.says_stopped() && !entry.reason.says_failed(),
-            Some(false) => (entry.words.is(OVERALL) || entry.words.is(APPLIED)) && entry.reason.says_on_purpose(),
-            None => false,
-        })
+    pub(super) fn stop(&self) -> Option<Stop> {
+        let stop = |entry: &Entry<'_>| match entry.holds? {
+            true if entry.says_stopped() && !entry.reason.says_failed() => {
+                Some(if entry.words.ends_with("paused") { entry.words.stop_by(PAUSED) } else { Stop::Deliberate })
+            }
+            false if entry.is_of_the_whole() => entry.stop(),
+            _ => None,
+        };
+        self.conditions.iter().filter_map(stop).max()
+    }
+
+    /// The times at which the conditions were written.
+    pub(super) fn times(&self) -> impl Iterator<Item = Time> {
+        let keys = ["lastTransitionTime", "lastUpdateTime", "lastHeartbeatTime", "lastProbeTime"];
+        self.conditions.iter().flat_map(move |entry| keys.map(|key| time_at(entry.fields, &[key])))
+    }
+
+    pub(super) fn last_transition(&self) -> Time {
+        self.conditions.iter().map(Entry::time).max().unwrap_or_default()
     }
 
     pub(super) fn faults(&self, is_working: bool) -> Vec<StatusFault> {
@@ -117,12 +133,26 @@ impl<'a> Entry<'a> {
 
     /// As `Paused` and `ReconciliationPaused` do, and `MonitoringDisabled` does not.
     fn says_stopped(&self) -> bool {
-        self.words.is("disabled ignored stopped suspended")
-            || self.words.ends_with("paused hibernated hibernating hibernation")
+        self.words.is("disabled ignored stopped suspended") || self.words.ends_with(PAUSED)
+    }
+
+    fn is_of_the_whole(&self) -> bool {
+        self.words.is(OVERALL) || self.words.is(APPLIED)
+    }
+
+    fn message(&self) -> Words {
+        Words::of(text_at(self.fields, &["message"]))
+    }
+
+    fn stop(&self) -> Option<Stop> {
+        self.reason.stop().filter(|_| !self.message().has("crashed unexpected unexpectedly"))
     }
 
     fn is_bad_if_true(&self) -> bool {
-        !self.words.says_working() && (self.words.says_trouble() || self.words.denies_working())
+        let words = &self.words;
+        // The controllers for AWS call an error that they will retry recoverable.
+        let is_error = words.ends_with(BAD_ENDINGS) || words.is("ack_recoverable");
+        !words.says_working() && (words.says_trouble() || words.denies_working() || is_error)
     }
 
     fn level(&self, is_working: bool, has_overall: bool) -> Option<FaultLevel> {
@@ -130,8 +160,12 @@ impl<'a> Entry<'a> {
         // Knative and Cluster API mark what is no fault.
         let is_remark = self.fields["severity"] == "Info" && !words.is(OVERALL);
         let is_advice = words.has(ADVISORY) || words.is("update_available upgrade_available");
-        if is_remark || is_advice || reason.says_on_purpose() && self.holds.is_some() {
+        if is_remark || is_advice {
             return None;
+        }
+        if let Some((stop, holds)) = self.stop().zip(self.holds) {
+            let is_bad = if holds { self.is_bad_if_true() } else { self.is_of_the_whole() };
+            return (stop == Stop::Doubtful && is_bad).then_some(FaultLevel::Warning);
         }
         match self.holds {
             Some(true) if self.is_bad_if_true() => Some(match () {
@@ -150,6 +184,11 @@ impl<'a> Entry<'a> {
             Some(false) if reason.says_failed() || words.is("progressing") && reason.says_trouble() => {
                 Some(FaultLevel::Failed)
             }
+            Some(false) if words.is("connected reachable up_to_date") => Some(match () {
+                () if has_overall || is_working => FaultLevel::Warning,
+                () if words.is("up_to_date") => self.unready_level().min(FaultLevel::Waiting),
+                () => self.unready_level(),
+            }),
             Some(false) if is_working => (words.says_working() && reason.says_trouble()).then_some(FaultLevel::Warning),
             Some(false) if self.is_grave() => Some(FaultLevel::Failed),
             Some(false) if words.says_working() && reason.says_trouble() => Some(FaultLevel::Failed),
@@ -180,6 +219,9 @@ impl<'a> Entry<'a> {
         } else if reason.has("dependency dependencies") {
             // The fault, if there is one, is another resource's.
             FaultLevel::Warning
+        } else if reason.has_phrase("not_started not_yet_started not_requested on_hold") || reason.has("approval") {
+            // Nobody may have asked for it yet.
+            FaultLevel::Warning
         } else if reason.says_waiting() || self.holds.is_none() || self.fields["severity"] == "Info" {
             FaultLevel::Waiting
         } else {
@@ -187,12 +229,21 @@ impl<'a> Entry<'a> {
         }
     }
 
+    fn names_no_cause(&self) -> bool {
+        let (reason, message) = (&self.reason, self.message());
+        match () {
+            // A run fails when one of its steps does.
+            () if reason.is("failed") && self.words.is("succeeded") => true,
+            () if reason.says_trouble() && !reason.is("failed") => reason.says_down(),
+            () if message.says_trouble() || message.has("expired revoked") => message.says_down(),
+            () if reason.is_empty() || reason.is("failed") => message.is_vague(),
+            () => reason.is_vague() || !message.is_empty() && message.is_vague(),
+        }
+    }
+
     fn fault(&self, level: FaultLevel) -> StatusFault {
         let is_about_running =
             self.words.says_down() || self.words.has("available healthy progressing ready succeeded");
-        let message = Words::of(text_at(self.fields, &["message"]));
-        let cause = if self.reason.says_trouble() { &self.reason } else { &message };
-        let names_no_cause = !cause.says_trouble() || cause.says_down() || cause.is("failed");
         let value = match self.holds {
             Some(true) => "True",
             Some(false) => "False",
@@ -205,7 +256,7 @@ impl<'a> Entry<'a> {
             reason: text_at(self.fields, &["reason"]).to_owned(),
             message: text_at(self.fields, &["message"]).to_owned(),
             start_time: self.time(),
-            is_unspecific: is_about_running && names_no_cause,
+            is_unspecific: is_about_running && self.names_no_cause(),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The kinds to which the conventions do not apply.
 
-use super::Unread;
+use super::{StatusFault, Unread};
 use crate::model::{Kind, api_group};
 
 /// By group. No kinds means all of it.
@@ -28,6 +28,12 @@ const NOT_JUDGED: &[(&str, &[&str])] = &[
 /// Installed for everyone, and unavailable until this field of the spec is set.
 const OPTIONAL: &[(&str, &str, &str)] = &[("longhorn.io", "BackupTarget", "backupTargetURL")];
 
+/// Reasons that a stock installation has. OpenShift Virtualization names boot sources that the user may supply.
+const STOCK_REASONS: &[(&str, &str, &str)] = &[("cdi.kubevirt.io", "DataSource", "NotFound")];
+
+/// Phases that sound like the last one. Such a Machine has not become a node.
+const UNFINISHED_PHASES: &[(&str, &str, &str)] = &[("machine.openshift.io", "Machine", "Provisioned")];
+
 const BUILT_IN: &str = "admissionregistration apiextensions apiregistration authentication authorization certificates \
     coordination discovery events networking node rbac.authorization resource scheduling storage storagemigration";
 
@@ -39,10 +45,20 @@ pub(crate) fn has_judged_status(api_version: &str, kind: &str) -> bool {
 }
 
 pub(super) fn is_unconfigured(object: &Unread) -> bool {
-    OPTIONAL.iter().any(|(group, kind, field)| {
-        (*group, *kind) == (api_group(&object.api_version), &object.kind)
-            && object.spec[field].as_str().is_none_or(str::is_empty)
-    })
+    entry(OPTIONAL, object).is_some_and(|field| object.spec[field].as_str().is_none_or(str::is_empty))
+}
+
+pub(super) fn is_stock(object: &Unread, fault: &StatusFault) -> bool {
+    entry(STOCK_REASONS, object) == Some(&fault.reason)
+}
+
+pub(super) fn is_unfinished(object: &Unread) -> bool {
+    entry(UNFINISHED_PHASES, object).is_some_and(|phase| object.status["phase"] == phase)
+}
+
+fn entry(table: &[(&str, &str, &'static str)], object: &Unread) -> Option<&'static str> {
+    let found = table.iter().find(|(group, kind, _)| (*group, *kind) == (api_group(&object.api_version), &object.kind));
+    found.map(|(.., entry)| *entry)
 }
 
 /// Whether the group is part of Kubernetes itself. Add-ons end in `k8s.io` too, as `sparkoperator.k8s.io` does.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::conditions::ConditionList;
+use super::words::Stop;
 use super::{Unread, exceptions, fields, lifecycle};
 use crate::model::wire::is_default;
 use crate::model::{Time, without_credentials};
@@ -14,6 +15,8 @@ use crate::model::{Time, without_credentials};
 const MAX_FAULTS: usize = 5;
 /// In bytes. A message can be a whole stack trace.
 const MAX_TEXT: usize = 1000;
+/// The longest name of an object or a host.
+const MAX_NAME: usize = 253;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -26,6 +29,12 @@ pub(crate) struct StatusSummary {
     /// Its status says outright that it works, or has succeeded.
     #[serde(skip_serializing_if = "is_default")]
     pub is_working: bool,
+    /// What a run acts on. It serves to collect the inventory, which does not keep it.
+    #[serde(skip)]
+    pub targets: Vec<String>,
+    /// When its conditions were last written. It is not kept either.
+    #[serde(skip)]
+    pub newest_time: Time,
 }
 
 /// One condition or field that tells of a fault.
@@ -74,11 +83,24 @@ impl StatusSummary {
         let conditions = ConditionList::of(status, metadata.generation);
         let is_run = lifecycle::is_run(object);
         let is_working = conditions.says_working().unwrap_or_else(|| fields::says_working(status));
-        if lifecycle::is_stopped_on_purpose(object, &conditions) || exceptions::is_unconfigured(object) {
-            return Some(Self::default());
+        // An operator can write any time, and one in the future would make every other fault look old.
+        let now = Time::from(jiff::Timestamp::now());
+        let newest_time = conditions.times().filter(|time| *time <= now).max().unwrap_or_default();
+        let stop = lifecycle::stop(object, &conditions);
+        if stop == Some(Stop::Deliberate) || exceptions::is_unconfigured(object) {
+            return Some(Self { newest_time, ..Self::default() });
         }
         let mut faults = conditions.faults(is_working);
         faults.extend(fields::faults(status, &conditions, is_working));
+        if faults.iter().all(|fault| fault.level <= FaultLevel::Warning) {
+            faults.extend(fields::waiting_phase(object, &conditions, is_working));
+        }
+        for fault in &mut faults {
+            let may_be_meant = stop.is_some() && (fault.level < FaultLevel::Failed || fault.is_unspecific);
+            if may_be_meant || exceptions::is_stock(object, fault) {
+                fault.level = fault.level.min(FaultLevel::Warning);
+            }
+        }
         if is_outdated(status, metadata.generation) == Some(true) && !conditions.is_current() {
             for fault in &mut faults {
                 fault.level = FaultLevel::Outdated;
@@ -105,7 +127,8 @@ impl StatusSummary {
         for fault in &mut faults {
             fault.start_time = fault.start_time.or(end);
         }
-        Some(Self { faults, is_run, is_working })
+        let targets = if is_run { lifecycle::targets(&object.spec) } else { Vec::new() };
+        Some(Self { faults, is_run, is_working, targets, newest_time })
     }
 
     pub(super) fn scrubbed(mut self) -> Self {
@@ -124,7 +147,10 @@ fn shortened(text: &str) -> &str {
     if text.len() <= MAX_TEXT {
         return text;
     }
-    &text[..text[..text.floor_char_boundary(MAX_TEXT)].rfind(char::is_whitespace).unwrap_or(0)]
+    let start = &text[..text.floor_char_boundary(MAX_TEXT)];
+    let last = |is_gap: fn(char) -> bool| start.rfind(is_gap).filter(|at| start.len() - at <= MAX_NAME + 1);
+    let between_names = || last(|each| !each.is_alphanumeric() && !"-._".contains(each));
+    &start[..last(char::is_whitespace).or_else(between_names).unwrap_or(start.len())]
 }
 
 /// Whether a status or condition is about an earlier spec, if it tells. Some operators count from their first success.

@@ -105,6 +105,91 @@ fn what_is_stopped_on_purpose_or_outdated_has_not_failed() {
 }
 
 #[test]
+fn a_stop_hides_a_fault_only_if_somebody_meant_it() {
+    let crashed =
+        "status: {conditions: [{type: Ready, status: 'False', reason: Stopped, message: it ended unexpectedly}]}";
+    assert_levels(&[
+        ("Available=False/AddOnLeaseUpdateStopped", "", Some(Unready)),
+        ("Degraded=True/ReplicationStopped", "", Some(Failed)),
+        ("Ready=False/BillingDisabled", "", Some(Unready)),
+        ("", crashed, Some(Unready)),
+        ("Ready=False/InstanceStopped", "", Some(Warning)),
+        ("Ready=False/Stopped", "", None),
+        ("Ready=True Encrypted=False/EncryptionDisabled", "", None),
+        ("Ready=False/Error AutoscalingPaused=True", "", Some(Failed)),
+        ("Ready=False/Error ReconciliationPaused=True", "", None),
+        ("Ready=False/Error", "metadata: {annotations: {a.io/paused: 'False'}}", Some(Failed)),
+        ("Ready=False/Error", "metadata: {annotations: {a.io/paused-scale-in: 'true'}}", Some(Failed)),
+        ("Ready=False/PodCompleted", "metadata: {annotations: {kubeflow-resource-stopped: today}}", None),
+        ("ProxyAvailable=False/MinimumReplicasUnavailable", "spec: {shutdown: true}", None),
+    ]);
+}
+
+#[test]
+fn stock_states_are_at_most_a_warning() {
+    let collector = "status: {parts: [{conditions: [{type: DataGathered, status: 'False', reason: GatherError}]}]}";
+    assert_levels(&[
+        ("Ready=False/NotFound", "apiVersion: cdi.kubevirt.io/v1beta1, kind: DataSource", Some(Warning)),
+        ("Installed=False/InstallationNotStarted", "", Some(Warning)),
+        ("", collector, Some(Warning)),
+        ("", "status: {promptOnError: Always, settings: {Tpm: {status: Unavailable}}}", None),
+        ("RestartOnFailure=True", "", None),
+    ]);
+}
+
+#[test]
+fn rarer_conventions_are_read() {
+    assert_levels(&[
+        ("ProvisionFailure=True", "", Some(Failed)),
+        ("ACK.Terminal=True", "", Some(Failed)),
+        ("ACK.Recoverable=True", "", Some(Failed)),
+        ("ConfigUnsupported=True", "", Some(Failed)),
+        ("ACK.Terminal=False Connected=True UpToDate=True", "", None),
+        ("Connected=False", "", Some(Unready)),
+        ("UpToDate=False/NoDigest", "", Some(Waiting)),
+        ("Ready=True UpToDate=False", "", Some(Warning)),
+        ("", "status: {validationMessages: [{level: INFO}, {level: ERROR}]}", Some(Failed)),
+        ("", "status: {validationMessages: [{level: INFO}]}", None),
+        ("", "status: {phase: Provisioning}", Some(Waiting)),
+        ("", "status: {phase: Pending, message: no member is up}", Some(Waiting)),
+        ("", "status: {phase: Pending}", Some(Warning)),
+        ("", "status: {phase: Upgrading}", Some(Warning)),
+        ("", "kind: Backup, status: {phase: Pending}", None),
+        ("Ready=True", "status: {phase: Provisioning}", None),
+        ("", "apiVersion: machine.openshift.io/v1beta1, kind: Machine, status: {phase: Provisioned}", Some(Waiting)),
+        ("", "status: {replicas: 3, fullyLabeledReplicas: 3}", Some(Warning)),
+        ("", "status: {replicas: 3, updatedReplicas: 3, availableReplicas: 3}", None),
+        ("", "status: {replicas: 3}", None),
+    ]);
+}
+
+#[test]
+fn a_reason_in_unknown_words_names_a_cause() {
+    let is_unspecific = |reason: &str, message: &str| {
+        let status = format!(
+            "status: {{conditions: [{{type: Ready, status: 'False', reason: {reason}, message: '{message}'}}]}}"
+        );
+        read("", &status).faults()[0].is_unspecific
+    };
+    assert!(!is_unspecific("LicenseExpired", "") && !is_unspecific("Failed", "certificate has expired"));
+    assert!(is_unspecific("NoEndpointsAvailable", "") && is_unspecific("Failed", "0 of 3 pods are up"));
+}
+
+#[test]
+fn what_repeats_or_streams_is_no_run() {
+    let is_run = |kind| read("Ready=False", &format!("kind: {kind}")).summary.unwrap().is_run;
+    assert_eq!(["ScaledJob", "FlinkSessionJob", "RayJob"].map(is_run), [false, false, true]);
+}
+
+#[test]
+fn a_long_message_without_spaces_keeps_its_start() {
+    for (piece, kept) in [("x", 1000), ("shop-db,", 999)] {
+        let custom = read("", &format!("status: {{error: '{}'}}", piece.repeat(2000)));
+        assert_eq!(custom.faults()[0].message.len(), kept);
+    }
+}
+
+#[test]
 fn only_scrubbed_faults_are_kept_and_they_survive_a_round_trip() {
     let status = "status: {phase: Failed, message: 'cannot reach postgres://app:hunter2@db', outputs: {key: hunter2},
         adminPassword: hunter2, parts: {'password: hunter2': {state: Error, token: hunter2}}}";

@@ -18,7 +18,18 @@ const WAITING: &str = "awaiting creating deleting deploying initializing install
     progressing provisioning reconciling restarting rolling scaling starting terminating updating upgrading wait waiting";
 const ON_PURPOSE: &str = "canceled cancelled deactivated disabled halted hibernated hibernating hibernation idle ignored \
     inactive paused skipped stopped suspended unmanaged";
+/// Words that name the resource itself or its operator's work, and so add nothing to `Paused` or `Stopped`.
+const ITSELF: &str = "by cluster component controller deployment feature is manually operator reconcile reconciler \
+    reconciliation reconciling resource rollout user";
 const NEGATION: &str = "0 no non not without zero";
+
+/// How sure it is that somebody wanted the resource to stop.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Stop {
+    /// It may be only a part that was stopped, or it may have stopped by itself.
+    Doubtful,
+    Deliberate,
+}
 
 /// An identifier or a sentence, split into lower-case words.
 pub(super) struct Words(String);
@@ -52,8 +63,33 @@ impl Words {
         self.pairs().any(|(before, word)| is_among(word, list) && !is_among(before, NEGATION))
     }
 
+    /// A phrase starts where a word does: `ProvisionFailure` does not have `on_failure`.
     pub(super) fn has_phrase(&self, list: &str) -> bool {
-        list.split(' ').any(|phrase| self.0.contains(phrase))
+        let starts_a_word = |at: usize| at == 0 || self.0[..at].ends_with('_');
+        list.split(' ')
+            .any(|phrase| self.0.contains(phrase) && self.0.match_indices(phrase).any(|(at, _)| starts_a_word(at)))
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// For a name with one of these words for stopping. Any other word may be that of a part.
+    pub(super) fn stop_by(&self, list: &str) -> Stop {
+        let is_of_the_whole = self.0.split('_').all(|word| is_among(word, list) || is_among(word, ITSELF));
+        if is_of_the_whole { Stop::Deliberate } else { Stop::Doubtful }
+    }
+
+    /// For a reason or a phase. Only a person pauses or cancels, but much can stop or be disabled.
+    pub(super) fn stop(&self) -> Option<Stop> {
+        let has_broken_off = self.has("stopped") && self.has("heartbeat lease replication responding unexpectedly");
+        let is_locked_out =
+            self.has("deactivated disabled inactive suspended") && self.has("account api billing key licence license");
+        match () {
+            () if !self.says_on_purpose() || has_broken_off || is_locked_out => None,
+            () if self.has("disabled inactive stopped") => Some(self.stop_by(ON_PURPOSE)),
+            () => Some(Stop::Deliberate),
+        }
     }
 
     /// As in `NotReady`.
@@ -95,6 +131,15 @@ impl Words {
                 "backoff crash deadline degraded pod pods pull red replicas revision timeout unavailable unhealthy \
                  unready unschedulable warn yellow",
             )
+    }
+
+    /// Whether it tells of no more than what runs, or is on its way.
+    pub(super) fn is_vague(&self) -> bool {
+        let of_running = "available components down endpoints instances leader members quorum ready running unknown";
+        self.is_empty()
+            || self.says_down()
+            || self.says_waiting()
+            || self.pairs().any(|(_, word)| is_among(word, of_running))
     }
 
     fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
