@@ -1,4 +1,4 @@
-//! A failing CatalogSource that no Subscription would bring to light.
+//! A failing catalog that no Subscription would bring to light.
 
 use std::collections::BTreeSet;
 
