@@ -27,7 +27,7 @@ const VALUE: &str = r#"(?:\\*"([^"]*[^"\\])|'([^']+)|([^\s"'\\-](?:[^\s"'\\,]*[^
 pattern!(CREDENTIAL = &ascii(&[
     &format!(r#"{START}?[\w.-]+(?::[0-9]+/[\w./-]+)?(?::[\w.-]+)?@sha[0-9]+:|(?:User \\?"|{START}(?:serviceAccount|mailto|oidc):)[\w.:#-]+@"#),
     // The user's flag of curl and its like, and any program's flag in a list.
-    &format!(r#"(?:{START}(?:-[sSfkLvi]*u{THEN}?|--(?:proxy-)?user(?:=|{THEN}))(?:\\*["']?(?:[^\s"':=+\\-][^\s"':=]*(?:\\*["'])?)?|\\*["']\w+ \w+):|["']--?[\w-]*(?i:{KEY}|-key)\\*["'], ?){VALUE}"#),
+    &format!(r#"(?:{START}(?:-[sSfkLvi]*u{THEN}?|--(?:proxy-)?user(?:=|{THEN}))(?:\\*["']?(?:(?:[^\s"':=+\\-]|\+[0-9])[^\s"':=]*(?:\\*["'])?)?|\\*["']\w+ \w+):|["']--?[\w-]*(?i:{KEY}|-key)\\*["'], ?){VALUE}"#),
     r#"://([^\s"'/:@]*:(?:[^\s"'/]*|[0-9]*[^\s"'/0-9][^\s"']*)|[^\s"'/:]+)@"#,
     // A password that starts like a port, and one with a space or a quotation mark in it.
     r#"(?:://([^\s"'/:@.]*:[0-9]+/[^\s"'@]*)|(?:postgres\w*|mysql|rediss?|amqps?|mongodb[\w+]*)://([^\s"'/:@]*:[^\s"'@]+))@(?:[^s]|s[^h]|sh[^a]|sha[^0-9])"#,
@@ -319,7 +319,7 @@ mod tests {
             "password for user app is #; password `#` or password [#] or password (#) rejected",
             "failed to check password: # is not the one",
             r"curl -u 12345:# -u 3f2a9c:# --user _json_key:# -u :# -u CORP\bob:# https://a",
-            r#"curl -u "$USER":# or curl -u 'first last:#' https://a"#,
+            r#"curl -u "$USER":# or curl -u 'first last:#' --user=+4917:# https://a"#,
             "curl -u 'robot$proj+ci:#' or curl -u first+ci@example.com:# https://a",
         ] {
             for _ in 0..50 {
