@@ -104,6 +104,11 @@ impl ClusterServiceVersion {
         self.metadata.labels.has("olm.copiedFrom") || self.status.reason == "Copied"
     }
 
+    /// A version is named `OPERATOR.vNUMBER`, and the operator's name need not be the package's.
+    pub(crate) fn operator_in(name: &str) -> &str {
+        name.split('.').next().unwrap_or(name)
+    }
+
     /// OLM retries a failed install from the start, so the present phase is always young.
     pub(crate) fn unready_since(&self) -> Time {
         let first = self.status.conditions.first().map(|change| change.last_transition_time);

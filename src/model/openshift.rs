@@ -1,7 +1,7 @@
 //! OpenShift's cluster-wide settings, which name the cluster and change where pods may run.
 
 use super::wire::json_model;
-use super::{Condition, Conditions, ObjectMeta};
+use super::{Condition, Conditions, ObjectMeta, Time};
 
 json_model! {
     pub struct ClusterVersion {
@@ -18,6 +18,13 @@ json_model! {
     pub struct ClusterVersionStatus {
         pub desired: Release,
         pub conditions: Vec<Condition>,
+        /// Newest first.
+        pub history: Vec<UpdateHistory>,
+    }
+
+    pub struct UpdateHistory {
+        pub state: String,
+        pub started_time: Time,
     }
 
     pub struct Release {
@@ -47,5 +54,17 @@ impl ClusterVersion {
     /// The condition that says that a release is being rolled out.
     pub(crate) fn update(&self) -> Option<&Condition> {
         self.status.conditions.holding("Progressing")
+    }
+
+    /// When the rollout of the present target began. The condition stays as it is when the target changes.
+    pub(crate) fn update_began(&self) -> Time {
+        let newest = self.status.history.first().filter(|entry| entry.state == "Partial");
+        let progressing = self.update().map(|update| update.last_transition_time);
+        newest.map(|entry| entry.started_time).unwrap_or_default().or(progressing.unwrap_or_default())
+    }
+
+    /// Whether the cluster has never completed a release.
+    pub(crate) fn is_installing(&self) -> bool {
+        matches!(&self.status.history[..], [only] if only.state == "Partial")
     }
 }

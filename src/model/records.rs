@@ -16,6 +16,8 @@ json_model! {
         /// Why it is not healthy.
         pub message: String,
         pub alarms: Vec<String>,
+        /// Those that its health check names although no list tells which member has raised them.
+        pub cluster_alarms: Vec<String>,
         pub db_size: i64,
         pub db_size_in_use: i64,
     }

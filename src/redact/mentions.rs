@@ -13,6 +13,8 @@ const FORMS: &[(Class, &str)] = &[
     (Class::Host, r"(?i)%3A%2F%2F([\w.-]*\w)"),
     (Class::Host, r"\blookup ([\w.-]*\w)(?: on [0-9\[]|: no such host)"),
     (Class::Host, r#"\b(?:tcp|udp) ([a-z][\w.-]*):[0-9]|(?:^|[ "'=])([a-z][\w.-]*):(?:[0-9]{2,5}/|/\w)"#),
+    // As the reader of alerts notes it.
+    (Class::Host, r"\(host: ([\w-]+)\)"),
     (Class::User, r"([\w.%+-]+@(?:[\w-]+\.)+[A-Za-z]{2,})"),
     (Class::User, r#"\b[Uu]ser(?:name)?(?:(?:[:=] ?| )\\?["']([^"'\\\n]+)\\?["']|=([\w.-]+))"#),
     (Class::User, r"[/\\](?:home|Users)[/\\]([\w.-]+)"),

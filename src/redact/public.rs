@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use crate::model::Kind;
+use crate::text::pattern;
 
 /// Projects' own domains, which prefix labels, API groups and images everywhere.
 const DOMAINS: &[&str] = &[
@@ -36,6 +37,9 @@ const COMMON_ENDINGS: &str = "app cloud com corp dev edu gov internal lan local 
 const FIELD_ROOTS: &str = "count kernel limits metadata net requests sa spec status";
 const FILE_ENDINGS: &str = "conf crt go gz json key log pem sock tar tgz txt xz yaml yml zip";
 
+// OpenShift's builds, such as `4.8.0-0.nightly`, up to the date that follows.
+pattern!(BUILD = r"^[A-Za-z0-9_-]*[0-9]\.[0-9]+\.[0-9]+-0\.[a-z]+(?:\.test)?$");
+
 fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|each| each.eq_ignore_ascii_case(word))
 }
@@ -64,10 +68,17 @@ pub(crate) fn is_host_name(dotted: &str) -> bool {
     let is_camel_case =
         dotted.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
     let is_release = dotted.starts_with("v1.") && dotted[3..].starts_with(|first: char| first.is_ascii_digit());
-    let is_version =
-        is_release || last.strip_prefix('v').is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()));
+    let is_version = is_release
+        || BUILD.is_match(dotted)
+        || last.strip_prefix('v').is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()));
     let is_key = is_ordinary(dotted);
     let is_country = last.len() == 2 && !is_camel_case;
     !(is_version || is_among(last, FILE_ENDINGS))
         && (is_among(last, COMMON_ENDINGS) || is_country || !(is_camel_case || is_key || is_among(first, FIELD_ROOTS)))
+}
+
+#[test]
+fn a_build_of_openshift_is_no_host() {
+    assert!(!["4.8.0-0.nightly", "4.16.0-0.ci", "4.9.0-0.ci.test", "4.15.0-0.okd"].into_iter().any(is_host_name));
+    assert!(["10.0.0.1.nip.io", "4.8.0-0.initech.com"].into_iter().all(is_host_name));
 }

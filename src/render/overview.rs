@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use jiff::Timestamp;
 
+use super::alerts;
 use super::phrases::{nonzero_counts, prefixed};
 use crate::report::{Change, Cluster, Finding, Report, Severity, Status};
 use crate::text::{count, list_some};
@@ -22,7 +23,7 @@ pub(crate) fn outcome(report: &Report, causes: usize) -> String {
     let findings = format!("{} from {}", count(report.findings.len(), "finding"), count(causes, "cause"));
     let pending = nonzero_counts([(report.pending.len(), "pending")], "");
     let has_warnings = report.clusters.iter().any(|cluster| !cluster.not_examined.is_empty());
-    match (is_complete(report), report.findings.is_empty()) {
+    let outcome = match (is_complete(report), report.findings.is_empty()) {
         (true, true) if !pending.is_empty() => format!("Nothing confirmed yet, but {pending}{but}"),
         (true, true) if ran(report) == 0 => "Nothing could be checked".to_owned(),
         (true, true) if has_warnings => format!("Nothing was found in what was examined{but}"),
@@ -32,7 +33,10 @@ pub(crate) fn outcome(report: &Report, causes: usize) -> String {
             format!("Incomplete: nothing was found in what could be read{but}{}", prefixed("; ", &pending))
         }
         (false, false) => format!("Incomplete: {findings}"),
-    }
+    };
+    // Without findings, the line would pass for a clean bill of health.
+    let firing = if report.findings.is_empty() { alerts::counts(&alerts::groups(report)) } else { String::new() };
+    outcome + &prefixed("; alerts are firing: ", &firing)
 }
 
 pub(crate) fn pending(report: &Report) -> Option<String> {

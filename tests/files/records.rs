@@ -120,3 +120,46 @@ fn alertmanagers_list_is_read_and_other_files_of_that_name_do_no_harm() {
     let manifest = dump().with("dump/monitoring/alerts.json", pretty(&object("Pod", "initech", "alerts")));
     assert_eq!(cluster(&manifest.scan(&["dump"]), "objects")["Pod"], 2);
 }
+
+#[test]
+fn an_alarm_that_only_the_health_checks_name_is_one_finding_on_no_member() {
+    let answer = |number| json!({"endpoint": format!("https://10.0.0.{number}:2379"), "health": false, "error": "Active Alarm(s): CORRUPT "});
+    let folder = etcd("", "").with("dump/etcd_info/endpoint_health.json", json!([1, 2, 3].map(answer)).to_string());
+    assert_eq!(folder.scan(&["dump"]).rows(), ["etcd-unhealthy EtcdMember /unknown"]);
+}
+
+#[test]
+fn no_namespace_is_advised_for_objects_that_have_none() {
+    let alarms = json!({"alarms": ([1, 2].map(|id| json!({"memberID": u64::MAX - id, "alarm": 1})))}).to_string();
+    let table = etcd("", &alarms).run(&["scan", "dump", "-o", "table"]).stdout;
+    assert!(table.contains("Also") && !table.contains("NAMESPACE"), "{table}");
+}
+
+#[test]
+fn the_last_line_tells_of_alerts_if_there_are_no_findings() {
+    let table = with_rules().run(&["scan", "dump", "-o", "table"]).stdout;
+    assert!(table.trim_end().ends_with("alerts are firing: 1 critical, 2 warning."), "{table}");
+}
+
+#[test]
+fn a_host_that_only_an_alerts_label_names_is_redacted() {
+    let alerts = json!([{
+        "labels": {"alertname": "Full", "severity": "warning", "instance": "tiger17:9100"},
+        "annotations": {"description": "The disk at tiger17 is full."}, "status": {"state": "active"},
+    }]);
+    let folder = dump().with("dump/config/alerts.json", alerts.to_string());
+    folder.run(&["snapshot", "hidden.snapshot", "dump", "--redact"]).exits(0);
+    for text in [folder.scan(&["dump", "--redact"]).stdout, gunzip(&folder.read("hidden.snapshot"))] {
+        assert!(text.contains("The disk at host-") && !text.contains("tiger17"), "{text}");
+    }
+}
+
+#[test]
+fn an_update_of_unknown_length_does_not_pass() {
+    let version = json!({
+        "apiVersion": "config.openshift.io/v1", "kind": "ClusterVersion", "metadata": {"name": "version", "uid": "1"},
+        "status": {"conditions": [{"type": "Progressing", "status": "True", "lastTransitionTime": "2026-03-01T10:00:00Z"}]},
+    });
+    let run = Folder::new().with("version.json", version.to_string()).scan(&["version.json"]);
+    assert!(run.stdout.contains("A release is being rolled out"), "{}", run.stdout);
+}

@@ -31,8 +31,33 @@ pub(crate) const CHECK: Check = Check {
     run,
 };
 
-/// The Routes that each router has admitted for each host, oldest first.
-type Holders<'a> = HashMap<(&'a str, &'a str), Vec<&'a Route>>;
+/// By router and host.
+type Holders<'a> = HashMap<(&'a str, &'a str), Admitted<'a>>;
+
+/// Of the Routes that a router has admitted for a host, those that can be the oldest to exclude another.
+#[derive(Default)]
+struct Admitted<'a> {
+    by_path: HashMap<&'a str, &'a Route>,
+    /// Oldest first: the first of each way to use TLS, in the oldest Route's namespace and outside it.
+    firsts: Vec<&'a Route>,
+}
+
+impl<'a> Admitted<'a> {
+    fn add(&mut self, route: &'a Route) {
+        self.by_path.entry(&route.spec.path).or_insert(route);
+        let home = &self.firsts.first().unwrap_or(&route).metadata.namespace;
+        let sort = |each: &Route| (each.metadata.namespace == *home, each.spec.tls.is_some(), each.is_passthrough());
+        if self.firsts.iter().all(|first| sort(first) != sort(route)) {
+            self.firsts.push(route);
+        }
+    }
+
+    /// The same path comes first, as it excludes a Route even where namespaces may share a host.
+    fn excluding(&self, route: &Route) -> Option<&'a Route> {
+        let same_path = self.by_path.get(route.spec.path.as_str());
+        same_path.or_else(|| self.firsts.iter().find(|holder| excludes(holder, route))).copied()
+    }
+}
 
 pattern!(
     NAMED_ROUTE =
@@ -56,10 +81,11 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
 }
 
 fn holders<'a>(cx: &Context<'a>) -> Holders<'a> {
-    let oldest_first = cx.all::<Route>().sorted_by_key(|route| route.metadata.creation_timestamp);
-    let claims =
-        oldest_first.flat_map(|route| admissions(route).map(move |each| ((&*each.router_name, &*each.host), route)));
-    claims.into_group_map()
+    let mut holders = Holders::new();
+    for route in cx.all::<Route>().sorted_by_key(|route| route.metadata.creation_timestamp) {
+        admissions(route).for_each(|each| holders.entry((&each.router_name, &each.host)).or_default().add(route));
+    }
+    holders
 }
 
 fn admissions(route: &Route) -> impl Iterator<Item = &RouteIngress> {
@@ -102,9 +128,12 @@ fn draft<'a>(
     };
     match rejection.reason.as_str() {
         "HostAlreadyClaimed" => {
-            let admitted = holders.get(&(&verdict.router_name, &verdict.host)).map_or(&[][..], Vec::as_slice);
-            let holder = admitted.iter().copied().find(|holder| excludes(holder, route));
-            match holder.or_else(|| named_holder(cx, route, &rejection.message)) {
+            let named = named_holder(cx, route, &rejection.message).filter(|named| named.reference() != subject);
+            let still_holds = |holder: &&Route| {
+                admissions(holder).any(|each| (&each.router_name, &each.host) == (&verdict.router_name, &verdict.host))
+            };
+            let inferred = || holders.get(&(&verdict.router_name, &verdict.host))?.excluding(route);
+            match named.filter(still_holds).or_else(inferred).or(named) {
                 Some(holder) => {
                     let (why, advice) = conflict(holder, route);
                     let cause = text!("{} holds the host", holder.reference());
@@ -135,7 +164,7 @@ fn excludes(holder: &Route, route: &Route) -> bool {
         || (both_use_tls && (holder.is_passthrough() || route.is_passthrough()))
 }
 
-/// For a wildcard, whose own host is another one.
+/// The one that the router's message names. A wildcard's own host is another one.
 fn named_holder<'a>(cx: &Context<'a>, route: &Route, message: &str) -> Option<&'a Route> {
     let found = NAMED_ROUTE.captures(message)?;
     let namespace = found.get(1).map_or(route.metadata.namespace.as_str(), |namespace| namespace.as_str());
@@ -251,5 +280,20 @@ mod tests {
         ];
         assert_eq!(summary(&cluster, &CHECK).into_iter().sorted().collect_vec(), expected);
         assert_eq!(pending(&cluster, &CHECK), ["young"]);
+    }
+
+    #[test]
+    fn prefers_the_holder_that_the_router_names() {
+        let tls = "tls: {termination: passthrough}";
+        let cluster = cluster_of(&[
+            &route("{name: first, namespace: abc}", "host: a.example.com, path: /a", &[("apps", ADMITTED)]),
+            &route("tunnel", &format!("host: a.example.com, {tls}"), &[("apps", ADMITTED)]),
+            &route(
+                "late",
+                "host: a.example.com, path: /c, tls: {termination: edge}",
+                &[("apps", &format!("{CLAIMED}, message: route tunnel already exposes a.example.com and is older"))],
+            ),
+        ]);
+        assert_eq!(summary(&cluster, &CHECK), ["late: Route shop/tunnel holds the host"]);
     }
 }

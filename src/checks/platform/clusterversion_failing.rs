@@ -7,16 +7,18 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::ClusterVersion]]),
     manual: Manual {
-        finds: "An update of OpenShift fails, is blocked or is stuck. That is so when the ClusterVersion has been \
+        finds: "An install or update of OpenShift fails, is blocked or is stuck. That is so when the ClusterVersion has been \
                 `Failing` or `Invalid` for 10 minutes, or has refused the release that was asked for. It is `medium` \
-                if the update is only blocked, if the cluster calls it slow, or if it has run for 4 hours.",
+                if the update is only blocked, if the cluster calls it slow, or if it has run for 4 hours \
+                towards the same release.",
         why: "A cluster that stays between two releases is in a state that nobody has tested, and a blocked one gets \
               no fixes.",
         expected: "The ClusterVersion is not failing, and an update that was asked for completes.",
         fix: "Correct the ClusterOperator that it waits for, or what its message names. Forcing an update skips the \
               checks that protect the cluster, and going back is not supported.",
         limits: "`Upgradeable=False` is reported only once it blocks an update that was asked for. An update service \
-                 that cannot be reached is not reported, as disconnected clusters have none.",
+                 that cannot be reached is not reported, as disconnected clusters have none. Input without a \
+                 capture time cannot show that an update takes too long, and the check then says so.",
     },
     run,
 };
@@ -33,7 +35,23 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
         return cx.skip("This needs a new snapshot.");
     }
     let faults = |version| [failing(cx, version), blocked(cx, version), slow(cx, version)];
-    cx.all::<ClusterVersion>().flat_map(faults).flatten().collect()
+    let drafts = cx.all::<ClusterVersion>().flat_map(faults).flatten().collect_vec();
+    if let Some(version) = cx.all::<ClusterVersion>().find(|version| drafts.is_empty() && version.update().is_some()) {
+        let origin = &cx.inventory.origin;
+        if !origin.observed_at.is_set() || !version.update_began().is_set() {
+            cx.pass_over(version.reference());
+            return cx
+                .skip("A release is being rolled out, but the input does not show for how long, so it may be stuck.");
+        } else if origin.time_is_lower_bound {
+            cx.note("A release is being rolled out. The input has no capture time, so that may have lasted longer than it shows.");
+        }
+    }
+    drafts
+}
+
+fn rollout(version: &ClusterVersion) -> Text {
+    let words = if version.is_installing() { "install of" } else { "update to" };
+    text!("the {} {}", Text::from(words), version.status.desired.version)
 }
 
 fn failing(cx: &Context<'_>, version: &ClusterVersion) -> Option<Draft> {
@@ -48,7 +66,7 @@ fn failing(cx: &Context<'_>, version: &ClusterVersion) -> Option<Draft> {
         _ if first.r#type == "Invalid" => {
             (text!("the ClusterVersion's spec is invalid"), text!("The cluster ignores the invalid part of the spec."))
         }
-        Some(_) => (text!("the update to {} fails", release), text!("The cluster cannot apply release {}.", release)),
+        Some(_) => (text!("{} fails", rollout(version)), text!("The cluster cannot apply release {}.", release)),
         None => (
             text!("the cluster cannot keep to release {}", release),
             text!("No update is under way, but a part of release {} is not as it should be.", release),
@@ -88,12 +106,12 @@ fn refusal(version: &ClusterVersion, condition: &Condition) -> Draft {
 fn slow(cx: &Context<'_>, version: &ClusterVersion) -> Option<Draft> {
     let (update, release) = (version.update()?, &version.status.desired.version);
     let verdict = version.status.conditions.of_type("Failing").filter(|each| each.reason == "SlowClusterOperator");
-    let began = update.last_transition_time;
+    let began = version.update_began();
     if verdict.is_none() && (!began.is_set() || cx.age(began) < LONGEST_UPDATE) {
         return None;
     }
-    let message = text!("The update began at {}, and takes longer than it should.", began);
-    let draft = draft(version, text!("the update to {} is stuck", release), message, update).severity(Severity::Medium);
+    let message = text!("It began at {}, and takes longer than it should.", began);
+    let draft = draft(version, text!("{} is stuck", rollout(version)), message, update).severity(Severity::Medium);
     let draft = verdict.into_iter().fold(draft, Draft::condition).with_faults([text!("stuck on {}", release)]);
     Some(look_further(draft, operators_in(&verdict.unwrap_or(update).message)))
 }
@@ -221,5 +239,19 @@ mod tests {
             pending(&version(&["{type: Failing, status: 'True', lastTransitionTime: NEW}"]), &CHECK),
             ["version"]
         );
+    }
+
+    #[test]
+    fn the_history_tells_an_install_and_a_new_target() {
+        let found = |history: &str| {
+            let version = format!(
+                "{{kind: ClusterVersion, metadata: version, status: {{desired: {{version: 4.20.3}}, history: [{history}],
+                  conditions: [{{type: Progressing, status: 'True', lastTransitionTime: 2026-11-30T12:00:00Z}}]}}}}"
+            );
+            summary(&cluster_of(&[&version]), &CHECK)
+        };
+        assert!(found("{state: Partial, startedTime: NEW}, {state: Partial}, {state: Completed}").is_empty());
+        assert_eq!(found("{state: Partial}, {state: Completed}"), ["version: the update to 4.20.3 is stuck"]);
+        assert_eq!(found("{state: Partial}"), ["version: the install of 4.20.3 is stuck"]);
     }
 }

@@ -1,3 +1,5 @@
+use itertools::Itertools;
+
 use crate::checks::framework::prelude::*;
 
 pub(crate) const CHECK: Check = Check {
@@ -13,7 +15,8 @@ pub(crate) const CHECK: Check = Check {
         fix: "Take a backup first. Free space and then disarm a `NOSPACE` alarm, replace a corrupt member, and bring \
               back the node or pod of an unhealthy one.",
         limits: "It reads the folder `etcd_info` of a must-gather, so a live scan skips it. It leaves out learners, \
-                 endpoints that belong to no member, and the `unixs://` endpoints of old releases, which never answer.",
+                 endpoints that belong to no member, and the `unixs://` endpoints of old releases, which never answer. \
+                 Without the list of alarms, it cannot tell which member has raised one.",
     },
     run,
 };
@@ -31,8 +34,11 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     let etcdctl = Command::on("exec", client).words("-c etcdctl -- etcdctl");
     let mut drafts = Vec::new();
     for member in members.clone() {
-        drafts.extend(member.alarms.iter().map(|name| alarm(member, name, &etcdctl)));
+        drafts.extend(member.alarms.iter().map(|name| alarm(Some(member), name, client, &etcdctl)));
     }
+    let sole = members.clone().exactly_one().ok();
+    let unattributed = members.flat_map(|member| &member.cluster_alarms).sorted().dedup();
+    drafts.extend(unattributed.map(|name| alarm(sole, name, client, &etcdctl)));
     let voters = voters.count();
     drafts.extend(down.iter().map(|member| unhealthy(cx, member, down.len(), voters, &etcdctl)));
     if drafts.is_empty() && !cx.inventory.coverage.covers(Kind::EtcdMember, "") {
@@ -41,16 +47,29 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     drafts
 }
 
-fn alarm(member: &EtcdMember, name: &str, etcdctl: &Command) -> Draft {
+/// `member` is `None` if it is not known which has raised it.
+fn alarm(member: Option<&EtcdMember>, name: &str, client: Ref<'_>, etcdctl: &Command) -> Draft {
     let mebibytes = |bytes: i64| (bytes > 0).then(|| text!("{} MiB", bytes >> 20));
     let draft = |cause: Text, message: &'static str| {
-        Draft::new(member.reference(), cause, message)
+        let subject = member.map_or(Ref::new(Kind::EtcdMember, "", "unknown"), Resource::reference);
+        let draft = Draft::new(subject, cause, message)
             .severity(Severity::Critical)
             .evidence("alarm", name)
-            .evidence("database size", mebibytes(member.db_size))
-            .evidence("of that in use", mebibytes(member.db_size_in_use))
-            .verify(etcdctl.clone().words("alarm list"))
+            .verify(etcdctl.clone().words("alarm list"));
+        match member {
+            Some(member) => draft
+                .evidence("database size", mebibytes(member.db_size))
+                .evidence("of that in use", mebibytes(member.db_size_in_use)),
+            None => draft
+                .remark("Which member it is, is unknown: every member's health check names the alarm, and the list of alarms does not.")
+                .advise("Find out which member has raised it:")
+                .command(etcdctl.clone().words("alarm list")),
+        }
     };
+    let own_pod = member.filter(|member| !member.node_name.is_empty()).map(pod_name);
+    // The container's environment names all members, and etcdctl refuses a flag that contradicts it.
+    let defragment = Command::on("exec", own_pod.as_ref().map_or(client, |pod| Ref::new(Kind::Pod, NAMESPACE, pod)))
+        .words("-c etcdctl -- env -u ETCDCTL_ENDPOINTS etcdctl --command-timeout=30s --endpoints=https://localhost:2379 defrag");
     match name {
         "NOSPACE" => draft(
             text!("etcd is out of space"),
@@ -58,11 +77,13 @@ fn alarm(member: &EtcdMember, name: &str, etcdctl: &Command) -> Draft {
         )
         .advise("Take a backup, and compare each database's size with the part in use. If nearly all is in use, first delete the objects that fill it.")
         .command(etcdctl.clone().words("endpoint status -w table"))
-        .advise("Defragment one member at a time, the leader last, as each stops answering meanwhile. Only then disarm the alarm:")
+        .advise("Defragment one member at a time, the leader last, as each stops answering meanwhile. This does one member. Repeat it in each member's pod, at least a minute apart:")
+        .command(defragment)
+        .advise("Only then disarm the alarm:")
         .command(etcdctl.clone().words("alarm disarm")),
         "CORRUPT" => draft(
             text!("an etcd member's data is corrupt"),
-            "Its data differs from that of the other members, so etcd refuses requests.",
+            "The member's data differs from that of the others, so etcd refuses requests.",
         )
         .advise("Do not just disarm the alarm. Keep a copy of every member's data, and compare their hashes:")
         .command(etcdctl.clone().words("endpoint hashkv -w table"))
@@ -122,5 +143,15 @@ mod tests {
     #[test]
     fn does_not_pass_on_half_a_record() {
         assert!(members(["isHealthy: true"; 3]).partial(Kind::EtcdMember).outcome(&CHECK).skipped);
+    }
+
+    #[test]
+    fn defragments_only_the_member_itself_before_disarming() {
+        let fix =
+            members(["isHealthy: true", "alarms: [NOSPACE]", "isHealthy: true"]).drafts(&CHECK)[0].fix.to_string();
+        let line = fix.lines().take_while(|line| !line.contains("alarm disarm")).find(|line| line.ends_with(" defrag"));
+        assert!(
+            ["pod/etcd-b", "-u ETCDCTL_ENDPOINTS", "localhost:2379"].iter().all(|part| line.unwrap().contains(part))
+        );
     }
 }

@@ -9,7 +9,8 @@ pub(crate) const CHECK: Check = Check {
     reads: Reads::needs(&[&[Kind::MachineConfigPool]]).uses(&[Kind::ClusterVersion]),
     manual: Manual {
         finds: "An OpenShift MachineConfigPool has been degraded for 5 minutes, or is paused and has held back a new \
-                configuration for 30. A paused pool is `medium`, unless an update of the cluster waits for it.",
+                configuration for 30. A paused pool is `medium`, unless an update of the cluster waits for it. \
+                A pool that is both has one finding, which tells both.",
         why: "Its nodes get no further configuration, certificates or upgrades, and one may stay cordoned.",
         expected: "No pool is degraded, and none stays paused with an update waiting.",
         fix: "Correct the MachineConfig that does not render, the OS image that does not build, or what the named \
@@ -58,8 +59,24 @@ const REMEDIES: &[Remedy] = &[
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     let pools = cx.all::<MachineConfigPool>();
     let knows_pauses = cx.has_field("MachineConfigPool.spec", "paused pools are not reported");
-    let held_back = pools.clone().filter(|_| knows_pauses).filter_map(|pool| paused(cx, pool));
-    pools.filter_map(|pool| degraded(cx, pool)).chain(held_back).collect()
+    let judge = |pool| match (degraded(cx, pool), knows_pauses.then(|| paused(cx, pool)).flatten()) {
+        (Some(degraded), Some(paused)) => Some(both(degraded, paused)),
+        (degraded, paused) => degraded.or(paused),
+    };
+    pools.filter_map(judge).collect()
+}
+
+/// The degradation leads, unless only the pause has lasted.
+fn both(degraded: Draft, paused: Draft) -> Draft {
+    let (mut first, mut second) =
+        if degraded.is_pending && !paused.is_pending { (paused, degraded) } else { (degraded, paused) };
+    if first.is_pending == second.is_pending {
+        first.cause = text!("pool {} is degraded and paused", first.subject.name);
+        first.faults.append(&mut second.faults);
+    }
+    first.evidence.append(&mut second.evidence);
+    first.fix.0.append(&mut second.fix.0);
+    first.remark(second.finding.message)
 }
 
 fn paused(cx: &Context<'_>, pool: &MachineConfigPool) -> Option<Draft> {
@@ -173,4 +190,15 @@ fn reports_a_pause_only_where_it_holds_something_back() {
     let found = cluster.drafts(&CHECK).iter().map(|draft| (draft.subject.name.clone(), draft.severity)).collect_vec();
     assert_eq!(found, [("master".into(), Some(Severity::High)), ("worker".into(), Some(Severity::Medium))]);
     assert_eq!(pending(&cluster, &CHECK), ["brief"]);
+}
+
+#[test]
+fn tells_of_both_a_degradation_and_a_pause() {
+    let pool = "{kind: MachineConfigPool, metadata: worker, spec: {paused: true},
+                 status: {machineCount: 3, conditions: [{type: NodeDegraded, status: 'True'}]}}";
+    let draft = cluster_of(&[pool]).drafts(&CHECK).remove(0);
+    assert_eq!((&*draft.cause, draft.faults.len()), ("pool worker is degraded and paused", 2));
+    let fix = draft.fix.to_string();
+    assert!(fix.contains("machine-config-daemon") && fix.contains("resume it"), "{fix}");
+    assert_ne!(draft.severity, Some(Severity::Medium));
 }

@@ -10,5 +10,6 @@ pub(super) mod namespace_stuck;
 mod olm_catalog;
 mod olm_install;
 mod olm_resolution;
+mod olm_shared;
 mod operator_groups;
 pub(super) mod subscription_failed;

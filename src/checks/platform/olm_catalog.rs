@@ -4,6 +4,8 @@ use crate::checks::framework::prelude::*;
 
 /// A catalog's pod is replaced whenever its image changes.
 const GRACE: i64 = 10 * MINUTE;
+/// Where OpenShift and upstream keep the catalogs that every namespace sees.
+const GLOBAL_NAMESPACES: [&str; 2] = ["openshift-marketplace", "olm"];
 
 pub(super) fn of(subscription: &Subscription) -> Ref<'_> {
     Ref::new(Kind::CatalogSource, &subscription.spec.source_namespace, &subscription.spec.source)
@@ -27,7 +29,13 @@ pub(super) fn is_down(cx: &Context<'_>, catalog: Ref<'_>) -> bool {
 /// `condition` is the one in which OLM complains of the catalog.
 pub(super) fn draft(cx: &Context<'_>, subscription: &Subscription, catalog: Ref<'_>, condition: &Condition) -> Draft {
     let subject = subscription.reference();
-    let since = condition.last_transition_time.or(subscription.metadata.creation_timestamp);
+    let source = cx.inventory.get::<CatalogSource>(catalog.namespace, catalog.name);
+    let serves = |pod: &&Pod| pod.metadata.labels.get("olm.catalogSource") == Some(catalog.name);
+    let pods: Vec<_> = cx.inventory.in_namespace::<Pod>(catalog.namespace).filter(serves).collect();
+    // `ResolutionFailed` has no time, and the connection's own is renewed by every attempt that fails.
+    let oldest_pod = pods.iter().map(|pod| pod.metadata.creation_timestamp).min();
+    let starts = oldest_pod.into_iter().chain(source.map(|source| source.metadata.creation_timestamp));
+    let since = condition.last_transition_time.or(starts.fold(subscription.metadata.creation_timestamp, Ord::max));
     let draft = |cause: Text, message: Text| {
         Draft::new(subject, cause, message)
             .condition(condition)
@@ -35,11 +43,22 @@ pub(super) fn draft(cx: &Context<'_>, subscription: &Subscription, catalog: Ref<
             .pending_unless(cx.has_lasted(since, GRACE))
             .verify(show_conditions(subject))
     };
-    let source = cx.inventory.get::<CatalogSource>(catalog.namespace, catalog.name);
     let says_missing = |each: &Condition| each.message.ends_with(" missing") || each.reason == "NoCatalogSourcesFound";
-    let is_missing = is_down(cx, catalog)
-        || (catalog == of(subscription) && subscription.status.conditions.iter().any(says_missing));
-    if source.is_none() && is_missing {
+    let is_unseen = catalog == of(subscription) && subscription.status.conditions.iter().any(says_missing);
+    let is_foreign = catalog.namespace != subject.namespace && !GLOBAL_NAMESPACES.contains(&catalog.namespace);
+    if source.is_some() && is_foreign && is_unseen {
+        let draft = draft(
+            text!("{} is visible only in its own namespace", catalog),
+            text!(
+                "{} exists, but a Subscription sees only the catalogs of its own namespace and of the global one.",
+                catalog
+            ),
+        );
+        return draft.advise(
+            "Create the CatalogSource in the Subscription's namespace or in the global one, which is openshift-marketplace on OpenShift. Then set the Subscription's sourceNamespace to that.",
+        );
+    }
+    if source.is_none() && (is_unseen || is_down(cx, catalog)) {
         return draft(
             text!("{} is missing", catalog),
             text!("OLM finds no {}, so it has nothing to install from.", catalog),
@@ -62,7 +81,5 @@ pub(super) fn draft(cx: &Context<'_>, subscription: &Subscription, catalog: Ref<
             .words("-l")
             .arg(text!("olm.catalogSource={}", catalog.name)),
     );
-    let serves = |pod: &&Pod| pod.metadata.labels.get("olm.catalogSource") == Some(catalog.name);
-    let pods: Vec<_> = cx.inventory.in_namespace::<Pod>(catalog.namespace).filter(serves).collect();
     Outage::of(cx, &pods, &[]).explain(cx, draft)
 }

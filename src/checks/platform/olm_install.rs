@@ -1,45 +1,51 @@
 //! What goes wrong after OLM has chosen a version: unpacking it, planning it, and installing it.
 
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
 use super::olm_catalog;
+use super::olm_shared::Sharers;
 use super::operator_groups::{Groups, list_groups};
 use crate::checks::framework::prelude::*;
 
 /// OLM gives an unpack job 10 minutes.
 const STALL_GRACE: i64 = 15 * MINUTE;
 
-/// OLM gives the condition to every Subscription that shares the step, also to one that has nothing to install.
-fn own_condition<'a>(
-    subscription: &'a Subscription,
-    neighbours: &[&Subscription],
-    name: &str,
-) -> Option<&'a Condition> {
-    let condition = subscription.status.conditions.holding(name)?;
-    let is_culprit = |other: &&Subscription| {
-        !other.is_settled()
-            && other.status.conditions.holding(name).is_some_and(|same| same.message == condition.message)
-    };
-    (!subscription.is_settled() || !neighbours.iter().any(is_culprit)).then_some(condition)
-}
-
 fn plan_of<'a>(cx: &Context<'a>, subscription: &Subscription) -> Option<&'a InstallPlan> {
     cx.inventory.get(&subscription.metadata.namespace, &subscription.status.install_plan_ref.name)
 }
 
-pub(super) fn failed_unpacking(
-    cx: &Context<'_>,
-    subscription: &Subscription,
-    neighbours: &[&Subscription],
-) -> Option<Draft> {
-    let condition = own_condition(subscription, neighbours, "BundleUnpackFailed")?;
-    let (subject, spec) = (subscription.reference(), &subscription.spec);
-    let cause = text!("OLM cannot unpack the bundle of {}", spec.name);
+pub(super) fn has_failed_plan(cx: &Context<'_>, subscription: &Subscription) -> bool {
+    subscription.status.conditions.holding("InstallPlanFailed").is_some()
+        || (!subscription.is_settled() && plan_of(cx, subscription).is_some_and(|plan| plan.status.phase == "Failed"))
+}
+
+/// One for each failure among the Subscriptions of a namespace.
+pub(super) fn failed_unpackings(cx: &Context<'_>, neighbours: &[&Subscription]) -> Vec<Draft> {
+    let marked = neighbours.iter().filter_map(|each| Some((&unpacking_failure(each)?.message, *each)));
+    let groups = marked.into_group_map().into_iter().sorted_by_key(|(_, all)| &all[0].metadata.name);
+    groups.filter_map(|(message, all)| failed_unpacking(cx, all[0], &Sharers::new(all, message))).collect()
+}
+
+fn unpacking_failure(subscription: &Subscription) -> Option<&Condition> {
+    subscription.status.conditions.holding("BundleUnpackFailed")
+}
+
+fn failed_unpacking(cx: &Context<'_>, first: &Subscription, sharers: &Sharers<'_>) -> Option<Draft> {
+    let witness = sharers.culprit().unwrap_or(first);
+    let (condition, namespace) = (unpacking_failure(witness)?, &witness.metadata.namespace);
+    let (subject, cause) = match sharers.culprit() {
+        Some(culprit) => (culprit.reference(), text!("OLM cannot unpack the bundle of {}", culprit.spec.name)),
+        None => (Ref::new(Kind::Namespace, "", namespace), text!("OLM cannot unpack an operator's bundle")),
+    };
     let draft = Draft::new(subject, cause, "OLM could not get the manifests of the version to install.")
         .condition(condition)
-        .verify(show_conditions(subject));
-    Some(match Groups::named_in(&condition.message) {
-        Some(groups) => groups.explain(cx, draft, subject.namespace),
-        None => retry_unpacking(draft, subscription),
-    })
+        .verify(show_conditions(witness.reference()));
+    Some(sharers.explain(match Groups::named_in(&condition.message) {
+        Some(groups) => groups.explain(cx, draft, namespace),
+        None => retry_unpacking(draft, witness),
+    }))
 }
 
 fn retry_unpacking(draft: Draft, subscription: &Subscription) -> Draft {
@@ -49,47 +55,78 @@ fn retry_unpacking(draft: Draft, subscription: &Subscription) -> Draft {
         .advise("When that is corrected, delete the Job and the ConfigMap of the same name, so that OLM tries again.")
 }
 
-pub(super) fn failed_plan(
-    cx: &Context<'_>,
-    subscription: &Subscription,
-    neighbours: &[&Subscription],
-) -> Option<Draft> {
-    let (subject, plan) = (subscription.reference(), plan_of(cx, subscription));
-    let condition = own_condition(subscription, neighbours, "InstallPlanFailed");
-    let failed = plan.filter(|plan| plan.status.phase == "Failed");
-    if condition.is_none() && (failed.is_none() || subscription.is_settled()) {
-        return None;
-    }
-    let name = &subscription.status.install_plan_ref.name;
-    let plan = (!name.is_empty()).then(|| Ref::new(Kind::InstallPlan, subject.namespace, name));
+/// One for each failed plan among the Subscriptions of a namespace.
+pub(super) fn failed_plans<'a>(cx: &Context<'_>, neighbours: &[&'a Subscription]) -> Vec<Draft> {
+    let said = |each: &'a Subscription| each.status.conditions.holding("InstallPlanFailed").map(|it| &*it.message);
+    let awaited = |each: &'a Subscription| {
+        Some(each.status.install_plan_ref.name.as_str()).filter(|name| !name.is_empty() && !each.is_settled())
+    };
+    let marked = neighbours.iter().copied().filter(|each| has_failed_plan(cx, each));
+    // One that has nothing to install may still refer to an earlier plan.
+    let plans: HashMap<_, _> = marked.clone().filter_map(|each| said(each).zip(awaited(each))).collect();
+    let groups = marked.into_group_map_by(|each| {
+        awaited(each).or_else(|| said(each).map(|message| plans.get(message).copied().unwrap_or(message)))
+    });
+    let draft = |all: Vec<&'a Subscription>| {
+        let first = all.iter().copied().find_or_first(|each| awaited(each).is_some())?;
+        let message = all.iter().find_map(|each| said(each)).unwrap_or_default();
+        Some(failed_plan(cx, first, &Sharers::new(all, message)))
+    };
+    groups.into_values().sorted_by_key(|all| &all[0].metadata.name).filter_map(draft).collect()
+}
+
+fn failed_plan(cx: &Context<'_>, first: &Subscription, sharers: &Sharers<'_>) -> Draft {
+    let subscription = sharers.culprit().unwrap_or(first);
+    let (namespace, name) = (&subscription.metadata.namespace, &subscription.status.install_plan_ref.name);
+    let condition = subscription.status.conditions.holding("InstallPlanFailed");
+    let failed = plan_of(cx, subscription).filter(|plan| plan.status.phase == "Failed");
+    let plan = (!name.is_empty()).then(|| Ref::new(Kind::InstallPlan, namespace, name));
     let reasons = failed.into_iter().flat_map(|plan| &plan.status.conditions).filter(|each| each.is_false());
     let reasons: Vec<_> = reasons.chain(condition).collect();
-    let cause = text!("the InstallPlan for {} has failed", subscription.spec.name);
-    let draft = Draft::new(subject, cause, "Its InstallPlan has failed, and OLM does not try a failed plan again.")
+    let (subject, cause) = match sharers.culprit() {
+        Some(culprit) => (culprit.reference(), text!("the InstallPlan for {} has failed", culprit.spec.name)),
+        None => (
+            plan.unwrap_or(Ref::new(Kind::Namespace, "", namespace)),
+            text!("an InstallPlan for several operators has failed"),
+        ),
+    };
+    let draft = Draft::new(subject, cause, "The InstallPlan has failed, and OLM does not try a failed plan again.")
         .evidence("InstallPlan", name)
-        .related(plan)
-        .verify(show_conditions(plan.filter(|_| condition.is_none()).unwrap_or(subject)));
+        .related(plan.filter(|plan| *plan != subject))
+        .verify(show_conditions(plan.filter(|_| condition.is_none()).unwrap_or(subscription.reference())));
     let draft = reasons.iter().copied().fold(draft, Draft::condition);
     // In older releases, the plan does the unpacking.
     let draft = if reasons.iter().any(|each| each.message.to_ascii_lowercase().contains("bundle unpacking failed")) {
         retry_unpacking(draft, subscription)
     } else if let Some(groups) = reasons.iter().find_map(|each| Groups::named_in(&each.message)) {
-        groups.explain(cx, draft, subject.namespace)
+        groups.explain(cx, draft, namespace)
     } else {
         draft.advise("Correct what the plan's message names.")
     };
     let draft = draft.advise(
         "Then delete the failed plan, so that OLM makes a new one. If it does not, create the Subscription again.",
     );
-    Some(plan.into_iter().fold(draft, |draft, plan| draft.command(Command::on("delete", plan))))
+    sharers.explain(plan.into_iter().fold(draft, |draft, plan| draft.command(Command::on("delete", plan))))
 }
 
-/// `subject` is the version's Subscription, or else the version itself.
-pub(super) fn failed_version<'a>(
+/// One for all versions of an operator, as one that has failed holds up those that replace it. It is on the
+/// Subscription, or else on that version.
+pub(super) fn failed_versions<'a>(
     cx: &Context<'a>,
-    subject: Ref<'_>,
-    version: &'a ClusterServiceVersion,
+    subscription: Option<Ref<'_>>,
+    versions: &[&'a ClusterServiceVersion],
 ) -> Option<Draft> {
+    let judge = |version: &&'a ClusterServiceVersion| {
+        Some((*version, failed_version(cx, subscription.unwrap_or(version.reference()), version)?))
+    };
+    let broken = versions.iter().filter_map(judge);
+    let mut broken = broken.sorted_by_key(|(version, draft)| (draft.is_pending, version.status.phase != "Failed"));
+    let (_, draft) = broken.next()?;
+    let others = broken.map(|(version, _)| text!("{} ({})", version.metadata.name, version.status.phase));
+    Some(draft.evidence("also blocked", list_some(others, 5)))
+}
+
+fn failed_version<'a>(cx: &Context<'a>, subject: Ref<'_>, version: &'a ClusterServiceVersion) -> Option<Draft> {
     let (own, status) = (version.reference(), &version.status);
     if version.metadata.is_terminating()
         || !matches!(&*status.phase, "Failed" | "Pending" | "InstallReady" | "Installing")
@@ -151,8 +188,9 @@ fn outage<'a>(cx: &Context<'a>, version: &'a ClusterServiceVersion) -> Outage<'a
 /// An install that does not go on although nothing has failed, which is all that OLM shows of wrong operator groups.
 pub(super) fn stall(cx: &Context<'_>, subscription: &Subscription) -> Option<Draft> {
     let (subject, status, plan) = (subscription.reference(), &subscription.status, plan_of(cx, subscription));
-    let failures = ["ResolutionFailed", "BundleUnpackFailed", "InstallPlanFailed"];
-    let has_failed = failures.iter().any(|name| status.conditions.holding(name).is_some());
+    let failures = ["ResolutionFailed", "BundleUnpackFailed"];
+    let has_failed =
+        has_failed_plan(cx, subscription) || failures.iter().any(|name| status.conditions.holding(name).is_some());
     // Without conditions it is a manifest, or the collector has left its status out.
     if subscription.is_settled() || status.conditions.is_empty() || has_failed {
         return None;

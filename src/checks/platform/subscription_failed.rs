@@ -1,4 +1,6 @@
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
 
 use super::{olm_catalog, olm_install, olm_resolution};
 use crate::checks::framework::prelude::*;
@@ -11,7 +13,8 @@ pub(crate) const CHECK: Check = Check {
         .events(Outage::EVENTS),
     manual: Manual {
         finds: "The Operator Lifecycle Manager (OLM) cannot resolve, install or upgrade an operator. One failed install \
-                is one finding: on the Subscription, or on the ClusterServiceVersion if it has none. It is `medium` if \
+                is one finding: on the Subscription, or on the ClusterServiceVersion if it has none. If several \
+                Subscriptions may be at fault, it is on the InstallPlan or namespace that they share. It is `medium` if \
                 the operator is installed and only gets no updates. What OLM may still mend has 5 to 15 minutes.",
         why: "The operator is missing, broken or gets no fixes. OLM resolves a namespace as a whole, so one failing \
               Subscription also stops the updates of all others there.",
@@ -30,43 +33,76 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
         return cx.skip("This needs a new snapshot.");
     }
     let subscriptions: Vec<_> = cx.all::<Subscription>().filter(|each| !each.metadata.is_terminating()).collect();
-    let by_namespace = subscriptions.chunk_by(|a, b| a.metadata.namespace == b.metadata.namespace);
-    let mut drafts: Vec<_> =
-        by_namespace.flat_map(|neighbours| neighbours.iter().filter_map(|each| judge(cx, each, neighbours))).collect();
-
-    let named = subscriptions.iter().flat_map(|each| versions_of(cx, each)).map(Resource::reference);
-    let blamed = drafts.iter().flat_map(|draft| &draft.related).map(|related| related.as_ref());
-    let accounted_for: HashSet<_> = named.chain(blamed).collect();
-    let others = cx.all::<ClusterServiceVersion>().filter(|version| !accounted_for.contains(&version.reference()));
-    let of_others: Vec<_> =
-        others.filter_map(|version| olm_install::failed_version(cx, version.reference(), version)).collect();
-    drafts.extend(of_others);
+    let named: HashSet<_> =
+        subscriptions.iter().flat_map(|each| versions_of(cx, each)).map(Resource::reference).collect();
+    let unnamed = cx.all::<ClusterServiceVersion>().filter(|version| !named.contains(&version.reference()));
+    let mut unnamed = unnamed.into_group_map_by(|version| operator_of(version));
+    let mut drafts = Vec::new();
+    for neighbours in subscriptions.chunk_by(|a, b| a.metadata.namespace == b.metadata.namespace) {
+        // In the order of OLM's steps, since one that fails stops those after it.
+        let shared = [
+            olm_resolution::failures(cx, neighbours),
+            olm_install::failed_unpackings(cx, neighbours),
+            olm_install::failed_plans(cx, neighbours),
+        ];
+        let mut own: HashMap<_, Vec<_>> = HashMap::new();
+        for draft in shared.into_iter().flatten() {
+            if draft.subject.kind == Kind::Subscription.name() {
+                own.entry(draft.subject.name.clone()).or_default().push(draft);
+            } else {
+                drafts.push(draft);
+            }
+        }
+        for subscription in neighbours {
+            let mut versions = versions_of(cx, subscription);
+            // An upgrade that is stuck leaves a chain of versions, of which the Subscription names only the last.
+            versions
+                .extend(versions.first().and_then(|version| unnamed.remove(&operator_of(version))).unwrap_or_default());
+            let faults = own.remove(subscription.metadata.name.as_str()).unwrap_or_default();
+            drafts.extend(judge(cx, subscription, versions, faults));
+        }
+    }
+    let blamed: HashSet<_> = drafts.iter().flat_map(|draft| &draft.related).map(|related| related.as_ref()).collect();
+    let unsubscribed = unnamed.into_values().filter_map(|mut versions| {
+        versions.retain(|version| !blamed.contains(&version.reference()));
+        olm_install::failed_versions(cx, None, &versions)
+    });
+    let unsubscribed = unsubscribed.collect_vec();
+    drafts.extend(unsubscribed);
     drafts
+}
+
+fn operator_of(version: &ClusterServiceVersion) -> (&str, &str) {
+    (&version.metadata.namespace, ClusterServiceVersion::operator_in(&version.metadata.name))
 }
 
 /// The one that it works towards comes first.
 fn versions_of<'a>(cx: &Context<'a>, subscription: &Subscription) -> Vec<&'a ClusterServiceVersion> {
     let names = [&subscription.status.current_csv, &subscription.status.installed_csv];
-    names.iter().filter_map(|name| cx.inventory.get(&subscription.metadata.namespace, name)).collect()
+    names.iter().dedup().filter_map(|name| cx.inventory.get(&subscription.metadata.namespace, name)).collect()
 }
 
-fn judge<'a>(cx: &Context<'a>, subscription: &'a Subscription, neighbours: &[&'a Subscription]) -> Option<Draft> {
-    let (subject, spec, versions) = (subscription.reference(), &subscription.spec, versions_of(cx, subscription));
-    let broken = versions.iter().find_map(|version| olm_install::failed_version(cx, subject, version));
+/// `faults` are those of the shared steps that are its own.
+fn judge<'a>(
+    cx: &Context<'a>,
+    subscription: &'a Subscription,
+    mut versions: Vec<&'a ClusterServiceVersion>,
+    faults: Vec<Draft>,
+) -> Option<Draft> {
+    let (subject, spec) = (subscription.reference(), &subscription.spec);
+    if faults.is_empty() && olm_install::has_failed_plan(cx, subscription) {
+        // The shared plan has stopped before it made all that the new version requires.
+        versions.retain(|version| {
+            version.status.phase != "Pending" || version.metadata.name == subscription.status.installed_csv
+        });
+    }
+    let broken = olm_install::failed_versions(cx, Some(subject), &versions);
     let breakage =
         broken.as_ref().filter(|draft| !draft.is_pending).map(|draft| (draft.message.clone(), draft.severity));
-    // In the order of OLM's steps, since one that fails stops those after it.
-    let faults = [
-        olm_resolution::failure(cx, subscription, neighbours),
-        olm_install::failed_unpacking(cx, subscription, neighbours),
-        olm_install::failed_plan(cx, subscription, neighbours),
-        broken,
-        olm_catalog::failure(cx, subscription),
-        olm_install::stall(cx, subscription),
-    ];
+    let later = [broken, olm_catalog::failure(cx, subscription), olm_install::stall(cx, subscription)];
     let mut draft = faults
         .into_iter()
-        .flatten()
+        .chain(later.into_iter().flatten())
         .min_by_key(|draft| (draft.is_pending, draft.max_severity == Some(Severity::Low)))?;
     let by_state = if subscription.status.installed_csv.is_empty() { Severity::High } else { Severity::Medium };
     draft.severity = draft.severity.or(Some(by_state));
@@ -232,5 +268,93 @@ mod tests {
         }
         let history = "conditions: [{phase: Pending, lastTransitionTime: OLD}, {phase: Succeeded}, {phase: Failed, lastTransitionTime: NEW}]";
         assert_eq!(pending(&cluster_of(&[&version("db.v1", &format!("phase: Failed, {history}"))]), &CHECK), ["db.v1"]);
+    }
+
+    fn only_draft(objects: &[&str]) -> Draft {
+        cluster_of(&[objects, &[GROUP, &catalog("READY")]].concat()).drafts(&CHECK).into_iter().exactly_one().unwrap()
+    }
+
+    fn fact(draft: &Draft, label: &str) -> String {
+        draft.evidence.iter().find(|each| &*each.label == label).unwrap().value.to_string()
+    }
+
+    #[test]
+    fn a_condition_without_a_time_is_as_young_as_what_it_names() {
+        let race = "subscription db exists, clusterserviceversion db.v2 exists and is not referenced by a subscription";
+        let refused = "error using catalogsource shop/index: connection refused";
+        for (age, expected) in [(NEW, (0, 1)), (OLD, (1, 0))] {
+            let new = version("db.v2", &format!("phase: Succeeded, lastTransitionTime: {age}"));
+            let server = format!(
+                "{{kind: Pod, metadata: {{name: index-a, creationTimestamp: {age}, labels: {{olm.catalogSource: index}}}}}}"
+            );
+            for (message, object) in [(race, new), (refused, server)] {
+                let objects: [&str; 3] =
+                    [&subscription("db", SETTLED, &unresolved(message)), &object, &catalog("CONNECTING")];
+                let outcome = cluster_of(&objects).outcome(&CHECK);
+                assert_eq!((outcome.drafts.len(), outcome.pending.len()), expected, "{message}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_shared_failure_blames_only_a_subscription_that_is_singled_out() {
+        let pair = |status: &str, condition: &str| {
+            let mail = subscription("mail", &status.replace("db", "mail"), condition);
+            only_draft(&[&subscription("db", status, condition), &mail])
+        };
+        let unpacking = "type: BundleUnpackFailed, status: 'True', message: too slow";
+        let plan = "type: InstallPlanFailed, status: 'True', message: bad schema";
+        for (draft, kind) in [(pair(SETTLED, unpacking), "Namespace"), (pair(UPGRADING, plan), "InstallPlan")] {
+            assert_eq!((&*draft.subject.kind, &*fact(&draft, "blocked")), (kind, "db, mail"));
+        }
+        let named = pair(SETTLED, &unpacking.replace("too slow", "cannot pull quay.io/x/mail-operator-bundle@sha256"));
+        assert_eq!((&*named.subject.name, &*fact(&named, "also blocked")), ("mail", "db"));
+    }
+
+    #[test]
+    fn a_conflict_is_named_once_on_the_newcomer() {
+        let both = "subscription db requires @existing/shop//db.v1, subscription mail requires index/shop/fast/mail.v1";
+        for (rest, cause) in [
+            (
+                "@existing/shop//db.v1 and index/shop/fast/mail.v1 provide Queue (a.io/v1)",
+                "db.v1 and mail.v1 both provide Queue",
+            ),
+            (
+                "bundle mail.v1 requires an operator with package: db, @existing/shop//db.v1 and index/shop/new/db.v2 originate from package db",
+                "what mail.v1 depends on conflicts with another version of db",
+            ),
+        ] {
+            let condition = unresolved(&format!("{both}, {rest}"));
+            let draft =
+                only_draft(&[&subscription("db", SETTLED, &condition), &subscription("mail", FRESH, &condition)]);
+            assert_eq!((&*draft.subject.name, &*draft.cause, &*fact(&draft, "also blocked")), ("mail", cause, "db"));
+        }
+    }
+
+    #[test]
+    fn a_chain_of_versions_is_one_finding_about_the_one_that_failed() {
+        let chain: [&str; 4] = [
+            &subscription("db", "installedCSV: db.v3, currentCSV: db.v3", SEEN),
+            &version("db.v1", "phase: Replacing"),
+            &version("db.v2", "phase: Failed"),
+            &version("db.v3", "phase: Pending"),
+        ];
+        for draft in [only_draft(&chain), only_draft(&chain[1..])] {
+            assert_eq!(
+                (&*draft.cause, &*fact(&draft, "also blocked")),
+                ("db.v2 cannot be installed", "db.v3 (Pending)")
+            );
+        }
+    }
+
+    #[test]
+    fn a_catalog_in_another_namespace_is_out_of_sight() {
+        let missing =
+            "type: CatalogSourcesUnhealthy, status: 'True', message: targeted catalogsource zoo/index missing";
+        let objects: [&str; 2] = [
+            &subscription("db", FRESH, missing).replace("sourceNamespace: shop", "sourceNamespace: zoo"),
+            &catalog("READY").replace("index", "{name: index, namespace: zoo}"),
+        ];
+        assert_eq!(found(&objects), ["db: CatalogSource zoo/index is visible only in its own namespace"]);
     }
 }

@@ -50,12 +50,23 @@ pub(crate) fn text(report: &Report, terminal: Terminal) -> String {
     writer.gap();
     coverage(&mut writer, report);
     if explained < groups.len() {
-        let narrow = if is_explained { "the other causes: add -n NAMESPACE" } else { "a check: add --check ID" };
-        writer.line(&format!("For evidence and fixes of {narrow}. For all: --report FILE.html"));
+        let rest = groups[explained..].iter().flat_map(|group| &group.findings);
+        writer.line(match (is_explained, namespace_narrows(rest, groups.first())) {
+            (false, _) => "For evidence and fixes of a check: add --check ID. For all: --report FILE.html",
+            (true, true) => "For evidence and fixes of the other causes: add -n NAMESPACE. For all: --report FILE.html",
+            (true, false) => "For evidence and fixes of the other causes: add --report FILE.html",
+        });
     }
     overview::remarks(report).for_each(|line| writer.line(&line));
     writer.styled(BOLD, &overview::summary(report, groups.len()));
     writer.text
+}
+
+/// Whether `-n` would show any of the others without the first finding of the cause that is shown.
+fn namespace_narrows<'a>(others: impl IntoIterator<Item = &'a &'a Finding>, shown: Option<&Group<'_>>) -> bool {
+    let shown = shown.and_then(|group| group.findings.first()).map(|finding| finding.subject.as_ref());
+    let mut namespaces = others.into_iter().map(|finding| finding.subject.namespace.as_str());
+    namespaces.any(|namespace| !namespace.is_empty() && shown.is_none_or(|shown| shown.namespace != namespace))
 }
 
 /// The clusters, and what could not be read in them.
@@ -161,8 +172,9 @@ fn explain(writer: &mut Writer, report: &Report, group: &Group<'_>) {
         writer.command(6, &finding.verify);
     }
     if !others.is_empty() {
+        let narrow = if namespace_narrows(others, Some(group)) { "-n NAMESPACE or " } else { "" };
         let others = phrases::subjects(report, others, 2 * MAX_LINES);
-        writer.item("  Also     ", &format!("{others}. For their own fixes, add -n NAMESPACE or --report FILE.html."));
+        writer.item("  Also     ", &format!("{others}. For their own fixes, add {narrow}--report FILE.html."));
     }
     let symptoms = group.symptoms.iter().map(|each| brief(report, &each.findings));
     for (position, symptom) in some_lines(symptoms, MAX_LINES).iter().enumerate() {

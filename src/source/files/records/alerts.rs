@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 use std::io::Read;
 
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::metadata;
 use crate::model::{FiringAlert, Time};
+
+const HOST_LABELS: [&str; 6] = ["instance", "exported_instance", "host", "hostname", "node", "nodename"];
 
 #[derive(Deserialize)]
 struct Answer {
@@ -75,13 +78,22 @@ impl Alert {
         let first = |map: &mut BTreeMap<String, String>, keys: &[&str]| {
             keys.iter().find_map(|key| map.remove(*key)).unwrap_or_default()
         };
+        let mut message = first(&mut self.annotations.unwrap_or_default(), &["description", "message", "summary"]);
+        // Labels are not kept, and nothing else shows redaction that a bare word is a host's name.
+        let values = HOST_LABELS.iter().filter_map(|label| self.labels.get(*label)?.split(':').next());
+        let is_bare = |host: &&str| !host.is_empty() && !host.contains('.');
+        let is_mentioned =
+            |host: &&str| message.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c)).contains(host);
+        let notes: String =
+            values.filter(is_bare).filter(is_mentioned).unique().map(|host| [" (host: ", host, ")"].concat()).collect();
+        message += &notes;
         Some(FiringAlert {
             // Where a metric has a namespace of its own, `namespace` is only that of the exporter.
             metadata: metadata(first(&mut self.labels, &["exported_namespace", "namespace"]), String::new()),
             alert_name: self.labels.remove("alertname")?,
             is_critical: severity == "critical",
             active_at: self.active_at,
-            message: first(&mut self.annotations.unwrap_or_default(), &["description", "message", "summary"]),
+            message,
         })
     }
 }

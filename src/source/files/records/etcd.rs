@@ -133,7 +133,7 @@ impl EtcdInfo {
             // While any member has an alarm, all that answer fail the check with its name.
             let alarms = health.error.strip_prefix("Active Alarm(s):");
             if self.alarms.is_empty() {
-                member.alarms.extend(alarms.unwrap_or_default().split_whitespace().map(str::to_owned));
+                member.cluster_alarms.extend(alarms.unwrap_or_default().split_whitespace().map(str::to_owned));
             }
             member.is_healthy = member.is_healthy.max(Some(health.is_healthy || alarms.is_some()));
             member.message.clone_from(&health.error);
