@@ -107,7 +107,12 @@ impl Inventory {
 
     pub(crate) fn object(&self, kind: Kind, namespace: &str, name: &str) -> Option<&Object> {
         let objects = self.of_kind(kind);
-        let found = objects.binary_search_by_key(&(namespace, name), sort_key);
+        // To compare two empty strings takes many times as long as to compare two names.
+        let found = if kind.is_namespaced() || !namespace.is_empty() {
+            objects.binary_search_by_key(&(namespace, name), sort_key)
+        } else {
+            objects.binary_search_by_key(&name, |object| &object.metadata().name)
+        };
         found.ok().map(|position| &objects[position])
     }
 

@@ -12,25 +12,34 @@ use crate::text::{Fragment, Text};
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Sparse<T>(Option<Box<T>>);
 
-pub(crate) trait Empty: Default + PartialEq + 'static {
+pub(crate) trait Empty: Default + 'static {
     const EMPTY: &'static Self;
+
+    /// Far quicker than a comparison, for which `memcmp` would read from a dangling pointer under a mask.
+    fn is_empty(&self) -> bool;
 }
 
-impl Empty for String {
-    const EMPTY: &Self = &Self::new();
+macro_rules! empty {
+    ($(impl$(<$generic:ident>)? for $type:ty;)*) => {$(
+        impl$(<$generic: 'static>)? Empty for $type {
+            const EMPTY: &'static Self = &Self::new();
+
+            fn is_empty(&self) -> bool {
+                self.is_empty()
+            }
+        }
+    )*};
 }
 
-impl Empty for ResourceList {
-    const EMPTY: &Self = &Self::new();
-}
-
-impl<T: PartialEq + 'static> Empty for Vec<T> {
-    const EMPTY: &Self = &Self::new();
+empty! {
+    impl for String;
+    impl for ResourceList;
+    impl<T> for Vec<T>;
 }
 
 impl<T: Empty> From<T> for Sparse<T> {
     fn from(value: T) -> Self {
-        Self((value != *T::EMPTY).then(|| Box::new(value)))
+        Self((!value.is_empty()).then(|| Box::new(value)))
     }
 }
 
