@@ -46,6 +46,7 @@ pattern!(CREDENTIAL = &ascii(&[
     r#"\bresponse=\\*"([0-9a-f]{32,})|[ ,]user(?:name)?=[\w./-]+%([^\s,"']+)|\bCookie: [\w.-]+=([^\s"'\\]+(?: [\w.-]+=[^\s"'\\]+)*)"#,
     r"(eyJ[\w-]{8,}\.[\w-]+\.[\w-]*|sha256~[\w-]{20,}|\b(?:AKIA|ASIA)[0-9A-Z]{16}|\b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hvs\.)[\w-]{10,})",
     r"(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]+)",
+    r"\bPASSWORD(?: FOR \S+)? ?= ?N?'([^']+)",
     r"/bot[0-9]+:([\w-]{20,})",
     &format!(r"(?:IDENTIFIED(?: WITH \w+)? (?:BY|AS)(?: PASSWORD)?|(?i:user \S+ identified(?: with \w+)? by)) \\*{VALUE}"),
     r"PRIVATE KEY-----([^-]+)",
@@ -337,12 +338,14 @@ mod tests {
 
     #[test]
     fn a_credential_goes_whole_in_a_sentence_and_in_odd_shapes() {
+        assert!(!without_credentials("CREATE LOGIN a WITH PASSWORD = N'hunter2'").contains("hunter2"));
         for (form, secret) in [
             ("bad token: #", "swordfish"),
             (r#"patch: {"stringData":{#},"type":"Opaque"}"#, r#""dsn":"a}b","c":"{\"d\":\"e\"}""#),
             (r#"Secret "db": "{\"data\":{#},\"kind\":1}""#, r#"\"a\":\"b}\",\"c\":\"{\\\"d\\\"}\""#),
             (r#"cannot apply {"data":{#}}"#, r#""dsn":"aHVudGVyMg==""#),
             ("Secret map[data:map[#] kind:Secret]", "a:Yg== c:ZA=="),
+            ("SET PASSWORD FOR 'a'@'%' = '#'", "hunter2"),
             ("CREATE USER app IDENTIFIED BY '#' failed", "two words"),
             ("alter user 'a'@'%' identified with sha256_password by '#'", "x"),
             ("Post https://api.telegram.org/bot123456:#/send", "AAbbccddeeffgghhiijj-kk_ll"),

@@ -105,7 +105,7 @@ impl<'a> Suspect<'_, 'a> {
         let draft = draft.clone().because(text!("pods get SCC {} in place of {}", self.name, former), detail);
         let (account, workload) = (ready.spec.account(), self.workload());
         if comparison.twin.is_none() {
-            let undo = |advice: Text| draft.clone().change_if_any(workload, advice, |_| None);
+            let undo = |advice: Text| self.then_delete(draft.clone().change_if_any(workload, advice, |_| None));
             if account != self.pod.spec.account() {
                 return Some(undo(text!(
                     "Its service account has changed. Run it as {} again, or as one of its own with the SCC {}.",
@@ -150,12 +150,15 @@ impl<'a> Suspect<'_, 'a> {
                 .command(self.can_use(former))
                 .require_scc(self.cx, workload, former),
         };
+        Some(self.then_delete(draft))
+    }
+
+    fn then_delete(&self, draft: Draft) -> Draft {
+        if !self.cx.index.subject_of(self.pod).is(Kind::StatefulSet) {
+            return draft;
+        }
         let advice = "Then delete this pod, which keeps its SCC. A StatefulSet does not replace one that is not ready.";
-        Some(if subject.is(Kind::StatefulSet) {
-            draft.advise(advice).command(Command::on("delete", self.pod.reference()))
-        } else {
-            draft
-        })
+        draft.advise(advice).command(Command::on("delete", self.pod.reference()))
     }
 
     fn can_use(&self, scc: &str) -> Command {

@@ -198,7 +198,8 @@ fn conflict(said: &str) -> Option<(Text, Text, &'static str)> {
         return Some((
             text!("{} and {} both provide {}", one.min(other), one.max(other), api),
             text!("Only one operator in a namespace may provide an API."),
-            "Decide which of the two operators the namespace should have, and remove the other's Subscription.",
+            "Decide which of the two operators the namespace should have, and remove the other's Subscription. If that one is \
+             installed, delete its ClusterServiceVersion too, which stops its operator.",
         ));
     }
     let (_, [one, other, package]) = SAME_PACKAGE.captures(said)?.extract();

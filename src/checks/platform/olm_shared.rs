@@ -21,7 +21,12 @@ impl<'a> Sharers<'a> {
             let images = ["bundle", "operator-bundle"].map(|end| format!("{}-{end}", each.spec.name));
             images.iter().chain([&each.status.current_csv]).any(|name| words.contains(name.as_str()))
         };
-        let likelihood = |each: &&Subscription| (is_named(each), !each.is_settled());
+        // A plan that waits for approval has not been tried.
+        let is_under_way = |each: &Subscription| {
+            let plan = each.status.conditions.holding("InstallPlanPending");
+            !each.is_settled() && plan.is_none_or(|plan| plan.reason != "RequiresApproval")
+        };
+        let likelihood = |each: &&Subscription| (is_named(each), is_under_way(each));
         Self { suspects: all.iter().copied().max_set_by_key(likelihood), all }
     }
 

@@ -214,6 +214,9 @@ mod tests {
         let neighbours: [&str; 2] =
             [&subscription("db", FRESH, unpacking), &subscription("mail", "installedCSV: mail.v1", unpacking)];
         assert_eq!(found(&neighbours), ["db: OLM cannot unpack the bundle of db"]);
+        let waiting = format!("{unpacking}}}, {{type: InstallPlanPending, status: 'True', reason: RequiresApproval");
+        let bystanders = [&subscription("db", UPGRADING, &waiting), neighbours[1]];
+        assert_eq!(found(&bystanders), ["shop: OLM cannot unpack an operator's bundle"]);
     }
 
     #[test]

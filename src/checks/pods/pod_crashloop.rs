@@ -368,6 +368,9 @@ fn a_workload_is_not_pinned_to_an_scc_that_its_author_has_left() {
     assert!(fix("anyuid", ANYUID, "default").contains("required-scc"));
     let privileged = "containers: [{name: app, securityContext: {privileged: true}}]";
     for left in [fix("privileged", privileged, "default"), fix("anyuid", ANYUID, "app")] {
-        assert!(!left.contains("required-scc") && !left.contains("default"), "{left}");
+        assert!(
+            !left.contains("required-scc") && !left.contains("default") && left.contains("delete pod/db-1"),
+            "{left}"
+        );
     }
 }

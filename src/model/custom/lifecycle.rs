@@ -28,7 +28,9 @@ pub(super) fn stop(object: &Unread, conditions: &ConditionList<'_>) -> Option<St
 
 fn stop_by_annotation((key, value): (&str, &str)) -> Option<Stop> {
     let name = Words::of_key(key);
-    if !name.has(STOPPING) || Words::of(value).is("0 disabled false no off") {
+    // Such as `stop-timeout` and `last-suspended-at`.
+    let is_about_stopping = name.has("after delay grace last period policy schedule seconds timeout");
+    if !name.has(STOPPING) || is_about_stopping || Words::of(value).is("0 disabled false no off") {
         return None;
     }
     // Kubeflow has its own name where others have a prefix.

@@ -120,6 +120,7 @@ fn a_stop_hides_a_fault_only_if_somebody_meant_it() {
         ("Ready=False/Error ReconciliationPaused=True", "", None),
         ("Ready=False/Error", "metadata: {annotations: {a.io/paused: 'False'}}", Some(Failed)),
         ("Ready=False/Error", "metadata: {annotations: {a.io/paused-scale-in: 'true'}}", Some(Failed)),
+        ("Ready=False/PodsNotReady", "metadata: {annotations: {a.io/stop-timeout: '30'}}", Some(Unready)),
         ("Ready=False/PodCompleted", "metadata: {annotations: {kubeflow-resource-stopped: today}}", None),
         ("ProxyAvailable=False/MinimumReplicasUnavailable", "spec: {shutdown: true}", None),
     ]);

@@ -4,7 +4,7 @@ use heck::ToSnakeCase;
 
 const FAILURE: &str = "fail fails failed failing failure failures err error errors errored exception fatal";
 /// These name a fault too, but also turn up where nothing has gone wrong, as in `PodNotFound` for an idle part.
-const TROUBLE: &str = "aborted backoff broken cannot conflict conflicted conflicting corrupted crash crashed crashing \
+const TROUBLE: &str = "abnormal aborted backoff broken cannot conflict conflicted conflicting corrupted crash crashed crashing \
     critical degraded denied exceeded fallback faulted faulty forbidden insufficient invalid lost misconfigured missing \
     noncompliant offline orphan orphaned red refused rejected stalled stuck timeout timedout unable unauthorized \
     unavailable unhealthy unreachable unready unrecoverable unschedulable";
