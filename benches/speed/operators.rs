@@ -63,6 +63,16 @@ impl Operators {
         let (api_version, kind) = OLM.split_once(' ').unwrap();
         let deployment = object("apps/v1 Deployment", "operators", "operator", deployment);
         plane.load(vec![definition(api_version, kind, "Namespaced", true), original, deployment]);
+        plane.load(
+            [
+                (api_version, "Subscription"),
+                (api_version, "InstallPlan"),
+                (api_version, "CatalogSource"),
+                ("operators.coreos.com/v1", "OperatorGroup"),
+            ]
+            .map(|(api_version, kind)| definition(api_version, kind, "Namespaced", true))
+            .into(),
+        );
         for first in (0..self.copies).step_by(COPIES_IN_A_NAMESPACE) {
             let namespace = format!("team-{first}");
             plane.create(&[object("v1 Namespace", "", &namespace, json!({}))]);
