@@ -46,8 +46,8 @@ struct Args {
     /// Copied `ClusterServiceVersions` added there; by default 100 for each hosted cluster
     #[arg(long)]
     copies: Option<usize>,
-    /// Figures are medians over this many interleaved rounds
-    #[arg(long, default_value_t = 5)]
+    /// Figures are means over this many interleaved rounds
+    #[arg(long, default_value_t = 15)]
     rounds: usize,
     /// Moves the planted faults
     #[arg(long, default_value_t = 1)]
@@ -76,7 +76,7 @@ fn main() {
     let processors = fs::read_to_string("/proc/cpuinfo").unwrap();
     let model =
         processors.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": ")).unwrap_or_default().1;
-    println!("{} cores of {model}; medians of {} rounds.", std::thread::available_parallelism().unwrap(), args.rounds);
+    println!("{} cores of {model}; means of {} rounds.", std::thread::available_parallelism().unwrap(), args.rounds);
     let fleet = |clusters| Fleet { clusters, seed: args.seed };
     for work in &args.only {
         match work {

@@ -76,40 +76,50 @@ impl<'a> Contender<'a> {
     }
 }
 
+/// A contender that takes longer varies little, and runs only in every third round.
+const SLOW_SECONDS: f64 = 4.0;
+
 /// The fields `utime` and `stime`, which count hundredths of a second.
 fn cpu_seconds(process: u32) -> f64 {
     let stat = fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
     stat.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
 }
 
-/// Interleaves the contenders, so that a change in the machine's load touches all alike, and prints their medians.
+/// Interleaves the contenders, so that a change in the machine's load touches all alike, and prints their means.
+///
+/// The server collects its garbage every second scan or so, which costs it a second. In a fixed order that would hit the
+/// same contender each round, and a median would have all of it or none.
 pub(crate) fn race<const N: usize>(contenders: [Contender; N], rounds: usize) -> [Figures; N] {
-    let mut runs = contenders.map(|contender| (contender, Vec::new()));
-    for _ in 0..rounds {
-        for (contender, figures) in &mut runs {
-            figures.push(contender.measure());
+    let (mut runs, mut random) =
+        (contenders.map(|contender| (contender, Vec::<Figures>::new())), fastrand::Rng::with_seed(1));
+    let mut order: Vec<_> = (0..N).collect();
+    for round in 0..rounds {
+        random.shuffle(&mut order);
+        for position in &order {
+            let (contender, figures) = &mut runs[*position];
+            let is_slow = figures.first().is_some_and(|first| first.wall > SLOW_SECONDS);
+            if !is_slow || round % 3 == 0 {
+                figures.push(contender.measure());
+            }
         }
     }
-    let medians = runs.map(|(_, figures)| Figures::median(&figures));
+    let means = runs.map(|(_, figures)| Figures::mean(&figures));
     println!(
         "\n| command | wall time | CPU time | peak memory | server CPU time | requests |\n{}|",
         "| --- ".repeat(6)
     );
-    for Figures { name, wall, cpu, peak, server_cpu, requests } in &medians {
+    for Figures { name, wall, cpu, peak, server_cpu, requests } in &means {
         let server = if *requests == 0 { "|".to_owned() } else { format!("{server_cpu:.2} s | {requests}") };
         println!("| {name} | {wall:.2} s | {cpu:.2} s | {peak:.0} MB | {server} |");
     }
     println!();
-    medians
+    means
 }
 
 impl Figures {
-    fn median(runs: &[Self]) -> Self {
-        let of = |figure: fn(&Self) -> f64| {
-            let mut values: Vec<_> = runs.iter().map(figure).collect();
-            values.sort_by(f64::total_cmp);
-            values[values.len() / 2]
-        };
+    fn mean(runs: &[Self]) -> Self {
+        let count: f64 = runs.iter().map(|_| 1.0).sum();
+        let of = |figure: fn(&Self) -> f64| runs.iter().map(figure).sum::<f64>() / count;
         Self {
             name: runs[0].name.clone(),
             wall: of(|run| run.wall),
