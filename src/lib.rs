@@ -4,6 +4,7 @@
 //! through the modules below, and each imports only from those listed before it.
 
 mod text;
+mod what_if;
 
 mod model;
 

@@ -13,6 +13,7 @@ items:
     spec:
       taints: [{key: node-role.kubernetes.io/control-plane, effect: NoSchedule}]
     status: &ready
+      allocatable: {cpu: "8", memory: 32Gi, pods: "110"}
       nodeInfo: {kubeletVersion: v1.34.3}
       conditions:
         - {type: Ready, status: "True", lastTransitionTime: "2026-11-02T09:00:00Z", lastHeartbeatTime: "2026-12-01T12:00:00Z"}

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use jiff::{SignedDuration, Timestamp};
 
 use super::earlier_findings::EarlierFindings;
@@ -35,6 +35,7 @@ impl Baseline {
     pub(super) fn carry_over(self, report: &mut Report, is_one_dump: bool) -> Result<Earlier> {
         let empty = || Report { redaction: report.redaction.clone(), ..Report::default() };
         let mut baseline = self.report.unwrap_or_else(empty);
+        ensure!(!baseline.is_what_if(), "it is a report of what-if, and not of the cluster as it was");
         match (&report.redaction, &baseline.redaction) {
             (now, before) if now == before => {}
             (Some(_), Some(_)) => bail!("it was redacted with another key"),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use super::recheck::Recheck;
@@ -14,6 +14,10 @@ use crate::text::{Class, text};
 
 /// Hidden findings are shown again.
 pub(crate) fn merge(reports: Vec<Report>) -> Result<Report> {
+    ensure!(
+        reports.iter().map(Report::is_what_if).all_equal(),
+        "reports of what-if cannot be merged with those of scans"
+    );
     let (redaction, names) = (common_redaction(&reports), Some(BTreeMap::new()));
     let mut merged = Report { schema_version: SCHEMA_VERSION, redaction, names, ..Report::default() };
     let mut scans: Vec<Report> = Vec::new();
@@ -84,7 +88,7 @@ fn append(all: &mut Report, part: Report) {
 fn can_join(a: &Cluster, b: &Cluster) -> bool {
     let same_checks = a.checks.iter().map(|each| &each.id).eq(b.checks.iter().map(|each| &each.id));
     let asks_alike = a.scope == b.scope || (same_checks && a.scope.excluded_namespaces == b.scope.excluded_namespaces);
-    a.name == b.name && a.uid == b.uid && if a.uid.is_some() { asks_alike } else { a == b }
+    a.name == b.name && a.uid == b.uid && if a.uid.is_some() && a.what_if.is_none() { asks_alike } else { a == b }
 }
 
 /// The later scan stands, and the earlier adds what the later did not look for.

@@ -15,6 +15,7 @@ mod run_checks;
 mod scc_rows;
 mod selection;
 mod status;
+mod what_if;
 
 use anyhow::{Context, Result, ensure};
 pub(crate) use baseline::Baseline;
@@ -24,12 +25,13 @@ pub(crate) use overrides::{Overrides, Waiver};
 pub(crate) use selection::Selection;
 
 use crate::checks::{self, Check};
-use crate::diagnosis::Settings;
+use crate::diagnosis::{Analysis, Settings};
 use crate::inventory::Inventory;
 use crate::model::{Infrastructure, Kind};
 use crate::redact::{self, Key, Names};
 use crate::report::{About, Finding, Report, Severity};
 use crate::source::Source;
+use crate::what_if::Change;
 
 pub(crate) enum Input {
     Clusters(Source),
@@ -41,6 +43,8 @@ pub(crate) enum Input {
 pub(crate) struct Pipeline {
     pub selection: Selection,
     pub settings: Settings,
+    /// With one, the report is of what it would bring.
+    pub change: Option<Change>,
     /// Whether the UID matrix lists every pod.
     pub lists_pods: bool,
     /// Whether each workload's SCC and UID are listed.
@@ -83,6 +87,11 @@ impl Pipeline {
         causes::undo_ranking(&mut report);
         self.overrides.apply(&mut report, jiff::Zoned::now().date())?;
         causes::rank(&mut report.findings);
+        if report.is_what_if() {
+            ensure!(self.baseline.is_none(), "a report of what-if compares before with after, and takes no baseline");
+            // Waivers are for the findings of a scan, most of which are not here.
+            report.waiver_notices.clear();
+        }
         // A report of a redacted snapshot is left as it is, so that the two go together.
         if let (Some(key), None) = (&self.redaction_key, &report.redaction) {
             redact::report(&mut report, key)?;
@@ -113,18 +122,25 @@ impl Pipeline {
         wanted.kinds.extend(self.redaction_key.is_some().then_some(Kind::Node));
         let knows_nodes = wanted.kinds.contains(&Kind::Node) || !source.paths.is_empty();
         let needs_names = self.is_saved || self.redaction_key.is_some();
-        source.read(&wanted, |inventory: Inventory| {
+        let reports = source.read(&wanted, |inventory: Inventory| {
             // The readers' buffers are free now, and the checks' threads could not reuse them.
             mimalloc::collect(true);
             let names = (needs_names && knows_nodes).then(|| Names::of(&inventory, &source.connection).0);
-            let mut report = Report { names, ..self.run_checks(&inventory) };
-            report.clusters[0].name_is_stable = source.paths.is_empty()
+            let name_is_stable = source.paths.is_empty()
                 || source.cluster_name.is_some()
                 || inventory
                     .all::<Infrastructure>()
                     .any(|each| each.status.infrastructure_name == inventory.origin.name);
-            report
-        })
+            let mut report = if let Some(change) = &self.change {
+                self.what_if(change, inventory)?
+            } else {
+                let analysis = Analysis::new(&inventory, &self.settings);
+                self.run_checks(&analysis, &|check| check.apply(&analysis))
+            };
+            report.clusters[0].name_is_stable = name_is_stable;
+            Ok(Report { names, ..report })
+        });
+        reports?.into_iter().collect()
     }
 }
 

@@ -49,6 +49,13 @@ fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a String>) -> Option<&
 }
 
 pub(crate) fn ensure_a_check_ran(report: &Report) -> Result<()> {
+    let is_for_another_command =
+        report.clusters.iter().all(|cluster| cluster.checks.is_empty()) && report.is_complete();
+    match (is_for_another_command, report.is_what_if()) {
+        (true, true) => bail!("no chosen check can predict anything; try those with `-will-` in their names"),
+        (true, false) if !report.clusters.is_empty() => bail!("nothing was audited, as no chosen check runs in a scan"),
+        _ => {}
+    }
     let results = || report.clusters.iter().flat_map(|cluster| &cluster.checks);
     // A forbidden custom kind changes no exit code.
     let is_idle = results().all(|result| result.status == Status::Skipped && result.passed_over.is_empty());

@@ -7,16 +7,19 @@ use super::causes::{self, Candidate};
 use super::{Pipeline, matrices, scc_rows, status};
 use crate::checks::{Check, Draft, Outcome};
 use crate::diagnosis::Analysis;
-use crate::inventory::{Inventory, Origin};
+use crate::inventory::Origin;
 use crate::model::{Conditions, FiringAlert, Kind, Node, Ref};
 use crate::report::{Alert, CheckResult, Cluster, Finding, Report, Status, Subject};
 
+type Apply<'f> = &'f (dyn Fn(&Check) -> Outcome + Sync);
+
 impl Pipeline {
-    pub(super) fn run_checks(&self, inventory: &Inventory) -> Report {
-        let analysis = Analysis::new(inventory, &self.settings);
+    /// `apply` gives each check's outcome.
+    pub(super) fn run_checks<'a>(&self, analysis: &'a Analysis<'a>, apply: Apply<'_>) -> Report {
+        let inventory = analysis.inventory;
         let checks: Vec<_> = self.selection.checks().collect();
         let (results, outcomes): (Vec<_>, Vec<_>) =
-            checks.par_iter().map(|check| self.run_check(check, &analysis)).unzip();
+            checks.par_iter().map(|check| self.run_check(check, analysis, apply)).unzip();
         let (mut candidates, mut pending) = (Vec::new(), Vec::new());
         let mut not_examined = inventory.coverage.not_examined.clone();
         for (check, outcome) in checks.into_iter().zip(outcomes) {
@@ -51,10 +54,10 @@ impl Pipeline {
             scope: self.selection.scope().clone(),
             seen_only_in: status::seen_only_in(inventory, &wanted),
             left_out_namespaces: status::left_out_namespaces(inventory),
-            uid_matrix: shows_uids.then(|| matrices::uids(&analysis, &self.selection, self.lists_pods)).flatten(),
-            taint_matrix: shows_taints.then(|| matrices::taints(&analysis, &self.selection)).flatten(),
+            uid_matrix: shows_uids.then(|| matrices::uids(analysis, &self.selection, self.lists_pods)).flatten(),
+            taint_matrix: shows_taints.then(|| matrices::taints(analysis, &self.selection)).flatten(),
             scc_rows: if self.lists_sccs && inventory.is_openshift {
-                scc_rows::rows(&analysis, &self.selection)
+                scc_rows::rows(analysis, &self.selection)
             } else {
                 Vec::new()
             },
@@ -64,10 +67,10 @@ impl Pipeline {
         Report { findings, pending, redaction: origin.redaction.clone(), ..Report::of(cluster) }
     }
 
-    fn run_check<'a>(&self, check: &Check, analysis: &'a Analysis<'a>) -> (CheckResult, Outcome) {
+    fn run_check(&self, check: &Check, analysis: &Analysis<'_>, apply: Apply<'_>) -> (CheckResult, Outcome) {
         let mut outcome = Outcome::default();
         let mut result = if self.selection.can_report(check) {
-            outcome = check.apply(analysis);
+            outcome = apply(check);
             outcome.drafts.retain(|draft| self.selection.includes(&draft.subject));
             outcome.pending.retain(|draft| self.selection.includes(&draft.subject));
             outcome.passed_over.retain(|subject| self.selection.includes(subject));

@@ -16,6 +16,7 @@ pub(crate) struct Selection {
     scope: Scope,
     namespaces: GlobSet,
     excluded_namespaces: GlobSet,
+    is_for_what_if: bool,
 }
 
 impl Selection {
@@ -34,9 +35,17 @@ impl Selection {
             namespaces: globs(&scope.namespaces)?,
             excluded_namespaces: globs(&scope.excluded_namespaces)?,
             scope,
+            is_for_what_if: false,
         };
-        ensure!(selection.checks().next().is_some(), "every chosen check is also skipped");
+        ensure!(
+            checks::ALL.iter().any(|check| selection.includes_check(&check.id)),
+            "every chosen check is also skipped"
+        );
         Ok(selection)
+    }
+
+    pub(crate) fn for_what_if(self) -> Self {
+        Self { is_for_what_if: true, ..self }
     }
 
     /// Every check, in the namespaces that a report was asked for.
@@ -57,7 +66,11 @@ impl Selection {
     }
 
     pub(crate) fn checks(&self) -> impl Iterator<Item = &'static Check> {
-        checks::ALL.iter().filter(|check| self.includes_check(&check.id))
+        // One check has nothing to say without a change, and no change tells what an operator would write.
+        let suits = |check: &Check| {
+            if self.is_for_what_if { !check.reads.custom_resources } else { check.id != CheckId::POD_WILL_BE_LOST }
+        };
+        checks::ALL.iter().filter(move |check| suits(check) && self.includes_check(&check.id))
     }
 
     pub(crate) fn includes_check(&self, id: &str) -> bool {

@@ -14,7 +14,11 @@ mod storage;
 mod uid;
 mod workloads;
 
-pub(crate) use framework::{Check, Draft, Outcome};
+pub(crate) use admission::admission_will_refuse;
+pub(crate) use framework::{Check, Context, Draft, Outcome};
+pub(crate) use placement::scheduling_will_fail;
+pub(crate) use pods::pod_will_be_lost;
+pub(crate) use workloads::pdb_blocks_drain;
 
 /// Every check, in the order of the manual.
 pub(crate) const ALL: &[Check] = &[
@@ -41,6 +45,7 @@ pub(crate) const ALL: &[Check] = &[
     pods::pod_config_missing::CHECK,
     placement::pod_unschedulable::CHECK,
     placement::scheduling_will_fail::CHECK,
+    pods::pod_will_be_lost::CHECK,
     pods::pod_stuck_terminating::CHECK,
     workloads::workload_unavailable::CHECK,
     workloads::rollout_stalled::CHECK,

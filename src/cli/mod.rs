@@ -11,6 +11,7 @@ mod outputs;
 mod own_reports;
 mod reporting;
 mod saved;
+mod verbs;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -18,7 +19,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand, ValueHint};
 
-use self::commands::{completions, manual, rbac, render, scan, scc, schema, snapshot, uids};
+use self::commands::{completions, manual, rbac, render, scan, scc, schema, snapshot, uids, what_if};
 use self::config::Config;
 
 const EXIT_CODES: &str = "\
@@ -44,6 +45,9 @@ enum Subcommands {
     /// Audit the current context, or saved files, folders and archives
     #[command(after_help = EXIT_CODES)]
     Scan(scan::Scan),
+    /// Tell what a taint, drain, label, apply or delete would break, without making it
+    #[command(after_help = EXIT_CODES)]
+    WhatIf(Box<what_if::WhatIf>),
     /// Show the UIDs of hosted clusters by workload, with the odd ones marked
     Uids(uids::Uids),
     /// Show each OpenShift workload's SCC and UID, now and at its next start
@@ -88,6 +92,7 @@ fn dispatch() -> Result<Exit> {
     let config = config.map(|path| Config::load(&path)).transpose()?.unwrap_or_default();
     match command {
         Subcommands::Scan(command) => command.run(config),
+        Subcommands::WhatIf(command) => command.run(config),
         Subcommands::Uids(command) => command.run(&config),
         Subcommands::Scc(command) => command.run(&config),
         Subcommands::Checks(command) => command.run(&config),

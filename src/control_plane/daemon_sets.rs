@@ -55,12 +55,9 @@ impl<'a> TaintGroups<'a> {
 
     pub(crate) fn placement(&self, set: &DaemonSet) -> Placement<'a> {
         let spec = &set.spec.template.spec;
-        let demanded = namespace_selector(self.inventory, &set.metadata.namespace);
-        let picks = |node: &&Node| {
-            selects(spec, node) && demanded.iter().all(|(key, value)| node.metadata.labels.get(key) == Some(value))
-        };
+        let picks = picker(self.inventory, set);
         let group = |group: &TaintGroup<'a>| GroupPlacement {
-            nodes: group.nodes.iter().copied().filter(picks).collect(),
+            nodes: group.nodes.iter().copied().filter(|node| picks(node)).collect(),
             obstacles: group.taints.iter().copied().filter(|(taint, _)| keeps_off(taint, spec)).collect(),
         };
         let groups: Vec<_> = self.groups.iter().map(group).collect();
@@ -96,6 +93,35 @@ impl Placement<'_> {
                 Some(Purpose::ByDesign) => self.runs_nowhere,
                 _ => false,
             }
+    }
+}
+
+/// What the controller does on one node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum OnNode {
+    Deletes,
+    /// A pod that is there stays, and no new one is made.
+    Keeps,
+    Runs,
+}
+
+/// Upstream's `NodeShouldRunDaemonPod`.
+pub(crate) fn on_node<'a>(inventory: &'a Inventory, set: &'a DaemonSet) -> impl Fn(&Node) -> OnNode {
+    let picks = picker(inventory, set);
+    move |node| {
+        let obstacles = node.spec.taints.iter().filter(|taint| keeps_off(taint, &set.spec.template.spec));
+        let by_taints =
+            obstacles.map(|taint| if taint.effect == "NoExecute" { OnNode::Deletes } else { OnNode::Keeps });
+        if picks(node) { by_taints.min().unwrap_or(OnNode::Runs) } else { OnNode::Deletes }
+    }
+}
+
+/// Whether its own selectors and its namespace's pick a node.
+fn picker<'a>(inventory: &'a Inventory, set: &'a DaemonSet) -> impl Fn(&Node) -> bool {
+    let demanded = namespace_selector(inventory, &set.metadata.namespace);
+    move |node| {
+        selects(&set.spec.template.spec, node)
+            && demanded.iter().all(|(key, value)| node.metadata.labels.get(key) == Some(value))
     }
 }
 

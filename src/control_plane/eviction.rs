@@ -1,9 +1,10 @@
-//! Which pods the eviction API lets go, and what the disruption controller demands of a budget.
+//! Which pods a taint evicts, which the eviction API lets go, and what the disruption controller demands of a budget.
 
 use itertools::Itertools;
 
+use super::scheduling::node_match::tolerates;
 use crate::inventory::{Inventory, SelectorIndex, choices};
-use crate::model::{BudgetSpec, IntOrString, Pod, PodDisruptionBudget};
+use crate::model::{BudgetSpec, BudgetStatus, IntOrString, Pod, PodDisruptionBudget, PodSpec, Taint};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum EvictionRefusal {
@@ -37,6 +38,14 @@ pub(crate) fn is_drained(pod: &Pod) -> bool {
     !pod.is_mirror() && pod.metadata.controller().is_none_or(|owner| owner.kind != "DaemonSet")
 }
 
+/// After how many seconds the taint evicts a running pod, if ever. Like upstream's taint eviction controller, it goes by
+/// the first toleration that matches, and asks no budget.
+pub(crate) fn seconds_until_evicted(spec: &PodSpec, taint: &Taint) -> Option<i64> {
+    (taint.effect == "NoExecute").then_some(())?;
+    let toleration = spec.tolerations.iter().find(|toleration| tolerates(toleration, taint));
+    toleration.map_or(Some(0), |toleration| Some(toleration.toleration_seconds?.max(0)))
+}
+
 /// Upstream's `EvictionREST.Create`, given the budgets that cover the pod.
 pub(crate) fn refusal(pod: &Pod, budgets: &[&PodDisruptionBudget]) -> Option<EvictionRefusal> {
     let budget = match budgets {
@@ -66,6 +75,12 @@ pub(crate) fn is_observed(PodDisruptionBudget { metadata, status, .. }: &PodDisr
 /// ones included. See upstream's `getExpectedPodCount`.
 pub(crate) fn counts_by_scale(spec: &BudgetSpec) -> bool {
     spec.max_unavailable.is_some() || spec.min_available.as_ref().is_some_and(|least| !least.text.is_empty())
+}
+
+/// Sets the number of healthy pods, and what follows from it.
+pub(crate) fn set_healthy(status: &mut BudgetStatus, healthy: i32) {
+    status.current_healthy = healthy;
+    status.disruptions_allowed = if status.expected_pods > 0 { (healthy - status.desired_healthy).max(0) } else { 0 };
 }
 
 /// How many healthy pods the budget demands out of so many. Percentages round up, in either field.

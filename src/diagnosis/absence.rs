@@ -43,6 +43,9 @@ impl Analysis<'_> {
 
     /// `None` if the object is there, or if no list covers it.
     pub(crate) fn absence_of(&self, kind: Kind, namespace: &str, name: &str) -> Option<Absence> {
+        if self.inventory.coverage.is_deleted(kind, namespace, name) {
+            return Some(Absence::Proven);
+        }
         self.inventory.object(kind, namespace, name).is_none().then(|| self.absence(kind, namespace)).flatten()
     }
 
@@ -59,6 +62,7 @@ fn narrowed_kinds(index: &Index<'_>) -> BTreeSet<Kind> {
         !name.is_empty()
             && inventory.coverage.covers(kind, namespace)
             && inventory.object(kind, namespace, name).is_none()
+            && !inventory.coverage.is_deleted(kind, namespace, name)
     };
     let ready = || inventory.all::<Pod>().filter(|pod| pod.is_active() && pod.is_ready() && !pod.is_mirror());
     // No working cluster lacks any of these, so whoever saved the list chose among its objects.
@@ -74,7 +78,8 @@ fn narrowed_kinds(index: &Index<'_>) -> BTreeSet<Kind> {
             && replicas.ready > 0
             && index.pods_of(subject).is_empty()
     });
-    let nodes = inventory.of_kind(Kind::Node).len();
+    let nodes =
+        inventory.of_kind(Kind::Node).len() + inventory.coverage.deleted.get(&Kind::Node).map_or(0, BTreeSet::len);
     let has_more_pods =
         |set: &DaemonSet| usize::try_from(set.status.desired_number_scheduled).is_ok_and(|pods| pods > nodes);
     let lacks_nodes = inventory.all().any(has_more_pods)

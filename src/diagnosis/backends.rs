@@ -75,7 +75,9 @@ impl<'c, 'a> Backends<'c, 'a> {
     pub(crate) fn of(&self, namespace: &'a str, name: &'a str) -> Rc<Backend<'a>> {
         let inventory = self.analysis.inventory;
         let Some(Service { spec, .. }) = inventory.get(namespace, name) else {
-            return Rc::new(self.analysis.absence(Kind::Service, namespace).map_or(Backend::Unknown, Backend::Missing));
+            return Rc::new(
+                self.analysis.absence_of(Kind::Service, namespace, name).map_or(Backend::Unknown, Backend::Missing),
+            );
         };
         match self.by_endpoints(namespace, name, spec) {
             listed @ (Backend::Empty | Backend::Unknown) if !spec.selector.is_empty() => {

@@ -10,8 +10,10 @@ use crate::control_plane::admission::node_selector::namespace_selector;
 use crate::control_plane::admission::quota::Usage;
 use crate::control_plane::admission::scc::Verdict;
 use crate::control_plane::resources::{is_special, pod_requests};
-use crate::inventory::Workload;
-use crate::model::{Container, Interned, Job, Kind, Labels, Namespace, Object, Pod, PodSpec, Ref, Toleration};
+use crate::inventory::{Workload, is_manifest};
+use crate::model::{
+    Container, Interned, Job, Kind, Labels, Namespace, Object, PersistentVolume, Pod, PodSpec, Ref, Toleration,
+};
 
 pub(crate) struct NextPod<'a> {
     pub subject: Ref<'a>,
@@ -69,20 +71,18 @@ impl<'a> Analysis<'a> {
 
     /// For a pod whose controller was not read, or is an operator.
     fn successor(&self, subject: Ref<'a>) -> Option<NextPod<'a>> {
+        let active = self.index.pods_of(subject).iter().filter(|pod| pod.is_active());
+        let pod = *active.max_by_key(|pod| pod.metadata.creation_timestamp)?;
+        (pod.is_manifest() || (pod.metadata.controller().is_some() && !pod.is_mirror()))
+            .then(|| self.pod_like(subject, pod))
+    }
+
+    /// For a subject without a template, whose next pod is taken to be like this one.
+    pub(crate) fn pod_like(&self, subject: Ref<'a>, Pod { metadata, spec, .. }: &'a Pod) -> NextPod<'a> {
         let replaced: Vec<_> = self.index.pods_of(subject).iter().copied().filter(|pod| pod.is_active()).collect();
-        let pod = *replaced.iter().max_by_key(|pod| pod.metadata.creation_timestamp)?;
-        let (labels, annotations) = (&pod.metadata.labels, &pod.metadata.annotations);
-        let copies = i32::try_from(replaced.len()).ok()?;
-        (pod.is_manifest() || (pod.metadata.controller().is_some() && !pod.is_mirror())).then_some(NextPod {
-            subject,
-            workload: None,
-            labels,
-            annotations,
-            spec: &pod.spec,
-            replaced,
-            current: None,
-            copies,
-        })
+        let (labels, annotations) = (&metadata.labels, &metadata.annotations);
+        let copies = i32::try_from(replaced.len()).unwrap_or(i32::MAX);
+        NextPod { subject, workload: None, labels, annotations, spec, replaced, current: None, copies }
     }
 }
 
@@ -113,6 +113,17 @@ impl<'a> NextPod<'a> {
     pub(crate) fn scc_review(&self, analysis: &Analysis<'a>) -> Option<Review<'a>> {
         (self.workload.is_some() || self.replaced.iter().any(|pod| pod.is_manifest())).then_some(())?;
         analysis.scc_reviewer()?.review(self)
+    }
+
+    /// Whether its template is a manifest's, which no server has stored.
+    pub(crate) fn is_applied(&self) -> bool {
+        self.workload.is_some_and(|each| is_manifest(each.object) || each.is_from_manifest())
+    }
+
+    /// The bound volumes of the pod that replaces `old`. An ephemeral one is made anew, and has no name in the spec.
+    pub(crate) fn volumes(&self, analysis: &Analysis<'a>, old: Option<&Pod>) -> Vec<&'a PersistentVolume> {
+        let spec = old.filter(|_| self.subject.is(Kind::StatefulSet)).map_or(self.spec, |old| &old.spec);
+        analysis.bound_volumes(self.subject.namespace, spec.volumes.iter().map(|each| &each.source.claim.claim_name))
     }
 
     /// Whether it has fewer pods here than its status counts, so that what they take up is not known.

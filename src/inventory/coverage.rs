@@ -70,6 +70,7 @@ const ADDED_FIELDS: &[&str] = &[
     "spec.resources",
     "status.allocatable",
     "statusSummary",
+    "tolerationSeconds",
     "topologySpreadConstraints",
     "volumeAttributesClassName",
     "volumeMode",
@@ -116,6 +117,9 @@ pub(crate) struct Coverage {
     pub not_examined: BTreeSet<Text>,
     /// For a snapshot: those of [`optional_fields`] that the release which wrote it had. Other input has all.
     pub fields: Option<BTreeSet<String>>,
+    /// The namespaces and names of what `what-if` has deleted, whose absence is certain in any input.
+    #[serde(skip)]
+    pub deleted: BTreeMap<Kind, BTreeSet<(String, String)>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -197,6 +201,10 @@ impl Coverage {
     /// Whether an unset field, or the lack of an event, is the cluster's doing and not an old snapshot's.
     pub(crate) fn has_field(&self, field: &str) -> bool {
         self.fields.as_ref().is_none_or(|fields| fields.contains(field))
+    }
+
+    pub(crate) fn is_deleted(&self, kind: Kind, namespace: &str, name: &str) -> bool {
+        self.deleted.get(&kind).is_some_and(|names| names.contains(&(namespace.to_owned(), name.to_owned())))
     }
 
     /// Whether every object of the kind in the namespace was read. For a cluster-scoped kind, pass "".

@@ -16,6 +16,8 @@ pub(crate) struct LabelIndex<'a, T> {
     inventory: &'a Inventory,
     list: fn(&'a Inventory, &str) -> Vec<(T, &'a Labels)>,
     namespaces: RefCell<HashMap<String, ByLabel<'a, T>>>,
+    /// By namespace: what is not in the inventory.
+    added: HashMap<&'a str, Vec<(T, &'a Labels)>>,
 }
 
 impl<'a> LabelIndex<'a, &'a Pod> {
@@ -48,7 +50,14 @@ impl<'a> LabelIndex<'a, Workload<'a>> {
 
 impl<'a, T: Copy> LabelIndex<'a, T> {
     fn new(inventory: &'a Inventory, list: fn(&'a Inventory, &str) -> Vec<(T, &'a Labels)>) -> Self {
-        Self { inventory, list, namespaces: RefCell::default() }
+        Self { inventory, list, namespaces: RefCell::default(), added: HashMap::new() }
+    }
+
+    pub(crate) fn add(&mut self, namespace: &'a str, item: T, labels: &'a Labels) {
+        self.added.entry(namespace).or_default().push((item, labels));
+        if let Some(by_label) = self.namespaces.get_mut().get_mut(namespace) {
+            labels.pairs().for_each(|label| by_label.entry(label).or_default().push((item, labels)));
+        }
     }
 
     /// Those that have all the labels.
@@ -67,7 +76,11 @@ impl<'a, T: Copy> LabelIndex<'a, T> {
         choices: impl Iterator<Item = Vec<Pair<'q>>>,
         matches: impl Fn(&Labels) -> bool,
     ) -> Vec<T> {
-        let all = || (self.list)(self.inventory, namespace);
+        let all = || {
+            let mut all = (self.list)(self.inventory, namespace);
+            all.extend(self.added.get(namespace).into_iter().flatten());
+            all
+        };
         let mut namespaces = self.namespaces.borrow_mut();
         let by_label: &HashMap<Pair<'_>, _> = namespaces.entry(namespace.to_owned()).or_insert_with(|| {
             all().into_iter().flat_map(|entry| entry.1.pairs().map(move |label| (label, entry))).into_group_map()

@@ -5,6 +5,7 @@ mod builder;
 mod compact;
 mod coverage;
 mod customs;
+mod edit;
 mod index;
 mod label_index;
 mod probe_message;
@@ -64,6 +65,9 @@ pub(crate) struct Origin {
     /// The paths that its problems and notes repeat. Dumps are filed under their customer's name, so redaction needs them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub paths: Vec<String>,
+    /// Of a live cluster: where kubectl would put an object that names no namespace.
+    #[serde(skip)]
+    pub context_namespace: Option<String>,
     /// Set if the names are pseudonyms already: the fingerprint of their key.
     pub redaction: Option<String>,
     /// In a redacted snapshot: for each name that can be a subject's, a keyed hash of the real one. Ids derive from it.

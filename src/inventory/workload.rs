@@ -109,7 +109,7 @@ impl<'a> Workload<'a> {
             || match self.object {
                 Object::CronJob(cron) => cron.spec.suspend,
                 Object::DaemonSet(_) => self.replicas().observed && self.replicas().wanted == 0,
-                _ => self.replicas().wanted == 0,
+                _ => self.intended_replicas() == 0,
             }
     }
 

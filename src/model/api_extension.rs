@@ -47,3 +47,16 @@ json_model! {
         pub conditions: Vec<Condition>,
     }
 }
+
+impl WebhookRule {
+    /// Whether it matches a resource or subresource of the core group, such as `pods` or `pods/eviction`.
+    pub(crate) fn covers(&self, wanted: &str) -> bool {
+        fn parts(resource: &str) -> (&str, &str) {
+            resource.split_once('/').unwrap_or((resource, ""))
+        }
+        let (name, below) = parts(wanted);
+        let matches = |(own, own_below): (&str, &str)| [name, "*"].contains(&own) && [below, "*"].contains(&own_below);
+        (self.api_groups.is_empty() || self.api_groups.iter().any(|group| matches!(&**group, "" | "*")))
+            && self.resources.iter().any(|resource| matches(parts(resource)))
+    }
+}

@@ -11,6 +11,7 @@ mod event;
 mod gateway;
 mod ingress;
 mod interned;
+mod kind_names;
 mod kinds;
 mod labels;
 mod meta;

@@ -79,6 +79,11 @@ impl ContainerStatus {
 }
 
 impl Pod {
+    /// Tells it from every other pod in memory, far more quickly than its name does.
+    pub(crate) fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
     pub(crate) fn is_finished(&self) -> bool {
         matches!(self.status.phase.as_str(), "Succeeded" | "Failed")
     }

@@ -38,6 +38,7 @@ proto_model! {
         #[prost(string, tag = 2)] pub operator: String,
         #[prost(string, tag = 3)] pub value: String,
         #[prost(string, tag = 4)] pub effect: String,
+        #[prost(int64, optional, tag = 5)] pub toleration_seconds: Option<i64>,
     }
 }
 
@@ -132,6 +133,10 @@ impl PodSpec {
 
     pub(crate) fn container(&self, name: &str) -> Option<&Container> {
         self.all_containers().find(|container| container.name == name)
+    }
+
+    pub(crate) fn has_empty_dir(&self) -> bool {
+        self.other_volume_types.iter().any(|each| each == "emptyDir")
     }
 
     pub(crate) fn account(&self) -> &str {

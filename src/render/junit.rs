@@ -34,9 +34,11 @@ fn suite(cluster: &Cluster, findings: &[&Finding], pending: &[&Finding]) -> Test
     if let Some(time) = cluster.observed_at {
         suite.extra.insert("timestamp".into(), time.strftime("%Y-%m-%dT%H:%M:%S").to_string().into());
     }
-    let notes = [&cluster.not_examined[..], &cluster.notes].concat();
+    let answer = cluster.what_if.iter().flat_map(|each| [&each.answer].into_iter().chain(&each.consequences));
+    let notes = brief_notes(&[&cluster.not_examined[..], &cluster.notes].concat());
+    let notes = answer.map(ToString::to_string).chain(notes).collect_vec();
     if !notes.is_empty() {
-        suite.set_system_out(lines(&brief_notes(&notes)));
+        suite.set_system_out(lines(&notes));
     }
     if !cluster.problems.is_empty() {
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);

@@ -17,7 +17,7 @@ use std::io::{BufWriter, Write};
 
 use anyhow::{Result, bail};
 
-pub(crate) use self::overview::{pending, problems, warnings};
+pub(crate) use self::overview::{answers, pending, problems, warnings};
 pub(crate) use self::table::whole_words;
 use self::ticket::{Markup, Tickets};
 use crate::report::Report;

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::alerts;
 use super::phrases::{nonzero_counts, prefixed};
-use crate::report::{Change, Cluster, Finding, Report, Severity, Status};
+use crate::report::{Change, Cluster, Finding, Report, Severity, Status, When};
 use crate::text::{count, list_some};
 
 /// The outcome in one sentence, with the counts by severity.
@@ -27,6 +27,7 @@ pub(crate) fn outcome(report: &Report, causes: usize) -> String {
         (true, true) if !pending.is_empty() => format!("Nothing confirmed yet, but {pending}{but}"),
         (true, true) if ran(report) == 0 => "Nothing could be checked".to_owned(),
         (true, true) if has_warnings => format!("Nothing was found in what was examined{but}"),
+        (true, true) if report.is_what_if() => format!("The change brings no findings{but}"),
         (true, true) => format!("No findings{but}"),
         (true, false) => findings,
         (false, true) => {
@@ -37,6 +38,30 @@ pub(crate) fn outcome(report: &Report, causes: usize) -> String {
     // Without findings, the line would pass for a clean bill of health.
     let firing = if report.findings.is_empty() { alerts::counts(&alerts::groups(report)) } else { String::new() };
     outcome + &prefixed("; alerts are firing: ", &firing)
+}
+
+/// Under `what-if`: what the change does to the pods, and then what it brings and cures.
+pub(crate) fn answers(report: &Report) -> Vec<String> {
+    let mut answers = per_cluster(report, |cluster| cluster.what_if.iter().map(|each| each.answer.clone()).collect());
+    let number = |when| report.findings.iter().filter(|finding| finding.when == Some(when)).count();
+    let brought = [(number(When::AtOnce), "at once"), (number(When::NextRestart), "at the next restart")];
+    let brought = brought
+        .iter()
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, when)| format!("{} {when}", count(number, "finding")));
+    let cured = report.resolved.iter().filter(|all| !all.is_empty()).map(|all| count(all.len(), "finding")).join("");
+    let clauses = [prefixed("brings ", &brought.format(" and ").to_string()), prefixed("cures ", &cured)];
+    let clauses = clauses.iter().filter(|clause| !clause.is_empty()).join(", and ");
+    answers.extend((report.is_what_if() && !clauses.is_empty()).then(|| format!("It {clauses}.")));
+    answers
+}
+
+/// What else would happen, although it is no finding.
+pub(crate) fn consequences(report: &Report) -> Vec<String> {
+    match &report.clusters[..] {
+        [only] => only.what_if.iter().flat_map(|each| &each.consequences).map(ToString::to_string).collect(),
+        _ => per_cluster(report, |cluster| cluster.what_if.iter().flat_map(|each| each.consequences.clone()).collect()),
+    }
 }
 
 pub(crate) fn pending(report: &Report) -> Option<String> {
@@ -198,6 +223,14 @@ pub(crate) fn gaps(report: &Report) -> String {
 
 /// How the findings compare with the baseline's, if there is one.
 pub(crate) fn comparison(report: &Report) -> Option<String> {
+    if report.is_what_if() {
+        let unchanged = report.clusters.iter().flat_map(|cluster| &cluster.what_if).map(|each| each.unchanged_findings);
+        let unchanged = Some(unchanged.fold(0, usize::saturating_add)).filter(|number| *number > 0)?;
+        return Some(format!(
+            "Left out: {} that the change does not touch. `scan` shows all.",
+            count(unchanged, "earlier finding")
+        ));
+    }
     let resolved = report.resolved.as_ref()?.len();
     let number = |is: fn(&Finding) -> bool| report.findings.iter().filter(|finding| is(finding)).count();
     let others = [
@@ -219,9 +252,14 @@ pub(crate) struct OtherFindings<'a> {
 
 /// Those that are not empty.
 pub(crate) fn other_findings(report: &Report) -> impl Iterator<Item = OtherFindings<'_>> {
+    let cured = if report.is_what_if() {
+        "there now, and cured by the change"
+    } else {
+        "in the baseline, looked for again, and gone"
+    };
     [
         ("Pending", "wrong now, but still inside the grace period", &report.pending[..]),
-        ("Resolved", "in the baseline, looked for again, and gone", report.resolved.as_deref().unwrap_or_default()),
+        ("Resolved", cured, report.resolved.as_deref().unwrap_or_default()),
         ("Unverified", "in the baseline, and not looked for again", report.unverified.as_deref().unwrap_or_default()),
         ("Waived", "still there, and accepted", &report.waived),
     ]

@@ -7,7 +7,7 @@ use std::fmt::Display;
 use itertools::Itertools;
 
 use crate::model::Kind;
-use crate::report::{Change, Finding, Group, Report};
+use crate::report::{Change, Finding, Group, Report, When};
 use crate::text::{count, list_some};
 
 /// "Deployment dns in a, b and 7 more": the subjects of some findings, with at most `most` named.
@@ -86,15 +86,19 @@ pub(crate) fn headline<'a>(group: &Group<'a>) -> String {
     format!("{}: {} affected", group.cause, kinds(nouns, 3))
 }
 
-/// "new", or "2 new, 1 worse": how some findings differ from the baseline. Empty if they do not.
+/// "new", or "2 new, 1 worse": how some findings differ from the baseline, or under `what-if` when they strike.
 pub(crate) fn changes<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
-    let (mut all, mut new, mut worse) = (0, 0, 0);
+    let (mut all, mut numbers) = (0, [(0, "new"), (0, "worse"), (0, "at once"), (0, "at restart")]);
     for finding in findings {
         all += 1;
-        new += usize::from(finding.change == Some(Change::New));
-        worse += usize::from(finding.previous_severity.is_some());
+        let holds = [
+            finding.change == Some(Change::New),
+            finding.previous_severity.is_some() && finding.when.is_none(),
+            finding.when == Some(When::AtOnce),
+            finding.when == Some(When::NextRestart),
+        ];
+        numbers.iter_mut().zip(holds).for_each(|((number, _), holds)| *number += usize::from(holds));
     }
-    let numbers = [(new, "new"), (worse, "worse")];
     numbers
         .iter()
         .find(|(number, _)| *number == all)
@@ -109,10 +113,13 @@ pub(crate) fn group_changes(group: &Group<'_>) -> String {
 /// A finding's evidence, related objects and history, as labels and values.
 pub(crate) fn facts(finding: &Finding) -> Vec<(&str, String)> {
     let evidence = finding.evidence.iter().map(|fact| (fact.label.as_ref(), fact.value.to_string()));
+    let earlier = if finding.when.is_some() { "severity before" } else { "severity in the baseline" };
+    let when = |when| if when == When::AtOnce { "at once" } else { "when a pod is next replaced" };
     let others = [
+        finding.when.map(|each| ("happens", when(each).to_owned())),
         (!finding.related.is_empty()).then(|| ("related", finding.related.iter().join(", "))),
         finding.first_seen.map(|time| ("first seen", time.strftime("%Y-%m-%d").to_string())),
-        finding.previous_severity.map(|severity| ("severity in the baseline", severity.to_string())),
+        finding.previous_severity.map(|severity| (earlier, severity.to_string())),
     ];
     evidence.chain(others.into_iter().flatten()).collect()
 }

@@ -48,6 +48,7 @@ ids! {
     POD_OOM_KILLED = "pod-oom-killed",
     POD_STUCK_TERMINATING = "pod-stuck-terminating",
     POD_UNSCHEDULABLE = "pod-unschedulable",
+    POD_WILL_BE_LOST = "pod-will-be-lost",
     PV_RECLAIM_FAILED = "pv-reclaim-failed",
     PV_RECYCLE_DEPRECATED = "pv-recycle-deprecated",
     PV_RECYCLE_FAILED = "pv-recycle-failed",

@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Alert, CheckId, SccRow, Subject, TaintMatrix, UidMatrix};
+use super::{Alert, CheckId, SccRow, Subject, TaintMatrix, UidMatrix, WhatIf};
 use crate::text::Text;
 
 /// One audited cluster.
@@ -40,6 +40,9 @@ pub(crate) struct Cluster {
     /// The namespaces that were seen, within the scope.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub namespaces: BTreeSet<String>,
+    /// Set if the findings are what a change would bring, and not what is wrong now.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub what_if: Option<WhatIf>,
     /// How many distinct objects were read, by kind.
     pub objects: BTreeMap<String, u64>,
     /// The chosen checks.

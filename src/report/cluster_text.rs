@@ -72,12 +72,14 @@ impl Subject {
 impl Cluster {
     fn texts(&mut self) -> impl Iterator<Item = &mut Text> {
         let of_checks = self.checks.iter_mut().flat_map(|check| check.reason.iter_mut().chain(&mut check.flags));
-        self.problems.iter_mut().chain(&mut self.notes).chain(of_checks).chain(&mut self.not_examined)
+        let what_if = self.what_if.iter_mut().flat_map(|each| each.consequences.iter_mut().chain([&mut each.answer]));
+        self.problems.iter_mut().chain(&mut self.notes).chain(of_checks).chain(&mut self.not_examined).chain(what_if)
     }
 
     pub(crate) fn rewrite(&mut self, rewrite: Rewrite<'_>) {
         replace(rewrite, Class::Cluster, [&mut self.name]);
         replace(rewrite, Class::Uid, &mut self.uid);
+        replace(rewrite, Class::Node, self.what_if.iter_mut().flat_map(|each| &mut each.hanging_nodes));
         replace(rewrite, Class::Other, self.version.iter_mut().chain(&mut self.openshift_version));
         self.texts().for_each(|text| *text = text.rewritten(rewrite));
         self.checks.iter_mut().flat_map(|check| &mut check.passed_over).for_each(|subject| subject.rewrite(rewrite));

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{CheckId, Command, Fix};
+use super::{CheckId, Command, Fix, When};
 use crate::model::Ref;
 use crate::text::{Text, fragment};
 
@@ -60,13 +60,19 @@ pub(crate) struct Finding {
     /// For a finding that only a change of flags leaves unverified: the capture time of the first such scan.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unverified_since: Option<Timestamp>,
+    /// Under `what-if`: when it strikes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub when: Option<When>,
+    /// How many pods or nodes it strikes, where a check counts them.
+    #[serde(skip)]
+    pub extent: usize,
     /// Set when the report was compared with a baseline.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub change: Option<Change>,
     /// With a baseline: the capture time of the first scan that had it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first_seen: Option<Timestamp>,
-    /// Set if the severity was lower in the baseline.
+    /// Set if the severity was lower in the baseline, or under `what-if` before the change.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub previous_severity: Option<Severity>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -9,6 +9,7 @@ mod finding;
 mod group;
 mod matrix;
 mod scc_row;
+mod what_if;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -23,6 +24,7 @@ pub(crate) use matrix::*;
 pub(crate) use scc_row::{SccAndUid, SccRow, SccVerdict};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub(crate) use what_if::{PodCounts, WhatIf, When};
 
 use crate::text::{Class, Text};
 
@@ -42,7 +44,7 @@ pub(crate) struct Report {
     /// What is wrong now, but still inside its grace period. These do not count for `--fail-on`.
     #[serde(default)]
     pub pending: Vec<Finding>,
-    /// With a baseline: its findings that were looked for again and are gone.
+    /// With a baseline: its findings that were looked for again and are gone. Under `what-if`: those that the change cures.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resolved: Option<Vec<Finding>>,
     /// With a baseline: its findings that this scan could not or did not look for.
@@ -119,7 +121,11 @@ impl Report {
     }
 
     pub(crate) fn has_baseline(&self) -> bool {
-        self.resolved.is_some()
+        self.resolved.is_some() && !self.is_what_if()
+    }
+
+    pub(crate) fn is_what_if(&self) -> bool {
+        self.clusters.iter().any(|cluster| cluster.what_if.is_some())
     }
 
     /// Every list of findings.

@@ -14,4 +14,5 @@ mod scan;
 mod scc;
 mod shop;
 mod vocabulary;
+mod what_if;
 mod workdir;

@@ -16,7 +16,7 @@
 - apiVersion: v1
   kind: Node
   metadata: {name: worker, labels: {zone: a}}
-  spec: {unschedulable: true, taints: [{key: disks, value: local, effect: NoExecute}]}
+  spec: {unschedulable: true, taints: [{key: disks, value: local, effect: NoExecute, tolerationSeconds: 60}]}
   status:
     allocatable: {cpu: "4"}
     capacity: {cpu: "8"}

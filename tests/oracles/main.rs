@@ -9,3 +9,4 @@ mod placement_fixes;
 mod pod_fixes;
 mod pod_security;
 mod sccs;
+mod what_if;

@@ -12,7 +12,6 @@ use crate::control_plane::admission::scc::{SccDenial, Verdict};
 use crate::diagnosis::failed_create::FAILED_CREATE;
 use crate::diagnosis::next_pod::NextPod;
 use crate::diagnosis::scc_review::Review;
-use crate::inventory::is_manifest;
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::ADMISSION_WILL_REFUSE,
@@ -39,7 +38,7 @@ pub(crate) const CHECK: Check = Check {
     run,
 };
 
-fn run(cx: &Context<'_>) -> Vec<Draft> {
+fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
     let assumed = cx.settings.assumed_pod_security;
     let knows = |kind: &Kind| cx.inventory.coverage.kinds.contains_key(kind) || !cx.inventory.of_kind(*kind).is_empty();
     if assumed.is_none() && !super::CONSULTED.iter().filter(|kind| **kind != Kind::Pod).any(knows) {
@@ -47,13 +46,24 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
             .skip("Nothing that admission consults was collected; --assume-pod-security names a level to judge by.");
     }
     let (usage, mut unknown) = (Usage::new(cx.inventory), BTreeSet::new());
-    let next_pods = cx.next_pods().filter(|next| !cx.refused().contains_key(&next.subject));
-    let drafts = next_pods.filter_map(|next| {
+    let mut try_it = |next: &NextPod<'a>| {
         let policy = LevelVersion::of_namespace(cx.inventory, next.subject.namespace, assumed);
         unknown.extend(policy.is_none().then_some(next.subject.namespace));
-        judge(cx, &usage, &next, policy)
-    });
-    let drafts = drafts.collect();
+        let draft = judge(cx, &usage, next, policy);
+        if draft.is_none() && next.is_applied() && !next.subject.is(Kind::CronJob) {
+            usage.replace(next.subject.namespace, &next.mutated(cx).spec, next.copies, &next.replaced);
+        }
+        draft
+    };
+    // Manifests share the quota. One that does not fit at first may do so once another has shrunk.
+    let (mut drafts, mut again) = (Vec::new(), Vec::new());
+    for next in cx.next_pods().filter(|next| !cx.refused().contains_key(&next.subject)) {
+        match try_it(&next) {
+            Some(_) if next.is_applied() => again.push(next),
+            draft => drafts.extend(draft),
+        }
+    }
+    drafts.extend(again.iter().filter_map(try_it));
     let is_laxer = |each: &&Namespace| {
         each.metadata.labels.get(ENFORCE_LABEL).is_some_and(|level| Some(Level::named(level)) < assumed)
     };
@@ -115,7 +125,7 @@ fn judge<'a>(cx: &Context<'a>, usage: &Usage<'a>, next: &NextPod<'a>, policy: Op
 
 /// `None` if the denial may be the input's, or passes by itself.
 fn weigh<'a>(cx: &Context<'a>, next: &NextPod<'a>, draft: Draft, denial: &Denial<'_>) -> Option<Draft> {
-    let is_stored = next.workload.is_some_and(|each| !is_manifest(each.object) && !each.is_from_manifest());
+    let is_stored = next.workload.is_some() && !next.is_applied();
     match denial {
         Denial::QuotaExceeded(_) if next.lacks_its_pods() => {
             cx.pass_over(next.subject);

@@ -26,7 +26,8 @@ impl<'a> Denied<'_, 'a> {
         Some(match denial {
             Denial::Missing(kind, name) => {
                 let namespace = if kind.is_namespaced() { self.next.subject.namespace } else { "" };
-                let absence = self.cx.absence(*kind, namespace).filter(|_| !self.next.subject.namespace.is_empty())?;
+                let absence =
+                    self.cx.absence_of(*kind, namespace, name).filter(|_| !self.next.subject.namespace.is_empty())?;
                 self.for_missing(Ref::new(*kind, namespace, name), absence)
             }
             Denial::SelectorConflict { by, demanded, own } => self.for_conflict(*by, demanded, own),

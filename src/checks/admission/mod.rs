@@ -1,7 +1,7 @@
 //! Pods that admission refuses, or will refuse.
 
 pub(super) mod admission_refused;
-pub(super) mod admission_will_refuse;
+pub(crate) mod admission_will_refuse;
 mod denial_fix;
 mod limit_range_fix;
 mod pod_security_fix;

@@ -58,16 +58,11 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     drafts
 }
 
-fn covers_pods(WebhookRule { api_groups, resources }: &WebhookRule) -> bool {
-    (api_groups.is_empty() || api_groups.iter().any(|group| matches!(&**group, "" | "*")))
-        && resources.iter().any(|resource| matches!(&**resource, "pods" | "pods/*" | "*" | "*/*"))
-}
-
 fn describe(subject: Ref<'_>, webhook: &Webhook, service: Ref<'_>, failure: &Text) -> Draft {
     let resources = || webhook.rules.iter().flat_map(|rule| &rule.resources).unique();
     let (severity, effect) = match webhook.failure_policy.as_str() {
         "Ignore" => (Severity::Low, "pass unchecked"),
-        _ if webhook.rules.iter().any(covers_pods) => (Severity::Critical, "are refused"),
+        _ if webhook.rules.iter().any(|rule| rule.covers("pods")) => (Severity::Critical, "are refused"),
         _ => (Severity::High, "are refused"),
     };
     let message = text!(

@@ -101,8 +101,17 @@ impl Check {
     }
 
     pub(crate) fn apply<'a>(&self, analysis: &'a Analysis<'a>) -> Outcome {
+        self.apply_with(analysis, self.run)
+    }
+
+    /// With the findings that `run` gives in place of its own.
+    pub(crate) fn apply_with<'a>(
+        &self,
+        analysis: &'a Analysis<'a>,
+        run: impl FnOnce(&Context<'a>) -> Vec<Draft>,
+    ) -> Outcome {
         let context = Context::new(analysis);
-        let mut drafts = (self.run)(&context);
+        let mut drafts = run(&context);
         for draft in &mut drafts {
             let severity = draft.severity.unwrap_or(self.severity);
             draft.severity = Some(draft.max_severity.map_or(severity, |max| severity.min(max)));

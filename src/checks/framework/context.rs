@@ -38,7 +38,7 @@ pub(crate) struct Outcome {
 }
 
 impl<'a> Context<'a> {
-    pub(super) fn new(analysis: &'a Analysis<'a>) -> Self {
+    pub(crate) fn new(analysis: &'a Analysis<'a>) -> Self {
         Self {
             analysis,
             notes: RefCell::default(),

@@ -42,6 +42,12 @@ impl Draft {
         Self { severity: Some(severity), ..self }
     }
 
+    /// How many pods or nodes it strikes. A change that adds to them makes it worse.
+    pub(crate) fn extent(mut self, extent: usize) -> Self {
+        self.finding.extent = extent;
+        self
+    }
+
     /// Says what is wrong in terms that last, one for each thing: a baseline alarms again when there is a new one. The
     /// default is the cause, which will not do if it lists several things or changes with the pods.
     pub(crate) fn with_faults(mut self, faults: impl IntoIterator<Item = impl Into<Text>>) -> Self {

@@ -38,10 +38,14 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
 }
 
 fn judge<'a>(cx: &Context<'a>, set: Workload<'a>, placement: &Placement<'a>) -> Option<Draft> {
-    let mut nodes = BTreeSet::new();
+    let (mut nodes, mut kept_on) = (BTreeSet::new(), BTreeSet::new());
     let mut nodes_by_taint: BTreeMap<&Taint, usize> = BTreeMap::new();
     for group in placement.groups.iter().filter(|group| placement.is_fault(group)) {
-        nodes.extend(group.nodes.iter().map(|node| node.metadata.name.as_str()));
+        let names = group.nodes.iter().map(|node| node.metadata.name.as_str());
+        nodes.extend(names.clone());
+        if group.obstacles.iter().all(|(taint, _)| taint.effect != "NoExecute") {
+            kept_on.extend(names);
+        }
         for (taint, _) in group.obstacles.iter().filter(|(_, purpose)| *purpose != Purpose::Transient) {
             *nodes_by_taint.entry(taint).or_default() += group.nodes.len();
         }
@@ -52,7 +56,7 @@ fn judge<'a>(cx: &Context<'a>, set: Workload<'a>, placement: &Placement<'a>) -> 
     let taint = near_miss.map(|(taint, _)| taint).or(widest)?;
 
     let pods = cx.index.pods_of(set.reference()).iter();
-    let survivors = pods.filter(|pod| pod.is_active() && nodes.contains(pod.spec.node_name.as_str())).collect_vec();
+    let survivors = pods.filter(|pod| pod.is_active() && kept_on.contains(pod.spec.node_name.as_str())).collect_vec();
     let picked: usize = placement.groups.iter().map(|group| group.nodes.len()).sum();
     let which =
         if placement.runs_nowhere { "every node".into() } else { text!("{} of the {} nodes", nodes.len(), picked) };
@@ -79,6 +83,7 @@ fn judge<'a>(cx: &Context<'a>, set: Workload<'a>, placement: &Placement<'a>) -> 
     };
     let draft = Draft::new(set.reference(), text!("taint {} is not tolerated", taint), join(message, " "))
         .severity(severity)
+        .extent(nodes.len())
         .with_faults(nodes_by_taint.keys().map(|taint| text!("taint {}", taint)))
         .by_absence(is_guess.then(|| cx.absence(Kind::Node, "")).flatten().unwrap_or(Absence::Proven))
         .evidence("nodes", list_some(nodes.iter().map(|name| Text::node(name)), 10))

@@ -10,5 +10,5 @@ pub(super) mod pod_unschedulable;
 mod room_fix;
 mod scheduler_down;
 mod scheduler_message;
-pub(super) mod scheduling_will_fail;
+pub(crate) mod scheduling_will_fail;
 pub(super) mod toleration_not_propagated;

@@ -43,6 +43,7 @@ impl<'s> Blocked<'s, '_> {
             Misfit::Selector => self.for_selector(),
             Misfit::Volume(volume) => self.for_volume(volume),
             Misfit::Taint(_) => self.for_taints(node),
+            Misfit::Cordon if self.scheduler.is_drained(node) => self.for_drained(node),
             Misfit::Cordon => self.for_cordon(node),
             Misfit::Transient(taint) => self.for_transient(node, taint),
             Misfit::Room { resource, requested, free, allocatable } => {
@@ -228,6 +229,7 @@ impl<'s> Blocked<'s, '_> {
         {
             return draft;
         }
+        let is_added = taints.clone().any(|taint| self.scheduler.added_taints.contains(&taint));
         let (taints, needed) = (list_some(taints.clone(), 3), tolerations_for(taints));
         let near = self.spec.tolerations.iter().find(|own| needed.iter().any(|each| each.key == own.key));
         let near = near.map(|own| text!(" Its toleration {} does not match that.", own));
@@ -236,8 +238,18 @@ impl<'s> Blocked<'s, '_> {
         });
         let detail = text!("Node {} has that taint, and {}.{}", name(node), others, near);
         let draft = self.begin(text!("taint {} is not tolerated", taints), detail).related([node.reference()]);
-        let leftover = (!is_control_plane(node)).then(|| text!(" If the taint is a leftover, remove that instead."));
-        let advice = text!("If it is meant for such nodes, add the toleration {}.{}", list_some(&needed, 5), leftover);
+        let other_way = if is_added {
+            " Otherwise give it another node first, or leave one of its nodes out of the change."
+        } else if is_control_plane(node) {
+            ""
+        } else {
+            " If the taint is a leftover, remove that instead."
+        };
+        let advice = text!(
+            "If it is meant for such nodes, add the toleration {}.{}",
+            list_some(&needed, 5),
+            Text::from(other_way)
+        );
         let draft = self.change(draft, advice, |workload| Some(add_tolerations(workload, &needed)));
         volume.into_iter().fold(draft, |draft, volume| {
             draft.related([volume.reference()]).advise(
@@ -291,6 +303,23 @@ impl<'s> Blocked<'s, '_> {
                 name(node)
             ))
             .command(Command::fixed("kubectl uncordon --").arg(name(node)))
+    }
+
+    /// To uncordon the node is no fix here, as that is the change.
+    fn for_drained(&self, node: &Node) -> Draft {
+        let nodes = list_some(self.obstacle.alike.iter().map(|node| name(node)), 5);
+        if let Some(volume) = self.confining_volume() {
+            let detail = text!("Volume {} can be mounted only on {}.", volume.metadata.name, nodes);
+            return self
+                .begin("its volume is only on nodes that the change cordons", detail)
+                .related([volume.reference(), node.reference()])
+                .advise("It can run again once such a node is back. If none comes back, move the data first: a new claim would start empty.");
+        }
+        let demands = Some(node_demands(self.spec)).filter(|demands| !demands.is_empty());
+        let detail = text!("{}It may use only {}.", demands.map(|demands| text!("It asks for {}. ", demands)), nodes);
+        self.begin("the change cordons every node that it may use", detail)
+            .related([node.reference()])
+            .advise("Let it run on other nodes, add such a node first, or leave one that suits it out of the change.")
     }
 
     fn for_transient(&self, node: &Node, taint: &Taint) -> Draft {

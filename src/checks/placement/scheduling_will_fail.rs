@@ -1,13 +1,12 @@
 use super::obstacle_fix::{Blocked, brief, label_meant, name, node_demands};
 use crate::checks::framework::prelude::*;
-use crate::control_plane::admission::Denial;
+use crate::control_plane::admission::{Admission, Denial};
 use crate::control_plane::resources::is_special;
 use crate::control_plane::scheduling::filters::Misfit;
 use crate::control_plane::scheduling::replacement::Shortfall;
 use crate::control_plane::scheduling::taints::{Purpose, purpose};
 use crate::control_plane::scheduling::{NewPod, Scheduler};
 use crate::diagnosis::next_pod::NextPod;
-use crate::inventory::is_manifest;
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::SCHEDULING_WILL_FAIL,
@@ -40,24 +39,54 @@ pub(crate) const CHECK: Check = Check {
 };
 
 /// More new pods than this, beyond those that run, are not tried. It is the most that a cluster supports.
-const MAX_NEW_PODS: usize = 150_000;
+pub(crate) const MAX_NEW_PODS: usize = 150_000;
 /// In thousandths. Hardly any pool has nodes for such requests.
 const OUTSIZED: [(&str, i128); 2] = [("cpu", 100_000), ("memory", 1000 << 40)];
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
-    if !cx.has_all(Kind::Node, "") || cx.all::<Node>().next().is_none() {
+    // Its own, as the shared one would be held for the whole check.
+    judge_all(cx, &Scheduler::new(cx.inventory), |_| false)
+}
+
+/// With the pods where this scheduler has them. Subjects that are `settled` have been tried already.
+pub(crate) fn judge_all<'a>(
+    cx: &Context<'a>,
+    scheduler: &Scheduler<'a>,
+    settled: impl Fn(Ref<'a>) -> bool,
+) -> Vec<Draft> {
+    let has_lost_nodes = cx.inventory.coverage.deleted.contains_key(&Kind::Node);
+    if !cx.has_all(Kind::Node, "") || (cx.all::<Node>().next().is_none() && !has_lost_nodes) {
         return cx.skip("It needs every node, and the input has none or only some.");
     }
     cx.has_field("status.allocatable", "only selectors, taints and cordons are judged");
-    // Its own, as the shared one would be held for the whole check.
-    let scheduler = Scheduler::new(cx.inventory);
-    cx.next_pods().filter_map(|next| judge(cx, &scheduler, &next)).collect()
+    let open = cx.next_pods().filter(|next| !settled(next.subject));
+    open.filter_map(|next| missing_claim(cx, &next).or_else(|| judge(cx, scheduler, &next))).collect()
+}
+
+/// A claim that is in use is deleted only once its pods have gone, so they run on without showing the fault.
+pub(crate) fn missing_claim(cx: &Context<'_>, next: &NextPod<'_>) -> Option<Draft> {
+    let (kind, namespace) = (Kind::PersistentVolumeClaim, next.subject.namespace);
+    let names = next.spec.volumes.iter().map(|each| &each.source.claim.claim_name).filter(|name| !name.is_empty());
+    let mut unsure = names.filter(|name| next.is_applied() || cx.inventory.coverage.is_deleted(kind, namespace, name));
+    let (name, absence) = unsure.find_map(|name| Some((name, cx.absence_of(kind, namespace, name)?)))?;
+    let claim = Ref::new(kind, namespace, name);
+    let cause = text!("PersistentVolumeClaim {} {}", name, Text::from(absence.phrase()));
+    let draft = Draft::new(next.subject, cause.clone(), text!("Its next pod would find no node: {}.", cause))
+        .by_absence(absence)
+        .evidence("depends on", claim)
+        .advise("Keep or create the claim, or take the volume out of the template. A new claim starts empty.")
+        .verify(Command::get(claim));
+    Some(draft)
 }
 
 fn judge<'a>(cx: &Context<'a>, scheduler: &Scheduler<'a>, next: &NextPod<'a>) -> Option<Draft> {
-    let (workload, subject) = (next.workload?, next.subject);
-    let is_on_a_known_node =
-        |pod: &&Pod| !pod.is_active() || cx.inventory.object(Kind::Node, "", &pod.spec.node_name).is_some();
+    let subject = next.workload.and(Some(next.subject))?;
+    let is_on_a_known_node = |pod: &&Pod| {
+        !pod.is_active()
+            || scheduler.node_of(pod).is_some()
+            || cx.inventory.object(Kind::Node, "", &pod.spec.node_name).is_some()
+            || cx.inventory.coverage.is_deleted(Kind::Node, "", &pod.spec.node_name)
+    };
     if !next.replaced.iter().all(is_on_a_known_node) {
         cx.pass_over(subject);
         return None;
@@ -79,39 +108,43 @@ fn judge<'a>(cx: &Context<'a>, scheduler: &Scheduler<'a>, next: &NextPod<'a>) ->
     let shortfall = if subject.is(Kind::DaemonSet) {
         attempt.replace_in_place(&next.replaced)?
     } else {
-        // An ephemeral volume is made anew, and its claim has no name in the spec.
-        let volumes = |spec: &PodSpec| {
-            cx.bound_volumes(subject.namespace, spec.volumes.iter().map(|each| &each.source.claim.claim_name))
-        };
-        let inherited =
-            |old: Option<&Pod>| volumes(old.filter(|_| subject.is(Kind::StatefulSet)).map_or(spec, |old| &old.spec));
         let olds = next.replaced.iter().copied().map(Some).chain(std::iter::repeat_n(None, MAX_NEW_PODS));
-        attempt.replace(olds.take(usize::try_from(next.copies).ok()?).map(|old| (old, inherited(old))).collect())?
+        attempt
+            .replace(olds.take(usize::try_from(next.copies).ok()?).map(|old| (old, next.volumes(cx, old))).collect())?
     };
     let severity = severity(cx, next, &shortfall, is_slip(scheduler, spec, &shortfall.obstacle.misfits))?;
-    let Shortfall { pods, obstacle, at_home } = &shortfall;
+    let which = if next.copies == 1 {
+        "Its next pod".into()
+    } else {
+        text!("If its pods were replaced, {} of {}", shortfall.pods, next.copies)
+    };
+    Some(describe(cx, scheduler, (next, &admission), &shortfall, &which).severity(severity))
+}
+
+/// `which` starts the sentence "… would find no node".
+pub(crate) fn describe<'a>(
+    cx: &Context<'a>,
+    scheduler: &Scheduler<'a>,
+    (next, admission): (&NextPod<'a>, &Admission<'a>),
+    Shortfall { pods, obstacle, at_home }: &Shortfall<'_>,
+    which: &Text,
+) -> Draft {
+    let (subject, spec) = (next.subject, &admission.spec);
     let start = |cause: Text, detail| {
-        let which = if next.copies == 1 {
-            "Its next pod".into()
-        } else {
-            text!("If its pods were replaced, {} of {}", pods, next.copies)
-        };
         let verify = match obstacle.node {
             Some(node) => Command::on("describe", node.reference()),
             None => Command::fixed("kubectl get nodes --show-labels"),
         };
-        Draft::new(subject, cause.clone(), text!("{} would find no node: {}. {}", which, cause, detail))
-            .severity(severity)
-            .verify(verify)
+        Draft::new(subject, cause.clone(), text!("{} would find no node: {}. {}", which, cause, detail)).verify(verify)
     };
     let blocked = |obstacle| {
         Blocked {
             cx,
             scheduler,
             subject,
-            workload: Some(workload),
+            workload: next.workload,
             spec,
-            admission: Some(&admission),
+            admission: Some(admission),
             obstacle,
             is_outdated: false,
             start: &start,
@@ -133,6 +166,10 @@ fn judge<'a>(cx: &Context<'a>, scheduler: &Scheduler<'a>, next: &NextPod<'a>) ->
         .related(home.node.map(Resource::reference))
         .advise("If the node's labels were changed by mistake, put them back. Otherwise give it another node that matches, or correct what it asks for.")
         .command(Command::fixed("kubectl get nodes --show-labels")),
+        Some((_, Misfit::Cordon, _)) if home.and_then(|home| home.node).is_some_and(|node| scheduler.is_drained(node)) => {
+            elsewhere.remark("The nodes that the change cordons are not counted.")
+        }
+        Some((_, misfit, _)) if brief(&misfit) == brief(&obstacle.misfits[0]) && misfit.is_static() => elsewhere,
         Some((_, misfit, node)) => elsewhere.remark(text!("Node {}, where it runs now, {}.", node, brief(&misfit))),
         None => elsewhere,
     };
@@ -145,7 +182,7 @@ fn judge<'a>(cx: &Context<'a>, scheduler: &Scheduler<'a>, next: &NextPod<'a>) ->
     } else {
         draft
     };
-    Some(draft.evidence("pods that would stay pending", pods))
+    draft.evidence("pods that would stay pending", pods).extent(*pods)
 }
 
 /// Whether it evidently asks for what was not meant: a misspelt label, or an amount that has lost its unit.
@@ -169,7 +206,7 @@ fn is_slip(scheduler: &Scheduler<'_>, spec: &PodSpec, misfits: &[Misfit<'_>]) ->
 fn severity(
     cx: &Context<'_>,
     next: &NextPod<'_>,
-    Shortfall { pods, obstacle, .. }: &Shortfall<'_>,
+    shortfall @ Shortfall { pods, obstacle, .. }: &Shortfall<'_>,
     is_slip: bool,
 ) -> Option<Severity> {
     let has = |test: fn(&Misfit<'_>) -> bool| obstacle.misfits.iter().any(test);
@@ -190,18 +227,14 @@ fn severity(
         Misfit::Taint(taint) => next.current.is_none() && purpose(taint, &[]) == Purpose::NoDaemonSets,
         _ => false,
     };
-    let is_idle = next.replaced.is_empty()
-        && !next.workload.is_some_and(|each| is_manifest(each.object) || each.is_from_manifest());
+    let is_idle = next.replaced.is_empty() && !next.is_applied();
     let is_passing = is_idle && (cx.may_gain_nodes() || (next.subject.is(Kind::CronJob) && !is_lasting));
     if is_passing || obstacle.misfits.iter().any(seems_absent) {
         return None;
     }
-    let needs_more_than_a_node = has(|misfit| {
-        matches!(misfit, Misfit::Selector | Misfit::Taint(_) | Misfit::Volume(_) | Misfit::Affinity { .. })
-    });
     // A cloud's autoscaler need not show in the cluster, and a pool that nothing uses may be at zero.
     let may_be_at_zero = next.replaced.is_empty() && cx.all::<Node>().take(1).any(is_in_a_cloud);
-    let new_node_may_do = (cx.may_gain_nodes() && !needs_more_than_a_node)
+    let new_node_may_do = may_get_a_node(cx, shortfall)
         || (may_be_at_zero && has(|misfit| matches!(misfit, Misfit::Selector) || misfit.is_too_large()));
     let is_total = i32::try_from(*pods).is_ok_and(|pods| pods >= next.copies);
     Some(if obstacle.misfits.iter().all(Misfit::is_node_state) || (new_node_may_do && !is_slip) {
@@ -211,6 +244,14 @@ fn severity(
     } else {
         Severity::Medium
     })
+}
+
+/// Whether the cluster can grow, and any new node might do.
+pub(crate) fn may_get_a_node(cx: &Context<'_>, shortfall: &Shortfall<'_>) -> bool {
+    let needs_more = |misfit: &Misfit<'_>| {
+        matches!(misfit, Misfit::Selector | Misfit::Taint(_) | Misfit::Volume(_) | Misfit::Affinity { .. })
+    };
+    cx.may_gain_nodes() && !shortfall.obstacle.misfits.iter().any(needs_more)
 }
 
 /// K3s and RKE2 give their own name as the type of any machine.

@@ -6,3 +6,4 @@ pub(super) mod pod_crashloop;
 pub(super) mod pod_image_pull;
 pub(super) mod pod_oom_killed;
 pub(super) mod pod_stuck_terminating;
+pub(crate) mod pod_will_be_lost;

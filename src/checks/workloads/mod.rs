@@ -3,6 +3,6 @@
 pub(super) mod cronjob_not_running;
 pub(super) mod hpa_broken;
 pub(super) mod job_failed;
-pub(super) mod pdb_blocks_drain;
+pub(crate) mod pdb_blocks_drain;
 pub(super) mod rollout_stalled;
 pub(super) mod workload_unavailable;

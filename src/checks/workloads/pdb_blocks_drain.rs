@@ -1,4 +1,4 @@
-use std::cell::LazyCell;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::HashMap;
 
 use itertools::Itertools;
@@ -30,7 +30,7 @@ pub(crate) const CHECK: Check = Check {
 
 const GRACE: i64 = 10 * MINUTE;
 /// Two budgets on a pod are a fault already, so more than a few are not looked for.
-const MAX_BUDGETS: usize = 5;
+pub(crate) const MAX_BUDGETS: usize = 5;
 
 /// A budget with what it covers.
 struct Guard<'a> {
@@ -48,6 +48,59 @@ type ReadyPods<'a> = HashMap<(&'a str, &'a OwnerReference), usize>;
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     let ready = LazyCell::new(|| ready_by_controller(cx.all()));
     guards(cx).iter().filter_map(|guard| guard.judge(cx, || guard.has_standby(&ready))).collect()
+}
+
+/// What a drain needs to know of the budgets as they stand before it.
+pub(crate) struct Guards<'a> {
+    all: HashMap<Ref<'a>, Guard<'a>>,
+    ready: OnceCell<ReadyPods<'a>>,
+}
+
+impl<'a> Guards<'a> {
+    pub(crate) fn new(cx: &Context<'a>) -> Self {
+        Self {
+            all: guards(cx).into_iter().map(|guard| (guard.budget.reference(), guard)).collect(),
+            ready: OnceCell::new(),
+        }
+    }
+
+    /// Whether an operator moves its pod once the node is cordoned.
+    pub(crate) fn gives_way(&self, cx: &Context<'a>, budget: &'a PodDisruptionBudget) -> bool {
+        let guard = &self.all[&budget.reference()];
+        is_for_a_vm(budget) || (budget.metadata.custom_owner().is_some() && self.has_standby(cx, guard))
+    }
+
+    fn has_standby(&self, cx: &Context<'a>, guard: &Guard<'a>) -> bool {
+        guard.has_standby(self.ready.get_or_init(|| ready_by_controller(cx.all())))
+    }
+
+    /// For a budget that keeps these pods on these nodes.
+    pub(crate) fn describe(&self, cx: &Context<'a>, budget: &'a PodDisruptionBudget, kept: &[(&Pod, &str)]) -> Draft {
+        let guard = &self.all[&budget.reference()];
+        let waits = || {
+            let message = text!(
+                "With {}, it needs {} to stay ready, and those that are evicted first do not come back.",
+                guard.demand(),
+                count(budget.status.desired_healthy, "pod")
+            );
+            (guard.draft("waits for pods that do not come back", message))
+                .evidence("budget", guard.demand())
+                .advise("See to it that the evicted pods can run elsewhere. To lower the budget would only take more of them down.")
+                .verify(Command::get(budget.reference()))
+        };
+        let nodes = kept.iter().map(|(_, node)| *node).unique().collect_vec();
+        let pods = list_some(kept.iter().map(|(pod, _)| &pod.metadata.name).unique(), 3);
+        let names = list_some(nodes.iter().map(|node| Text::node(node)), 5);
+        (guard.judge(cx, || self.has_standby(cx, guard)).unwrap_or_else(waits))
+            .remark(text!("The drain of {} would hang at {}.", names, pods))
+            .related(nodes.iter().map(|node| Ref::new(Kind::Node, "", node)))
+            .pending_unless(true)
+            .severity(Severity::High)
+    }
+}
+
+fn is_for_a_vm(budget: &PodDisruptionBudget) -> bool {
+    budget.metadata.custom_owner().is_some_and(|owner| owner.kind == "VirtualMachineInstance")
 }
 
 fn ready_by_controller<'a>(pods: impl Iterator<Item = &'a Pod>) -> ReadyPods<'a> {
@@ -77,13 +130,13 @@ fn guards<'a>(cx: &Context<'a>) -> Vec<Guard<'a>> {
 }
 
 /// In `policy/v1beta1` an empty selector covered nothing, which only the counts show.
-fn is_inert(budget: &PodDisruptionBudget) -> bool {
+pub(crate) fn is_inert(budget: &PodDisruptionBudget) -> bool {
     let PodDisruptionBudget { spec, status, .. } = budget;
     let has_counted_none = is_observed(budget) && status.expected_pods == 0 && status.current_healthy == 0;
     spec.selector == Some(LabelSelector::default()) && has_counted_none && sync_failure(budget).is_none()
 }
 
-fn sync_failure(budget: &PodDisruptionBudget) -> Option<&Condition> {
+pub(crate) fn sync_failure(budget: &PodDisruptionBudget) -> Option<&Condition> {
     budget.status.conditions.of_type("DisruptionAllowed").filter(|allowed| allowed.reason == "SyncFailed")
 }
 
@@ -235,8 +288,7 @@ impl<'a> Guard<'a> {
     fn for_every_pod(&self, cx: &Context<'a>, size: i32, has_standby: impl Fn() -> bool) -> Option<Draft> {
         let PodDisruptionBudget { metadata, spec, .. } = self.budget;
         let is_draining = self.cordoned_nodes(cx).next().is_some();
-        let is_for_a_vm = metadata.custom_owner().is_some_and(|owner| owner.kind == "VirtualMachineInstance");
-        if !is_draining && (is_for_a_vm || has_standby()) {
+        if !is_draining && (is_for_a_vm(self.budget) || has_standby()) {
             return None;
         }
         let is_by_design = metadata.custom_owner().is_some() || is_platform_namespace(&metadata.namespace);

@@ -9,3 +9,4 @@ pub(crate) mod scc;
 pub(crate) mod schema;
 pub(crate) mod snapshot;
 pub(crate) mod uids;
+pub(crate) mod what_if;

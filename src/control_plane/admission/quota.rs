@@ -1,6 +1,6 @@
 //! Upstream's `ResourceQuota` plugin, for pods.
 
-use std::cell::RefCell;
+use std::cell::{RefCell, RefMut};
 use std::collections::HashMap;
 
 use itertools::Itertools;
@@ -49,17 +49,30 @@ impl<'a> Usage<'a> {
         quotas.filter_map(|quota| unstated(quota, spec)).chain(exceeded.map(Denial::QuotaExceeded)).collect()
     }
 
-    fn excess(&self, quota: &'a ResourceQuota, spec: &PodSpec, copies: i32, replaced: &[&Pod]) -> Option<Excess<'a>> {
-        let mut known = self.used.borrow_mut();
+    /// From now on, counts so many copies of the pod in place of the `replaced` ones.
+    pub(crate) fn replace(&self, namespace: &str, spec: &PodSpec, copies: i32, replaced: &[&Pod]) {
+        for quota in self.inventory.in_namespace::<ResourceQuota>(namespace) {
+            let freed = usage_of(quota, replaced.iter().copied()).into_iter().map(|(name, amount)| (name, -amount));
+            let charged = charges(quota, spec).filter(|_| is_in_scope(quota, spec));
+            add(&mut self.of(quota), freed.chain(charged.map(|(name, each)| (name, each * i128::from(copies)))));
+        }
+    }
+
+    fn of(&self, quota: &'a ResourceQuota) -> RefMut<'_, Amounts<'a>> {
         // The status may lag behind the pods, and the input may lack some of them.
-        let used = known.entry(quota.reference()).or_insert_with(|| {
+        let count = || {
             let counted = usage_of(quota, self.inventory.in_namespace(&quota.metadata.namespace));
             counted.into_iter().chain(amounts(&quota.status.used)).into_grouping_map().max().into_iter().collect()
-        });
+        };
+        RefMut::map(self.used.borrow_mut(), |known| known.entry(quota.reference()).or_insert_with(count))
+    }
+
+    fn excess(&self, quota: &'a ResourceQuota, spec: &PodSpec, copies: i32, replaced: &[&Pod]) -> Option<Excess<'a>> {
+        let used = self.of(quota);
         let (freed, hard) = (usage_of(quota, replaced.iter().copied()), amounts(quota.hard()).collect::<Amounts<'_>>());
         let overdrawn = charges(quota, spec).filter(|(_, each)| *each > 0).filter_map(|(resource, each)| {
             let of = |amounts: &Amounts<'_>| amounts.get(resource).copied().unwrap_or(0);
-            let (used, hard) = (of(used) - of(&freed), *hard.get(resource)?);
+            let (used, hard) = (of(&used) - of(&freed), *hard.get(resource)?);
             (used.saturating_add(each.saturating_mul(copies.into())) > hard).then_some(Overdrawn {
                 resource,
                 each,

@@ -86,7 +86,7 @@ pub(crate) struct Attempt<'s, 'a> {
 impl<'a> Scheduler<'a> {
     /// The `replaced` pods are taken to have gone.
     pub(crate) fn attempt<'s>(&'s self, pod: NewPod<'s>, replaced: &[&'s Pod]) -> Attempt<'s, 'a> {
-        let freed = Freed(replaced.iter().copied().map(std::ptr::from_ref).collect());
+        let freed = Freed(replaced.iter().copied().map(Pod::address).collect());
         let mut freed_room: HashMap<_, Amounts<'_>> = HashMap::new();
         for (position, old) in replaced.iter().filter_map(|old| Some((self.position_of(old)?, old))) {
             add(freed_room.entry(position).or_default(), footprint(&old.spec));
@@ -133,7 +133,7 @@ impl<'s> Attempt<'s, '_> {
                 Purpose::Transient => Misfit::Transient(taint),
                 _ => Misfit::Taint(taint),
             }))
-            .chain(is_cordoned_for(spec, node).then_some(Misfit::Cordon))
+            .chain((is_cordoned_for(spec, node) || self.scheduler.is_away_for(spec, node)).then_some(Misfit::Cordon))
     }
 
     /// Every filter that the node at this position fails.

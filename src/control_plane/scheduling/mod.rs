@@ -1,5 +1,6 @@
 //! Which nodes can take a pod, as the default scheduler's filters decide it.
 
+mod binding;
 pub(crate) mod filters;
 mod inter_pod;
 pub(crate) mod node_match;
@@ -18,7 +19,7 @@ use self::inter_pod::AntiAffinityIndex;
 use self::node_match::{HostPort, host_ports, is_control_plane};
 use super::resources::{Amounts, add, amounts, footprint, is_special};
 use crate::inventory::{Inventory, LabelIndex};
-use crate::model::{Labels, Node, Pod, PodSpec};
+use crate::model::{Labels, Node, Pod, PodSpec, Taint};
 
 /// A pod that asks for a node, as admission left it.
 #[derive(Clone, Copy)]
@@ -37,6 +38,8 @@ pub(crate) struct Scheduler<'a> {
     pools: Vec<Vec<usize>>,
     /// The values that the nodes have, by label.
     pub node_labels: BTreeMap<&'a str, BTreeSet<&'a str>>,
+    /// The taints that a change adds, to any node.
+    pub added_taints: Vec<&'a Taint>,
     /// Every resource that some node lists.
     listed_resources: HashSet<&'a str>,
     pods: LabelIndex<'a, &'a Pod>,
@@ -44,6 +47,7 @@ pub(crate) struct Scheduler<'a> {
     /// Answers that take a pass over all nodes, by a fingerprint of what they depend on.
     domain_counts: RefCell<HashMap<u64, usize>>,
     memo: RefCell<obstacle::Memo>,
+    bindings: binding::Bindings,
 }
 
 struct NodeInfo<'a> {
@@ -52,6 +56,14 @@ struct NodeInfo<'a> {
     requested: Amounts<'a>,
     pods: Vec<&'a Pod>,
     ports: Vec<(HostPort<'a>, &'a Pod)>,
+}
+
+impl<'a> NodeInfo<'a> {
+    fn hold(&mut self, pod: &'a Pod) {
+        add(&mut self.requested, footprint(&pod.spec));
+        self.ports.extend(host_ports(&pod.spec).map(|port| (port, pod)));
+        self.pods.push(pod);
+    }
 }
 
 impl<'a> Scheduler<'a> {
@@ -69,10 +81,7 @@ impl<'a> Scheduler<'a> {
         let mut anti_affinities = AntiAffinityIndex::default();
         for pod in inventory.all::<Pod>().filter(|pod| !pod.is_finished()) {
             let Some(&position) = positions.get(pod.spec.node_name.as_str()) else { continue };
-            let info: &mut NodeInfo<'_> = &mut nodes[position];
-            add(&mut info.requested, footprint(&pod.spec));
-            info.ports.extend(host_ports(&pod.spec).map(|port| (port, pod)));
-            info.pods.push(pod);
+            NodeInfo::hold(&mut nodes[position], pod);
             anti_affinities.add(pod);
         }
         let (mut pools, mut node_labels) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, BTreeSet<_>>::new());
@@ -91,6 +100,7 @@ impl<'a> Scheduler<'a> {
             inventory,
             pools: pools.into_values().collect(),
             node_labels,
+            added_taints: Vec::new(),
             listed_resources: nodes.iter().flat_map(|info| info.allocatable.keys().copied()).collect(),
             nodes,
             positions,
@@ -98,15 +108,17 @@ impl<'a> Scheduler<'a> {
             anti_affinities,
             domain_counts: RefCell::default(),
             memo: RefCell::default(),
+            bindings: binding::Bindings::default(),
         }
     }
 
     /// The position of the node on which the pod takes up room.
     fn position_of(&self, pod: &Pod) -> Option<usize> {
-        self.positions.get(pod.spec.node_name.as_str()).copied().filter(|_| !pod.is_finished())
+        let stored = || self.positions.get(pod.spec.node_name.as_str()).copied().filter(|_| !pod.is_finished());
+        self.bindings.position_of(pod).unwrap_or_else(stored)
     }
 
-    fn node_of(&self, pod: &Pod) -> Option<&'a Node> {
+    pub(crate) fn node_of(&self, pod: &Pod) -> Option<&'a Node> {
         self.position_of(pod).map(|position| self.nodes[position].node)
     }
 }
@@ -119,10 +131,10 @@ impl<'p> From<&'p Pod> for NewPod<'p> {
 
 /// Pods that are taken to have gone, by their address.
 #[derive(Default)]
-struct Freed(HashSet<*const Pod>);
+struct Freed(HashSet<usize>);
 
 impl Freed {
     fn has(&self, pod: &Pod) -> bool {
-        self.0.contains(&std::ptr::from_ref(pod))
+        self.0.contains(&pod.address())
     }
 }

@@ -1,6 +1,15 @@
 //! Which nodes a pod may run on, as the scheduler and the DaemonSet controller decide it.
 
+use std::sync::LazyLock;
+
 use crate::model::{Node, NodeSelector, NodeSelectorTerm, PersistentVolume, PodSpec, Requirement, Taint, Toleration};
+
+/// The taint with which a controller mirrors a cordon.
+pub(crate) static CORDON: LazyLock<Taint> = LazyLock::new(|| Taint {
+    key: "node.kubernetes.io/unschedulable".into(),
+    effect: "NoSchedule".into(),
+    ..Taint::default()
+});
 
 /// Upstream's `Toleration.ToleratesTaint`.
 pub(crate) fn tolerates(toleration: &Toleration, taint: &Taint) -> bool {
@@ -36,9 +45,7 @@ pub(crate) fn affinity_allows(spec: &PodSpec, node: &Node) -> bool {
 
 /// Whether the node is cordoned, and the pod does not tolerate that.
 pub(crate) fn is_cordoned_for(spec: &PodSpec, node: &Node) -> bool {
-    let taint =
-        || Taint { key: "node.kubernetes.io/unschedulable".into(), effect: "NoSchedule".into(), ..Taint::default() };
-    node.spec.unschedulable && repels(&taint(), spec)
+    node.spec.unschedulable && repels(&CORDON, spec)
 }
 
 /// Whether the node can mount the volume, by its node affinity and by the zone labels of older volumes.

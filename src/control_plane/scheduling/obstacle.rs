@@ -43,15 +43,14 @@ pub(super) struct Candidates {
 #[derive(Default)]
 pub(super) struct Memo {
     candidates: HashMap<u64, Arc<Candidates>>,
-    nearest: HashMap<u64, Vec<usize>>,
+    pub nearest: HashMap<u64, Vec<usize>>,
 }
 
 impl<'s> Attempt<'s, '_> {
     /// `None` if a node would take the pod.
     pub(crate) fn obstacle(&self) -> Option<Obstacle<'s>> {
         let candidates = self.candidates();
-        let is_plain = self.inter_pod.is_empty() && self.pod.spec.topology_spread_constraints.is_empty();
-        let nearest = if is_plain && self.freed.0.is_empty() && self.placed.is_empty() && !self.may_preempt {
+        let nearest = if self.is_plain() && self.freed.0.is_empty() && self.placed.is_empty() && !self.may_preempt {
             let question = fingerprint((self.demands(), &self.requests, &self.ports));
             self.scheduler
                 .memo
@@ -63,7 +62,21 @@ impl<'s> Attempt<'s, '_> {
         } else {
             self.nearest(&candidates)
         };
-        self.obstacle_at(&nearest, candidates.positions.len())
+        let is_like_the_nearest = |position: &&usize| {
+            nearest.first().is_some_and(|nearest| self.is_drained(*nearest) == self.is_drained(**position))
+        };
+        let all = &candidates.positions;
+        let is_whole = self.scheduler.bindings.drained.is_empty();
+        self.obstacle_at(&nearest, if is_whole { all.len() } else { all.iter().filter(is_like_the_nearest).count() })
+    }
+
+    /// Whether other pods matter to it only by the room and the ports that they take.
+    pub(super) fn is_plain(&self) -> bool {
+        self.inter_pod.is_empty() && self.pod.spec.topology_spread_constraints.is_empty()
+    }
+
+    fn is_drained(&self, position: usize) -> bool {
+        self.scheduler.bindings.drained.get(position) == Some(&true)
     }
 
     pub(super) fn obstacle_at(&self, nearest: &[usize], candidates: usize) -> Option<Obstacle<'s>> {
@@ -86,9 +99,10 @@ impl<'s> Attempt<'s, '_> {
     }
 
     /// All that its candidates depend on.
-    fn demands(&self) -> u64 {
+    pub(super) fn demands(&self) -> u64 {
         let (spec, volumes) = (self.pod.spec, self.volumes.iter().map(|volume| &volume.metadata.name).collect_vec());
         fingerprint((
+            &spec.node_name,
             &spec.node_selector,
             spec.required_affinity(),
             &spec.tolerations,
@@ -148,7 +162,10 @@ impl<'s> Attempt<'s, '_> {
     /// The nearest candidate, then some that are like it.
     fn nearest(&self, candidates: &Candidates) -> Vec<usize> {
         let mut ranked = Vec::new();
-        for &position in &candidates.positions {
+        // That a node which is being drained would take it back tells nothing, unless there is no other.
+        let is_out = |position: &usize| self.is_drained(*position) && !self.fits(*position);
+        let has_another = !candidates.positions.iter().all(is_out);
+        for &position in candidates.positions.iter().filter(|position| !has_another || !is_out(position)) {
             let Some(first) = self.misfits(position).next() else { return vec![position] };
             let distance = distance(self.misfits(position));
             ranked.push((distance, position, discriminant(&first)));

@@ -47,8 +47,7 @@ impl<'s> Attempt<'s, '_> {
         }
         let (old, volumes) = stuck.first()?;
         self.volumes.clone_from(volumes);
-        let at_home = old.and_then(|old| self.obstacle_at(&[self.scheduler.position_of(old)?], 1));
-        Some(Shortfall { pods: stuck.len(), obstacle: self.obstacle()?, at_home })
+        self.shortfall(stuck.len(), old.and_then(|old| self.scheduler.node_of(old)))
     }
 
     /// The same for a DaemonSet, whose pods stay on their nodes. Where a selector or taint objects, it makes no pod.
@@ -56,7 +55,6 @@ impl<'s> Attempt<'s, '_> {
         let homes = pods.iter().filter_map(|pod| self.scheduler.position_of(pod));
         let stuck: Vec<_> =
             homes.filter(|home| self.misfits(*home).next().is_some_and(|first| !first.is_static())).collect();
-        let obstacle = self.obstacle_at(stuck.get(..1)?, 1)?;
-        Some(Shortfall { pods: stuck.len(), obstacle, at_home: None })
+        self.shortfall_on(stuck.len(), self.node(*stuck.first()?))
     }
 }

@@ -31,10 +31,13 @@ impl<'s> Spread<'s> {
         let spec = pod.spec;
         let keys = spec.topology_spread_constraints.iter().map(|each| &each.topology_key).collect_vec();
         let tolerations = (constraint.node_taints_policy == "Honor").then_some(&spec.tolerations);
-        let policy = (&constraint.topology_key, &constraint.node_affinity_policy, tolerations);
+        let away = tolerations.and(scheduler.bindings.away);
+        let takes_part =
+            |node: &Node| takes_part(spec, constraint, node) && !(away.is_some() && scheduler.is_away_for(spec, node));
+        let policy = (&constraint.topology_key, &constraint.node_affinity_policy, tolerations, away);
         let question = fingerprint((policy, keys, &spec.node_selector, spec.required_affinity()));
         let domains = *scheduler.domain_counts.borrow_mut().entry(question).or_insert_with(|| {
-            let nodes = scheduler.nodes.iter().map(|info| info.node).filter(|node| takes_part(spec, constraint, node));
+            let nodes = scheduler.nodes.iter().map(|info| info.node).filter(|node| takes_part(node));
             nodes.map(|node| node.metadata.labels.get(&constraint.topology_key)).unique().count()
         });
         let revision =
@@ -50,7 +53,7 @@ impl<'s> Spread<'s> {
             let is_counted = !other.metadata.is_terminating()
                 && !freed.has(other)
                 && revision.iter().all(|(key, value)| other.metadata.labels.get(key) == Some(value));
-            let node = scheduler.node_of(other).filter(|node| is_counted && takes_part(spec, constraint, node));
+            let node = scheduler.node_of(other).filter(|node| is_counted && takes_part(node));
             node.inspect(|node| spread.count(node));
         }
         spread

@@ -119,7 +119,7 @@ pub(crate) fn tolerations_for<'a>(taints: impl IntoIterator<Item = &'a Taint>) -
     let toleration = |(values, taint): (usize, &Taint)| {
         let value = if values == 1 { taint.value.clone() } else { String::new() };
         let operator = if value.is_empty() { "Exists" } else { "Equal" }.to_owned();
-        Toleration { key: taint.key.clone(), operator, value, effect: taint.effect.clone() }
+        Toleration { key: taint.key.clone(), operator, value, effect: taint.effect.clone(), toleration_seconds: None }
     };
     by_key.map(toleration).collect()
 }

@@ -36,6 +36,7 @@ const BOLD: Style = Style::new().bold();
 pub(crate) fn text(report: &Report, terminal: Terminal) -> String {
     let groups = report.groups();
     let mut writer = Writer::new(terminal);
+    answer(&mut writer, report);
     heading(&mut writer, report);
     if !groups.is_empty() {
         causes(&mut writer, report, &groups);
@@ -67,6 +68,14 @@ fn namespace_narrows<'a>(others: impl IntoIterator<Item = &'a &'a Finding>, show
     let shown = shown.and_then(|group| group.findings.first()).map(|finding| finding.subject.as_ref());
     let mut namespaces = others.into_iter().map(|finding| finding.subject.namespace.as_str());
     namespaces.any(|namespace| !namespace.is_empty() && shown.is_none_or(|shown| shown.namespace != namespace))
+}
+
+fn answer(writer: &mut Writer, report: &Report) {
+    if report.is_what_if() {
+        some_lines(overview::answers(report), 2 * MAX_LINES).iter().for_each(|line| writer.styled(BOLD, line));
+        writer.bullets(overview::consequences(report), 4 * MAX_LINES);
+        writer.gap();
+    }
 }
 
 /// The clusters, and what could not be read in them.

@@ -124,6 +124,13 @@ impl<'a> Tickets<'a> {
     }
 
     fn warning(&self, body: &mut Body) {
+        if self.report.is_what_if() {
+            body.block(&body.markup.strong("This is a prediction. The change has not been made."));
+            body.list(some_lines(
+                [overview::answers(self.report), overview::consequences(self.report)].concat(),
+                3 * MAX_LINES,
+            ));
+        }
         if !self.problems.is_empty() {
             body.block(&body.markup.strong("The scan was incomplete, so there may be more than is shown here."));
             body.list(self.problems.iter().cloned());
@@ -147,7 +154,8 @@ impl<'a> Tickets<'a> {
     }
 
     fn summary(&self, body: &mut Body, group: &Group<'_>) {
-        let changes = prefixed(" Since the baseline: ", &phrases::group_changes(group));
+        let lead_in = if self.report.is_what_if() { " When: " } else { " Since the baseline: " };
+        let changes = prefixed(lead_in, &phrases::group_changes(group));
         let (severity, extent, check) = (group.severity, phrases::extent(&group.findings), group.check);
         let stop = if changes.is_empty() { "" } else { "." };
         body.paragraph(&format!(

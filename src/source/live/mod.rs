@@ -111,6 +111,7 @@ pub(super) fn read<T: Send>(
         // A runtime for each cluster, so that a slow one holds up no other.
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| unusable(error.into()))?;
+        let context_namespace = target.config.as_ref().ok().map(|config| config.default_namespace.clone());
         let data = runtime.block_on(async {
             let server = target
                 .config
@@ -122,6 +123,7 @@ pub(super) fn read<T: Send>(
         // A name lookup that hangs cannot be cancelled.
         runtime.shutdown_background();
         let mut data = data?;
+        data.inventory.origin.context_namespace = context_namespace;
         if target.is_shared {
             data.inventory.origin.name = target.name;
         }

@@ -111,8 +111,25 @@ impl ControlPlane {
 
     /// For each pod, whether the eviction API would let it go, or the message with which it refuses.
     pub fn evict_dry_run(&self, pods: &[Value]) -> Vec<Result<Value, String>> {
+        self.post_evictions(pods, "dryRun=All")
+    }
+
+    /// Evicts those of the pods that the eviction API lets go.
+    pub fn evict(&self, pods: &[Value]) {
+        self.post_evictions(pods, "");
+    }
+
+    /// Says that the pods run and are ready, as their kubelets would. One that has gone meanwhile is passed over.
+    pub fn start_pods(&self, pods: &[Value]) {
+        let status = json!({"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]});
+        let started =
+            |pod: &Value| json!({"apiVersion": "v1", "kind": "Pod", "metadata": pod["metadata"], "status": status});
+        self.patch_status(pods.iter().map(started).collect::<Vec<_>>().iter());
+    }
+
+    fn post_evictions(&self, pods: &[Value], query: &str) -> Vec<Result<Value, String>> {
         let eviction = |pod: &Value| json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod["metadata"]["name"]}});
-        let calls = pods.iter().map(|pod| (format!("{}/eviction?dryRun=All", self.api.path(pod)), eviction(pod)));
+        let calls = pods.iter().map(|pod| (format!("{}/eviction?{query}", self.api.path(pod)), eviction(pod)));
         self.api.send(&Method::POST, calls.collect())
     }
 

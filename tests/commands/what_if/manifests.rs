@@ -1,0 +1,109 @@
+//! `apply` and `delete`.
+
+use serde_json::{Value, json};
+use testbed::objects;
+
+use super::cluster::{Cluster, manifest};
+use super::{NONE, cpus};
+
+fn deployment(name: &str, replicas: usize, spec: &str) -> Value {
+    manifest("Deployment", name, replicas, spec)
+}
+
+#[test]
+fn manifests_share_the_nodes_and_the_quota() {
+    let cluster = Cluster::new().deployment("web", "ab", &cpus(3));
+    let (one, two) = (deployment("one", 1, &cpus(3)), deployment("two", 1, &cpus(3)));
+    assert_eq!(
+        cluster.apply(std::slice::from_ref(&one)).sentence(),
+        "Applying Deployment shop/one asks for 1 pod: 1 finds a node."
+    );
+    assert_eq!(cluster.apply(&[one.clone(), two.clone()]).findings(), ["two scheduling-will-fail atOnce"]);
+    let smaller = deployment("web", 2, &cpus(1));
+    assert_eq!(cluster.apply(&[one.clone(), two.clone(), smaller.clone()]).findings(), NONE);
+
+    let cluster =
+        cluster.with("kind: ResourceQuota, metadata: {name: cpu}, spec: {hard: {cpu: 9}}, status: {used: {cpu: 9}}");
+    assert_eq!(cluster.apply(&[one.clone(), two.clone()]).findings(), ["two admission-will-refuse atOnce"]);
+    assert_eq!(cluster.apply(&[one, two, smaller]).findings(), NONE);
+}
+
+#[test]
+fn a_manifest_that_differs_only_by_defaults_starts_no_pod() {
+    let stored = "restartPolicy: Always, containers: [{name: main, image: app, resources: {requests: {cpu: 500m}},
+                  ports: [{containerPort: 80, protocol: TCP}], readinessProbe: {httpGet: {port: 80, scheme: HTTP},
+                  periodSeconds: 10, timeoutSeconds: 1, failureThreshold: 3, successThreshold: 1}}]";
+    let written =
+        "containers: [{name: main, image: app, resources: {requests: {cpu: 0.5}}, ports: [{containerPort: 80}],
+                   readinessProbe: {httpGet: {port: 80}}}]";
+    let cluster = Cluster::new().deployment("web", "ab", stored);
+    assert_eq!(
+        cluster.apply(&[deployment("web", 2, written)]).sentence(),
+        "Applying Deployment shop/web starts no pod."
+    );
+    cluster.apply(&[deployment("web", 3, written)]).assert_says("asks for 1 pod");
+    cluster.apply(&[deployment("web", 2, &written.replace("app", "newer"))]).assert_says("asks for 2 pods");
+}
+
+#[test]
+fn replicas_decide_whether_a_budget_blocks_drains() {
+    let cluster = |nodes| Cluster::new().deployment("web", nodes, "").budget("web", "minAvailable: 1");
+    assert_eq!(cluster("ab").apply(&[deployment("web", 1, "")]).findings(), ["web pdb-blocks-drain atOnce"]);
+    assert_eq!(cluster("a").apply(&[deployment("web", 2, "")]).resolved(), ["web pdb-blocks-drain"]);
+    assert_eq!(cluster("a").what_if("delete pdb web -n shop").resolved(), ["web pdb-blocks-drain"]);
+    let budget = "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {minAvailable: 2, selector: {matchLabels: {app: web}}}}";
+    assert_eq!(
+        Cluster::new().deployment("web", "ab", "").apply(&objects(budget)).findings(),
+        ["web pdb-blocks-drain atOnce"]
+    );
+    assert_eq!(Cluster::new().deployment("web", "abc", "").apply(&objects(budget)).findings(), NONE);
+}
+
+#[test]
+fn a_fix_can_be_tried() {
+    let pending = Cluster::new().deployment("web", "-", &cpus(5));
+    assert_eq!(
+        pending.apply(&[deployment("web", 1, &cpus(4))]).resolved(),
+        ["web pod-unschedulable", "web workload-unavailable"]
+    );
+    let too_little = pending.apply(&[deployment("web", 1, &cpus(6))]);
+    assert!(too_little.resolved().is_empty() && too_little.findings() == ["web scheduling-will-fail atOnce"]);
+    let node = json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "d"}, "status": {"allocatable": {"cpu": 8, "pods": 110}}});
+    assert_eq!(pending.apply(&[node]).resolved().len(), 2);
+
+    let message =
+        r#"pods "web-" is forbidden: error looking up service account shop/app: serviceaccount "app" not found"#;
+    let refused = Cluster::new().deployment("web", "", "serviceAccountName: app").and(&format!(
+        "spec: {{replicas: 1}}, status: {{conditions: [{{type: ReplicaFailure, status: 'True', reason: FailedCreate, message: '{message}'}}]}}"
+    ));
+    let account = |name| [json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": name}})];
+    assert!(refused.apply(&account("app")).resolved().contains(&"web admission-refused".to_owned()));
+    assert_eq!(refused.apply(&account("other")).resolved(), NONE);
+}
+
+#[test]
+fn what_is_deleted_is_certainly_gone() {
+    let cluster = Cluster::new()
+        .deployment("web", "a", "serviceAccountName: app, volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]")
+        .with("kind: ServiceAccount, metadata: {name: app}")
+        .with("kind: PersistentVolumeClaim, metadata: {name: data}, spec: {volumeName: disk}, status: {phase: Bound}")
+        .with("kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}")
+        .with("apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web}, spec: {defaultBackend: {service: {name: web, port: {number: 80}}}}");
+    let account = cluster.what_if("delete sa/app -n shop");
+    assert_eq!(account.findings(), ["web admission-will-refuse nextRestart"]);
+    assert_eq!(account.0["findings"][0]["severity"], "high");
+    assert_eq!(cluster.what_if("-n shop delete sa default").findings(), NONE);
+    let claim = cluster.what_if("delete pvc data -n shop");
+    assert_eq!(claim.findings(), ["web scheduling-will-fail nextRestart"]);
+    claim.assert_says("would be lost: shop/data");
+    assert_eq!(cluster.what_if("delete svc web -n shop").findings(), ["web ingress-backend-missing atOnce"]);
+    assert!(
+        cluster.what_if("delete deploy web -n shop").findings().contains(&"web service-no-endpoints atOnce".to_owned())
+    );
+    assert_eq!(
+        cluster.what_if("delete pods -l app=web -A").sentence(),
+        "Deleting Pod shop/web-0 restarts 1 pod: 1 finds a node."
+    );
+    let namespace = cluster.what_if("delete ns shop");
+    assert!(namespace.findings().is_empty() && namespace.says("ends 1 running pod"));
+}
