@@ -197,14 +197,12 @@ fn download<'a>(name: &str, plane: &'a ControlPlane, lists: &[String]) -> Conten
     Contender::new(name, flags.chain(settings).chain(targets)).on(plane, "curl")
 }
 
-/// The lists that scans have asked this server for, with their selectors but without paging.
+/// The lists that scans have asked this server for, with the same parameters but without paging.
 fn lists_so_far(plane: &ControlPlane) -> Vec<String> {
     let unpaged = |request: &String| {
         let (path, query) = request.strip_prefix("list ")?.split_once('?')?;
-        Some(format!(
-            "{path}?{}",
-            query.split('&').filter(|pair| !pair.starts_with("limit=") && !pair.starts_with("continue=")).join("&")
-        ))
+        let kept = query.split('&').filter(|pair| !pair.starts_with("limit=")).join("&");
+        (!kept.contains("continue=")).then(|| format!("{path}?{kept}"))
     };
     plane.requests_from("cluster-audit").iter().filter_map(unpaged).unique().collect()
 }

@@ -18,7 +18,7 @@ use crate::what_if::{self, Change, Curable, Effects};
 
 /// The checks whose findings follow from specs. The others report what controllers and kubelets have written, which
 /// for the changed cluster nobody has.
-const PREDICTIVE: [CheckId; 17] = [
+const PREDICTIVE: [CheckId; 19] = [
     CheckId::ADMISSION_REFUSED,
     CheckId::ADMISSION_WILL_REFUSE,
     CheckId::DAEMONSET_UNTOLERATED,
@@ -28,6 +28,7 @@ const PREDICTIVE: [CheckId; 17] = [
     CheckId::PDB_BLOCKS_DRAIN,
     CheckId::POD_WILL_BE_LOST,
     CheckId::PV_RECYCLE_DEPRECATED,
+    CheckId::ROLLOUT_STALLED,
     CheckId::SCC_DEFAULT_MODIFIED,
     CheckId::SCC_GRANTED_BROADLY,
     CheckId::SCC_WILL_CHANGE,
@@ -36,7 +37,11 @@ const PREDICTIVE: [CheckId; 17] = [
     CheckId::TOLERATION_NOT_PROPAGATED,
     CheckId::UID_RANGE_OVERLAP,
     CheckId::WEBHOOK_NO_BACKEND,
+    CheckId::WORKLOAD_UNAVAILABLE,
 ];
+
+/// Of those, the ones that after the change report only what the simulation finds, so that their silence cures nothing.
+const SIMULATED: [CheckId; 2] = [CheckId::ROLLOUT_STALLED, CheckId::WORKLOAD_UNAVAILABLE];
 
 /// The faults that lie in wait until a pod is replaced.
 const AT_RESTART: [CheckId; 3] = [CheckId::ADMISSION_REFUSED, CheckId::ADMISSION_WILL_REFUSE, CheckId::SCC_WILL_CHANGE];
@@ -69,6 +74,8 @@ impl Pipeline {
             played_out.or_else(|| PREDICTIVE.contains(&check.id).then(|| check.apply(&analysis))).unwrap_or_default()
         });
         let comparison = Comparison { change, effects: &effects, analysis: &analysis };
+        let waiting = before.findings.iter().filter(|each| each.check.contains("-will-")).map(|each| &each.subject);
+        let unseen_restarts = edited.unseen_restarts(waiting);
         let unchanged_findings = comparison.keep_difference(before.findings, &mut report);
 
         let Report { clusters, findings, .. } = &mut report;
@@ -76,6 +83,7 @@ impl Pipeline {
         cluster
             .not_examined
             .extend(edited.not_examined.into_iter().chain(what_if::not_modelled(&analysis, change, &effects)));
+        cluster.not_examined.extend(unseen_restarts);
         cluster.problems.extend(problems.into_iter().chain(edited.problems));
         narrow_to_the_change(cluster, findings);
         let answer = if cluster.is_complete() {
@@ -139,7 +147,9 @@ impl Comparison<'_, '_> {
         let (check, subject, effects) = (&finding.check, finding.subject.as_ref(), self.effects);
         let is_daemon_set = *check == CheckId::DAEMONSET_UNTOLERATED;
         let is_triggered = match check {
-            _ if AT_RESTART.contains(check) => effects.restarted.contains(&subject),
+            _ if SIMULATED.contains(check) => true,
+            _ if *check == CheckId::SCC_WILL_CHANGE => effects.restarted.contains(&subject),
+            _ if AT_RESTART.contains(check) => effects.refused.contains(&subject),
             _ if *check == CheckId::SCHEDULING_WILL_FAIL => effects.short.contains(&subject),
             _ if *check == CheckId::PDB_BLOCKS_DRAIN => self.change.cordons(),
             _ => is_daemon_set && effects.displaced.contains(&subject),
@@ -201,6 +211,7 @@ impl Comparison<'_, '_> {
                 || (!struck.contains(subject)
                     && (ended.contains(&(check, subject))
                         || (PREDICTIVE.contains(check)
+                            && !SIMULATED.contains(check)
                             && has_run
                             && !ids.contains(id)
                             && !passed_over.contains(&(check, subject)))))

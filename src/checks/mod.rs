@@ -18,7 +18,7 @@ pub(crate) use admission::admission_will_refuse;
 pub(crate) use framework::{Check, Context, Draft, Outcome};
 pub(crate) use placement::scheduling_will_fail;
 pub(crate) use pods::pod_will_be_lost;
-pub(crate) use workloads::pdb_blocks_drain;
+pub(crate) use workloads::{pdb_blocks_drain, rollout_stalled, workload_unavailable};
 
 /// Every check, in the order of the manual.
 pub(crate) const ALL: &[Check] = &[

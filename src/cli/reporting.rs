@@ -26,7 +26,9 @@ pub(crate) fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Ou
     ensure_a_check_ran(&report)?;
     outputs.publish(|format, terminal, out| render::report(&report, format, terminal, out))?;
     if outputs.hides_warnings() {
-        render::answers(&report).iter().for_each(|answer| console::tell(answer));
+        for answer in &render::answers(&report) {
+            console::tell(answer);
+        }
         warn(render::warnings(&report));
         warn(render::pending(&report));
     }

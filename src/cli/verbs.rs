@@ -11,7 +11,7 @@ use super::args::ConnectionArgs;
 use crate::inventory::Wanted;
 use crate::model::{Kind, LabelSelector};
 use crate::source::Source;
-use crate::what_if::{self, Change, Drain, Manifests, Targets};
+use crate::what_if::{self, Change, Drain, FieldTest, Manifests, Targets};
 
 #[derive(Subcommand)]
 pub(super) enum Verb {
@@ -36,6 +36,9 @@ struct ChoiceArgs {
     /// Choose the objects by their labels
     #[arg(short = 'l', long, value_name = "SELECTOR", value_parser = what_if::selector)]
     selector: Option<LabelSelector>,
+    /// Choose the objects by their fields, such as spec.nodeName=worker-1
+    #[arg(long, value_name = "SELECTOR", value_delimiter = ',')]
+    field_selector: Vec<FieldTest>,
     /// Choose every object of the kind
     #[arg(long, conflicts_with = "selector")]
     all: bool,
@@ -49,6 +52,8 @@ struct CommonArgs {
     /// The namespace of the objects [default: the context's, or for a dump `default`]
     #[arg(short = 'n', long, value_name = "NAME")]
     namespace: Option<String>,
+    #[arg(short = 'v', long = "v", hide = true)]
+    _verbosity: Option<u8>,
     #[command(flatten)]
     _ignored: Ignored,
 }
@@ -105,7 +110,7 @@ pub(super) struct DrainArgs {
     /// Evict only the pods with these labels
     #[arg(long, value_name = "SELECTOR", value_parser = what_if::selector)]
     pod_selector: Option<LabelSelector>,
-    /// Delete the pods, which no PodDisruptionBudget can prevent
+    /// Delete the pods, which no disruption budget can prevent
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
     disable_eviction: Option<bool>,
 }
@@ -126,6 +131,10 @@ pub(super) struct ApplyArgs {
     /// Apply only the manifests with these labels
     #[arg(short = 'l', long, value_name = "SELECTOR", value_parser = what_if::selector)]
     selector: Option<LabelSelector>,
+    #[arg(long, hide = true)]
+    prune: bool,
+    #[arg(long = "overwrite", hide = true, num_args = 0..=1, require_equals = true)]
+    _overwrite: Option<bool>,
     #[command(flatten)]
     common: CommonArgs,
 }
@@ -179,7 +188,8 @@ impl Verb {
                 pods: pod_selector.unwrap_or_default(),
                 ignores_budgets: disable_eviction == Some(true),
             }),
-            Self::Apply(ApplyArgs { files, selector, common }) => {
+            Self::Apply(ApplyArgs { files, selector, prune, common, .. }) => {
+                ensure!(!prune, "what --prune would delete cannot be read; try that part with `what-if delete`");
                 Change::Apply(files.read(common.namespace.or(namespace), selector)?)
             }
             Self::Delete(DeleteArgs { words, files, choice, cascade, ignore_not_found, common }) => {
@@ -198,8 +208,9 @@ impl Verb {
 
 impl ChoiceArgs {
     fn targets(self, words: &[String], implied: Option<Kind>, namespace: Option<String>) -> Result<Targets> {
-        let selector = self.selector.or(self.all.then(LabelSelector::default));
-        Ok(Targets { namespace, all_namespaces: self.all_namespaces, ..Targets::parse(words, selector, implied)? })
+        let selector = self.selector.or((self.all || !self.field_selector.is_empty()).then(LabelSelector::default));
+        let targets = Targets::parse(words, selector, implied)?;
+        Ok(Targets { namespace, all_namespaces: self.all_namespaces, fields: self.field_selector, ..targets })
     }
 }
 
@@ -233,6 +244,11 @@ impl FileArgs {
         let source =
             Source { paths: self.files, connection: ConnectionArgs::default().connection(&[]), cluster_name: None };
         let wanted = Wanted { kinds: Kind::ALL.iter().copied().collect(), ..Wanted::default() };
-        Manifests::new(source.read(&wanted, |manifests| manifests)?, namespace, &selector.unwrap_or_default())
+        let files = source.read(&wanted, |manifests| manifests);
+        Manifests::new(
+            files.context("-f names nothing to try, and Secrets and ConfigMaps are never read")?,
+            namespace,
+            &selector.unwrap_or_default(),
+        )
     }
 }

@@ -117,7 +117,7 @@ pub(crate) fn on_node<'a>(inventory: &'a Inventory, set: &'a DaemonSet) -> impl 
 }
 
 /// Whether its own selectors and its namespace's pick a node.
-fn picker<'a>(inventory: &'a Inventory, set: &'a DaemonSet) -> impl Fn(&Node) -> bool {
+pub(crate) fn picker<'a>(inventory: &'a Inventory, set: &'a DaemonSet) -> impl Fn(&Node) -> bool {
     let demanded = namespace_selector(inventory, &set.metadata.namespace);
     move |node| {
         selects(&set.spec.template.spec, node)

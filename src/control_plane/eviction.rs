@@ -85,11 +85,7 @@ pub(crate) fn set_healthy(status: &mut BudgetStatus, healthy: i32) {
 
 /// How many healthy pods the budget demands out of so many. Percentages round up, in either field.
 pub(crate) fn desired_healthy(spec: &BudgetSpec, expected: i32) -> i32 {
-    let amount =
-        |value: &IntOrString| match value.text.strip_suffix('%').and_then(|percent| percent.parse::<i32>().ok()) {
-            Some(percent) => percent.saturating_mul(expected).saturating_add(99) / 100,
-            None => value.number,
-        };
+    let amount = |value: &IntOrString| value.hundredths_of(expected).saturating_add(99) / 100;
     match (&spec.max_unavailable, &spec.min_available) {
         (Some(most), _) => expected.saturating_sub(amount(most)).max(0),
         (None, least) => least.as_ref().map_or(0, amount),

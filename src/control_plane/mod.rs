@@ -12,6 +12,7 @@ pub(crate) mod eviction;
 mod eviction_oracle;
 pub(crate) mod rbac;
 pub(crate) mod resources;
+pub(crate) mod rollouts;
 pub(crate) mod scheduling;
 pub(crate) mod volume_binding;
 #[cfg(test)]

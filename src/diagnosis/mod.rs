@@ -8,6 +8,7 @@ pub(crate) mod failed_create;
 pub(crate) mod hosted_uids;
 pub(crate) mod intended_backend;
 pub(crate) mod nearest_volume;
+pub(crate) mod new_claims;
 pub(crate) mod next_pod;
 pub(crate) mod node_fault;
 pub(crate) mod outage;

@@ -5,10 +5,10 @@ use itertools::Itertools;
 use super::Analysis;
 use super::comparison::{is_outdated, revision};
 use super::scc_review::Review;
-use crate::control_plane::admission::Admission;
 use crate::control_plane::admission::node_selector::namespace_selector;
 use crate::control_plane::admission::quota::Usage;
 use crate::control_plane::admission::scc::Verdict;
+use crate::control_plane::admission::{Admission, Denial};
 use crate::control_plane::resources::{is_special, pod_requests};
 use crate::inventory::{Workload, is_manifest};
 use crate::model::{
@@ -107,6 +107,19 @@ impl<'a> NextPod<'a> {
         let assumed = analysis.settings.assumed_pod_security;
         let mutated = scc.into_iter().fold(self.mutated(analysis), Admission::constrain);
         mutated.validate(usage, self.annotations, assumed, (self.copies, &self.replaced))
+    }
+
+    /// The denials that are the cluster's doing, and not that of a gap in the input.
+    pub(crate) fn denials(&self, analysis: &Analysis<'a>, usage: &Usage<'a>) -> Vec<Denial<'a>> {
+        let review = self.scc_review(analysis);
+        let mut denials = self.admitted(analysis, usage, review.as_ref().and_then(Review::certain)).denials;
+        denials.retain(|denial| match denial {
+            Denial::Missing(kind, name) => analysis
+                .absence_of(*kind, if kind.is_namespaced() { self.subject.namespace } else { "" }, name)
+                .is_some(),
+            _ => true,
+        });
+        denials
     }
 
     /// `None` if the input lacks the SCCs or the namespace, or if an operator or a person made the pod that runs now.

@@ -55,7 +55,11 @@ impl<'a> SccReviewer<'a> {
     pub(super) fn new(index: &Index<'a>) -> Option<Self> {
         let inventory = index.inventory;
         // Every release has these, so a list without them was narrowed.
-        let has_defaults = ["restricted", "privileged"].iter().all(|name| inventory.get::<Scc>("", name).is_some());
+        let was_listed = |name: &&str| {
+            inventory.get::<Scc>("", name).is_some()
+                || inventory.coverage.is_deleted(Kind::SecurityContextConstraints, "", name)
+        };
+        let has_defaults = ["restricted", "privileged"].iter().all(was_listed);
         if !has_defaults || !inventory.coverage.covers(Kind::SecurityContextConstraints, "") {
             return None;
         }

@@ -55,12 +55,15 @@ impl Compactor {
         self.metadata(object.metadata_mut());
         match object {
             Object::Pod(pod) => self.pod(pod, managers),
-            Object::Deployment(each) => self.template(&mut each.spec.template),
+            Object::Deployment(each) => {
+                // A manifest that spells out the default may put it back.
+                each.spec.strategy.take_if(|strategy| strategy.is_default() && !each.metadata.uid.is_empty());
+                self.template(&mut each.spec.template);
+            }
             Object::DeploymentConfig(each) => self.template(&mut each.spec.template),
             Object::StatefulSet(each) => {
-                let (claims, spec) =
-                    (std::mem::take(&mut each.spec.volume_claim_templates), &mut each.spec.template.spec);
-                for claim in claims {
+                let spec = &mut each.spec.template.spec;
+                for claim in &each.spec.volume_claim_templates {
                     spec.volumes.retain(|replaced| replaced.name != claim.metadata.name);
                     spec.other_volume_types.insert(CLAIM);
                 }

@@ -68,10 +68,10 @@ impl<'a> Index<'a> {
     pub(crate) fn pods_by_subject(&self) -> &BTreeMap<Ref<'a>, Box<[&'a Pod]>> {
         self.pods_by_subject.get_or_init(|| {
             // Built in bulk, as growing it pod by pod would leave half of it empty.
-            let mut pods: Vec<_> = self.inventory.all::<Pod>().collect();
-            pods.sort_by_cached_key(|pod| self.subject_of(pod));
-            let families = pods.chunk_by(|a, b| self.subject_of(a) == self.subject_of(b));
-            families.map(|family| (self.subject_of(family[0]), family.into())).collect()
+            let mut pods: Vec<_> = self.inventory.all::<Pod>().map(|pod| (self.subject_of(pod), pod)).collect();
+            pods.sort_by_key(|(subject, _)| *subject);
+            let families = pods.chunk_by(|a, b| a.0 == b.0);
+            families.map(|family| (family[0].0, family.iter().map(|(_, pod)| *pod).collect())).collect()
         })
     }
 

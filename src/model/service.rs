@@ -123,3 +123,11 @@ impl<'de> Deserialize<'de> for IntOrString {
         })
     }
 }
+
+impl IntOrString {
+    /// The number, or the percentage of `whole`, in hundredths, so that the caller decides how to round.
+    pub(crate) fn hundredths_of(&self, whole: i32) -> i32 {
+        let percent = self.text.strip_suffix('%').and_then(|percent| percent.parse::<i32>().ok());
+        percent.map_or(self.number.saturating_mul(100), |percent| percent.saturating_mul(whole))
+    }
+}

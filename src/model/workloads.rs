@@ -1,7 +1,9 @@
 //! The built-in kinds that have a pod template. A status is `None` or empty in a manifest.
 
 use super::wire::{json_model, proto_model};
-use super::{Condition, Named, ObjectMeta, ObjectReference, PodTemplate, ReplicaCondition, Time};
+use super::{
+    ClaimSpec, Condition, IntOrString, Named, ObjectMeta, ObjectReference, PodTemplate, Present, ReplicaCondition, Time,
+};
 
 proto_model! {
     pub struct Deployment {
@@ -14,6 +16,18 @@ proto_model! {
         #[prost(int32, optional, tag = 1)] pub replicas: Option<i32>,
         #[prost(message, required, tag = 3)] pub template: PodTemplate,
         #[prost(bool, tag = 7)] pub paused: bool,
+        /// `None` for the default.
+        #[prost(message, optional, boxed, tag = 4)] pub strategy: Option<Box<DeploymentStrategy>>,
+    }
+
+    pub struct DeploymentStrategy {
+        #[prost(string, tag = 1)] pub r#type: String,
+        #[prost(message, required, tag = 2)] pub rolling_update: RollingUpdate,
+    }
+
+    pub struct RollingUpdate {
+        #[prost(message, optional, tag = 1)] pub max_unavailable: Option<IntOrString>,
+        #[prost(message, optional, tag = 2)] pub max_surge: Option<IntOrString>,
     }
 
     pub struct DeploymentStatus {
@@ -57,13 +71,14 @@ proto_model! {
     pub struct StatefulSetSpec {
         #[prost(int32, optional, tag = 1)] pub replicas: Option<i32>,
         #[prost(message, required, tag = 3)] pub template: PodTemplate,
-        /// They become a volume type of the template on arrival.
+        /// On arrival, they take the place of the template's volumes of those names.
         #[prost(message, repeated, tag = 4)] pub volume_claim_templates: Vec<ClaimTemplate>,
         #[prost(message, required, tag = 7)] pub update_strategy: UpdateStrategy,
     }
 
     pub struct ClaimTemplate {
         #[prost(message, required, tag = 1)] pub metadata: Named,
+        #[prost(message, required, tag = 2)] pub spec: ClaimSpec,
     }
 
     pub struct UpdateStrategy {
@@ -110,6 +125,8 @@ proto_model! {
         #[prost(int64, optional, tag = 3)] pub active_deadline_seconds: Option<i64>,
         #[prost(message, required, tag = 6)] pub template: PodTemplate,
         #[prost(bool, tag = 10)] pub suspend: bool,
+        #[prost(int32, optional, tag = 7)] pub backoff_limit: Option<i32>,
+        #[prost(message, optional, tag = 11)] pub pod_failure_policy: Option<Present>,
     }
 
     pub struct JobStatus {
@@ -118,6 +135,7 @@ proto_model! {
         #[prost(message, required, tag = 3)] pub completion_time: Time,
         #[prost(int32, tag = 4)] pub active: i32,
         #[prost(int32, tag = 5)] pub succeeded: i32,
+        #[prost(int32, tag = 6)] pub failed: i32,
         #[prost(int32, tag = 9)] pub ready: i32,
     }
 
@@ -153,6 +171,18 @@ json_model! {
         pub metadata: ObjectMeta,
         pub spec: DeploymentSpec,
         pub status: DeploymentStatus,
+    }
+}
+
+impl DeploymentStrategy {
+    pub(crate) const DEFAULT_SHARE: &str = "25%";
+
+    /// Whether it is what the server fills in.
+    pub(crate) fn is_default(&self) -> bool {
+        let RollingUpdate { max_unavailable, max_surge } = &self.rolling_update;
+        [max_unavailable, max_surge]
+            .iter()
+            .all(|limit| limit.as_ref().is_some_and(|each| each.text == Self::DEFAULT_SHARE))
     }
 }
 

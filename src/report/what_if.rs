@@ -34,7 +34,7 @@ pub(crate) struct PodCounts {
     pub lost: usize,
     /// Their controller wants no replacement, as a DaemonSet on a node that it has to leave.
     pub removed: usize,
-    /// A PodDisruptionBudget prevents their eviction.
+    /// A disruption budget prevents their eviction.
     pub blocked: usize,
 }
 

@@ -13,16 +13,6 @@ use crate::model::{Kind, LabelSelector, Node, Object, Resource, Time, thousandth
 use crate::report::Subject;
 use crate::text::{Text, list_some, text};
 
-/// What the server fills into a template that leaves it out.
-const DEFAULTS: [(&str, &str); 6] = [
-    ("restartPolicy", r#""Always""#),
-    ("protocol", r#""TCP""#),
-    ("scheme", r#""HTTP""#),
-    ("periodSeconds", "10"),
-    ("failureThreshold", "3"),
-    ("timeoutSeconds", "1"),
-];
-
 pub(crate) struct Manifests {
     objects: Vec<Object>,
     /// The value of `-n`.
@@ -91,6 +81,13 @@ impl Edited {
             let namespace = Text::namespace(default_namespace(inventory));
             self.consequences.push(text!("Manifests that name no namespace go into {}; -n names another.", namespace));
         }
+        let dropped = list_some(objects.iter().flat_map(|manifest| dropped_fields(inventory, manifest)), 5);
+        if !dropped.is_empty() {
+            self.not_examined.push(text!(
+                "What a manifest leaves out is taken to be removed, but kubectl keeps it unless an earlier apply had set it: {}.",
+                dropped
+            ));
+        }
         objects.retain_mut(|manifest| self.note_effect(inventory, manifest));
         let services = objects.iter().filter(|each| each.kind() == Kind::Service).map(|each| each.reference().into());
         let services: HashSet<Subject> = services.collect();
@@ -101,6 +98,17 @@ impl Edited {
         statuses::forget_endpoints_of(inventory, &services);
         self.scale_down(inventory);
         Ok(())
+    }
+
+    /// `waiting` are the subjects that have a fault which a restart would set off.
+    pub(crate) fn unseen_restarts<'s>(&self, waiting: impl Iterator<Item = &'s Subject>) -> Option<Text> {
+        let struck = list_some(waiting.filter(|subject| self.unchanged.contains(subject)).unique(), 5);
+        let struck =
+            (!struck.is_empty()).then(|| text!(" A restart would set off a fault that `scan` reports in {}.", struck));
+        let unchanged = list_some(&self.unchanged, 3);
+        (!self.unchanged.is_empty()).then(|| {
+            text!("Arguments, environment values and most annotations are not read. If those differ, the pods of {} restart.{}", unchanged, struck)
+        })
     }
 
     fn check_namespaces(&mut self, inventory: &Inventory, objects: &[Object]) -> Result<()> {
@@ -125,6 +133,7 @@ impl Edited {
                 let (new, old) = (json!(new.object), json!(old.object));
                 let differs = |field: &str| !new["spec"][field].is_null() && new["spec"][field] != old["spec"][field];
                 if !differs("replicas") {
+                    self.unchanged.insert(manifest.reference().into());
                     return differs("suspend");
                 }
                 Applied::Replicas
@@ -165,6 +174,24 @@ impl Edited {
     }
 }
 
+/// The fields of the stored template that decide where and whether its pods run, and that the manifest lacks.
+fn dropped_fields(inventory: &Inventory, manifest: &Object) -> Vec<Text> {
+    let stored = inventory.object(manifest.kind(), &manifest.metadata().namespace, &manifest.metadata().name);
+    let Some((new, old)) = Workload::new(manifest).zip(stored.and_then(Workload::new)) else { return Vec::new() };
+    let [new, old] = [new, old].map(|each| json!(each.template.spec));
+    let fields = [
+        "tolerations",
+        "nodeSelector",
+        "affinity",
+        "topologySpreadConstraints",
+        "priorityClassName",
+        "serviceAccountName",
+        "securityContext",
+    ];
+    let dropped = fields.into_iter().filter(|field| new[field].is_null() && !old[field].is_null());
+    dropped.map(|field| text!("{} of {}", Text::from(field), manifest.reference())).collect()
+}
+
 /// As far as the model shows, which has no environment and no arguments.
 fn has_same_template(new: Workload<'_>, old: Workload<'_>) -> bool {
     let [mut new_template, mut old_template] = [new, old].map(|each| json!(each.template));
@@ -172,8 +199,11 @@ fn has_same_template(new: Workload<'_>, old: Workload<'_>) -> bool {
         // The server adds labels, and allows no later change.
         return true;
     }
-    normalise(&mut new_template, false);
-    normalise(&mut old_template, false);
+    for template in [&mut new_template, &mut old_template] {
+        // Only on a container does that value differ from the default.
+        template["spec"]["restartPolicy"] = template["spec"]["restartPolicy"].as_str().unwrap_or("Always").into();
+        normalise(template, false);
+    }
     new_template == old_template
 }
 
@@ -181,9 +211,7 @@ fn has_same_template(new: Workload<'_>, old: Workload<'_>) -> bool {
 fn normalise(value: &mut Value, is_amount: bool) {
     match value {
         Value::Object(fields) => {
-            fields.retain(|name, value| {
-                !DEFAULTS.iter().any(|(field, default)| field == name && value.to_string() == *default)
-            });
+            fields.retain(|name, value| !is_default(name, value));
             for (name, value) in fields {
                 normalise(value, is_amount || name == "resources");
             }
@@ -191,5 +219,17 @@ fn normalise(value: &mut Value, is_amount: bool) {
         Value::Array(items) => items.iter_mut().for_each(|item| normalise(item, is_amount)),
         Value::String(text) if is_amount => *text = thousandths(text).map_or(text.clone(), |amount| amount.to_string()),
         _ => {}
+    }
+}
+
+/// Whether the server would fill that in.
+fn is_default(field: &str, value: &Value) -> bool {
+    match field {
+        "protocol" => value == "TCP",
+        "scheme" => value == "HTTP",
+        "periodSeconds" => value == 10,
+        "failureThreshold" => value == 3,
+        "timeoutSeconds" => value == 1,
+        _ => false,
     }
 }

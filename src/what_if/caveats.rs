@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::{Change, Effects, TaintEdit};
 use crate::diagnosis::Analysis;
+use crate::diagnosis::absence::Absence;
 use crate::diagnosis::state::webhook_configurations;
 use crate::model::{Kind, Node, Pod, Volume, WebhookRule};
 use crate::text::{Text, join, list_some, text};
@@ -21,7 +22,7 @@ pub(crate) fn unreadable(analysis: &Analysis<'_>, change: &Change) -> Vec<Text> 
             .push("No node in the input states its allocatable resources, so the room for pods is not known.".into());
     }
     let is_whole = coverage.covers(Kind::Pod, "") && analysis.has_all(Kind::Pod, "");
-    if inventory.of_kind(Kind::Pod).is_empty() && !(is_whole && !coverage.of(Kind::Pod).is_presumed) {
+    if inventory.of_kind(Kind::Pod).is_empty() && analysis.absence(Kind::Pod, "") != Some(Absence::Proven) {
         problems.push("The input has no pods, so what runs on the nodes is not known.".into());
     } else if !is_whole && (change.evicts() || change.cordons()) {
         problems.push(

@@ -69,7 +69,7 @@ impl Edited {
         for object in deleted {
             match object {
                 Object::Node(node) => self.remember(node),
-                Object::Pod(pod) => running += usize::from(pod.is_active()),
+                Object::Pod(pod) => running += usize::from(pod.is_active() && pod.status.phase == "Running"),
                 Object::PersistentVolumeClaim(claim) if !claim.spec.volume_name.is_empty() => {
                     let volume = inventory.get::<PersistentVolume>("", &claim.spec.volume_name);
                     let is_kept = volume.is_some_and(|each| each.spec.reclaim_policy == "Retain");

@@ -60,7 +60,7 @@ impl Edited {
         let chosen = targets.find(inventory, self)?;
         self.action = text!("Labelling {}", chosen.phrase());
         let (mut relabelled, mut absent) =
-            (Vec::new(), Vec::from_iter(edits.iter().filter(|each| each.value.is_none())));
+            (Vec::new(), edits.iter().filter(|each| each.value.is_none()).collect::<Vec<_>>());
         chosen.edit(inventory, |object| {
             match object {
                 Object::Node(node) => self.remember(node),

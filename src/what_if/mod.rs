@@ -10,7 +10,7 @@ mod simulation;
 mod statuses;
 mod targets;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
@@ -18,7 +18,7 @@ pub(crate) use self::apply::Manifests;
 pub(crate) use self::caveats::{not_modelled, unreadable};
 pub(crate) use self::labels::LabelEdit;
 pub(crate) use self::nodes::TaintEdit;
-pub(crate) use self::selector::parse as selector;
+pub(crate) use self::selector::{FieldTest, parse as selector};
 pub(crate) use self::simulation::{Curable, Effects, play_out};
 pub(crate) use self::statuses::recount;
 pub(crate) use self::targets::Targets;
@@ -58,6 +58,8 @@ pub(crate) struct Edited {
     deleted_pods: Vec<Subject>,
     /// The workloads and pods of which it asks for new pods.
     applied: BTreeMap<Subject, Applied>,
+    /// The workloads whose manifests show no difference.
+    unchanged: BTreeSet<Subject>,
     pub consequences: Vec<Text>,
     pub not_examined: Vec<Text>,
     /// Why the input could not show what it does.

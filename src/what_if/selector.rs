@@ -1,9 +1,11 @@
-//! Reads a label selector as kubectl's `-l` takes it.
+//! Reads selectors as kubectl's `-l` and `--field-selector` take them.
+
+use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 
 use super::labels::{ensure_key, ensure_value};
-use crate::model::{LabelSelector, Requirement};
+use crate::model::{LabelSelector, Object, Requirement};
 use crate::text::pattern;
 
 pattern!(
@@ -34,6 +36,44 @@ pub(crate) fn parse(text: &str) -> Result<LabelSelector> {
             return Ok(selector);
         }
         rest = &rest[found[0].len()..];
+    }
+}
+
+/// The fields that the model has, of those that a server selects by.
+const FIELDS: [&str; 6] = [
+    "metadata.name",
+    "metadata.namespace",
+    "spec.nodeName",
+    "spec.restartPolicy",
+    "spec.serviceAccountName",
+    "status.phase",
+];
+
+/// One test of a field selector.
+#[derive(Clone)]
+pub(crate) struct FieldTest {
+    pointer: String,
+    value: String,
+    is_equal: bool,
+}
+
+impl FromStr for FieldTest {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (left, value) = text.split_once('=').context("write a field selector such as spec.nodeName=worker-1")?;
+        let field = left.trim_end_matches('!');
+        ensure!(FIELDS.contains(&field), "it can select only by {}", FIELDS.join(", "));
+        let (pointer, value) = (format!("/{}", field.replace('.', "/")), value.trim_start_matches('=').into());
+        Ok(Self { pointer, value, is_equal: field == left })
+    }
+}
+
+impl FieldTest {
+    pub(super) fn holds(&self, object: &Object) -> bool {
+        let fields = serde_json::json!(object);
+        (fields.pointer(&self.pointer).and_then(|value| value.as_str()).unwrap_or_default() == self.value)
+            == self.is_equal
     }
 }
 

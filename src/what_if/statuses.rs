@@ -46,7 +46,9 @@ fn budget_statuses(inventory: &Inventory) -> Vec<Option<BudgetStatus>> {
         let covering = budgets.covering(pod).take(MAX_BUDGETS).collect_vec();
         // Those that were not reached lack this pod, so nothing in its namespace can be counted.
         overlapping.extend((covering.len() == MAX_BUDGETS).then_some(&pod.metadata.namespace));
-        covering.into_iter().for_each(|budget| covered.entry(std::ptr::from_ref(budget)).or_default().push(pod));
+        for budget in covering {
+            covered.entry(std::ptr::from_ref(budget)).or_default().push(pod);
+        }
     }
     let status = |object: &Object| {
         let budget = PodDisruptionBudget::from_object(object)?;
@@ -79,7 +81,7 @@ fn budget_status<'a>(index: &Index<'a>, budget: &PodDisruptionBudget, pods: &[&'
         Some(budget.status.expected_pods).filter(|stored| *stored > 0).unwrap_or(number(owned.count()))
     };
     let desired_healthy = desired_healthy(&budget.spec, expected_pods);
-    let mut status = BudgetStatus { expected_pods, desired_healthy, ..budget.status.clone() };
+    let mut status = BudgetStatus { desired_healthy, expected_pods, ..budget.status.clone() };
     status.observed_generation = budget.metadata.generation;
     let ready = pods.iter().filter(|pod| pod.is_ready() && !pod.metadata.is_terminating());
     set_healthy(&mut status, number(ready.count()).saturating_add(added));

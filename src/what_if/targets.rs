@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
+use super::selector::FieldTest;
 use super::{Edited, Manifests};
 use crate::diagnosis::typos::likely_meant;
 use crate::inventory::Inventory;
@@ -21,6 +22,7 @@ pub(crate) struct Targets {
     pub namespace: Option<String>,
     pub all_namespaces: bool,
     pub may_be_missing: bool,
+    pub fields: Vec<FieldTest>,
 }
 
 pub(crate) enum Choice {
@@ -47,7 +49,7 @@ impl Targets {
             ([first, names @ ..], None) => (first.split(',').map(kinds).flatten_ok().try_collect()?, names),
             ([], None) => bail!("name a kind and its objects, as in `nodes worker-1` or `deployment/web`"),
         };
-        let named = |name: &String| match name.split_once('/') {
+        let resolve = |name: &String| match name.split_once('/') {
             Some((word, name)) => Ok(self::kinds(word)?.into_iter().map(|kind| (kind, name.to_owned())).collect_vec()),
             None if kinds.is_empty() => bail!("write `{name}` as KIND/NAME too"),
             None => Ok(kinds.iter().map(|kind| (*kind, name.clone())).collect()),
@@ -56,7 +58,7 @@ impl Targets {
             (Some(selector), []) => Choice::Selected(kinds, selector),
             (Some(_), [name, ..]) => bail!("`{name}` is a name, which does not go together with -l or --all"),
             (None, []) => bail!("say which objects are meant: by name, with -l or with --all"),
-            (None, names) => Choice::Named(names.iter().map(named).flatten_ok().try_collect()?),
+            (None, names) => Choice::Named(names.iter().map(resolve).flatten_ok().try_collect()?),
         };
         Ok(Self { choice, ..Self::default() })
     }
@@ -111,6 +113,7 @@ impl Targets {
                         inventory.of_kind_in(kind, scope(kind))
                     };
                     let matching = objects.iter().filter(|each| selector.matches(&each.metadata().labels));
+                    let matching = matching.filter(|each| self.fields.iter().all(|test| test.holds(each)));
                     chosen.extend(matching.map(|each| Subject::from(each.reference())));
                 }
                 let plurals = kinds.iter().map(|kind| kind.plural()).join(" or ");
@@ -175,6 +178,9 @@ fn unread(what: impl crate::text::Fragment) -> Text {
 }
 
 fn hint(inventory: &Inventory, kind: Kind, object: Ref<'_>) -> String {
+    if kind == Kind::ReplicaSet {
+        return "; those of Deployments are not read, so try its pods with `delete pods -l`".into();
+    }
     let elsewhere = inventory.of_kind(kind).iter().map(Object::metadata).find(|each| each.name == object.name);
     let names = inventory.of_kind_in(kind, object.namespace).iter().map(|each| each.metadata().name.as_str());
     let by_name = || likely_meant(object.name, names).map(|name| format!("; did you mean `{name}`?"));

@@ -22,7 +22,19 @@ fn pages_through_protobuf_requests_with_json_answers() {
     for request in requests {
         assert_eq!(request.headers["accept"], format!("{PROTOBUF}, application/json"));
         assert_eq!(request.headers["authorization"], format!("Bearer {TOKEN}"));
-        assert!(request.query.contains_key("limit") && !request.query.contains_key("resourceVersion"));
+        // A server refuses a version beside a token.
+        assert!(request.query.contains_key("limit"));
+        assert_ne!(request.query.contains_key("resourceVersion"), request.query.contains_key("continue"));
+    }
+}
+
+#[test]
+fn asks_the_cache_of_no_older_server() {
+    // Before 1.19, a server would take the version to be exact.
+    for version in [json!({"gitVersion": "v1.33.5"}), json!({"gitVersion": "v1.11.0+d4cacc0"}), json!({})] {
+        let api = Api::start(move |request| (request.path == "/version").then(|| Reply::json(&version)));
+        assert_exact(api.scan(&[]));
+        assert!(api.requests_for(PODS).iter().all(|request| !request.query.contains_key("resourceVersion")));
     }
 }
 

@@ -190,6 +190,7 @@
   metadata: &app {name: app, namespace: all}
   spec:
     replicas: 9
+    strategy: {type: RollingUpdate, rollingUpdate: {maxUnavailable: 2, maxSurge: 50%}}
     paused: true
     selector: &selector {matchLabels: {app: a}}
     template: &template
@@ -233,7 +234,9 @@
 - apiVersion: batch/v1
   kind: Job
   metadata: *app
-  spec: &job {parallelism: 7, completions: 8, activeDeadlineSeconds: 19, template: {spec: {restartPolicy: Never, containers: *containers}}}
+  spec: &job {parallelism: 7, completions: 8, activeDeadlineSeconds: 19, backoffLimit: 11,
+    podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget}]}]},
+    template: {spec: {restartPolicy: Never, containers: *containers}}}
   status:
     {startTime: "2026-01-01T00:00:10Z", active: 5, succeeded: 4, failed: 3, ready: 2, conditions: [{
       type: Suspended, status: "False", reason: Resumed, message: It runs,

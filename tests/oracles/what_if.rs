@@ -192,7 +192,7 @@ impl Round<'_> {
 
     /// Plays the kubelets, and evicts the pods of the `drained` nodes, until the faults are as expected and stay so.
     fn await_faults(&self, what: &str, drained: &[&str], is_expected: impl Fn(&BTreeSet<String>) -> bool) {
-        let (mut since, mut last) = (Instant::now(), None);
+        let (mut since, began) = (Instant::now(), Instant::now());
         wait_until(what, || {
             let pods = self.list("/api/v1", "pods");
             let starting =
@@ -203,13 +203,10 @@ impl Round<'_> {
                 pods.iter().filter(|pod| drained.contains(&text(&pod["spec"]["nodeName"]))).cloned().collect_vec();
             self.plane.evict(&awaited);
             let faults = self.faults(&pods, &awaited);
-            if last.as_ref() != Some(&faults) {
-                eprintln!("{}: {faults:?}", self.namespace);
-            }
             if !starting.is_empty() || !is_expected(&faults) {
                 since = Instant::now();
             }
-            last = Some(faults);
+            assert!(began.elapsed() < Duration::from_mins(3), "expected that {what}, and got {faults:?}");
             since.elapsed() > QUIET
         });
     }

@@ -6,6 +6,7 @@ use crate::control_plane::scheduling::filters::Misfit;
 use crate::control_plane::scheduling::replacement::Shortfall;
 use crate::control_plane::scheduling::taints::{Purpose, purpose};
 use crate::control_plane::scheduling::{NewPod, Scheduler};
+use crate::diagnosis::new_claims::Lack;
 use crate::diagnosis::next_pod::NextPod;
 
 pub(crate) const CHECK: Check = Check {
@@ -14,6 +15,7 @@ pub(crate) const CHECK: Check = Check {
     reads: Reads::needs(&[Kind::WORKLOADS, &[Kind::Node], &[Kind::Pod]]).uses(&[
         Kind::PersistentVolume,
         Kind::PersistentVolumeClaim,
+        Kind::StorageClass,
         Kind::Namespace,
         Kind::LimitRange,
         Kind::PriorityClass,
@@ -30,7 +32,7 @@ pub(crate) const CHECK: Check = Check {
               workload runs on until the next rollout, drain or eviction.",
         expected: "Every workload can replace its pods.",
         fix: "Undo what changed on the nodes, or make the change to the template that the finding names.",
-        limits: "Each workload is tried alone, and without the extra pod of a rolling update. Left out are workloads \
+        limits: "In a scan, each workload is tried alone, and without the extra pod of a rolling update. Left out are workloads \
                  that have a pending pod already, that name a node or another scheduler, or that have scheduling \
                  gates. One that has no pods now, such as a CronJob, is reported only if no node could ever take it \
                  and nothing shows an autoscaler. Limits on attached volumes and device claims are not worked out.",
@@ -60,23 +62,33 @@ pub(crate) fn judge_all<'a>(
     }
     cx.has_field("status.allocatable", "only selectors, taints and cordons are judged");
     let open = cx.next_pods().filter(|next| !settled(next.subject));
-    open.filter_map(|next| missing_claim(cx, &next).or_else(|| judge(cx, scheduler, &next))).collect()
+    open.filter_map(|next| without_volume(cx, &next).or_else(|| judge(cx, scheduler, &next))).collect()
 }
 
 /// A claim that is in use is deleted only once its pods have gone, so they run on without showing the fault.
-pub(crate) fn missing_claim(cx: &Context<'_>, next: &NextPod<'_>) -> Option<Draft> {
-    let (kind, namespace) = (Kind::PersistentVolumeClaim, next.subject.namespace);
-    let names = next.spec.volumes.iter().map(|each| &each.source.claim.claim_name).filter(|name| !name.is_empty());
-    let mut unsure = names.filter(|name| next.is_applied() || cx.inventory.coverage.is_deleted(kind, namespace, name));
-    let (name, absence) = unsure.find_map(|name| Some((name, cx.absence_of(kind, namespace, name)?)))?;
-    let claim = Ref::new(kind, namespace, name);
-    let cause = text!("PersistentVolumeClaim {} {}", name, Text::from(absence.phrase()));
-    let draft = Draft::new(next.subject, cause.clone(), text!("Its next pod would find no node: {}.", cause))
-        .by_absence(absence)
-        .evidence("depends on", claim)
-        .advise("Keep or create the claim, or take the volume out of the template. A new claim starts empty.")
-        .verify(Command::get(claim));
-    Some(draft)
+fn without_volume<'a>(cx: &Context<'a>, next: &NextPod<'a>) -> Option<Draft> {
+    let fault = next.claim_fault(cx)?;
+    let (missing, is_absent) = (fault.missing(next.subject.namespace), Text::from(fault.absence.phrase()));
+    let (cause, advice, verify) = match fault.lack {
+        Lack::Claim => (
+            text!("PersistentVolumeClaim {} {}", fault.claim, is_absent),
+            "Keep or create the claim, or take the volume out of the template. A new claim starts empty.",
+            Command::get(missing),
+        ),
+        Lack::Class => (
+            text!("StorageClass {} {}", fault.class, is_absent),
+            "Name a StorageClass that exists, or create that one or a volume of its name.",
+            Command::fixed("kubectl get storageclasses"),
+        ),
+        Lack::Volume => (
+            "no free PersistentVolume matches its claim".into(),
+            "No provisioner makes volumes for this claim, so add a PersistentVolume of its class, size and access mode.",
+            Command::fixed("kubectl get persistentvolumes"),
+        ),
+    };
+    let message = text!("{} would stay pending for want of a volume: {}.", count(fault.pods, "new pod"), cause);
+    let draft = Draft::new(next.subject, cause, message).by_absence(fault.absence).extent(fault.pods);
+    Some(draft.evidence("claim", &fault.claim).evidence("its class", &fault.class).advise(advice).verify(verify))
 }
 
 fn judge<'a>(cx: &Context<'a>, scheduler: &Scheduler<'a>, next: &NextPod<'a>) -> Option<Draft> {

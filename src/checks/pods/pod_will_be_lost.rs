@@ -6,11 +6,12 @@ pub(crate) const CHECK: Check = Check {
     reads: Reads::needs(&[&[Kind::Pod], &[Kind::Node]]),
     manual: Manual {
         finds: "Under `what-if`, the change would evict a pod that nothing recreates. That is a running pod without a \
-                controller, on a node that is drained, deleted or given a `NoExecute` taint, or one that is preempted.",
+                controller, on a node that is drained, deleted or given a `NoExecute` taint, or one that is preempted. \
+                It is also the pod of a Job whose `backoffLimit` allows no further failure.",
         why: "An evicted pod is deleted, not moved. Without a controller its process, its spec and its local data are gone.",
         expected: "Every pod that the change evicts has a controller that replaces it.",
         fix: "Wait until the pod has done its work, or save its manifest and data first and create it again elsewhere.",
-        limits: "It does not run in `scan`. A pod whose controller is a custom resource is taken to be recreated. A \
+        limits: "It does not run in `scan`. A pod whose controller is a custom resource is taken to be recreated, and so is that of a Job with a `podFailurePolicy`. A \
                  script or a GitOps tool may create a pod without a controller again, which its object does not show.",
     },
     run: |_| Vec::new(),
@@ -27,4 +28,17 @@ pub(crate) fn describe(pod: &Pod, node: &str, how: &Text) -> Draft {
         .advise("If it is still needed, save its manifest and data first, and create it again on another node without its nodeName. Better, run it from a Deployment or a Job.")
         .command(Command::get(subject).words("-o yaml"))
         .verify(Command::get(subject).columns("NODE:.spec.nodeName,OWNERS:.metadata.ownerReferences[*].kind"))
+}
+
+/// The same for a pod of a Job that allows no further failure.
+pub(crate) fn describe_last_try(pod: &Pod, job: &Job, how: &Text) -> Draft {
+    let message =
+        text!("It would be evicted {}. That counts as a failure, and one more ends {} for good.", how, job.reference());
+    Draft::new(pod.reference(), "a Job would fail, as an eviction uses up its backoffLimit", message)
+        .evidence("node", Text::node(&pod.spec.node_name))
+        .evidence("backoffLimit", job.spec.backoff_limit)
+        .evidence("failures so far", job.status.failed)
+        .related([job.reference()])
+        .advise("Wait until the Job has ended, or raise its backoffLimit first. A podFailurePolicy that ignores DisruptionTarget keeps evictions from counting.")
+        .verify(Command::get(job.reference()).columns("LIMIT:.spec.backoffLimit,FAILED:.status.failed"))
 }

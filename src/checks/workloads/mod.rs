@@ -4,5 +4,5 @@ pub(super) mod cronjob_not_running;
 pub(super) mod hpa_broken;
 pub(super) mod job_failed;
 pub(crate) mod pdb_blocks_drain;
-pub(super) mod rollout_stalled;
-pub(super) mod workload_unavailable;
+pub(crate) mod rollout_stalled;
+pub(crate) mod workload_unavailable;

@@ -28,6 +28,26 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     live.filter_map(|workload| judge(cx, workload)).collect()
 }
 
+/// Under `what-if`, for a Deployment that waits for an extra pod. `obstacle` is the phrase for what stops that one.
+pub(crate) fn without_surge(workload: Workload<'_>, obstacle: &Text) -> Draft {
+    let (subject, replicas) = (workload.reference(), count(workload.intended_replicas(), "replica"));
+    let message = text!(
+        "With {}, its strategy takes no old pod away before a new one is ready. Beside the old ones the new one cannot start: {}. The old pods run on.",
+        replicas,
+        obstacle
+    );
+    let strategy = serde_json::json!({"spec": {"strategy": {"rollingUpdate": {"maxUnavailable": 1}}}});
+    Draft::new(subject, "its rolling update has no place for an extra pod", message)
+        .severity(Severity::High)
+        .evidence("the extra pod", obstacle)
+        .change(
+            workload,
+            "Make room for one more pod. Or, if one pod may be down during a rollout, set maxUnavailable to 1.",
+            Some(Command::on("patch", subject).merge_patch(&strategy)),
+        )
+        .verify(Command::get(subject))
+}
+
 fn judge<'a>(cx: &Context<'a>, workload: Workload<'a>) -> Option<Draft> {
     let (subject, replicas) = (workload.reference(), workload.replicas());
     let old_pods = replicas.existing.saturating_sub(replicas.updated).max(0);

@@ -43,6 +43,19 @@ pub(crate) const CHECK: Check = Check {
     run,
 };
 
+/// Under `what-if`, for a DaemonSet that loses its last pods to its selectors.
+pub(crate) fn selects_no_node(set: &DaemonSet, pods: usize) -> Draft {
+    let message = text!("No node would have the labels that it asks for, so it would lose its {}.", count(pods, "pod"));
+    Draft::new(set.reference(), "the DaemonSet would select no node", message)
+        .severity(Severity::High)
+        .evidence("node selector", &set.spec.template.spec.node_selector)
+        .evidence("pods that would be deleted", pods)
+        .advise(
+            "Unless it is being retired, keep the labels on its nodes, or correct its node selector or node affinity.",
+        )
+        .verify(Command::get(set.reference()))
+}
+
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     let servers =
         cx.index.templates().filter(|(_, workload)| LONG_RUNNING.contains(&workload.kind()) && !workload.is_dormant());

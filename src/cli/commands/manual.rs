@@ -29,7 +29,8 @@ pub(crate) struct Explain {
 impl Checks {
     pub(crate) fn run(mut self, config: &Config) -> Result<Exit> {
         config.fill([&mut self.checks]);
-        let chosen = self.checks.selection(&ScopeArgs::default())?.checks().collect_vec();
+        let selection = self.checks.selection(&ScopeArgs::default())?;
+        let chosen = checks::ALL.iter().filter(|check| selection.includes_check(&check.id)).collect_vec();
         let text = if self.manual { reference(&chosen) } else { list(&chosen) };
         console::print(|out| Ok(writeln!(out, "{text}")?))?;
         Ok(Exit::Completed)

@@ -92,6 +92,7 @@ impl<'a> Scheduler<'a> {
     pub(crate) fn set_away(&mut self, node: Option<&Node>) {
         self.bindings.away = node.and_then(|node| self.position(node));
         self.set_drained(node.as_slice());
+        self.forget_failures();
     }
 
     pub(crate) fn is_drained(&self, node: &Node) -> bool {

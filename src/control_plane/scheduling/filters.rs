@@ -133,13 +133,15 @@ impl<'s> Attempt<'s, '_> {
                 Purpose::Transient => Misfit::Transient(taint),
                 _ => Misfit::Taint(taint),
             }))
-            .chain((is_cordoned_for(spec, node) || self.scheduler.is_away_for(spec, node)).then_some(Misfit::Cordon))
+            .chain(is_cordoned_for(spec, node).then_some(Misfit::Cordon))
     }
 
     /// Every filter that the node at this position fails.
     pub(super) fn misfits(&self, position: usize) -> impl Iterator<Item = Misfit<'s>> {
         let node = self.node(position);
+        // Answers that are remembered rest on the static ones, so a node that is away for a while is not among them.
         self.static_misfits(node)
+            .chain(self.scheduler.is_away_for(self.pod.spec, node).then_some(Misfit::Cordon))
             .chain(self.requests.iter().filter_map(move |(resource, amount)| self.room(position, resource, *amount)))
             .chain(self.ports.iter().filter_map(move |port| self.port_clash(position, *port)))
             .chain(self.inter_pod.misfits(node))

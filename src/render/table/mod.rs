@@ -72,7 +72,9 @@ fn namespace_narrows<'a>(others: impl IntoIterator<Item = &'a &'a Finding>, show
 
 fn answer(writer: &mut Writer, report: &Report) {
     if report.is_what_if() {
-        some_lines(overview::answers(report), 2 * MAX_LINES).iter().for_each(|line| writer.styled(BOLD, line));
+        for line in &some_lines(overview::answers(report), 2 * MAX_LINES) {
+            writer.styled(BOLD, line);
+        }
         writer.bullets(overview::consequences(report), 4 * MAX_LINES);
         writer.gap();
     }

@@ -79,10 +79,14 @@ impl ApiResource {
         }
     }
 
-    /// Lets the server answer from its cache, which may lag by a moment and comes in one piece. That suits only lists
-    /// in which few match the selector, as the server would otherwise decode every object to find them.
-    pub(crate) fn resource_version(&self) -> Option<(&'static str, &'static str)> {
-        (self.model == Some(Kind::ReplicaSet) || self.is_copied_by_olm()).then_some(("resourceVersion", "0"))
+    /// Whether its selector leaves little of a long list.
+    pub(crate) fn has_few_matches(&self) -> bool {
+        self.model == Some(Kind::ReplicaSet) || self.is_copied_by_olm()
+    }
+
+    /// Whether it is one of the two lists that make up most of a scan.
+    pub(crate) fn is_large(&self) -> bool {
+        matches!(self.model, Some(Kind::Pod | Kind::Deployment))
     }
 
     fn is_copied_by_olm(&self) -> bool {

@@ -6,7 +6,6 @@ use futures_util::future::{OptionFuture, join_all};
 use http::StatusCode;
 use indicatif::ProgressBar;
 use itertools::Itertools;
-use serde::Deserialize;
 use tokio::sync::OnceCell;
 
 use super::IDENTITY;
@@ -35,12 +34,6 @@ pub(crate) async fn read(
     patterns: &NamespacePatterns,
     progress: &ProgressBar,
 ) -> Result<ClusterData, Failure> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Version {
-        git_version: String,
-    }
-
     let (lister, discovery) = (Lister::new(server, wanted, progress), Discovery::new(server, wanted.custom_resources));
     let reader = Reader { server, lister, discovery, patterns, selected: OnceCell::new() };
     let kinds: BTreeSet<_> = wanted.kinds.iter().chain(IDENTITY).copied().filter(|kind| kind.has_api()).collect();
@@ -48,7 +41,7 @@ pub(crate) async fn read(
     // Requests queue in this order. The lists of add-ons wait for the groups, and no others do.
     let (_, version, outcomes, _) = tokio::join!(
         reader.discovery.versions(Kind::Deployment.group()),
-        server.get_json::<Version>("/version"),
+        reader.lister.server_version(),
         join_all(kinds.iter().map(|kind| reader.kind(*kind))),
         OptionFuture::from(wanted.custom_resources.then(|| custom.read_statuses())),
     );
@@ -66,7 +59,7 @@ pub(crate) async fn read(
         *builder.coverage.of_mut(kind) = coverage;
     }
     builder.origin.name = name.into();
-    builder.origin.version = version.ok().map(|version| version.git_version);
+    builder.origin.version = version.cloned();
     builder.origin.observed_at = server.server_time().map(Into::into).unwrap_or_default();
     Ok(ClusterData { inventory: builder.finish(), custom_kinds: custom.into_kinds() })
 }

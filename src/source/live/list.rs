@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use http::StatusCode;
 use indicatif::ProgressBar;
-use tokio::sync::oneshot;
+use serde::Deserialize;
+use tokio::sync::{OnceCell, oneshot};
 
 use super::api_resource::ApiResource;
 use super::api_server::ApiServer;
@@ -13,6 +14,7 @@ use super::failure::Failure;
 use super::list_page::ListPage;
 use super::page_request::PageRequest;
 use crate::inventory::{Builder, Wanted, fingerprint};
+use crate::model::minor_version;
 use crate::source::{Item, lock};
 
 const PAGE_SIZE: &str = "500";
@@ -25,21 +27,51 @@ pub(crate) struct Lister<'a> {
     wanted: &'a Wanted,
     progress: &'a ProgressBar,
     builder: Arc<Mutex<Builder>>,
+    version: OnceCell<Option<String>>,
 }
 
 impl<'a> Lister<'a> {
     pub(crate) fn new(server: &'a ApiServer, wanted: &'a Wanted, progress: &'a ProgressBar) -> Self {
-        Self { server, wanted, progress, builder: Arc::new(Mutex::new(Builder::new(wanted))) }
+        Self { server, wanted, progress, builder: Arc::new(Mutex::new(Builder::new(wanted))), version: OnceCell::new() }
     }
 
     pub(crate) fn builder(&self) -> MutexGuard<'_, Builder> {
         lock(&self.builder)
     }
 
+    /// Such as `v1.34.3`.
+    pub(crate) async fn server_version(&self) -> Option<&String> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Version {
+            git_version: String,
+        }
+
+        let ask = async || self.server.get_json::<Version>("/version").await.ok().map(|version| version.git_version);
+        self.version.get_or_init(ask).await.as_ref()
+    }
+
+    /// The parameters that let the server answer from its watch cache, which may lag by a moment.
+    async fn cache_parameters(&self, resource: &ApiResource) -> &'static [(&'static str, &'static str)] {
+        if resource.has_few_matches() {
+            // This gives the list in one piece, but spares the server decoding every object to find the few.
+            &[("resourceVersion", "0")]
+        } else if resource.is_large() && self.server_version().await.and_then(|each| minor_version(each)) >= Some(34) {
+            // Unlike 0, any other version keeps the pages. Before 1.34, all but the first come from etcd anyway.
+            &[("resourceVersion", "1"), ("resourceVersionMatch", "NotOlderThan")]
+        } else {
+            &[]
+        }
+    }
+
     /// After a failure, the objects of the earlier pages stay in the builder.
     pub(crate) async fn list(&self, resource: &ApiResource, namespace: Option<&str>) -> Result<(), Failure> {
         let (mut guard, mut expiries) = (EndlessGuard::default(), 0);
-        let start = |token: &str| self.fetch(resource, namespace, token);
+        let from_cache = self.cache_parameters(resource).await;
+        let start = |token: &str| match token {
+            "" => self.fetch(resource, namespace, token, from_cache),
+            _ => self.fetch(resource, namespace, token, &[("continue", token)]),
+        };
         let mut arrived = start("").finish(start).await;
         loop {
             arrived = match arrived {
@@ -73,11 +105,17 @@ impl<'a> Lister<'a> {
         }
     }
 
-    fn fetch(&self, resource: &ApiResource, namespace: Option<&str>, token: &str) -> PageRequest<'a> {
+    fn fetch(
+        &self,
+        resource: &ApiResource,
+        namespace: Option<&str>,
+        token: &str,
+        start: &[(&str, &str)],
+    ) -> PageRequest<'a> {
         let query = form_urlencoded::Serializer::new(String::new())
             .append_pair("limit", PAGE_SIZE)
             .extend_pairs(resource.selector(self.wanted))
-            .extend_pairs(if token.is_empty() { resource.resource_version() } else { Some(("continue", token)) })
+            .extend_pairs(start)
             .finish();
         PageRequest::new(self.server, format!("{}?{query}", resource.path(namespace)), resource, token)
     }

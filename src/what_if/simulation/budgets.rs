@@ -1,4 +1,4 @@
-//! What each PodDisruptionBudget allows while pods go and come back.
+//! What each budget allows while pods go and come back.
 
 use std::collections::HashMap;
 

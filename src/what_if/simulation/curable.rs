@@ -5,11 +5,10 @@ use std::collections::{BTreeSet, HashSet};
 use itertools::Itertools;
 
 use super::Simulation;
-use crate::control_plane::admission::Denial;
 use crate::control_plane::admission::quota::Usage;
 use crate::diagnosis::Analysis;
+use crate::diagnosis::next_pod::NextPod;
 use crate::diagnosis::refusal::RefusedBy;
-use crate::diagnosis::scc_review::Review;
 use crate::diagnosis::state::claim_names;
 use crate::model::{Conditions, PersistentVolumeClaim, Pod, Ref, Resource};
 use crate::report::{CheckId, Subject};
@@ -44,7 +43,8 @@ impl Curable {
         };
         let usage = Usage::new(analysis.inventory);
         let refused = analysis.refused().iter().filter(|(subject, failed)| {
-            denials(analysis, &usage, **subject).is_some_and(|denials| denials.contains(&failed.refusal.by))
+            let denials = next_pod(analysis, **subject).map(|next| next.denials(analysis, &usage));
+            denials.iter().flatten().map(RefusedBy::from).contains(&failed.refusal.by)
         });
         Self {
             pending: analysis.all::<Pod>().filter(has_obstacle).map(|pod| pod.reference().into()).collect(),
@@ -55,21 +55,21 @@ impl Curable {
     /// `analysis` is of the cluster after it.
     pub(super) fn refusals_that_end<'a>(&self, analysis: &'a Analysis<'a>) -> BTreeSet<Ref<'a>> {
         let usage = Usage::new(analysis.inventory);
-        let explained = analysis.refused().keys().copied().filter(|subject| self.refused.contains(&(*subject).into()));
-        explained.filter(|subject| denials(analysis, &usage, *subject).is_some_and(|all| all.is_empty())).collect()
+        let explained = analysis.refused().iter().filter(|(subject, _)| self.refused.contains(&(**subject).into()));
+        let admitted = explained.filter_map(|(subject, failed)| {
+            let next = next_pod(analysis, *subject)?;
+            let is_judged = failed.refusal.by != RefusedBy::Scc || next.scc_review(analysis)?.certain().is_some();
+            (is_judged && next.denials(analysis, &usage).is_empty()).then_some(())?;
+            // What it takes of a quota is not there for the next one.
+            usage.replace(subject.namespace, &next.mutated(analysis).spec, next.copies, &next.replaced);
+            Some(*subject)
+        });
+        admitted.collect()
     }
 }
 
-fn denials<'a>(analysis: &'a Analysis<'a>, usage: &Usage<'a>, subject: Ref<'a>) -> Option<Vec<RefusedBy>> {
-    let next = analysis.next_pod(subject, analysis.index.workload(subject)?);
-    let admission = next.admitted(analysis, usage, next.scc_review(analysis).as_ref().and_then(Review::certain));
-    let is_real = |denial: &&Denial<'_>| match denial {
-        Denial::Missing(kind, name) => {
-            analysis.absence_of(*kind, if kind.is_namespaced() { subject.namespace } else { "" }, name).is_some()
-        }
-        _ => true,
-    };
-    Some(admission.denials.iter().filter(is_real).map(RefusedBy::from).collect())
+fn next_pod<'a>(analysis: &Analysis<'a>, subject: Ref<'a>) -> Option<NextPod<'a>> {
+    Some(analysis.next_pod(subject, analysis.index.workload(subject)?))
 }
 
 impl<'a> Simulation<'_, 'a> {
@@ -100,8 +100,7 @@ impl<'a> Simulation<'_, 'a> {
             let mut unbound =
                 index.pods_of(subject).iter().filter(|pod| pod.is_active() && pod.spec.node_name.is_empty());
             let is_replaced = self.rolled_out.get(&subject) == Some(&true);
-            if !self.effects.short.contains(&subject)
-                && (is_replaced || unbound.all(|pod| started.contains(&pod.address())))
+            if !self.effects.lacks_pods(subject) && (is_replaced || unbound.all(|pod| started.contains(&pod.address())))
             {
                 self.effects.cured.push((CheckId::POD_UNSCHEDULABLE, subject.into()));
             }

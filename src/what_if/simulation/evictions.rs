@@ -6,15 +6,16 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::budgets::Allowances;
-use super::placement::Waiting;
+use super::placement::{Waiting, has_revisions};
 use super::{Fate, Remark, Simulation};
 use crate::checks::pdb_blocks_drain::Guards;
-use crate::checks::{Draft, pod_will_be_lost};
+use crate::checks::pod_will_be_lost;
 use crate::control_plane::daemon_sets::{OnNode, on_node};
 use crate::control_plane::eviction::{is_drained, refusal, seconds_until_evicted};
+use crate::control_plane::rollouts::exceeds_backoff_limit;
 use crate::diagnosis::state::{is_long_running, not_ready_condition, unready_node};
 use crate::model::{
-    DaemonSet, Kind, Node, OwnerReference, Pod, PodDisruptionBudget, Ref, Resource, is_platform_namespace,
+    DaemonSet, Job, Kind, Node, OwnerReference, Pod, PodDisruptionBudget, Ref, Resource, is_platform_namespace,
 };
 use crate::report::CheckId;
 use crate::text::{Text, list_some, text};
@@ -35,14 +36,17 @@ impl<'a> Simulation<'_, 'a> {
         let daemon_set =
             subject.is(Kind::DaemonSet).then(|| cx.inventory.get::<DaemonSet>(subject.namespace, subject.name));
         let is_unwanted = match daemon_set {
-            Some(set) => !set.zip(home).is_some_and(|(set, home)| on_node(cx.inventory, set)(home) == OnNode::Runs),
+            Some(set) => set.zip(home).is_none_or(|(set, home)| on_node(cx.inventory, set)(home) != OnNode::Runs),
             None => cx.index.workload(subject).is_some_and(|each| each.metadata().is_terminating()),
         };
         if is_guard(pod) {
             self.guards.push(Waiting { pod, subject, home, only: home });
             return self.record(pod, subject, Fate::Removed);
         } else if !is_recreated(pod) {
-            self.lost.push(pod_will_be_lost::describe(pod, &pod.spec.node_name, how));
+            self.find(CheckId::POD_WILL_BE_LOST, pod_will_be_lost::describe(pod, &pod.spec.node_name, how));
+            return self.record(pod, subject, Fate::Lost);
+        } else if let Some(job) = self.failing_job(pod) {
+            self.find(CheckId::POD_WILL_BE_LOST, pod_will_be_lost::describe_last_try(pod, job, how));
             return self.record(pod, subject, Fate::Lost);
         } else if is_unwanted {
             if daemon_set.is_some() && home.is_some() {
@@ -62,11 +66,29 @@ impl<'a> Simulation<'_, 'a> {
             (Remark::OtherScheduler, !pod.spec.scheduler_name.is_empty()),
         ];
         remarks.into_iter().filter(|(_, applies)| *applies).for_each(|(remark, _)| self.remark(remark, subject));
-        if self.refused.contains(&subject) {
+        if self.is_refused(subject, pod) {
             return self.record(pod, subject, Fate::Refused);
         }
         self.record(pod, subject, Fate::Placed);
         self.waiting.push(Waiting { pod, subject, home, only: home.filter(|_| daemon_set.is_some()) });
+    }
+
+    /// Counts the pod as a failure of its Job, and returns the Job if that ends it.
+    fn failing_job(&mut self, Pod { metadata, .. }: &Pod) -> Option<&'a Job> {
+        let owner = metadata.controller().filter(|owner| owner.modelled_kind() == Some(Kind::Job))?;
+        let job: &Job = self.cx.inventory.get(&metadata.namespace, &owner.name)?;
+        let evicted = self.job_failures.entry(job.reference()).or_default();
+        *evicted += 1;
+        exceeds_backoff_limit(job, *evicted).then_some(job)
+    }
+
+    /// Whether admission refuses the pod's replacement. The check has judged only the newest template.
+    fn is_refused(&mut self, subject: Ref<'a>, pod: &'a Pod) -> bool {
+        let may_be_older = self.cx.index.workload(subject).is_some_and(has_revisions);
+        match may_be_older.then(|| self.template(subject, Some(pod))).flatten() {
+            Some(own) => self.refused.contains(&subject) && !own.next.denials(self.cx, &self.usage).is_empty(),
+            None => self.refused.contains(&subject),
+        }
     }
 
     /// A pod that is down with its node is taken to be healthy on another.
@@ -119,8 +141,7 @@ impl<'a> Simulation<'_, 'a> {
         }
     }
 
-    /// Returns the findings of the budgets that hold it up.
-    pub(super) fn drain(&mut self, drain: &Drain, nodes: &[&'a Node]) -> Vec<Draft> {
+    pub(super) fn drain(&mut self, drain: &Drain, nodes: &[&'a Node]) {
         let cx = self.cx;
         self.allowances = (!drain.ignores_budgets).then(|| Allowances::new(cx.inventory));
         let (guards, mut blocked) = (LazyCell::new(|| Guards::new(cx)), Queues::new());
@@ -141,7 +162,9 @@ impl<'a> Simulation<'_, 'a> {
                 self.drain_together(drain, &[node], &gives_way, &mut blocked);
                 self.report_stuck(Some(&node.metadata.name));
                 self.scheduler.set_away(None);
-                std::mem::take(&mut self.guards).into_iter().for_each(|guard| self.start(guard, node));
+                for guard in std::mem::take(&mut self.guards) {
+                    self.start(guard, node);
+                }
                 self.place_all(|_| {});
             }
         } else {
@@ -156,12 +179,12 @@ impl<'a> Simulation<'_, 'a> {
             let checks = [CheckId::SCHEDULING_WILL_FAIL, CheckId::ADMISSION_WILL_REFUSE, CheckId::ADMISSION_REFUSED];
             let draft = guards.describe(cx, budget, &pods);
             let is_own_fault = pods.iter().any(|(pod, _)| refusal(pod, &self.budgets_of(pod)).is_some());
-            let causes = subjects
-                .filter(|subject| !is_own_fault && self.effects.short.contains(subject))
-                .cartesian_product(checks);
+            let causes =
+                subjects.filter(|subject| !is_own_fault && self.effects.lacks_pods(*subject)).cartesian_product(checks);
             causes.fold(draft, |draft, (subject, check)| draft.caused_by(check, subject))
         };
-        blocked.into_values().map(describe).collect()
+        let drafts = blocked.into_values().map(describe).collect();
+        self.drafts.insert(CheckId::PDB_BLOCKS_DRAIN, drafts);
     }
 
     fn budgets_of(&self, pod: &'a Pod) -> Vec<&'a PodDisruptionBudget> {
@@ -214,7 +237,9 @@ impl<'a> Simulation<'_, 'a> {
             }
         });
         for (name, (budget, pods)) in queues.into_iter().chain(shared).filter(|(_, (_, pods))| !pods.is_empty()) {
-            pods.iter().for_each(|(pod, _)| self.record(pod, self.cx.index.subject_of(pod), Fate::Blocked));
+            for (pod, _) in &pods {
+                self.record(pod, self.cx.index.subject_of(pod), Fate::Blocked);
+            }
             blocked.entry(name).or_insert((budget, Vec::new())).1.extend(pods);
         }
     }

@@ -2,6 +2,7 @@
 
 mod budgets;
 mod curable;
+mod daemon_sets;
 mod evictions;
 mod placement;
 mod rollouts;
@@ -16,7 +17,10 @@ use self::budgets::Allowances;
 pub(crate) use self::curable::Curable;
 use self::placement::{Template, Waiting};
 use super::{Change, Edited};
-use crate::checks::{self, Context, Draft, Outcome};
+use crate::checks::{
+    self, Context, Draft, Outcome, pdb_blocks_drain, pod_will_be_lost, rollout_stalled, workload_unavailable,
+};
+use crate::control_plane::admission::quota::Usage;
 use crate::control_plane::scheduling::Scheduler;
 use crate::diagnosis::Analysis;
 use crate::model::{Kind, Node, Pod, Ref};
@@ -33,8 +37,10 @@ pub(crate) struct Effects<'a> {
     pub outcomes: BTreeMap<CheckId, Outcome>,
     /// The subjects of which it evicts or creates pods.
     pub restarted: HashSet<Ref<'a>>,
-    /// Those of them that are left with fewer pods than they want.
+    /// Those of them of which a pod stays pending.
     pub short: HashSet<Ref<'a>>,
+    /// Those of them that admission refuses a pod.
+    pub refused: HashSet<Ref<'a>>,
     /// The DaemonSets that it takes off nodes.
     pub displaced: HashSet<Ref<'a>>,
     /// The present faults that it ends.
@@ -44,6 +50,12 @@ pub(crate) struct Effects<'a> {
     pub(super) caveats: Vec<Text>,
     /// Whether any pod would find no node, now or later.
     pub(super) lacks_nodes: bool,
+}
+
+impl Effects<'_> {
+    fn lacks_pods(&self, subject: Ref<'_>) -> bool {
+        self.short.contains(&subject) || self.refused.contains(&subject)
+    }
 }
 
 /// What becomes of a pod, from best to worst.
@@ -104,7 +116,12 @@ struct Simulation<'c, 'a> {
     /// How many nodes that would take a pod are compared.
     sample: usize,
     unplaced: BTreeMap<Ref<'a>, (Draft, Vec<&'a str>)>,
-    lost: Vec<Draft>,
+    /// The other findings, by check.
+    drafts: BTreeMap<CheckId, Vec<Draft>>,
+    /// How many pods each Job has lost.
+    job_failures: HashMap<Ref<'a>, i32>,
+    /// The quotas as the change finds them.
+    usage: Usage<'a>,
     remarks: BTreeMap<Remark, BTreeSet<Ref<'a>>>,
     effects: Effects<'a>,
 }
@@ -125,7 +142,7 @@ pub(crate) fn play_out<'a>(
         cx: &cx,
         scheduler: Scheduler::new(analysis.inventory),
         allowances: None,
-        refused: predicted.map(|draft| draft.subject.as_ref()).chain(refused.map(|each| -> Ref<'_> { each })).collect(),
+        refused: predicted.map(|draft| draft.subject.as_ref()).chain(refused).collect(),
         templates: HashMap::new(),
         waiting: Vec::new(),
         stuck: Vec::new(),
@@ -138,28 +155,30 @@ pub(crate) fn play_out<'a>(
         // The real scheduler compares at least 100, which for many thousands of pods would take too long here.
         sample: (100_000 / analysis.inventory.of_kind(Kind::Pod).len().max(1)).clamp(3, 100),
         unplaced: BTreeMap::new(),
-        lost: Vec::new(),
+        drafts: BTreeMap::new(),
+        job_failures: HashMap::new(),
+        usage: Usage::new(analysis.inventory),
         remarks: BTreeMap::new(),
         effects: Effects::default(),
     };
     simulation.effects.cured.extend(cured.iter().map(|subject| (CheckId::ADMISSION_REFUSED, Subject::from(*subject))));
-    let blocking = simulation.run(change, edited, curable);
-    let mut effects = simulation.conclude(change, blocking);
+    simulation.run(change, edited, curable, &cured);
+    let mut effects = simulation.conclude(change);
     effects.outcomes.insert(CheckId::ADMISSION_WILL_REFUSE, admission);
     effects
 }
 
 impl<'a> Simulation<'_, 'a> {
-    /// Returns the findings of the budgets that hold up a drain.
-    fn run(&mut self, change: &Change, edited: &Edited, curable: &Curable) -> Vec<Draft> {
+    /// `admitted` are the subjects that admission has refused until now.
+    fn run(&mut self, change: &Change, edited: &Edited, curable: &Curable, admitted: &BTreeSet<Ref<'a>>) {
         let nodes: Vec<&'a Node> = edited.nodes.keys().filter_map(|name| self.cx.inventory.get("", name)).collect_vec();
         match change {
-            Change::Drain(drain) => return self.drain(drain, &nodes),
+            Change::Drain(drain) => self.drain(drain, &nodes),
             Change::Cordon(_) => self.scheduler.set_drained(&nodes),
             _ => {
                 self.evict_deleted(edited);
                 self.evict_by_taints(edited, &nodes);
-                let rollouts = self.rollouts(edited, &nodes);
+                let rollouts = self.rollouts(edited, &nodes, admitted);
                 let started = self.start_pending(curable);
                 self.roll_out(rollouts);
                 self.place_all(|_| {});
@@ -167,12 +186,11 @@ impl<'a> Simulation<'_, 'a> {
                 self.find_cured(curable, &started);
             }
         }
-        Vec::new()
     }
 
-    fn conclude(mut self, change: &Change, blocking: Vec<Draft>) -> Effects<'a> {
+    fn conclude(mut self, change: &Change) -> Effects<'a> {
         self.summarise(change);
-        let Self { cx, scheduler, refused, rolled_out, unplaced, lost, mut effects, .. } = self;
+        let Self { cx, scheduler, refused, rolled_out, unplaced, mut drafts, mut effects, .. } = self;
         let scheduling = checks::scheduling_will_fail::CHECK.apply_with(cx.analysis(), |cx| {
             // One node at a time leaves the cluster as it was, with its pods on other nodes.
             let is_over = matches!(change, Change::Drain(drain) if drain.one_at_a_time);
@@ -186,11 +204,10 @@ impl<'a> Simulation<'_, 'a> {
         });
         effects.lacks_nodes = !scheduling.drafts.is_empty();
         effects.outcomes.insert(CheckId::SCHEDULING_WILL_FAIL, scheduling);
-        let lost = checks::pod_will_be_lost::CHECK.apply_with(cx.analysis(), |_| lost);
-        effects.outcomes.insert(CheckId::POD_WILL_BE_LOST, lost);
-        if change.cordons() {
-            let blocking = checks::pdb_blocks_drain::CHECK.apply_with(cx.analysis(), |_| blocking);
-            effects.outcomes.insert(CheckId::PDB_BLOCKS_DRAIN, blocking);
+        let others = [&pod_will_be_lost::CHECK, &rollout_stalled::CHECK, &workload_unavailable::CHECK];
+        for check in others.into_iter().chain(change.cordons().then_some(&pdb_blocks_drain::CHECK)) {
+            let own = drafts.remove(&check.id).unwrap_or_default();
+            effects.outcomes.insert(check.id.clone(), check.apply_with(cx.analysis(), |_| own));
         }
         effects
     }
@@ -204,9 +221,12 @@ impl<'a> Simulation<'_, 'a> {
         if fate != Fate::Blocked {
             self.effects.restarted.insert(subject);
         }
-        if matches!(fate, Fate::Pending | Fate::Refused) {
-            self.effects.short.insert(subject);
-        }
+        self.effects.short.extend((fate == Fate::Pending).then_some(subject));
+        self.effects.refused.extend((fate == Fate::Refused).then_some(subject));
+    }
+
+    fn find(&mut self, check: CheckId, draft: Draft) {
+        self.drafts.entry(check).or_default().push(draft);
     }
 
     fn remark(&mut self, remark: Remark, subject: Ref<'a>) {

@@ -1,6 +1,7 @@
 //! Finds nodes for the pods that wait for one.
 
 use std::cmp::Reverse;
+use std::collections::hash_map::{Entry, HashMap};
 use std::rc::Rc;
 
 use itertools::Itertools;
@@ -13,6 +14,7 @@ use crate::control_plane::resources::footprint;
 use crate::control_plane::scheduling::NewPod;
 use crate::diagnosis::next_pod::NextPod;
 use crate::diagnosis::state::is_long_running;
+use crate::inventory::Workload;
 use crate::model::{Kind, Node, Pod, Ref};
 use crate::report::Severity;
 use crate::text::{Text, count, list_some, text};
@@ -39,7 +41,7 @@ pub(super) struct Template<'a> {
 }
 
 impl Template<'_> {
-    fn pod(&self) -> NewPod<'_> {
+    pub(super) fn pod(&self) -> NewPod<'_> {
         NewPod { namespace: self.next.subject.namespace, labels: self.next.labels, spec: &self.admission.spec }
     }
 }
@@ -52,15 +54,9 @@ impl<'a> Simulation<'_, 'a> {
             return Some(Rc::clone(known));
         }
         let workload = cx.index.workload(subject);
-        // In the middle of a rollout, each ReplicaSet replaces its own pods.
-        let has_revisions = workload.is_none_or(|each| {
-            subject.is(Kind::Deployment)
-                && each.replicas().updated < each.replicas().existing
-                && !each.is_from_manifest()
-        });
-        let own = old.filter(|_| has_revisions);
+        let own = old.filter(|_| workload.is_none_or(has_revisions));
         let key = (subject, own.and_then(|pod| pod.metadata.controller()).map_or("", |owner| &owner.name));
-        if !self.templates.contains_key(&key) {
+        if let Entry::Vacant(unknown) = self.templates.entry(key) {
             let mut next =
                 workload.map(|each| cx.next_pod(subject, each)).or_else(|| Some(cx.pod_like(subject, old?)))?;
             if let Some(pod) = own {
@@ -73,7 +69,7 @@ impl<'a> Simulation<'_, 'a> {
             }
             let requests = footprint(&admission.spec);
             let rank = (admission.spec.priority, ["cpu", "memory"].map(|resource| requests.get(resource).copied()));
-            self.templates.insert(key, Rc::new(Template { next, admission, rank }));
+            unknown.insert(Rc::new(Template { next, admission, rank }));
         }
         self.templates.get(&key).cloned()
     }
@@ -95,7 +91,7 @@ impl<'a> Simulation<'_, 'a> {
             let waiting = std::mem::take(&mut self.waiting);
             let tried = waiting.len();
             for (template, pods) in self.by_template(waiting) {
-                let left = self.place(&template, pods, true);
+                let left = self.place(&template, &pods, true);
                 self.stuck.extend(left);
             }
             has_moved = !is_retry || self.stuck.len() < tried;
@@ -105,7 +101,7 @@ impl<'a> Simulation<'_, 'a> {
     fn by_template(&mut self, pods: Vec<Waiting<'a>>) -> Vec<(Rc<Template<'a>>, Vec<Waiting<'a>>)> {
         let pods = pods.into_iter().filter_map(|each| Some((self.template(each.subject, Some(each.pod))?, each)));
         let mut groups: Vec<(Rc<Template<'a>>, Vec<_>)> = Vec::new();
-        let mut positions = std::collections::HashMap::new();
+        let mut positions = HashMap::new();
         for (template, pod) in pods {
             let position = *positions.entry(Rc::as_ptr(&template)).or_insert(groups.len());
             groups.extend((position == groups.len()).then(|| (template, Vec::new())));
@@ -119,11 +115,11 @@ impl<'a> Simulation<'_, 'a> {
     pub(super) fn place(
         &mut self,
         template: &Template<'a>,
-        pods: Vec<Waiting<'a>>,
+        pods: &[Waiting<'a>],
         may_preempt: bool,
     ) -> Vec<Waiting<'a>> {
         let mut left = Vec::new();
-        for (each, node) in pods.iter().zip(self.choose(template, &pods, false)) {
+        for (each, node) in pods.iter().zip(self.choose(template, pods, false)) {
             match node {
                 Some(node) => self.start(*each, node),
                 None => left.push(*each),
@@ -209,7 +205,9 @@ impl<'a> Simulation<'_, 'a> {
     /// `which` starts the sentence "… would find no node".
     pub(super) fn report(&mut self, template: &Template<'a>, pods: &[Waiting<'a>], which: &Text, impact: &'static str) {
         let Template { next, admission, .. } = template;
-        pods.iter().for_each(|each| self.record(each.pod, each.subject, Fate::Pending));
+        for each in pods {
+            self.record(each.pod, each.subject, Fate::Pending);
+        }
         let Some(first) = pods.first().filter(|_| !self.unplaced.contains_key(&next.subject)) else { return };
         let mut attempt = self.scheduler.attempt(template.pod(), &[]);
         let shortfall = if let Some(node) = first.only.or(self.named_node(template)) {
@@ -233,4 +231,10 @@ pub(super) fn name_nodes((draft, nodes): (Draft, Vec<&str>)) -> Draft {
         none if none.is_empty() => draft,
         nodes => draft.remark(text!("That lasts while one of these nodes is away: {}.", nodes)),
     }
+}
+
+/// In the middle of a rollout, each ReplicaSet replaces its own pods.
+pub(super) fn has_revisions(workload: Workload<'_>) -> bool {
+    let replicas = workload.replicas();
+    workload.kind() == Kind::Deployment && replicas.updated < replicas.existing && !workload.is_from_manifest()
 }

@@ -1,16 +1,20 @@
-//! The pods that a change asks for: of manifests, and of DaemonSets on nodes that now suit them.
+//! Starts the pods that a change asks for, in place of older ones or beside them.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use itertools::Itertools;
 
 use super::placement::{Template, Waiting};
 use super::{Fate, Simulation};
-use crate::checks::scheduling_will_fail::{MAX_NEW_PODS, missing_claim};
-use crate::control_plane::daemon_sets::{OnNode, on_node};
+use crate::checks::rollout_stalled;
+use crate::checks::scheduling_will_fail::{self, MAX_NEW_PODS};
+use crate::control_plane::admission::Denial;
+use crate::control_plane::rollouts::needs_surge;
+use crate::control_plane::scheduling::NewPod;
 use crate::inventory::{Workload, is_manifest};
-use crate::model::{DaemonSet, Kind, Node, Object, ObjectMeta, OwnerReference, Pod, Ref, Resource};
+use crate::model::{DaemonSet, Interned, Kind, Label, Node, Object, ObjectMeta, OwnerReference, Pod, Ref, Resource};
+use crate::report::CheckId;
 use crate::text::{Text, count, text};
 use crate::what_if::{Applied, Edited};
 
@@ -22,13 +26,22 @@ pub(super) struct Rollout<'a> {
 }
 
 impl<'a> Simulation<'_, 'a> {
-    /// Daemon pods that have to go are evicted on the way.
-    pub(super) fn rollouts(&mut self, edited: &Edited, nodes: &[&'a Node]) -> Vec<Rollout<'a>> {
+    /// Of manifests, of DaemonSets, and of the subjects that are `admitted` again.
+    pub(super) fn rollouts(
+        &mut self,
+        edited: &Edited,
+        nodes: &[&'a Node],
+        admitted: &BTreeSet<Ref<'a>>,
+    ) -> Vec<Rollout<'a>> {
         let (cx, mut rollouts) = (self.cx, Vec::new());
         for set in cx.all::<DaemonSet>().filter(|set| !set.metadata.is_terminating()) {
             rollouts.extend(self.follow_nodes(set, edited, nodes));
         }
-        for (subject, applied) in edited.applied.iter().filter(|(subject, _)| !subject.as_ref().is(Kind::DaemonSet)) {
+        let mut wanting = edited.applied.clone();
+        for subject in admitted {
+            wanting.entry((*subject).into()).or_insert(Applied::Replicas);
+        }
+        for (subject, applied) in wanting.iter().filter(|(subject, _)| !subject.as_ref().is(Kind::DaemonSet)) {
             let object = Kind::from_name(&subject.kind)
                 .and_then(|kind| cx.inventory.object(kind, &subject.namespace, &subject.name));
             let Some(template) = object.and_then(|object| self.template(object.reference(), Pod::from_object(object)))
@@ -41,7 +54,8 @@ impl<'a> Simulation<'_, 'a> {
             let copies = usize::try_from(next.copies).unwrap_or(0).min(MAX_NEW_PODS.saturating_sub(self.records.len()));
             if next.subject.is(Kind::CronJob) || next.workload.is_some_and(Workload::is_dormant) {
                 continue;
-            } else if *applied == Applied::Template && (is_new || next.workload.is_none_or(rolls_by_itself)) {
+            }
+            if *applied == Applied::Template && (is_new || next.workload.is_none_or(rolls_by_itself)) {
                 let olds = active.iter().copied().map(Some).chain(std::iter::repeat(None)).take(copies);
                 rollouts.extend(self.rollout(&template, active.clone(), olds.map(|old| (old, None)).collect()));
             } else {
@@ -55,33 +69,8 @@ impl<'a> Simulation<'_, 'a> {
         rollouts
     }
 
-    fn follow_nodes(&mut self, set: &'a DaemonSet, edited: &Edited, changed: &[&'a Node]) -> Option<Rollout<'a>> {
-        let (cx, subject) = (self.cx, set.reference());
-        let (on_node, is_applied) = (on_node(cx.inventory, set), edited.applied.contains_key(&subject.into()));
-        let differs = |node: &&Node| edited.nodes[&node.metadata.name].as_ref().map(&on_node) != Some(on_node(node));
-        let nodes =
-            if is_applied { cx.all::<Node>().collect_vec() } else { changed.iter().copied().filter(differs).collect() };
-        let names: HashSet<_> = nodes.iter().map(|node| &node.metadata.name).collect();
-        let (mut old, mut served) = (Vec::new(), HashSet::new());
-        let is_replaced = is_applied && cx.index.workload(subject).is_some_and(rolls_by_itself);
-        for &pod in
-            cx.index.pods_of(subject).iter().filter(|pod| pod.is_active() && names.contains(&pod.spec.node_name))
-        {
-            match self.scheduler.node_of(pod).map(&on_node) {
-                Some(OnNode::Deletes) => self.evict(pod, &Text::default()),
-                Some(OnNode::Runs) if is_replaced => old.push(pod),
-                _ => _ = served.insert(&pod.spec.node_name),
-            }
-        }
-        let wanting =
-            nodes.into_iter().filter(|node| on_node(node) == OnNode::Runs && !served.contains(&node.metadata.name));
-        let wanting = wanting.map(|node| (None, Some(node))).collect_vec();
-        let template = self.template(subject, None).filter(|_| !wanting.is_empty())?;
-        self.rollout(&template, old, wanting)
-    }
-
     /// `new` has, for each pod to make, the one whose volumes it inherits and the node that it is for.
-    fn rollout(
+    pub(super) fn rollout(
         &mut self,
         template: &Rc<Template<'a>>,
         old: Vec<&'a Pod>,
@@ -91,19 +80,56 @@ impl<'a> Simulation<'_, 'a> {
         let (olds, nodes): (Vec<_>, Vec<_>) = new.into_iter().unzip();
         // The scheduler borrows its pods for as long as the inventory, and the process ends with the report.
         let pods: &'a [Pod] = olds.into_iter().map(|old| new_pod(template, old)).collect_vec().leak();
-        let fate = if self.refused.contains(&subject) {
-            Fate::Refused
-        } else if missing_claim(self.cx, &template.next).is_some() {
-            Fate::Pending
-        } else {
-            Fate::Placed
+        let admitted = self.admitted(template, !old.is_empty()).min(pods.len());
+        let with_volume = admitted.saturating_sub(template.next.claim_fault(self.cx).map_or(0, |fault| fault.pods));
+        for (position, pod) in pods.iter().enumerate() {
+            let fates = [(with_volume, Fate::Placed), (admitted, Fate::Pending)];
+            self.record(
+                pod,
+                subject,
+                fates.iter().find(|(end, _)| position < *end).map_or(Fate::Refused, |(_, fate)| *fate),
+            );
+            self.scheduler.add(pod);
+        }
+        // Otherwise a check says what stops the rest.
+        if with_volume == pods.len() && with_volume > 0 {
+            self.rolled_out.insert(subject, !old.is_empty());
+        }
+        let new = pods[..with_volume].iter().zip(nodes).map(|(pod, only)| Waiting { pod, subject, home: None, only });
+        (with_volume > 0).then(|| Rollout { template: Rc::clone(template), old, new: new.collect() })
+    }
+
+    /// How many new pods admission lets in. A quota admits those that it has room for.
+    fn admitted(&self, Template { next, .. }: &Template<'a>, replaces: bool) -> usize {
+        if !self.refused.contains(&next.subject) {
+            return usize::MAX;
+        }
+        let room = |denial: Denial<'_>| match denial {
+            Denial::QuotaExceeded(excess) if !replaces => usize::try_from(excess.admitted).unwrap_or(0),
+            _ => 0,
         };
-        pods.iter().for_each(|pod| self.record(pod, subject, fate));
-        (fate == Fate::Placed && !pods.is_empty()).then_some(())?;
-        pods.iter().for_each(|pod| self.scheduler.add(pod));
-        self.rolled_out.insert(subject, !old.is_empty());
-        let new = pods.iter().zip(nodes).map(|(pod, only)| Waiting { pod, subject, home: None, only }).collect();
-        Some(Rollout { template: Rc::clone(template), old, new })
+        next.denials(self.cx, &self.usage).into_iter().map(room).min().unwrap_or(0).saturating_sub(next.replaced.len())
+    }
+
+    /// What stops the extra pod of a rolling update that cannot do without one, with the old pods still in place.
+    fn surge_obstacle(&self, template: &Template<'a>, first: &Pod) -> Option<Text> {
+        let Template { next, admission, .. } = template;
+        let Object::Deployment(deployment) = next.workload?.object else { return None };
+        (needs_surge(&deployment.spec, next.copies) && self.cx.inventory.coverage.has_field("strategy"))
+            .then_some(())?;
+        let denials = next.mutated(self.cx).validate(&self.usage, next.annotations, None, (1, &[])).denials;
+        if let Some(Denial::QuotaExceeded(excess)) = denials.last() {
+            return Some(text!("{} has no room for it", excess.quota.reference()));
+        }
+        // Rules with `matchLabelKeys` tell the revisions apart by this.
+        let mut labels = next.labels.clone();
+        labels.push(Interned::new(Label { key: "pod-template-hash".into(), value: "new".into() }));
+        let mut attempt = self.scheduler.attempt(NewPod { labels: &labels, ..template.pod() }, &[]);
+        (attempt.volumes, attempt.may_preempt) = (next.volumes(self.cx, Some(first)), admission.may_preempt);
+        let shortfall = attempt.shortfall(1, None).filter(|_| admission.spec.node_name.is_empty())?;
+        let draft =
+            scheduling_will_fail::describe(self.cx, &self.scheduler, (next, admission), &shortfall, &Text::default());
+        (!scheduling_will_fail::may_get_a_node(self.cx, &shortfall)).then_some(draft.finding.cause)
     }
 
     /// One that does not fit at first may do so once another has shrunk, or has come for it to run beside.
@@ -115,15 +141,24 @@ impl<'a> Simulation<'_, 'a> {
 
     fn try_rollout(&mut self, Rollout { template, old, new }: &Rollout<'a>, is_last_try: bool) -> bool {
         let homes = old.iter().filter_map(|pod| Some((*pod, self.scheduler.node_of(pod)?))).collect_vec();
-        homes.iter().for_each(|(pod, _)| self.scheduler.unbind(pod));
+        let stall = homes.first().and_then(|(pod, _)| self.surge_obstacle(template, pod)).zip(template.next.workload);
+        for (pod, _) in &homes {
+            self.scheduler.unbind(pod);
+        }
         self.scheduler.forget_failures();
         let (mut left, mut before) = (new.clone(), usize::MAX);
         while (1..before).contains(&left.len()) {
             before = left.len();
-            left = self.place(template, left, is_last_try);
+            left = self.place(template, &left, is_last_try);
         }
         if left.is_empty() {
-            return true;
+            let Some((obstacle, workload)) = stall else { return true };
+            if is_last_try {
+                self.find(CheckId::ROLLOUT_STALLED, rollout_stalled::without_surge(workload, &obstacle));
+                for each in new {
+                    self.record(each.pod, each.subject, Fate::Pending);
+                }
+            }
         } else if is_last_try {
             let which = if new.len() == 1 {
                 "Its new pod".into()
@@ -134,14 +169,18 @@ impl<'a> Simulation<'_, 'a> {
         }
         // Old pods run on while a rollout is stuck.
         if !is_last_try || !homes.is_empty() {
-            new.iter().for_each(|each| self.scheduler.unbind(each.pod));
-            homes.into_iter().for_each(|(pod, node)| self.scheduler.bind(pod, node));
+            for each in new {
+                self.scheduler.unbind(each.pod);
+            }
+            for (pod, node) in homes {
+                self.scheduler.bind(pod, node);
+            }
         }
         false
     }
 }
 
-fn rolls_by_itself(workload: Workload<'_>) -> bool {
+pub(super) fn rolls_by_itself(workload: Workload<'_>) -> bool {
     match workload.object {
         Object::Deployment(each) => !each.spec.paused,
         Object::StatefulSet(each) => each.spec.update_strategy.r#type != "OnDelete",

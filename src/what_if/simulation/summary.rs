@@ -33,7 +33,7 @@ impl Simulation<'_, '_> {
             // A finding says more about those that do not come back.
             let is_told = |subject: &&Ref<'_>| {
                 matches!(remark, Remark::Down | Remark::HostPath)
-                    && (self.effects.short.contains(subject) || self.effects.displaced.contains(subject))
+                    && (self.effects.lacks_pods(**subject) || self.effects.displaced.contains(subject))
             };
             let told = subjects.iter().filter(|subject| !is_told(subject)).collect_vec();
             let names = match told.iter().map(|subject| subject.kind).all_equal_value() {

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use testbed::objects;
 
-use super::cluster::{Cluster, manifest};
-use super::{NONE, cpus};
+use super::cluster::{Answer, Cluster, manifest};
+use super::{APART, NONE, cpus};
 
 fn deployment(name: &str, replicas: usize, spec: &str) -> Value {
     manifest("Deployment", name, replicas, spec)
@@ -104,6 +104,101 @@ fn what_is_deleted_is_certainly_gone() {
         cluster.what_if("delete pods -l app=web -A").sentence(),
         "Deleting Pod shop/web-0 restarts 1 pod: 1 finds a node."
     );
+    cluster
+        .what_if("delete pods -A --field-selector spec.nodeName=a,status.phase!=Failed")
+        .assert_says("Deleting Pod shop/web-0 ");
     let namespace = cluster.what_if("delete ns shop");
     assert!(namespace.findings().is_empty() && namespace.says("ends 1 running pod"));
+}
+
+#[test]
+fn a_rolling_update_needs_a_place_for_its_extra_pod() {
+    let newer = |spec: &str, strategy| {
+        let mut manifest = deployment("web", 3, spec);
+        manifest["spec"]["template"]["spec"]["containers"][0]["image"] = "newer".into();
+        manifest["spec"]["strategy"] = strategy;
+        [manifest]
+    };
+    let cluster = Cluster::new().deployment("web", "abc", APART);
+    assert_eq!(cluster.apply(&newer(APART, Value::Null)).findings(), ["web rollout-stalled atOnce"]);
+    assert_eq!(cluster.apply(&newer(APART, json!({"rollingUpdate": {"maxUnavailable": 1}}))).findings(), NONE);
+    let by_revision = APART.replace("labelSelector", "matchLabelKeys: [pod-template-hash], labelSelector");
+    assert_eq!(Cluster::new().deployment("web", "abc", "").apply(&newer(&by_revision, Value::Null)).findings(), NONE);
+    let quota = |pods| {
+        let quota = format!("kind: ResourceQuota, metadata: {{name: size}}, spec: {{hard: {{pods: {pods}}}}}");
+        Cluster::new().deployment("web", "abc", "").with(&quota)
+    };
+    quota(3).apply(&newer("", Value::Null)).assert_says("ResourceQuota shop/size has no room");
+    assert_eq!(quota(4).apply(&newer("", Value::Null)).findings(), NONE);
+    quota(4).apply(&[deployment("web", 6, "")]).assert_says("3 pods: 1 finds a node, 2 are refused");
+}
+
+#[test]
+fn a_raised_quota_cures_only_as_many_as_it_has_room_for() {
+    let message = r#"pods "x" is forbidden: exceeded quota: size, requested: pods=1, used: pods=0, limited: pods=0"#;
+    let refused = format!(
+        "spec: {{replicas: 1}}, status: {{conditions: [{{type: ReplicaFailure, status: 'True', reason: FailedCreate, message: '{message}'}}]}}"
+    );
+    let quota = |pods| {
+        format!("apiVersion: v1, kind: ResourceQuota, metadata: {{name: size}}, spec: {{hard: {{pods: {pods}}}}}")
+    };
+    let cluster =
+        Cluster::new().deployment("one", "", "").and(&refused).deployment("two", "", "").and(&refused).with(&quota(0));
+    let answer = cluster.apply(&objects(&format!("{{{}}}", quota(1))));
+    assert_eq!(answer.resolved().iter().filter(|row| row.ends_with("admission-refused")).count(), 1);
+    answer.assert_says("asks for 1 pod: 1 finds a node");
+}
+
+#[test]
+fn new_claims_need_a_class_or_a_free_volume() {
+    let class = |name, provisioner| {
+        format!(
+            "apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {{name: {name}}}, provisioner: {provisioner}"
+        )
+    };
+    let cluster = Cluster::new()
+        .with(&class("cloud", "disk.example.com"))
+        .with(&class("local", "kubernetes.io/no-provisioner"))
+        .with("kind: PersistentVolume, metadata: {name: disk}, spec: {storageClassName: local}");
+    let apply = |class: Option<&str>, replicas| {
+        let mut set = manifest("StatefulSet", "db", replicas, "");
+        set["spec"]["volumeClaimTemplates"] =
+            json!([{"metadata": {"name": "data"}, "spec": {"storageClassName": class}}]);
+        cluster.apply(&[set])
+    };
+    for (class, replicas) in [(Some("cloud"), 2), (Some("local"), 1), (None, 2)] {
+        assert_eq!(apply(class, replicas).findings(), NONE);
+    }
+    assert_eq!(
+        apply(Some("local"), 2).sentence(),
+        "Applying StatefulSet shop/db asks for 2 pods: 1 finds a node, 1 does not."
+    );
+    assert_eq!(apply(Some("local"), 2).findings(), ["db scheduling-will-fail atOnce"]);
+    apply(Some("clowd"), 2).assert_says("StorageClass clowd is not in this input");
+}
+
+#[test]
+fn what_a_manifest_cannot_show_is_said() {
+    let cluster = Cluster::new().deployment("web", "a", "hostPID: true, tolerations: [{key: old, operator: Exists}]");
+    let cluster = cluster.edit("shop", "metadata: {labels: {pod-security.kubernetes.io/enforce: baseline}}");
+    cluster.apply(&[deployment("web", 1, "")]).assert_says("tolerations of Deployment shop/web");
+    let same = cluster.apply(&[deployment("web", 1, "hostPID: true, tolerations: [{key: old, operator: Exists}]")]);
+    same.assert_says("A restart would set off a fault that `scan` reports in Deployment shop/web.");
+}
+
+#[test]
+fn a_daemon_set_that_selects_no_node_is_a_finding() {
+    let cluster = Cluster::new().workload("DaemonSet", "agent", "abc", "");
+    let apply = |zone| cluster.apply(&[manifest("DaemonSet", "agent", 0, &format!("nodeSelector: {{zone: {zone}}}"))]);
+    assert_eq!(apply("z").findings(), ["agent workload-unavailable atOnce"]);
+    assert_eq!(apply("a").findings(), NONE);
+}
+
+#[test]
+fn deleting_a_default_scc_cures_nothing() {
+    let sample = testbed::samples("openshift.yaml");
+    let run = testbed::run(["what-if", "--from", sample.to_str().unwrap(), "-o", "json", "delete", "scc", "--all"]);
+    let answer = Answer(run.report());
+    assert!(answer.findings().iter().any(|row| row.contains("admission-will-refuse")), "{:?}", answer.findings());
+    assert!(!answer.resolved().iter().any(|row| row.contains("admission")), "{:?}", answer.resolved());
 }

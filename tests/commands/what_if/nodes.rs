@@ -184,3 +184,42 @@ fn a_deleted_node_takes_its_pods_whatever_their_budgets() {
         ["debug pod-will-be-lost atOnce", "web scheduling-will-fail atOnce"]
     );
 }
+
+#[test]
+fn a_pod_that_waits_for_its_node_frees_the_budget_when_it_is_back() {
+    let cluster = Cluster::new().deployment("one", "a", "nodeSelector: {zone: a}").deployment(
+        "two",
+        "b",
+        "nodeSelector: {zone: b}",
+    );
+    let cluster = cluster.with(
+        "apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: all},
+         spec: {maxUnavailable: 1, selector: {matchExpressions: [{key: app, operator: Exists}]}}",
+    );
+    assert!(!cluster.what_if("drain a b --each").says("would hang"));
+    cluster.what_if("drain a b").assert_says("would hang");
+}
+
+#[test]
+fn an_eviction_ends_a_job_that_allows_no_failure() {
+    let drain = |spec: &str| {
+        let job = Cluster::new().workload("Job", "import", "a", "restartPolicy: Never");
+        let job = job.and(&format!("apiVersion: batch/v1, spec: {{{spec}}}, status: {{active: 1, failed: 1}}"));
+        job.edit(
+            "import-0",
+            "metadata: {ownerReferences: [{apiVersion: batch/v1, kind: Job, name: import, controller: true}]}",
+        )
+        .what_if("drain a")
+    };
+    assert_eq!(drain("backoffLimit: 1").findings(), ["import-0 pod-will-be-lost atOnce"]);
+    assert_eq!(drain("backoffLimit: 2").findings(), NONE);
+    assert_eq!(drain("backoffLimit: 1, podFailurePolicy: {rules: []}").findings(), NONE);
+}
+
+#[test]
+fn in_a_stuck_rollout_the_old_revision_replaces_its_own_pods() {
+    let stuck = "spec: {template: {spec: {serviceAccountName: missing}}}, status: {updatedReplicas: 0}";
+    let answer = Cluster::new().deployment("web", "aa", "").and(stuck).what_if("drain a");
+    assert_eq!(answer.sentence(), "Draining node a evicts 2 pods: 2 find a node.");
+    assert_eq!(answer.findings(), NONE);
+}
