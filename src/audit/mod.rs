@@ -4,6 +4,8 @@ mod baseline;
 mod causes;
 mod earlier_findings;
 pub(crate) mod first_release;
+mod locate;
+mod manifest_fix;
 mod matrices;
 mod merge;
 mod narrow;
@@ -25,7 +27,7 @@ pub(crate) use overrides::{Overrides, Waiver};
 pub(crate) use selection::Selection;
 
 use crate::checks::{self, Check};
-use crate::diagnosis::{Analysis, Settings};
+use crate::diagnosis::Settings;
 use crate::inventory::Inventory;
 use crate::model::{Infrastructure, Kind};
 use crate::redact::{self, Key, Names};
@@ -134,8 +136,7 @@ impl Pipeline {
             let mut report = if let Some(change) = &self.change {
                 self.what_if(change, inventory)?
             } else {
-                let analysis = Analysis::new(&inventory, &self.settings);
-                self.run_checks(&analysis, &|check| check.apply(&analysis))
+                self.run_checks(&inventory)
             };
             report.clusters[0].name_is_stable = name_is_stable;
             Ok(Report { names, ..report })

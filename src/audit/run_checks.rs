@@ -4,18 +4,42 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::causes::{self, Candidate};
-use super::{Pipeline, matrices, scc_rows, status};
+use super::{Pipeline, locate, matrices, scc_rows, status};
 use crate::checks::{Check, Draft, Outcome};
 use crate::diagnosis::Analysis;
-use crate::inventory::Origin;
+use crate::inventory::{Inventory, Origin};
 use crate::model::{Conditions, FiringAlert, Kind, Node, Ref};
 use crate::report::{Alert, CheckResult, Cluster, Finding, Report, Status, Subject};
 
 type Apply<'f> = &'f (dyn Fn(&Check) -> Outcome + Sync);
 
 impl Pipeline {
+    pub(super) fn run_checks(&self, inventory: &Inventory) -> Report {
+        let mut report = self.run_layer(inventory);
+        for layer in inventory.other_layers() {
+            let Report { findings, pending, .. } = self.run_layer(&layer);
+            for result in &mut report.clusters[0].checks {
+                if result.status < Status::Failed && findings.iter().any(|finding| finding.check == result.id) {
+                    result.reason.take_if(|_| result.status == Status::Skipped);
+                    result.status = Status::Failed;
+                }
+            }
+            report.findings.extend(findings);
+            report.pending.extend(pending);
+        }
+        if inventory.manifests.all().len() > 1 {
+            report.lists_mut().for_each(locate::join_equal_copies);
+        }
+        report
+    }
+
+    fn run_layer(&self, inventory: &Inventory) -> Report {
+        let analysis = Analysis::new(inventory, &self.settings);
+        self.report_on(&analysis, &|check| check.apply(&analysis))
+    }
+
     /// `apply` gives each check's outcome.
-    pub(super) fn run_checks<'a>(&self, analysis: &'a Analysis<'a>, apply: Apply<'_>) -> Report {
+    pub(super) fn report_on<'a>(&self, analysis: &'a Analysis<'a>, apply: Apply<'_>) -> Report {
         let inventory = analysis.inventory;
         let checks: Vec<_> = self.selection.checks().collect();
         let (results, outcomes): (Vec<_>, Vec<_>) =
@@ -64,15 +88,20 @@ impl Pipeline {
             ..Cluster::default()
         };
         let findings = causes::link(candidates);
-        Report { findings, pending, redaction: origin.redaction.clone(), ..Report::of(cluster) }
+        let mut report = Report { findings, pending, redaction: origin.redaction.clone(), ..Report::of(cluster) };
+        locate::locate(&mut report, &analysis.index);
+        report
     }
 
     fn run_check(&self, check: &Check, analysis: &Analysis<'_>, apply: Apply<'_>) -> (CheckResult, Outcome) {
         let mut outcome = Outcome::default();
         let mut result = if self.selection.can_report(check) {
             outcome = apply(check);
-            outcome.drafts.retain(|draft| self.selection.includes(&draft.subject));
-            outcome.pending.retain(|draft| self.selection.includes(&draft.subject));
+            let is_asked_for = |draft: &Draft| {
+                self.selection.includes(&draft.subject) && analysis.inventory.judges(draft.subject.as_ref())
+            };
+            outcome.drafts.retain(is_asked_for);
+            outcome.pending.retain(is_asked_for);
             outcome.passed_over.retain(|subject| self.selection.includes(subject));
             status::of(check, analysis.inventory, &outcome)
         } else {

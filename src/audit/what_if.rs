@@ -59,17 +59,13 @@ impl Pipeline {
                     check.apply(&analysis)
                 }
             };
-            (
-                self.run_checks(&analysis, &apply),
-                Curable::new(&analysis, change),
-                what_if::unreadable(&analysis, change),
-            )
+            (self.report_on(&analysis, &apply), Curable::new(&analysis, change), what_if::unreadable(&analysis, change))
         };
         let edited = change.make(&mut inventory)?;
         let analysis = Analysis::new(&inventory, &self.settings);
         let mut effects = what_if::play_out(&analysis, change, &edited, &curable);
         let outcomes = Mutex::new(std::mem::take(&mut effects.outcomes));
-        let mut report = self.run_checks(&analysis, &|check| {
+        let mut report = self.report_on(&analysis, &|check| {
             let played_out = lock(&outcomes).remove(&check.id);
             played_out.or_else(|| PREDICTIVE.contains(&check.id).then(|| check.apply(&analysis))).unwrap_or_default()
         });

@@ -120,7 +120,7 @@ pub(crate) struct OutputArgs {
     #[arg(short = 'o', long = "output", value_name = "FORMAT")]
     #[serde(rename = "output", deserialize_with = "choice")]
     pub format: Option<Format>,
-    /// Also write this file: .csv .html .json .md .jira .xml .prom; {date} becomes today's (repeatable)
+    /// Also write this file: .csv .html .json .md .jira .xml .prom .sarif; {date} becomes today's (repeatable)
     #[arg(long = "report", value_name = "FILE", value_hint = ValueHint::FilePath)]
     #[serde(rename = "report", deserialize_with = "values")]
     pub reports: Vec<PathBuf>,

@@ -81,9 +81,10 @@ fn format_of(path: &Path) -> Result<Format> {
         "md" => Format::Markdown,
         "jira" => Format::Jira,
         "xml" => Format::Junit,
+        "sarif" => Format::Sarif,
         "prom" => Format::Prometheus,
         _ => bail!(
-            "cannot tell the format of {}: end it in .csv, .html, .json, .md, .jira, .xml or .prom",
+            "cannot tell the format of {}: end it in .csv, .html, .json, .md, .jira, .xml, .prom or .sarif",
             path.display()
         ),
     })

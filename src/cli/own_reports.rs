@@ -28,7 +28,9 @@ pub(crate) fn is_own_report(path: &Path, format: Format, sort: Sort) -> bool {
         (Format::Json, Sort::Sccs) => r#"\{\s*"schemaVersion":\s*\d+,\s*"complete":\s*\w+,\s*"summary""#,
         (Format::Csv, Sort::Sccs) => r"cluster,kind,namespace,name,service_account,scc_now,.*,reason\r?\n",
         (Format::Html, Sort::Sccs) => r"(?s)<!DOCTYPE html>.{0,400}require-trusted-types-for.{0,400}<title>SCCs in ",
-        (Format::Csv, Sort::Findings) => r"severity,check,cluster,kind,namespace,name,cause,.*,scan_complete\r?\n",
+        (Format::Csv, Sort::Findings) => {
+            r"severity,check,cluster,kind,namespace,name,cause,.*,scan_complete(,path,line)?\r?\n"
+        }
         (Format::Csv, Sort::Uids) => r"cluster,namespace,own_uid,own_uid_source,workload,(pod,)?uids,verdict\r?\n",
         (Format::Html, Sort::Findings) => {
             r"(?s)<!DOCTYPE html>.{0,400}require-trusted-types-for.{0,400}<title>Audit of "
@@ -39,6 +41,7 @@ pub(crate) fn is_own_report(path: &Path, format: Format, sort: Sort) -> bool {
             r"(#|h1\.) .*\n(([*-].*)?\r?\n)*(##|h2\.) Summary\s+.*(checks? ran on |found by the cluster\\?-audit check )"
         }
         (Format::Junit, _) => r#"<\?xml[^>]*>\s*<testsuites name="cluster-audit""#,
+        (Format::Sarif, _) => r#"(?s)\{\s*"\$schema".{0,400}"driver":\s*\{.{0,200}"name":\s*"cluster-audit""#,
         (Format::Prometheus, _) => "# HELP cluster_audit_",
         (Format::Table, _) => return false,
     };

@@ -140,7 +140,7 @@ fn is_version(wanted: &Label, own: &Label) -> bool {
 }
 
 /// Siblings differ in a number or a short word, as `db-1` and `db-2` or `shop-api` and `shop-app` do.
-fn is_misspelling(a: &str, b: &str) -> bool {
+pub(super) fn is_misspelling(a: &str, b: &str) -> bool {
     let letters = |word: &str| word.to_lowercase().replace(['-', '_', '.'], "");
     let is_slip = |(a, b): (&str, &str)| likely_meant(a, [b]).is_some();
     letters(a) == letters(b) || differing_word(a, b).is_some_and(is_slip)

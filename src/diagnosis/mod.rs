@@ -8,6 +8,7 @@ pub(crate) mod failed_create;
 pub(crate) mod hosted_uids;
 pub(crate) mod intended_backend;
 pub(crate) mod nearest_volume;
+pub(crate) mod neighbours;
 pub(crate) mod new_claims;
 pub(crate) mod next_pod;
 pub(crate) mod node_fault;
@@ -32,13 +33,14 @@ use std::sync::{Mutex, OnceLock};
 use self::common_factor::NodeFactors;
 use self::failed_create::FailedCreate;
 use self::hosted_uids::HostedUids;
+use self::neighbours::Neighbours;
 use self::owner_tolerations::DroppedTolerations;
 use self::scc_review::SccReviewer;
 use self::service_ports::PortFault;
 pub(crate) use self::settings::Settings;
 use crate::control_plane::daemon_sets::TaintGroups;
 use crate::control_plane::scheduling::Scheduler;
-use crate::inventory::{Index, Inventory};
+use crate::inventory::{Index, Inventory, Manifest};
 use crate::model::{Kind, Ref, Resource, Time};
 
 /// One cluster, with the analyses that several checks share. Each is made on first use.
@@ -47,6 +49,7 @@ pub(crate) struct Analysis<'a> {
     pub index: Index<'a>,
     pub settings: &'a Settings,
     narrowed: OnceLock<BTreeSet<Kind>>,
+    neighbours: OnceLock<Neighbours<'a>>,
     node_factors: OnceLock<NodeFactors<'a>>,
     revisions: OnceLock<BTreeMap<Ref<'a>, comparison::Revisions<'a>>>,
     claim_users: OnceLock<pod_setup::ClaimUsers<'a>>,
@@ -67,6 +70,7 @@ impl<'a> Analysis<'a> {
             index: Index::new(inventory),
             settings,
             narrowed: OnceLock::new(),
+            neighbours: OnceLock::new(),
             node_factors: OnceLock::new(),
             revisions: OnceLock::new(),
             claim_users: OnceLock::new(),
@@ -83,6 +87,16 @@ impl<'a> Analysis<'a> {
 
     pub(crate) fn hosted(&self) -> &HostedUids<'a> {
         self.hosted.get_or_init(|| HostedUids::new(&self.index, &self.settings.hosted_namespaces))
+    }
+
+    pub(crate) fn neighbours(&self) -> &Neighbours<'a> {
+        self.neighbours.get_or_init(|| Neighbours::new(self.inventory))
+    }
+
+    /// The objects that come from a manifest, or that one was applied to.
+    pub(crate) fn manifests<T: Resource>(&self) -> impl Iterator<Item = (&'a T, &'a Manifest)> + use<'a, T> {
+        let inventory = self.inventory;
+        inventory.all::<T>().filter_map(|object| Some((object, inventory.manifest_of(object.reference())?)))
     }
 
     pub(crate) fn node_factors(&self) -> &NodeFactors<'a> {

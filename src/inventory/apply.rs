@@ -119,6 +119,7 @@ impl Inventory {
 
     /// Takes the manifests of another inventory, and what went wrong in reading them.
     pub(crate) fn apply_all(&mut self, other: Self) {
+        self.manifests = other.manifests;
         self.apply(other.objects.into_values().flatten().collect());
         self.coverage.problems.extend(other.coverage.problems);
         self.coverage.notes.extend(other.coverage.notes);

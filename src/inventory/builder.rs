@@ -9,10 +9,13 @@ use itertools::Itertools;
 use super::compact::{Compactor, newest_time};
 use super::customs::Customs;
 use super::trim_grants::binds_only_people;
-use super::{Coverage, Inventory, Origin, Wanted, Workload, is_manifest, sort_key};
+use super::{
+    Coverage, Inventory, Manifest, ManifestSource, Manifests, Origin, Positions, Wanted, Workload, is_manifest,
+    is_unapplied, sort_key,
+};
 use crate::model::{
-    ClusterVersion, Custom, Infrastructure, Kind, Namespace, Node, Object, ObjectMeta, OwnerReference, SCC_ANNOTATION,
-    Time, minor_version,
+    ClusterVersion, Custom, Infrastructure, Kind, Namespace, Node, Object, ObjectMeta, OwnerReference, Ref,
+    SCC_ANNOTATION, Time, minor_version,
 };
 use crate::text::{Text, text};
 
@@ -25,6 +28,7 @@ pub(crate) struct Builder {
     event_reasons: BTreeSet<&'static str>,
     compactor: Compactor,
     objects: BTreeMap<Kind, Vec<Object>>,
+    manifests: Vec<Manifest>,
     customs: Customs,
     /// Hashes of namespace and name, by kind, to count objects that are not kept.
     seen: BTreeMap<Kind, HashSet<u64>>,
@@ -36,22 +40,23 @@ impl Builder {
         Self { event_reasons: wanted.event_reasons.clone(), ..Self::default() }
     }
 
-    pub(crate) fn add(&mut self, mut object: Object) {
+    pub(crate) fn add(&mut self, object: Object) {
+        let source = is_unapplied(&object).then(ManifestSource::default);
+        self.add_from(object, source);
+    }
+
+    /// Only a manifest has a `source`.
+    pub(crate) fn add_from(&mut self, mut object: Object, source: Option<ManifestSource>) {
         let kind = object.kind();
-        let metadata = object.metadata_mut();
-        let generate_name = std::mem::take(&mut metadata.generate_name);
-        if metadata.name.is_empty() {
-            metadata.name = generate_name;
-        }
-        if !kind.is_namespaced() {
-            // Charts often put a namespace on everything; the server ignores it.
-            metadata.namespace.clear();
-        }
+        object.settle_name();
         self.seen.entry(kind).or_default().insert(fingerprint(sort_key(&object)));
         self.newest = self.newest.max(newest_time(&object));
         if self.is_read_by_a_check(&object) {
             self.compactor.compact(&mut object);
-            self.objects.entry(kind).or_default().push(object);
+            match source {
+                Some(source) => self.manifests.push(Manifest::new(object, source)),
+                None => self.objects.entry(kind).or_default().push(object),
+            }
         }
     }
 
@@ -78,6 +83,10 @@ impl Builder {
     }
 
     pub(crate) fn finish(mut self) -> Inventory {
+        let written = Manifests::new(std::mem::take(&mut self.manifests));
+        for Manifest { object, .. } in written.all_held() {
+            self.objects.entry(object.kind()).or_default().push(object.clone());
+        }
         let mut manifests = Vec::new();
         for objects in self.objects.values_mut() {
             objects.sort_by(|a, b| {
@@ -98,6 +107,8 @@ impl Builder {
             coverage: self.coverage,
             counts,
             is_openshift: false,
+            manifests: written,
+            positions: Positions::default(),
             objects: self.objects,
             customs,
         };
@@ -136,8 +147,7 @@ fn metadata_of<'a>(
     kinds.iter().filter_map(|kind| objects.get(kind)).flatten().map(Object::metadata)
 }
 
-/// Stored copies have a version that says which is current. Manifests, as in two overlays of one base, have none, and
-/// an export that was edited still has the old one.
+/// Stored copies have a version that says which is current. An export that was edited still has the old one, or none.
 fn note_rival_manifests(sorted: &[Object]) -> Option<Text> {
     let differ = |copies: &&[Object]| {
         let (manifests, stored): (Vec<_>, Vec<_>) = copies.iter().partition(|copy| is_manifest(copy));
@@ -146,9 +156,12 @@ fn note_rival_manifests(sorted: &[Object]) -> Option<Text> {
         !manifests.iter().all_equal()
             || !latest.filter_map(|copy| Workload::new(copy)).map(|each| each.template).all_equal()
     };
-    let mut rivals =
-        sorted.chunk_by(|a, b| sort_key(a) == sort_key(b)).filter(|copies| copies.len() > 1).filter(differ);
-    let first = rivals.next()?[0].reference();
+    let rivals = sorted.chunk_by(|a, b| sort_key(a) == sort_key(b)).filter(|copies| copies.len() > 1).filter(differ);
+    only_one_audited(rivals.map(|copies| copies[0].reference()))
+}
+
+pub(super) fn only_one_audited<'a>(mut rivals: impl Iterator<Item = Ref<'a>>) -> Option<Text> {
+    let first = rivals.next()?;
     let others = match rivals.count() {
         0 => "has".into(),
         more => text!("and {} more have", more),

@@ -6,8 +6,12 @@ mod compact;
 mod coverage;
 mod customs;
 mod edit;
+mod field_lines;
 mod index;
 mod label_index;
+mod layers;
+mod manifests;
+mod positions;
 mod probe_message;
 mod selector_index;
 mod trim;
@@ -21,15 +25,18 @@ pub(crate) use apply::is_manifest;
 pub(crate) use builder::{Builder, fingerprint};
 pub(crate) use coverage::{Coverage, KindCoverage, Wanted, optional_fields};
 pub(crate) use customs::MAX_OWNER_DEPTH;
+pub(crate) use field_lines::{FieldLines, pointer_step, pointer_steps};
 pub(crate) use index::Index;
 use itertools::Itertools;
 pub(crate) use label_index::{LabelIndex, choices};
+pub(crate) use manifests::{Manifest, ManifestSource, Manifests, Rendering, is_unapplied};
+pub(crate) use positions::{Position, Positions, Span};
 pub(crate) use probe_message::{Answer, ProbeKind, ProbeMessage};
 pub(crate) use selector_index::SelectorIndex;
 use serde::{Deserialize, Serialize};
 pub(crate) use workload::{Replicas, Workload};
 
-use crate::model::{Custom, Kind, Object, OwnerReference, Resource, Time};
+use crate::model::{Custom, Kind, Object, OwnerReference, Ref, Resource, Time};
 use crate::text::Text;
 
 /// One cluster as a source read it.
@@ -41,6 +48,9 @@ pub(crate) struct Inventory {
     pub counts: BTreeMap<String, u64>,
     /// Whether anything shows that SCC admission and OpenShift's controllers are at work here.
     pub is_openshift: bool,
+    pub manifests: Manifests,
+    /// Empty unless the objects come from files.
+    pub positions: Positions,
     /// Each list is sorted by namespace and name.
     objects: BTreeMap<Kind, Vec<Object>>,
     /// Those that have faults or own a workload, directly or not; sorted by namespace, name and kind.
@@ -129,6 +139,14 @@ impl Inventory {
 
     pub(crate) fn customs(&self) -> &[Custom] {
         &self.customs
+    }
+
+    pub(crate) fn custom(&self, object: Ref<'_>) -> Option<&Custom> {
+        let key = (object.namespace, object.name, object.kind);
+        let found = self
+            .customs
+            .binary_search_by(|each| (&*each.metadata.namespace, &*each.metadata.name, &*each.kind).cmp(&key));
+        found.ok().map(|position| &self.customs[position])
     }
 
     /// Those whose status has a fault.

@@ -80,10 +80,7 @@ impl<'a> Workload<'a> {
 
     /// The fields that lead from the object to its pods' spec.
     pub(crate) fn spec_path(self) -> &'static [&'static str] {
-        match self.kind() {
-            Kind::CronJob => &["spec", "jobTemplate", "spec", "template", "spec"],
-            _ => &["spec", "template", "spec"],
-        }
+        self.kind().pod_spec_path()
     }
 
     pub(crate) fn condition(self, r#type: &str) -> Option<&'a Condition> {

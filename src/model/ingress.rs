@@ -89,15 +89,53 @@ json_model! {
     }
 }
 
+/// One place in an Ingress that names a Service.
+pub(crate) struct IngressTarget<'a> {
+    pub service: &'a str,
+    pub port: IntOrString,
+    /// The positions of its rule and path. The default backend has none.
+    position: Option<(usize, usize)>,
+    is_beta: bool,
+}
+
 impl Ingress {
-    /// The name and port of each Service that it sends requests to.
-    pub(crate) fn backends(&self) -> impl Iterator<Item = (&str, IntOrString)> {
-        let by_path = self.spec.rules.iter().flat_map(|rule| &rule.http.paths).map(|path| &path.backend);
-        let backends = by_path.chain([&self.spec.default_backend]).map(|backend| match &backend.service {
-            IngressService { name, .. } if name.is_empty() => (&*backend.service_name, backend.service_port.clone()),
-            IngressService { name, port } => (&**name, IntOrString { number: port.number, text: port.name.clone() }),
+    /// Each Service that it sends requests to.
+    pub(crate) fn backends(&self) -> impl Iterator<Item = IngressTarget<'_>> {
+        let by_path = self.spec.rules.iter().enumerate().flat_map(|(rule, each)| {
+            each.http.paths.iter().enumerate().map(move |(path, each)| (Some((rule, path)), &each.backend))
         });
-        backends.filter(|(name, _)| !name.is_empty())
+        let targets = by_path.chain([(None, &self.spec.default_backend)]).map(|(position, backend)| {
+            let IngressService { name, port } = &backend.service;
+            let (service, port) = match name.as_str() {
+                "" => (&*backend.service_name, backend.service_port.clone()),
+                name => (name, IntOrString { number: port.number, text: port.name.clone() }),
+            };
+            IngressTarget { service, port, position, is_beta: name.is_empty() }
+        });
+        // The AWS load balancer controller takes this port name to mean an action, not a Service.
+        targets.filter(|target| !target.service.is_empty() && target.port.text != "use-annotation")
+    }
+}
+
+impl IngressTarget<'_> {
+    pub(crate) fn service_pointer(&self) -> String {
+        self.pointer(if self.is_beta { "serviceName" } else { "service/name" })
+    }
+
+    pub(crate) fn port_pointer(&self) -> String {
+        self.pointer(match (self.is_beta, self.port.text.is_empty()) {
+            (true, _) => "servicePort",
+            (false, true) => "service/port/number",
+            (false, false) => "service/port/name",
+        })
+    }
+
+    fn pointer(&self, field: &str) -> String {
+        match self.position {
+            Some((rule, path)) => format!("/spec/rules/{rule}/http/paths/{path}/backend/{field}"),
+            None if self.is_beta => format!("/spec/backend/{field}"),
+            None => format!("/spec/defaultBackend/{field}"),
+        }
     }
 }
 

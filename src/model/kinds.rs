@@ -211,6 +211,15 @@ impl Kind {
         api_group(self.api_version())
     }
 
+    /// The fields that lead from a pod or a workload to the pod's spec.
+    pub(crate) fn pod_spec_path(self) -> &'static [&'static str] {
+        match self {
+            Self::Pod => &["spec"],
+            Self::CronJob => &["spec", "jobTemplate", "spec", "template", "spec"],
+            _ => &["spec", "template", "spec"],
+        }
+    }
+
     pub(crate) fn is_workload(self) -> bool {
         Self::WORKLOADS.contains(&self)
     }
@@ -219,6 +228,20 @@ impl Kind {
 crate::text::fragment!(Kind, |kind| crate::text::Text::from(kind.name()));
 
 impl Object {
+    /// Gives it the name and namespace that it is known by.
+    pub(crate) fn settle_name(&mut self) {
+        let kind = self.kind();
+        let metadata = self.metadata_mut();
+        let generate_name = std::mem::take(&mut metadata.generate_name);
+        if metadata.name.is_empty() {
+            metadata.name = generate_name;
+        }
+        if !kind.is_namespaced() {
+            // Charts often put a namespace on everything; the server ignores it.
+            metadata.namespace.clear();
+        }
+    }
+
     /// Its namespace; a Namespace counts as being in itself.
     pub(crate) fn effective_namespace(&self) -> &str {
         if self.kind() == Kind::Namespace { &self.metadata().name } else { &self.metadata().namespace }

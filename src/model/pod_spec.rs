@@ -120,6 +120,11 @@ decode_only!(impl for PodSpec, |spec, tag, wire, buffer, context| match tag {
 });
 
 impl PodSpec {
+    /// Whether it has the containers and images that a patch leaves out.
+    pub(crate) fn is_whole(&self) -> bool {
+        !self.containers.is_empty() && self.containers.iter().all(|container| !container.image.is_empty())
+    }
+
     /// Init containers, then the others.
     pub(crate) fn all_containers(&self) -> impl Iterator<Item = &Container> {
         self.init_containers.iter().chain(&self.containers).map(|container| &**container)

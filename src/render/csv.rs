@@ -34,12 +34,14 @@ const COLUMNS: [Column; 16] = [
 pub(crate) fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     let mut writer = csv::Writer::from_writer(out);
     let complete = overview::is_complete(report).to_string();
-    writer.write_record(COLUMNS.iter().map(|(name, _)| *name).chain(["scan_complete"]))?;
+    writer.write_record(COLUMNS.iter().map(|(name, _)| *name).chain(["scan_complete", "path", "line"]))?;
     for finding in &report.findings {
         for (_, value) in COLUMNS {
             writer.write_field(value(finding).as_bytes())?;
         }
-        writer.write_record([&complete])?;
+        let (path, line) =
+            finding.location.as_ref().map(|at| (cell(&at.path), at.line.to_string())).unwrap_or_default();
+        writer.write_record([&*complete, &path, &line])?;
     }
     Ok(writer.flush()?)
 }

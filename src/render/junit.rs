@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::overview::brief_notes;
 use super::phrases::{self, prefixed, some_lines};
-use crate::report::{CheckResult, Cluster, Finding, Report, Status};
+use crate::report::{CheckResult, Cluster, Finding, Location, Report, Status};
 use crate::text::printable;
 
 /// How many subjects a failure names.
@@ -85,7 +85,10 @@ fn cause(cluster: &Cluster, findings: &[&Finding]) -> Option<TestCase> {
     text.extend(["Confirm:".to_owned(), format!("  {}", first.verify)]);
     if findings.len() > 1 {
         text.push("Affected:".to_owned());
-        let subjects = some_lines(findings.iter().map(|finding| &finding.subject), MAX_SUBJECTS);
+        let subjects = some_lines(
+            findings.iter().map(|each| format!("{}{}", each.subject, phrases::location(each))),
+            MAX_SUBJECTS,
+        );
         text.extend(subjects.iter().map(|subject| format!("  {subject}")));
     }
     let message =
@@ -93,7 +96,11 @@ fn cause(cluster: &Cluster, findings: &[&Finding]) -> Option<TestCase> {
     let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
     status.set_type(findings.iter().map(|finding| finding.severity).max()?.name());
     status.set_message(legal(&message)).set_description(lines(&text));
-    Some(case(cluster, &first.check, &first.cause, status))
+    let mut case = case(cluster, &first.check, &first.cause, status);
+    if let Some(Location { path, line }) = &first.location {
+        case.extra.extend([("file".into(), legal(path).into()), ("line".into(), line.to_string().into())]);
+    }
+    Some(case)
 }
 
 fn case(cluster: &Cluster, check: &str, name: &str, status: TestCaseStatus) -> TestCase {

@@ -8,6 +8,7 @@ mod junit;
 mod overview;
 mod phrases;
 mod prometheus;
+mod sarif;
 mod sccs;
 mod table;
 mod ticket;
@@ -33,6 +34,7 @@ pub(crate) enum Format {
     Jira,
     Junit,
     Prometheus,
+    Sarif,
 }
 
 impl Format {
@@ -55,6 +57,7 @@ pub(crate) fn report(report: &Report, format: Format, terminal: Terminal, out: &
         Format::Csv => return csv::write(report, out),
         Format::Json => return json(report, out),
         Format::Junit => return junit::write(report, out),
+        Format::Sarif => return json(&sarif::log(report), out),
         Format::Table => table::text(report, terminal),
         Format::Html => html::report(report)?,
         Format::Markdown => Tickets::new(report).all(Markup::Markdown),

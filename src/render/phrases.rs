@@ -39,6 +39,16 @@ pub(crate) fn subject(report: &Report, finding: &Finding) -> String {
     }
 }
 
+/// "apps/web.yaml:12 and 3 more". Empty unless the findings are about objects from files.
+pub(crate) fn locations(findings: &[&Finding], most: usize) -> String {
+    list_some(findings.iter().filter_map(|finding| finding.location.as_ref()), most).into()
+}
+
+/// " in apps/web.yaml:12", to follow a subject.
+pub(crate) fn location(finding: &Finding) -> String {
+    finding.location.as_ref().map(|location| format!(" in {location}")).unwrap_or_default()
+}
+
 /// "3 Deployments in 2 namespaces".
 pub(crate) fn extent(findings: &[&Finding]) -> String {
     let mut text = kinds(findings.iter().map(|finding| finding.subject.kind.as_str()), 2);
@@ -110,7 +120,7 @@ pub(crate) fn group_changes(group: &Group<'_>) -> String {
     changes(group.findings.iter().copied().chain(symptoms(group)))
 }
 
-/// A finding's evidence, related objects and history, as labels and values.
+/// A finding's file, evidence, related objects and history, as labels and values.
 pub(crate) fn facts(finding: &Finding) -> Vec<(&str, String)> {
     let evidence = finding.evidence.iter().map(|fact| (fact.label.as_ref(), fact.value.to_string()));
     let earlier = if finding.when.is_some() { "severity before" } else { "severity in the baseline" };
@@ -121,7 +131,8 @@ pub(crate) fn facts(finding: &Finding) -> Vec<(&str, String)> {
         finding.first_seen.map(|time| ("first seen", time.strftime("%Y-%m-%d").to_string())),
         finding.previous_severity.map(|severity| (earlier, severity.to_string())),
     ];
-    evidence.chain(others.into_iter().flatten()).collect()
+    let file = finding.location.as_ref().map(|location| ("file", location.to_string()));
+    file.into_iter().chain(evidence).chain(others.into_iter().flatten()).collect()
 }
 
 /// Why a finding is waived, and until when. Empty if it is not.

@@ -56,6 +56,7 @@ impl Finding {
 
     pub(crate) fn rewrite(&mut self, rewrite: Rewrite<'_>) {
         replace(rewrite, Class::Cluster, [&mut self.cluster]);
+        replace(rewrite, Class::Opaque, self.location.iter_mut().map(|at| &mut at.path).chain([&mut self.variant]));
         self.related.iter_mut().chain([&mut self.subject]).for_each(|subject| subject.rewrite(rewrite));
         self.texts().for_each(|text| *text = text.rewritten(rewrite));
     }

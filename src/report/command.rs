@@ -7,7 +7,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::text::{Fragment, Text, printable};
+use crate::text::{Fragment, Text, printable, shell_word};
 
 /// A list of words. They share one buffer, as a large outage has millions of them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, Display)]
@@ -60,13 +60,19 @@ impl Command {
 
     /// Each word as a POSIX shell needs it, so that cluster text stays one argument.
     pub(crate) fn quoted_words(&self) -> impl Iterator<Item = Cow<'_, str>> {
-        let is_plain = |each: char| each.is_ascii_alphanumeric() || "-_./:=,@".contains(each);
-        self.0.split_terminator(END_OF_WORD).map(move |word| match word {
-            PIPE => "|".into(),
-            _ if !word.is_empty() && !word.starts_with('=') && word.chars().all(is_plain) => word.into(),
-            // Always single quotes, as people write them: shlex turns a JSON patch into a thicket of backslashes.
-            _ => format!("'{}'", word.replace('\'', r"'\''")).into(),
-        })
+        self.0.split_terminator(END_OF_WORD).map(|word| if word == PIPE { "|".into() } else { shell_word(word) })
+    }
+
+    pub(crate) fn to_words(&self) -> Vec<Text> {
+        let mut start = 0;
+        let word = |(end, _)| self.0.slice(std::mem::replace(&mut start, end + END_OF_WORD.len())..end);
+        self.0.match_indices(END_OF_WORD).map(word).collect()
+    }
+
+    /// Its word after `kubectl` or `oc`.
+    pub(crate) fn verb(&self) -> Option<&str> {
+        let mut words = self.0.split(END_OF_WORD);
+        words.next().filter(|program| ["kubectl", "oc"].contains(program)).and(words.next())
     }
 }
 

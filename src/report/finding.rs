@@ -9,13 +9,13 @@ use sha2::{Digest, Sha256};
 
 use super::{CheckId, Command, Fix, When};
 use crate::model::Ref;
-use crate::text::{Text, fragment};
+use crate::text::{Class, Text, fragment, text};
 
 /// One fault of one subject, with its proof and its fix.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Finding {
-    /// Depends only on cluster, check and subject.
+    /// Depends only on cluster, check, subject and variant.
     pub id: String,
     pub check: CheckId,
     /// A cause ranks as high as its worst open symptom.
@@ -25,6 +25,15 @@ pub(crate) struct Finding {
     pub own_severity: Option<Severity>,
     pub cluster: String,
     pub subject: Subject,
+    /// For an object from a file: the line of the field at fault, or else the object's first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    /// Where manifests of the subject differ: which of them this is about.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub variant: String,
+    /// The JSON pointer of the field at fault, until its line is known.
+    #[serde(skip)]
+    pub field: String,
     /// The thing to fix. Findings with the same check and cause are shown as one.
     pub cause: Text,
     /// What is wrong with this subject.
@@ -108,6 +117,16 @@ pub(crate) struct Subject {
     pub name: String,
 }
 
+/// A line of a file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, Display)]
+#[display("{path}:{line}")]
+pub(crate) struct Location {
+    /// It begins as the path that was scanned does. An archive counts as a folder, and standard input is `stdin`.
+    pub path: String,
+    /// The first is 1.
+    pub line: usize,
+}
+
 /// A fact from the cluster.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Evidence {
@@ -163,8 +182,14 @@ impl Finding {
 
     /// The id under its present names. A redacted name can change with the names within it, and its digest cannot.
     pub(crate) fn derive_id(&self) -> String {
+        self.id_in(&self.cluster)
+    }
+
+    /// The id that it would have in a cluster of that name.
+    pub(crate) fn id_in(&self, cluster: &str) -> String {
         let name = self.name_digest.as_ref().unwrap_or(&self.subject.name);
-        Self::id_of(&self.cluster, &self.check, Ref { name, ..self.subject.as_ref() })
+        let id = Self::id_of(cluster, &self.check, Ref { name, ..self.subject.as_ref() });
+        if self.variant.is_empty() { id } else { short_hash([&*id, &self.variant]) }
     }
 
     /// There is no baseline, or the baseline lacks it or had it at a lower severity.
@@ -210,4 +235,6 @@ impl From<Ref<'_>> for Subject {
     }
 }
 
+// Folders are named after customers and products, so redaction replaces a path whole.
+fragment!(Location, |at| text!("{}:{}", Text::named(Class::Opaque, &at.path), at.line));
 fragment!(Subject, |subject| subject.as_ref());

@@ -63,7 +63,7 @@ impl Finding {
 }
 
 fn order((row, finding): &(usize, Finding)) -> impl Ord {
-    (Reverse(finding.severity), row, key(finding), &finding.cluster, finding.subject.as_ref())
+    (Reverse(finding.severity), row, key(finding), &finding.cluster, finding.subject.as_ref(), &finding.variant)
 }
 
 pub(super) fn by_cause(findings: &[Finding]) -> Vec<Group<'_>> {

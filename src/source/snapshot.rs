@@ -74,6 +74,7 @@ pub(crate) fn write(inventories: &[Inventory], edit: Option<&dyn Fn(&mut Value)>
     for inventory in inventories {
         let objects = Kind::ALL.iter().flat_map(|kind| inventory.of_kind(*kind));
         let (mut coverage, mut cluster_text) = (inventory.coverage.clone(), Vec::new());
+        coverage.not_examined.extend(inventory.other_layers_notice());
         coverage.edit_texts(|text| cluster_text.push(spans::save([text])));
         let header = Header {
             origin: inventory.origin.clone(),

@@ -19,6 +19,16 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(shown).collect()
 }
 
+/// One argument as a POSIX shell needs it.
+pub(crate) fn shell_word(word: &str) -> Cow<'_, str> {
+    let is_plain = |each: char| each.is_ascii_alphanumeric() || "-_./:=,@".contains(each);
+    if !word.is_empty() && !word.starts_with('=') && word.chars().all(is_plain) {
+        return word.into();
+    }
+    // Always single quotes, as people write them: shlex turns a JSON patch into a thicket of backslashes.
+    format!("'{}'", word.replace('\'', r"'\''")).into()
+}
+
 /// "1 node", "3 nodes", and likewise for kinds such as Ingress, Endpoints and `NetworkPolicy`.
 pub(crate) fn count(number: impl Display, noun: &str) -> Text {
     let number = number.to_string();

@@ -95,14 +95,15 @@ fn wrong_usage_is_refused_before_anything_is_read_or_written() {
 }
 
 #[test]
-fn two_manifests_of_one_object_are_pointed_out_only_if_they_differ() {
+fn a_snapshot_says_that_it_has_only_one_of_two_manifests_that_differ() {
     let workdir = Workdir::new();
     let manifest = |replicas| {
         format!("{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: web}}, spec: {{replicas: {replicas}}}}}")
     };
     workdir.write("base.yaml", manifest(1)).write("copy.yaml", manifest(1)).write("prod.yaml", manifest(3));
     let notes = |files| {
-        workdir.run(&format!("scan -o json {files}")).exits(0).report()["clusters"][0]["notExamined"].to_string()
+        workdir.run(&format!("snapshot saved.snapshot {files}")).exits(0);
+        workdir.run("scan -o json saved.snapshot").exits(0).report()["clusters"][0]["notExamined"].to_string()
     };
     assert_eq!(notes("base.yaml copy.yaml"), "null");
     assert!(notes("base.yaml prod.yaml").contains("Deployment web has several differing manifests"));

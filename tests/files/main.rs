@@ -8,6 +8,7 @@ mod damage;
 mod generate;
 mod layouts;
 mod live;
+mod manifests;
 mod omissions;
 mod properties;
 mod records;

@@ -7,7 +7,9 @@ use serde_json::json;
 use testbed::samples;
 
 use crate::generate;
-use crate::support::{Folder, PASSWORD, assert_refused, cluster, gunzip, gzip, list, object, pod, pretty, scan, with};
+use crate::support::{
+    Folder, PASSWORD, assert_refused, cluster, gunzip, gzip, list, object, pod, pretty, scan, with, without_locations,
+};
 
 /// Written by the first release from `samples/demo`. Never write it again.
 const VERSION_1: &[u8] = include_bytes!("version-1.snapshot");
@@ -24,7 +26,7 @@ fn a_snapshot_gives_the_same_report_and_the_same_snapshot() {
     for source in [demo.to_str().unwrap(), "cut", "two", "0", "1", "2", "3", "4"] {
         folder.run(&["snapshot", "first.bin", source]);
         let (direct, replayed) = (folder.scan(&[source]), folder.scan(&["first.bin"]));
-        assert_eq!((replayed.code, replayed.report()), (direct.code, direct.report()), "{source}");
+        assert_eq!((replayed.code, replayed.report()), (direct.code, without_locations(direct.report())), "{source}");
         folder.run(&["snapshot", "second.bin", "first.bin"]);
         assert_eq!(gunzip(&folder.read("second.bin")), gunzip(&folder.read("first.bin")), "{source}");
     }

@@ -136,7 +136,17 @@ pub(crate) fn cluster(run: &Run, field: &str) -> Value {
 #[track_caller]
 pub(crate) fn outcome(run: Run) -> (Value, Value) {
     let run = run.exits(0);
-    (cluster(&run, "objects"), run.report()["findings"].take())
+    (cluster(&run, "objects"), without_locations(run.report())["findings"].take())
+}
+
+/// They are all that may differ between two forms of one dump.
+pub(crate) fn without_locations(mut report: Value) -> Value {
+    for list in ["findings", "pending"] {
+        for finding in report[list].as_array_mut().into_iter().flatten() {
+            finding.as_object_mut().unwrap().remove("location");
+        }
+    }
+    report
 }
 
 pub(crate) fn texts(array: &Value) -> Vec<&str> {

@@ -15,9 +15,10 @@ fn the_example_reports_are_current() {
         ("jira", "jira"),
         ("junit", "xml"),
         ("prometheus", "prom"),
+        ("sarif", "sarif"),
     ];
     for (format, extension) in files {
-        let current = run(["scan", samples("demo").to_str().unwrap(), "-o", format]).exits(0).stdout;
+        let current = run(["scan", "samples/demo", "-o", format]).exits(0).stdout;
         let path = samples(&format!("reports/demo.{extension}"));
         // Compressed bytes may differ from one processor to another; what they hold is in the other examples.
         let is_compared = |line: &&str| !line.starts_with(r#"<script type="application/gzip""#);

@@ -5,6 +5,7 @@
 mod examples;
 mod html;
 mod machines;
+mod sarif;
 mod spreadsheet;
 mod table;
 mod tickets;
@@ -36,7 +37,7 @@ fn assert_says(text: &str, phrases: &[&str]) {
 #[test]
 fn no_format_passes_on_a_control_character() {
     for report in hostile_reports().take(8) {
-        for format in PROSE.into_iter().chain(["csv", "junit", "prometheus"]) {
+        for format in PROSE.into_iter().chain(["csv", "junit", "prometheus", "sarif"]) {
             let is_unsafe = |each: char| (each.is_control() && each != '\n') || "\u{202e}\u{2028}".contains(each);
             assert_eq!(render(&report, format).matches(is_unsafe).next(), None, "{format}");
         }

@@ -15,7 +15,7 @@ fn each_finding_is_a_row_with_its_own_commands() {
     assert_eq!(
         text.lines().next().unwrap(),
         "severity,check,cluster,kind,namespace,name,cause,message,evidence,related,fix,verify,id,caused_by,change,\
-         first_seen,scan_complete"
+         first_seen,scan_complete,path,line"
     );
     let rows = records(&text);
     assert_eq!(rows.len(), 4);

@@ -24,7 +24,8 @@ pub(crate) const CHECK: Check = Check {
         finds: "If a workload's pods were replaced, not all would be admitted. It names a service account, PriorityClass \
                 or RuntimeClass that no longer exists, a node selector that conflicts with the namespace's or the \
                 RuntimeClass's, a LimitRange, the SCCs, the Pod Security level, or a quota, with the pods' own share \
-                counted as free. `--assume-pod-security LEVEL` judges namespaces without an `enforce` label as if they had one.",
+                counted as free. `--assume-pod-security LEVEL` judges namespaces without an `enforce` label as if they had one. \
+                In a manifest, the name of an account or class that is a slip away from one in the input is `medium`.",
         why: "Admission judges only new pods. The workload runs on until the next drain, rollout or eviction, and \
               the outage comes weeks after its cause.",
         expected: "Every workload can replace its pods.",
@@ -64,6 +65,7 @@ fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
         }
     }
     drafts.extend(again.iter().filter_map(try_it));
+    drafts.extend(misspelt_pod_references(cx, &[Kind::ServiceAccount, Kind::PriorityClass, Kind::RuntimeClass]));
     let is_laxer = |each: &&Namespace| {
         each.metadata.labels.get(ENFORCE_LABEL).is_some_and(|level| Some(Level::named(level)) < assumed)
     };
@@ -147,6 +149,16 @@ fn weigh<'a>(cx: &Context<'a>, next: &NextPod<'a>, draft: Draft, denial: &Denial
 
 /// Adds the object that denies as evidence, and a command that shows both sides.
 fn confirm(draft: Draft, subject: Ref<'_>, denial: &Denial<'_>) -> Draft {
+    let draft = match denial {
+        Denial::Missing(Kind::PriorityClass, _) => draft.at_pod_field("priorityClassName"),
+        Denial::Missing(Kind::RuntimeClass, _) => draft.at_pod_field("runtimeClassName"),
+        Denial::Missing(..) => draft.at_pod_field("serviceAccountName"),
+        Denial::SelectorConflict { .. } => draft.at_pod_field("nodeSelector"),
+        Denial::Range(_) | Denial::QuotaUnstated { .. } | Denial::QuotaExceeded(_) => {
+            draft.at_pod_field("containers/*/resources")
+        }
+        Denial::Scc(_) | Denial::PodSecurity => draft,
+    };
     let (object, columns) = match denial {
         Denial::Missing(Kind::PriorityClass, name) => {
             (Ref::new(Kind::PriorityClass, "", name), "NEEDS:..priorityClassName")
@@ -228,6 +240,7 @@ fn pod_security<'a>(
     let draft = Draft::new(next.subject, text!("Pod Security {} will refuse {}", level, fields), message)
         .with_faults(violations.iter().map(|violation| violation.field))
         .evidence("violations", list_some(&violations, 10))
+        .at_pod_field(&field_of(next.spec, violations.iter().min_by_key(|violation| violation.value.is_none())?))
         .verify(show_fields(shown, &violations));
     let left_unset = next_scc.filter(|_| violations.iter().any(|violation| violation.value.is_none()));
     let draft = left_unset.into_iter().fold(draft, |draft, scc| {
@@ -242,6 +255,20 @@ fn pod_security<'a>(
             Text::from(ENFORCE_LABEL)
         )),
     })
+}
+
+/// Where in the pod's spec the violation is.
+fn field_of(spec: &PodSpec, Violation { field, container, .. }: &Violation<'_>) -> String {
+    let holder = container.map_or_else(String::new, |name| {
+        let is_init = spec.init_containers.iter().any(|each| each.name == name);
+        format!("{}/{name}/", if is_init { "initContainers" } else { "containers" })
+    });
+    match *field {
+        "hostNetwork" | "hostPID" | "hostIPC" => (*field).to_owned(),
+        "hostPath" | "volume type" => "volumes".to_owned(),
+        "hostPort" => format!("{holder}ports"),
+        _ => format!("{holder}securityContext/{field}"),
+    }
 }
 
 /// Prints the level that the namespace enforces, and every value that the object has for the fields at fault.

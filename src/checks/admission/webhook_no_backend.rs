@@ -17,7 +17,8 @@ pub(crate) const CHECK: Check = Check {
     manual: Manual {
         finds: "An admission webhook's Service does not exist, lacks the port, or has no ready pod. It is reported after \
                 2 minutes, or as soon as it has stopped a pod. It is `critical` if it fails closed on pods, `high` if \
-                it fails closed on anything else, and `low` if its failures are ignored.",
+                it fails closed on anything else, and `low` if its failures are ignored. In manifests, it reports a \
+                port that the Service lacks, and a name that is a slip away from a Service's.",
         why: "The API server refuses every request that the webhook matches, perhaps those for the webhook's own pods. \
               With `failurePolicy: Ignore`, the requests pass unchecked.",
         expected: "Every webhook's Service has a ready pod.",
@@ -53,6 +54,28 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
             let draft = describe(subject, webhook, service, &failure).with_faults([text!("webhook {}", webhook.name)]);
             let draft = draft.by_absence(if is_seen { Absence::Proven } else { backend.absence() });
             drafts.push(backend.explain(cx, draft.pending_unless(has_lasted), service));
+        }
+    }
+    drafts.extend(in_manifests(cx));
+    drafts
+}
+
+fn in_manifests(cx: &Context<'_>) -> Vec<Draft> {
+    let mut drafts = Vec::new();
+    for (subject, _, webhooks) in webhook_configurations(cx) {
+        let Some(manifest) = cx.inventory.manifest_of(subject) else { continue };
+        for (position, webhook) in webhooks.iter().enumerate().filter(|(_, webhook)| !webhook.rules.is_empty()) {
+            let Some(ServiceReference { namespace, name, port }) = &webhook.client_config.service else { continue };
+            let reference = BackendReference {
+                manifest,
+                subject,
+                service: Ref::new(Kind::Service, namespace, name),
+                service_pointer: format!("/webhooks/{position}/clientConfig/service/name"),
+                port: IntOrString { number: port.unwrap_or(443), text: String::new() },
+                port_pointer: format!("/webhooks/{position}/clientConfig/service/port"),
+            };
+            let severity = if webhook.failure_policy == "Ignore" { Severity::Low } else { Severity::High };
+            drafts.extend(reference.judge(cx).map(|draft| draft.severity(severity)));
         }
     }
     drafts

@@ -90,6 +90,18 @@ impl Draft {
         Self { max_severity: Some(Severity::Low), ..self.remark(remark) }
     }
 
+    /// Names the field at fault by its JSON pointer. The default is the field that the fix patches.
+    pub(crate) fn at(mut self, pointer: impl Into<String>) -> Self {
+        self.field = pointer.into();
+        self
+    }
+
+    /// The same for a field of the subject's pod spec. A step may be a container's name.
+    pub(crate) fn at_pod_field(self, field: &str) -> Self {
+        let pointer = super::edit::pod_pointer(self.subject.as_ref(), field);
+        self.at(pointer)
+    }
+
     /// Adds a sentence to the message.
     pub(crate) fn remark(mut self, sentence: impl Into<Text>) -> Self {
         self.message = line(text!("{} {}", self.message, sentence.into()));

@@ -81,14 +81,15 @@ pub(crate) fn at_pod_spec(workload: Workload<'_>, patch: Value) -> Value {
     workload.spec_path().iter().rev().fold(patch, |inner, field| json!({*field: inner}))
 }
 
-/// A map's key as one step of a JSON pointer.
-pub(crate) fn pointer_step(key: &str) -> String {
-    key.replace('~', "~0").replace('/', "~1")
-}
-
 /// The JSON pointer of a field of the pods' spec.
 pub(crate) fn pointer(workload: Workload<'_>, field: &str) -> String {
-    format!("/{}/{}", workload.spec_path().join("/"), field)
+    pod_pointer(workload.reference(), field)
+}
+
+/// The same for a workload or a pod that is only named.
+pub(crate) fn pod_pointer(subject: Ref<'_>, field: &str) -> String {
+    let kind = Kind::from_name(subject.kind).unwrap_or(Kind::Pod);
+    format!("/{}/{}", kind.pod_spec_path().join("/"), field)
 }
 
 /// The JSONPath expression of a field of the pods' spec.

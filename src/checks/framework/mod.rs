@@ -1,11 +1,13 @@
 //! What checks are made of.
 
+mod backend_reference;
 mod check;
 mod conditions;
 mod context;
 mod draft;
 mod edit;
 mod kubectl;
+mod manifests;
 mod probe_fix;
 mod scc_fix;
 mod scc_suspect;
@@ -25,11 +27,11 @@ pub(crate) use draft::Draft;
 
 /// What nearly every check imports.
 pub(crate) mod prelude {
+    pub(crate) use super::backend_reference::BackendReference;
     pub(crate) use super::check::joined;
     pub(crate) use super::conditions::{bad_conditions, show_conditions, types};
-    pub(crate) use super::edit::{
-        add_tolerations, at_pod_spec, patch_container, patch_spec, pod_spec_field, pointer, pointer_step,
-    };
+    pub(crate) use super::edit::{add_tolerations, at_pod_spec, patch_container, patch_spec, pod_spec_field, pointer};
+    pub(crate) use super::manifests::{misspelt_name, misspelt_pod_references, misspelt_selector, replace_field};
     pub(crate) use super::symptoms::under_webhook;
     pub(crate) use super::{Check, Context, Draft, Manual, Reads};
     #[cfg(test)]
@@ -40,7 +42,7 @@ pub(crate) mod prelude {
     pub(crate) use crate::diagnosis::pod_fault::{PodFault, PodFaultKind};
     pub(crate) use crate::diagnosis::settings::Flag;
     pub(crate) use crate::diagnosis::state::*;
-    pub(crate) use crate::inventory::Workload;
+    pub(crate) use crate::inventory::{Manifest, Workload, pointer_step};
     pub(crate) use crate::model::*;
     pub(crate) use crate::report::{CheckId, Command, Severity};
     pub(crate) use crate::text::{Class, Text, count, join, list_some, pattern, text};

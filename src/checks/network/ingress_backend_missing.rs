@@ -1,6 +1,6 @@
 use itertools::Itertools;
 
-use super::wrong_port;
+use super::{backend_manifests, wrong_port};
 use crate::checks::framework::prelude::*;
 use crate::diagnosis::backends::is_wanted;
 use crate::diagnosis::service_ports::Confidence;
@@ -13,7 +13,8 @@ pub(crate) const CHECK: Check = Check {
         .events(Outage::EVENTS),
     manual: Manual {
         finds: "An Ingress or Route sends requests to a Service that does not exist, lacks the port, or has no ready \
-                pod behind that port. A number in a Route's `targetPort` must be a port of the pods. A Service has 2 minutes to appear, and pods have 5. It is `low` if a Route has another backend that serves.",
+                pod behind that port. A number in a Route's `targetPort` must be a port of the pods. A Service has 2 minutes to appear, and pods have 5. It is `low` if a Route has another backend that serves. \
+                In manifests, it reports a port that the Service lacks, and a name that is a slip away from a Service's.",
         why: "Clients get an error from the router, usually 503.",
         expected: "Every backend names a port of a Service with a ready pod.",
         fix: "Correct the Service's name or port, create the Service, or make its pods ready.",
@@ -26,9 +27,10 @@ pub(crate) const CHECK: Check = Check {
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     let backends = Backends::new(cx);
     let of_ingresses = cx.all::<Ingress>().filter_map(|ingress| {
-        // The AWS load balancer controller takes this port name to mean an action, not a Service.
-        let targets = ingress.backends().filter(|(_, port)| port.text != "use-annotation");
-        first_to_report(targets.filter_map(|(service, port)| judge(cx, &backends, ingress, service, &port)))
+        first_to_report(ingress.backends().filter_map(|to| {
+            let draft = judge(cx, &backends, ingress, to.service, &to.port)?;
+            Some(draft.at(to.service_pointer()))
+        }))
     });
     let written =
         cx.all::<Route>().filter(|route| route.metadata.controller().is_none_or(|owner| owner.kind != "Ingress"));
@@ -49,7 +51,7 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
         let has_fallback = route.backends().count() > 1 && route.backends().any(serves);
         Some(if has_fallback { draft.severity(Severity::Low) } else { draft })
     });
-    of_ingresses.chain(of_routes).collect()
+    of_ingresses.chain(of_routes).chain(backend_manifests::judge(cx)).collect()
 }
 
 /// The router keeps the endpoints whose own port or port name is the Route's; see its `endpointsForAlias`.
@@ -92,7 +94,7 @@ fn stray_number<'a>(
 }
 
 /// Of several broken backends, one with a fault of its own comes first, so that no other's cause hides it.
-fn first_to_report(drafts: impl Iterator<Item = Draft>) -> Option<Draft> {
+pub(super) fn first_to_report(drafts: impl Iterator<Item = Draft>) -> Option<Draft> {
     let order = |draft: &Draft| (draft.is_pending, draft.max_severity.is_some(), !draft.causes.is_empty());
     let mut drafts = drafts.sorted_by_key(order).unique_by(|draft| draft.cause.clone());
     let first = drafts.next()?;

@@ -3,7 +3,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::gateway_refusal;
+use super::{backend_manifests, gateway_refusal};
 use crate::checks::framework::prelude::*;
 
 pub(crate) const CHECK: Check = Check {
@@ -20,7 +20,8 @@ pub(crate) const CHECK: Check = Check {
     manual: Manual {
         finds: "An OpenShift router has rejected a Route, or a gateway has rejected a Gateway API route or one of its \
                 backends. If another Route holds the host, the finding names it. It is `medium` if another router or \
-                gateway serves the route. A gateway's verdict has 2 minutes to change.",
+                gateway serves the route. A gateway's verdict has 2 minutes to change. In the manifest of a Gateway API \
+                route, it reports a port that the Service lacks, and a name that is a slip away from a Service's.",
         why: "The route exists and its pods may be healthy, but requests get an error or reach another application.",
         expected: "Every route is admitted by the router or gateways that are meant to serve it.",
         fix: "Give the route a host or path of its own, or correct what the router or gateway objects to.",
@@ -66,6 +67,7 @@ pattern!(
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     let mut drafts = gateway_refusal::drafts(cx);
+    drafts.extend(backend_manifests::judge_gateway_routes(cx));
     let mut routes = cx.all::<Route>().filter(|route| !route.metadata.is_terminating()).peekable();
     if routes.peek().is_some() && !cx.has_field("Route.status", "no Route is judged") {
         cx.skip("This needs a new snapshot.");

@@ -3,7 +3,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::wrong_port;
+use super::{service_manifests, wrong_port};
 use crate::checks::framework::prelude::*;
 use crate::diagnosis::intended_backend::IntendedBackend;
 
@@ -15,7 +15,8 @@ pub(crate) const CHECK: Check = Check {
         finds: "A Service with a selector has had no ready endpoint for 5 minutes, or one of its ports leads to no port of \
                 its pods. It is `high` if its pods are down, if its selector just misses a workload with ready pods, or if \
                 no port works. One that selects nothing for no known reason is `low`, as is one whose workload is \
-                scaled to zero while others in its namespace run.",
+                scaled to zero while others in its namespace run. In manifests, it reports a named target port that no \
+                selected template declares, and a selector that is a slip away from a template's labels.",
         why: "Every connection to it, or to that port, fails.",
         expected: "A Service that is in use has at least one ready pod behind each port.",
         fix: "Make its pods ready, or correct its selector, target port or protocol.",
@@ -52,7 +53,10 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     };
     let selecting =
         cx.all::<Service>().filter(|service| !service.spec.selector.is_empty() && is_in_use(cx, &service.metadata));
-    selecting.filter_map(|service| judge(cx, &backends, service, is_parked)).collect()
+    selecting
+        .filter_map(|service| judge(cx, &backends, service, is_parked))
+        .chain(service_manifests::judge(cx))
+        .collect()
 }
 
 fn judge<'a>(
@@ -146,7 +150,8 @@ fn selects_nothing<'a>(
     message: Text,
 ) -> Option<Draft> {
     let (subject, Service { metadata, spec }) = (service.reference(), service);
-    let draft = Draft::new(subject, text!("the selector of {} matches nothing", subject.name), message);
+    let draft =
+        Draft::new(subject, text!("the selector of {} matches nothing", subject.name), message).at("/spec/selector");
     let is_spare = spec.cluster_ip == "None" || is_managed(metadata);
     match IntendedBackend::of(cx, service).filter(|intended| !is_spare || intended.subject.name == subject.name) {
         Some(intended) if cx.index.workload(intended.subject).is_some_and(Workload::is_dormant) => None,

@@ -35,6 +35,7 @@ pub(super) fn describe<'a>(cx: &Context<'a>, service: &'a Service) -> Option<Dra
     };
     let draft = Draft::new(subject, cause, join(faults.iter().take(3).map(sentence), " "))
         .severity(severity)
+        .at(format!("/spec/ports/{}/targetPort", worst.position))
         .with_faults(faults.iter().map(|fault| text!("port {}", fault.port.port)))
         .evidence("compared with pod", &worst.pod.metadata.name)
         .evidence(
@@ -91,6 +92,6 @@ pub(super) fn sentence(fault: &PortFault<'_>) -> Text {
     text!("Port {} of the Service {}, but its pods declare {}.", port.port, asked, declared)
 }
 
-fn protocol(name: &str) -> Text {
+pub(super) fn protocol(name: &str) -> Text {
     ["TCP", "UDP", "SCTP"].into_iter().find(|known| *known == name).map_or_else(|| Text::of(name), Text::from)
 }

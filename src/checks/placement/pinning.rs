@@ -62,6 +62,7 @@ impl<'a> PodSource<'a> {
     /// Adds the fix, which removes the fields at `removals` (JSON pointers from the pod's spec), and the command
     /// that shows `field`.
     pub(crate) fn complete(self, draft: Draft, advice: Text, removals: &[String], field: &'static str) -> Draft {
+        let draft = draft.at_pod_field(removals.first().map_or(field, String::as_str));
         match self {
             Self::Template { subject, workload } => {
                 let remove = |path: &String| serde_json::json!({"op": "remove", "path": pointer(workload, path)});

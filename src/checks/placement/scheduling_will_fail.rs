@@ -27,7 +27,8 @@ pub(crate) const CHECK: Check = Check {
                 free, and pods of lower priority as evictable. It is `high` if none would, and `medium` if some would. \
                 It is `low` where only a cordon or a node's state is in the way, or what a new node may mend on a \
                 cluster that can grow. No new node is taken to mend a misspelt label, or a request of 100 CPUs or 1Ti of \
-                memory without a device.",
+                memory without a device. In a manifest, the name of a claim that is a slip away from one in the input is \
+                `medium`.",
         why: "The scheduler judges only new pods. After a label is removed, a taint added or a default raised, the \
               workload runs on until the next rollout, drain or eviction.",
         expected: "Every workload can replace its pods.",
@@ -47,7 +48,9 @@ const OUTSIZED: [(&str, i128); 2] = [("cpu", 100_000), ("memory", 1000 << 40)];
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     // Its own, as the shared one would be held for the whole check.
-    judge_all(cx, &Scheduler::new(cx.inventory), |_| false)
+    let mut drafts = judge_all(cx, &Scheduler::new(cx.inventory), |_| false);
+    drafts.extend(misspelt_pod_references(cx, &[Kind::PersistentVolumeClaim]));
+    drafts
 }
 
 /// With the pods where this scheduler has them. Subjects that are `settled` have been tried already.

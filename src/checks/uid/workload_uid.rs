@@ -63,7 +63,14 @@ impl<'a> OddUid<'a> {
         let target = own.map_or("a UID that no other hosted cluster uses".into(), |own| {
             text!("its hosted cluster's own UID, here {}", own.first)
         });
+        let sets_its_own = |name: &&&str| {
+            let container = self.pod.spec.containers.iter().find(|each| each.name == **name);
+            container.is_some_and(|each| each.security_context.run_as_user.is_some())
+        };
+        let holder =
+            self.containers.iter().find(sets_its_own).map_or_else(String::new, |name| format!("containers/{name}/"));
         Draft::new(self.subject, text!("{} {}", self.subject.name, fault.into()), message)
+            .at_pod_field(&format!("{holder}securityContext/runAsUser"))
             .evidence("pod", &self.pod.metadata.name)
             .evidence("containers", self.containers.join(", "))
             .evidence("SCC", self.pod.scc())

@@ -7,7 +7,8 @@ pub(crate) const CHECK: Check = Check {
         .uses(&[Kind::APIService, Kind::Pod, Kind::Node])
         .events(Outage::EVENTS),
     manual: Manual {
-        finds: "A HorizontalPodAutoscaler has been unable to read its metrics or to scale its target for 5 minutes.",
+        finds: "A HorizontalPodAutoscaler has been unable to read its metrics or to scale its target for 5 minutes. In a \
+                manifest, the name of its target is a slip away from that of a workload in the input.",
         why: "The workload stays at its present size, whatever the load.",
         expected: "The conditions `AbleToScale` and `ScalingActive` are true.",
         fix: "Correct `scaleTargetRef`, give every container a request for the measured resource, or repair the \
@@ -36,7 +37,17 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
             let is_final = failure.message.contains("missing request for");
             Some(describe(cx, scaler, failure).pending_unless(is_final || cx.has_lasted(since, 5 * MINUTE)))
         })
+        .chain(misspelt_targets(cx))
         .collect()
+}
+
+fn misspelt_targets(cx: &Context<'_>) -> Vec<Draft> {
+    let misspelt = |(scaler, manifest): (&HorizontalPodAutoscaler, _)| {
+        let target = target_of(scaler);
+        Kind::from_name(target.kind).filter(|kind| kind.is_workload())?;
+        misspelt_name(cx, manifest, scaler.reference(), target, "/spec/scaleTargetRef/name")
+    };
+    cx.manifests().filter_map(misspelt).collect()
 }
 
 /// `ScalingActive` stays false while the target wakes from zero, so a lack of samples is no older than the pods.

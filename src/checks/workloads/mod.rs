@@ -1,5 +1,6 @@
 //! Controllers that do not get their pods running.
 
+mod budget_manifests;
 pub(super) mod cronjob_not_running;
 pub(super) mod hpa_broken;
 pub(super) mod job_failed;

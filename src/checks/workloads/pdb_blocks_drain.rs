@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use serde_json::json;
 
+use super::budget_manifests;
 use crate::checks::framework::prelude::*;
 use crate::control_plane::eviction::{self, Budgets, EvictionRefusal, counts_by_scale, desired_healthy, is_observed};
 
@@ -17,7 +18,8 @@ pub(crate) const CHECK: Check = Check {
         finds: "A PodDisruptionBudget makes the eviction API refuse a pod that a drain would evict. It demands every pod, \
                 shares a pod with another budget, cannot count its pods or has not been processed, or too many of its \
                 pods have been down for 10 minutes. The first is `low` if an operator or the platform made the budget, \
-                until the node of such a pod is cordoned.",
+                until the node of such a pod is cordoned. In manifests, it reports a budget that demands every replica, \
+                and a selector that is a slip away from a template's labels.",
         why: "Draining a node with one of its pods waits forever, which stops upgrades and scale-downs.",
         expected: "Every running pod has at most one budget, which allows at least one disruption.",
         fix: "Run more replicas or lower the budget's demand, give each pod one budget, or bring back the pods that are down.",
@@ -47,7 +49,11 @@ type ReadyPods<'a> = HashMap<(&'a str, &'a OwnerReference), usize>;
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     let ready = LazyCell::new(|| ready_by_controller(cx.all()));
-    guards(cx).iter().filter_map(|guard| guard.judge(cx, || guard.has_standby(&ready))).collect()
+    guards(cx)
+        .iter()
+        .filter_map(|guard| guard.judge(cx, || guard.has_standby(&ready)))
+        .chain(budget_manifests::judge(cx))
+        .collect()
 }
 
 /// What a drain needs to know of the budgets as they stand before it.
@@ -136,6 +142,19 @@ pub(crate) fn is_inert(budget: &PodDisruptionBudget) -> bool {
     spec.selector == Some(LabelSelector::default()) && has_counted_none && sync_failure(budget).is_none()
 }
 
+pub(super) fn demand(spec: &BudgetSpec) -> Text {
+    match (&spec.min_available, &spec.max_unavailable) {
+        (Some(least), _) => text!("minAvailable {}", least),
+        (_, Some(most)) => text!("maxUnavailable {}", most),
+        _ => "neither minAvailable nor maxUnavailable".into(),
+    }
+}
+
+/// With how many replicas, if any, the budget would allow an eviction.
+pub(super) fn enough_replicas(spec: &BudgetSpec, size: i32) -> Option<i32> {
+    (size..size.saturating_add(100)).find(|more| desired_healthy(spec, *more) < *more)
+}
+
 pub(crate) fn sync_failure(budget: &PodDisruptionBudget) -> Option<&Condition> {
     budget.status.conditions.of_type("DisruptionAllowed").filter(|allowed| allowed.reason == "SyncFailed")
 }
@@ -194,11 +213,7 @@ impl<'a> Guard<'a> {
     }
 
     fn demand(&self) -> Text {
-        match (&self.budget.spec.min_available, &self.budget.spec.max_unavailable) {
-            (Some(least), _) => text!("minAvailable {}", least),
-            (_, Some(most)) => text!("maxUnavailable {}", most),
-            _ => "neither minAvailable nor maxUnavailable".into(),
-        }
+        demand(&self.budget.spec)
     }
 
     fn cordoned_nodes(&self, cx: &Context<'a>) -> impl Iterator<Item = &'a str> {
@@ -308,8 +323,7 @@ impl<'a> Guard<'a> {
                 owner.reference()
             )));
         }
-        let enough = (size..size.saturating_add(100)).find(|more| desired_healthy(spec, *more) < *more);
-        let draft = match enough.filter(|_| !has_standby()) {
+        let draft = match enough_replicas(spec, size).filter(|_| !has_standby()) {
             Some(enough) => draft.advise(text!("With {} it would allow one.", count(enough, "replica"))),
             None => draft.advise("More replicas would not help."),
         };

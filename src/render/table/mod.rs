@@ -102,7 +102,7 @@ fn heading(writer: &mut Writer, report: &Report) {
     if !warnings.is_empty() {
         writer.gap();
         writer.styled(AnsiColor::Yellow.on_default().bold(), overview::NOT_EXAMINED);
-        writer.bullets(warnings, MAX_LINES);
+        writer.bullets(warnings, 2 * MAX_LINES);
     }
 }
 
@@ -124,11 +124,15 @@ fn causes(writer: &mut Writer, report: &Report, groups: &[Group<'_>]) {
         let mut row =
             vec![colored(cell(severity), group.severity), Cell::new(group.total()).set_alignment(CellAlignment::Right)];
         let subjects = phrases::subjects(report, &group.findings, if is_wide { 3 } else { 2 });
-        let symptoms = symptom_checks(group);
+        let (locations, symptoms) = (phrases::locations(&group.findings, 2), symptom_checks(group));
         if is_wide {
-            row.extend([cell([clip(group.check)]), wrapped(&[headline, symptoms], half), wrapped(&[subjects], half)]);
+            row.extend([
+                cell([clip(group.check)]),
+                wrapped(&[headline, symptoms], half),
+                wrapped(&[subjects, locations], half),
+            ]);
         } else {
-            row.push(wrapped(&[headline, format!("[{}] {subjects}", group.check), symptoms], room));
+            row.push(wrapped(&[headline, format!("[{}] {subjects}", group.check), locations, symptoms], room));
         }
         table.add_row(row);
     }
@@ -197,7 +201,8 @@ fn explain(writer: &mut Writer, report: &Report, group: &Group<'_>) {
 fn brief(report: &Report, findings: &[&Finding]) -> String {
     let Some(first) = findings.first() else { return String::new() };
     let waiver = prefixed(". Waiver: ", &phrases::waiver(first));
-    format!("[{}] {}: {}{waiver}", first.check, first.cause, phrases::subjects(report, findings, 2))
+    let location = if findings.len() == 1 { phrases::location(first) } else { String::new() };
+    format!("[{}] {}: {}{location}{waiver}", first.check, first.cause, phrases::subjects(report, findings, 2))
 }
 
 fn firing_alerts(writer: &mut Writer, report: &Report) {

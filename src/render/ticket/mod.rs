@@ -177,7 +177,11 @@ impl<'a> Tickets<'a> {
             body.block(&body.markup.prose(&about.expected));
         }
         body.heading(level, "Affected objects");
-        let named = |finding| phrases::subject(self.report, finding) + &prefixed(": ", &phrases::changes([finding]));
+        let named = |finding| {
+            phrases::subject(self.report, finding)
+                + &phrases::location(finding)
+                + &prefixed(": ", &phrases::changes([finding]))
+        };
         body.list(some_lines(group.findings.iter().copied().map(named), most));
         if !group.symptoms.is_empty() {
             body.heading(level, "Symptoms");

@@ -2,17 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use super::capture::Capture;
-use super::decode::{Damage, Decoded};
+use super::decode::{Damage, Decoded, Place};
 use super::layout::{Content, PathHints, Role};
 use super::list_contents::{ListContents, Shape};
 use super::location::Location;
 use super::records::{EtcdFile, EtcdInfo};
+use super::repository::{Repository, Sorted, Written};
+use super::reread::reread;
 use super::{omissions, sniff};
-use crate::inventory::{Builder, Coverage, Inventory, Wanted};
-use crate::model::{FiringAlert, Kind, Namespace, Object};
+use crate::inventory::{Builder, Coverage, Inventory, Positions, Span, Wanted};
+use crate::model::{Custom, FiringAlert, Kind, Namespace, Object, Ref};
 use crate::text::{Text, text};
 
 /// A file that is being read.
@@ -35,6 +38,16 @@ pub(crate) struct ClusterFiles {
     wanted: BTreeSet<Kind>,
     builder: Builder,
     pub capture: Capture,
+    pub repository: Repository,
+    /// The PATHs of dumps whose uids were stripped, so that an object without a status is no manifest there.
+    dump_paths: BTreeSet<String>,
+    positions: Positions,
+    /// The paths that the positions refer to.
+    paths: Vec<Box<str>>,
+    /// The file that the last of them is of.
+    last_file: Option<Arc<Location>>,
+    /// The files that hold nothing to audit, each with a sentence that says so.
+    unusable: Vec<(Location, Text)>,
     etcd: EtcdInfo,
     lists: BTreeMap<usize, (Arc<InputFile>, ListContents)>,
     /// What the lists cover that no collector vouches for.
@@ -43,6 +56,7 @@ pub(crate) struct ClusterFiles {
     pub paths_with_content: BTreeSet<String>,
     /// The first damage in each file to each kind, as its line and a sentence.
     damage: BTreeMap<(String, Content), (usize, Text)>,
+    damaged_files: BTreeMap<String, Location>,
     /// The kinds of which the collector saves every object, in a file each.
     saved_singly: BTreeSet<Kind>,
     /// The kinds that are known to lack objects or values.
@@ -60,7 +74,7 @@ impl ClusterFiles {
 
     /// Takes items or documents of the part and, at the end of a list, what its envelope turned out to be.
     pub(crate) fn add(&mut self, Part { file, id }: &Part, found: Vec<Decoded>, envelope: Option<Decoded>) {
-        if found.iter().chain(&envelope).any(|each| !matches!(each, Decoded::Nothing)) {
+        if found.iter().chain(&envelope).any(|each| !matches!(each, Decoded::Nothing | Decoded::Operation(_))) {
             self.paths_with_content.insert(file.at.path().to_owned());
         }
         let mut contents = self.lists.remove(id).map(|(_, contents)| contents).unwrap_or_default();
@@ -116,6 +130,7 @@ impl ClusterFiles {
     /// Records a read that failed. `line` only picks which of a file's sentences is kept.
     pub(crate) fn fail(&mut self, at: &Location, content_kind: Content, line: usize, sentence: Text) {
         self.paths_with_content.insert(at.path().to_owned());
+        self.damaged_files.entry(at.to_string()).or_insert_with(|| at.clone());
         let first = self.damage.entry((at.to_string(), content_kind)).or_insert((line, sentence.clone()));
         *first = first.clone().min((line, sentence));
     }
@@ -126,7 +141,7 @@ impl ClusterFiles {
         match place.expected_content() {
             content_kind @ Content::Kind(_) => self.fail(at, content_kind, 1, sentence),
             Content::Unrelated if !at.is_given() => {}
-            _ => self.not_examined(sentence),
+            _ => self.unusable.push((at.clone(), sentence)),
         }
     }
 
@@ -158,8 +173,32 @@ impl ClusterFiles {
             .map(|(_, (_, sentence))| &**sentence)
     }
 
+    /// Adds what was held back. Returns the sentences about what has to be rendered first.
+    pub(crate) fn add_manifests(&mut self, paths: &[PathBuf]) -> Vec<Text> {
+        let Sorted { manifests, customs, set_aside, not_examined } = std::mem::take(&mut self.repository).sort(paths);
+        for (Written { object, at, place }, source) in manifests {
+            if self.dump_paths.contains(at.path()) {
+                self.record(&at, object.reference(), Some(""), place.span);
+                self.builder.add(object);
+            } else {
+                self.record(&at, object.reference(), None, place.span);
+                self.builder.add_from(object, Some(source));
+            }
+        }
+        for Written { object, at, place } in customs {
+            self.add_custom(&at, object, &place);
+        }
+        self.damage.retain(|(file, _), _| !self.damaged_files.get(file).is_some_and(|at| set_aside.has(at)));
+        self.unusable.retain(|(at, _)| !set_aside.has(at));
+        self.blank_files.retain(|file| !set_aside.has(&file.at));
+        self.lists.retain(|_, (file, _)| !set_aside.has(&file.at));
+        self.builder.coverage.not_examined.extend(not_examined.iter().cloned());
+        not_examined
+    }
+
     pub(crate) fn finish(mut self, name: &str) -> Inventory {
         self.judge_blank_files();
+        self.builder.coverage.not_examined.extend(self.unusable.into_iter().map(|(_, sentence)| sentence));
         if self.etcd.is_whole() {
             self.builder.coverage.of_mut(Kind::EtcdMember).whole = true;
         }
@@ -187,6 +226,7 @@ impl ClusterFiles {
         coverage.presume(self.presumed);
         name.clone_into(&mut self.builder.origin.name);
         let mut inventory = self.builder.finish();
+        inventory.positions = self.positions.finish(self.paths, reread);
         join_namespaces(&mut inventory);
         for kind in self.partial_kinds {
             inventory.coverage.of_mut(kind).whole = false;
@@ -212,15 +252,18 @@ impl ClusterFiles {
 
     fn take(&mut self, file: &InputFile, contents: &mut ListContents, found: Decoded) {
         match found {
-            Decoded::Object(object) => {
+            Decoded::Object(object, place) => {
                 contents.count(&object);
-                self.add_object(file, object);
+                self.add_object(file, object, place);
             }
-            Decoded::Custom(custom) => {
-                if let Some(why) = omissions::hidden_in(&custom) {
-                    self.not_examined(text!("{} {}.", file.at, Text::wording(&why)));
-                }
-                self.builder.add_custom(*custom);
+            Decoded::Custom(custom, place) if place.text.is_some() => {
+                let at = self.shared_location(&file.at);
+                self.repository.customs.push(Written { object: *custom, at, place });
+            }
+            Decoded::Custom(custom, place) => self.add_custom(&file.at, *custom, &place),
+            Decoded::Operation(text) => {
+                let at = self.shared_location(&file.at);
+                self.repository.other_texts.push((at, text));
             }
             Decoded::Failure { line, message } => self.error_message(file, line, message.as_bytes()),
             Decoded::Deletion => {
@@ -258,7 +301,33 @@ impl ClusterFiles {
         }
     }
 
-    fn add_object(&mut self, file: &InputFile, mut object: Object) {
+    /// Objects arrive in batches of one file, so its path is held once for each batch.
+    fn shared_location(&mut self, at: &Location) -> Arc<Location> {
+        self.last_file.take_if(|last| last.steps() != at.steps());
+        let first_use = || {
+            self.paths.push(at.shown().into());
+            Arc::new(at.clone())
+        };
+        self.last_file.get_or_insert_with(first_use).clone()
+    }
+
+    fn record(&mut self, at: &Location, object: Ref<'_>, version: Option<&str>, span: Span) {
+        self.shared_location(at);
+        self.positions.add(object, version, self.paths.len() - 1, span);
+    }
+
+    fn add_custom(&mut self, at: &Location, custom: Custom, place: &Place) {
+        if let Some(why) = omissions::hidden_in(&custom) {
+            self.not_examined(text!("{} {}.", at, Text::wording(&why)));
+        }
+        let is_stored = place.text.is_none() || self.dump_paths.contains(at.path());
+        let version = is_stored.then_some(&*custom.metadata.resource_version);
+        self.record(at, custom.reference(), version, place.span);
+        self.builder.add_custom(custom);
+    }
+
+    fn add_object(&mut self, file: &InputFile, mut object: Object, place: Place) {
+        object.settle_name();
         let kind = object.kind();
         let metadata = object.metadata_mut();
         let is_stored = !metadata.uid.is_empty();
@@ -276,7 +345,18 @@ impl ClusterFiles {
         {
             infrastructure.status.infrastructure_name.clear();
         }
-        self.builder.add(object);
+        if place.text.is_some() {
+            let at = self.shared_location(&file.at);
+            return self.repository.objects.push(Written { object, at, place });
+        }
+        if kind == Kind::Node && !is_stored {
+            self.dump_paths.insert(file.at.path().to_owned());
+        }
+        // These are many, and no finding is about one.
+        if ![Kind::Event, Kind::EndpointSlice, Kind::Endpoints].contains(&kind) {
+            self.record(&file.at, object.reference(), Some(&object.metadata().resource_version), place.span);
+        }
+        self.builder.add_from(object, None);
     }
 }
 

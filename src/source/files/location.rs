@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use crate::text::fragment;
 
+const STANDARD_INPUT: &str = "standard input";
 const TEXT_EXTENSIONS: &[&str] = &["json", "yaml", "yml", "jsonl", "ndjson"];
 const COMPRESSED_EXTENSIONS: &[&str] = &["gz", "xz", "bz2", "zst"];
 const ARCHIVE_EXTENSIONS: &[&str] = &["tar", "tgz", "txz", "zip", "7z", "rar"];
@@ -15,7 +16,7 @@ const GENERIC_EXTENSIONS: &[&str] = &["", "txt", "out", "dump", "snapshot", "sna
 /// Logs, documents, sources, templates and backups can quote objects that are not the cluster's.
 #[rustfmt::skip]
 const OTHER_EXTENSIONS: &[&str] = &[
-    "log", "logs", "journal", "md", "rst", "adoc", "html", "htm", "xml", "csv", "jira", "prom", "pdf", "docx", "xlsx", "pptx", "odt",
+    "log", "logs", "journal", "md", "rst", "adoc", "html", "htm", "xml", "csv", "jira", "prom", "sarif", "pdf", "docx", "xlsx", "pptx", "odt",
     "ods", "jar", "whl", "sh", "py", "go", "rs", "js", "ts", "tf", "tpl", "tmpl", "gotmpl", "j2", "in", "example", "sample",
     "patch", "diff", "bak", "backup", "old", "orig", "rej", "swp", "tmp", "disabled",
 ];
@@ -44,7 +45,7 @@ pub(crate) enum Naming {
 impl Location {
     pub(crate) fn new(path: &Path) -> Self {
         if path == "-" {
-            return Self { given: "standard input".to_owned(), steps: vec!["stdin".to_owned()], given_steps: 1 };
+            return Self { given: STANDARD_INPUT.to_owned(), steps: vec!["stdin".to_owned()], given_steps: 1 };
         }
         let steps = steps_of(&path.canonicalize().unwrap_or_else(|_| path.to_owned())).collect_vec();
         Self { given: path.display().to_string(), given_steps: steps.len(), steps }
@@ -81,6 +82,31 @@ impl Location {
 
     pub(crate) fn folder(&self) -> &[String] {
         self.steps.split_last().map_or(&[], |(_, folder)| folder)
+    }
+
+    /// The path of a finding's location.
+    pub(crate) fn shown(&self) -> String {
+        if self.is_standard_input() {
+            return self.steps.join("/");
+        }
+        let path = self.to_string();
+        // No command must take it for a flag.
+        match path.trim_start_matches("./") {
+            flag if flag.starts_with('-') => format!("./{flag}"),
+            short => short.to_owned(),
+        }
+    }
+
+    pub(crate) fn shown_folder(&self) -> String {
+        self.shown().rsplit_once('/').map_or("./", |(folder, _)| folder).to_owned()
+    }
+
+    pub(crate) fn is_standard_input(&self) -> bool {
+        self.given == STANDARD_INPUT
+    }
+
+    pub(crate) fn is_plain_text(&self) -> bool {
+        !is_among(split_extension(self.name()).1, COMPRESSED_EXTENSIONS)
     }
 
     pub(crate) fn is_yaml(&self) -> bool {

@@ -7,6 +7,7 @@ mod batch;
 mod capture;
 mod cluster;
 mod decode;
+mod kustomize;
 mod layout;
 mod limits;
 mod list_contents;
@@ -15,8 +16,11 @@ mod omissions;
 mod other_clusters;
 mod reader;
 mod records;
+mod repository;
+mod reread;
 mod sniff;
 mod split;
+mod unrendered;
 mod walk;
 
 use std::num::NonZero;
@@ -59,11 +63,13 @@ pub(crate) fn read(paths: &[PathBuf], wanted: &Wanted) -> Result<Vec<Inventory>>
     report_empty_paths(paths, &mut loaded, wanted);
     let first_name = paths.first().map(|path| name_of(path)).unwrap_or_default();
     let mut first_error = loaded.unsupported;
-    let mut inventories = Vec::new();
+    let (mut inventories, mut has_unrendered) = (Vec::new(), false);
     for (name, cluster) in loaded.clusters {
-        let cluster = std::mem::take(&mut *lock(&cluster));
+        let mut cluster = std::mem::take(&mut *lock(&cluster));
+        let unrendered = cluster.add_manifests(paths);
+        has_unrendered |= !unrendered.is_empty();
         let damage = cluster.first_damage().map(|sentence| sentence.trim_end_matches('.').to_owned());
-        first_error = first_error.or(damage);
+        first_error = first_error.or(damage).or(Some(unrendered.iter().join(" ")).filter(|all| !all.is_empty()));
         inventories.push(cluster.finish(if name.is_empty() { &first_name } else { &name }));
     }
     if inventories.iter().all(Inventory::is_empty) && loaded.snapshots.is_empty() {
@@ -71,7 +77,7 @@ pub(crate) fn read(paths: &[PathBuf], wanted: &Wanted) -> Result<Vec<Inventory>>
         let nothing = || format!("no Kubernetes objects to audit in {given}; {}", sniff::HOW_TO_SAVE);
         bail!(first_error.map_or_else(nothing, |first_error| format!("nothing could be audited: {first_error}")));
     }
-    inventories.retain(|inventory| !inventory.is_empty() || has_failures(inventory));
+    inventories.retain(|inventory| !inventory.is_empty() || has_failures(inventory) || has_unrendered);
     // Real names must not get into a report that says it is redacted.
     if let ([manifests], [snapshot]) = (&mut inventories[..], &mut loaded.snapshots[..])
         && manifests.is_change_to(snapshot)

@@ -33,9 +33,6 @@ pub(crate) fn hidden_in(custom: &Custom) -> Option<String> {
     }
     // The group of a real custom resource has a dot.
     let is_in = |home: &str| custom.group() == home || !custom.group().contains('.');
-    if custom.kind == "Template" && is_in("template.openshift.io") {
-        return Some("has a Template, whose objects were not audited; scan the output of `oc process`".to_owned());
-    }
     let meant = Kind::ALL.iter().find(|kind| kind.name().eq_ignore_ascii_case(&custom.kind) && is_in(kind.group()))?;
     let (api_version, kind) = (meant.api_version(), meant.name());
     Some(format!("has an object that was not audited; it needs `apiVersion: {api_version}` and `kind: {kind}`"))

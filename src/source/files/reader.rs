@@ -5,14 +5,15 @@ use std::io::{self, BufReader, Read};
 use std::sync::mpsc::SyncSender;
 
 use anyhow::{Result, anyhow, bail};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::batch::{Batch, Batcher};
 use super::cluster::{ClusterFiles, InputFile, SharedCluster};
+use super::kustomize::{self, Kustomization};
 use super::layout::{self, Content, PathHints, Role};
 use super::location::{Location, Naming};
 use super::other_clusters::OtherClusters;
 use super::records::read_alerts;
+use super::reread::decoded;
 use super::split::{Window, split};
 use super::{lock, sniff};
 use crate::inventory::{Inventory, Wanted};
@@ -62,7 +63,7 @@ impl Reader {
 
     /// Takes the content of a file that is no archive. An error ends the whole scan.
     pub(crate) fn file(&mut self, at: &Location, content: &mut dyn Read) -> Result<()> {
-        let mut content = DecodeReaderBytesBuilder::new().strip_bom(true).utf8_passthru(true).build(content);
+        let mut content = decoded(content);
         let mut start = Vec::new();
         let outcome = content.by_ref().take(sniff::LENGTH as u64).read_to_end(&mut start);
         if snapshot::is_snapshot(&start) {
@@ -72,6 +73,15 @@ impl Reader {
             return Ok(());
         }
         outcome?;
+        if kustomize::FILE_NAMES.contains(&at.name()) {
+            content.by_ref().take(kustomize::MAX_BYTES).read_to_end(&mut start)?;
+            if let Some(kustomization) = Kustomization::parse(at, &String::from_utf8_lossy(&start)) {
+                lock(&self.cluster(at)).repository.kustomizations.push(kustomization);
+                return Ok(());
+            }
+        } else if at.name() == "Chart.yaml" {
+            lock(&self.cluster(at)).repository.charts.push(at.clone());
+        }
         let place = PathHints::of(at);
         if at.naming() == Naming::Unknown
             && !is_always_read(at, &place)

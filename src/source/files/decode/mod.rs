@@ -9,14 +9,17 @@ mod tree;
 mod type_meta;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use interpret::Interpreter;
 use memchr::{memchr_iter, memmem};
 use serde::Deserializer;
 use serde_json::Value;
+pub(crate) use tree::from_yaml as yaml_tree;
 pub(crate) use type_meta::TypeMeta;
 
 use super::layout::Content;
+use crate::inventory::{Span, is_unapplied};
 use crate::model::{Custom, Kind, Object};
 use crate::text::pattern;
 
@@ -24,8 +27,11 @@ use crate::text::pattern;
 const LIKELY_CAUSES: [(&str, &str); 2] =
     [(" {{", "a template has to be rendered first"), ("\n\t", "tabs cannot indent YAML")];
 
+const MAX_OPERATION_BYTES: usize = 64 << 10;
+
 pattern!(bytes ANCHOR_OR_MERGE = r"[\s\[{,]&[\w.-]|<< *:");
 pattern!(bytes JSON_MEMBER = r#""(metadata|items)""#);
+pattern!(bytes PATCH_FIELD = r#"(?m)(^|[{,])[ \t-]*"?(op|fieldPaths)"? *:"#);
 pattern!(bytes OBJECT_FIELD = r#"\b(apiVersion|resourceVersion|ownerReferences)["']? *:"#);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,11 +47,25 @@ pub(crate) struct ObjectText {
     pub text: Vec<u8>,
     /// For a YAML item that uses earlier anchors: a list that defines them, and that `text` continues.
     pub context: Vec<u8>,
+    /// Where in its file it ends.
+    pub end: usize,
+}
+
+/// Where an object stands in its file.
+#[derive(Default)]
+pub(crate) struct Place {
+    pub span: Span,
+    /// Kept only of a manifest, which may come from a pipe.
+    pub text: Option<Arc<str>>,
+    /// The JSON pointer of the object within the text, if that is a list.
+    pub root: String,
 }
 
 pub(crate) enum Decoded {
-    Object(Object),
-    Custom(Box<Custom>),
+    Object(Object, Place),
+    Custom(Box<Custom>, Place),
+    /// No object, but perhaps a part of a JSON patch, or a replacement of Kustomize.
+    Operation(Arc<str>),
     /// With the items that were not cut out of it.
     List {
         head: TypeMeta,
@@ -92,7 +112,11 @@ pub(crate) struct Hints<'a> {
 
 impl ObjectText {
     pub(crate) fn new(syntax: Syntax, line: usize, text: Vec<u8>) -> Self {
-        Self { syntax, line, text, context: Vec::new() }
+        Self { syntax, line, text, context: Vec::new(), end: 0 }
+    }
+
+    pub(crate) fn ending_at(self, end: usize) -> Self {
+        Self { end, ..self }
     }
 
     /// Stands for the envelope that a bare array lacks.
@@ -119,7 +143,34 @@ impl ObjectText {
             let cause = LIKELY_CAUSES.iter().find(|(sign, _)| memmem::find(&self.text, sign.as_bytes()).is_some());
             damage.what.extend(cause.map(|(_, cause)| format!(" ({cause})")));
         }
+        if matches!(found, Decoded::Nothing)
+            && self.text.len() < MAX_OPERATION_BYTES
+            && PATCH_FIELD.is_match(&self.text)
+        {
+            return Decoded::Operation(String::from_utf8_lossy(&self.text).into());
+        }
+        self.place(&mut found, String::new(), &mut None);
         found
+    }
+
+    /// The objects of one text share their `copy` of it.
+    fn place(&self, found: &mut Decoded, root: String, copy: &mut Option<Arc<str>>) {
+        let (is_manifest, place) = match found {
+            Decoded::Object(object, place) => (is_unapplied(object), place),
+            Decoded::Custom(custom, place) => (custom.metadata.uid.is_empty() && custom.summary.is_none(), place),
+            Decoded::List { items, .. } => {
+                for (position, item) in items.iter_mut().enumerate() {
+                    self.place(item, format!("{root}/items/{position}"), copy);
+                }
+                return;
+            }
+            _ => return,
+        };
+        let start = self.end.checked_sub(self.text.len()).filter(|_| root.is_empty());
+        let range = start.and_then(|start| start.try_into().ok().zip(self.text.len().try_into().ok()));
+        let (start, length) = range.unwrap_or_default();
+        let text = is_manifest.then(|| copy.get_or_insert_with(|| String::from_utf8_lossy(&self.text).into()).clone());
+        *place = Place { span: Span { line: self.line.try_into().unwrap_or(u32::MAX), start, length }, text, root };
     }
 
     fn parse(&self, hints: Hints) -> Decoded {
@@ -190,10 +241,10 @@ fn read<'de, D: Deserializer<'de>>(head: &TypeMeta, input: D) -> Result<Option<D
     if let Some(kind) = Kind::find(&head.api_version, &head.kind) {
         let object = kind.read(input)?;
         let is_named = !(object.metadata().name.is_empty() && object.metadata().generate_name.is_empty());
-        return Ok(is_named.then_some(Decoded::Object(object)));
+        return Ok(is_named.then_some(Decoded::Object(object, Place::default())));
     }
     let custom = Custom::read(&head.api_version, &head.kind, input)?;
-    Ok((!custom.metadata.name.is_empty()).then(|| Decoded::Custom(Box::new(custom))))
+    Ok((!custom.metadata.name.is_empty()).then(|| Decoded::Custom(Box::new(custom), Place::default())))
 }
 
 fn line_of(error: &yaml_serde::Error) -> usize {

@@ -81,7 +81,7 @@ impl Splitter<'_, '_> {
         if is_list {
             self.sink.close_list(object_text);
         } else {
-            self.sink.object_text(object_text);
+            self.sink.object_text(object_text.ending_at(self.text.offset()));
         }
         Ok(())
     }
@@ -102,7 +102,7 @@ impl Splitter<'_, '_> {
                 (Ok(length), _) => {
                     let mut item = Vec::new();
                     self.text.take(length, &mut item)?;
-                    self.sink.object_text(ObjectText::new(Syntax::Json, line, item));
+                    self.sink.object_text(ObjectText::new(Syntax::Json, line, item).ending_at(self.text.offset()));
                 }
                 (Err(Stop::Invalid { line }), Some(indent)) => self.skip_invalid_item(line, indent)?,
                 (Err(stop), _) => return Err(stop),

@@ -14,18 +14,24 @@ pub(crate) struct Window<'a> {
     buffer: Vec<u8>,
     start: usize,
     line: usize,
+    offset: usize,
     /// A failed read is held back until the text before it is used up.
     end: Option<io::Result<()>>,
 }
 
 impl<'a> Window<'a> {
     pub(crate) fn new(source: &'a mut dyn Read) -> Self {
-        Self { source, buffer: Vec::new(), start: 0, line: 1, end: None }
+        Self { source, buffer: Vec::new(), start: 0, line: 1, offset: 0, end: None }
     }
 
     /// The number of the line on which the view starts.
     pub(crate) fn line_number(&self) -> usize {
         self.line
+    }
+
+    /// How many bytes lie before the view.
+    pub(crate) fn offset(&self) -> usize {
+        self.offset
     }
 
     pub(crate) fn view(&self) -> &[u8] {
@@ -35,6 +41,7 @@ impl<'a> Window<'a> {
     pub(crate) fn advance(&mut self, length: usize) {
         self.line += memchr_iter(b'\n', &self.view()[..length]).count();
         self.start += length;
+        self.offset += length;
     }
 
     /// Moves text from the view to the end of `text`.

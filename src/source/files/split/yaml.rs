@@ -59,7 +59,7 @@ impl Splitter<'_, '_> {
             self.text.take(length, &mut kept)?;
         }
         if !is_list {
-            self.sink.object_text(ObjectText::new(Syntax::Yaml, self.first_line, kept));
+            self.sink.object_text(ObjectText::new(Syntax::Yaml, self.first_line, kept).ending_at(self.text.offset()));
         } else if kept.is_empty() {
             self.sink.close_list(ObjectText::bare_list(self.first_line));
         } else {
@@ -85,7 +85,7 @@ impl Splitter<'_, '_> {
                 let length = line.len();
                 self.text.take(length, &mut item)?;
             }
-            self.sink.object_text(anchors.object_text(first_line, item, column)?);
+            self.sink.object_text(anchors.object_text(first_line, item, column)?.ending_at(self.text.offset()));
         }
         Ok(())
     }

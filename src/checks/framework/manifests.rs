@@ -1,0 +1,134 @@
+//! What checks share to judge manifests, which have no status and no pods.
+
+use serde_json::{Value, json};
+
+use super::edit::pod_pointer;
+use super::prelude::*;
+use crate::diagnosis::neighbours::{NearMiss, Neighbour, Referrer};
+use crate::report::Location;
+
+impl Draft {
+    /// For a finding that rests on these fields of another object: says where that is, and whether they may change.
+    pub(crate) fn against(self, own: &Manifest, other: Neighbour<'_>, fields: &[&str]) -> Self {
+        let draft = self.related([other.object.reference()]);
+        let Some(manifest) = other.manifest.filter(|manifest| manifest.source.line > 0) else { return draft };
+        let draft = if own.is_rendered_apart_from(manifest) && draft.max_severity != Some(Severity::Low) {
+            let remark = "No kustomization includes both manifests, so they may never meet.";
+            Self { max_severity: Some(Severity::Low), ..draft.remark(remark) }
+        } else {
+            draft
+        };
+        let location = Location { path: manifest.source.path.clone(), line: manifest.source.line };
+        draft
+            .evidence(text!("{} {}", other.object.kind(), other.object.metadata().name), location)
+            .unless_patched(manifest, fields)
+    }
+
+    /// A kustomization that changes one of the fields may well mend the fault.
+    pub(crate) fn unless_patched(self, manifest: &Manifest, fields: &[&str]) -> Self {
+        if self.max_severity == Some(Severity::Low) || !manifest.is_patched(fields) {
+            return self;
+        }
+        Self { max_severity: Some(Severity::Low), ..self.remark(Manifest::PATCHED) }
+    }
+
+    /// What is not in the input may be in the cluster, or be made beside the manifest when that is rendered.
+    fn by_near_match(self, manifest: &Manifest) -> Self {
+        let draft = self.verify_manifest();
+        if manifest.source.rendering.gains_neighbours {
+            let remark = "A chart or a remote resource that was not rendered may have it, though.";
+            return Self { max_severity: Some(Severity::Low), ..draft.remark(remark) };
+        }
+        Self { max_severity: Some(Severity::Medium), ..draft }
+    }
+
+    pub(crate) fn verify_manifest(self) -> Self {
+        let command = Command::get(self.subject.as_ref()).words("-o yaml");
+        self.verify(command)
+    }
+}
+
+/// The command that gives a field of the subject another value.
+pub(crate) fn replace_field(subject: Ref<'_>, pointer: &str, value: impl Into<Value>) -> Command {
+    Command::on("patch", subject).json_patch(&json!([{"op": "add", "path": pointer, "value": value.into()}]))
+}
+
+/// For a reference, at `pointer`, to an object that is not in the input but nearly has the name of one that is.
+pub(crate) fn misspelt_name(
+    cx: &Context<'_>,
+    manifest: &Manifest,
+    subject: Ref<'_>,
+    target: Ref<'_>,
+    pointer: &str,
+) -> Option<Draft> {
+    let (kind, name) = (Kind::from_name(target.kind)?, target.name);
+    let meant = cx.neighbours().meant_name(Referrer { manifest, namespace: target.namespace }, kind, name)?;
+    let is_renamed = |affix: &String| name.strip_prefix(affix).or(name.strip_suffix(affix)) == Some(meant);
+    (!manifest.source.rendering.affixes.iter().any(is_renamed)).then_some(())?;
+    let message = text!("It names {} {}, which is not in this input. That is a likely typo for {}.", kind, name, meant);
+    let draft = Draft::new(subject, text!("{} {} is a likely typo for {}", kind, name, meant), message)
+        .with_faults([text!("{} {} is missing", kind, name)])
+        .at(pointer)
+        .evidence("named", name)
+        .evidence("in this input", meant)
+        .related([Ref { name: meant, ..target }])
+        .advise(text!("Unless {} is defined elsewhere, correct the name to {}.", name, meant))
+        .by_near_match(manifest);
+    // The model has only some of the volumes, so the position that a patch needs is not known.
+    Some(if kind == Kind::PersistentVolumeClaim {
+        draft
+    } else {
+        draft.command(replace_field(subject, pointer, meant))
+    })
+}
+
+/// The same for a selector.
+pub(crate) fn misspelt_selector(manifest: &Manifest, subject: Ref<'_>, near: &NearMiss<'_>, pointer: &str) -> Draft {
+    let NearMiss { workload, wanted, meant } = *near;
+    let message = text!(
+        "Its selector picks nothing in this input. It asks for {}, a likely typo for the label {} of {} {}.",
+        wanted,
+        meant,
+        workload.object.kind(),
+        workload.object.metadata().name
+    );
+    let field = |label: &Label| format!("{pointer}/{}", pointer_step(&label.key));
+    let removal = (wanted.key != meant.key).then(|| json!({"op": "remove", "path": field(wanted)}));
+    let operations = removal.into_iter().chain([json!({"op": "add", "path": field(meant), "value": meant.value})]);
+    Draft::new(subject, text!("selector {} is a likely typo for {}", wanted, meant), message)
+        .with_faults([text!("the selector of {} matches nothing", subject.name)])
+        .at(field(wanted))
+        .evidence("selects", wanted)
+        .advise("Unless such pods are defined elsewhere, correct the selector.")
+        .command(Command::on("patch", subject).json_patch(&operations.collect()))
+        .by_near_match(manifest)
+        .against(manifest, workload, &[&wanted.key])
+}
+
+/// The likely typos among the names that the pods of manifests give for objects of these kinds.
+pub(crate) fn misspelt_pod_references(cx: &Context<'_>, kinds: &[Kind]) -> Vec<Draft> {
+    let mut drafts = Vec::new();
+    for object in Kind::PODS_AND_WORKLOADS.iter().flat_map(|kind| cx.inventory.of_kind(*kind)) {
+        let subject = object.reference();
+        let Some(manifest) = cx.inventory.manifest_of(subject) else { continue };
+        let Some((_, spec)) = (Neighbour { object, manifest: None }).pod() else { continue };
+        let named = [
+            (Kind::ServiceAccount, "serviceAccountName", spec.account()),
+            (Kind::PriorityClass, "priorityClassName", &spec.priority_class_name),
+            (Kind::RuntimeClass, "runtimeClassName", &spec.runtime_class_name),
+        ];
+        let claims = spec.volumes.iter().map(|volume| {
+            let field = format!("volumes/{}/persistentVolumeClaim/claimName", volume.name);
+            (Kind::PersistentVolumeClaim, field, &*volume.source.claim.claim_name)
+        });
+        let named = named.map(|(kind, field, name)| (kind, field.to_owned(), name)).into_iter().chain(claims);
+        for (kind, field, name) in
+            named.filter(|(kind, _, name)| kinds.contains(kind) && !["", "default"].contains(name))
+        {
+            let target = Ref::new(kind, if kind.is_namespaced() { subject.namespace } else { "" }, name);
+            let draft = misspelt_name(cx, manifest, subject, target, &pod_pointer(subject, &field));
+            drafts.extend(draft);
+        }
+    }
+    drafts
+}

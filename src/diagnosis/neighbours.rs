@@ -1,0 +1,157 @@
+//! What a manifest refers to, among the other manifests and what is stored.
+//!
+//! A repository can have several manifests of one object, so a reference leads to the nearest of them.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ptr;
+
+use itertools::Itertools;
+
+use super::intended_backend::is_misspelling;
+use super::typos::likely_meant;
+use crate::inventory::{Inventory, Manifest, Workload};
+use crate::model::{HorizontalPodAutoscaler, Kind, Label, LabelSelector, Labels, Object, PodSpec, Ref, Resource};
+
+/// An object, with its manifest unless it is only stored.
+#[derive(Clone, Copy)]
+pub(crate) struct Neighbour<'a> {
+    pub object: &'a Object,
+    pub manifest: Option<&'a Manifest>,
+}
+
+/// The manifest that refers to something, and the namespace that it is applied to.
+#[derive(Clone, Copy)]
+pub(crate) struct Referrer<'a> {
+    pub manifest: &'a Manifest,
+    pub namespace: &'a str,
+}
+
+/// A selector that would pick a workload if one of its labels were spelt as the template spells it.
+pub(crate) struct NearMiss<'a> {
+    pub workload: Neighbour<'a>,
+    pub wanted: &'a Label,
+    pub meant: &'a Label,
+}
+
+pub(crate) struct Neighbours<'a> {
+    by_name: BTreeMap<Kind, BTreeMap<&'a str, Vec<Neighbour<'a>>>>,
+    /// Pods and workloads, and the same by the labels of their pods.
+    with_pods: Vec<Neighbour<'a>>,
+    by_label: HashMap<(&'a str, &'a str), Vec<Neighbour<'a>>>,
+    /// By kind and name.
+    autoscaled: HashSet<(&'a str, &'a str)>,
+}
+
+impl<'a> Neighbour<'a> {
+    /// The labels and the spec of a pod, or of a workload's pods.
+    pub(crate) fn pod(self) -> Option<(&'a Labels, &'a PodSpec)> {
+        match self.object {
+            Object::Pod(pod) => Some((&pod.metadata.labels, &pod.spec)),
+            other => Workload::new(other).map(|each| (&each.template.metadata.labels, &each.template.spec)),
+        }
+    }
+
+    fn is_selected_by(self, selector: &LabelSelector) -> bool {
+        self.pod().is_some_and(|(labels, _)| selector.matches(labels))
+    }
+}
+
+impl Referrer<'_> {
+    /// A manifest without a namespace can end up in any.
+    fn may_see(self, other: Neighbour<'_>) -> bool {
+        let theirs = &other.object.metadata().namespace;
+        self.namespace == theirs || self.namespace.is_empty() || theirs.is_empty()
+    }
+
+    /// Where only one of the two names its namespace, they have to be beside each other.
+    fn sees(self, other: Neighbour<'_>) -> bool {
+        self.namespace == other.object.metadata().namespace
+            || !other.object.kind().is_namespaced()
+            || (self.may_see(other) && other.manifest.is_some_and(|other| other.is_beside(self.manifest)))
+    }
+}
+
+impl<'a> Neighbours<'a> {
+    pub(super) fn new(inventory: &'a Inventory) -> Self {
+        let held = Kind::ALL.iter().filter(|kind| **kind != Kind::Event).flat_map(|kind| inventory.of_kind(*kind));
+        let mut all =
+            held.map(|object| Neighbour { object, manifest: inventory.manifest_of(object.reference()) }).collect_vec();
+        let held: HashSet<_> = all.iter().filter_map(|each| each.manifest).map(ptr::from_ref).collect();
+        let others = inventory.manifests.all().iter().filter(|manifest| !held.contains(&ptr::from_ref(*manifest)));
+        all.extend(others.map(|manifest| Neighbour { object: &manifest.object, manifest: Some(manifest) }));
+
+        let mut by_name: BTreeMap<_, BTreeMap<_, Vec<_>>> = BTreeMap::new();
+        for each in &all {
+            by_name
+                .entry(each.object.kind())
+                .or_default()
+                .entry(&*each.object.metadata().name)
+                .or_default()
+                .push(*each);
+        }
+        let with_pods = all.iter().copied().filter(|each| each.pod().is_some()).collect_vec();
+        let labelled = with_pods.iter().filter_map(|each| Some((each.pod()?.0, *each)));
+        let by_label =
+            labelled.flat_map(|(labels, each)| labels.pairs().map(move |label| (label, each))).into_group_map();
+        let targets = all.iter().filter_map(|each| HorizontalPodAutoscaler::from_object(each.object));
+        let autoscaled = targets.map(|each| (&*each.spec.scale_target_ref.kind, &*each.spec.scale_target_ref.name));
+        Self { by_name, by_label, autoscaled: autoscaled.collect(), with_pods }
+    }
+
+    /// The nearest copies of the object. There are several where a base is shared by overlays that each have one.
+    pub(crate) fn named(&self, from: Referrer<'_>, kind: Kind, name: &str) -> Vec<Neighbour<'a>> {
+        let seen = self.copies(kind, name).filter(|each| from.sees(*each));
+        from.manifest.nearest(seen.collect(), |each| each.manifest)
+    }
+
+    /// For each pod and workload that the selector picks, its nearest copies.
+    pub(crate) fn selected(&self, from: Referrer<'_>, selector: &LabelSelector) -> Vec<Vec<Neighbour<'a>>> {
+        let names = self.matching(selector).filter(|each| from.sees(*each));
+        let names = names.map(|each| (each.object.kind(), &each.object.metadata().name)).unique();
+        let copies = names.map(|(kind, name)| self.named(from, kind, name));
+        let copies = copies.update(|copies| copies.retain(|copy| copy.is_selected_by(selector)));
+        copies.filter(|copies| !copies.is_empty()).collect()
+    }
+
+    /// The name that was likely meant, if no object has this one.
+    pub(crate) fn meant_name(&self, from: Referrer<'_>, kind: Kind, name: &str) -> Option<&'a str> {
+        (!self.copies(kind, name).any(|each| from.may_see(each))).then_some(())?;
+        let near = self.by_name.get(&kind)?.iter().filter(|(other, _)| likely_meant(name, [**other]).is_some());
+        let seen = near.filter(|(_, copies)| copies.iter().any(|each| from.sees(*each)));
+        seen.map(|(other, _)| *other).exactly_one().ok()
+    }
+
+    /// The only workload that the selector misses by a slip, if it picks nothing.
+    pub(crate) fn near_miss(&self, from: Referrer<'_>, wanted: &'a Labels) -> Option<NearMiss<'a>> {
+        let selector = LabelSelector { match_labels: wanted.clone(), ..LabelSelector::default() };
+        (!self.matching(&selector).any(|each| from.may_see(each))).then_some(())?;
+        let near = self.with_pods.iter().filter(|each| from.sees(**each)).filter_map(|workload| {
+            let (labels, _) = workload.pod()?;
+            let wanted = wanted.iter().filter(|each| labels.get(&each.key) != Some(&each.value)).exactly_one().ok()?;
+            let meant = labels.iter().find(|own| {
+                (own.key == wanted.key && is_misspelling(&wanted.value, &own.value))
+                    || (own.value == wanted.value && !labels.has(&wanted.key) && is_misspelling(&wanted.key, &own.key))
+            })?;
+            Some(NearMiss { workload: *workload, wanted, meant })
+        });
+        let near = from.manifest.nearest(near.collect(), |near| near.workload.manifest);
+        near.iter().map(|near| near.meant).all_equal().then_some(())?;
+        near.into_iter().next()
+    }
+
+    /// In any namespace, as an overlay's autoscaler often names one and its base does not.
+    pub(crate) fn is_autoscaled(&self, workload: Ref<'_>) -> bool {
+        self.autoscaled.contains(&(workload.kind, workload.name))
+    }
+
+    fn copies(&self, kind: Kind, name: &str) -> impl Iterator<Item = Neighbour<'a>> {
+        self.by_name.get(&kind).and_then(|names| names.get(name)).into_iter().flatten().copied()
+    }
+
+    fn matching<'s>(&'s self, selector: &'s LabelSelector) -> impl Iterator<Item = Neighbour<'a>> + use<'s, 'a> {
+        let by_label: &HashMap<(&str, &str), Vec<Neighbour<'a>>> = &self.by_label;
+        let holders = selector.match_labels.pairs().map(|label| by_label.get(&label).map_or(&[][..], Vec::as_slice));
+        let rarest = holders.min_by_key(|holders| holders.len()).unwrap_or(&self.with_pods);
+        rarest.iter().copied().filter(move |each| each.is_selected_by(selector))
+    }
+}
