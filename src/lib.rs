@@ -8,6 +8,8 @@ mod what_if;
 
 mod model;
 
+mod policy;
+
 mod inventory;
 
 mod source;

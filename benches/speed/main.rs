@@ -9,6 +9,7 @@ mod fleet;
 mod measure;
 mod objects;
 mod operators;
+mod policies;
 mod relay;
 
 use std::fs;
@@ -52,7 +53,7 @@ struct Args {
     /// Moves the planted faults
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    #[arg(long, value_delimiter = ',', default_value = "live,operators,distant,dump,scale")]
+    #[arg(long, value_delimiter = ',', default_value = "live,operators,distant,dump,policies,scale")]
     only: Vec<Work>,
     /// `cargo bench` passes this, and `cargo test` does not
     #[arg(long, hide = true)]
@@ -65,6 +66,7 @@ enum Work {
     Operators,
     Distant,
     Dump,
+    Policies,
     Scale,
 }
 
@@ -88,6 +90,7 @@ fn main() {
             }
             Work::Distant => distant(fleet(2), args.rounds),
             Work::Dump => dump(fleet(args.clusters), args.rounds),
+            Work::Policies => with_policies(fleet(args.clusters), args.rounds),
             Work::Scale => scale([args.most_clusters / 10, args.most_clusters].map(fleet), args.rounds),
         }
     }
@@ -155,6 +158,31 @@ fn dump(fleet: Fleet, rounds: usize) {
     for ours in [core, all] {
         jq.compare(&ours, Goal::AtLeast(10.0), Goal::AtLeast(20.0));
     }
+}
+
+fn with_policies(fleet: Fleet, rounds: usize) {
+    let policies = policies::file();
+    let compare = |plane, paths: &[&str], faults: &[String]| {
+        let plain = ours("all checks", plane, paths, faults);
+        let judged = ours(
+            "and ten policies",
+            plane,
+            &[paths, &["--policy", policies.path().to_str().unwrap()]].concat(),
+            faults,
+        );
+        let rows = judged.output().exits(0).rows();
+        let subjects = |check| rows.iter().filter_map(|row| row.strip_prefix(check)).collect_vec();
+        assert_eq!(subjects(policies::BROKEN), subjects("uid-missing"), "the violations are not the planted ones");
+        assert_eq!(subjects("policy/").len(), subjects(policies::BROKEN).len(), "another policy found something");
+        let [plain, judged] = race([plain, judged], rounds);
+        judged.compare(&plain, Goal::AtMost(2.0), Goal::AtMost(1.5));
+    };
+    let (file, faults) = fleet.dump();
+    println!("\n## Policies on the JSON dump of {} hosted clusters, {} MB", fleet.clusters, megabytes(file.path()));
+    compare(None, &[file.path().to_str().unwrap()], &faults);
+    println!("\n## Policies live, {} hosted clusters", fleet.clusters);
+    let plane = ControlPlane::start();
+    compare(Some(&plane), &[], &fleet.load(&plane));
 }
 
 fn scale(fleets: [Fleet; 2], rounds: usize) {

@@ -11,9 +11,6 @@ use crate::model::{Kind, Object, Ref, Resource};
 use crate::report::{Evidence, Finding, Location, Report, Severity};
 use crate::text::{Text, list_some, text};
 
-/// Nearly every patch has these on the way to what it changes.
-const COMMON_FIELDS: &[&str] = &["containers", "initContainers", "jobTemplate", "metadata", "name", "spec", "template"];
-
 pub(super) fn locate(report: &mut Report, index: &Index<'_>) {
     let inventory = index.inventory;
     let mut findings = report.findings.iter_mut().chain(&mut report.pending).collect_vec();
@@ -81,7 +78,7 @@ fn in_manifest(finding: &mut Finding, manifest: &Manifest, fields: &[String]) {
     finding.location = Some(Location { path: manifest.source.path.clone(), line: manifest.source.line + offset });
     finding.variant.clone_from(&manifest.variant);
     let keys = pointer_steps(field).filter(|step| step.starts_with(char::is_alphabetic)).collect_vec();
-    let last_keys = keys.iter().rev().take(2).map(String::as_str).filter(|key| !COMMON_FIELDS.contains(key));
+    let last_keys = keys.iter().rev().take(2).map(String::as_str).filter(|key| !Manifest::is_common_field(key));
     if finding.severity > Severity::Low && manifest.is_patched(&last_keys.collect_vec()) {
         finding.severity = Severity::Low;
         finding.message = text!("{} {}", finding.message, Text::from(Manifest::PATCHED));

@@ -26,7 +26,7 @@ pub(crate) use nothing_audited::ensure_a_check_ran;
 pub(crate) use overrides::{Overrides, Waiver};
 pub(crate) use selection::Selection;
 
-use crate::checks::{self, Check};
+use crate::checks;
 use crate::diagnosis::Settings;
 use crate::inventory::Inventory;
 use crate::model::{Infrastructure, Kind};
@@ -158,10 +158,12 @@ fn finish(report: &mut Report, min_severity: Option<Severity>) {
     report.lists_mut().for_each(Finding::sort);
     report.waiver_notices = report.waiver_notices.iter().unique().cloned().collect();
     report.complete = report.is_complete();
-    for Check { id, manual, .. } in
-        report.findings.iter().map(|finding| &finding.check).dedup().filter_map(|id| checks::find(id))
-    {
-        let about = || About { why: manual.why.to_owned(), expected: manual.expected.to_owned() };
-        report.about.entry(id.to_string()).or_insert_with(about);
+    for id in report.findings.iter().map(|finding| &finding.check).dedup() {
+        let of_policy = id.policy_name().map(|_| (checks::policies::WHY, checks::policies::EXPECTED));
+        if let Some((why, expected)) =
+            checks::find(id).map(|check| (check.manual.why, check.manual.expected)).or(of_policy)
+        {
+            report.about.entry(id.to_string()).or_insert_with(|| About { why: why.into(), expected: expected.into() });
+        }
     }
 }

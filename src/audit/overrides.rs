@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
-use globset::GlobSet;
+use globset::{GlobMatcher, GlobSet};
 use itertools::Itertools;
 use jiff::civil::Date;
 
@@ -15,6 +15,8 @@ use crate::text::{Class, Text, join, text};
 pub(crate) struct Overrides {
     /// Replaces the severity of a check's findings.
     pub severities: BTreeMap<CheckId, Severity>,
+    /// The same for policies, by glob. The last that matches counts.
+    pub policy_severities: Vec<(GlobMatcher, Severity)>,
     pub waivers: Vec<Waiver>,
 }
 
@@ -48,6 +50,19 @@ impl Waiver {
 }
 
 impl Overrides {
+    /// The keys of `[severity]` that are meant for policies, and match none of the checks.
+    pub(crate) fn stray_severities<'a>(&'a self, checks: &'a [&CheckId]) -> impl Iterator<Item = &'a str> {
+        let unused = self.policy_severities.iter().filter(|(glob, _)| !checks.iter().any(|id| glob.is_match(&***id)));
+        unused.map(|(glob, _)| glob.glob().glob()).filter(|key| key.starts_with(CheckId::POLICY_PREFIX))
+    }
+
+    fn severity_of(&self, check: &CheckId) -> Option<Severity> {
+        if check.policy_name().is_none() {
+            return self.severities.get(check).copied();
+        }
+        self.policy_severities.iter().rfind(|(glob, _)| glob.is_match(&**check)).map(|(_, severity)| *severity)
+    }
+
     pub(crate) fn apply(&self, report: &mut Report, today: Date) -> Result<()> {
         let mut index = WaiverIndex::new(&self.waivers)?;
         let mut is_used = vec![false; self.waivers.len()];
@@ -55,7 +70,7 @@ impl Overrides {
         report.findings.append(&mut report.waived);
         for finding in report.findings.iter_mut().chain(&mut report.pending) {
             finding.waiver.take_if(|waived| waived.expired(today).is_some());
-            finding.severity = self.severities.get(&finding.check).copied().unwrap_or(finding.severity);
+            finding.severity = self.severity_of(&finding.check).unwrap_or(finding.severity);
             for position in index.matching(finding) {
                 let waiver = &self.waivers[position];
                 is_used[position] = true;

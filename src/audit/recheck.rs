@@ -9,7 +9,7 @@ use super::Selection;
 use crate::checks::{self, Check};
 use crate::diagnosis::settings::IGNORE_TAINT;
 use crate::model::Kind;
-use crate::report::{Cluster, Finding, Status, Subject};
+use crate::report::{CheckResult, Cluster, Finding, Status, Subject};
 use crate::text::Text;
 
 /// Stands among a check's flags if its input seems to be narrowed.
@@ -34,6 +34,9 @@ impl<'a> Recheck<'a> {
     }
 
     pub(crate) fn covers(&self, finding: &Finding) -> bool {
+        if finding.check.policy_name().is_some() {
+            return self.covers_policy(finding);
+        }
         let Some(check) = checks::find(&finding.check) else { return false };
         let own_kind = Kind::from_name(&finding.subject.kind).filter(|kind| check.reads.kinds().contains(kind));
         // Events come and go, so a dump without any says something only about a finding that nothing else confirms.
@@ -46,6 +49,29 @@ impl<'a> Recheck<'a> {
             && !self.passed_over.contains(&(&*check.id, &finding.subject))
             && check.reads.needs.iter().all(is_seen)
             && !own_kind.into_iter().chain(events).any(|kind| self.has_lost(kind, finding))
+    }
+
+    /// It goes by the report alone, as the policy may not be at hand.
+    fn covers_policy(&self, finding @ Finding { check, subject, .. }: &Finding) -> bool {
+        let is_passed_over = |subject| self.passed_over.contains(&(&**check, subject));
+        let counts =
+            |cluster: &Cluster| cluster.objects.keys().any(|name| name.split('.').next() == Some(&subject.kind));
+        // A finding about a template may rest on its pods. Only files count the kinds that have no model.
+        let mut kinds = finding.related.iter().chain([subject]).map(|each| Kind::from_name(&each.kind));
+        let is_lost = |kind: Option<Kind>| {
+            kind.map_or_else(|| counts(self.before) && !counts(self.now), |kind| self.has_lost(kind, finding))
+        };
+        // One that had objects to look at, and could not judge them all, names those.
+        let has_looked = |result: &CheckResult| match result.status {
+            Status::Passed | Status::Failed => true,
+            Status::Skipped => result.passed_over.iter().any(|each| !each.name.is_empty()),
+            Status::Incomplete => false,
+        };
+        self.now.result_of(check).is_some_and(has_looked)
+            && self.selection.includes(subject)
+            && !is_passed_over(subject)
+            && !is_passed_over(&Subject { kind: subject.kind.clone(), ..Subject::default() })
+            && !kinds.any(is_lost)
     }
 
     /// Whether further evidence that the earlier scan had, such as pods for a node, was not collected again.

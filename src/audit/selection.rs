@@ -3,9 +3,10 @@
 use anyhow::{Result, ensure};
 use globset::GlobSet;
 
-use crate::checks::{self, Check};
+use crate::checks::{self, Check, PolicyCheck};
 use crate::inventory::Wanted;
 use crate::model::Kind;
+use crate::policy::Policy;
 use crate::report::{CheckId, Scope, Subject, globs};
 
 /// The default is everything.
@@ -17,16 +18,36 @@ pub(crate) struct Selection {
     namespaces: GlobSet,
     excluded_namespaces: GlobSet,
     is_for_what_if: bool,
+    policies: &'static [PolicyCheck],
+}
+
+fn all_checks(policies: &'static [PolicyCheck]) -> impl Iterator<Item = &'static Check> {
+    checks::ALL.iter().chain(policies.iter().map(|each| &each.check))
 }
 
 impl Selection {
-    /// No `chosen` glob means every check.
+    /// No `chosen` glob means every check. Which policies there are is left open, as for a saved report.
     pub(crate) fn new(chosen: &[String], skipped: &[String], scope: Scope) -> Result<Self> {
-        for pattern in chosen.iter().chain(skipped) {
+        Self::among(None, chosen, skipped, scope)
+    }
+
+    /// The same where the policies are known.
+    pub(crate) fn among(
+        policies: Option<&'static [PolicyCheck]>,
+        chosen: &[String],
+        skipped: &[String],
+        scope: Scope,
+    ) -> Result<Self> {
+        let (is_open, policies) = (policies.is_none(), policies.unwrap_or_default());
+        let is_for_policies = |pattern: &String| pattern.trim().starts_with(CheckId::POLICY_PREFIX);
+        // To skip a policy that is not loaded does no harm.
+        let required = chosen.iter().filter(|each| !is_open || !is_for_policies(each));
+        for pattern in required.chain(skipped.iter().filter(|each| !is_for_policies(each))) {
             let glob = globs([pattern])?;
+            let hint = if is_for_policies(pattern) { " with the same --policy" } else { "" };
             ensure!(
-                checks::ALL.iter().any(|check| glob.is_match(&*check.id)),
-                "no check matches `{pattern}`; `cluster-audit checks` lists them"
+                all_checks(policies).any(|check| glob.is_match(&*check.id)),
+                "no check matches `{pattern}`; `cluster-audit checks`{hint} lists them"
             );
         }
         let selection = Self {
@@ -36,11 +57,10 @@ impl Selection {
             excluded_namespaces: globs(&scope.excluded_namespaces)?,
             scope,
             is_for_what_if: false,
+            policies,
         };
-        ensure!(
-            checks::ALL.iter().any(|check| selection.includes_check(&check.id)),
-            "every chosen check is also skipped"
-        );
+        let may_have_policies = is_open && chosen.iter().any(is_for_policies);
+        ensure!(may_have_policies || selection.chosen().next().is_some(), "every chosen check is also skipped");
         Ok(selection)
     }
 
@@ -54,7 +74,16 @@ impl Selection {
     }
 
     pub(crate) fn wanted(&self) -> Wanted {
-        Check::wanted_by(self.checks().filter(|check| self.can_report(check)))
+        Wanted { policies: self.policies(), ..Check::wanted_by(self.checks().filter(|check| self.can_report(check))) }
+    }
+
+    /// Whether or not they are chosen.
+    pub(crate) fn loaded_policies(&self) -> Vec<&'static CheckId> {
+        self.policies.iter().map(|each| &each.check.id).collect()
+    }
+
+    fn policies(&self) -> Vec<&'static Policy> {
+        self.policies.iter().filter(|each| self.includes_check(&each.check.id)).map(|each| each.policy).collect()
     }
 
     pub(crate) fn shows_uid_matrix(&self) -> bool {
@@ -70,7 +99,12 @@ impl Selection {
         let suits = |check: &Check| {
             if self.is_for_what_if { !check.reads.custom_resources } else { check.id != CheckId::POD_WILL_BE_LOST }
         };
-        checks::ALL.iter().filter(move |check| suits(check) && self.includes_check(&check.id))
+        self.chosen().filter(move |check| suits(check))
+    }
+
+    /// Those of every command.
+    pub(crate) fn chosen(&self) -> impl Iterator<Item = &'static Check> {
+        all_checks(self.policies).filter(|check| self.includes_check(&check.id))
     }
 
     pub(crate) fn includes_check(&self, id: &str) -> bool {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::recheck::{CUSTOM_RESOURCES, SELECTOR};
-use crate::checks::{Check, Outcome};
+use crate::checks::{Check, Outcome, policies};
 use crate::diagnosis::Analysis;
 use crate::diagnosis::absence::Absence;
 use crate::inventory::{Inventory, Wanted};
@@ -14,7 +14,10 @@ use crate::report::{CheckResult, Status};
 use crate::text::{Class, Text, count, join, text};
 
 pub(crate) fn of(check: &Check, inventory: &Inventory, outcome: &Outcome) -> CheckResult {
-    let failures = inventory.coverage.failed_reads(check.reads.kinds());
+    let mut failures = inventory.coverage.failed_reads(check.reads.kinds());
+    let verdicts = check.id.policy_name().and_then(|name| inventory.verdicts.get(name));
+    failures.extend(verdicts.map(|result| policies::failures(result, inventory, outcome)).unwrap_or_default());
+    let failures = failures.into_iter().unique().collect_vec();
     let unmet = check.reads.needs.iter().find(|group| !group.iter().any(|kind| was_collected(inventory, *kind)));
     let (status, sentences) = match unmet {
         // An API that is not served settles the matter, whatever else could not be read.

@@ -9,6 +9,7 @@ mod operators;
 mod placement;
 mod platform;
 mod pods;
+pub(crate) mod policies;
 mod scc;
 mod storage;
 mod uid;
@@ -18,9 +19,10 @@ pub(crate) use admission::admission_will_refuse;
 pub(crate) use framework::{Check, Context, Draft, Outcome};
 pub(crate) use placement::scheduling_will_fail;
 pub(crate) use pods::pod_will_be_lost;
+pub(crate) use policies::PolicyCheck;
 pub(crate) use workloads::{pdb_blocks_drain, rollout_stalled, workload_unavailable};
 
-/// Every check, in the order of the manual.
+/// Every built-in check, in the order of the manual.
 pub(crate) const ALL: &[Check] = &[
     uid::uid_duplicate::CHECK,
     uid::uid_missing::CHECK,

@@ -8,9 +8,12 @@ use clap::{Args, ValueHint};
 use serde::Deserialize;
 
 use super::config_values::{check_list, choice, glob_list, list, single, time, values};
+use super::console;
 use crate::audit::Selection;
+use crate::checks::PolicyCheck;
 use crate::control_plane::admission::pod_security::Level;
 use crate::diagnosis::Settings;
+use crate::policy;
 use crate::redact::Key;
 use crate::render::Format;
 use crate::report::{Scope, Severity, globs};
@@ -71,6 +74,16 @@ pub(crate) struct CheckArgs {
     #[arg(long = "skip-check", value_name = "GLOB", value_delimiter = ',')]
     #[serde(rename = "skip-check", deserialize_with = "check_list")]
     pub skipped: Vec<String>,
+}
+
+#[derive(Args, Default, Deserialize)]
+#[serde(default)]
+#[command(next_help_heading = "What to report")]
+pub(crate) struct PolicyArgs {
+    /// A file or folder of validating admission policies, bindings and parameters; each policy is a check (repeatable)
+    #[arg(long = "policy", value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    #[serde(rename = "policy", deserialize_with = "values")]
+    pub policy_paths: Vec<PathBuf>,
 }
 
 #[derive(Args, Default, Deserialize)]
@@ -200,9 +213,24 @@ impl ConnectionArgs {
 
 impl CheckArgs {
     pub(crate) fn selection(&self, scope: &ScopeArgs) -> Result<Selection> {
-        let scope =
-            Scope { namespaces: scope.namespaces.clone(), excluded_namespaces: scope.excluded_namespaces.clone() };
-        Selection::new(&self.chosen, &self.skipped, scope)
+        Selection::new(&self.chosen, &self.skipped, scope.scope())
+    }
+
+    pub(crate) fn selection_with(&self, policies: &PolicyArgs, scope: &ScopeArgs) -> Result<Selection> {
+        Selection::among(Some(policies.checks()?), &self.chosen, &self.skipped, scope.scope())
+    }
+}
+
+impl ScopeArgs {
+    fn scope(&self) -> Scope {
+        Scope { namespaces: self.namespaces.clone(), excluded_namespaces: self.excluded_namespaces.clone() }
+    }
+}
+
+impl PolicyArgs {
+    pub(crate) fn checks(&self) -> Result<&'static [PolicyCheck]> {
+        policy::load(&self.policy_paths, |warning| console::tell(&format!("warning: {warning}")))
+            .map(PolicyCheck::of_each)
     }
 }
 

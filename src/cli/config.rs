@@ -11,12 +11,12 @@ use serde::Deserialize;
 use toml::{Spanned, Value};
 
 use super::args::{
-    CheckArgs, ClusterArgs, ConnectionArgs, GateArgs, OutputArgs, RedactArgs, ScopeArgs, SettingsArgs, SourceArgs,
+    CheckArgs, ClusterArgs, ConnectionArgs, GateArgs, OutputArgs, PolicyArgs, RedactArgs, ScopeArgs, SettingsArgs,
+    SourceArgs,
 };
 use super::config_values::as_text;
 use super::{Cli, saved};
 use crate::audit::{Overrides, Selection, Waiver};
-use crate::checks;
 use crate::report::{Scope, Severity, Waived};
 
 /// In MiB: some fifty thousand waivers.
@@ -29,6 +29,7 @@ pub(crate) struct Config {
     pub cluster: ClusterArgs,
     pub redact: RedactArgs,
     pub checks: CheckArgs,
+    pub policies: PolicyArgs,
     pub settings: SettingsArgs,
     pub output: OutputArgs,
     pub gate: GateArgs,
@@ -67,6 +68,7 @@ impl Config {
                 cluster: file.parse()?,
                 redact: file.parse()?,
                 checks: file.parse()?,
+                policies: file.parse()?,
                 settings: file.parse()?,
                 output: file.parse()?,
                 gate: file.parse()?,
@@ -118,6 +120,7 @@ defaults! {
     ClusterArgs: cluster, |typed| cluster_name, hosted_namespaces;
     RedactArgs: redact, |typed| redact;
     CheckArgs: checks, |typed| chosen, skipped;
+    PolicyArgs: policies, |typed| policy_paths;
     SettingsArgs: settings, |typed| forbidden_node_labels, ignored_taints, all_pins, assume_pod_security, grace;
     OutputArgs: output, |typed| format, reports;
     GateArgs: gate, |typed| min_severity, fail_on, baseline, retired_clusters;
@@ -177,11 +180,14 @@ impl ConfigFile {
         let mut overrides = Overrides::default();
         // A plain id wins over a glob, wherever it stands.
         for (pattern, severity) in
-            tables.severity.iter().sorted_by_key(|(key, _)| checks::find(key.get_ref()).is_some())
+            tables.severity.iter().sorted_by_key(|(key, _)| !key.get_ref().contains(['*', '?', '[', '{']))
         {
             let checks = Selection::new(std::slice::from_ref(pattern.get_ref()), &[], Scope::default());
             let checks = checks.with_context(|| format!("line {}", self.line(pattern.span())))?;
             overrides.severities.extend(checks.checks().map(|check| (check.id.clone(), *severity)));
+            overrides
+                .policy_severities
+                .push((globset::Glob::new(pattern.get_ref().trim())?.compile_matcher(), *severity));
         }
         for entry in tables.waiver {
             let line = self.line(entry.span());

@@ -96,7 +96,7 @@ fn dispatch() -> Result<Exit> {
         Subcommands::Uids(command) => command.run(&config),
         Subcommands::Scc(command) => command.run(&config),
         Subcommands::Checks(command) => command.run(&config),
-        Subcommands::Explain(command) => command.run(),
+        Subcommands::Explain(command) => command.run(&config),
         Subcommands::Render(command) => command.run(config),
         Subcommands::Snapshot(command) => command.run(&config),
         Subcommands::Rbac(command) => command.run(&config),

@@ -121,6 +121,7 @@ impl Inventory {
     pub(crate) fn apply_all(&mut self, other: Self) {
         self.manifests = other.manifests;
         self.apply(other.objects.into_values().flatten().collect());
+        self.verdicts = other.verdicts;
         self.coverage.problems.extend(other.coverage.problems);
         self.coverage.notes.extend(other.coverage.notes);
         self.coverage.not_examined.extend(other.coverage.not_examined);

@@ -109,6 +109,7 @@ impl Builder {
             is_openshift: false,
             manifests: written,
             positions: Positions::default(),
+            verdicts: crate::policy::Verdicts::default(),
             objects: self.objects,
             customs,
         };

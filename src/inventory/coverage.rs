@@ -18,6 +18,7 @@ pub(crate) struct Wanted {
     pub custom_owners: bool,
     /// Whether they read the status of every custom resource.
     pub custom_resources: bool,
+    pub policies: Vec<&'static crate::policy::Policy>,
 }
 
 /// The fields that the model has gained since the first release. Each stands for every path that contains it.

@@ -80,6 +80,7 @@ impl Inventory {
                 is_openshift: self.is_openshift,
                 objects: self.objects.iter().map(|(kind, all)| (*kind, stored(all))).collect(),
                 customs: self.customs.clone(),
+                verdicts: self.verdicts.clone(),
                 manifests,
                 ..Self::default()
             };

@@ -27,7 +27,7 @@ pub(crate) struct Manifest {
     pub(super) layer: usize,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct ManifestSource {
     /// As reports show it.
     pub path: String,
@@ -101,6 +101,11 @@ impl Manifest {
         !own.is_empty() && !others.is_empty() && own.is_disjoint(others)
     }
 
+    /// Whether nearly every patch has it on the way to what it changes.
+    pub(crate) fn is_common_field(field: &str) -> bool {
+        ["containers", "initContainers", "jobTemplate", "metadata", "name", "spec", "template"].contains(&field)
+    }
+
     pub(crate) fn is_patched(&self, fields: &[&str]) -> bool {
         fields.iter().any(|field| self.source.rendering.patched.contains(*field))
     }
@@ -140,6 +145,14 @@ impl Manifests {
 
     pub(crate) fn all(&self) -> &[Manifest] {
         &self.all
+    }
+
+    /// With these in place of the earlier manifests of their objects.
+    pub(crate) fn with(&self, newer: Vec<(Object, ManifestSource)>) -> Self {
+        let replaced: BTreeSet<_> = newer.iter().map(|(object, _)| object.reference()).collect();
+        let kept = self.all.iter().filter(|each| !replaced.contains(&each.object.reference()));
+        let kept = kept.map(|each| (each.object.clone(), each.source.clone())).collect_vec();
+        Self::new(kept.into_iter().chain(newer).map(|(object, source)| Manifest::new(object, source)).collect())
     }
 
     /// The copy of the object that the inventory holds.

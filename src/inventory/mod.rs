@@ -51,6 +51,8 @@ pub(crate) struct Inventory {
     pub manifests: Manifests,
     /// Empty unless the objects come from files.
     pub positions: Positions,
+    /// What the policies made of the whole objects. A snapshot has none.
+    pub verdicts: crate::policy::Verdicts,
     /// Each list is sorted by namespace and name.
     objects: BTreeMap<Kind, Vec<Object>>,
     /// Those that have faults or own a workload, directly or not; sorted by namespace, name and kind.

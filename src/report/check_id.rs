@@ -6,13 +6,25 @@ use derive_more::{AsRef, Deref, Display};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Code can name only the ids below. A saved report may hold others, from a later release.
+/// Code can name only the ids below, and those of policies. A saved report may hold others, from a later release.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[schemars(inline, description = "")]
 #[derive(AsRef, Deref, Display)]
 #[as_ref(str)]
 #[deref(forward)]
 pub(crate) struct CheckId(Cow<'static, str>);
+
+impl CheckId {
+    pub(crate) const POLICY_PREFIX: &str = "policy/";
+
+    pub(crate) fn of_policy(name: &str) -> Self {
+        Self([Self::POLICY_PREFIX, name].concat().into())
+    }
+
+    pub(crate) fn policy_name(&self) -> Option<&str> {
+        self.strip_prefix(Self::POLICY_PREFIX)
+    }
+}
 
 macro_rules! ids {
     ($($name:ident = $id:literal,)*) => {

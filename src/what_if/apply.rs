@@ -8,13 +8,15 @@ use serde_json::{Value, json};
 
 use super::targets::{Chosen, default_namespace};
 use super::{Applied, Edited, statuses};
-use crate::inventory::{Index, Inventory, Workload};
+use crate::inventory::{Index, Inventory, ManifestSource, Workload};
 use crate::model::{Kind, LabelSelector, Node, Object, Resource, Time, thousandths};
 use crate::report::Subject;
 use crate::text::{Text, list_some, text};
 
 pub(crate) struct Manifests {
     objects: Vec<Object>,
+    /// Where each of them stands.
+    sources: Vec<ManifestSource>,
     /// The value of `-n`.
     namespace: Option<String>,
     pub(super) not_examined: Vec<Text>,
@@ -23,12 +25,15 @@ pub(crate) struct Manifests {
 impl Manifests {
     /// From the files, read as a cluster. What kubectl would not read is an error.
     pub(crate) fn new(files: Vec<Inventory>, namespace: Option<String>, selector: &LabelSelector) -> Result<Self> {
-        let (mut objects, mut not_examined) = (Vec::new(), Vec::new());
+        let (mut found, mut not_examined) = (Vec::new(), Vec::new());
         for file in files {
             if let Some(damage) = file.coverage.failed_reads(Kind::ALL.iter().copied()).first() {
                 bail!("the manifests cannot be applied: {}", damage.trim_end_matches('.'));
             }
-            objects.extend(Kind::ALL.iter().flat_map(|kind| file.of_kind(*kind)).cloned());
+            let source = |object: &Object| file.manifest_of(object.reference()).map(|each| each.source.clone());
+            let all = Kind::ALL.iter().flat_map(|kind| file.of_kind(*kind));
+            found.extend(all.map(|object| (object.clone(), source(object).unwrap_or_default())));
+            not_examined.extend(file.other_layers_notice());
             let others = list_some(file.counts.keys().filter(|kind| Kind::from_name(kind).is_none()), 5);
             not_examined.extend(
                 (!others.is_empty())
@@ -36,14 +41,15 @@ impl Manifests {
             );
             not_examined.extend(file.coverage.not_examined);
         }
-        let has_any = !objects.is_empty();
-        objects.retain(|object: &Object| selector.matches(&object.metadata().labels));
+        let has_any = !found.is_empty();
+        let chosen = found.into_iter().filter(|(object, _)| selector.matches(&object.metadata().labels));
+        let (mut objects, sources): (Vec<_>, Vec<_>) = chosen.unzip();
         ensure!(!has_any || !objects.is_empty(), "no manifest matches the selector: {}", Text::of(selector));
         // An export that was edited is a manifest too.
         for metadata in objects.iter_mut().map(Object::metadata_mut) {
             (metadata.uid, metadata.resource_version, metadata.creation_timestamp) = Default::default();
         }
-        Ok(Self { objects, namespace, not_examined })
+        Ok(Self { objects, sources, namespace, not_examined })
     }
 
     /// Each in the namespace that kubectl would send it to.
@@ -88,6 +94,8 @@ impl Edited {
                 dropped
             ));
         }
+        inventory.manifests =
+            inventory.manifests.with(objects.iter().cloned().zip(manifests.sources.clone()).collect());
         objects.retain_mut(|manifest| self.note_effect(inventory, manifest));
         let services = objects.iter().filter(|each| each.kind() == Kind::Service).map(|each| each.reference().into());
         let services: HashSet<Subject> = services.collect();

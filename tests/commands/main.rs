@@ -8,6 +8,7 @@ mod manual;
 mod nights;
 mod overwriting;
 mod partial_input;
+mod policies;
 mod redact;
 mod render;
 mod scan;

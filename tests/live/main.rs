@@ -5,4 +5,5 @@
 mod deploy;
 mod operators;
 mod permissions;
+mod policies;
 mod reading;

@@ -8,5 +8,6 @@ mod fixes;
 mod placement_fixes;
 mod pod_fixes;
 mod pod_security;
+mod policies;
 mod sccs;
 mod what_if;

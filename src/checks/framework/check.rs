@@ -1,6 +1,7 @@
 //! What a check declares. What is fetched, `rbac`, statuses and the manual all derive from it.
 
 use super::{Context, Draft, Outcome};
+use crate::checks::policies;
 use crate::diagnosis::Analysis;
 use crate::diagnosis::settings::Flag;
 use crate::inventory::Wanted;
@@ -101,7 +102,9 @@ impl Check {
     }
 
     pub(crate) fn apply<'a>(&self, analysis: &'a Analysis<'a>) -> Outcome {
-        self.apply_with(analysis, self.run)
+        self.apply_with(analysis, |cx| {
+            self.id.policy_name().map_or_else(|| (self.run)(cx), |name| policies::run(cx, name))
+        })
     }
 
     /// With the findings that `run` gives in place of its own.

@@ -5,11 +5,12 @@ use clap::Args;
 use itertools::Itertools;
 
 use crate::checks::{self, Check};
-use crate::cli::args::{CheckArgs, ScopeArgs};
+use crate::cli::args::{CheckArgs, PolicyArgs, ScopeArgs};
 use crate::cli::config::Config;
 use crate::cli::{Exit, console};
 use crate::model::Kind;
 use crate::render::whole_words;
+use crate::report::CheckId;
 
 #[derive(Args)]
 pub(crate) struct Checks {
@@ -17,20 +18,23 @@ pub(crate) struct Checks {
     #[arg(long)]
     manual: bool,
     #[command(flatten)]
-    checks: CheckArgs,
+    chosen: CheckArgs,
+    #[command(flatten)]
+    policies: PolicyArgs,
 }
 
 #[derive(Args)]
 pub(crate) struct Explain {
     /// A check's id, as `checks` lists it
     id: String,
+    #[command(flatten)]
+    policies: PolicyArgs,
 }
 
 impl Checks {
     pub(crate) fn run(mut self, config: &Config) -> Result<Exit> {
-        config.fill([&mut self.checks]);
-        let selection = self.checks.selection(&ScopeArgs::default())?;
-        let chosen = checks::ALL.iter().filter(|check| selection.includes_check(&check.id)).collect_vec();
+        config.fill([&mut self.chosen, &mut self.policies]);
+        let chosen = self.chosen.selection_with(&self.policies, &ScopeArgs::default())?.chosen().collect_vec();
         let text = if self.manual { reference(&chosen) } else { list(&chosen) };
         console::print(|out| Ok(writeln!(out, "{text}")?))?;
         Ok(Exit::Completed)
@@ -38,9 +42,15 @@ impl Checks {
 }
 
 impl Explain {
-    pub(crate) fn run(self) -> Result<Exit> {
-        let unknown = || format!("there is no check `{}`; `cluster-audit checks` lists them", self.id);
-        let check = checks::find(self.id.trim()).with_context(unknown)?;
+    pub(crate) fn run(mut self, config: &Config) -> Result<Exit> {
+        config.fill([&mut self.policies]);
+        let id = self.id.trim();
+        let check = if id.starts_with(CheckId::POLICY_PREFIX) {
+            let found = self.policies.checks()?.iter().map(|each| &each.check).find(|check| *check.id == *id);
+            found.with_context(|| format!("there is no check `{id}`; name its file with --policy"))?
+        } else {
+            checks::find(id).with_context(|| format!("there is no check `{id}`; `cluster-audit checks` lists them"))?
+        };
         let section = |(title, text): (_, String)| format!("{title}\n{}", wrap(&text, "  ", "  "));
         let page = sections(check).map(section).join("\n\n");
         console::print(|out| Ok(writeln!(out, "{} ({})\n\n{page}", check.id, check.severity)?))?;
@@ -79,10 +89,11 @@ fn summary(check: &Check) -> &'static str {
     check.manual.finds.split_inclusive(". ").next().unwrap_or_default().trim_end()
 }
 
-fn sections(Check { manual, reads, .. }: &Check) -> [(&'static str, String); 6] {
+fn sections(Check { id, manual, reads, .. }: &Check) -> [(&'static str, String); 6] {
     let names = |kinds: &mut dyn Iterator<Item = Kind>, between| kinds.map(Kind::name).join(between);
     let needs = reads.needs.iter().map(|group| names(&mut group.iter().copied(), " or ")).join("; ");
     let needs = if reads.custom_resources { "custom resources that have a status".into() } else { needs };
+    let needs = if id.policy_name().is_some() { "the whole objects that it matches".into() } else { needs };
     let needed = reads.needs.concat();
     let uses = names(&mut reads.kinds().filter(|kind| !needed.contains(kind)).unique(), ", ");
     let owners = if reads.custom_owners { " Follows owner references to custom resources." } else { "" };

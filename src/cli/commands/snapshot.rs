@@ -40,6 +40,7 @@ impl Snapshot {
             self.file.display()
         );
         let (selection, key) = (self.checks.selection(&self.source.scope)?, self.source.redact.key()?);
+        ensure!(selection.checks().next().is_some(), "a snapshot does not hold the whole objects that policies need");
         // Any check may be run on it later, and would take events that were left out for absent.
         let mut wanted = Wanted {
             event_reasons: Check::wanted_by(checks::ALL).event_reasons,

@@ -7,7 +7,8 @@ use clap::{Args, ValueHint};
 
 use crate::audit::{Input, Pipeline};
 use crate::cli::args::{
-    CheckArgs, ClusterArgs, ConnectionArgs, GateArgs, OutputArgs, RedactArgs, ScopeArgs, SettingsArgs, SourceArgs,
+    CheckArgs, ClusterArgs, ConnectionArgs, GateArgs, OutputArgs, PolicyArgs, RedactArgs, ScopeArgs, SettingsArgs,
+    SourceArgs,
 };
 use crate::cli::config::Config;
 use crate::cli::outputs::Outputs;
@@ -19,7 +20,7 @@ use crate::diagnosis::Settings;
 /// The flags that mean the same to kubectl or nothing at all, and so may also follow the verb.
 const ANYWHERE: [&str; 8] = ["from", "kubeconfig", "context", "as", "request-timeout", "output", "report", "fail-on"];
 /// Those of `scan` that have no use here.
-const UNUSED: [&str; 3] = ["baseline", "retire-cluster", "grace"];
+const UNUSED: [&str; 4] = ["baseline", "policy", "retire-cluster", "grace"];
 
 #[derive(Args)]
 #[command(mut_args = |arg| {
@@ -43,6 +44,8 @@ pub(crate) struct WhatIf {
     #[command(flatten)]
     checks: CheckArgs,
     #[command(flatten)]
+    policies: PolicyArgs,
+    #[command(flatten)]
     settings: SettingsArgs,
     #[command(flatten)]
     output: OutputArgs,
@@ -54,9 +57,24 @@ pub(crate) struct WhatIf {
 
 impl WhatIf {
     pub(crate) fn run(self, config: Config) -> Result<Exit> {
-        let Self { from, connection, scope, cluster, redact, mut checks, mut settings, mut output, mut gate, verb } =
-            self;
+        let Self {
+            from,
+            connection,
+            scope,
+            cluster,
+            redact,
+            mut checks,
+            policies,
+            mut settings,
+            mut output,
+            mut gate,
+            verb,
+        } = self;
         ensure!(gate.baseline.is_none(), "what-if compares before with after, and takes no --baseline");
+        ensure!(
+            policies.policy_paths.is_empty(),
+            "what-if cannot apply policies to a change; `scan --policy` judges manifests"
+        );
         ensure!(from.is_empty() || !connection.all_contexts, "--from and --all-contexts exclude each other");
         let is_piped = |paths: &[PathBuf]| paths.iter().any(|path| path == Path::new("-"));
         ensure!(!(is_piped(&from) && is_piped(verb.files())), "only one of --from and -f can read standard input");

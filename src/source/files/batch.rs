@@ -8,12 +8,15 @@ use super::cluster::{InputFile, Part, SharedCluster};
 use super::decode::{Damage, Decoded, Hints, ObjectText, Syntax, TypeMeta};
 use super::layout::Content;
 use super::lock;
+use crate::policy::{Evaluator, Place, Whole};
+use crate::text::text;
 
 const BATCH_BYTES: usize = 256 << 10;
 
 /// Objects of one part, to be parsed together.
 pub(crate) struct Batch {
     cluster: SharedCluster,
+    evaluator: Option<Arc<Evaluator>>,
     part: Part,
     listed_as: Option<TypeMeta>,
     texts: Vec<ObjectText>,
@@ -22,10 +25,33 @@ pub(crate) struct Batch {
 
 impl Batch {
     pub(crate) fn parse(self) {
-        let hints = Hints { listed_as: self.listed_as.as_ref(), likely_kind: self.part.file.place.likely_kind };
+        let file = &*self.part.file;
+        let policies = self.evaluator.as_deref().map(|evaluator| Policies { evaluator, path: file.at.shown().into() });
+        let policies = policies.as_ref();
+        let hints = Hints { listed_as: self.listed_as.as_ref(), likely_kind: file.place.likely_kind, policies };
         let found = self.texts.into_iter().map(|object_text| object_text.decode(hints)).collect();
-        let envelope = self.envelope.map(|object_text| object_text.decode(Hints::default()));
+        let envelope = self.envelope.map(|object_text| object_text.decode(Hints { policies, ..Hints::default() }));
         lock(&self.cluster).add(&self.part, found, envelope);
+    }
+}
+
+/// Shows the objects of one file to the policies, while they are whole.
+pub(crate) struct Policies<'a> {
+    evaluator: &'a Evaluator,
+    path: Arc<str>,
+}
+
+impl Policies<'_> {
+    pub(crate) fn need(&self, head: &TypeMeta) -> bool {
+        self.evaluator.plan(&head.api_version, &head.kind).is_some()
+    }
+
+    pub(crate) fn judge(&self, head: &TypeMeta, whole: Whole<'_>, line: usize) {
+        let Some(plan) = self.evaluator.plan(&head.api_version, &head.kind) else { return };
+        if self.evaluator.add(&plan, whole, || Some(Place { path: self.path.clone(), line })).is_err() {
+            let sentence = text!("{}, line {}, could not be read in full for policies.", &*self.path, line);
+            self.evaluator.record(&plan, |result| _ = result.failures.insert(sentence.clone()));
+        }
     }
 }
 
@@ -51,6 +77,7 @@ impl OpenList {
 /// Takes what a file's text is cut into, in order.
 pub(crate) struct Batcher {
     cluster: SharedCluster,
+    evaluator: Option<Arc<Evaluator>>,
     batches: SyncSender<Batch>,
     documents: OpenList,
     list: Option<OpenList>,
@@ -61,7 +88,8 @@ pub(crate) struct Batcher {
 impl Batcher {
     pub(crate) fn new(file: InputFile, cluster: SharedCluster, batches: SyncSender<Batch>) -> Self {
         let documents = OpenList::new(Arc::new(file), TypeMeta::default(), Some(false));
-        Self { cluster, batches, documents, list: None, seen: 0 }
+        let evaluator = lock(&cluster).evaluator.clone();
+        Self { cluster, evaluator, batches, documents, list: None, seen: 0 }
     }
 
     /// Reports damage that takes the rest of the file with it.
@@ -90,10 +118,11 @@ impl Batcher {
     }
 
     fn send(&mut self, envelope: Option<ObjectText>) {
-        let cluster = self.cluster.clone();
+        let (cluster, evaluator) = (self.cluster.clone(), self.evaluator.clone());
         let open = self.open();
         let texts = std::mem::take(&mut open.texts);
-        let batch = Batch { cluster, part: open.part.clone(), listed_as: open.head.of_items(), texts, envelope };
+        let batch =
+            Batch { cluster, evaluator, part: open.part.clone(), listed_as: open.head.of_items(), texts, envelope };
         // It fails only if every parsing thread has panicked, which the scope then reports.
         let _ = self.batches.send(batch);
     }

@@ -37,6 +37,7 @@ pub(crate) type SharedCluster = Arc<Mutex<ClusterFiles>>;
 pub(crate) struct ClusterFiles {
     wanted: BTreeSet<Kind>,
     builder: Builder,
+    pub evaluator: Option<Arc<crate::policy::Evaluator>>,
     pub capture: Capture,
     pub repository: Repository,
     /// The PATHs of dumps whose uids were stripped, so that an object without a status is no manifest there.
@@ -48,6 +49,8 @@ pub(crate) struct ClusterFiles {
     last_file: Option<Arc<Location>>,
     /// The files that hold nothing to audit, each with a sentence that says so.
     unusable: Vec<(Location, Text)>,
+    /// The manifests that turned out to be patches or parts of a chart.
+    left_out: BTreeSet<crate::policy::Place>,
     etcd: EtcdInfo,
     lists: BTreeMap<usize, (Arc<InputFile>, ListContents)>,
     /// What the lists cover that no collector vouches for.
@@ -69,7 +72,8 @@ pub(crate) struct ClusterFiles {
 
 impl ClusterFiles {
     pub(crate) fn shared(wanted: &Wanted) -> SharedCluster {
-        Arc::new(Mutex::new(Self { wanted: wanted.kinds.clone(), builder: Builder::new(wanted), ..Self::default() }))
+        let (builder, evaluator) = (Builder::new(wanted), crate::policy::Evaluator::new(&wanted.policies));
+        Arc::new(Mutex::new(Self { wanted: wanted.kinds.clone(), builder, evaluator, ..Self::default() }))
     }
 
     /// Takes items or documents of the part and, at the end of a list, what its envelope turned out to be.
@@ -175,7 +179,14 @@ impl ClusterFiles {
 
     /// Adds what was held back. Returns the sentences about what has to be rendered first.
     pub(crate) fn add_manifests(&mut self, paths: &[PathBuf]) -> Vec<Text> {
-        let Sorted { manifests, customs, set_aside, not_examined } = std::mem::take(&mut self.repository).sort(paths);
+        let repository = std::mem::take(&mut self.repository);
+        let written =
+            repository.objects.iter().map(Written::start).chain(repository.customs.iter().map(Written::start));
+        self.left_out = written.collect();
+        let Sorted { manifests, customs, set_aside, not_examined } = repository.sort(paths);
+        for kept in manifests.iter().map(|(each, _)| each.start()).chain(customs.iter().map(Written::start)) {
+            self.left_out.remove(&kept);
+        }
         for (Written { object, at, place }, source) in manifests {
             if self.dump_paths.contains(at.path()) {
                 self.record(&at, object.reference(), Some(""), place.span);
@@ -227,6 +238,8 @@ impl ClusterFiles {
         name.clone_into(&mut self.builder.origin.name);
         let mut inventory = self.builder.finish();
         inventory.positions = self.positions.finish(self.paths, reread);
+        let is_whole = |at: &crate::policy::Place| !self.left_out.contains(at);
+        inventory.verdicts = self.evaluator.map(|evaluator| evaluator.finish(is_whole)).unwrap_or_default();
         join_namespaces(&mut inventory);
         for kind in self.partial_kinds {
             inventory.coverage.of_mut(kind).whole = false;

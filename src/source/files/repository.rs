@@ -54,6 +54,11 @@ impl SetAside {
 }
 
 impl<T> Written<T> {
+    /// As a policy's verdict records it.
+    pub(super) fn start(&self) -> crate::policy::Place {
+        crate::policy::Place { path: self.at.shown().into(), line: self.place.span.line as usize }
+    }
+
     fn text(&self) -> &str {
         self.place.text.as_deref().unwrap_or_default()
     }

@@ -16,13 +16,15 @@ use super::discovery::Discovery;
 use super::failure::Failure;
 use super::list::Lister;
 use super::namespaces::{NamespacePatterns, SelectedNamespaces};
+use super::policy_lists::PolicyLists;
 use crate::inventory::{Inventory, KindCoverage, Wanted};
-use crate::model::{Kind, Object, is_built_in};
+use crate::model::{Kind, is_built_in};
+use crate::policy::Whole;
 use crate::text::{Text, text};
 
 pub(crate) struct ClusterData {
     pub inventory: Inventory,
-    /// The custom kinds that were wanted, whether or not they could be listed.
+    /// The custom kinds that were wanted and all kinds that policies match, whether or not they could be listed.
     pub custom_kinds: Vec<ApiResource>,
 }
 
@@ -34,7 +36,9 @@ pub(crate) async fn read(
     patterns: &NamespacePatterns,
     progress: &ProgressBar,
 ) -> Result<ClusterData, Failure> {
-    let (lister, discovery) = (Lister::new(server, wanted, progress), Discovery::new(server, wanted.custom_resources));
+    let discovery = Discovery::new(server, wanted.custom_resources || !wanted.policies.is_empty());
+    let mut lister = Lister::new(server, wanted, progress);
+    lister.policies = PolicyLists::discover(&wanted.policies, &discovery).await;
     let reader = Reader { server, lister, discovery, patterns, selected: OnceCell::new() };
     let kinds: BTreeSet<_> = wanted.kinds.iter().chain(IDENTITY).copied().filter(|kind| kind.has_api()).collect();
     let custom = CustomLists::new(&reader);
@@ -52,6 +56,8 @@ pub(crate) async fn read(
     if wanted.custom_owners {
         custom.read_owners().await;
     }
+    let policies = reader.lister.policies.as_ref();
+    OptionFuture::from(policies.map(|lists| lists.read_the_rest(&reader))).await;
 
     let mut builder = std::mem::take(&mut *reader.lister.builder());
     for (kind, ListOutcome { mut coverage, .. }) in kinds.into_iter().zip(outcomes) {
@@ -61,7 +67,10 @@ pub(crate) async fn read(
     builder.origin.name = name.into();
     builder.origin.version = version.cloned();
     builder.origin.observed_at = server.server_time().map(Into::into).unwrap_or_default();
-    Ok(ClusterData { inventory: builder.finish(), custom_kinds: custom.into_kinds() })
+    let mut inventory = builder.finish();
+    inventory.verdicts = policies.map(|lists| lists.evaluator.finish(|_| true)).unwrap_or_default();
+    let policy_kinds = policies.into_iter().flat_map(PolicyLists::resources).cloned();
+    Ok(ClusterData { inventory, custom_kinds: custom.into_kinds().into_iter().chain(policy_kinds).collect() })
 }
 
 /// What came of one kind.
@@ -110,11 +119,17 @@ impl Reader<'_> {
                 _ => {}
             }
         }
-        self.fall_back_to_namespaces(&resource, listed).await
+        self.conclude(&resource, listed).await
     }
 
     pub(super) async fn resource(&self, resource: &ApiResource) -> ListOutcome {
-        self.fall_back_to_namespaces(resource, self.lister.list(resource, None).await).await
+        self.conclude(resource, self.lister.list(resource, None).await).await
+    }
+
+    async fn conclude(&self, resource: &ApiResource, listed: Result<(), Failure>) -> ListOutcome {
+        let outcome = self.fall_back_to_namespaces(resource, listed).await;
+        self.lister.policies.as_ref().inspect(|lists| lists.record(resource, &outcome));
+        outcome
     }
 
     /// Where the cluster-wide list was forbidden, turns to the namespaces that were asked for.
@@ -153,8 +168,13 @@ impl Reader<'_> {
 
     /// The `view` role in a namespace allows getting that namespace, but not listing it.
     async fn namespace(&self, name: &str) -> Result<(), Failure> {
-        let namespace = self.server.get_json(&format!("/api/v1/namespaces/{name}")).await?;
-        self.lister.builder().add(Object::Namespace(namespace));
+        let tree: serde_json::Value = self.server.get_json(&format!("/api/v1/namespaces/{name}")).await?;
+        if let Some(lists) = &self.lister.policies
+            && let Some(plan) = lists.plan(&Kind::Namespace.into())
+        {
+            lists.evaluator.add(plan, Whole::Tree(&tree), || None).map_err(Failure::malformed)?;
+        }
+        self.lister.builder().add(Kind::Namespace.read(tree).map_err(Failure::malformed)?);
         Ok(())
     }
 }

@@ -30,12 +30,6 @@ pub(crate) const WELL_KNOWN: &[(&str, &[&str])] = &[
     ("velero.io", &["backups", "backupstoragelocations", "restores", "schedules"]),
 ];
 
-/// How the plurals of kinds end that may hold what their names say.
-const SECRET_ENDINGS: &[&str] =
-    &["configmaps", "credentials", "kubeconfigs", "passwords", "secrets", "secretversions", "tokens"];
-/// These only say where a secret is, or hold it encrypted.
-const SECRET_REFERENCES: &[&str] = &["externalsecrets", "pushsecrets", "sealedsecrets"];
-
 /// Whether the group's aggregated API works out its answers, and so stores nothing that could have failed.
 pub(crate) fn is_computed(group: &str) -> bool {
     group.ends_with("metrics.k8s.io") || group.starts_with("subresources.") || group == "packages.operators.coreos.com"
@@ -46,9 +40,4 @@ pub(crate) fn is_judged(resource: &ApiResource, has_status_subresource: bool) ->
         |(group, plurals): &(&str, &[&str])| *group == resource.group() && plurals.contains(&&*resource.plural);
     (has_status_subresource || WELL_KNOWN.iter().any(is_this))
         && has_judged_status(&resource.api_version, &resource.kind)
-}
-
-pub(crate) fn may_hold_secrets(resource: &ApiResource) -> bool {
-    let ends_in = |endings: &[&str]| endings.iter().any(|ending| resource.plural.ends_with(ending));
-    ends_in(SECRET_ENDINGS) && !ends_in(SECRET_REFERENCES)
 }

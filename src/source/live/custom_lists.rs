@@ -8,9 +8,9 @@ use futures_util::{StreamExt, stream};
 
 use super::api_resource::ApiResource;
 use super::cluster::{Reader, sentence};
-use super::custom_kinds::may_hold_secrets;
 use super::failure::Failure;
 use crate::model::{api_group, is_built_in};
+use crate::policy::may_hold_secrets;
 use crate::text::{Text, list_some, text};
 
 /// Fewer than a server takes at a time, so that lists which hang leave room for those of the built-in kinds.
@@ -55,7 +55,8 @@ impl<'a> CustomLists<'a> {
                 failure.to_string()
             ));
         }
-        let secret: Vec<_> = resources.extract_if(.., |each| may_hold_secrets(each)).map(|each| name(&each)).collect();
+        let secret: Vec<_> =
+            resources.extract_if(.., |each| may_hold_secrets(&each.plural)).map(|each| name(&each)).collect();
         if !secret.is_empty() {
             let note = text!("Custom kinds that may hold secrets are never listed: {}.", list_some(&secret, 5));
             builder().coverage.notes.insert(note);

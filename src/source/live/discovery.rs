@@ -126,21 +126,44 @@ impl<'a> Discovery<'a> {
     /// The custom kinds whose status is judged, each in its best version, and the groups that could not be asked.
     pub(crate) async fn judged_kinds(&self) -> Result<(Vec<ApiResource>, Vec<(String, Failure)>), Failure> {
         let is_wanted = |served: &Served| served.is_stored && is_judged(&served.resource, served.has_status);
-        let of_version = async |Version { api_version, is_stale }: &Version| {
-            let found = if *is_stale {
-                Err(Failure::Unavailable)
-            } else {
-                self.served(api_version, Patience::Brief, is_wanted).await
-            };
-            found.map_err(|failure| (api_group(api_version).to_owned(), failure))
-        };
         let may_have_some = |version: &&Version| {
             let group = api_group(&version.api_version);
             !is_built_in(group) && !is_computed(group)
         };
-        let answers = join_all(self.all_versions().await?.iter().filter(may_have_some).map(|each| of_version(each)));
+        let versions = self.all_versions().await?.iter().filter(may_have_some);
+        let answers = join_all(versions.map(|each| self.of_version(each, Patience::Brief, is_wanted)));
         let (found, failed): (Vec<_>, Vec<_>) = answers.await.into_iter().partition_result();
         Ok((found.into_iter().flatten().unique_by(ApiResource::qualified_kind).collect(), failed))
+    }
+
+    /// Every version of every stored kind in these groups, best first, and the groups that could not be asked. `None`
+    /// stands for all of them.
+    pub(crate) async fn stored_kinds(
+        &self,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> (Vec<ApiResource>, Vec<(Option<String>, Failure)>) {
+        let (core, others) = (Version { api_version: "v1".into(), is_stale: false }, self.all_versions().await);
+        let versions = [&core].into_iter().chain(others.iter().copied().flatten()).filter(|version| {
+            let group = api_group(&version.api_version);
+            // The core group has the same events.
+            is_wanted(group) && !is_computed(group) && !(group == "events.k8s.io" && is_wanted(""))
+        });
+        let answers =
+            join_all(versions.map(|version| self.of_version(version, Patience::Full, |served| served.is_stored)));
+        let (found, failed): (Vec<_>, Vec<_>) = answers.await.into_iter().partition_result();
+        let failed = failed.into_iter().map(|(group, failure)| (Some(group), failure));
+        (found.concat(), failed.chain(others.err().map(|failure| (None, failure))).collect())
+    }
+
+    async fn of_version(
+        &self,
+        Version { api_version, is_stale }: &Version,
+        patience: Patience,
+        is_wanted: impl Fn(&Served) -> bool,
+    ) -> Result<Vec<ApiResource>, (String, Failure)> {
+        let found =
+            if *is_stale { Err(Failure::Unavailable) } else { self.served(api_version, patience, is_wanted).await };
+        found.map_err(|failure| (api_group(api_version).to_owned(), failure))
     }
 
     async fn all_versions(&self) -> Result<&Vec<Version>, Failure> {

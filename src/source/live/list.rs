@@ -1,5 +1,6 @@
 //! Pages through one list, decoding each page while the next is on its way.
 
+use std::cell::Cell;
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -8,13 +9,14 @@ use indicatif::ProgressBar;
 use serde::Deserialize;
 use tokio::sync::{OnceCell, oneshot};
 
-use super::api_resource::ApiResource;
+use super::api_resource::{ApiResource, JSON};
 use super::api_server::ApiServer;
 use super::failure::Failure;
 use super::list_page::ListPage;
 use super::page_request::PageRequest;
+use super::policy_lists::PolicyLists;
 use crate::inventory::{Builder, Wanted, fingerprint};
-use crate::model::minor_version;
+use crate::model::{Kind, minor_version};
 use crate::source::{Item, lock};
 
 const PAGE_SIZE: &str = "500";
@@ -28,11 +30,23 @@ pub(crate) struct Lister<'a> {
     progress: &'a ProgressBar,
     builder: Arc<Mutex<Builder>>,
     version: OnceCell<Option<String>>,
+    pub policies: Option<PolicyLists>,
+    /// If not, objects are only shown to the policies.
+    pub keeps_objects: Cell<bool>,
 }
 
 impl<'a> Lister<'a> {
     pub(crate) fn new(server: &'a ApiServer, wanted: &'a Wanted, progress: &'a ProgressBar) -> Self {
-        Self { server, wanted, progress, builder: Arc::new(Mutex::new(Builder::new(wanted))), version: OnceCell::new() }
+        let builder = Arc::new(Mutex::new(Builder::new(wanted)));
+        Self {
+            server,
+            wanted,
+            progress,
+            builder,
+            version: OnceCell::new(),
+            policies: None,
+            keeps_objects: Cell::new(true),
+        }
     }
 
     pub(crate) fn builder(&self) -> MutexGuard<'_, Builder> {
@@ -53,7 +67,7 @@ impl<'a> Lister<'a> {
 
     /// The parameters that let the server answer from its watch cache, which may lag by a moment.
     async fn cache_parameters(&self, resource: &ApiResource) -> &'static [(&'static str, &'static str)] {
-        if resource.has_few_matches() {
+        if resource.has_few_matches() && self.is_narrowed(resource) {
             // This gives the list in one piece, but spares the server decoding every object to find the few.
             &[("resourceVersion", "0")]
         } else if resource.is_large() && self.server_version().await.and_then(|each| minor_version(each)) >= Some(34) {
@@ -97,12 +111,23 @@ impl<'a> Lister<'a> {
                     // The server mostly offers a token that goes on from the same place in newer data.
                     if expiry.continue_token.is_empty() {
                         guard = EndlessGuard::default();
-                        resource.model.inspect(|kind| self.builder().forget(*kind, namespace));
+                        resource
+                            .model
+                            .filter(|_| self.keeps_objects.get())
+                            .inspect(|kind| self.builder().forget(*kind, namespace));
                     }
                     start(&expiry.continue_token).finish(start).await
                 }
             };
         }
+    }
+
+    /// Whether its selector can be used. A policy can be about what no check reads.
+    fn is_narrowed(&self, resource: &ApiResource) -> bool {
+        self.policies.as_ref().and_then(|policies| policies.plan(resource)).is_none_or(|plan| match resource.model {
+            Some(Kind::ReplicaSet) => plan.judges_deployments(),
+            other => other != Some(Kind::Event),
+        })
     }
 
     fn fetch(
@@ -112,20 +137,36 @@ impl<'a> Lister<'a> {
         token: &str,
         start: &[(&str, &str)],
     ) -> PageRequest<'a> {
+        let plan = self.policies.as_ref().and_then(|policies| policies.plan(resource));
         let query = form_urlencoded::Serializer::new(String::new())
             .append_pair("limit", PAGE_SIZE)
-            .extend_pairs(resource.selector(self.wanted))
+            .extend_pairs(resource.selector(self.wanted).filter(|_| self.is_narrowed(resource)))
             .extend_pairs(start)
             .finish();
-        PageRequest::new(self.server, format!("{}?{query}", resource.path(namespace)), resource, token)
+        // Only JSON names the fields that the model lacks.
+        let accept = if plan.is_some() { JSON } else { resource.accept() };
+        PageRequest::new(
+            self.server,
+            format!("{}?{query}", resource.path(namespace)),
+            accept,
+            resource.patience(),
+            token,
+        )
     }
 
     async fn decode(&self, resource: &ApiResource, page: ListPage) -> Result<(), Failure> {
         self.progress.inc(page.items.len() as u64);
+        let policies =
+            self.policies.as_ref().and_then(|lists| Some((lists.evaluator.clone(), lists.plan(resource)?.clone())));
+        let keeps_objects = self.keeps_objects.get();
         let (resource, builder) = (resource.clone(), Arc::clone(&self.builder));
         let add = move |item: Item| item.add_to(&mut lock(&builder));
         let (sender, decoded) = oneshot::channel();
-        rayon::spawn(move || drop(sender.send(page.decode(&resource, add))));
+        let work = move || {
+            policies.map_or(Ok(()), |(evaluator, plan)| page.judge(&evaluator, &plan))?;
+            if keeps_objects { page.decode(&resource, add) } else { Ok(()) }
+        };
+        rayon::spawn(move || drop(sender.send(work())));
         decoded.await.map_err(Failure::malformed)?
     }
 }

@@ -1,5 +1,7 @@
 //! One answer of the API server, in protobuf or JSON. Its outline is read at once, and its objects later.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use prost::Message;
 use serde::Deserialize;
@@ -8,6 +10,7 @@ use serde_json::value::RawValue;
 use super::api_resource::ApiResource;
 use super::failure::Failure;
 use crate::model::Custom;
+use crate::policy::{Evaluator, Plan, Whole};
 use crate::source::Item;
 
 pub(crate) struct ListPage {
@@ -44,6 +47,13 @@ impl ListPage {
         prost::decode_length_delimiter(&mut list).ok()?;
         let metadata = ListMeta::decode_length_delimited(list.strip_prefix(b"\x0a")?).ok()?;
         Some(metadata.r#continue).filter(|token| !token.is_empty())
+    }
+
+    pub(super) fn judge(&self, evaluator: &Evaluator, plan: &Arc<Plan>) -> Result<(), Failure> {
+        self.items
+            .iter()
+            .try_for_each(|item| evaluator.add(plan, Whole::Json(item), || None))
+            .map_err(Failure::malformed)
     }
 
     /// Hands over each object as soon as it is decoded, so that a page's worth is never held in full.

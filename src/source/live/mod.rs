@@ -3,7 +3,7 @@
 //! `kubeconfig`, `credentials`, `proxy` and `client` say how to reach each one. `api_server` sends one request and
 //! retries it, `list_page` decodes one answer, `list` pages through one list, and `cluster` runs the lists and records
 //! what they covered. `discovery` and `custom_kinds` say which custom kinds there are to read, and `custom_lists` reads
-//! them.
+//! them. `policy_lists` does both for the kinds that policies match.
 
 mod api_resource;
 mod api_server;
@@ -21,6 +21,7 @@ mod list;
 mod list_page;
 mod namespaces;
 mod page_request;
+mod policy_lists;
 mod proxy;
 #[cfg(test)]
 #[path = "../../../tests/internal/wire_formats.rs"]

@@ -8,8 +8,7 @@ use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 use tokio::sync::oneshot;
 
-use super::api_resource::ApiResource;
-use super::api_server::ApiServer;
+use super::api_server::{ApiServer, Patience};
 use super::failure::Failure;
 use super::list_page::ListPage;
 
@@ -21,8 +20,13 @@ pub(crate) struct PageRequest<'a> {
 }
 
 impl<'a> PageRequest<'a> {
-    pub(crate) fn new(server: &'a ApiServer, path: String, resource: &ApiResource, token: &str) -> Self {
-        let (accept, patience) = (resource.accept(), resource.patience());
+    pub(crate) fn new(
+        server: &'a ApiServer,
+        path: String,
+        accept: &'static str,
+        patience: Patience,
+        token: &str,
+    ) -> Self {
         let (sender, next_token) = oneshot::channel();
         let page = async move {
             let sender = Cell::new(Some(sender));

@@ -202,3 +202,21 @@ fn deleting_a_default_scc_cures_nothing() {
     assert!(answer.findings().iter().any(|row| row.contains("admission-will-refuse")), "{:?}", answer.findings());
     assert!(!answer.resolved().iter().any(|row| row.contains("admission")), "{:?}", answer.resolved());
 }
+
+#[test]
+fn a_new_chart_is_judged_as_a_whole_and_fixed_in_its_file() {
+    let budget = |least| {
+        objects(&format!(
+            "{{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {{name: web}}, spec: {{minAvailable: {least}, selector: {{matchLabels: {{app: web}}}}}}}}"
+        ))
+        .remove(0)
+    };
+    let cluster = Cluster::new().deployment("other", "a", "");
+    assert_eq!(cluster.apply(&[deployment("web", 2, ""), budget(1)]).findings(), NONE);
+    let answer = cluster.apply(&[deployment("web", 2, "nodeSelector: {zone: z}"), budget(2)]);
+    assert_eq!(answer.findings(), ["web pdb-blocks-drain atOnce", "web scheduling-will-fail atOnce"]);
+    for finding in answer.0["findings"].as_array().unwrap() {
+        assert_eq!(finding["location"]["path"], "new.json");
+        assert!(!finding["fix"].to_string().contains("kubectl"), "{finding}");
+    }
+}

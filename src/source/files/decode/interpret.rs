@@ -63,7 +63,11 @@ impl Interpreter<'_> {
         let claims_to_be_one =
             head.is_complete() && head.content_kind() != Content::Unrelated && tree.get("name").is_none();
         match read(&head, Lenient(tree)) {
-            Ok(Some(found)) => found,
+            Ok(Some(found)) => {
+                let whole = crate::policy::Whole::Tree(tree);
+                hints.policies.inspect(|policies| policies.judge(&head, whole, self.object_text.line));
+                found
+            }
             Ok(None) if claims_to_be_one => {
                 self.damage(&format!("has a {} without a name", head.kind), head.content_kind())
             }

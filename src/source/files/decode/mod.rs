@@ -108,6 +108,7 @@ pub(crate) struct Hints<'a> {
     pub listed_as: Option<&'a TypeMeta>,
     /// The kind that its path suggests, should it name none.
     pub likely_kind: Option<Kind>,
+    pub policies: Option<&'a super::batch::Policies<'a>>,
 }
 
 impl ObjectText {
@@ -185,7 +186,9 @@ impl ObjectText {
         // Checking first is much faster than a lossy conversion that finds nothing to do.
         let text = str::from_utf8(&self.text).map_or_else(|_| String::from_utf8_lossy(&self.text), Cow::Borrowed);
         let mut line = self.line;
-        if self.is_plain(&head, &text) {
+        // Policies need a YAML object as a tree, and one pass can serve both.
+        let policies = hints.policies.filter(|policies| head.is_complete() && policies.need(&head));
+        if self.is_plain(&head, &text) && (policies.is_none() || self.syntax == Syntax::Json) {
             let outcome = match self.syntax {
                 Syntax::Json => {
                     read(&head, &mut serde_json::Deserializer::from_str(&text)).map_err(|error| error.line())
@@ -193,7 +196,11 @@ impl ObjectText {
                 Syntax::Yaml => read(&head, yaml_serde::Deserializer::from_str(&text)).map_err(|error| line_of(&error)),
             };
             match outcome {
-                Ok(Some(found)) => return found,
+                Ok(Some(found)) => {
+                    policies
+                        .inspect(|policies| policies.judge(&head, crate::policy::Whole::Json(&self.text), self.line));
+                    return found;
+                }
                 Ok(None) => {}
                 Err(inner_line) => line += inner_line.saturating_sub(1),
             }

@@ -1,0 +1,158 @@
+//! Each of the team's own policies is a check. It only puts into words the verdicts that were made while reading.
+
+mod violation;
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use crate::checks::framework::prelude::*;
+use crate::inventory::{Index, Inventory};
+use crate::policy::{Outcome, Policy, PolicyResult, Resource as AdmissionResource, Unknown, Verdict};
+
+pub(crate) const WHY: &str = "The policy is one of the team's own rules. Once it is enforced, the API server refuses \
+    to create an object that breaks it, or to update one until it complies.";
+pub(crate) const EXPECTED: &str = "Every object that the policy matches meets all of its validations.";
+
+/// A policy with the check that it stands for.
+pub(crate) struct PolicyCheck {
+    pub policy: &'static Policy,
+    pub check: Check,
+}
+
+impl PolicyCheck {
+    /// Policies are loaded once, and last as long as the built-in checks.
+    pub(crate) fn of_each(policies: Vec<Policy>) -> &'static [Self] {
+        policies.leak().iter().map(Self::new).collect_vec().leak()
+    }
+
+    fn new(policy: &'static Policy) -> Self {
+        let matched = Kind::ALL.iter().copied().filter(|kind| kind.has_api() && policy.matches_kind(&(*kind).into()));
+        // They tell which template a pod is of.
+        let owners = policy
+            .matches_kind(&AdmissionResource::from(Kind::Pod))
+            .then_some([Kind::Job, Kind::ReplicationController]);
+        let kinds =
+            matched.chain(owners.into_iter().flatten()).chain(policy.needs_namespaces().then_some(Kind::Namespace));
+        let rules = policy.validations.iter().map(|each| format!("`{}`", each.source)).join("; ");
+        let finds = format!(
+            "An object breaks the policy at {}. It is about {}, and requires: {rules}.",
+            policy.place,
+            list_some(
+                policy.named_resources().map(|(group, name)| [name, group].join(".").trim_end_matches('.').to_owned()),
+                20
+            ),
+        );
+        let check = Check {
+            id: CheckId::of_policy(&policy.name),
+            severity: Severity::Medium,
+            reads: Reads::needs(&[]).uses(kinds.unique().collect_vec().leak()),
+            manual: Manual {
+                finds: finds.leak(),
+                why: WHY,
+                expected: EXPECTED,
+                fix: "Change the object, or the template that it comes from, as the policy's message says. If it is a \
+                      deliberate exception, leave it out in the policy's binding, or waive the finding.",
+                limits: "Objects are judged as if an ordinary user created them. Rules on deletions and subresources, \
+                         Secrets and ConfigMaps are not audited, nor are snapshots.",
+            },
+            run: |_| Vec::new(),
+        };
+        Self { policy, check }
+    }
+}
+
+pub(super) fn run(cx: &Context<'_>, name: &str) -> Vec<Draft> {
+    let Some(result @ PolicyResult { policy, .. }) = cx.inventory.verdicts.get(name) else {
+        // Otherwise it is a cluster that could not be reached.
+        if !cx.inventory.is_empty() {
+            cx.not_examined(
+                "Policies were not applied: they need whole objects, which a snapshot does not hold.".into(),
+            );
+        }
+        return cx.skip("A snapshot does not hold the whole objects that a policy needs.");
+    };
+    let left_out = |what: Text| {
+        cx.not_examined(text!("The policy {} {}.", policy.name, what));
+        cx.note(text!("It {}.", what));
+    };
+    let whole_kind = |kind| cx.pass_over(Ref { namespace: "", kind, name: "" });
+    if let unread @ [_, ..] = &policy.unread_resources()[..] {
+        left_out(text!("was not applied to {}, which are never read", join(unread, " and ")));
+        for plural in unread {
+            whole_kind(if *plural == "configmaps" { "ConfigMap" } else { "Secret" });
+        }
+    }
+    for (kind, why) in &result.forbidden {
+        cx.not_examined(why.clone());
+        cx.note(why.clone());
+        whole_kind(kind);
+    }
+    if cx.inventory.coverage.fields.is_some() {
+        left_out("was applied only to the manifests, as a snapshot does not hold whole objects".into());
+    }
+    let lacks_deployments = result.needs_deployments && !cx.inventory.counts.contains_key(Kind::Deployment.name());
+    if lacks_deployments {
+        left_out("judges a Deployment in place of its ReplicaSets, and this input has only the latter".into());
+        whole_kind(Kind::Deployment.name());
+    }
+    let mut unknown: BTreeMap<Unknown, Vec<Ref<'_>>> = BTreeMap::new();
+    for verdict in &result.verdicts {
+        match verdict.outcome {
+            Outcome::Unknown(what) => unknown.entry(what).or_default().push(verdict.object.reference()),
+            Outcome::Failed(_) => {}
+            Outcome::Denied(_) | Outcome::NoParameters => continue,
+        }
+        cx.pass_over(violation::subject(cx.inventory, &cx.index, &verdict.object));
+    }
+    for (what, objects) in &unknown {
+        let why = match what {
+            Unknown::Namespace => "the verdict depends on a Namespace that is not in this input",
+            Unknown::Sender => "the verdict depends on who sends the request",
+            Unknown::Conversion => "it is written for another API version",
+            Unknown::Parameters => "its parameters were not given",
+        };
+        left_out(text!("could not judge {}: {}", list_some(objects.iter().dedup(), 3), Text::from(why)));
+    }
+    let drafts = violation::drafts(cx, result);
+    if policy.validations.is_empty() {
+        cx.skip("It has no validations.");
+    } else if policy.named_resources().next().is_none() {
+        left_out("is only about deletions, connections or subresources, which an audit does not see".into());
+        cx.skip("Nothing was judged.");
+    } else if !result.has_looked {
+        cx.skip("No object of a kind that it matches was read.");
+    } else if drafts.is_empty() && (lacks_deployments || !unknown.is_empty() || !result.forbidden.is_empty()) {
+        cx.skip("Nothing else breaks it.");
+    }
+    drafts
+}
+
+/// One sentence for each thing that makes the check incomplete, among the objects that are to be reported.
+pub(crate) fn failures(result: &PolicyResult, inventory: &Inventory, outcome: &super::Outcome) -> Vec<Text> {
+    let index = Index::new(inventory);
+    let is_reported =
+        |object| outcome.passed_over.binary_search(&violation::subject(inventory, &index, object).into()).is_ok();
+    let mut objects: BTreeMap<&str, Vec<Ref<'_>>> = BTreeMap::new();
+    for Verdict { object, outcome, .. } in result.verdicts.iter().filter(|each| is_reported(&each.object)) {
+        if let Outcome::Failed(why) = outcome {
+            objects.entry(why).or_default().push(object.reference());
+        }
+    }
+    let policy = result.policy;
+    let effect = match (policy.lacks_parameters(), policy.ignores_failures) {
+        (true, _) => "Give its parameters with --policy.",
+        (_, true) => "The API server would admit such an object, as the failurePolicy is Ignore.",
+        (_, false) => "The API server would refuse such an object, as the failurePolicy is Fail.",
+    };
+    let sentence = |(why, objects): (&str, Vec<Ref<'_>>)| {
+        text!(
+            "The policy {} failed on {}: {}. {}",
+            policy.name,
+            list_some(objects.iter().dedup(), 3),
+            why,
+            Text::from(effect)
+        )
+    };
+    result.failures.iter().cloned().chain(objects.into_iter().map(sentence)).collect()
+}
