@@ -1,8 +1,9 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <testsuites name="cluster-audit" tests="56" skipped="20" failures="25" errors="0">
     <testsuite name="demo" tests="56" skipped="20" errors="0" failures="25" timestamp="2026-12-01T12:00:00">
-        <testcase name="no PodSecurityPolicy allows hostNetwork, hostPort" classname="demo.admission-refused">
+        <testcase name="no PodSecurityPolicy allows hostNetwork, hostPort" classname="demo.admission-refused" file="samples/demo/admission.yaml" line="16">
             <failure message="1 Deployment" type="critical">Deployment batch-scheduler/admission-controller: It has 0 of 1 pod and cannot create more: no PodSecurityPolicy allows hostNetwork, hostPort. It runs as service account default. Deployment scheduler beside it also has hostNetwork, hostPort and is admitted, as service account scheduler-admin.
+  file: samples/demo/admission.yaml:16
   refusal: spec.securityContext.hostNetwork: Invalid value: true: Host network is not allowed to be used spec.containers[0].hostPort: Invalid value: 8443: Host port 8443 is not allowed to be used. Allowed ports: []
   service account: default
   recorded: 2026-12-01T10:05:00Z
@@ -13,8 +14,9 @@ If it needs that access and may have that account&apos;s other rights too, run i
 Confirm:
   kubectl get deployment/admission-controller -n batch-scheduler -o &apos;jsonpath={.status.conditions[?(@.type==&quot;ReplicaFailure&quot;)].message}{&quot;\n&quot;}&apos;</failure>
         </testcase>
-        <testcase name="Pod Security baseline will refuse hostPort" classname="demo.admission-will-refuse">
+        <testcase name="Pod Security baseline will refuse hostPort" classname="demo.admission-will-refuse" file="samples/demo/admission.yaml" line="55">
             <failure message="1 Deployment" type="high">Deployment shop/ingress: Its namespace enforces Pod Security baseline, so its next pod will be refused for hostPort.
+  file: samples/demo/admission.yaml:55
   violations: container proxy has hostPort: 80
 Fix:
 Correct these fields of the template: hostPort.
@@ -23,8 +25,9 @@ If it needs that access, run it in a namespace whose label pod-security.kubernet
 Confirm:
   kubectl get deployment/ingress -n shop namespace/shop -o &apos;custom-columns=KIND:.kind,NAME:.metadata.name,ENFORCED:.metadata.labels.pod-security\.kubernetes\.io/enforce,HOSTPORT:..hostPort&apos;</failure>
         </testcase>
-        <testcase name="service account metrics-reader is not in this input" classname="demo.admission-will-refuse">
+        <testcase name="service account metrics-reader is not in this input" classname="demo.admission-will-refuse" file="samples/demo/admission.yaml" line="65">
             <failure message="1 Deployment" type="low">Deployment shop/exporter: A new pod of it will be refused, because service account metrics-reader is not in this input. The input seems to be only a part of the cluster, so confirm this there first.
+  file: samples/demo/admission.yaml:65
   depends on: ServiceAccount shop/metrics-reader
 Fix:
 Create the service account, with whatever roles the workload needs, or correct serviceAccountName:
@@ -32,8 +35,9 @@ Create the service account, with whatever roles the workload needs, or correct s
 Confirm:
   kubectl get deployment/exporter -n shop serviceaccount/metrics-reader -o custom-columns=KIND:.kind,NAME:.metadata.name,NEEDS_ACCOUNT:..serviceAccountName --ignore-not-found</failure>
         </testcase>
-        <testcase name="taint disks=localvolume:NoExecute is not tolerated" classname="demo.daemonset-untolerated">
+        <testcase name="taint disks=localvolume:NoExecute is not tolerated" classname="demo.daemonset-untolerated" file="samples/demo/daemonsets.yaml" line="35">
             <failure message="2 DaemonSets in 2 namespaces" type="high">DaemonSet local-storage/fast-disks-local-diskmaker: It does not tolerate disks=localvolume:NoExecute, so it is kept off every node that it selects.
+  file: samples/demo/daemonsets.yaml:35
   nodes: storage-1, storage-2
   it tolerates: nothing
   related: Node storage-1, Node storage-2
@@ -42,11 +46,12 @@ Its owner, LocalVolume local-storage/fast-disks, already tolerates disks=localvo
 Confirm:
   kubectl get daemonset/fast-disks-local-diskmaker -n local-storage node/storage-1 -o custom-columns=KIND:.kind,NAME:.metadata.name,TOLERATIONS:.spec.template.spec.tolerations,TAINTS:.spec.taints
 Affected:
-  DaemonSet local-storage/fast-disks-local-diskmaker
-  DaemonSet monitoring/log-agent</failure>
+  DaemonSet local-storage/fast-disks-local-diskmaker in samples/demo/daemonsets.yaml:35
+  DaemonSet monitoring/log-agent in samples/demo/daemonsets.yaml:14</failure>
         </testcase>
-        <testcase name="Service cart has no ready pod" classname="demo.ingress-backend-missing">
+        <testcase name="Service cart has no ready pod" classname="demo.ingress-backend-missing" file="samples/demo/outage.yaml" line="52">
             <failure message="1 Ingress" type="high">Ingress storefront/shop: Requests go to the Service cart, which has no ready pod.
+  file: samples/demo/outage.yaml:52
   backend: cart:80
   related: Service storefront/cart
 Fix:
@@ -54,8 +59,9 @@ Give the Service a ready endpoint.
 Confirm:
   kubectl describe service/cart -n storefront</failure>
         </testcase>
-        <testcase name="the kubelet of edge-1 has stopped reporting" classname="demo.node-not-ready">
+        <testcase name="the kubelet of edge-1 has stopped reporting" classname="demo.node-not-ready" file="samples/demo/outage.yaml" line="7">
             <failure message="1 Node" type="high">Node edge-1: Its kubelet has been silent since 2026-12-01T11:18:00Z.
+  file: samples/demo/outage.yaml:7
   Ready=Unknown: since 2026-12-01T11:18:00Z: NodeStatusUnknown: Kubelet stopped posting node status.
   last heartbeat: 2026-12-01T11:17:20Z
   pods on it: 1
@@ -66,8 +72,9 @@ If the machine is off for good, delete the Node to free its pods and volumes. Ne
 Confirm:
   kubectl get node/edge-1</failure>
         </testcase>
-        <testcase name="pinned to node worker-1" classname="demo.node-pinned">
+        <testcase name="pinned to node worker-1" classname="demo.node-pinned" file="samples/demo/pinning.yaml" line="14">
             <failure message="1 StatefulSet" type="medium">StatefulSet tenant-a/database: It sets nodeName to worker-1. That bypasses the scheduler.
+  file: samples/demo/pinning.yaml:14
   nodeName: worker-1
   related: Node worker-1
 Fix:
@@ -76,8 +83,9 @@ Remove nodeName. If it keeps data on that node, move the data first.
 Confirm:
   kubectl get statefulset/database -n tenant-a -o &apos;jsonpath={.spec.template.spec.nodeName}{&quot;\n&quot;}&apos;</failure>
         </testcase>
-        <testcase name="selects nodes by kubernetes.io/hostname" classname="demo.node-selector-forbidden">
+        <testcase name="selects nodes by kubernetes.io/hostname" classname="demo.node-selector-forbidden" file="samples/demo/pinning.yaml" line="25">
             <failure message="1 Deployment" type="low">Deployment tenant-a/cache: It chooses its nodes by the forbidden label kubernetes.io/hostname.
+  file: samples/demo/pinning.yaml:25
   nodeSelector: kubernetes.io/hostname=worker-2
 Fix:
 Stop selecting on kubernetes.io/hostname. If it keeps data on those nodes, move the data first.
@@ -85,8 +93,9 @@ Stop selecting on kubernetes.io/hostname. If it keeps data on those nodes, move 
 Confirm:
   kubectl get deployment/cache -n tenant-a -o &apos;jsonpath={.spec.template.spec.nodeSelector}{&quot;\n&quot;}&apos;</failure>
         </testcase>
-        <testcase name="container mailer of mailer keeps crashing" classname="demo.pod-crashloop">
+        <testcase name="container mailer of mailer keeps crashing" classname="demo.pod-crashloop" file="samples/demo/outage.yaml" line="54">
             <failure message="1 StatefulSet" type="high">StatefulSet storefront/mailer: Container mailer keeps crashing in 1 pod, after 20 restarts.
+  file: samples/demo/outage.yaml:54
   pods: mailer-0
   state: CrashLoopBackOff
   last exit: code 1 (Error) at 2026-12-01T11:57:00Z
@@ -98,8 +107,9 @@ The program exits with an error, and the objects do not show which. Read the log
 Confirm:
   kubectl describe pod/mailer-0 -n storefront</failure>
         </testcase>
-        <testcase name="its pods&apos; node is not ready" classname="demo.pod-stuck-terminating">
+        <testcase name="its pods&apos; node is not ready" classname="demo.pod-stuck-terminating" file="samples/demo/outage.yaml" line="21">
             <failure message="1 StatefulSet" type="medium">StatefulSet storefront/cart: 1 pod should have been gone by 2026-12-01T11:23:30Z.
+  file: samples/demo/outage.yaml:21
   pods: cart-0
   node: edge-1
   related: Pod storefront/cart-0
@@ -108,8 +118,9 @@ Only the node&apos;s kubelet can confirm that the pod has stopped. Bring the nod
 Confirm:
   kubectl get pod/cart-0 -n storefront -o &apos;jsonpath={.metadata.deletionTimestamp} {.metadata.finalizers}{&quot;\n&quot;}&apos;</failure>
         </testcase>
-        <testcase name="disk.csi.example.com fails to delete volumes" classname="demo.pv-reclaim-failed">
+        <testcase name="disk.csi.example.com fails to delete volumes" classname="demo.pv-reclaim-failed" file="samples/demo/volumes.yaml" line="49">
             <failure message="1 PersistentVolume" type="medium">PersistentVolume disk-7: Its claim is gone, and deleting it fails.
+  file: samples/demo/volumes.yaml:49
   phase: Released since 2026-12-01T06:00:00Z
   last claim: shop/cache
   error: persistentvolume disk-7 is still attached to node worker-9
@@ -121,8 +132,9 @@ The volume is still attached. Find its VolumeAttachment, and delete that if its 
 Confirm:
   kubectl get events -n default --field-selector involvedObject.kind=PersistentVolume,involvedObject.name=disk-7</failure>
         </testcase>
-        <testcase name="reclaim policy is Recycle" classname="demo.pv-recycle-deprecated">
+        <testcase name="reclaim policy is Recycle" classname="demo.pv-recycle-deprecated" file="samples/demo/volumes.yaml" line="30">
             <failure message="1 PersistentVolume" type="low">PersistentVolume share-2: The volume uses the deprecated reclaim policy Recycle.
+  file: samples/demo/volumes.yaml:30
   reclaim policy: Recycle
   phase: Available
 Fix:
@@ -131,8 +143,9 @@ Set the policy to Retain. A released volume then keeps its data until someone sc
 Confirm:
   kubectl get persistentvolume/share-2 -o &apos;jsonpath={.spec.persistentVolumeReclaimPolicy}{&quot;\n&quot;}&apos;</failure>
         </testcase>
-        <testcase name="an SCC refuses the recycler pod" classname="demo.pv-recycle-failed">
+        <testcase name="an SCC refuses the recycler pod" classname="demo.pv-recycle-failed" file="samples/demo/volumes.yaml" line="14">
             <failure message="1 PersistentVolume" type="high">PersistentVolume share-1: It is Failed and still holds its last user&apos;s data: an SCC refuses the recycler pod.
+  file: samples/demo/volumes.yaml:14
   phase: Failed since 2026-11-30T16:20:00Z
   storage: NFS nfs.example.com:/exports/share-1
   last claim: shop/uploads
@@ -147,8 +160,9 @@ Old releases never retry: there, scrub the storage by hand, then delete the Pers
 Confirm:
   kubectl get persistentvolume/share-1 -o &apos;jsonpath={.spec.persistentVolumeReclaimPolicy} {.status.phase} {.status.message}{&quot;\n&quot;}&apos;</failure>
         </testcase>
-        <testcase name="its pods&apos; node is not ready" classname="demo.service-no-endpoints">
+        <testcase name="its pods&apos; node is not ready" classname="demo.service-no-endpoints" file="samples/demo/outage.yaml" line="40">
             <failure message="1 Service" type="high">Service storefront/cart: The Service has no ready pod.
+  file: samples/demo/outage.yaml:40
   pods not ready: cart-0
   not ready since: 2026-12-01T11:18:00Z
   selector: app=cart
@@ -160,8 +174,9 @@ The Service works again as soon as one of its pods is ready.
 Confirm:
   kubectl get endpointslices -n storefront -l kubernetes.io/service-name=cart -o &apos;custom-columns=NAME:.metadata.name,READY:.endpoints[*].conditions.ready,PORTS:.ports[*].port&apos;</failure>
         </testcase>
-        <testcase name="the operator of LocalVolume drops tolerations" classname="demo.toleration-not-propagated">
+        <testcase name="the operator of LocalVolume drops tolerations" classname="demo.toleration-not-propagated" file="samples/demo/daemonsets.yaml" line="45">
             <failure message="1 DaemonSet" type="high">DaemonSet local-storage/fast-disks-local-diskmaker: Its owner, LocalVolume fast-disks, lists the toleration disks=localvolume, which it lacks. That keeps it off 2 nodes.
+  file: samples/demo/daemonsets.yaml:45
   LocalVolume fast-disks .spec.tolerations: disks=localvolume
   nodes that it is kept off: storage-1, storage-2
   related: LocalVolume local-storage/fast-disks
@@ -172,8 +187,9 @@ As a stopgap, stop that operator, which would revert the edit, and patch the Dae
 Confirm:
   kubectl get localvolume.local.storage.openshift.io/fast-disks -n local-storage daemonset/fast-disks-local-diskmaker -o custom-columns=KIND:.kind,NAME:.metadata.name,ASKED:.spec.tolerations,GIVEN:.spec.template.spec.tolerations</failure>
         </testcase>
-        <testcase name="azure-disk-csi-driver-operator runs as UID 1001" classname="demo.uid-duplicate">
+        <testcase name="azure-disk-csi-driver-operator runs as UID 1001" classname="demo.uid-duplicate" file="samples/demo/workloads.yaml" line="69">
             <failure message="2 Deployments in 2 namespaces" type="high">Deployment clusters-birch/azure-disk-csi-driver-operator: It runs as UID 1001, which hosted cluster clusters-amber owns.
+  file: samples/demo/workloads.yaml:69
   pod: azure-disk-csi-driver-operator-8c5f9-x2k4p
   containers: main
   the hosted cluster owns: UID 1002, by the annotation hypershift.openshift.io/default-security-context-uid
@@ -186,11 +202,12 @@ Change the operator that deploys it, which would revert a direct edit. This name
 Confirm:
   kubectl get pods -n clusters-birch -l app=azure-disk-csi-driver-operator -o &apos;custom-columns=POD:.metadata.name,POD_UID:.spec.securityContext.runAsUser,CONTAINER_UIDS:.spec.containers[*].securityContext.runAsUser,INIT_UIDS:.spec.initContainers[*].securityContext.runAsUser&apos;
 Affected:
-  Deployment clusters-birch/azure-disk-csi-driver-operator
-  Deployment clusters-cedar/azure-disk-csi-driver-operator</failure>
+  Deployment clusters-birch/azure-disk-csi-driver-operator in samples/demo/workloads.yaml:69
+  Deployment clusters-cedar/azure-disk-csi-driver-operator in samples/demo/workloads.yaml:111</failure>
         </testcase>
-        <testcase name="azure-file-csi-driver-operator runs as UID 1001" classname="demo.uid-duplicate">
+        <testcase name="azure-file-csi-driver-operator runs as UID 1001" classname="demo.uid-duplicate" file="samples/demo/workloads.yaml" line="74">
             <failure message="2 Deployments in 2 namespaces" type="high">Deployment clusters-birch/azure-file-csi-driver-operator: It runs as UID 1001, which hosted cluster clusters-amber owns.
+  file: samples/demo/workloads.yaml:74
   pod: azure-file-csi-driver-operator-8c5f9-x2k4p
   containers: main
   the hosted cluster owns: UID 1002, by the annotation hypershift.openshift.io/default-security-context-uid
@@ -203,11 +220,12 @@ Change the operator that deploys it, which would revert a direct edit. This name
 Confirm:
   kubectl get pods -n clusters-birch -l app=azure-file-csi-driver-operator -o &apos;custom-columns=POD:.metadata.name,POD_UID:.spec.securityContext.runAsUser,CONTAINER_UIDS:.spec.containers[*].securityContext.runAsUser,INIT_UIDS:.spec.initContainers[*].securityContext.runAsUser&apos;
 Affected:
-  Deployment clusters-birch/azure-file-csi-driver-operator
-  Deployment clusters-cedar/azure-file-csi-driver-operator</failure>
+  Deployment clusters-birch/azure-file-csi-driver-operator in samples/demo/workloads.yaml:74
+  Deployment clusters-cedar/azure-file-csi-driver-operator in samples/demo/workloads.yaml:116</failure>
         </testcase>
-        <testcase name="azure-disk-csi-driver-controller sets no UID" classname="demo.uid-missing">
+        <testcase name="azure-disk-csi-driver-controller sets no UID" classname="demo.uid-missing" file="samples/demo/workloads.yaml" line="34">
             <failure message="3 Deployments in 3 namespaces" type="medium">Deployment clusters-amber/azure-disk-csi-driver-controller: It sets no runAsUser, so it runs as its image&apos;s user in every hosted cluster.
+  file: samples/demo/workloads.yaml:34
   pod: azure-disk-csi-driver-controller-6d4b7-x2k4p
   containers: main
   the hosted cluster owns: UID 1001, by the annotation hypershift.openshift.io/default-security-context-uid
@@ -218,12 +236,13 @@ Change the operator that deploys it, which would revert a direct edit. This name
 Confirm:
   kubectl get pods -n clusters-amber -l app=azure-disk-csi-driver-controller -o &apos;custom-columns=POD:.metadata.name,POD_UID:.spec.securityContext.runAsUser,CONTAINER_UIDS:.spec.containers[*].securityContext.runAsUser,INIT_UIDS:.spec.initContainers[*].securityContext.runAsUser&apos;
 Affected:
-  Deployment clusters-amber/azure-disk-csi-driver-controller
-  Deployment clusters-birch/azure-disk-csi-driver-controller
-  Deployment clusters-cedar/azure-disk-csi-driver-controller</failure>
+  Deployment clusters-amber/azure-disk-csi-driver-controller in samples/demo/workloads.yaml:34
+  Deployment clusters-birch/azure-disk-csi-driver-controller in samples/demo/workloads.yaml:79
+  Deployment clusters-cedar/azure-disk-csi-driver-controller in samples/demo/workloads.yaml:121</failure>
         </testcase>
-        <testcase name="azure-file-csi-driver-controller sets no UID" classname="demo.uid-missing">
+        <testcase name="azure-file-csi-driver-controller sets no UID" classname="demo.uid-missing" file="samples/demo/workloads.yaml" line="40">
             <failure message="3 Deployments in 3 namespaces" type="medium">Deployment clusters-amber/azure-file-csi-driver-controller: It sets no runAsUser, so it runs as its image&apos;s user in every hosted cluster.
+  file: samples/demo/workloads.yaml:40
   pod: azure-file-csi-driver-controller-6d4b7-x2k4p
   containers: main
   the hosted cluster owns: UID 1001, by the annotation hypershift.openshift.io/default-security-context-uid
@@ -234,12 +253,13 @@ Change the operator that deploys it, which would revert a direct edit. This name
 Confirm:
   kubectl get pods -n clusters-amber -l app=azure-file-csi-driver-controller -o &apos;custom-columns=POD:.metadata.name,POD_UID:.spec.securityContext.runAsUser,CONTAINER_UIDS:.spec.containers[*].securityContext.runAsUser,INIT_UIDS:.spec.initContainers[*].securityContext.runAsUser&apos;
 Affected:
-  Deployment clusters-amber/azure-file-csi-driver-controller
-  Deployment clusters-birch/azure-file-csi-driver-controller
-  Deployment clusters-cedar/azure-file-csi-driver-controller</failure>
+  Deployment clusters-amber/azure-file-csi-driver-controller in samples/demo/workloads.yaml:40
+  Deployment clusters-birch/azure-file-csi-driver-controller in samples/demo/workloads.yaml:84
+  Deployment clusters-cedar/azure-file-csi-driver-controller in samples/demo/workloads.yaml:126</failure>
         </testcase>
-        <testcase name="network-node-identity sets no UID" classname="demo.uid-missing">
+        <testcase name="network-node-identity sets no UID" classname="demo.uid-missing" file="samples/demo/workloads.yaml" line="46">
             <failure message="3 Deployments in 3 namespaces" type="medium">Deployment clusters-amber/network-node-identity: It sets no runAsUser, so it runs as its image&apos;s user in every hosted cluster.
+  file: samples/demo/workloads.yaml:46
   pod: network-node-identity-6d4b7-x2k4p
   containers: main
   the hosted cluster owns: UID 1001, by the annotation hypershift.openshift.io/default-security-context-uid
@@ -250,12 +270,13 @@ Change the operator that deploys it, which would revert a direct edit. This name
 Confirm:
   kubectl get pods -n clusters-amber -l app=network-node-identity -o &apos;custom-columns=POD:.metadata.name,POD_UID:.spec.securityContext.runAsUser,CONTAINER_UIDS:.spec.containers[*].securityContext.runAsUser,INIT_UIDS:.spec.initContainers[*].securityContext.runAsUser&apos;
 Affected:
-  Deployment clusters-amber/network-node-identity
-  Deployment clusters-birch/network-node-identity
-  Deployment clusters-cedar/network-node-identity</failure>
+  Deployment clusters-amber/network-node-identity in samples/demo/workloads.yaml:46
+  Deployment clusters-birch/network-node-identity in samples/demo/workloads.yaml:89
+  Deployment clusters-cedar/network-node-identity in samples/demo/workloads.yaml:131</failure>
         </testcase>
-        <testcase name="ovnkube-control-plane sets no UID" classname="demo.uid-missing">
+        <testcase name="ovnkube-control-plane sets no UID" classname="demo.uid-missing" file="samples/demo/workloads.yaml" line="52">
             <failure message="3 Deployments in 3 namespaces" type="medium">Deployment clusters-amber/ovnkube-control-plane: It sets no runAsUser, so it runs as its image&apos;s user in every hosted cluster.
+  file: samples/demo/workloads.yaml:52
   pod: ovnkube-control-plane-6d4b7-x2k4p
   containers: main
   the hosted cluster owns: UID 1001, by the annotation hypershift.openshift.io/default-security-context-uid
@@ -266,12 +287,13 @@ Change the operator that deploys it, which would revert a direct edit. This name
 Confirm:
   kubectl get pods -n clusters-amber -l app=ovnkube-control-plane -o &apos;custom-columns=POD:.metadata.name,POD_UID:.spec.securityContext.runAsUser,CONTAINER_UIDS:.spec.containers[*].securityContext.runAsUser,INIT_UIDS:.spec.initContainers[*].securityContext.runAsUser&apos;
 Affected:
-  Deployment clusters-amber/ovnkube-control-plane
-  Deployment clusters-birch/ovnkube-control-plane
-  Deployment clusters-cedar/ovnkube-control-plane</failure>
+  Deployment clusters-amber/ovnkube-control-plane in samples/demo/workloads.yaml:52
+  Deployment clusters-birch/ovnkube-control-plane in samples/demo/workloads.yaml:94
+  Deployment clusters-cedar/ovnkube-control-plane in samples/demo/workloads.yaml:136</failure>
         </testcase>
-        <testcase name="namespaces share UIDs from 1000680000 up" classname="demo.uid-range-overlap">
+        <testcase name="namespaces share UIDs from 1000680000 up" classname="demo.uid-range-overlap" file="samples/demo/uid-ranges.yaml" line="8">
             <failure message="2 Namespaces" type="high">Namespace ledger: It holds UIDs 1000680000-1000689999, and namespace payments holds UIDs 1000680000-1000689999.
+  file: samples/demo/uid-ranges.yaml:8
   holds: UIDs 1000680000-1000689999, by the annotation openshift.io/sa.scc.uid-range
   overlaps: payments (UIDs 1000680000-1000689999)
   related: Namespace payments
@@ -283,11 +305,12 @@ If this one is to change, remove its annotation so that OpenShift allocates agai
 Confirm:
   kubectl get namespace/ledger namespace/payments -o &apos;custom-columns=KIND:.kind,NAME:.metadata.name,UIDS:.metadata.annotations.openshift\.io/sa\.scc\.uid-range&apos;
 Affected:
-  Namespace ledger
-  Namespace payments</failure>
+  Namespace ledger in samples/demo/uid-ranges.yaml:8
+  Namespace payments in samples/demo/uid-ranges.yaml:5</failure>
         </testcase>
-        <testcase name="its pods are refused" classname="demo.workload-unavailable">
+        <testcase name="its pods are refused" classname="demo.workload-unavailable" file="samples/demo/admission.yaml" line="9">
             <failure message="1 Deployment" type="high">Deployment batch-scheduler/admission-controller: Deployment admission-controller has 0 of 1 pod ready.
+  file: samples/demo/admission.yaml:9
   refusal: no PodSecurityPolicy allows hostNetwork, hostPort
   pods: 1 wanted, 0 existing, 0 ready
 Fix:
@@ -296,8 +319,9 @@ Fix what stops Deployment batch-scheduler/admission-controller from creating its
 Confirm:
   kubectl get deployment/admission-controller -n batch-scheduler</failure>
         </testcase>
-        <testcase name="its pods crash" classname="demo.workload-unavailable">
+        <testcase name="its pods crash" classname="demo.workload-unavailable" file="samples/demo/outage.yaml" line="54">
             <failure message="1 StatefulSet" type="high">StatefulSet storefront/mailer: StatefulSet mailer has 0 of 1 pod ready.
+  file: samples/demo/outage.yaml:54
   pods not ready: mailer-0
   not ready since: 2026-12-01T10:40:00Z
   pods: 1 wanted, 1 existing, 0 ready
@@ -308,8 +332,9 @@ Fix what keeps its pods from being ready. Their state and events show what that 
 Confirm:
   kubectl get statefulset/mailer -n storefront</failure>
         </testcase>
-        <testcase name="its pods&apos; node is not ready" classname="demo.workload-unavailable">
+        <testcase name="its pods&apos; node is not ready" classname="demo.workload-unavailable" file="samples/demo/outage.yaml" line="21">
             <failure message="1 StatefulSet" type="high">StatefulSet storefront/cart: StatefulSet cart has 0 of 1 pod ready.
+  file: samples/demo/outage.yaml:21
   pods not ready: cart-0
   not ready since: 2026-12-01T11:18:00Z
   pods: 1 wanted, 1 existing, 0 ready

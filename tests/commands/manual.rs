@@ -65,7 +65,7 @@ fn the_readme_shows_what_its_commands_print() {
     assert!(examples.len() >= 2);
     for example in examples {
         let (line, shown) = example.split("```").next().unwrap().split_once('\n').unwrap();
-        let printed = Workdir::new().run(&line.replace("samples/demo", "DEMO").replace('\'', "")).exits(0).stdout;
+        let printed = testbed::run(shlex::split(line).unwrap()).exits(0).stdout;
         assert!(printed.starts_with(shown.trim_end_matches("…\n")), "{line}\n{printed}");
     }
 }
