@@ -242,6 +242,7 @@ impl SettingsArgs {
             max_grace: self.grace.map(|grace| grace.as_secs().try_into().unwrap_or(i64::MAX)),
             forbidden_node_labels: self.forbidden_node_labels.clone(),
             all_pins: self.all_pins,
+            is_for_what_if: false,
             assumed_pod_security: self.assume_pod_security,
             ignored_taints: self.ignored_taints.clone(),
         })

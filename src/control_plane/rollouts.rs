@@ -16,7 +16,9 @@ pub(crate) fn needs_surge(spec: &DeploymentSpec, replicas: i32) -> bool {
 
 /// Whether the Job fails when so many more of its pods are evicted. A failure policy may say otherwise.
 pub(crate) fn exceeds_backoff_limit(Job { spec, status, .. }: &Job, evicted: i32) -> bool {
-    spec.pod_failure_policy.is_none() && status.failed.saturating_add(evicted) > spec.backoff_limit.unwrap_or(6)
+    let limit = spec.backoff_limit.unwrap_or(if spec.backoff_limit_per_index.is_some() { i32::MAX } else { 6 });
+    spec.pod_failure_policy.is_none()
+        && (spec.backoff_limit_per_index == Some(0) || status.failed.saturating_add(evicted) > limit)
 }
 
 #[test]

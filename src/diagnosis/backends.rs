@@ -167,7 +167,9 @@ impl<'c, 'a> Backends<'c, 'a> {
             .into_iter()
             .partition(|workload| workload.is_dormant() || matches!(workload.kind(), Kind::Job | Kind::CronJob));
         let outage = Outage::of(self.analysis, &pods, &serving);
-        let has_none_ready = |workload: &Workload<'_>| workload.replicas().observed && workload.replicas().ready == 0;
+        let has_none_ready = |workload: &Workload<'_>| {
+            workload.replicas().observed && workload.replicas().ready == 0 && !workload.is_from_manifest()
+        };
         if serving.is_empty() && !idle.is_empty() {
             Backend::Idle
         } else if outage.is_seen() || serving.iter().any(has_none_ready) {

@@ -105,7 +105,7 @@ impl<'a> Analysis<'a> {
 
     /// The ports of each Service that its pods do not offer.
     pub(crate) fn port_faults(&self) -> &BTreeMap<Ref<'a>, Vec<PortFault<'a>>> {
-        self.port_faults.get_or_init(|| service_ports::faults(self.inventory))
+        self.port_faults.get_or_init(|| service_ports::faults(&self.index))
     }
 
     pub(crate) fn taint_groups(&self) -> &TaintGroups<'a> {

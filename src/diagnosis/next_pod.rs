@@ -61,7 +61,7 @@ impl<'a> Analysis<'a> {
         });
         let copies = match workload.object {
             Object::CronJob(_) => 1,
-            Object::DaemonSet(_) => replicas.wanted.max(1),
+            Object::DaemonSet(_) => workload.intended_replicas().max(1),
             _ => workload.intended_replicas(),
         };
         let labels = current.map_or(&template.metadata.labels, |pod| &pod.metadata.labels);

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 use itertools::Itertools;
 
 use super::probes::port_of;
-use crate::inventory::{Inventory, SelectorIndex};
+use crate::inventory::{Index, SelectorIndex, Workload};
 use crate::model::{Container, ContainerPort, IntOrString, Pod, Ref, Resource, Service, ServicePort};
 
 /// A selector that picks more sorts of pod than this is not judged.
@@ -67,7 +67,8 @@ struct Selection<'a> {
 }
 
 /// For each Service that has any.
-pub(super) fn faults(inventory: &Inventory) -> BTreeMap<Ref<'_>, Vec<PortFault<'_>>> {
+pub(super) fn faults<'a>(owners: &Index<'a>) -> BTreeMap<Ref<'a>, Vec<PortFault<'a>>> {
+    let inventory = owners.inventory;
     let selecting =
         inventory.all::<Service>().filter(|each| !each.spec.selector.is_empty() && each.spec.r#type != "ExternalName");
     let by_selector = selecting.into_group_map_by(|each| (&each.metadata.namespace, &each.spec.selector));
@@ -81,7 +82,12 @@ pub(super) fn faults(inventory: &Inventory) -> BTreeMap<Ref<'_>, Vec<PortFault<'
     let is_twin = |a: &&Pod, b: &&Pod| {
         a.metadata.namespace == b.metadata.namespace && a.metadata.labels == b.metadata.labels && is_alike(a, b)
     };
-    for pod in inventory.all::<Pod>().filter(|pod| pod.is_active()).dedup_by(is_twin) {
+    // Where a manifest replaces the template, the Service is compared with that.
+    let is_replaced = |pod| {
+        !inventory.manifests.all().is_empty()
+            && owners.workload(owners.subject_of(pod)).is_some_and(Workload::is_from_manifest)
+    };
+    for pod in inventory.all::<Pod>().filter(|pod| pod.is_active() && !is_replaced(pod)).dedup_by(is_twin) {
         for position in index.candidates(&pod.metadata.namespace, &pod.metadata.labels) {
             let selection = &mut selections[position];
             if selection.picks(pod)

@@ -16,6 +16,8 @@ pub(crate) struct Settings {
     pub all_pins: bool,
     pub ignored_taints: Vec<String>,
     pub assumed_pod_security: Option<Level>,
+    /// Whether the findings are compared before and after a change.
+    pub is_for_what_if: bool,
     /// In seconds: no check waits longer.
     pub max_grace: Option<i64>,
 }

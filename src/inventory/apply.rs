@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::compact::Compactor;
 use super::{Inventory, sort_key};
-use crate::model::{Kind, Object};
+use crate::model::{Interned, Kind, Label, Object};
 use crate::text::{Text, list_some, text};
 
 /// The annotation with which we mark an object that a manifest has changed. It holds the replicas that it asks for.
@@ -16,6 +16,12 @@ pub(super) const APPLIED: &str = "cluster-audit/applied-manifest";
 /// Whether a person or a chart wrote it, and no server stored it.
 pub(crate) fn is_manifest(object: &Object) -> bool {
     object.metadata().uid.is_empty() && object.metadata().resource_version.is_empty()
+}
+
+/// Records how many pods the manifest of a DaemonSet asks for, which its spec does not say.
+pub(crate) fn intend_replicas(manifest: &mut Object, replicas: i32) {
+    let annotations = &mut manifest.metadata_mut().annotations;
+    annotations.insert(0, Interned::new(Label { key: APPLIED.into(), value: replicas.to_string() }));
 }
 
 impl Inventory {
@@ -158,7 +164,7 @@ fn applied(stored: &Object, manifest: &Object) -> Option<Object> {
         }
     }
     object["metadata"]["annotations"][APPLIED] = replicas.map_or("true".into(), |count| count.to_string()).into();
-    stored.kind().read(object).ok()
+    stored.kind().read(&mut serde_json::Deserializer::from_str(&object.to_string())).ok()
 }
 
 fn overlay(map: &mut Value, more: &mut Value) {

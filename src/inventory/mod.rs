@@ -21,7 +21,7 @@ mod workload;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-pub(crate) use apply::is_manifest;
+pub(crate) use apply::{intend_replicas, is_manifest};
 pub(crate) use builder::{Builder, fingerprint};
 pub(crate) use coverage::{Coverage, KindCoverage, Wanted, optional_fields};
 pub(crate) use customs::MAX_OWNER_DEPTH;

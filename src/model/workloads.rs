@@ -126,6 +126,7 @@ proto_model! {
         #[prost(message, required, tag = 6)] pub template: PodTemplate,
         #[prost(bool, tag = 10)] pub suspend: bool,
         #[prost(int32, optional, tag = 7)] pub backoff_limit: Option<i32>,
+        #[prost(int32, optional, tag = 12)] pub backoff_limit_per_index: Option<i32>,
         #[prost(message, optional, tag = 11)] pub pod_failure_policy: Option<Present>,
     }
 

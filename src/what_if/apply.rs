@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::targets::{Chosen, default_namespace};
 use super::{Applied, Edited, statuses};
+use crate::control_plane::rollouts::needs_surge;
 use crate::inventory::{Index, Inventory, ManifestSource, Workload};
 use crate::model::{Kind, LabelSelector, Node, Object, Resource, Time, thousandths};
 use crate::report::Subject;
@@ -136,7 +137,18 @@ impl Edited {
     /// False for a workload that stays as it is. Its pods then go on showing what webhooks add.
     fn note_effect(&mut self, inventory: &Inventory, manifest: &mut Object) -> bool {
         let stored = inventory.object(manifest.kind(), &manifest.metadata().namespace, &manifest.metadata().name);
+        let mut has_new_strategy = false;
+        if let (Object::Deployment(new), Some(Object::Deployment(old))) = (&mut *manifest, stored) {
+            // One that is left out goes back to the default.
+            new.spec.strategy.get_or_insert_default();
+            let replicas = new.spec.replicas.or(old.spec.replicas).unwrap_or(1);
+            has_new_strategy = needs_surge(&new.spec, replicas) != needs_surge(&old.spec, replicas);
+        }
         let applied = match (Workload::new(manifest), stored.and_then(Workload::new)) {
+            // A rollout that is under way goes on by the new rules.
+            (Some(_), Some(old)) if has_new_strategy && old.replicas().updated < old.replicas().existing => {
+                Applied::Template
+            }
             (Some(new), Some(old)) if has_same_template(new, old) => {
                 let (new, old) = (json!(new.object), json!(old.object));
                 let differs = |field: &str| !new["spec"][field].is_null() && new["spec"][field] != old["spec"][field];
@@ -182,12 +194,18 @@ impl Edited {
     }
 }
 
-/// The fields of the stored template that decide where and whether its pods run, and that the manifest lacks.
+/// The fields of the stored workload that decide where and whether its pods run, and that the manifest lacks.
 fn dropped_fields(inventory: &Inventory, manifest: &Object) -> Vec<Text> {
     let stored = inventory.object(manifest.kind(), &manifest.metadata().namespace, &manifest.metadata().name);
     let Some((new, old)) = Workload::new(manifest).zip(stored.and_then(Workload::new)) else { return Vec::new() };
-    let [new, old] = [new, old].map(|each| json!(each.template.spec));
+    let shown = |each: Workload<'_>| {
+        let mut spec = json!(each.template.spec);
+        spec["strategy"] = json!(each.object)["spec"]["strategy"].take();
+        spec
+    };
+    let [new, old] = [new, old].map(shown);
     let fields = [
+        "strategy",
         "tolerations",
         "nodeSelector",
         "affinity",

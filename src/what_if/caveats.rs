@@ -29,8 +29,14 @@ pub(crate) fn unreadable(analysis: &Analysis<'_>, change: &Change) -> Vec<Text> 
             "The input has only some of the pods, so more may be struck, and the nodes may have less room.".into(),
         );
     }
-    let needed = ["status.allocatable"].into_iter().chain(change.taints_to_evict().then_some("tolerationSeconds"));
-    let lacking = join(needed.filter(|field| !coverage.has_field(field)).map(Text::from), " or ");
+    let needed = [
+        ("status.allocatable", true),
+        ("tolerationSeconds", change.taints_to_evict()),
+        ("backoffLimit", change.evicts()),
+        ("strategy", matches!(change, Change::Apply(_))),
+    ];
+    let lacking = needed.into_iter().filter(|(field, is_needed)| *is_needed && !coverage.has_field(field));
+    let lacking = join(lacking.map(|(field, _)| Text::from(field)), " or ");
     if !lacking.is_empty() {
         problems.push(text!("The snapshot is of a release that did not save {}. Take a new one.", lacking));
     }

@@ -8,7 +8,7 @@ use super::Edited;
 use crate::checks::pdb_blocks_drain::{MAX_BUDGETS, is_inert, sync_failure};
 use crate::control_plane::daemon_sets::{OnNode, on_node};
 use crate::control_plane::eviction::{Budgets, counts_by_scale, desired_healthy, is_observed, set_healthy};
-use crate::inventory::{Index, Inventory, Workload, is_manifest};
+use crate::inventory::{Index, Inventory, Workload, intend_replicas, is_manifest};
 use crate::model::{
     BudgetStatus, DaemonSet, EndpointSlice, Kind, Labels, Node, Object, Pod, PodDisruptionBudget, Ref, Resource,
     Service,
@@ -103,8 +103,12 @@ pub(super) fn count_daemon_nodes(inventory: &mut Inventory, edited: &Edited) {
     };
     let numbers = inventory.all().map(desired).collect_vec();
     for (object, desired) in inventory.of_kind_mut(Kind::DaemonSet).iter_mut().zip(numbers) {
-        if let Object::DaemonSet(set) = object {
-            set.status.desired_number_scheduled = desired;
+        let is_observed = Workload::new(object).is_some_and(|each| each.replicas().observed);
+        match object {
+            Object::DaemonSet(set) if is_observed => set.status.desired_number_scheduled = desired,
+            // A status would say that its pods are missing.
+            _ if edited.applied.contains_key(&object.reference().into()) => intend_replicas(object, desired),
+            _ => {}
         }
     }
 }

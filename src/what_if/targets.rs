@@ -122,7 +122,14 @@ impl Targets {
                 } else if chosen.is_empty() && !self.may_be_missing {
                     let is_scoped = !self.all_namespaces && kinds.iter().any(|kind| kind.is_namespaced());
                     let place = if is_scoped { format!(" in namespace {namespace}") } else { String::new() };
-                    bail!("no {plurals}{place} match the selector: {}", Text::of(selector));
+                    bail!(
+                        "no {plurals}{place} match {}",
+                        if self.fields.is_empty() {
+                            text!("the selector: {}", selector)
+                        } else {
+                            "the selectors".into()
+                        }
+                    );
                 }
             }
         }

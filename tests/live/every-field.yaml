@@ -235,6 +235,7 @@
   kind: Job
   metadata: *app
   spec: &job {parallelism: 7, completions: 8, activeDeadlineSeconds: 19, backoffLimit: 11,
+    completionMode: Indexed, backoffLimitPerIndex: 12,
     podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget}]}]},
     template: {spec: {restartPolicy: Never, containers: *containers}}}
   status:

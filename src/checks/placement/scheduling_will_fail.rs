@@ -1,3 +1,5 @@
+use itertools::Itertools;
+
 use super::obstacle_fix::{Blocked, brief, label_meant, name, node_demands};
 use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::{Admission, Denial};
@@ -64,7 +66,15 @@ pub(crate) fn judge_all<'a>(
         return cx.skip("It needs every node, and the input has none or only some.");
     }
     cx.has_field("status.allocatable", "only selectors, taints and cordons are judged");
-    let open = cx.next_pods().filter(|next| !settled(next.subject));
+    // In a scan, `pod-unschedulable` speaks for a workload with a pending pod. A change may strike its other pods too.
+    let without_pending = |next: &mut NextPod<'a>| {
+        let is_pending =
+            |pod: &mut &Pod| cx.settings.is_for_what_if && pod.spec.node_name.is_empty() && !pod.is_manifest();
+        if next.replaced.extract_if(.., is_pending).count() > 0 {
+            next.copies = next.copies.min(i32::try_from(next.replaced.len()).unwrap_or(i32::MAX));
+        }
+    };
+    let open = cx.next_pods().filter(|next| !settled(next.subject)).update(without_pending);
     open.filter_map(|next| without_volume(cx, &next).or_else(|| judge(cx, scheduler, &next))).collect()
 }
 

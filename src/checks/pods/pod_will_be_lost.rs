@@ -36,7 +36,8 @@ pub(crate) fn describe_last_try(pod: &Pod, job: &Job, how: &Text) -> Draft {
         text!("It would be evicted {}. That counts as a failure, and one more ends {} for good.", how, job.reference());
     Draft::new(pod.reference(), "a Job would fail, as an eviction uses up its backoffLimit", message)
         .evidence("node", Text::node(&pod.spec.node_name))
-        .evidence("backoffLimit", job.spec.backoff_limit)
+        .evidence("backoffLimit", job.spec.backoff_limit.filter(|_| job.spec.backoff_limit_per_index.is_none()))
+        .evidence("backoffLimitPerIndex", job.spec.backoff_limit_per_index)
         .evidence("failures so far", job.status.failed)
         .related([job.reference()])
         .advise("Wait until the Job has ended, or raise its backoffLimit first. A podFailurePolicy that ignores DisruptionTarget keeps evictions from counting.")

@@ -94,7 +94,7 @@ impl WhatIf {
         let pipeline = Pipeline {
             selection: checks.selection(&source.scope)?.for_what_if(),
             // What a change brings has no age.
-            settings: Settings { max_grace: Some(0), ..settings.settings(&source.cluster)? },
+            settings: Settings { max_grace: Some(0), is_for_what_if: true, ..settings.settings(&source.cluster)? },
             change: Some(change),
             redaction_key: source.redact.key()?,
             overrides: config.overrides,

@@ -72,11 +72,12 @@ impl ListPage {
 }
 
 fn decode_json(item: &[u8], resource: &ApiResource) -> serde_json::Result<Item> {
+    // Files are parsed from a `str` too. Each other kind of input would add a megabyte of code for the model.
+    let input = &mut serde_json::Deserializer::from_str(str::from_utf8(item).map_err(serde::de::Error::custom)?);
     if let Some(kind) = resource.model {
-        return kind.read(&mut serde_json::Deserializer::from_slice(item)).map(Item::Modelled);
+        return kind.read(input).map(Item::Modelled);
     }
     // An aggregated API does not repeat these on each item.
-    let input = &mut serde_json::Deserializer::from_slice(item);
     Ok(Item::Custom(Box::new(Custom::read(&resource.api_version, &resource.kind, input)?)))
 }
 

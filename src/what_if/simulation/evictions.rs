@@ -46,6 +46,7 @@ impl<'a> Simulation<'_, 'a> {
             self.find(CheckId::POD_WILL_BE_LOST, pod_will_be_lost::describe(pod, &pod.spec.node_name, how));
             return self.record(pod, subject, Fate::Lost);
         } else if let Some(job) = self.failing_job(pod) {
+            self.remarks.entry(Remark::JobRestarts).or_default().remove(&subject);
             self.find(CheckId::POD_WILL_BE_LOST, pod_will_be_lost::describe_last_try(pod, job, how));
             return self.record(pod, subject, Fate::Lost);
         } else if is_unwanted {
@@ -115,7 +116,7 @@ impl<'a> Simulation<'_, 'a> {
         let named = edited.deleted_pods.iter().filter_map(|pod| inventory.get::<Pod>(&pod.namespace, &pod.name));
         let has_no_node = |pod: &&Pod| inventory.coverage.is_deleted(Kind::Node, "", &pod.spec.node_name);
         let orphans = inventory.all::<Pod>().filter(has_no_node).filter(|pod| pod.is_active());
-        let how = "as its node is deleted".into();
+        let how = "by the deletion".into();
         named
             .chain(orphans)
             .unique_by(|pod| pod.address())

@@ -112,12 +112,13 @@ impl<'a> Simulation<'_, 'a> {
     }
 
     /// What stops the extra pod of a rolling update that cannot do without one, with the old pods still in place.
-    fn surge_obstacle(&self, template: &Template<'a>, first: &Pod) -> Option<Text> {
+    fn surge_obstacle(&self, template: &Template<'a>, old: &[(&Pod, &Node)]) -> Option<Text> {
         let Template { next, admission, .. } = template;
         let Object::Deployment(deployment) = next.workload?.object else { return None };
-        (needs_surge(&deployment.spec, next.copies) && self.cx.inventory.coverage.has_field("strategy"))
-            .then_some(())?;
-        let denials = next.mutated(self.cx).validate(&self.usage, next.annotations, None, (1, &[])).denials;
+        (!old.is_empty() && needs_surge(&deployment.spec, next.copies)).then_some(())?;
+        // If it grows too, the extra pod comes on top of the new number.
+        let extra = next.copies.saturating_add(1).saturating_sub(i32::try_from(old.len()).ok()?).max(1);
+        let denials = next.mutated(self.cx).validate(&self.usage, next.annotations, None, (extra, &[])).denials;
         if let Some(Denial::QuotaExceeded(excess)) = denials.last() {
             return Some(text!("{} has no room for it", excess.quota.reference()));
         }
@@ -125,8 +126,10 @@ impl<'a> Simulation<'_, 'a> {
         let mut labels = next.labels.clone();
         labels.push(Interned::new(Label { key: "pod-template-hash".into(), value: "new".into() }));
         let mut attempt = self.scheduler.attempt(NewPod { labels: &labels, ..template.pod() }, &[]);
-        (attempt.volumes, attempt.may_preempt) = (next.volumes(self.cx, Some(first)), admission.may_preempt);
-        let shortfall = attempt.shortfall(1, None).filter(|_| admission.spec.node_name.is_empty())?;
+        attempt.may_preempt = admission.may_preempt;
+        let pods =
+            vec![(None, next.volumes(self.cx, Some(old.first()?.0))); usize::try_from(extra).ok()?.min(MAX_NEW_PODS)];
+        let shortfall = attempt.replace(pods).filter(|_| admission.spec.node_name.is_empty())?;
         let draft =
             scheduling_will_fail::describe(self.cx, &self.scheduler, (next, admission), &shortfall, &Text::default());
         (!scheduling_will_fail::may_get_a_node(self.cx, &shortfall)).then_some(draft.finding.cause)
@@ -141,7 +144,7 @@ impl<'a> Simulation<'_, 'a> {
 
     fn try_rollout(&mut self, Rollout { template, old, new }: &Rollout<'a>, is_last_try: bool) -> bool {
         let homes = old.iter().filter_map(|pod| Some((*pod, self.scheduler.node_of(pod)?))).collect_vec();
-        let stall = homes.first().and_then(|(pod, _)| self.surge_obstacle(template, pod)).zip(template.next.workload);
+        let stall = self.surge_obstacle(template, &homes).zip(template.next.workload);
         for (pod, _) in &homes {
             self.scheduler.unbind(pod);
         }

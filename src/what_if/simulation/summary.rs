@@ -86,7 +86,9 @@ impl Remark {
             Self::Down => "These would have no ready pod while their pods move",
             Self::EmptyDir => "The evicted pods of these lose what is in their emptyDir volumes",
             Self::HostPath => "What these keep in hostPath volumes stays on the old node",
-            Self::JobRestarts => "These start their work again, which counts as a failure against backoffLimit",
+            Self::JobRestarts => {
+                "These start their work again, which counts against backoffLimit unless a podFailurePolicy ignores it"
+            }
             Self::DaemonLeaves => "These lose their pods on nodes that they may no longer run on",
             Self::Returns => "The new pods of these go back to a drained node, as they name it or tolerate its cordon",
             Self::Delayed => {

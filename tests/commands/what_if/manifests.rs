@@ -220,3 +220,35 @@ fn a_new_chart_is_judged_as_a_whole_and_fixed_in_its_file() {
         assert!(!finding["fix"].to_string().contains("kubectl"), "{finding}");
     }
 }
+
+#[test]
+fn a_rollout_is_judged_at_its_new_size_and_a_new_strategy_frees_it() {
+    let newer = deployment("web", 3, &format!("{APART}, hostPID: true"));
+    assert_eq!(
+        Cluster::new().deployment("web", "ab", APART).apply(&[newer]).findings(),
+        ["web rollout-stalled atOnce"]
+    );
+    let stuck =
+        Cluster::new().deployment("web", "abc-", APART).and("spec: {replicas: 3}, status: {updatedReplicas: 1}");
+    let mut freed = deployment("web", 3, APART);
+    assert_eq!(stuck.apply(std::slice::from_ref(&freed)).resolved(), NONE);
+    freed["spec"]["strategy"] = json!({"rollingUpdate": {"maxUnavailable": 1}});
+    assert!(stuck.apply(&[freed]).resolved().contains(&"web pod-unschedulable".to_owned()));
+}
+
+#[test]
+fn a_service_is_compared_with_the_template_that_rolls_out() {
+    let ports =
+        |name| format!("containers: [{{name: main, image: app, ports: [{{name: {name}, containerPort: 80}}]}}]");
+    let service = |port| {
+        format!(
+            "apiVersion: v1, kind: Service, metadata: {{name: web}}, spec: {{selector: {{app: web}}, ports: [{{port: 80, targetPort: {port}}}]}}"
+        )
+    };
+    let written = |port| objects(&format!("{{{}}}", service(port))).remove(0);
+    let cluster = Cluster::new().deployment("web", "ab", &ports("old")).with(&service("old"));
+    assert_eq!(cluster.apply(&[deployment("web", 2, &ports("new")), written("new")]).findings(), NONE);
+    assert_eq!(cluster.apply(&[deployment("web", 2, &ports("new"))]).findings(), ["web service-no-endpoints atOnce"]);
+    let daemon = [manifest("DaemonSet", "web", 0, &ports("new")), written("new")];
+    assert_eq!(Cluster::new().deployment("other", "a", "").apply(&daemon).findings(), NONE);
+}

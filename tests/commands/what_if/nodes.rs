@@ -212,6 +212,7 @@ fn an_eviction_ends_a_job_that_allows_no_failure() {
         .what_if("drain a")
     };
     assert_eq!(drain("backoffLimit: 1").findings(), ["import-0 pod-will-be-lost atOnce"]);
+    assert_eq!(drain("backoffLimitPerIndex: 0").findings(), ["import-0 pod-will-be-lost atOnce"]);
     assert_eq!(drain("backoffLimit: 2").findings(), NONE);
     assert_eq!(drain("backoffLimit: 1, podFailurePolicy: {rules: []}").findings(), NONE);
 }
@@ -222,4 +223,11 @@ fn in_a_stuck_rollout_the_old_revision_replaces_its_own_pods() {
     let answer = Cluster::new().deployment("web", "aa", "").and(stuck).what_if("drain a");
     assert_eq!(answer.sentence(), "Draining node a evicts 2 pods: 2 find a node.");
     assert_eq!(answer.findings(), NONE);
+}
+
+#[test]
+fn a_pending_pod_does_not_hide_what_strikes_the_others() {
+    let cluster = Cluster::new().deployment("web", "a-", "nodeSelector: {zone: a}");
+    assert_eq!(cluster.what_if("label node a zone-").findings(), ["web scheduling-will-fail nextRestart"]);
+    assert_eq!(cluster.what_if("label node b zone-").findings(), NONE);
 }
