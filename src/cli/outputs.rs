@@ -46,7 +46,7 @@ impl Outputs {
 
     /// Whether standard output has no place for what is pending or was not examined.
     pub(crate) fn hides_warnings(&self) -> bool {
-        matches!(self.format, Format::Csv | Format::Prometheus)
+        matches!(self.format, Format::Csv | Format::Prometheus | Format::Sarif)
     }
 
     pub(crate) fn formats(&self) -> impl Iterator<Item = Format> {

@@ -92,6 +92,7 @@ pub(super) struct EditArgs {
 
 #[derive(Args)]
 pub(super) struct NodeArgs {
+    /// The names of the nodes
     #[arg(value_name = "NODE")]
     nodes: Vec<String>,
     #[command(flatten)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
-use bytes::Bytes;
+use bytes::{Bytes, BytesMut};
 use http::header::{ACCEPT, CONTENT_TYPE, DATE, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER, USER_AGENT};
 use http::{Request, Uri};
 use http_body_util::BodyExt;
@@ -20,6 +20,7 @@ use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 
 use super::api_resource::JSON;
+use super::buffers::Buffers;
 use super::exec_plugin::ExecPlugins;
 use super::failure::{ErrorResponse, Failure};
 use super::list_page::ErrorBody;
@@ -63,6 +64,7 @@ pub(crate) struct ApiServer {
     session: Mutex<Result<Session, Failure>>,
     idle_timeout: Duration,
     permits: Semaphore,
+    buffers: Buffers,
     /// Set by the first answer, from its `Date`: ages are best measured on the clock that wrote the objects' times.
     server_time: OnceCell<Timestamp>,
     /// Why the server never answered. Once that is known, no other request needs to find it out.
@@ -106,6 +108,7 @@ impl ApiServer {
             config,
             plugins,
             idle_timeout: Some(connection.request_timeout).filter(|time| !time.is_zero()).unwrap_or(Duration::MAX),
+            buffers: Buffers::default(),
             permits: Semaphore::new(MAX_CONCURRENT_REQUESTS),
             server_time: OnceCell::new(),
             connect_failure: OnceCell::new(),
@@ -222,10 +225,10 @@ impl ApiServer {
     }
 
     async fn download(&self, mut body: Body, peek: Peek<'_>) -> Result<Bytes, Failure> {
-        let mut whole = Vec::new();
+        let mut whole = BytesMut::new();
         while let Some(frame) = self.with_idle_timeout(body.frame()).await? {
             let was_short = whole.len() < PEEKED_BYTES;
-            whole.extend_from_slice(&frame?.into_data().unwrap_or_default());
+            self.buffers.append(&mut whole, &frame?.into_data().unwrap_or_default());
             if was_short && whole.len() >= PEEKED_BYTES {
                 peek(&whole);
             }
@@ -233,7 +236,7 @@ impl ApiServer {
                 return Err(Failure::Endless("one page is over 1 GiB"));
             }
         }
-        Ok(whole.into())
+        Ok(self.buffers.lend(whole))
     }
 
     async fn with_idle_timeout<T>(&self, step: impl Future<Output = T>) -> Result<T, Failure> {

@@ -2,8 +2,10 @@
 
 use std::cell::Cell;
 use std::collections::HashSet;
+use std::future::ready;
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use futures_util::FutureExt;
 use http::StatusCode;
 use indicatif::ProgressBar;
 use serde::Deserialize;
@@ -86,7 +88,7 @@ impl<'a> Lister<'a> {
             "" => self.fetch(resource, namespace, token, from_cache),
             _ => self.fetch(resource, namespace, token, &[("continue", token)]),
         };
-        let mut arrived = start("").finish(start).await;
+        let mut arrived = start("").finish(start, ready(())).await;
         loop {
             arrived = match arrived {
                 (Ok(page), ahead) => {
@@ -98,7 +100,10 @@ impl<'a> Lister<'a> {
                     let next = ahead
                         .filter(|ahead| ahead.token == page.continue_token)
                         .unwrap_or_else(|| start(&page.continue_token));
-                    let (decoded, arrived) = tokio::join!(self.decode(resource, page), next.finish(start));
+                    // With a server that is quicker than we are, a third page would only wait in memory.
+                    let (sender, is_decoded) = oneshot::channel::<()>();
+                    let decode = self.decode(resource, page).inspect(|_| drop(sender));
+                    let (decoded, arrived) = tokio::join!(decode, next.finish(start, is_decoded));
                     decoded?;
                     arrived
                 }
@@ -116,7 +121,7 @@ impl<'a> Lister<'a> {
                             .filter(|_| self.keeps_objects.get())
                             .inspect(|kind| self.builder().forget(*kind, namespace));
                     }
-                    start(&expiry.continue_token).finish(start).await
+                    start(&expiry.continue_token).finish(start, ready(())).await
                 }
             };
         }

@@ -7,6 +7,7 @@
 
 mod api_resource;
 mod api_server;
+mod buffers;
 mod client;
 mod cluster;
 mod credentials;

@@ -38,11 +38,16 @@ impl<'a> PageRequest<'a> {
         Self { token: token.to_owned(), page: page.boxed_local(), next_token }
     }
 
-    /// Gives this page, and the request for the next if `start` could begin that meanwhile.
-    pub(crate) async fn finish(self, start: impl Fn(&str) -> Self) -> (Result<ListPage, Failure>, Option<Self>) {
+    /// Gives this page, and the request for the next if `start` could begin that meanwhile, which is not before `room`.
+    pub(crate) async fn finish(
+        self,
+        start: impl Fn(&str) -> Self,
+        room: impl Future,
+    ) -> (Result<ListPage, Failure>, Option<Self>) {
         let mut ahead = None;
         let run_ahead = async {
             if let Ok(token) = self.next_token.await {
+                room.await;
                 let next = ahead.insert(start(&token));
                 next.page = ready((&mut next.page).await).boxed_local();
             }

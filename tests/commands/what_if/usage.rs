@@ -60,7 +60,7 @@ fn input_that_cannot_tell_is_exit_3() {
 fn every_format_has_the_answer_and_a_snapshot_gives_the_same() {
     let dir = shop().saved();
     dir.run("snapshot saved.snapshot dump.json").exits(0);
-    for format in ["table", "json", "html", "markdown", "jira", "junit", "csv", "prometheus"] {
+    for format in ["table", "json", "html", "markdown", "jira", "junit", "csv", "prometheus", "sarif"] {
         let run = dir.run(&format!("what-if --from saved.snapshot drain a --fail-on high -o {format}")).exits(1);
         assert!((run.stdout + &run.stderr).contains("Draining node a evicts 1 pod"), "{format}");
     }
