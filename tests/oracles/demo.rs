@@ -45,7 +45,10 @@ fn every_verify_command_of_the_demo_shows_its_fault() {
         samples("demo").read_dir().unwrap().map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap());
     plane.apply(LOCAL_VOLUMES);
     plane.shell("kubectl wait --for=condition=Established crd --all").exits(0);
-    plane.load(files.flat_map(|text| objects(&text)).collect());
+    // The shop's pods are older than its level.
+    let level = "pod-security.kubernetes.io/enforce";
+    plane.load(files.flat_map(|text| objects(&text.replace(&format!("{level}: baseline"), ""))).collect());
+    plane.kubectl(["label", "namespace", "shop", &format!("{level}=baseline")]).exits(0);
 
     // A server sets the deletion time itself, so this pod is terminating, but not yet for long.
     plane.shell("kubectl delete pod cart-0 -n storefront --wait=false").exits(0);
