@@ -13,7 +13,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use walkdir::{DirEntry, WalkDir};
 
-use super::Place;
+use super::{Place, scalars};
 
 /// In MiB. The largest public libraries have less than one.
 const MAX_FILE: u64 = 16;
@@ -66,6 +66,7 @@ fn text(path: &Path) -> Result<String> {
 }
 
 fn documents(path: &Path, text: String) -> Result<Vec<Document>> {
+    let text = if scalars::may_differ(text.as_bytes()) { scalars::respelt(&text) } else { text };
     let (file, mut all) = (Rc::new((path.to_owned(), text)), Vec::new());
     for (position, input) in yaml_serde::Deserializer::from_str(&file.1).enumerate() {
         // The parser's message can quote the file, which may hold secrets.

@@ -11,6 +11,7 @@ use serde::de::DeserializeSeed;
 use serde_json::json;
 
 use super::cel::Value;
+use super::placement::Placement;
 use super::plan::{Application, identity};
 use super::validate::Attributes;
 use super::{Judged, Outcome, Place, Plan, Policy, PolicyResult, Resource, Unknown, Verdict, Verdicts, defaults};
@@ -58,6 +59,7 @@ struct Open {
     object: Arc<Judged>,
     identity: u64,
     rank: Rank,
+    placement: Placement,
     /// Each with the position of its application in the plan.
     outcomes: Vec<(usize, Pending)>,
 }
@@ -137,6 +139,8 @@ impl Evaluator {
         let namespace = if resource.is_namespaced == Some(false) { "" } else { metadata.text(&["namespace"]) };
         let rank =
             if is_stored(&object) { metadata.text(&["resourceVersion"]).parse().unwrap_or(0) } else { Rank::MAX };
+        let is_stored_pod = resource.is(Kind::Pod) && rank != Rank::MAX;
+        let placement = if is_stored_pod { Placement::of_stored(&object) } else { Placement::AsCreated };
         let attributes = Attributes {
             resource,
             object: &object,
@@ -144,6 +148,7 @@ impl Evaluator {
             namespace,
             namespace_object: namespace.is_empty().then_some(&Value::Null),
             is_last_try: false,
+            placement,
         };
         let pending = |(position, application): (usize, &Application)| {
             let outcome = application.selects(attributes).then(|| application.validate(attributes))??;
@@ -164,6 +169,7 @@ impl Evaluator {
             kind: resource.kind.clone(),
             metadata: slim(metadata, name, if is_unplaced { "" } else { namespace }),
             is_unplaced,
+            is_manifest: rank == Rank::MAX,
             place: place(),
         });
 
@@ -179,6 +185,7 @@ impl Evaluator {
             object: judged.into(),
             identity,
             rank,
+            placement,
             outcomes,
         }));
         if let Some(kept) = &plan.namespace {
@@ -201,7 +208,7 @@ impl Evaluator {
         }
         open.retain(|each| latest.get(&each.identity) == Some(&each.rank) && counts(each.rank, &each.object.place));
         open.sort_by(|a, b| (a.object.reference(), &a.object.place).cmp(&(b.object.reference(), &b.object.place)));
-        for Open { plan, object, outcomes, .. } in open {
+        for Open { plan, object, outcomes, placement, .. } in open {
             let (name, resource) = (object.metadata.name.as_str(), &plan.resource);
             let namespace = if object.is_unplaced { DEFAULT_NAMESPACE } else { &object.metadata.namespace };
             // A Namespace is selected by its own labels, and any other cluster-scoped object always.
@@ -227,6 +234,7 @@ impl Evaluator {
                         namespace,
                         namespace_object,
                         is_last_try: true,
+                        placement,
                     }),
                 };
                 let outcome = outcome

@@ -15,6 +15,7 @@ use super::matching::MatchResources;
 use super::{Binding, ParameterReference, Parameters, Policy, Validation};
 use crate::model::api_group;
 
+const GROUP: &str = "admissionregistration.k8s.io";
 const POLICY: &str = "ValidatingAdmissionPolicy";
 const BINDING: &str = "ValidatingAdmissionPolicyBinding";
 
@@ -82,6 +83,7 @@ struct BindingSpec {
 /// Sorted by name. `warn` is told of each binding whose policy is not among them.
 pub(crate) fn load(paths: &[PathBuf], warn: impl Fn(&str)) -> Result<Vec<Policy>> {
     let documents: Vec<_> = paths.iter().map(|path| documents::read(path)).flatten_ok().try_collect()?;
+    documents.iter().try_for_each(|document| check_type(document, &warn))?;
     let (policies, bindings) = (by_name(&documents, POLICY)?, by_name(&documents, BINDING)?);
     let given = || paths.iter().map(|path| path.display()).join(", ");
     ensure!(paths.is_empty() || !policies.is_empty(), "there is no {POLICY} in {}", given());
@@ -94,13 +96,34 @@ pub(crate) fn load(paths: &[PathBuf], warn: impl Fn(&str)) -> Result<Vec<Policy>
     policies
 }
 
+impl Document {
+    fn is(&self, kind: &str) -> bool {
+        self.text("/kind") == kind && api_group(self.text("/apiVersion")) == GROUP
+    }
+}
+
+/// A slip in the type must not drop a policy, or the binding that gives it its parameters.
+fn check_type(document: &Document, warn: impl Fn(&str)) -> Result<()> {
+    let has = |field| document.object["spec"].get(field).is_some();
+    for (kind, has_shape) in [
+        (POLICY, has("matchConstraints") && has("validations")),
+        (BINDING, has("policyName") && has("validationActions")),
+    ] {
+        let is_meant = document.text("/kind").eq_ignore_ascii_case(kind)
+            || (has_shape && document.text("/apiVersion").starts_with(GROUP));
+        if !document.is(kind) && (is_meant || has_shape) {
+            let place = document.place("");
+            ensure!(!is_meant, "{place}: this needs `apiVersion: {GROUP}/v1` and `kind: {kind}`");
+            warn(&format!("{place}: this is left out, as it is no {kind} of {GROUP}."));
+        }
+    }
+    Ok(())
+}
+
 /// A library often has each policy both by itself and in a bundle.
 fn by_name<'a>(documents: &'a [Document], kind: &str) -> Result<BTreeMap<&'a str, &'a Document>> {
-    let is_of_kind = |each: &&Document| {
-        each.text("/kind") == kind && api_group(each.text("/apiVersion")) == "admissionregistration.k8s.io"
-    };
     let mut found = BTreeMap::new();
-    for document in documents.iter().filter(is_of_kind) {
+    for document in documents.iter().filter(|each| each.is(kind)) {
         let name = document.text("/metadata/name");
         let is_valid =
             !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
@@ -166,7 +189,7 @@ fn policy(document: &Document, bindings: &[&Document], all: &[Document]) -> Resu
         let [source, message] = [&each.expression, &each.message].map(|text| text.split_whitespace().join(" "));
         validations.push(Validation { source, message, expression, message_expression });
     }
-    let mut bindings: Vec<_> = bindings.iter().map(|each| binding(each)).try_collect()?;
+    let mut bindings: Vec<_> = bindings.iter().map(|each| binding(each, spec.param_kind.as_ref())).try_collect()?;
     bindings.extend(bindings.is_empty().then(Binding::default));
     Ok(Policy {
         name: document.text("/metadata/name").to_owned(),
@@ -182,12 +205,20 @@ fn policy(document: &Document, bindings: &[&Document], all: &[Document]) -> Resu
     })
 }
 
-fn binding(document: &Document) -> Result<Binding> {
+fn binding(document: &Document, kind: Option<&ParameterKind>) -> Result<Binding> {
     let spec: BindingSpec = spec(document)?;
     if spec.param_ref.as_ref().is_some_and(|reference| reference.name.is_empty() == reference.selector.is_none()) {
         return Err(fault(document, "spec.paramRef", "must have either a name or a selector in its paramRef"));
     }
+    let wanted = kind.zip(spec.param_ref.as_ref()).map(|(ParameterKind { kind, .. }, reference)| {
+        match (&*reference.namespace, &*reference.name) {
+            (_, "") => format!("the {kind} that the binding {} selects", document.text("/metadata/name")),
+            ("", name) => format!("{kind} {name}"),
+            (namespace, name) => format!("{kind} {namespace}/{name}"),
+        }
+    });
     Ok(Binding {
+        wanted: wanted.unwrap_or_default(),
         name: document.text("/metadata/name").to_owned(),
         resources: spec.match_resources,
         parameters: spec.param_ref,

@@ -10,8 +10,10 @@ mod evaluator;
 mod load;
 mod matching;
 mod message;
+mod placement;
 mod plan;
 mod resource;
+pub(crate) mod scalars;
 mod validate;
 mod verdict;
 
@@ -57,6 +59,8 @@ pub(crate) struct Binding {
     pub name: String,
     resources: MatchResources,
     parameters: Option<ParameterReference>,
+    /// What its `paramRef` asks for, such as `ConfigMap shop/limits`.
+    pub wanted: String,
 }
 
 #[derive(Debug, Default, serde::Deserialize)]
@@ -109,7 +113,8 @@ impl Policy {
 
     /// Whether an expression selects a field of this name anywhere in the object.
     pub(crate) fn reads_field(&self, name: &str) -> bool {
-        self.reads.object.mentions(name) || (self.reads.request && name == "namespace")
+        self.reads.object.mentions(name)
+            || (name == "namespace" && (self.reads.request_namespace || self.reads.namespace.is_some()))
     }
 
     /// Whether it takes parameters, and none of their kind was given.

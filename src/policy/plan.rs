@@ -2,6 +2,7 @@
 
 use super::cel::Projection;
 use super::matching::requests;
+use super::placement::Placement;
 use super::{Binding, Policy, Resource};
 use crate::model::Kind;
 
@@ -56,6 +57,9 @@ impl Plan {
                     operations,
                 });
                 projection.add(&policy.reads.object);
+                if resource.is(Kind::Pod) && policy.reads_field("nodeName") {
+                    Placement::add_signs(&mut projection);
+                }
                 if selects {
                     projection.field("metadata").field("labels").keep_whole();
                 }

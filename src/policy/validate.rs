@@ -2,6 +2,7 @@
 
 use super::cel::{Activation, Evaluation, Failure, Value};
 use super::matching::{Operation, Request};
+use super::placement::{Placement, unscheduled};
 use super::plan::Application;
 use super::{Denial, NotFoundAction, Outcome, Parameters, Resource, Unknown, message};
 
@@ -17,6 +18,7 @@ pub(super) struct Attributes<'a> {
     pub namespace_object: Option<&'a Value>,
     /// Whether every namespace has been read.
     pub is_last_try: bool,
+    pub placement: Placement,
 }
 
 impl Application {
@@ -24,6 +26,24 @@ impl Application {
     ///
     /// It is judged as if it were created. Where the policy is only about updates, it is one that changes nothing.
     pub(super) fn validate(&self, attributes: Attributes<'_>) -> Option<Outcome> {
+        let object = attributes.object;
+        if attributes.placement == Placement::AsCreated || !self.policy.reads_field("nodeName") {
+            return self.validate_created(attributes, object);
+        }
+        let scheduled = self.validate_created(attributes, &unscheduled(object));
+        if attributes.placement == Placement::Scheduled {
+            return scheduled;
+        }
+        match (scheduled, self.validate_created(attributes, object)) {
+            (unknown @ Some(Outcome::Unknown(_)), _) | (_, unknown @ Some(Outcome::Unknown(_))) => unknown,
+            (None, None) => None,
+            (None, _) | (_, None) => Some(Outcome::Unknown(Unknown::Placement)),
+            (either_way, _) => either_way,
+        }
+    }
+
+    /// `created` is the object as it was sent.
+    fn validate_created(&self, attributes: Attributes<'_>, created: &Value) -> Option<Outcome> {
         let Attributes { resource, object, name, namespace, namespace_object, .. } = attributes;
         let request =
             |operation| Request { resource, operation, name: Some(name), is_namespaced: Some(!namespace.is_empty()) };
@@ -45,7 +65,7 @@ impl Application {
         for parameters in parameters {
             for operation in operations() {
                 let activation = Activation {
-                    object,
+                    object: if operation == Operation::Create { created } else { object },
                     old_object: if operation == Operation::Update { object } else { &Value::Null },
                     namespace: namespace_object,
                     parameters,
@@ -126,12 +146,14 @@ impl Application {
         };
         let found: Vec<_> = given.iter().filter(is_in_reach).filter(is_chosen).map(|each| &each.object).collect();
         let denies = reference.parameter_not_found_action == NotFoundAction::Deny;
-        match (found.is_empty(), given.is_empty()) {
+        // Only where each namespace has its own, and those of others were given, is it known that some are missing.
+        let is_set_given = reference.namespace.is_empty() && given.iter().any(|each| is_chosen(&each));
+        let binding: &'static super::Binding = self.binding;
+        match (found.is_empty(), is_set_given) {
             (false, _) => Ok(found),
-            // The cluster may well have them.
-            (_, true) if denies => Err(Some(Outcome::Failed("its parameters were not given".into()))),
-            (_, true) => Err(Some(Outcome::Unknown(Unknown::Parameters))),
-            _ => Err((denies && !self.policy.ignores_failures).then_some(Outcome::NoParameters)),
+            (_, true) => Err((denies && !self.policy.ignores_failures).then_some(Outcome::NoParameters)),
+            _ if denies => Err(Some(Outcome::ParametersNotGiven(&binding.wanted))),
+            _ => Err(Some(Outcome::Unknown(Unknown::Parameters(&binding.wanted)))),
         }
     }
 }

@@ -43,6 +43,8 @@ pub(crate) struct Judged {
     pub metadata: ObjectMeta,
     /// It is a manifest that names no namespace, and was judged as if in `default`.
     pub is_unplaced: bool,
+    /// No server has stored it, so it may lack a default.
+    pub is_manifest: bool,
     /// Where it begins, if it is from a file.
     pub place: Option<Place>,
 }
@@ -59,6 +61,8 @@ pub(crate) enum Outcome {
     Denied(Vec<Denial>),
     /// The binding denies what it has no parameters for.
     NoParameters,
+    /// The same, but the cluster may have those that it wants.
+    ParametersNotGiven(&'static str),
     /// An expression failed, in these words, and no other denies the object.
     Failed(String),
     Unknown(Unknown),
@@ -78,7 +82,10 @@ pub(crate) enum Unknown {
     Namespace,
     Sender,
     Conversion,
-    Parameters,
+    /// Those that the binding wants.
+    Parameters(&'static str),
+    /// Whether a pod named its node when it was created.
+    Placement,
 }
 
 impl Judged {

@@ -222,6 +222,7 @@ fn a_failure_on_an_object_makes_the_check_incomplete() {
 
 #[test]
 fn what_the_input_does_not_tell_is_neither_passed_nor_reported() {
+    const OTHER: &str = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: other, namespace: shop}}\n";
     let selector = binding("matchResources: {namespaceSelector: {matchLabels: {a: b}}}");
     let with_parameters = |action| {
         "  paramKind: {apiVersion: v1, kind: ConfigMap}\n".to_owned()
@@ -233,6 +234,8 @@ fn what_the_input_does_not_tell_is_neither_passed_nor_reported() {
         ("request.userInfo.username == 'admin'", String::new(), 0, "who sends the request"),
         ("false", with_parameters("Allow"), 0, "parameters were not given"),
         ("false", with_parameters("Deny"), 3, "parameters were not given"),
+        ("false", with_parameters("Allow") + OTHER, 0, "parameters were not given (ConfigMap a)"),
+        ("false", with_parameters("Deny") + OTHER, 3, "parameters were not given (ConfigMap a)"),
     ] {
         let scan = workdir(&(policy("deployments", &json!({"expression": expression})) + &more), &web("a:1"))
             .run(SCAN)
@@ -263,6 +266,8 @@ fn a_mistake_in_a_policy_is_an_error_with_its_line() {
             "p.yaml:9: the binding b is not valid",
         ),
         (valid.clone() + "---\n" + &valid.replace("true", "false"), "is named rule too"),
+        (valid.replace("k8s.io/v1", "k8s.io"), "p.yaml:1: this needs `apiVersion: admissionregistration.k8s.io/v1`"),
+        (valid.replace("AdmissionPolicy", "AdmisionPolicy"), "and `kind: ValidatingAdmissionPolicy`"),
         (valid + "  a: [\n", "is not valid YAML"),
         ("a: b".to_owned(), "there is no ValidatingAdmissionPolicy in p.yaml"),
     ] {
@@ -297,4 +302,110 @@ spec:
     assert!(
         finding["location"]["path"] == "b.yaml" && finding["evidence"].to_string().matches("patch.yaml").count() == 0
     );
+}
+
+#[test]
+fn messages_quote_no_private_value_of_any_shape() {
+    let values = json!({
+        "env": {"DB": "zebra", "name": "zebra", "PIN": 731_731}, "extraEnv": [{"name": "SHOWN", "value": "zebra"}],
+        "extraArgs": ["zebra"], "env_vars": ["A=zebra"], "auth": {"rootPassword": "zebra"}, "tag": "v1",
+    });
+    let metadata = json!({"name": "db", "namespace": "shop", "labels": {"env": "prod"}});
+    let release = json!({"apiVersion": "example.com/v1", "kind": "Release", "metadata": metadata, "spec": values});
+    let expression = "[S.env.DB, S.env.name, string(S.env.PIN), S.extraEnv[0].name, S.extraEnv[0].value, S.extraArgs[0], \
+        S.env_vars[0], S.auth.rootPassword, S.tag, object.metadata.labels.env].join(' ')";
+    let validation = json!({"expression": "false", "messageExpression": expression.replace("S.", "object.spec.")});
+    let report = workdir(&policy("releases", &validation), &[release]).run(SCAN).exits(0).report();
+    assert_eq!(
+        report["findings"][0]["message"],
+        "It breaks the policy rule: *** *** *** SHOWN *** *** *** *** v1 prod."
+    );
+}
+
+#[test]
+fn a_manifest_is_judged_as_admission_would_get_it() {
+    let manifest = "apiVersion: v1\nkind: Pod\nmetadata: {name: p, labels: {a: 'yes', b: \"0400\", c: '', d: !!str on}}
+spec:
+  hostPID: yes
+  nodeName: ''
+  serviceAccount: old
+  volumes: [{name: a, secret: {defaultMode: 0400}}, {name: b, secret: {}}, {name: c, emptyDir: {sizeLimit: 1000000}}]
+  containers:
+  - {name: a, image: a, ports: [{containerPort: 80, hostPort: 0}], resources: {limits: {cpu: '0.5', memory: 1024Mi}}}
+";
+    for truth in [
+        "object.metadata.labels == {'a': 'yes', 'b': '0400', 'c': '', 'd': 'on'} && S.hostPID == true",
+        "S.volumes[0].secret.defaultMode == 256 && S.volumes[1].secret.defaultMode == 420",
+        "S.volumes[2].emptyDir.sizeLimit == '1M' && S.containers[0].resources.limits == {'cpu': '500m', 'memory': '1Gi'}",
+        "!has(S.nodeName) && !has(S.containers[0].ports[0].hostPort) && S.serviceAccountName == 'old'",
+    ] {
+        let workdir = workdir(&policy("pods", &json!({"expression": truth.replace("S.", "object.spec.")})), &[]);
+        workdir.write("in.yaml", manifest);
+        assert_eq!(workdir.run(SCAN).exits(0).status("policy/rule").0, "passed", "{truth}");
+    }
+    let workdir = workdir(&policy("pods", &json!({"expression": "object.spec.priority == 0"})), &[]);
+    workdir.write("in.yaml", manifest);
+    let (_, reason) = workdir.run(SCAN).exits(3).status("policy/rule");
+    assert!(reason.contains("dry run") && !reason.contains("would refuse"), "{reason}");
+}
+
+const WEB: &str = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}
+spec: {template: {spec: {containers: [{name: main, image: web}]}}}\n";
+
+#[test]
+fn a_policy_that_judges_nothing_is_named_on_top() {
+    for (resources, words) in [
+        ("deployment", Some("judged nothing")),
+        ("pods", Some("was not applied to the pod template of Deployment")),
+        ("pods, deployments", None),
+    ] {
+        let workdir = workdir(&policy(resources, &json!({"expression": "true"})), &[]);
+        workdir.write("in.yaml", WEB);
+        let told = workdir.run(SCAN).exits(0).report()["clusters"][0]["notExamined"].to_string();
+        assert!(words.map_or(!told.contains("policy"), |words| told.contains(words)), "{told}");
+    }
+}
+
+#[test]
+fn what_a_kustomization_sets_lowers_a_finding() {
+    for (expression, severity) in [
+        ("object.spec.template.spec.containers[0].image.contains(':')", "web low"),
+        ("request.namespace != 'default'", "web low"),
+        ("request.name != 'web'", "web medium"),
+    ] {
+        let workdir = workdir(&policy("deployments", &json!({"expression": expression})), &[]);
+        workdir.write("app/web.yaml", WEB);
+        workdir.write(
+            "app/kustomization.yaml",
+            "resources: [web.yaml]\nnamespace: shop\nimages: [{name: web, newTag: v1}]",
+        );
+        let report = workdir.run(&SCAN.replace("in.yaml", "app")).exits(0).report();
+        assert_eq!(listed(&report, "findings", &["severity"]), [severity]);
+    }
+}
+
+#[test]
+fn a_workload_does_not_hide_another_fault_of_its_pods() {
+    let policy = policy("pods, deployments", &json!({"expression": "object.kind == 'Pod'", "message": "one"}))
+        + "    - {expression: object.kind != 'Pod', message: two}\n";
+    let objects = [web("a:1")[0].clone(), stored("Pod", "web-1-a", "ReplicaSet web-1", "a:1")];
+    assert_eq!(
+        listed(&workdir(&policy, &objects).run(SCAN).exits(0).report(), "findings", &["message"]),
+        ["web It breaks the policy rule: one; and for its Pod web-1-a: two."]
+    );
+}
+
+#[test]
+fn a_pod_is_created_without_the_node_that_the_scheduler_chose() {
+    let pod = |name, managed: Option<&str>| {
+        let mut pod = stored("Pod", name, "", "a:1");
+        pod["spec"]["nodeName"] = "node".into();
+        pod["status"] = json!({"conditions": [{"type": "PodScheduled", "status": "True"}]});
+        pod["metadata"]["managedFields"] = json!(managed.map(|field| [json!({"fieldsV1": {"f:spec": {field: {}}}})]));
+        pod
+    };
+    let pods = [pod("pinned", Some("f:nodeName")), pod("scheduled", Some("f:containers")), pod("unknown", None)];
+    let scan = workdir(&policy("pods", &json!({"expression": "!has(object.spec.nodeName)"})), &pods).run(SCAN).exits(0);
+    assert_eq!(scan.rows(), ["policy/rule Pod shop/pinned"]);
+    assert!(scan.stdout.contains("could not judge Pod shop/unknown: only managedFields"));
 }

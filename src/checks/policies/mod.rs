@@ -38,10 +38,7 @@ impl PolicyCheck {
         let finds = format!(
             "An object breaks the policy at {}. It is about {}, and requires: {rules}.",
             policy.place,
-            list_some(
-                policy.named_resources().map(|(group, name)| [name, group].join(".").trim_end_matches('.').to_owned()),
-                20
-            ),
+            resources(policy),
         );
         let check = Check {
             id: CheckId::of_policy(&policy.name),
@@ -100,19 +97,26 @@ pub(super) fn run(cx: &Context<'_>, name: &str) -> Vec<Draft> {
     for verdict in &result.verdicts {
         match verdict.outcome {
             Outcome::Unknown(what) => unknown.entry(what).or_default().push(verdict.object.reference()),
-            Outcome::Failed(_) => {}
+            Outcome::Failed(_) | Outcome::ParametersNotGiven(_) => {}
             Outcome::Denied(_) | Outcome::NoParameters => continue,
         }
         cx.pass_over(violation::subject(cx.inventory, &cx.index, &verdict.object));
     }
     for (what, objects) in &unknown {
-        let why = match what {
-            Unknown::Namespace => "the verdict depends on a Namespace that is not in this input",
-            Unknown::Sender => "the verdict depends on who sends the request",
-            Unknown::Conversion => "it is written for another API version",
-            Unknown::Parameters => "its parameters were not given",
+        let why: Text = match what {
+            Unknown::Namespace => "the verdict depends on a Namespace that is not in this input".into(),
+            Unknown::Sender => "the verdict depends on who sends the request".into(),
+            Unknown::Conversion => "it is written for another API version".into(),
+            Unknown::Parameters(wanted) => not_given(wanted),
+            Unknown::Placement => {
+                "only managedFields tell whether the scheduler set nodeName, and this input has none".into()
+            }
         };
-        left_out(text!("could not judge {}: {}", list_some(objects.iter().dedup(), 3), Text::from(why)));
+        left_out(text!("could not judge {}: {}", list_some(objects.iter().dedup(), 3), why));
+    }
+    let templates = unjudged_templates(cx, policy);
+    if !templates.is_empty() {
+        left_out(text!("is about pods, and was not applied to the pod template of {}", list_some(templates.iter(), 3)));
     }
     let drafts = violation::drafts(cx, result);
     if policy.validations.is_empty() {
@@ -121,11 +125,54 @@ pub(super) fn run(cx: &Context<'_>, name: &str) -> Vec<Draft> {
         left_out("is only about deletions, connections or subresources, which an audit does not see".into());
         cx.skip("Nothing was judged.");
     } else if !result.has_looked {
+        if templates.is_empty()
+            && policy.unread_resources().is_empty()
+            && result.forbidden.is_empty()
+            && result.failures.is_empty()
+        {
+            cx.not_examined(text!(
+                "The policy {} judged nothing: no kind that was read is among {}.",
+                policy.name,
+                resources(policy)
+            ));
+        }
         cx.skip("No object of a kind that it matches was read.");
-    } else if drafts.is_empty() && (lacks_deployments || !unknown.is_empty() || !result.forbidden.is_empty()) {
+    } else if drafts.is_empty()
+        && (lacks_deployments || !templates.is_empty() || !unknown.is_empty() || !result.forbidden.is_empty())
+    {
         cx.skip("Nothing else breaks it.");
     }
     drafts
+}
+
+fn resources(policy: &Policy) -> Text {
+    list_some(
+        policy.named_resources().map(|(group, name)| [name, group].join(".").trim_end_matches('.').to_owned()),
+        20,
+    )
+}
+
+fn not_given(wanted: &str) -> Text {
+    text!("its parameters were not given ({})", wanted)
+}
+
+/// The manifests whose pods the policy will judge, once there are any.
+fn unjudged_templates<'a>(cx: &Context<'a>, policy: &Policy) -> Vec<Ref<'a>> {
+    if !policy.matches_kind(&Kind::Pod.into()) {
+        return Vec::new();
+    }
+    let kinds = [
+        Kind::Deployment,
+        Kind::StatefulSet,
+        Kind::DaemonSet,
+        Kind::ReplicaSet,
+        Kind::ReplicationController,
+        Kind::Job,
+        Kind::CronJob,
+    ];
+    let unmatched = kinds.into_iter().filter(|kind| !policy.matches_kind(&(*kind).into())).collect_vec();
+    let manifests = cx.inventory.manifests.all().iter().map(|each| &each.object);
+    manifests.filter(|each| unmatched.contains(&each.kind())).map(|each| each.reference()).dedup().collect()
 }
 
 /// One sentence for each thing that makes the check incomplete, among the objects that are to be reported.
@@ -133,19 +180,26 @@ pub(crate) fn failures(result: &PolicyResult, inventory: &Inventory, outcome: &s
     let index = Index::new(inventory);
     let is_reported =
         |object| outcome.passed_over.binary_search(&violation::subject(inventory, &index, object).into()).is_ok();
-    let mut objects: BTreeMap<&str, Vec<Ref<'_>>> = BTreeMap::new();
-    for Verdict { object, outcome, .. } in result.verdicts.iter().filter(|each| is_reported(&each.object)) {
-        if let Outcome::Failed(why) = outcome {
-            objects.entry(why).or_default().push(object.reference());
-        }
-    }
     let policy = result.policy;
-    let effect = match (policy.lacks_parameters(), policy.ignores_failures) {
-        (true, _) => "Give its parameters with --policy.",
-        (_, true) => "The API server would admit such an object, as the failurePolicy is Ignore.",
-        (_, false) => "The API server would refuse such an object, as the failurePolicy is Fail.",
-    };
-    let sentence = |(why, objects): (&str, Vec<Ref<'_>>)| {
+    let give = "Give its parameters with --policy.";
+    let mut objects: BTreeMap<(Text, &'static str), Vec<Ref<'_>>> = BTreeMap::new();
+    for Verdict { object, outcome, .. } in result.verdicts.iter().filter(|each| is_reported(&each.object)) {
+        let effect = match (policy.lacks_parameters(), object.is_manifest, policy.ignores_failures) {
+            (true, ..) => give,
+            (_, true, _) => {
+                "The API server may first fill in what a manifest lacks, so confirm this with a server-side dry run."
+            }
+            (.., true) => "The API server would admit such an object, as the failurePolicy is Ignore.",
+            (.., false) => "The API server would refuse such an object, as the failurePolicy is Fail.",
+        };
+        let reason = match outcome {
+            Outcome::Failed(why) => (Text::of(why), effect),
+            Outcome::ParametersNotGiven(wanted) => (not_given(wanted), give),
+            _ => continue,
+        };
+        objects.entry(reason).or_default().push(object.reference());
+    }
+    let sentence = |((why, effect), objects): ((Text, &'static str), Vec<Ref<'_>>)| {
         text!(
             "The policy {} failed on {}: {}. {}",
             policy.name,

@@ -41,19 +41,18 @@ pub(super) fn drafts<'a>(cx: &Context<'a>, result: &'a PolicyResult) -> Vec<Draf
         let (own, made): (Vec<_>, Vec<_>) = verdicts.into_iter().partition(|each| each.object.reference() == subject);
         let by_object = |a: &&Verdict, b: &&Verdict| a.object == b.object;
         // Two overlays can each have a manifest of it.
-        drafts.extend(own.chunk_by(by_object).map(|verdicts| of_object(cx, result.policy, verdicts)));
+        drafts.extend(own.chunk_by(by_object).map(|verdicts| of_object(cx, result.policy, verdicts, &made)));
         if let Some(first) = made.chunk_by(by_object).next().filter(|_| own.is_empty()) {
-            let objects = made.iter().map(|each| each.object.reference()).dedup().collect_vec();
-            drafts.push(of_owner(cx, result.policy, subject, first, &objects));
+            drafts.push(of_owner(cx, result.policy, subject, first, &made));
         }
     }
     drafts
 }
 
-fn of_object(cx: &Context<'_>, policy: &Policy, verdicts: &[&Verdict]) -> Draft {
+fn of_object(cx: &Context<'_>, policy: &Policy, verdicts: &[&Verdict], made: &[&Verdict]) -> Draft {
     let object = &*verdicts[0].object;
     let subject = object.reference();
-    let mut draft = described(policy, subject, verdicts, &"It breaks".into());
+    let mut draft = described(policy, subject, verdicts, made, &"It breaks".into());
     if object.is_unplaced && policy.reads_field("namespace") {
         draft = draft.remark("The manifest names no namespace, so it was judged as if in default.");
     }
@@ -62,6 +61,13 @@ fn of_object(cx: &Context<'_>, policy: &Policy, verdicts: &[&Verdict]) -> Draft 
         draft = Draft { max_severity: Some(Severity::Low), ..draft.remark(Manifest::PATCHED) };
     }
     let advice = "Change it so that it meets the policy.";
+    if verdicts.iter().all(|each| each.outcome == Outcome::NoParameters) {
+        let wanted = policy.bindings.iter().filter(|binding| verdicts.iter().any(|each| each.binding == binding.name));
+        return draft.advise(text!(
+            "Create the parameters ({}) in its namespace. If they are there, give them with --policy.",
+            join(wanted.map(|binding| &*binding.wanted), ", ")
+        ));
+    }
     let workload = Kind::find(&object.api_version, &object.kind).and_then(|_| cx.index.workload(subject));
     match workload {
         _ if subject.is(Kind::Pod) => draft.change_if_any(None, advice, |_| None),
@@ -71,10 +77,11 @@ fn of_object(cx: &Context<'_>, policy: &Policy, verdicts: &[&Verdict]) -> Draft 
 }
 
 /// The owner passes, or was not judged, but what it made does not.
-fn of_owner(cx: &Context<'_>, policy: &Policy, subject: Ref<'_>, first: &[&Verdict], objects: &[Ref<'_>]) -> Draft {
+fn of_owner(cx: &Context<'_>, policy: &Policy, subject: Ref<'_>, first: &[&Verdict], made: &[&Verdict]) -> Draft {
+    let objects = made.iter().map(|each| each.object.reference()).dedup().collect_vec();
     let others = if objects.len() == 1 { "breaks".into() } else { text!("and {} more break", objects.len() - 1) };
     let who = text!("Its {} {} {}", objects[0].kind_text(), objects[0].name_text(), others);
-    let draft = described(policy, subject, first, &who).related(objects.iter().copied());
+    let draft = described(policy, subject, first, made, &who).related(objects.iter().copied());
     let advice = text!(
         "Compare the template with {}. If the template has the fault too, correct it. If not, that object is of an \
          earlier revision, or admission changed it.",
@@ -86,13 +93,25 @@ fn of_owner(cx: &Context<'_>, policy: &Policy, subject: Ref<'_>, first: &[&Verdi
     }
 }
 
-/// Takes the verdicts of each binding on one object.
-fn described(policy: &Policy, subject: Ref<'_>, verdicts: &[&Verdict], who: &Text) -> Draft {
+fn denials_of(verdict: &Verdict) -> &[Denial] {
+    if let Outcome::Denied(denials) = &verdict.outcome { denials } else { &[] }
+}
+
+/// Takes the verdicts of each binding on one object. Of what was `made` from the subject, only further faults are told.
+fn described(policy: &Policy, subject: Ref<'_>, verdicts: &[&Verdict], made: &[&Verdict], who: &Text) -> Draft {
     let object = &*verdicts[0].object;
-    let denials =
-        verdicts.iter().flat_map(|each| if let Outcome::Denied(denials) = &each.outcome { &denials[..] } else { &[] });
+    let denials = verdicts.iter().flat_map(|each| denials_of(each));
     let broken =
         denials.clone().map(|denial| denial.validation).sorted().dedup().map(|position| &policy.validations[position]);
+    // A policy often says one thing twice, for pods and for templates.
+    let fault = |denial: &Denial| policy.validations[denial.validation].summary().ok_or(denial.validation);
+    let known = denials.clone().map(fault).collect_vec();
+    let further = made.iter().flat_map(|each| denials_of(each).iter().map(|denial| (each.object.reference(), denial)));
+    let further = further
+        .unique_by(|(_, denial)| denial.validation)
+        .filter(|(_, denial)| !known.contains(&fault(denial)))
+        .collect_vec();
+    let all_broken = broken.clone().chain(further.iter().map(|(_, denial)| &policy.validations[denial.validation]));
     let lacks_parameters = verdicts
         .iter()
         .any(|each| each.outcome == Outcome::NoParameters)
@@ -103,7 +122,10 @@ fn described(policy: &Policy, subject: Ref<'_>, verdicts: &[&Verdict], who: &Tex
     };
     let told = |denial: &Denial| denial.message.as_deref().map_or_else(|| fixed(denial.validation), Text::of);
     let messages = denials.clone().map(told).chain(lacks_parameters.clone()).unique();
-    let messages = join(messages.map(|each| each.slice(0..each.trim_end_matches('.').len())), "; ");
+    let also = further
+        .iter()
+        .map(|(object, denial)| text!("and for its {} {}: {}", object.kind_text(), object.name_text(), told(denial)));
+    let messages = join(messages.chain(also).map(|each| each.slice(0..each.trim_end_matches('.').len())), "; ");
     let cause = match broken.clone().next() {
         Some(first) if let Some(summary) = first.summary() => Text::of(summary),
         Some(first) if first.source.len() <= 80 => text!("failed expression: {}", first.source),
@@ -111,15 +133,16 @@ fn described(policy: &Policy, subject: Ref<'_>, verdicts: &[&Verdict], who: &Tex
         None => lacks_parameters.clone().unwrap_or_default(),
     };
     // Neither a reworded message nor a validation that moves is a new fault.
-    let faults =
-        broken.clone().map(|each| Text::wording(&format!("validation {}", crate::report::short_hash([&*each.source]))));
+    let faults = all_broken
+        .clone()
+        .map(|each| Text::wording(&format!("validation {}", crate::report::short_hash([&*each.source]))));
     let stop = if messages.ends_with(['!', '?']) { "" } else { "." };
     let draft =
         Draft::new(subject, cause, text!("{} the policy {}: {}{}", who, policy.name, messages, Text::from(stop)))
             .with_faults(faults.chain(lacks_parameters))
             .evidence("binding", join(verdicts.iter().map(|each| each.binding).dedup(), ", "))
             .verify(command("get", object).words("-o yaml"));
-    broken.fold(draft, |draft, validation| draft.evidence("expression", &validation.source))
+    all_broken.fold(draft, |draft, validation| draft.evidence("expression", &validation.source))
 }
 
 fn command(verb: &'static str, object: &Judged) -> Command {

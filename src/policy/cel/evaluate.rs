@@ -86,10 +86,14 @@ impl<'a> Evaluation<'a> {
             Node::Variable(position) => self.variable(*position)?,
             Node::Has(operand, field) => Value::Bool(match &*self.value(operand)? {
                 Value::Optional(inner) => inner.as_ref().is_some_and(|inner| inner.field(field).is_some()),
+                Value::List(_) => return Err(field_of_list(field)),
                 other => other.field(field).is_some(),
             }),
             Node::Select { operand, field, is_optional } => {
                 let operand = self.value(operand)?;
+                if matches!(*operand, Value::List(_)) {
+                    return Err(field_of_list(field));
+                }
                 self.charge(1 + operand.entries().len() / 32)?;
                 return member(operand, *is_optional, |map| map.field(field), || format!("no such key: {field}"));
             }
@@ -268,6 +272,10 @@ fn as_bool(value: &Value) -> Result<bool, Failure> {
         Value::Bool(value) => Ok(*value),
         other => Err(Failure::Error(format!("a condition is of the type {}, not bool", other.type_name()))),
     }
+}
+
+fn field_of_list(field: &str) -> Failure {
+    Failure::Error(format!("a list has no fields, such as {field}"))
 }
 
 fn element<'v>(whole: &'v Value, index: &Value) -> Option<&'v Value> {

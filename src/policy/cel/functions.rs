@@ -150,7 +150,12 @@ impl Function {
             (Self::Last, [List(items)]) => Value::optional(items.last().cloned()),
             // The library's `contains` would answer for any types.
             (Self::Contains, _) => return Err(Failure::no_overload(&call.name, operands)),
-            _ => call.apply(operands)?,
+            // The library gives a format that it knows bare, and null for any other.
+            (Self::Library, [String(_)]) if call.name == "format.named" => match call.apply(operands)? {
+                Value::Null => Optional(None),
+                format => Value::optional(Some(format)),
+            },
+            _ => super::time::apply(&call.name, operands).map_or_else(|| call.apply(operands), Ok)?,
         })
     }
 }

@@ -13,6 +13,7 @@ mod reads;
 mod spelling;
 #[cfg(test)]
 mod tests;
+mod time;
 mod value;
 
 pub(super) use compile::{Compiler, Node};

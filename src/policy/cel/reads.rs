@@ -23,7 +23,7 @@ type Paths = BTreeSet<Vec<Step>>;
 pub(crate) struct Reads {
     pub object: Projection,
     pub namespace: Option<Projection>,
-    pub request: bool,
+    pub request_namespace: bool,
     variables: Vec<Paths>,
     locals: Vec<Paths>,
 }
@@ -83,6 +83,7 @@ impl Reads {
             Node::Namespace => return self.step(vec![Vec::new()], &Step::Namespace),
             Node::Variable(position) => return self.variables[*position].clone(),
             Node::Local(position) => return self.locals[*position].clone(),
+            Node::Select { operand, field, .. } if matches!(**operand, Node::Request) && field != "namespace" => {}
             Node::Select { operand, field, .. } => return self.below(operand, &Step::Field(field.clone())),
             Node::Index { operand, index, .. } => {
                 self.add(index);
@@ -113,7 +114,7 @@ impl Reads {
             Node::Map(entries) => {
                 entries.iter().flat_map(|(key, value, _)| [key, value]).for_each(|each| self.add(each));
             }
-            Node::Request => self.request = true,
+            Node::Request => self.request_namespace = true,
             Node::Constant(_) | Node::Parameters | Node::Sender => {}
         }
         Paths::new()

@@ -8,7 +8,7 @@ use super::cluster::{InputFile, Part, SharedCluster};
 use super::decode::{Damage, Decoded, Hints, ObjectText, Syntax, TypeMeta};
 use super::layout::Content;
 use super::lock;
-use crate::policy::{Evaluator, Place, Whole};
+use crate::policy::{Evaluator, Place, Whole, scalars};
 use crate::text::text;
 
 const BATCH_BYTES: usize = 256 << 10;
@@ -29,10 +29,30 @@ impl Batch {
         let policies = self.evaluator.as_deref().map(|evaluator| Policies { evaluator, path: file.at.shown().into() });
         let policies = policies.as_ref();
         let hints = Hints { listed_as: self.listed_as.as_ref(), likely_kind: file.place.likely_kind, policies };
-        let found = self.texts.into_iter().map(|object_text| object_text.decode(hints)).collect();
-        let envelope = self.envelope.map(|object_text| object_text.decode(Hints { policies, ..Hints::default() }));
+        let found = self.texts.into_iter().map(|object_text| decode(&object_text, hints)).collect();
+        let envelope = self.envelope.map(|object_text| decode(&object_text, Hints { policies, ..Hints::default() }));
         lock(&self.cluster).add(&self.part, found, envelope);
     }
+}
+
+/// Policies get YAML as kubectl would send it. What is kept is read as without them, and points into the true text.
+fn decode(object_text: &ObjectText, hints: Hints) -> Decoded {
+    let ObjectText { syntax, line, text, context, end } = object_text;
+    if hints.policies.is_none()
+        || *syntax == Syntax::Json
+        || !(scalars::may_differ(text) || scalars::may_differ(context))
+    {
+        return object_text.decode(hints);
+    }
+    let found = object_text.decode(Hints { policies: None, ..hints });
+    if matches!(found, Decoded::Object(..) | Decoded::Custom(..) | Decoded::List { .. }) {
+        let mut whole = scalars::respelt(&String::from_utf8_lossy(&[&context[..], text].concat())).into_bytes();
+        let lines = whole.split_inclusive(|byte| *byte == b'\n').take(memchr::memchr_iter(b'\n', context).count());
+        let start = lines.map(<[u8]>::len).sum();
+        let text = whole.split_off(start);
+        ObjectText { syntax: *syntax, line: *line, text, context: whole, end: *end }.decode(hints);
+    }
+    found
 }
 
 /// Shows the objects of one file to the policies, while they are whole.
