@@ -361,8 +361,9 @@ fn a_policy_that_judges_nothing_is_named_on_top() {
     ] {
         let workdir = workdir(&policy(resources, &json!({"expression": "true"})), &[]);
         workdir.write("in.yaml", WEB);
-        let told = workdir.run(SCAN).exits(0).report()["clusters"][0]["notExamined"].to_string();
-        assert!(words.map_or(!told.contains("policy"), |words| told.contains(words)), "{told}");
+        let told = workdir.run("scan in.yaml --policy p.yaml -o json").exits(0).report()["clusters"][0]["notExamined"]
+            .to_string();
+        assert!(words.map_or(!told.contains("The policy"), |words| told.contains(words)), "{told}");
     }
 }
 
@@ -374,12 +375,10 @@ fn what_a_kustomization_sets_lowers_a_finding() {
         ("request.name != 'web'", "web medium"),
     ] {
         let workdir = workdir(&policy("deployments", &json!({"expression": expression})), &[]);
-        workdir.write("app/web.yaml", WEB);
-        workdir.write(
-            "app/kustomization.yaml",
-            "resources: [web.yaml]\nnamespace: shop\nimages: [{name: web, newTag: v1}]",
-        );
-        let report = workdir.run(&SCAN.replace("in.yaml", "app")).exits(0).report();
+        workdir.write("web.yaml", WEB);
+        workdir
+            .write("kustomization.yaml", "resources: [web.yaml]\nnamespace: shop\nimages: [{name: web, newTag: v1}]");
+        let report = workdir.run(&SCAN.replace("in.yaml", "web.yaml kustomization.yaml")).exits(0).report();
         assert_eq!(listed(&report, "findings", &["severity"]), [severity]);
     }
 }

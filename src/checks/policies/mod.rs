@@ -137,9 +137,7 @@ pub(super) fn run(cx: &Context<'_>, name: &str) -> Vec<Draft> {
             ));
         }
         cx.skip("No object of a kind that it matches was read.");
-    } else if drafts.is_empty()
-        && (lacks_deployments || !templates.is_empty() || !unknown.is_empty() || !result.forbidden.is_empty())
-    {
+    } else if drafts.is_empty() && (lacks_deployments || !unknown.is_empty() || !result.forbidden.is_empty()) {
         cx.skip("Nothing else breaks it.");
     }
     drafts
