@@ -89,3 +89,23 @@ fn any_kind_is_read_once_in_the_version_that_the_policy_names() {
     plane.wait_for_permission("auditor", "list stores", true);
     assert_eq!(scan().exits(0).rows(), found);
 }
+
+#[test]
+#[ignore = "needs a control plane"]
+fn a_binding_is_told_from_a_pod_that_named_its_node() {
+    let plane = ControlPlane::start();
+    plane.create(&objects(
+        "
+- {apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: default}}
+- {apiVersion: v1, kind: Pod, metadata: {name: scheduled, namespace: default}, spec: {containers: [{name: a, image: a}]}}
+- {apiVersion: v1, kind: Pod, metadata: {name: pinned, namespace: default}, spec: {nodeName: a, containers: [{name: a, image: a}]}}",
+    ));
+    let binding = "apiVersion: v1\nkind: Binding\nmetadata: {name: scheduled, namespace: default}\ntarget: {name: a}";
+    plane.kubectl_stdin(["create", "-f", "-"], binding).exits(0);
+    let path = plane.folder().join("policy.yaml").display().to_string();
+    let (start, _) = POLICY.split_once("object.apiVersion").unwrap();
+    std::fs::write(&path, start.replace("secrets, configmaps", "pods") + "has(object.spec.nodeName) == false").unwrap();
+    let scan = plane.scan(&["--policy", &path, "--check", "policy/*"]).exits(0);
+    assert_eq!(scan.rows(), ["policy/named Pod default/pinned"]);
+    assert!(!scan.stdout.contains("could not judge"));
+}
