@@ -56,6 +56,10 @@ impl Kustomization {
             |path: &&str| path.contains("://") || path.starts_with("github.com/") || path.starts_with("git@");
         let (remote, local): (Vec<_>, Vec<_>) = resources.partition(is_remote);
         let mut patches = Vec::new();
+        for (key, field) in [("images", "image"), ("namespace", "namespace")] {
+            let patch = Patch { fields: [field.to_owned()].into(), ..Patch::for_target(&Value::Null) };
+            patches.extend(tree.get(key).map(|_| patch));
+        }
         for entry in
             ["patches", "patchesStrategicMerge", "patchesJson6902"].into_iter().flat_map(|key| items(&tree[key]))
         {
