@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
+
 use crate::model::Ref;
 use crate::report::{Finding, Report};
 use crate::text::pattern;
@@ -17,6 +19,8 @@ pub(super) struct EarlierFindings {
     /// ids by pseudonym, and then those of the first release by all but the name.
     ids_by_pseudonym: HashMap<String, String>,
     ids_by_place: HashMap<String, Vec<String>>,
+    /// The ids of those that have a variant, by the id that they would have without.
+    variants: HashMap<String, Vec<String>>,
 }
 
 impl EarlierFindings {
@@ -30,24 +34,45 @@ impl EarlierFindings {
                 (finding.name_digest.is_none() && !unchanged.contains(&finding.id)).then(|| finding.id.clone()),
             );
         }
+        let variants = findings.iter().filter(|finding| !finding.variant.is_empty());
+        let variants = variants.map(|each| (each.id_without_variant(&each.cluster), each.id.clone())).into_group_map();
         let findings = findings.into_iter().map(|finding| (finding.id.clone(), finding)).collect();
-        Self { findings, ids_by_pseudonym, ids_by_place }
+        Self { findings, ids_by_pseudonym, ids_by_place, variants }
     }
 
     pub(super) fn take(&mut self, finding: &Finding) -> Option<Finding> {
         let name = &finding.subject.name;
-        self.findings.remove(&finding.id).or_else(|| {
+        self.findings.remove(&finding.id).or_else(|| self.take_of_same_file(finding)).or_else(|| {
             let is_less_redacted =
                 |id: &&String| self.findings.get(*id).is_some_and(|old| hides_more(name, &old.subject.name));
             let alike = || self.ids_by_place.get(&id_as(finding, ""))?.iter().take(MAX_COMPARED).find(is_less_redacted);
             let id = self.ids_by_pseudonym.get(&id_as(finding, name)).or_else(alike)?;
+            self.findings.get(id).filter(|old| is_of_same_file(old, finding))?;
             self.findings.remove(id)
         })
+    }
+
+    /// A finding gains its variant with the second manifest of its subject, and loses it with that.
+    fn take_of_same_file(&mut self, finding: &Finding) -> Option<Finding> {
+        let bare = finding.id_without_variant(&finding.cluster);
+        let ids = if finding.variant.is_empty() { self.variants.get(&bare)? } else { std::slice::from_ref(&bare) };
+        let id = ids.iter().find(|id| self.findings.get(*id).is_some_and(|old| is_of_same_file(old, finding)))?;
+        self.findings.remove(id)
     }
 
     pub(super) fn into_rest(self) -> impl Iterator<Item = Finding> {
         self.findings.into_values()
     }
+}
+
+/// Earlier releases recorded no location, and a checkout can move.
+fn is_of_same_file(old: &Finding, new: &Finding) -> bool {
+    let Some((before, now)) = old.location.as_ref().zip(new.location.as_ref()) else { return true };
+    let ends_with = |path: &str, variant: &str| !variant.is_empty() && std::path::Path::new(path).ends_with(variant);
+    old.variant == new.variant
+        || before.path == now.path
+        || ends_with(&before.path, &new.variant)
+        || ends_with(&now.path, &old.variant)
 }
 
 fn id_as(finding: &Finding, name: &str) -> String {

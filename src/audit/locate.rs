@@ -47,7 +47,7 @@ pub(super) fn locate(report: &mut Report, index: &Index<'_>) {
     }
 }
 
-/// Equal manifests in several places give one finding, which names the others.
+/// Equal manifests in one file give one finding, which names the others.
 pub(super) fn join_equal_copies(findings: &mut Vec<Finding>) {
     findings.sort_by(|a, b| (&a.id, b.severity, &a.location).cmp(&(&b.id, a.severity, &b.location)));
     for copies in findings.chunk_by_mut(|a, b| a.id == b.id).filter(|copies| copies.len() > 1) {

@@ -9,7 +9,7 @@ use super::locate::position_of;
 use crate::inventory::{Inventory, Manifest, is_manifest, pointer_step, pointer_steps};
 use crate::model::{Kind, Ref};
 use crate::report::{Command, Finding, FixStep, Location};
-use crate::text::{Class, Text, join, text};
+use crate::text::{Text, join, text};
 
 const EDITING_VERBS: &[&str] = &["annotate", "edit", "label", "patch", "scale", "set", "taint"];
 
@@ -65,7 +65,7 @@ pub(super) fn aim_at_files(finding: &mut Finding, inventory: &Inventory) {
         if let Some(Manifest { source, .. }) = file.manifest.filter(|manifest| manifest.source.is_on_disk) {
             let last = source.line + source.text.trim_end().lines().count().saturating_sub(1);
             let lines = Command::fixed("sed -n").arg(text!("{},{}p", source.line, last));
-            finding.verify = lines.arg(Text::named(Class::Opaque, &source.path));
+            finding.verify = lines.arg(Location::path_text(&source.path));
         }
     }
     finding.fix.0 = steps;

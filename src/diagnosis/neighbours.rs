@@ -4,13 +4,14 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ptr;
+use std::sync::OnceLock;
 
 use itertools::Itertools;
 
 use super::intended_backend::is_misspelling;
 use super::typos::likely_meant;
-use crate::inventory::{Inventory, Manifest, Workload};
-use crate::model::{HorizontalPodAutoscaler, Kind, Label, LabelSelector, Labels, Object, PodSpec, Ref, Resource};
+use crate::inventory::{Inventory, Manifest, Workload, fingerprint};
+use crate::model::{HorizontalPodAutoscaler, Kind, Label, LabelSelector, Labels, Object, PodSpec, Resource};
 
 /// An object, with its manifest unless it is only stored.
 #[derive(Clone, Copy)]
@@ -38,8 +39,10 @@ pub(crate) struct Neighbours<'a> {
     /// Pods and workloads, and the same by the labels of their pods.
     with_pods: Vec<Neighbour<'a>>,
     by_label: HashMap<(&'a str, &'a str), Vec<Neighbour<'a>>>,
-    /// By kind and name.
-    autoscaled: HashSet<(&'a str, &'a str)>,
+    /// By the kind and the name of their targets.
+    autoscalers: HashMap<(&'a str, &'a str), Vec<Neighbour<'a>>>,
+    /// The names, and the keys and values of labels, by each of their [`slips`].
+    spellings: OnceLock<HashMap<u64, Vec<&'a str>>>,
 }
 
 impl<'a> Neighbour<'a> {
@@ -49,6 +52,15 @@ impl<'a> Neighbour<'a> {
             Object::Pod(pod) => Some((&pod.metadata.labels, &pod.spec)),
             other => Workload::new(other).map(|each| (&each.template.metadata.labels, &each.template.spec)),
         }
+    }
+
+    /// Whether it is a pod or a ReplicaSet that a workload has made.
+    pub(crate) fn is_owned(self) -> bool {
+        self.object
+            .metadata()
+            .controller()
+            .and_then(crate::model::OwnerReference::modelled_kind)
+            .is_some_and(Kind::is_workload)
     }
 
     fn is_selected_by(self, selector: &LabelSelector) -> bool {
@@ -93,15 +105,33 @@ impl<'a> Neighbours<'a> {
         let labelled = with_pods.iter().filter_map(|each| Some((each.pod()?.0, *each)));
         let by_label =
             labelled.flat_map(|(labels, each)| labels.pairs().map(move |label| (label, each))).into_group_map();
-        let targets = all.iter().filter_map(|each| HorizontalPodAutoscaler::from_object(each.object));
-        let autoscaled = targets.map(|each| (&*each.spec.scale_target_ref.kind, &*each.spec.scale_target_ref.name));
-        Self { by_name, by_label, autoscaled: autoscaled.collect(), with_pods }
+        let targets = all.iter().filter_map(|each| {
+            let target = &HorizontalPodAutoscaler::from_object(each.object)?.spec.scale_target_ref;
+            Some(((&*target.kind, &*target.name), *each))
+        });
+        Self { by_name, by_label, autoscalers: targets.into_group_map(), with_pods, spellings: OnceLock::new() }
     }
 
     /// The nearest copies of the object. There are several where a base is shared by overlays that each have one.
     pub(crate) fn named(&self, from: Referrer<'_>, kind: Kind, name: &str) -> Vec<Neighbour<'a>> {
         let seen = self.copies(kind, name).filter(|each| from.sees(*each));
         from.manifest.nearest(seen.collect(), |each| each.manifest)
+    }
+
+    /// The copies of an object other than this one, unless this one is stored or is beside the referrer.
+    pub(crate) fn rivals(&self, from: Referrer<'_>, copy: Neighbour<'_>) -> Vec<Neighbour<'a>> {
+        if copy.manifest.is_none_or(|manifest| manifest.is_beside(from.manifest)) {
+            return Vec::new();
+        }
+        let copies = self.copies(copy.object.kind(), &copy.object.metadata().name);
+        copies.filter(|each| from.may_see(*each) && !ptr::eq(each.object, copy.object)).collect()
+    }
+
+    /// The manifest of a workload that the selector of a stored object picks.
+    pub(crate) fn manifest_under(&self, namespace: &str, selector: &LabelSelector) -> Option<&'a Manifest> {
+        self.matching(selector)
+            .filter(|each| each.object.metadata().namespace == namespace)
+            .find_map(|each| each.manifest)
     }
 
     /// For each pod and workload that the selector picks, its nearest copies.
@@ -116,16 +146,20 @@ impl<'a> Neighbours<'a> {
     /// The name that was likely meant, if no object has this one.
     pub(crate) fn meant_name(&self, from: Referrer<'_>, kind: Kind, name: &str) -> Option<&'a str> {
         (!self.copies(kind, name).any(|each| from.may_see(each))).then_some(())?;
-        let near = self.by_name.get(&kind)?.iter().filter(|(other, _)| likely_meant(name, [**other]).is_some());
-        let seen = near.filter(|(_, copies)| copies.iter().any(|each| from.sees(*each)));
-        seen.map(|(other, _)| *other).exactly_one().ok()
+        let near = self.spelt_like(name).into_iter().filter(|other| likely_meant(name, [*other]).is_some());
+        near.filter(|other| self.copies(kind, other).any(|each| from.sees(each))).exactly_one().ok()
     }
 
     /// The only workload that the selector misses by a slip, if it picks nothing.
     pub(crate) fn near_miss(&self, from: Referrer<'_>, wanted: &'a Labels) -> Option<NearMiss<'a>> {
         let selector = LabelSelector { match_labels: wanted.clone(), ..LabelSelector::default() };
         (!self.matching(&selector).any(|each| from.may_see(each))).then_some(())?;
-        let near = self.with_pods.iter().filter(|each| from.sees(**each)).filter_map(|workload| {
+        let alike = wanted.pairs().flat_map(|(key, value)| {
+            let values = self.spelt_like(value).into_iter().map(move |other| (key, other));
+            values.chain(self.spelt_like(key).into_iter().map(move |other| (other, value)))
+        });
+        let holders = alike.filter_map(|label| self.by_label.get(&label)).flatten();
+        let near = holders.filter(|each| from.sees(**each)).filter_map(|workload| {
             let (labels, _) = workload.pod()?;
             let wanted = wanted.iter().filter(|each| labels.get(&each.key) != Some(&each.value)).exactly_one().ok()?;
             let meant = labels.iter().find(|own| {
@@ -139,9 +173,36 @@ impl<'a> Neighbours<'a> {
         near.into_iter().next()
     }
 
-    /// In any namespace, as an overlay's autoscaler often names one and its base does not.
-    pub(crate) fn is_autoscaled(&self, workload: Ref<'_>) -> bool {
-        self.autoscaled.contains(&(workload.kind, workload.name))
+    /// Whether this copy of a workload is the nearest to an autoscaler that can be applied with the referrer.
+    pub(crate) fn is_autoscaled(&self, from: Referrer<'_>, workload: Neighbour<'a>) -> bool {
+        let (kind, own) = (workload.object.kind(), workload.object.metadata());
+        let scales = |scaler: &Neighbour<'_>| {
+            let namespace = &*scaler.object.metadata().namespace;
+            let Some(manifest) = scaler.manifest else { return own.namespace.is_empty() || own.namespace == namespace };
+            // An overlay's autoscaler often names another namespace than its base does.
+            let is_target = |copy: &Neighbour<'_>| {
+                Referrer { manifest, namespace }.may_see(*copy)
+                    || copy.manifest.is_some_and(|copy| copy.is_beside(manifest))
+            };
+            let nearest =
+                || manifest.nearest(self.copies(kind, &own.name).filter(is_target).collect(), |copy| copy.manifest);
+            !manifest.is_rendered_apart_from(from.manifest)
+                && is_target(&workload)
+                && nearest().iter().any(|copy| ptr::eq(copy.object, workload.object))
+        };
+        workload.manifest.is_some_and(|manifest| manifest.source.rendering.is_autoscaled)
+            || self.autoscalers.get(&(kind.name(), &*own.name)).into_iter().flatten().any(scales)
+    }
+
+    /// The other words that may be a slip away from this one, sorted.
+    fn spelt_like(&self, word: &str) -> Vec<&'a str> {
+        let spellings = self.spellings.get_or_init(|| {
+            let names = self.by_name.iter().filter(|(kind, _)| **kind != Kind::Pod).flat_map(|(_, names)| names.keys());
+            let words = names.copied().chain(self.by_label.keys().flat_map(|(key, value)| [*key, *value])).unique();
+            words.flat_map(|word| slips(word).into_iter().map(move |slip| (slip, word))).into_group_map()
+        });
+        let near = slips(word).into_iter().filter_map(|slip| spellings.get(&slip)).flatten().copied();
+        near.filter(|other| *other != word).sorted_unstable().dedup().collect()
     }
 
     fn copies(&self, kind: Kind, name: &str) -> impl Iterator<Item = Neighbour<'a>> {
@@ -154,4 +215,12 @@ impl<'a> Neighbours<'a> {
         let rarest = holders.min_by_key(|holders| holders.len()).unwrap_or(&self.with_pods);
         rarest.iter().copied().filter(move |each| each.is_selected_by(selector))
     }
+}
+
+/// Hashes of the word's letters, whole and without each one in turn. Words that are a slip apart share one.
+fn slips(word: &str) -> Vec<u64> {
+    const LONGEST_NAME: usize = 253;
+    let letters = word.to_lowercase().chars().filter(|each| each.is_alphanumeric()).take(LONGEST_NAME).collect_vec();
+    let without = |gap: usize| fingerprint([&letters[..gap], letters.get(gap + 1..).unwrap_or_default()].concat());
+    (0..=letters.len()).map(without).collect()
 }

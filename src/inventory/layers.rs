@@ -19,7 +19,7 @@ const LEAVES: &[Kind] = &[Kind::Service, Kind::Ingress, Kind::PodDisruptionBudge
 
 /// Gives each manifest its layer, and returns the copies that each layer has to hold.
 pub(super) fn assign(sorted: &mut [Manifest]) -> Vec<BTreeSet<usize>> {
-    let differing = sorted.iter().filter(|each| SETTINGS.contains(&each.object.kind()) && !each.variant.is_empty());
+    let differing = sorted.iter().filter(|each| SETTINGS.contains(&each.object.kind()) && each.has_rivals);
     let settings = differing.map(|each| (each.object.effective_namespace(), each.object.reference())).dedup();
     let settings = settings.into_group_map();
     // Namespaces do not affect each other, so each fills the layers from the first.
@@ -91,7 +91,7 @@ impl Inventory {
 
     /// What a copy of the first layer alone, such as a snapshot, has to say of the others.
     pub(crate) fn other_layers_notice(&self) -> Option<Text> {
-        let differing = self.manifests.all().iter().filter(|manifest| !manifest.variant.is_empty());
+        let differing = self.manifests.all().iter().filter(|manifest| manifest.has_rivals);
         super::builder::only_one_audited(differing.map(|manifest| manifest.object.reference()).dedup())
     }
 }

@@ -19,8 +19,10 @@ pub(crate) struct Manifest {
     pub object: Object,
     /// Empty for the manifest in a snapshot.
     pub source: ManifestSource,
-    /// Tells it from the other manifests of the object, in a way that lasts. Empty unless they differ.
+    /// Tells it from the other manifests of the object, in a way that lasts. Empty for the only one.
     pub variant: String,
+    /// Whether the manifests of the object are not all equal.
+    pub(super) has_rivals: bool,
     /// Its number among the manifests of the object in its file, if that has several.
     ordinal: Option<usize>,
     /// The layer in which it is judged.
@@ -56,6 +58,12 @@ pub(crate) struct Rendering {
     pub gains_neighbours: bool,
     /// The kustomizations that include it, directly or not, each by a number.
     pub included_by: BTreeSet<usize>,
+    /// The namespaces that those put it in.
+    pub namespaces: BTreeSet<String>,
+    /// Of a workload: a KEDA ScaledObject sets its replicas.
+    pub is_autoscaled: bool,
+    /// Of a Service: it selects the pods of a custom workload, such as an Argo Rollout.
+    pub selects_custom_pods: bool,
 }
 
 /// Every manifest, and which copy of each object an inventory holds.
@@ -81,8 +89,11 @@ impl Manifest {
     /// What a finding says if [`Self::is_patched`] holds for a field that it rests on.
     pub(crate) const PATCHED: &str = "A kustomization may change that, so confirm this in its rendered output.";
 
+    /// Stands for every field among those that are patched, as when the object is deleted.
+    pub(crate) const ANY_FIELD: &str = "*";
+
     pub(super) fn new(object: Object, source: ManifestSource) -> Self {
-        Self { object, source, variant: String::new(), ordinal: None, layer: 0 }
+        Self { object, source, variant: String::new(), has_rivals: false, ordinal: None, layer: 0 }
     }
 
     pub(crate) fn lines(&self) -> Option<FieldLines<'_>> {
@@ -107,7 +118,7 @@ impl Manifest {
     }
 
     pub(crate) fn is_patched(&self, fields: &[&str]) -> bool {
-        fields.iter().any(|field| self.source.rendering.patched.contains(*field))
+        fields.iter().chain([&Self::ANY_FIELD]).any(|field| self.source.rendering.patched.contains(*field))
     }
 
     /// The copies of an object that are most likely applied together with this manifest: those of its file, else of
@@ -190,16 +201,18 @@ fn order(Manifest { object, source, .. }: &Manifest) -> impl Ord {
 fn name_variants(copies: &mut [Manifest]) {
     // The model leaves most fields out, so the texts are compared too.
     let content = |manifest: &Manifest| manifest.lines().map(|lines| lines.object().clone());
-    if copies.len() == 1 || copies.iter().map(|copy| (&copy.object, content(copy))).all_equal() {
+    let has_rivals = copies.len() > 1 && !copies.iter().map(|copy| (&copy.object, content(copy))).all_equal();
+    if !has_rivals && copies.iter().map(|copy| &copy.source.steps).all_equal() {
         return;
     }
     let files = copies.iter().map(|copy| &copy.source).dedup_by(|a, b| a.steps == b.steps);
     let is_ambiguous = !files.map(|source| &source.inner_path).all_unique();
     for file in copies.chunk_by_mut(|a, b| a.source.steps == b.source.steps) {
-        let has_several = file.len() > 1;
+        let has_several = has_rivals && file.len() > 1;
         for (position, copy) in file.iter_mut().enumerate() {
             let path = if is_ambiguous { &copy.source.path } else { &copy.source.inner_path };
-            copy.variant = if position == 0 { path.clone() } else { format!("{path}#{}", position + 1) };
+            copy.variant = if position == 0 || !has_rivals { path.clone() } else { format!("{path}#{}", position + 1) };
+            copy.has_rivals = has_rivals;
             copy.ordinal = has_several.then_some(position);
         }
     }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{overview, phrases};
 use crate::checks::{self, Check};
-use crate::report::{Change, Finding, FixStep, Location, Report, Severity};
+use crate::report::{Change, Finding, FixStep, Location, Report, Severity, short_hash};
 use crate::text::printable;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -104,9 +104,19 @@ impl Serialize for Results<'_> {
 }
 
 impl Results<'_> {
-    fn result(&self, finding: &Finding, here: &Path) -> Value {
+    fn fingerprint(&self, finding: &Finding, here: &Path) -> String {
         // A cluster that is named after a folder changes its name with the place of the checkout.
-        let is_nameless = matches!(&self.report.clusters[..], [only] if !only.name_is_stable);
+        let (cluster, is_repository) = match &self.report.clusters[..] {
+            [only] => (if only.name_is_stable { &*finding.cluster } else { "" }, only.observed_at.is_none()),
+            _ => (&*finding.cluster, false),
+        };
+        let Some(at) = finding.location.as_ref().filter(|_| is_repository) else { return finding.id_in(cluster) };
+        // A variant comes and goes with the other manifests of the subject, and the file stays.
+        let ordinal = finding.variant.rsplit_once('#').map_or("", |(_, ordinal)| ordinal);
+        short_hash([&*finding.id_without_variant(cluster), &uri_from(here, &at.path), ordinal])
+    }
+
+    fn result(&self, finding: &Finding, here: &Path) -> Value {
         let subject = format!("{}: {}", phrases::subject(self.report, finding), finding.message);
         let steps = finding.fix.0.iter().map(|step| match step {
             FixStep::Advice(advice) => advice.to_string(),
@@ -118,7 +128,7 @@ impl Results<'_> {
             "level": level(finding.severity),
             "message": {"text": ([subject].into_iter().chain(steps)).map(|line| message(&line)).join("\n")},
             "locations": [location(finding, here)],
-            "partialFingerprints": {"clusterAuditFinding/v1": finding.id_in(if is_nameless { "" } else { &finding.cluster })},
+            "partialFingerprints": {"clusterAuditFinding/v1": self.fingerprint(finding, here)},
             "suppressions": [],
             "properties": {"id": printable(&finding.id), "severity": finding.severity, "cause": printable(&finding.cause)},
         });
@@ -145,13 +155,17 @@ fn location(finding: &Finding, here: &Path) -> Value {
     let names = [&finding.cluster, &subject.namespace, &subject.kind, &subject.name];
     let name = names.into_iter().filter(|name| !name.is_empty()).join("/");
     let (uri, line) = match &finding.location {
-        Some(Location { path, line }) => (uri(Path::new(path).strip_prefix(here).unwrap_or(Path::new(path))), *line),
+        Some(Location { path, line }) => (uri_from(here, path), *line),
         None => (uri(Path::new(&format!("clusters/{name}"))), 1),
     };
     json!({
         "physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line.max(1)}},
         "logicalLocations": [{"name": printable(&subject.name), "fullyQualifiedName": printable(&name), "kind": "resource"}],
     })
+}
+
+fn uri_from(here: &Path, path: &str) -> String {
+    uri(Path::new(path).strip_prefix(here).unwrap_or(Path::new(path)))
 }
 
 fn uri(path: &Path) -> String {

@@ -28,7 +28,7 @@ pub(crate) struct Finding {
     /// For an object from a file: the line of the field at fault, or else the object's first.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
-    /// Where manifests of the subject differ: which of them this is about.
+    /// Where the subject has several manifests: which of them this is about.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub variant: String,
     /// The JSON pointer of the field at fault, until its line is known.
@@ -187,9 +187,14 @@ impl Finding {
 
     /// The id that it would have in a cluster of that name.
     pub(crate) fn id_in(&self, cluster: &str) -> String {
-        let name = self.name_digest.as_ref().unwrap_or(&self.subject.name);
-        let id = Self::id_of(cluster, &self.check, Ref { name, ..self.subject.as_ref() });
+        let id = self.id_without_variant(cluster);
         if self.variant.is_empty() { id } else { short_hash([&*id, &self.variant]) }
+    }
+
+    /// The same if its subject had only one manifest.
+    pub(crate) fn id_without_variant(&self, cluster: &str) -> String {
+        let name = self.name_digest.as_ref().unwrap_or(&self.subject.name);
+        Self::id_of(cluster, &self.check, Ref { name, ..self.subject.as_ref() })
     }
 
     /// There is no baseline, or the baseline lacks it or had it at a lower severity.
@@ -235,6 +240,12 @@ impl From<Ref<'_>> for Subject {
     }
 }
 
-// Folders are named after customers and products, so redaction replaces a path whole.
-fragment!(Location, |at| text!("{}:{}", Text::named(Class::Opaque, &at.path), at.line));
+impl Location {
+    /// Folders are named after customers and products, so redaction replaces a path whole.
+    pub(crate) fn path_text(path: &str) -> Text {
+        Text::named(Class::Opaque, path)
+    }
+}
+
+fragment!(Location, |at| text!("{}:{}", Location::path_text(&at.path), at.line));
 fragment!(Subject, |subject| subject.as_ref());

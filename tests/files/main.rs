@@ -10,6 +10,7 @@ mod layouts;
 mod live;
 mod manifests;
 mod omissions;
+mod overlays;
 mod properties;
 mod records;
 mod snapshots;

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::support::{Folder, assert_refused, cluster, list, pretty, scan, scan_stdin, texts, volume, yaml};
 
 /// `extra` is line 14, in the pod's spec.
-fn deployment(port: &str, extra: &str) -> String {
+pub(crate) fn deployment(port: &str, extra: &str) -> String {
     format!(
         "\
 apiVersion: apps/v1
@@ -27,7 +27,7 @@ spec:
 }
 
 /// The target port is on line 8.
-fn service(target: &str) -> String {
+pub(crate) fn service(target: &str) -> String {
     format!(
         "\
 apiVersion: v1
@@ -42,15 +42,15 @@ spec:
     )
 }
 
-fn manifest(api_version: &str, kind: &str, name: &str, rest: &str) -> String {
+pub(crate) fn manifest(api_version: &str, kind: &str, name: &str, rest: &str) -> String {
     format!("---\napiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: {name}, namespace: shop}}\n{rest}\n")
 }
 
-fn findings(folder: &Folder, args: &[&str]) -> Vec<Value> {
+pub(crate) fn findings(folder: &Folder, args: &[&str]) -> Vec<Value> {
     folder.scan(args).exits(0).report()["findings"].as_array().unwrap().clone()
 }
 
-fn located(findings: &[Value]) -> Vec<String> {
+pub(crate) fn located(findings: &[Value]) -> Vec<String> {
     let line = |each: &Value| {
         format!("{} {} {}:{}", each["severity"], each["check"], each["location"]["path"], each["location"]["line"])
     };

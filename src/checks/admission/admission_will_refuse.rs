@@ -48,7 +48,7 @@ fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
     }
     let (usage, mut unknown) = (Usage::new(cx.inventory), BTreeSet::new());
     let mut try_it = |next: &NextPod<'a>| {
-        let policy = LevelVersion::of_namespace(cx.inventory, next.subject.namespace, assumed);
+        let policy = LevelVersion::of_namespace(cx.inventory, destination(cx, next.subject), assumed);
         unknown.extend(policy.is_none().then_some(next.subject.namespace));
         let draft = judge(cx, &usage, next, policy);
         if draft.is_none() && next.is_applied() && !next.subject.is(Kind::CronJob) {
@@ -84,6 +84,16 @@ fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
         ));
     }
     drafts
+}
+
+/// The strictest Namespace that a kustomization both includes and puts the subject in, or else the subject's own.
+fn destination<'a>(cx: &Context<'a>, subject: Ref<'a>) -> &'a str {
+    let Some(manifest) = cx.inventory.manifest_of(subject) else { return subject.namespace };
+    let named = manifest.source.rendering.namespaces.iter().filter_map(|name| cx.inventory.get::<Namespace>("", name));
+    let meets =
+        |each: &&Namespace| cx.inventory.manifest_of(each.reference()).is_none_or(|own| own.is_beside(manifest));
+    let strictest = named.filter(meets).max_by_key(|each| each.metadata.labels.get(ENFORCE_LABEL).map(Level::named));
+    strictest.map_or(subject.namespace, |each| &each.metadata.name)
 }
 
 fn judge<'a>(cx: &Context<'a>, usage: &Usage<'a>, next: &NextPod<'a>, policy: Option<LevelVersion>) -> Option<Draft> {
@@ -209,10 +219,8 @@ fn pod_security<'a>(
     policy: LevelVersion,
     review: Option<&Review<'a>>,
 ) -> Option<Draft> {
-    let is_enforced = cx
-        .inventory
-        .get::<Namespace>("", next.subject.namespace)
-        .is_some_and(|each| each.metadata.labels.has(ENFORCE_LABEL));
+    let namespace = cx.inventory.get::<Namespace>("", destination(cx, next.subject));
+    let is_enforced = namespace.is_some_and(|each| each.metadata.labels.has(ENFORCE_LABEL));
     // A pod under the same SCC also shows what webhooks do after it.
     let is_new = |scc: &Scc| cx.index.pods_of(next.subject).iter().all(|pod| pod.scc() != Some(scc.name()));
     let (violations, next_scc) = match review.filter(|each| each.knows_all_grants).map(|each| &each.verdict) {
@@ -242,6 +250,8 @@ fn pod_security<'a>(
         .evidence("violations", list_some(&violations, 10))
         .at_pod_field(&field_of(next.spec, violations.iter().min_by_key(|violation| violation.value.is_none())?))
         .verify(show_fields(shown, &violations));
+    let written = namespace.and_then(|each| cx.inventory.manifest_of(each.reference()));
+    let draft = written.into_iter().fold(draft, |draft, manifest| draft.unless_patched(manifest, &[ENFORCE_LABEL]));
     let left_unset = next_scc.filter(|_| violations.iter().any(|violation| violation.value.is_none()));
     let draft = left_unset.into_iter().fold(draft, |draft, scc| {
         (draft.remark(text!("It will get SCC {}, which does not fill in what the level demands.", scc)))

@@ -20,9 +20,17 @@ pub(crate) struct BackendReference<'a> {
 impl BackendReference<'_> {
     pub(crate) fn judge(&self, cx: &Context<'_>) -> Option<Draft> {
         let Self { manifest, subject, service, .. } = *self;
-        let copies =
-            cx.neighbours().named(Referrer { manifest, namespace: service.namespace }, Kind::Service, service.name);
-        let drafts = copies.into_iter().filter_map(|copy| self.lacking_port(copy));
+        (!self.port.text.contains("${")).then_some(())?;
+        let from = Referrer { manifest, namespace: service.namespace };
+        let drafts = cx.neighbours().named(from, Kind::Service, service.name).into_iter().filter_map(|copy| {
+            let mut draft = self.lacking_port(copy)?;
+            if cx.neighbours().rivals(from, copy).into_iter().any(|rival| self.lacking_port(rival).is_none()) {
+                // The edit would break it for the one that fits.
+                draft.fix.0.retain(|step| matches!(step, crate::report::FixStep::Advice(_)));
+                draft = draft.doubting_the_pair();
+            }
+            Some(draft)
+        });
         drafts
             .min_by_key(|draft| draft.max_severity.is_some())
             .or_else(|| misspelt_name(cx, manifest, subject, service, &self.service_pointer))

@@ -24,6 +24,13 @@ impl Draft {
             .unless_patched(manifest, fields)
     }
 
+    /// For a fault against a manifest from another folder, where a further manifest of that object has none.
+    pub(crate) fn doubting_the_pair(self) -> Self {
+        let remark =
+            "The two are not beside each other, and another manifest of that name fits, so they may never meet.";
+        Self { max_severity: Some(Severity::Low), ..self.remark(remark) }
+    }
+
     /// A kustomization that changes one of the fields may well mend the fault.
     pub(crate) fn unless_patched(self, manifest: &Manifest, fields: &[&str]) -> Self {
         if self.max_severity == Some(Severity::Low) || !manifest.is_patched(fields) {
@@ -46,6 +53,30 @@ impl Draft {
         let command = Command::get(self.subject.as_ref()).words("-o yaml");
         self.verify(command)
     }
+}
+
+/// The first drafts, and those of the others that have another subject.
+pub(crate) fn preferring(mut first: Vec<Draft>, mut others: Vec<Draft>) -> Vec<Draft> {
+    if !others.is_empty() {
+        let taken: std::collections::HashSet<_> = first.iter().map(|draft| &draft.subject).collect();
+        others.retain(|draft| !taken.contains(&draft.subject));
+    }
+    first.append(&mut others);
+    first
+}
+
+/// The stored objects whose selectors pick a workload that has a manifest, each with that manifest.
+pub(crate) fn stored_over_manifests<'a, T: Resource>(
+    cx: &Context<'a>,
+    selector_of: impl Fn(&T) -> Option<LabelSelector>,
+) -> Vec<(&'a T, &'a Manifest)> {
+    if cx.inventory.manifests.all().is_empty() {
+        return Vec::new();
+    }
+    let stored = cx.inventory.all::<T>().filter(|each| cx.inventory.manifest_of(each.reference()).is_none());
+    let with_manifest =
+        |each: &'a T| Some((each, cx.neighbours().manifest_under(&each.metadata().namespace, &selector_of(each)?)?));
+    stored.filter_map(with_manifest).collect()
 }
 
 /// The command that gives a field of the subject another value.

@@ -31,7 +31,9 @@ pub(crate) mod prelude {
     pub(crate) use super::check::joined;
     pub(crate) use super::conditions::{bad_conditions, show_conditions, types};
     pub(crate) use super::edit::{add_tolerations, at_pod_spec, patch_container, patch_spec, pod_spec_field, pointer};
-    pub(crate) use super::manifests::{misspelt_name, misspelt_pod_references, misspelt_selector, replace_field};
+    pub(crate) use super::manifests::{
+        misspelt_name, misspelt_pod_references, misspelt_selector, preferring, replace_field, stored_over_manifests,
+    };
     pub(crate) use super::symptoms::under_webhook;
     pub(crate) use super::{Check, Context, Draft, Manual, Reads};
     #[cfg(test)]

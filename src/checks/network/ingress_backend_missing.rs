@@ -51,7 +51,9 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
         let has_fallback = route.backends().count() > 1 && route.backends().any(serves);
         Some(if has_fallback { draft.severity(Severity::Low) } else { draft })
     });
-    of_ingresses.chain(of_routes).chain(backend_manifests::judge(cx)).collect()
+    // What a manifest proves comes with its line and its edit.
+    let (proven, doubtful) = backend_manifests::judge(cx).into_iter().partition(|draft| draft.max_severity.is_none());
+    preferring(preferring(proven, of_ingresses.chain(of_routes).collect()), doubtful)
 }
 
 /// The router keeps the endpoints whose own port or port name is the Route's; see its `endpointsForAlias`.

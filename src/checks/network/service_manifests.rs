@@ -1,5 +1,7 @@
 //! What the manifest of a Service shows to be wrong with its selector and its named target ports.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 
 use super::wrong_port::protocol;
@@ -11,22 +13,34 @@ use crate::diagnosis::typos::likely_meant;
 const INJECTED: &[&str] = &["dapr", "envoy", "istio", "linkerd"];
 
 pub(super) fn judge(cx: &Context<'_>) -> Vec<Draft> {
-    let selects = |service: &Service| !service.spec.selector.is_empty() && service.spec.r#type != "ExternalName";
-    let services = cx.manifests::<Service>().filter(|(service, _)| selects(service));
+    let services = cx.manifests::<Service>().filter(|(_, manifest)| !manifest.source.rendering.selects_custom_pods);
     services.filter_map(|(service, manifest)| judge_one(cx, service, manifest)).collect()
+}
+
+/// What the manifests of workloads do to the Services that are only stored.
+pub(super) fn judge_stored(cx: &Context<'_>) -> Vec<Draft> {
+    let judge = |(service, manifest): (&Service, _)| {
+        let from = Referrer { manifest, namespace: &service.metadata.namespace };
+        undeclared_ports(cx, service, manifest, &cx.neighbours().selected(from, &selector_of(service)?))
+    };
+    stored_over_manifests(cx, selector_of).into_iter().filter_map(judge).collect()
+}
+
+fn selector_of(service: &Service) -> Option<LabelSelector> {
+    let selects = !service.spec.selector.is_empty() && service.spec.r#type != "ExternalName";
+    selects.then(|| LabelSelector { match_labels: service.spec.selector.clone(), ..LabelSelector::default() })
 }
 
 fn judge_one<'a>(cx: &Context<'a>, service: &'a Service, manifest: &'a Manifest) -> Option<Draft> {
     let (subject, labels) = (service.reference(), &service.spec.selector);
     let from = Referrer { manifest, namespace: subject.namespace };
-    let selected =
-        cx.neighbours().selected(from, &LabelSelector { match_labels: labels.clone(), ..LabelSelector::default() });
+    let selected = cx.neighbours().selected(from, &selector_of(service)?);
     if !selected.is_empty() {
-        return undeclared_ports(service, manifest, &selected);
+        return undeclared_ports(cx, service, manifest, &selected);
     }
     let near = cx.neighbours().near_miss(from, labels)?;
     let mut draft = misspelt_selector(manifest, subject, &near, "/spec/selector");
-    if let Some(Draft { finding: mut ports, .. }) = undeclared_ports(service, manifest, &[vec![near.workload]]) {
+    if let Some(Draft { finding: mut ports, .. }) = undeclared_ports(cx, service, manifest, &[vec![near.workload]]) {
         draft.faults.append(&mut ports.faults);
         draft.fix.0.append(&mut ports.fix.0);
         draft = draft.remark(text!("That is not all. {}", ports.message));
@@ -40,15 +54,27 @@ fn declared(copy: Neighbour<'_>) -> impl Iterator<Item = &ContainerPort> {
 
 /// A container can listen on a number that it does not declare, but a name has to be declared; see upstream's
 /// `FindPort`.
-fn undeclared_ports(service: &Service, manifest: &Manifest, selected: &[Vec<Neighbour<'_>>]) -> Option<Draft> {
+fn undeclared_ports(
+    cx: &Context<'_>,
+    service: &Service,
+    manifest: &Manifest,
+    selected: &[Vec<Neighbour<'_>>],
+) -> Option<Draft> {
     let (subject, ports) = (service.reference(), &service.spec.ports);
+    // Of a running pod, only the containers that were injected outlast the manifest of its workload.
+    let written = selected.iter().flatten().filter(|copy| copy.manifest.is_some()).filter_map(|copy| copy.pod());
+    let replaced: BTreeSet<_> =
+        written.flat_map(|(_, spec)| spec.lasting_containers()).map(|each| &each.name).collect();
     let lacks = |copy: Neighbour<'_>, port: &ServicePort| {
-        copy.pod().is_some_and(|(_, spec)| spec.is_whole())
-            && !declared(copy).any(|each| each.name == port.target_port.text && each.protocol() == port.protocol())
+        let Some((_, spec)) = copy.pod().filter(|(_, spec)| spec.is_whole()) else { return false };
+        let lasting = spec.lasting_containers().filter(|each| !(copy.is_owned() && replaced.contains(&each.name)));
+        let mut ports = lasting.flat_map(|container| &container.ports);
+        !ports.any(|each| each.name == port.target_port.text && each.protocol() == port.protocol())
     };
     let is_lacking = |(_, port): &(usize, &ServicePort)| {
         let name = &port.target_port.text;
         name.contains(char::is_alphabetic)
+            && !name.contains("${")
             && !INJECTED.iter().any(|part| name.contains(part))
             && selected.iter().all(|copies| copies.iter().any(|copy| lacks(*copy, port)))
     };
@@ -60,7 +86,10 @@ fn undeclared_ports(service: &Service, manifest: &Manifest, selected: &[Vec<Neig
     let meant = |port| meant(service, port, compared(port)?);
     let (position, port) = *faults.iter().min_by_key(|(_, port)| meant(port).is_none())?;
     let (copy, meant, name) = (compared(port)?, meant(port), &port.target_port.text);
+    let is_job = |copy: &Neighbour<'_>| [Kind::Job, Kind::CronJob].contains(&copy.object.kind());
     let severity = match meant {
+        // A Job often just shares the label of what serves, which is then not in the input.
+        None if selected.iter().flatten().all(is_job) => Severity::Low,
         _ if faults.len() == ports.len() => Severity::High,
         Some(_) => Severity::Medium,
         // Charts often list a port, such as one for metrics, whose container is switched off.
@@ -94,6 +123,10 @@ fn undeclared_ports(service: &Service, manifest: &Manifest, selected: &[Vec<Neig
     let fields = ["ports", "containerPort"];
     let draft =
         others.fold(draft.against(manifest, copy, &fields), |draft, other| draft.unless_patched(other, &fields));
+    let rivals = cx.neighbours().rivals(Referrer { manifest, namespace: subject.namespace }, copy);
+    if rivals.into_iter().any(|rival| declared(rival).any(|each| each.name == *name)) {
+        return Some(draft.doubting_the_pair().advise("Scan the Service with the workload that it is applied with."));
+    }
     Some(match meant {
         Some(meant) => draft.advise("Make targetPort name a port that the pods declare.").command(match &*meant.name {
             "" => replace_field(subject, &pointer, meant.container_port),

@@ -53,10 +53,8 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     };
     let selecting =
         cx.all::<Service>().filter(|service| !service.spec.selector.is_empty() && is_in_use(cx, &service.metadata));
-    selecting
-        .filter_map(|service| judge(cx, &backends, service, is_parked))
-        .chain(service_manifests::judge(cx))
-        .collect()
+    let drafts = selecting.filter_map(|service| judge(cx, &backends, service, is_parked));
+    preferring(drafts.chain(service_manifests::judge(cx)).collect(), service_manifests::judge_stored(cx))
 }
 
 fn judge<'a>(

@@ -15,6 +15,12 @@ pub(super) fn judge(cx: &Context<'_>) -> Vec<Draft> {
     cx.manifests().filter_map(|(budget, manifest)| judge_one(cx, budget, manifest)).collect()
 }
 
+/// What the manifests of workloads do to the budgets that are only stored.
+pub(super) fn judge_stored(cx: &Context<'_>) -> Vec<Draft> {
+    let budgets = stored_over_manifests(cx, |budget: &PodDisruptionBudget| budget.spec.selector.clone());
+    budgets.into_iter().filter_map(|(budget, manifest)| judge_one(cx, budget, manifest)).collect()
+}
+
 fn judge_one<'a>(cx: &Context<'a>, budget: &'a PodDisruptionBudget, manifest: &'a Manifest) -> Option<Draft> {
     let (subject, spec, selector) = (budget.reference(), &budget.spec, budget.spec.selector.as_ref()?);
     let from = Referrer { manifest, namespace: subject.namespace };
@@ -24,14 +30,11 @@ fn judge_one<'a>(cx: &Context<'a>, budget: &'a PodDisruptionBudget, manifest: &'
         return Some(draft.remark("As it is, the budget guards none of those pods."));
     }
     // A stored pod or ReplicaSet is counted with the workload that owns it.
-    let is_counted = |copy: &Neighbour<'_>| {
-        let owner = copy.object.metadata().controller().and_then(OwnerReference::modelled_kind);
-        owner.is_none_or(|kind| !kind.is_workload())
-    };
-    selected.retain(|copies| is_counted(&copies[0]));
-    let smallest = selected.iter().filter_map(|copies| copies.iter().copied().min_by_key(|copy| replicas(cx, *copy)));
+    selected.retain(|copies| !copies[0].is_owned());
+    let smallest =
+        selected.iter().filter_map(|copies| copies.iter().copied().min_by_key(|copy| replicas(cx, from, *copy)));
     let workloads = smallest.collect_vec();
-    let size = workloads.iter().map(|each| replicas(cx, *each)).fold_options(0, i32::saturating_add);
+    let size = workloads.iter().map(|each| replicas(cx, from, *each)).fold_options(0, i32::saturating_add);
     let size = size.filter(|_| !workloads.is_empty());
     // A drain leaves out the pods of DaemonSets, and a Job's budget is there to let it finish.
     let is_drained = |each: &Neighbour<'_>| each.object.kind() == Kind::Pod || SCALABLE.contains(&each.object.kind());
@@ -67,13 +70,15 @@ fn judge_one<'a>(cx: &Context<'a>, budget: &'a PodDisruptionBudget, manifest: &'
 }
 
 /// `None` if something other than the manifest decides.
-fn replicas(cx: &Context<'_>, copy: Neighbour<'_>) -> Option<i32> {
+fn replicas<'a>(cx: &Context<'a>, from: Referrer<'_>, copy: Neighbour<'a>) -> Option<i32> {
     let Some(workload) = Workload::new(copy.object) else {
         return copy.object.metadata().controller().is_none().then_some(1);
     };
-    // Which workload KEDA scales is not read.
-    let is_scaled =
-        cx.neighbours().is_autoscaled(workload.reference()) || cx.inventory.counts.contains_key("ScaledObject");
+    // A stored ScaledObject shows its target only by the autoscaler that KEDA makes of it.
+    let may_be_of_keda = !crate::inventory::is_manifest(copy.object)
+        && cx.inventory.counts.contains_key("ScaledObject")
+        && cx.inventory.of_kind(Kind::HorizontalPodAutoscaler).is_empty();
+    let is_scaled = may_be_of_keda || cx.neighbours().is_autoscaled(from, copy);
     (SCALABLE.contains(&workload.kind()) && !is_scaled).then(|| workload.intended_replicas())
 }
 

@@ -49,11 +49,12 @@ type ReadyPods<'a> = HashMap<(&'a str, &'a OwnerReference), usize>;
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     let ready = LazyCell::new(|| ready_by_controller(cx.all()));
-    guards(cx)
+    let drafts = guards(cx)
         .iter()
         .filter_map(|guard| guard.judge(cx, || guard.has_standby(&ready)))
         .chain(budget_manifests::judge(cx))
-        .collect()
+        .collect();
+    preferring(drafts, budget_manifests::judge_stored(cx))
 }
 
 /// What a drain needs to know of the budgets as they stand before it.

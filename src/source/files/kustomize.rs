@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::decode::yaml_tree;
 use super::location::Location;
-use crate::inventory::{Rendering, pointer_steps};
-use crate::model::Ref;
+use crate::inventory::{Manifest, Rendering, pointer_steps};
+use crate::model::Object;
 
 pub(crate) const FILE_NAMES: &[&str] = &["kustomization.yaml", "kustomization.yml", "Kustomization"];
 /// No kustomization is nearly as long.
@@ -28,13 +28,16 @@ pub(crate) struct Kustomization {
     /// The files that it reads for something other than objects.
     other_files: Vec<Steps>,
     patches: Vec<Patch>,
+    namespace: Option<String>,
     rendering: Rendering,
 }
 
+#[derive(Clone, Default)]
 struct Patch {
     /// Empty for any.
     kind: String,
     name: String,
+    label_selector: String,
     fields: BTreeSet<String>,
     /// Where its content is, until that is known.
     file: Option<Steps>,
@@ -48,7 +51,11 @@ impl Kustomization {
         is_own.then(|| Self::of(at, &tree))
     }
 
-    /// Flux's Kustomization has the same fields in its spec.
+    pub(crate) fn is_invalid_yaml(text: &str) -> bool {
+        text.split("\n---").any(|document| yaml_tree(document).is_err())
+    }
+
+    /// Flux's Kustomization has the same fields in its spec, and Argo CD's Application in its source.
     pub(crate) fn of(at: &Location, tree: &Value) -> Self {
         let resolve = |path: &str| resolve(at.folder(), path);
         let resources = ["resources", "bases", "components"].into_iter().flat_map(|field| strings(&tree[field]));
@@ -72,13 +79,19 @@ impl Kustomization {
                 entry["path"].as_str().map(|path| Patch { file: Some(resolve(path)), ..Patch::for_target(entry) }),
             );
         }
-        let scaled = |entry| Patch { fields: ["replicas".to_owned()].into(), ..Patch::for_target(entry) };
-        patches.extend(items(&tree["replicas"]).map(scaled));
+        patches.extend(items(&tree["replicas"]).map(|entry| Patch::setting("replicas", entry)));
+        for entry in strings(&tree["transformers"]) {
+            if entry.contains('\n') {
+                patches.extend(Patch::default().with_content(entry));
+            } else {
+                patches.push(Patch { file: Some(resolve(entry)), ..Patch::default() });
+            }
+        }
 
         let generators = ["configMapGenerator", "secretGenerator"].into_iter().flat_map(|key| items(&tree[key]));
         let data = generators.flat_map(|generator| strings(&generator["files"]));
         let data = data.map(|entry| entry.split_once('=').map_or(entry, |(_, path)| path));
-        let plugins = ["transformers", "generators", "configurations"].into_iter().flat_map(|key| strings(&tree[key]));
+        let plugins = ["generators", "configurations"].into_iter().flat_map(|key| strings(&tree[key]));
         let patch_files = patches.iter().filter_map(|patch| patch.file.clone());
         let labels = items(&tree["labels"]).map(|entry| &entry["pairs"]).chain([&tree["commonLabels"]]);
         let has_charts = items(&tree["helmCharts"]).next().is_some();
@@ -88,6 +101,7 @@ impl Kustomization {
             has_charts,
             resources: local.into_iter().map(resolve).collect(),
             other_files: data.chain(plugins).map(resolve).chain(patch_files).collect(),
+            namespace: tree["namespace"].as_str().map(str::to_owned),
             rendering: Rendering {
                 patched: labels.filter_map(Value::as_object).flat_map(|pairs| pairs.keys().cloned()).collect(),
                 affixes: ["namePrefix", "nameSuffix"]
@@ -95,8 +109,8 @@ impl Kustomization {
                     .filter_map(|key| tree[key].as_str())
                     .map(str::to_owned)
                     .collect(),
-                included_by: BTreeSet::new(),
                 gains_neighbours: has_charts || !remote.is_empty() || items(&tree["generators"]).next().is_some(),
+                ..Rendering::default()
             },
             patches,
         }
@@ -114,6 +128,10 @@ impl Kustomization {
     pub(super) fn other_files(&self) -> &[Steps] {
         &self.other_files
     }
+
+    pub(super) fn resources(&self) -> &[Steps] {
+        &self.resources
+    }
 }
 
 /// All the kustomizations of an input.
@@ -122,15 +140,15 @@ pub(super) struct Kustomizations {
     by_folder: BTreeMap<Steps, usize>,
     /// Those that take a file or folder as a resource.
     users: BTreeMap<Steps, Vec<usize>>,
-    /// Flux's, whose paths start at the root of a repository that the input need not show.
-    unrooted: Vec<Kustomization>,
+    /// Those of Flux and Argo CD, by their paths. These start at the root of a repository that the input need not show.
+    unrooted: BTreeMap<Steps, Vec<Kustomization>>,
 }
 
 impl Kustomizations {
     /// `texts` has the documents of the files that may be patches.
     pub(super) fn new(
         mut all: Vec<Kustomization>,
-        unrooted: Vec<Kustomization>,
+        unrooted: Vec<(Steps, Kustomization)>,
         texts: &BTreeMap<&[String], Vec<&str>>,
     ) -> Self {
         all.sort_by(|a, b| a.at.steps().cmp(b.at.steps()));
@@ -144,7 +162,7 @@ impl Kustomizations {
             each.resources.iter().for_each(|resource| users.entry(resource.clone()).or_default().push(position));
         }
         let by_folder = all.iter().map(|each| each.at.folder().to_vec()).zip(0..).collect();
-        Self { all, by_folder, users, unrooted }
+        Self { all, by_folder, users, unrooted: unrooted.into_iter().into_group_map().into_iter().collect() }
     }
 
     /// Those that no other one includes.
@@ -152,27 +170,50 @@ impl Kustomizations {
         self.all.iter().filter(|each| !each.is_component && !self.users.contains_key(each.at.folder()))
     }
 
-    pub(super) fn rendering_of(&self, file: &[String], object: Ref<'_>) -> Rendering {
+    pub(super) fn rendering_of(&self, file: &[String], object: &Object) -> Rendering {
         let (included_by, components) = self.applying_to(file);
-        let applied = included_by.iter().chain(&components).map(|position| &self.all[*position]);
+        let places = included_by.iter().map(|position| self.all[*position].at.folder()).chain([file]);
+        let parts = places.flat_map(|place| (1..=place.len()).flat_map(move |length| place.windows(length)));
+        let paths = parts.chain([&[][..]]).filter(|part| self.unrooted.contains_key(*part)).unique();
+        let rooted = included_by.iter().chain(&components).map(|position| &self.all[*position]);
+        let applied = rooted.chain(paths.flat_map(|path| &self.unrooted[path])).collect_vec();
         let mut rendering = Rendering::default();
-        for each in applied.chain(&self.unrooted) {
-            let patches = each.patches.iter().filter(|patch| patch.may_apply_to(object));
-            rendering.patched.extend(patches.flat_map(|patch| &patch.fields).chain(&each.rendering.patched).cloned());
+        for each in &applied {
+            rendering.patched.extend(each.rendering.patched.iter().cloned());
             rendering.affixes.extend(each.rendering.affixes.iter().cloned());
             rendering.gains_neighbours |= each.rendering.gains_neighbours;
         }
-        Rendering { included_by, ..rendering }
+        let patches = applied.iter().flat_map(|each| &each.patches);
+        let patches = patches.filter(|patch| patch.may_apply_to(object, &rendering)).collect_vec();
+        rendering.patched.extend(patches.into_iter().flat_map(|patch| &patch.fields).cloned());
+        Rendering { included_by, namespaces: self.namespaces_of(file), ..rendering }
+    }
+
+    fn users(&self, path: &[String]) -> impl Iterator<Item = usize> {
+        self.users.get(path).into_iter().flatten().copied()
+    }
+
+    /// The outermost kustomization that names a namespace decides.
+    fn namespaces_of(&self, file: &[String]) -> BTreeSet<String> {
+        let (mut seen, mut namespaces) = (BTreeSet::new(), BTreeSet::new());
+        let mut next = self.users(file).map(|user| (user, None)).collect_vec();
+        while let Some((position, inner)) = next.pop() {
+            let (folder, namespace) = (self.all[position].at.folder(), self.all[position].namespace.as_ref().or(inner));
+            if seen.insert((position, namespace)) {
+                next.extend(self.users(folder).map(|user| (user, namespace)));
+                namespaces.extend(namespace.filter(|_| !self.users.contains_key(folder)).cloned());
+            }
+        }
+        namespaces
     }
 
     /// Those that include the file, directly or not, and their components.
     fn applying_to(&self, file: &[String]) -> (BTreeSet<usize>, BTreeSet<usize>) {
-        let users = |path: &[String]| self.users.get(path).into_iter().flatten().copied();
-        let (mut found, mut next): (_, Vec<_>) = (BTreeSet::new(), users(file).map(|user| (user, true)).collect());
+        let (mut found, mut next): (_, Vec<_>) = (BTreeSet::new(), self.users(file).map(|user| (user, true)).collect());
         while let Some((position, includes_it)) = next.pop() {
             if found.insert((position, includes_it)) {
                 let each = &self.all[position];
-                next.extend(users(each.at.folder()).filter(|_| includes_it).map(|user| (user, true)));
+                next.extend(self.users(each.at.folder()).filter(|_| includes_it).map(|user| (user, true)));
                 let parts = each.resources.iter().filter_map(|resource| self.by_folder.get(resource));
                 next.extend(parts.filter(|part| self.all[**part].is_component).map(|part| (*part, false)));
             }
@@ -188,17 +229,27 @@ impl Patch {
         // A target's kind and name are regular expressions.
         let is_literal = |text: &&str| text.chars().all(|each| each.is_alphanumeric() || "-.:".contains(each));
         let literal = |field: &str| target[field].as_str().filter(is_literal).unwrap_or_default().to_owned();
-        Self { kind: literal("kind"), name: literal("name"), fields: BTreeSet::new(), file: None }
+        let label_selector = target["labelSelector"].as_str().unwrap_or_default().to_owned();
+        Self { kind: literal("kind"), name: literal("name"), label_selector, ..Self::default() }
+    }
+
+    fn setting(field: &str, target: &Value) -> Self {
+        Self { fields: [field.to_owned()].into(), ..Self::for_target(target) }
     }
 
     /// What a text of strategic merge patches, JSON patch operations or replacements does to the target.
     fn with_content(&self, text: &str) -> Vec<Self> {
         let mut patches = Vec::new();
         for mut tree in text.split("\n---").filter_map(|document| yaml_tree(document).ok()) {
-            let mut patch = Self { kind: self.kind.clone(), name: self.name.clone(), ..Self::for_target(&Value::Null) };
-            if patch.kind.is_empty() && patch.name.is_empty() {
+            if tree["apiVersion"] == "builtin" {
+                patches.extend(transformed_by(&tree));
+                continue;
+            }
+            let mut patch = Self { file: None, ..self.clone() };
+            if patch.kind.is_empty() && patch.name.is_empty() && patch.label_selector.is_empty() {
                 patch = Self { name: Self::for_target(&tree["metadata"]).name, ..Self::for_target(&tree) };
             }
+            patch.fields.extend((tree["$patch"] == "delete").then(|| Manifest::ANY_FIELD.to_owned()));
             for entry in tree.as_array().map_or(std::slice::from_ref(&tree), Vec::as_slice) {
                 patches.extend(replaced_by(entry));
                 patch.fields.extend(last_key(pointer_steps(entry["path"].as_str().unwrap_or_default())));
@@ -215,15 +266,59 @@ impl Patch {
         patches
     }
 
-    /// By the time of the patch, the object's name may have a prefix or a suffix.
-    fn may_apply_to(&self, object: Ref<'_>) -> bool {
-        (self.kind.is_empty() || self.kind == object.kind) && (self.name.is_empty() || self.name.contains(object.name))
+    /// By the time of the patch, the object may have the affixes and labels of `rendering`.
+    fn may_apply_to(&self, object: &Object, rendering: &Rendering) -> bool {
+        let own = object.metadata();
+        let is_renamed = |(start, name): (usize, &str)| {
+            [&self.name[..start], &self.name[start + name.len()..]]
+                .iter()
+                .all(|rest| is_made_of(rest, &rendering.affixes))
+        };
+        // A requirement on a set of values is taken to hold.
+        let may_hold = |requirement: &str| {
+            let Some((key, value)) = requirement.split_once('=') else { return true };
+            let (is_negated, key) = (key.ends_with('!'), key.trim_end_matches('!').trim());
+            rendering.patched.contains(key)
+                || (own.labels.get(key) == Some(value.trim_start_matches('=').trim())) != is_negated
+        };
+        (self.kind.is_empty() || self.kind == object.kind().name())
+            && (self.name.is_empty() || self.name.match_indices(&*own.name).any(is_renamed))
+            && self.label_selector.split(',').all(may_hold)
     }
 }
 
 /// The fields that a patch for any object sets.
 pub(super) fn fields_set_by(patch: &str) -> impl Iterator<Item = String> {
-    Patch::for_target(&Value::Null).with_content(patch).into_iter().flat_map(|patch| patch.fields)
+    Patch::default().with_content(patch).into_iter().flat_map(|patch| patch.fields)
+}
+
+/// What one of kustomize's own transformers does.
+fn transformed_by(config: &Value) -> Vec<Patch> {
+    let (target, mut patches) = (&config["target"], Vec::new());
+    for text in ["patch", "patches", "jsonOp"].into_iter().filter_map(|key| config[key].as_str()) {
+        patches.extend(Patch::for_target(target).with_content(text));
+    }
+    // The files that it names are not followed.
+    if config["path"].is_string() || config["paths"].is_array() {
+        patches.push(Patch::setting(Manifest::ANY_FIELD, target));
+    }
+    patches.extend(config.get("replica").map(|replica| Patch::setting("replicas", replica)));
+    patches.extend(items(&config["replacements"]).flat_map(replaced_by));
+    let labels = config["labels"].as_object().into_iter().flatten();
+    patches.extend(labels.map(|(key, _)| Patch::setting(key, target)));
+    patches
+}
+
+fn is_made_of(text: &str, affixes: &BTreeSet<String>) -> bool {
+    let mut ends = BTreeSet::from([0]);
+    for start in 0..text.len() {
+        if ends.contains(&start) {
+            ends.extend(
+                affixes.iter().filter(|affix| text[start..].starts_with(*affix)).map(|affix| start + affix.len()),
+            );
+        }
+    }
+    ends.contains(&text.len())
 }
 
 fn replaced_by(replacement: &Value) -> impl Iterator<Item = Patch> {
@@ -253,7 +348,7 @@ fn strings(list: &Value) -> impl Iterator<Item = &str> {
     items(list).filter_map(Value::as_str)
 }
 
-fn resolve(folder: &[String], path: &str) -> Steps {
+pub(super) fn resolve(folder: &[String], path: &str) -> Steps {
     let mut steps = folder.to_vec();
     for step in path.split('/') {
         match step {

@@ -5,6 +5,7 @@ use std::path::{Component, Path};
 
 use itertools::Itertools;
 
+use crate::report::Location as Line;
 use crate::text::fragment;
 
 const STANDARD_INPUT: &str = "standard input";
@@ -140,7 +141,7 @@ impl fmt::Display for Location {
     }
 }
 
-fragment!(Location, |location| location.to_string());
+fragment!(Location, |location| Line::path_text(&location.to_string()));
 
 /// The name without the extensions of archives and text files.
 pub(crate) fn stem(name: &str) -> &str {

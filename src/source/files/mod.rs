@@ -6,6 +6,7 @@
 mod batch;
 mod capture;
 mod cluster;
+mod custom_workloads;
 mod decode;
 mod kustomize;
 mod layout;
@@ -21,6 +22,7 @@ mod reread;
 mod sniff;
 mod split;
 mod unrendered;
+mod variables;
 mod walk;
 
 use std::num::NonZero;

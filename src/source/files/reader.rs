@@ -75,8 +75,13 @@ impl Reader {
         outcome?;
         if kustomize::FILE_NAMES.contains(&at.name()) {
             content.by_ref().take(kustomize::MAX_BYTES).read_to_end(&mut start)?;
-            if let Some(kustomization) = Kustomization::parse(at, &String::from_utf8_lossy(&start)) {
+            let content = String::from_utf8_lossy(&start);
+            if let Some(kustomization) = Kustomization::parse(at, &content) {
                 lock(&self.cluster(at)).repository.kustomizations.push(kustomization);
+                return Ok(());
+            } else if Kustomization::is_invalid_yaml(&content) {
+                let sentence = text!("{} is not valid YAML, so what it includes and changes is not known.", at);
+                lock(&self.cluster(at)).fail(at, Content::Unknown, 1, sentence);
                 return Ok(());
             }
         } else if at.name() == "Chart.yaml" {

@@ -7,10 +7,12 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde_json::Value;
 
+use super::custom_workloads::CustomWorkloads;
 use super::decode::{Place, yaml_tree};
-use super::kustomize::{Kustomization, Kustomizations, Steps, fields_set_by};
+use super::kustomize::{Kustomization, Kustomizations, Steps, fields_set_by, resolve};
 use super::location::Location;
 use super::unrendered::{self, Tool, Unrendered, hidden};
+use super::variables;
 use crate::inventory::{ManifestSource, Workload};
 use crate::model::{Custom, Kind, Object};
 use crate::text::{Text, list_some, pattern, text};
@@ -63,7 +65,7 @@ impl<T> Written<T> {
         self.place.text.as_deref().unwrap_or_default()
     }
 
-    fn tree(&self) -> Value {
+    pub(super) fn tree(&self) -> Value {
         let mut tree = yaml_tree(self.text()).unwrap_or_default();
         tree.pointer_mut(&self.place.root).map(Value::take).unwrap_or_default()
     }
@@ -82,12 +84,13 @@ impl Repository {
             .extend(above.filter(|each| each.other_files().iter().any(|file| texts.contains_key(&**file))));
 
         let templates = self.charts.iter().map(|chart| [chart.folder(), &["templates".to_owned()]].concat());
-        let other_files = self.kustomizations.iter().flat_map(Kustomization::other_files).cloned();
+        let resources: BTreeSet<_> = self.kustomizations.iter().flat_map(Kustomization::resources).collect();
+        let other_files = self.kustomizations.iter().flat_map(Kustomization::other_files);
+        let other_files = other_files.filter(|file| !resources.contains(file)).cloned();
         let set_aside = SetAside(templates.chain(other_files).collect());
         let customs = self.customs.iter().filter(|each| !set_aside.has(&each.at)).collect_vec();
-        let of_flux = customs.iter().filter(|each| Tool::of(&each.object) == Some(Tool::FluxKustomize));
-        let of_flux = of_flux.map(|each| Kustomization::of(&each.at, &each.tree()["spec"])).collect();
-        let kustomizations = Kustomizations::new(self.kustomizations, of_flux, &texts);
+        let unrooted = customs.iter().flat_map(|each| kustomizations_in(each)).collect();
+        let kustomizations = Kustomizations::new(self.kustomizations, unrooted, &texts);
 
         let mut unrendered = unrendered_objects(&customs);
         unrendered.extend(kustomizations.roots().map(Unrendered::kustomization));
@@ -107,8 +110,16 @@ impl Repository {
                 .push(text!("Patches are not whole objects, and were not audited: {}.", list_some(stray_files, 3)));
         }
         self.customs.retain(|each| !set_aside.has(&each.at));
+        let custom_workloads = CustomWorkloads::new(&self.customs, &self.objects);
+        let (mut with_variables, mut with_custom_pods) = (BTreeSet::new(), BTreeSet::new());
         let with_source = |each: Written<Object>| {
-            let mut rendering = kustomizations.rendering_of(each.at.steps(), each.object.reference());
+            let mut rendering = kustomizations.rendering_of(each.at.steps(), &each.object);
+            rendering.is_autoscaled = custom_workloads.scales(&each);
+            rendering.selects_custom_pods = custom_workloads.is_behind(&each.object);
+            with_custom_pods.extend(rendering.selects_custom_pods.then(|| Text::of(&each.object.reference())));
+            let open = if each.text().contains("${") { variables::fields(&each.tree()) } else { Vec::new() };
+            with_variables.extend((!open.is_empty()).then(|| hidden(&each.at.shown())));
+            rendering.patched.extend(open);
             rendering.patched.extend(stray_fields.get(&name(&each.object)).into_iter().flatten().cloned());
             rendering.gains_neighbours |= with_releases.contains(each.at.folder());
             let path = each.at.shown();
@@ -128,17 +139,45 @@ impl Repository {
             };
             (each, source)
         };
-        Sorted {
-            manifests: self.objects.into_iter().map(with_source).collect(),
-            customs: self.customs,
-            set_aside,
-            not_examined,
+        let manifests = self.objects.into_iter().map(with_source).collect();
+        if !with_variables.is_empty() {
+            not_examined.push(text!(
+                "Fields that hold a variable were not judged, in {}. Scan the manifests with their values filled in.",
+                list_some(with_variables, 3)
+            ));
         }
+        if !with_custom_pods.is_empty() {
+            not_examined.push(text!(
+                "Target ports were not compared with the pods of custom workloads: {}.",
+                list_some(with_custom_pods, 3)
+            ));
+        }
+        Sorted { manifests, customs: self.customs, set_aside, not_examined }
     }
 }
 
 fn name(object: &Object) -> (Kind, String) {
     (object.kind(), object.metadata().name.clone())
+}
+
+/// What an object of Flux or Argo CD changes, with the path of the folder that it applies to.
+fn kustomizations_in(custom: &Written<Custom>) -> Vec<(Steps, Kustomization)> {
+    let of = |source: &Value, changes: &Value| {
+        // The rest of a path that a generator fills in can be anything.
+        let steps = resolve(&[], source["path"].as_str().unwrap_or_default());
+        let known = steps.into_iter().take_while(|step| !step.contains('{')).collect();
+        (known, Kustomization::of(&custom.at, changes))
+    };
+    let of_argo = |spec: &Value| {
+        let sources = spec["sources"].as_array().into_iter().flatten().chain([&spec["source"]]);
+        sources.filter_map(|source| Some(of(source, source.get("kustomize")?))).collect()
+    };
+    match Tool::of(&custom.object) {
+        Some(Tool::FluxKustomize) => custom.tree().get("spec").map(|spec| of(spec, spec)).into_iter().collect(),
+        Some(Tool::Argo) => of_argo(&custom.tree()["spec"]),
+        Some(Tool::ArgoSet) => of_argo(&custom.tree()["spec"]["template"]["spec"]),
+        _ => Vec::new(),
+    }
 }
 
 fn unrendered_objects(customs: &[&Written<Custom>]) -> Vec<Unrendered> {

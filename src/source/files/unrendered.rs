@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::kustomize::Kustomization;
 use super::location::Location;
 use crate::model::Custom;
-use crate::text::{Class, Text, count, list_some, shell_word, text};
+use crate::text::{Text, count, list_some, shell_word, text};
 
 const MAX_NAMED: usize = 5;
 
@@ -145,7 +145,7 @@ pub(super) fn sentences(mut all: Vec<Unrendered>) -> Vec<Text> {
 
 /// Folders and releases are named after customers and products, so redaction replaces them whole.
 pub(super) fn hidden(name: &str) -> Text {
-    Text::named(Class::Opaque, name)
+    crate::report::Location::path_text(name)
 }
 
 /// As one argument of a command.

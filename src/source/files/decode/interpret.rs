@@ -6,6 +6,7 @@ use super::lenient::Lenient;
 use super::{Damage, Decoded, Hints, ObjectText, Syntax, TypeMeta, read};
 use crate::model::Kind;
 use crate::source::files::layout::Content;
+use crate::source::files::variables;
 
 pub(crate) struct Interpreter<'a> {
     pub object_text: &'a ObjectText,
@@ -62,7 +63,11 @@ impl Interpreter<'_> {
         // A reference to an object has a type too, and its name at the top.
         let claims_to_be_one =
             head.is_complete() && head.content_kind() != Content::Unrelated && tree.get("name").is_none();
-        match read(&head, Lenient(tree)) {
+        let with_defaults = |error| {
+            let is_written = tree["metadata"]["uid"].is_null() && !variables::fields(tree).is_empty();
+            if is_written { read(&head, Lenient(&variables::with_defaults(tree))) } else { Err(error) }
+        };
+        match read(&head, Lenient(tree)).or_else(with_defaults) {
             Ok(Some(found)) => {
                 let whole = crate::policy::Whole::Tree(tree);
                 hints.policies.inspect(|policies| policies.judge(&head, whole, self.object_text.line));
