@@ -11,7 +11,9 @@ use itertools::Itertools;
 use super::intended_backend::is_misspelling;
 use super::typos::likely_meant;
 use crate::inventory::{Inventory, Manifest, Workload, fingerprint};
-use crate::model::{HorizontalPodAutoscaler, Kind, Label, LabelSelector, Labels, Object, PodSpec, Resource};
+use crate::model::{
+    HorizontalPodAutoscaler, Kind, Label, LabelSelector, Labels, Object, OwnerReference, PodSpec, Resource,
+};
 
 /// An object, with its manifest unless it is only stored.
 #[derive(Clone, Copy)]
@@ -56,11 +58,7 @@ impl<'a> Neighbour<'a> {
 
     /// Whether it is a pod or a ReplicaSet that a workload has made.
     pub(crate) fn is_owned(self) -> bool {
-        self.object
-            .metadata()
-            .controller()
-            .and_then(crate::model::OwnerReference::modelled_kind)
-            .is_some_and(Kind::is_workload)
+        self.object.metadata().controller().and_then(OwnerReference::modelled_kind).is_some_and(Kind::is_workload)
     }
 
     fn is_selected_by(self, selector: &LabelSelector) -> bool {
@@ -127,11 +125,17 @@ impl<'a> Neighbours<'a> {
         copies.filter(|each| from.may_see(*each) && !ptr::eq(each.object, copy.object)).collect()
     }
 
-    /// The manifest of a workload that the selector of a stored object picks.
-    pub(crate) fn manifest_under(&self, namespace: &str, selector: &LabelSelector) -> Option<&'a Manifest> {
-        self.matching(selector)
-            .filter(|each| each.object.metadata().namespace == namespace)
-            .find_map(|each| each.manifest)
+    /// The manifests of the workloads that the selector of a stored object picks.
+    pub(crate) fn manifests_under(&self, namespace: &str, selector: &LabelSelector) -> Vec<&'a Manifest> {
+        let applied = self
+            .matching(selector)
+            .filter(|each| each.manifest.is_some() && each.object.metadata().namespace == namespace);
+        let names = applied.map(|each| (each.object.kind(), &each.object.metadata().name)).unique();
+        let copies = names.flat_map(|(kind, name)| self.copies(kind, name));
+        copies
+            .filter(|each| [namespace, ""].contains(&&*each.object.metadata().namespace))
+            .filter_map(|each| each.manifest)
+            .collect()
     }
 
     /// For each pod and workload that the selector picks, its nearest copies.

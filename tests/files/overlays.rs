@@ -190,7 +190,21 @@ fn beside_a_dump_a_manifest_is_compared_with_what_is_stored_both_ways() {
         located(&of(sized("web", 1))),
         ["high service-no-endpoints dump.yaml:24", "medium pdb-blocks-drain dump.yaml:29"]
     );
+    let overlays =
+        Folder::new().with("dump.yaml", &dump).with("git/a.yaml", sized("http", 2)).with("git/b.yaml", sized("web", 2));
+    assert_eq!(located(&findings(&overlays, &["dump.yaml", "git"])), ["high service-no-endpoints dump.yaml:24"]);
     let found = of(ingress(81));
     assert_eq!(located(&found), ["high ingress-backend-missing new.yaml:5"]);
     assert!(found[0]["fix"].as_str().unwrap().contains("port.number to 80"));
+}
+
+#[test]
+fn a_slip_is_found_among_many_references_that_match_nothing() {
+    let app = |number: usize| {
+        let (web, lost) = (format!("web-{number}"), format!("lost-{number}"));
+        format!("---\n{}---\n{}", deployment("http", "").replace("web", &web), service("http").replace("web", &lost))
+    };
+    let folder = Folder::new().with("a.yaml", (0..1000).map(app).collect::<String>());
+    let folder = folder.with("b.yaml", service("http").replace("app: web", "app: wbe-7"));
+    assert_eq!(located(&findings(&folder, &["."])), ["medium service-no-endpoints b.yaml:5"]);
 }

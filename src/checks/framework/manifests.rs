@@ -1,5 +1,7 @@
 //! What checks share to judge manifests, which have no status and no pods.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::edit::pod_pointer;
@@ -55,17 +57,18 @@ impl Draft {
     }
 }
 
-/// The first drafts, and those of the others that have another subject.
+/// The first drafts, and for each further subject the surest of the others.
 pub(crate) fn preferring(mut first: Vec<Draft>, mut others: Vec<Draft>) -> Vec<Draft> {
     if !others.is_empty() {
-        let taken: std::collections::HashSet<_> = first.iter().map(|draft| &draft.subject).collect();
-        others.retain(|draft| !taken.contains(&draft.subject));
+        let mut taken: HashSet<_> = first.iter().map(|draft| draft.subject.clone()).collect();
+        others.sort_by_key(|draft| draft.max_severity.is_some());
+        others.retain(|draft| taken.insert(draft.subject.clone()));
     }
     first.append(&mut others);
     first
 }
 
-/// The stored objects whose selectors pick a workload that has a manifest, each with that manifest.
+/// The stored objects whose selectors pick a workload that has a manifest, once with each such manifest.
 pub(crate) fn stored_over_manifests<'a, T: Resource>(
     cx: &Context<'a>,
     selector_of: impl Fn(&T) -> Option<LabelSelector>,
@@ -74,9 +77,12 @@ pub(crate) fn stored_over_manifests<'a, T: Resource>(
         return Vec::new();
     }
     let stored = cx.inventory.all::<T>().filter(|each| cx.inventory.manifest_of(each.reference()).is_none());
-    let with_manifest =
-        |each: &'a T| Some((each, cx.neighbours().manifest_under(&each.metadata().namespace, &selector_of(each)?)?));
-    stored.filter_map(with_manifest).collect()
+    let with_manifests = |each: &'a T| {
+        let under =
+            selector_of(each).map(|selector| cx.neighbours().manifests_under(&each.metadata().namespace, &selector));
+        under.into_iter().flatten().map(move |manifest| (each, manifest))
+    };
+    stored.flat_map(with_manifests).collect()
 }
 
 /// The command that gives a field of the subject another value.
