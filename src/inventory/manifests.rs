@@ -60,7 +60,7 @@ pub(crate) struct Rendering {
     pub included_by: BTreeSet<usize>,
     /// The namespaces that those put it in.
     pub namespaces: BTreeSet<String>,
-    /// Of a workload: a KEDA ScaledObject sets its replicas.
+    /// Of a workload: a KEDA `ScaledObject` sets its replicas.
     pub is_autoscaled: bool,
     /// Of a Service: it selects the pods of a custom workload, such as an Argo Rollout.
     pub selects_custom_pods: bool,

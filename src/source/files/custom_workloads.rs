@@ -11,7 +11,7 @@ use crate::model::{Custom, Labels, Object};
 
 #[derive(Default)]
 pub(super) struct CustomWorkloads {
-    /// The file and the line of each manifest that a ScaledObject scales.
+    /// The file and the line of each manifest that a `ScaledObject` scales.
     scaled: BTreeSet<(Steps, u32)>,
     /// The namespace and the labels of each template for pods, by each of those labels.
     templates: HashMap<(String, String), Vec<(String, Labels)>>,

@@ -116,7 +116,7 @@ impl Repository {
             let mut rendering = kustomizations.rendering_of(each.at.steps(), &each.object);
             rendering.is_autoscaled = custom_workloads.scales(&each);
             rendering.selects_custom_pods = custom_workloads.is_behind(&each.object);
-            with_custom_pods.extend(rendering.selects_custom_pods.then(|| Text::of(&each.object.reference())));
+            with_custom_pods.extend(rendering.selects_custom_pods.then(|| Text::of(each.object.reference())));
             let open = if each.text().contains("${") { variables::fields(&each.tree()) } else { Vec::new() };
             with_variables.extend((!open.is_empty()).then(|| hidden(&each.at.shown())));
             rendering.patched.extend(open);
