@@ -49,7 +49,11 @@ impl Policies<'_> {
     pub(crate) fn judge(&self, head: &TypeMeta, whole: Whole<'_>, line: usize) {
         let Some(plan) = self.evaluator.plan(&head.api_version, &head.kind) else { return };
         if self.evaluator.add(&plan, whole, || Some(Place { path: self.path.clone(), line })).is_err() {
-            let sentence = text!("{}, line {}, could not be read in full for policies.", &*self.path, line);
+            let sentence = text!(
+                "{}, line {}, could not be read in full for policies.",
+                crate::report::Location::path_text(&self.path),
+                line
+            );
             self.evaluator.record(&plan, |result| _ = result.failures.insert(sentence.clone()));
         }
     }
