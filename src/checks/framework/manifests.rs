@@ -1,5 +1,7 @@
 //! What checks share to judge manifests, which have no status and no pods.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::edit::pod_pointer;
@@ -24,6 +26,13 @@ impl Draft {
             .unless_patched(manifest, fields)
     }
 
+    /// For a fault against a manifest from another folder, where a further manifest of that object has none.
+    pub(crate) fn doubting_the_pair(self) -> Self {
+        let remark =
+            "The two are not beside each other, and another manifest of that name fits, so they may never meet.";
+        Self { max_severity: Some(Severity::Low), ..self.remark(remark) }
+    }
+
     /// A kustomization that changes one of the fields may well mend the fault.
     pub(crate) fn unless_patched(self, manifest: &Manifest, fields: &[&str]) -> Self {
         if self.max_severity == Some(Severity::Low) || !manifest.is_patched(fields) {
@@ -46,6 +55,34 @@ impl Draft {
         let command = Command::get(self.subject.as_ref()).words("-o yaml");
         self.verify(command)
     }
+}
+
+/// The first drafts, and for each further subject the surest of the others.
+pub(crate) fn preferring(mut first: Vec<Draft>, mut others: Vec<Draft>) -> Vec<Draft> {
+    if !others.is_empty() {
+        let mut taken: HashSet<_> = first.iter().map(|draft| draft.subject.clone()).collect();
+        others.sort_by_key(|draft| draft.max_severity.is_some());
+        others.retain(|draft| taken.insert(draft.subject.clone()));
+    }
+    first.append(&mut others);
+    first
+}
+
+/// The stored objects whose selectors pick a workload that has a manifest, once with each such manifest.
+pub(crate) fn stored_over_manifests<'a, T: Resource>(
+    cx: &Context<'a>,
+    selector_of: impl Fn(&T) -> Option<LabelSelector>,
+) -> Vec<(&'a T, &'a Manifest)> {
+    if cx.inventory.manifests.all().is_empty() {
+        return Vec::new();
+    }
+    let stored = cx.inventory.all::<T>().filter(|each| cx.inventory.manifest_of(each.reference()).is_none());
+    let with_manifests = |each: &'a T| {
+        let under =
+            selector_of(each).map(|selector| cx.neighbours().manifests_under(&each.metadata().namespace, &selector));
+        under.into_iter().flatten().map(move |manifest| (each, manifest))
+    };
+    stored.flat_map(with_manifests).collect()
 }
 
 /// The command that gives a field of the subject another value.
