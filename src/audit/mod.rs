@@ -2,6 +2,7 @@
 
 mod baseline;
 mod causes;
+mod difference;
 mod earlier_findings;
 pub(crate) mod first_release;
 mod locate;

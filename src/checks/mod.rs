@@ -17,7 +17,7 @@ mod workloads;
 
 pub(crate) use admission::admission_will_refuse;
 pub(crate) use framework::{Check, Context, Draft, Outcome};
-pub(crate) use placement::scheduling_will_fail;
+pub(crate) use placement::{daemonset_untolerated, scheduling_will_fail};
 pub(crate) use pods::pod_will_be_lost;
 pub(crate) use policies::PolicyCheck;
 pub(crate) use workloads::{pdb_blocks_drain, rollout_stalled, workload_unavailable};

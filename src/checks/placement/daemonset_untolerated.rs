@@ -32,6 +32,9 @@ pub(crate) const CHECK: Check = Check {
     run,
 };
 
+/// The label of the evidence that some of those nodes still have its pods.
+pub(crate) const SURVIVORS: &str = "pods that will not come back";
+
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     let sets = cx.all::<DaemonSet>().filter(|set| !set.metadata.is_terminating());
     sets.filter_map(|set| judge(cx, cx.index.workload(set.reference())?, &cx.taint_groups().placement(set))).collect()
@@ -88,7 +91,7 @@ fn judge<'a>(cx: &Context<'a>, set: Workload<'a>, placement: &Placement<'a>) -> 
         .by_absence(is_guess.then(|| cx.absence(Kind::Node, "")).flatten().unwrap_or(Absence::Proven))
         .evidence("nodes", list_some(nodes.iter().map(|name| Text::node(name)), 10))
         .evidence("it tolerates", if tolerations.is_empty() { "nothing".into() } else { list_some(tolerations, 10) })
-        .evidence("pods that will not come back", list_some(survivors.iter().map(|pod| &pod.metadata.name), 5))
+        .evidence(SURVIVORS, list_some(survivors.iter().map(|pod| &pod.metadata.name), 5))
         .related(nodes.iter().map(|name| Ref::new(Kind::Node, "", name)))
         .verify(verify(set, &nodes));
     Some(with_fix(cx, draft, set, nodes_by_taint.into_keys()))

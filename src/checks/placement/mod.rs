@@ -1,6 +1,6 @@
 //! Which nodes workloads run on.
 
-pub(super) mod daemonset_untolerated;
+pub(crate) mod daemonset_untolerated;
 mod neighbour_fix;
 pub(super) mod node_pinned;
 pub(super) mod node_selector_forbidden;

@@ -252,3 +252,15 @@ fn a_service_is_compared_with_the_template_that_rolls_out() {
     let daemon = [manifest("DaemonSet", "web", 0, &ports("new")), written("new")];
     assert_eq!(Cluster::new().deployment("other", "a", "").apply(&daemon).findings(), NONE);
 }
+
+#[test]
+fn a_new_autoscaler_needs_its_target() {
+    let scaler = |target| {
+        objects(&format!(
+            "{{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {{name: web}}, spec: {{scaleTargetRef: {{kind: Deployment, name: {target}}}}}}}"
+        ))
+    };
+    let cluster = Cluster::new().deployment("web", "a", "");
+    assert_eq!(cluster.apply(&scaler("web")).findings(), NONE);
+    assert_eq!(cluster.apply(&scaler("wbe")).findings(), ["web hpa-broken atOnce"]);
+}
