@@ -2,7 +2,7 @@
 //!
 //! A repository can have several manifests of one object, so a reference leads to the nearest of them.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ptr;
 use std::sync::OnceLock;
 
@@ -122,7 +122,19 @@ impl<'a> Neighbours<'a> {
             return Vec::new();
         }
         let copies = self.copies(copy.object.kind(), &copy.object.metadata().name);
-        copies.filter(|each| from.may_see(*each) && !ptr::eq(each.object, copy.object)).collect()
+        // `dev/services/web.yaml` is no rival of `prod/services/web.yaml` for a referrer in `prod`.
+        let is_of_other_environment = |rival: &Neighbour<'_>| {
+            let Some([own, other]) = copy.manifest.zip(rival.manifest).map(|(a, b)| [&a.source.steps, &b.source.steps])
+            else {
+                return false;
+            };
+            let differing = own.iter().zip(other).positions(|(a, b)| a != b).exactly_one().ok();
+            own.len() == other.len()
+                && differing.is_some_and(|step| from.manifest.source.steps.starts_with(&own[..=step]))
+        };
+        copies
+            .filter(|each| from.may_see(*each) && !ptr::eq(each.object, copy.object) && !is_of_other_environment(each))
+            .collect()
     }
 
     /// The manifests of the workloads that the selector of a stored object picks.
@@ -135,6 +147,9 @@ impl<'a> Neighbours<'a> {
         copies
             .filter(|each| [namespace, ""].contains(&&*each.object.metadata().namespace))
             .filter_map(|each| each.manifest)
+            .filter(|each| {
+                each.source.rendering.namespaces.is_empty() || each.source.rendering.namespaces.contains(namespace)
+            })
             .collect()
     }
 
@@ -180,6 +195,11 @@ impl<'a> Neighbours<'a> {
     /// Whether this copy of a workload is the nearest to an autoscaler that can be applied with the referrer.
     pub(crate) fn is_autoscaled(&self, from: Referrer<'_>, workload: Neighbour<'a>) -> bool {
         let (kind, own) = (workload.object.kind(), workload.object.metadata());
+        // One that is rendered with the workload, and never with the referrer, belongs to another overlay.
+        let is_of_other_overlay = |included_by: &BTreeSet<usize>| {
+            from.manifest.is_apart_from(included_by)
+                && !workload.manifest.is_some_and(|own| own.is_apart_from(included_by))
+        };
         let scales = |scaler: &Neighbour<'_>| {
             let namespace = &*scaler.object.metadata().namespace;
             let Some(manifest) = scaler.manifest else { return own.namespace.is_empty() || own.namespace == namespace };
@@ -190,11 +210,11 @@ impl<'a> Neighbours<'a> {
             };
             let nearest =
                 || manifest.nearest(self.copies(kind, &own.name).filter(is_target).collect(), |copy| copy.manifest);
-            !manifest.is_rendered_apart_from(from.manifest)
+            !is_of_other_overlay(&manifest.source.rendering.included_by)
                 && is_target(&workload)
                 && nearest().iter().any(|copy| ptr::eq(copy.object, workload.object))
         };
-        workload.manifest.is_some_and(|manifest| manifest.source.rendering.is_autoscaled)
+        workload.manifest.is_some_and(|manifest| !manifest.source.rendering.scaled_in.iter().all(is_of_other_overlay))
             || self.autoscalers.get(&(kind.name(), &*own.name)).into_iter().flatten().any(scales)
     }
 

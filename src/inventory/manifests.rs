@@ -60,8 +60,8 @@ pub(crate) struct Rendering {
     pub included_by: BTreeSet<usize>,
     /// The namespaces that those put it in.
     pub namespaces: BTreeSet<String>,
-    /// Of a workload: a KEDA `ScaledObject` sets its replicas.
-    pub is_autoscaled: bool,
+    /// Of a workload: for each KEDA `ScaledObject` that sets its replicas, the kustomizations that include that.
+    pub scaled_in: Vec<BTreeSet<usize>>,
     /// Of a Service: it selects the pods of a custom workload, such as an Argo Rollout.
     pub selects_custom_pods: bool,
 }
@@ -87,7 +87,8 @@ pub(crate) fn is_unapplied(object: &Object) -> bool {
 
 impl Manifest {
     /// What a finding says if [`Self::is_patched`] holds for a field that it rests on.
-    pub(crate) const PATCHED: &str = "A kustomization may change that, so confirm this in its rendered output.";
+    pub(crate) const PATCHED: &str =
+        "A kustomization or a variable may change that, so confirm this in the rendered output.";
 
     /// Stands for every field among those that are patched, as when the object is deleted.
     pub(crate) const ANY_FIELD: &str = "*";
@@ -108,7 +109,12 @@ impl Manifest {
 
     /// Whether both are rendered by kustomizations, but never by the same.
     pub(crate) fn is_rendered_apart_from(&self, other: &Self) -> bool {
-        let [own, others] = [self, other].map(|each| &each.source.rendering.included_by);
+        self.is_apart_from(&other.source.rendering.included_by)
+    }
+
+    /// The same for whatever these kustomizations include.
+    pub(crate) fn is_apart_from(&self, others: &BTreeSet<usize>) -> bool {
+        let own = &self.source.rendering.included_by;
         !own.is_empty() && !others.is_empty() && own.is_disjoint(others)
     }
 

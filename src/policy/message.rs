@@ -12,7 +12,7 @@ const LABELS: &[&str] = &["labels", "matchLabels", "nodeSelector"];
 
 // Charts and operators have their own names for these: `extraEnv`, `env_vars`, `additionalArguments`, `adminPassword`.
 pattern!(
-    PRIVATE_FIELD = r"(?i)env(s|iron(ment)?)?($|[^a-z]|(?-i:[A-Z])|var)|(vars|variables|args|arguments|flags|opts|options|commands?|cmd|entrypoint|scripts?|headers|pass|passw(or)?ds?|passphrase|pwd|secrets?|tokens?|credentials?|(api|access|secret|private|license)[-_]?key|last-applied-configuration)$"
+    PRIVATE_FIELD = r"(?i)env(s|iron(ment)?)?($|[^a-z]|(?-i:[A-Z])|var)|passw(or)?d|token|secret(data|value)|stringdata|(vars|variables|args|arguments|flags|opts|options|commands?|cmd|entrypoint|scripts?|headers|pass|passphrase|pwd|secrets?|credentials?|(api|access|secret|private|license)[-_]?key|last-applied-configuration)$"
 );
 
 /// `None` where the policy's fixed message has to stand in, as on the server for one that is empty, long or broken.

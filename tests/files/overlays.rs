@@ -208,3 +208,35 @@ fn a_slip_is_found_among_many_references_that_match_nothing() {
     let folder = folder.with("b.yaml", service("http").replace("app: web", "app: wbe-7"));
     assert_eq!(located(&findings(&folder, &["."])), ["medium service-no-endpoints b.yaml:5"]);
 }
+
+#[test]
+fn what_another_environment_has_hides_nothing() {
+    let numbered = |port: u16| service("http").replace("port: 80", &format!("port: {port}"));
+    let by_kind = Folder::new()
+        .with("dev/services/web.yaml", numbered(80))
+        .with("prod/services/web.yaml", numbered(81))
+        .with("prod/ingress/web.yaml", ingress(80));
+    assert_eq!(severities(&by_kind), "high");
+
+    let rollout = deployment("htpp", "").replace("apps/v1", "argoproj.io/v1alpha1").replace("Deployment", "Rollout");
+    let canary = Folder::new().with("prod/web.yaml", deployment("http", "")).with("prod/service.yaml", service("htpp"));
+    assert_eq!(severities(&canary.with("canary/web.yaml", rollout)), "high");
+
+    let scaler = manifest("keda.sh/v1alpha1", "ScaledObject", "web", "spec: {scaleTargetRef: {name: web}}");
+    let keda = Folder::new()
+        .with("base/kustomization.yaml", "resources: [web.yaml]")
+        .with("base/web.yaml", deployment("http", ""))
+        .with("dev/kustomization.yaml", "resources: [../base, scaler.yaml]")
+        .with("dev/scaler.yaml", scaler)
+        .with("prod/kustomization.yaml", "resources: [../base, budget.yaml]")
+        .with("prod/budget.yaml", budget());
+    assert_eq!(severities(&keda), "medium");
+}
+
+#[test]
+fn an_autoscaler_in_a_kustomization_of_its_own_still_scales() {
+    let spec = "spec: {minReplicas: 3, scaleTargetRef: {kind: Deployment, name: web}}";
+    let scaler = manifest("autoscaling/v2", "HorizontalPodAutoscaler", "web", spec);
+    let folder = blocked().with("scaling/kustomization.yaml", "resources: [web.yaml]").with("scaling/web.yaml", scaler);
+    assert_eq!(severities(&folder), "");
+}

@@ -1,20 +1,29 @@
 //! What the manifests of custom resources do to their neighbours: KEDA scales them, and a Rollout has pods.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 use serde::Deserialize;
 
 use super::kustomize::Steps;
 use super::repository::Written;
-use crate::model::{Custom, Labels, Object};
+use crate::inventory::Workload;
+use crate::model::{Custom, Kind, Labels, Object};
 
 #[derive(Default)]
 pub(super) struct CustomWorkloads {
-    /// The file and the line of each manifest that a `ScaledObject` scales.
-    scaled: BTreeSet<(Steps, u32)>,
-    /// The namespace and the labels of each template for pods, by each of those labels.
-    templates: HashMap<(String, String), Vec<(String, Labels)>>,
+    /// The files of the `ScaledObject`s, by the file and the line of the manifest that they scale.
+    scaled: BTreeMap<(Steps, u32), Vec<Steps>>,
+    /// By each of their labels.
+    templates: HashMap<(String, String), Vec<Template>>,
+    /// The folders and the labels of the built-in workloads that keep running, if there is any custom one.
+    others: Vec<(Steps, Labels)>,
+}
+
+struct Template {
+    folder: Steps,
+    namespace: String,
+    labels: Labels,
 }
 
 impl CustomWorkloads {
@@ -30,40 +39,56 @@ impl CustomWorkloads {
                     (target["kind"].as_str().unwrap_or("Deployment"), target["name"].as_str().unwrap_or_default());
                 let copies = by_name.get(&key).into_iter().flatten();
                 let copies = copies.filter(|copy| may_meet(namespace, &copy.object.metadata().namespace));
-                let nearest = copies.max_set_by_key(|copy| {
-                    copy.at.folder().iter().zip(custom.at.folder()).take_while(|(a, b)| a == b).count()
-                });
-                found.scaled.extend(nearest.into_iter().map(|copy| place(copy)));
+                for copy in copies.max_set_by_key(|copy| shared(copy.at.folder(), custom.at.folder())) {
+                    found.scaled.entry(place(copy)).or_default().push(custom.at.steps().to_vec());
+                }
             } else if custom.place.text.as_ref().is_some_and(|text| text.contains("containers")) {
                 let labels =
                     Labels::deserialize(&custom.tree()["spec"]["template"]["metadata"]["labels"]).unwrap_or_default();
                 for (key, value) in labels.pairs() {
-                    found
-                        .templates
-                        .entry((key.into(), value.into()))
-                        .or_default()
-                        .push((namespace.clone(), labels.clone()));
+                    found.templates.entry((key.into(), value.into())).or_default().push(Template {
+                        folder: custom.at.folder().to_vec(),
+                        namespace: namespace.clone(),
+                        labels: labels.clone(),
+                    });
                 }
             }
+        }
+        for each in objects.iter().filter(|_| !found.templates.is_empty()) {
+            let lasting = Workload::new(&each.object).filter(|each| !matches!(each.kind(), Kind::Job | Kind::CronJob));
+            found
+                .others
+                .extend(lasting.map(|workload| (each.at.folder().to_vec(), workload.template.metadata.labels.clone())));
         }
         found
     }
 
-    pub(super) fn scales(&self, manifest: &Written<Object>) -> bool {
-        !self.scaled.is_empty() && self.scaled.contains(&place(manifest))
+    /// The files of those that scale it.
+    pub(super) fn scalers(&self, manifest: &Written<Object>) -> &[Steps] {
+        self.scaled.get(&place(manifest)).map_or(&[], Vec::as_slice)
     }
 
-    /// Whether the object is a Service that selects the pods of one.
-    pub(super) fn is_behind(&self, object: &Object) -> bool {
+    /// Whether it is a Service that selects the pods of one, and no built-in workload that is nearer.
+    pub(super) fn is_behind(&self, Written { object, at, .. }: &Written<Object>) -> bool {
         let Object::Service(service) = object else { return false };
         let selector = &service.spec.selector;
         let holders = selector.pairs().map(|(key, value)| self.templates.get(&(key.into(), value.into())));
         let rarest = holders.min_by_key(|holders| holders.map(Vec::len)).flatten();
-        let is_selected = |(namespace, labels): &(String, Labels)| {
-            may_meet(namespace, &service.metadata.namespace) && labels.includes(selector)
-        };
-        rarest.into_iter().flatten().any(is_selected)
+        let is_selected =
+            |each: &&Template| may_meet(&each.namespace, &service.metadata.namespace) && each.labels.includes(selector);
+        let nearest =
+            rarest.into_iter().flatten().filter(is_selected).map(|each| shared(&each.folder, at.folder())).max();
+        nearest.is_some_and(|nearest| {
+            !self
+                .others
+                .iter()
+                .any(|(folder, labels)| shared(folder, at.folder()) > nearest && labels.includes(selector))
+        })
     }
+}
+
+fn shared(folder: &[String], other: &[String]) -> usize {
+    folder.iter().zip(other).take_while(|(a, b)| a == b).count()
 }
 
 fn place(manifest: &Written<Object>) -> (Steps, u32) {

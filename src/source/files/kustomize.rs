@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::decode::yaml_tree;
 use super::location::Location;
-use crate::inventory::{Manifest, Rendering, pointer_steps};
+use crate::inventory::{Manifest, Rendering, Workload, pointer_steps};
 use crate::model::Object;
 
 pub(crate) const FILE_NAMES: &[&str] = &["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -38,6 +38,8 @@ struct Patch {
     kind: String,
     name: String,
     label_selector: String,
+    /// The start of the one image that it changes.
+    image: String,
     fields: BTreeSet<String>,
     /// Where its content is, until that is known.
     file: Option<Steps>,
@@ -63,9 +65,12 @@ impl Kustomization {
             |path: &&str| path.contains("://") || path.starts_with("github.com/") || path.starts_with("git@");
         let (remote, local): (Vec<_>, Vec<_>) = resources.partition(is_remote);
         let mut patches = Vec::new();
-        for (key, field) in [("images", "image"), ("namespace", "namespace")] {
-            let patch = Patch { fields: [field.to_owned()].into(), ..Patch::for_target(&Value::Null) };
-            patches.extend(tree.get(key).map(|_| patch));
+        let setting = |field: &str| Patch { fields: [field.to_owned()].into(), ..Patch::for_target(&Value::Null) };
+        patches.extend(tree.get("namespace").map(|_| setting("namespace")));
+        for entry in items(&tree["images"]) {
+            // Argo CD writes `old=new` or `name:tag`.
+            let image = entry["name"].as_str().or(entry.as_str().and_then(|text| text.split(['=', ':', '@']).next()));
+            patches.push(Patch { image: image.unwrap_or_default().to_owned(), ..setting("image") });
         }
         for entry in
             ["patches", "patchesStrategicMerge", "patchesJson6902"].into_iter().flat_map(|key| items(&tree[key]))
@@ -188,7 +193,8 @@ impl Kustomizations {
             rendering.gains_neighbours |= each.rendering.gains_neighbours;
         }
         let patches = applied.iter().flat_map(|each| &each.patches);
-        let patches = patches.filter(|patch| patch.may_apply_to(object, &rendering)).collect_vec();
+        let patches =
+            patches.filter(|patch| patch.may_apply_to(object, &rendering) && patch.has_image_in(object)).collect_vec();
         rendering.patched.extend(patches.into_iter().flat_map(|patch| &patch.fields).cloned());
         Rendering { included_by, namespaces: self.namespaces_of(file), ..rendering }
     }
@@ -212,7 +218,7 @@ impl Kustomizations {
     }
 
     /// Those that include the file, directly or not, and their components.
-    fn applying_to(&self, file: &[String]) -> (BTreeSet<usize>, BTreeSet<usize>) {
+    pub(super) fn applying_to(&self, file: &[String]) -> (BTreeSet<usize>, BTreeSet<usize>) {
         let (mut found, mut next): (_, Vec<_>) = (BTreeSet::new(), self.users(file).map(|user| (user, true)).collect());
         while let Some((position, includes_it)) = next.pop() {
             if found.insert((position, includes_it)) {
@@ -271,6 +277,12 @@ impl Patch {
     }
 
     /// By the time of the patch, the object may have the affixes and labels of `rendering`.
+    fn has_image_in(&self, object: &Object) -> bool {
+        let mut containers = Workload::new(object).map(|workload| workload.template.spec.all_containers());
+        self.image.is_empty()
+            || containers.as_mut().is_none_or(|all| all.any(|each| each.image.starts_with(&self.image)))
+    }
+
     fn may_apply_to(&self, object: &Object, rendering: &Rendering) -> bool {
         let own = object.metadata();
         let is_renamed = |(start, name): (usize, &str)| {

@@ -114,8 +114,9 @@ impl Repository {
         let (mut with_variables, mut with_custom_pods) = (BTreeSet::new(), BTreeSet::new());
         let with_source = |each: Written<Object>| {
             let mut rendering = kustomizations.rendering_of(each.at.steps(), &each.object);
-            rendering.is_autoscaled = custom_workloads.scales(&each);
-            rendering.selects_custom_pods = custom_workloads.is_behind(&each.object);
+            rendering.scaled_in =
+                custom_workloads.scalers(&each).iter().map(|file| kustomizations.applying_to(file).0).collect();
+            rendering.selects_custom_pods = custom_workloads.is_behind(&each);
             with_custom_pods.extend(rendering.selects_custom_pods.then(|| Text::of(each.object.reference())));
             let open = if each.text().contains("${") { variables::fields(&each.tree()) } else { Vec::new() };
             with_variables.extend((!open.is_empty()).then(|| hidden(&each.at.shown())));

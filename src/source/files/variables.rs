@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 /// A variable in these is a shell's, or is nothing that a check reads.
-const FREE_TEXT: &[&str] = &["annotations", "args", "command", "data", "env", "image"];
+const FREE_TEXT: &[&str] = &["annotations", "args", "command", "data", "env"];
 
 /// The names of the fields that hold one.
 pub(super) fn fields(tree: &Value) -> Vec<String> {
