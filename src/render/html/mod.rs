@@ -8,6 +8,8 @@ mod check_status;
 mod escape;
 mod pack;
 pub(super) mod sccs;
+mod script;
+mod tickets;
 
 use anyhow::Result;
 use askama::Template;
@@ -20,16 +22,15 @@ use self::cause::CauseSection;
 use self::check_status::CheckStatus;
 use self::escape::Html;
 use self::pack::Pack;
+use self::script::SCRIPT;
 use super::alerts::{self, AlertGroup};
 use super::grid::Grid;
-use super::ticket::{Markup, Tickets};
 use super::uids::{matrices, verdict as uid_verdict};
 use super::{overview, phrases};
 use crate::report::{Group, Report, Status};
 use crate::text::count;
 
 const STYLE: &str = include_str!("../../../templates/report.css");
-const SCRIPT: &str = include_str!("../../../templates/report.js");
 
 /// The whole page stays under 10 MB, a common limit for attachments. The packs get what the rest leaves.
 const MAX_PAGE_BYTES: usize = 9_800_000;
@@ -106,10 +107,9 @@ fn body(report: &Report, groups: &[Group<'_>]) -> Result<String> {
 
 /// Tickets come last, so they are the first to be left out.
 fn packs(report: &Report, groups: &[Group<'_>]) -> Result<Vec<Pack>> {
-    let (mut packs, tickets) = (Vec::new(), Tickets::new(report));
+    let mut packs = Vec::new();
     pack::extend(&mut packs, "findings", &cause::placements(groups), 1000, |each| each.render(report))?;
-    let both = |group| Ok([Markup::Markdown, Markup::Jira].map(|markup| tickets.of(group, markup)));
-    pack::extend(&mut packs, "tickets", groups, 100, both)?;
+    tickets::pack(&mut packs, report, groups)?;
     Ok(packs)
 }
 

@@ -1,5 +1,8 @@
 // Search, filters and copy buttons. Causes and findings come as finished, escaped markup, which is only inserted.
 
+import { packs, unpack } from "./packs.js";
+import { ticketText } from "./ticket.js";
+
 /**
  * @typedef {object} PackedFinding As src/render/html/cause.rs writes it.
  * @property {number} cause
@@ -13,7 +16,8 @@
 
 /**
  * @typedef {"severity" | "check" | "cluster" | "namespace"} Facet
- * @typedef {Record<Facet | "text" | "html", string>} Finding `text` is what a search looks at.
+ * @typedef {Record<Facet | "text" | "html", string> & {isSymptom: boolean, rank: number}} Finding
+ *   `text` is what a search looks at.
  * @typedef {Record<"anchor" | "headline" | "entry" | "section", string>
  *   & {position: number, findings: Finding[], symptoms: Finding[]}} Cause
  * @typedef {{createHTML: (html: string) => string}} Policy
@@ -59,19 +63,6 @@ function append(parent, html) {
 /** @param {number} number @param {string} noun */
 const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
-/** @param {string} name */
-const packs = (name) => [...document.scripts].filter((script) => script.dataset.pack === name);
-
-/**
- * @param {HTMLScriptElement} pack
- * @returns {Promise<unknown[]>}
- */
-function unpack(pack) {
-  const text = atob(pack.text);
-  const bytes = new Uint8Array(text.length).map((_, position) => text.charCodeAt(position));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
-}
-
 /** @returns {Promise<Cause[]>} */
 async function loadCauses() {
   /** @type {Cause[]} */
@@ -85,7 +76,8 @@ async function loadCauses() {
     const { headline, findings, symptoms } = causes[position];
     const [check, cluster, namespace] = facets;
     const text = [headline, check, own].join("\n").toLowerCase();
-    (isSymptom ? symptoms : findings).push({ severity, check, cluster, namespace, text, html });
+    const list = isSymptom ? symptoms : findings;
+    list.push({ severity, check, cluster, namespace, text, html, isSymptom, rank: list.length });
   }
   return causes;
 }
@@ -110,23 +102,19 @@ function fillList(list, findings, first) {
 }
 
 /**
- * Makes the buttons of a section copy its tickets, which were written along with the page.
+ * Makes the buttons of a section copy the ticket for what the filter keeps of its cause.
  * @param {HTMLElement} section
- * @param {number} position
+ * @param {Cause} cause
  */
-function offerTickets(section, position) {
-  const pack = packs("tickets").find(({ dataset }) => position < Number(dataset.end));
+function offerTickets(section, { position, findings, symptoms }) {
   element(".meta", section).append(find("#copy", HTMLTemplateElement).content.cloneNode(true));
   const buttons = element(".copy", section);
-  if (!pack) {
-    buttons.textContent = "No room for this ticket: use -o markdown or -o jira.";
-    return;
-  }
   for (const button of buttons.querySelectorAll("button")) {
     const label = button.textContent;
     button.addEventListener("click", async () => {
-      const tickets = /** @type {string[][]} */ (await unpack(pack));
-      if (await copy(tickets[position - Number(pack.dataset.start)][Number(button.dataset.copy)])) {
+      const text = await ticketText(position, [...findings, ...symptoms], Number(button.dataset.copy));
+      if (text === null) buttons.textContent = "No room for this ticket: use -o markdown or -o jira.";
+      else if (await copy(text)) {
         button.textContent = "Copied";
         setTimeout(() => (button.textContent = label), 1500);
       }
@@ -257,7 +245,7 @@ class Listing {
       find("details", HTMLDetailsElement, section).open = true;
       if (cause.symptoms.length > 0)
         fillList(element(".symptoms .objects", section), cause.symptoms, this.firstFindings);
-      offerTickets(section, cause.position);
+      offerTickets(section, cause);
     }
     this.more.textContent = `Show more (${count(this.waiting.length, "cause")} not shown)`;
     this.more.hidden = this.waiting.length === 0;
