@@ -8,14 +8,14 @@ use super::Selection;
 use crate::control_plane::scheduling::taints::Purpose;
 use crate::diagnosis::Analysis;
 use crate::diagnosis::hosted_uids::{HostedControlPlane, HostedUids, UidSource, UidVerdict, uids_of};
-use crate::model::{DaemonSet, Pod};
+use crate::model::{DaemonSet, Kind, Pod};
 use crate::report::{NodeGroup, PodUid, TaintCell, TaintMatrix, TaintRow, UidCell, UidMatrix, UidRow};
 use crate::text::Text;
 
 const EXAMPLE_NODES: usize = 3;
 
 pub(crate) fn uids(analysis: &Analysis<'_>, selection: &Selection, with_pods: bool) -> Option<UidMatrix> {
-    let hosted = analysis.hosted();
+    let (hosted, coverage) = (analysis.hosted(), &analysis.inventory.coverage);
     let mut matrix = UidMatrix::default();
     let mut layouts = BTreeMap::new();
     for plane in hosted.planes.iter().filter(|plane| selection.includes_namespace(plane.namespace)) {
@@ -45,7 +45,8 @@ pub(crate) fn uids(analysis: &Analysis<'_>, selection: &Selection, with_pods: bo
             };
             matrix.pods.extend(pods.iter().map(row));
         }
-        matrix.rows.push(UidRow { namespace, own_uid, source: source.to_owned(), layout, exceptions });
+        let all_read = Some(coverage.problems.is_empty() && coverage.covers(Kind::Pod, plane.namespace));
+        matrix.rows.push(UidRow { namespace, own_uid, source: source.to_owned(), layout, exceptions, all_read });
     }
     (!matrix.rows.is_empty()).then_some(matrix)
 }

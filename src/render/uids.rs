@@ -9,12 +9,12 @@ use super::csv::cell;
 use super::grid::{entries, rows_by_namespace, uid_text, verdict_word};
 use super::overview;
 use super::phrases::nonzero_counts;
-use crate::report::{PodUid, Report, SCHEMA_VERSION, UidMatrix, UidVerdict};
+use crate::report::{Cluster, PodUid, Report, SCHEMA_VERSION, UidMatrix, UidVerdict};
 use crate::text::count;
 
-/// The clusters that host others, by name.
-pub(crate) fn matrices(report: &Report) -> impl Iterator<Item = (&str, &UidMatrix)> {
-    let matrices = report.clusters.iter().filter_map(|cluster| Some((&*cluster.name, cluster.uid_matrix.as_ref()?)));
+/// The clusters that host others.
+pub(crate) fn matrices(report: &Report) -> impl Iterator<Item = (&Cluster, &UidMatrix)> {
+    let matrices = report.clusters.iter().filter_map(|cluster| Some((cluster, cluster.uid_matrix.as_ref()?)));
     matrices.filter(|(_, matrix)| !matrix.rows.is_empty())
 }
 
@@ -27,7 +27,8 @@ pub(crate) fn verdict(report: &Report) -> String {
     let outcome = match rows().count() {
         0 => "No hosted control plane was found; --hosted-namespaces names unlabelled ones.".to_owned(),
         hosted if notable.is_empty() => {
-            format!("{}; each workload has its cluster's own UID.", count(hosted, "hosted cluster"))
+            let read = if overview::is_complete(report) { "" } else { " that was read" };
+            format!("{}; each workload{read} has its cluster's own UID.", count(hosted, "hosted cluster"))
         }
         hosted => format!("{}; workloads with an odd UID: {notable}.", count(hosted, "hosted cluster")),
     };
@@ -56,7 +57,16 @@ fn records(report: &Report, pods: bool) -> Vec<Record<'_>> {
         let mut add = |namespace, workload, pod, uids, verdict| {
             let (own_uid, own_uid_source) =
                 rows.get(namespace).map_or((None, "unknown"), |row| (row.own_uid, &row.source));
-            records.push(Record { cluster, namespace, own_uid, own_uid_source, workload, pod, uids, verdict });
+            records.push(Record {
+                cluster: &cluster.name,
+                namespace,
+                own_uid,
+                own_uid_source,
+                workload,
+                pod,
+                uids,
+                verdict,
+            });
         };
         if pods {
             for PodUid { namespace, pod, cell } in &matrix.pods {

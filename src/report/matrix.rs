@@ -31,6 +31,9 @@ pub(crate) struct UidRow {
     pub layout: usize,
     /// The workloads that do not run with just `ownUid`, sorted by name.
     pub exceptions: Vec<UidCell>,
+    /// Whether all its pods were read. If not, it may run workloads that its layout lacks. The first release did not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub all_read: Option<bool>,
 }
 
 /// The UIDs of one workload.

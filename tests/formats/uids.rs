@@ -5,9 +5,9 @@ use testbed::run;
 
 use crate::assert_says;
 
-/// `uids` on hosted clusters that each run five workloads: `csi` as UID 1001, `ovn` with none, and `dns` as root in
+/// Hosted clusters that each run five workloads: `csi` as UID 1001, `ovn` with none, and `dns` as root in
 /// the last cluster.
-fn uids(clusters: i64, args: &[&str]) -> String {
+fn hosted(clusters: i64) -> Vec<Value> {
     let mut objects = Vec::new();
     for number in 1..=clusters {
         let (namespace, own) = (format!("clusters-{number:03}"), 1000 + number);
@@ -27,9 +27,21 @@ fn uids(clusters: i64, args: &[&str]) -> String {
             }));
         }
     }
+    objects
+}
+
+fn list(objects: &[Value]) -> String {
+    format!(r#"{{"apiVersion": "v1", "kind": "List", "items": {}}}"#, json!(objects))
+}
+
+fn uids_of(dump: &str, args: &[&str], exit_code: i32) -> String {
     let file = tempfile::Builder::new().suffix(".json").tempfile().unwrap();
-    std::fs::write(&file, json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string()).unwrap();
-    run(["uids", file.path().to_str().unwrap()].iter().chain(args)).exits(0).stdout
+    std::fs::write(&file, dump).unwrap();
+    run(["uids", file.path().to_str().unwrap()].iter().chain(args)).exits(exit_code).stdout
+}
+
+fn uids(clusters: i64, args: &[&str]) -> String {
+    uids_of(&list(&hosted(clusters)), args, 0)
 }
 
 #[test]
@@ -62,5 +74,20 @@ fn pods_are_listed_in_every_format() {
     for format in ["table", "csv", "html", "json"] {
         let text = uids(12, &["--pods", "-o", format]);
         assert!(text.matches("etcd").count() >= 12 && text.contains("1011"), "{text}");
+    }
+}
+
+#[test]
+fn what_was_only_unread_is_not_called_absent() {
+    let mut objects = hosted(3);
+    objects.retain(|each| each["metadata"] != json!({"name": "ovn", "namespace": "clusters-002"}));
+    let whole = list(&objects);
+    // The cut leaves the last hosted cluster without pods.
+    let last_pods = whole.find(r#""namespace":"clusters-003""#).unwrap();
+    for format in ["table", "html"] {
+        let text = uids_of(&whole, &["-o", format], 0);
+        assert!(text.contains("no such workload") && !text.contains("unread"), "{text}");
+        let text = uids_of(&whole[..last_pods], &["-o", format], 3);
+        assert!(text.contains("unread: ") && !text.contains("no such workload"), "{text}");
     }
 }

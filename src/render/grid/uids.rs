@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use itertools::Itertools;
 
 use super::{Cell, Column, Grid, Heading, Line, Matrix, Panel, Row, legend};
-use crate::report::{PodUid, UidMatrix, UidRow, UidVerdict};
+use crate::report::{Cluster, PodUid, UidMatrix, UidRow, UidVerdict};
 
 const LEGEND: &[(&str, &str)] = &[
     ("root", "runs as UID 0."),
@@ -14,8 +14,12 @@ const LEGEND: &[(&str, &str)] = &[
     ("mismatch", "not the hosted cluster's own UID, nor another's."),
     ("unjudged", "the hosted cluster's own UID cannot be told."),
     (ABSENT, "the hosted cluster has no such workload."),
+    (UNREAD, "no such pod was read, but not all pods of the hosted cluster were."),
+    (PARTLY_READ, "some of these workloads are unread; the others have the own UID."),
 ];
 const ABSENT: &str = "absent";
+const UNREAD: &str = "unread";
+const PARTLY_READ: &str = "partly read";
 
 /// Every workload of a row, the implied ones too, by name: its UIDs, and their verdict.
 pub(crate) fn entries<'a>(matrix: &'a UidMatrix, row: &'a UidRow) -> BTreeMap<&'a str, (Vec<Option<i64>>, UidVerdict)> {
@@ -73,18 +77,22 @@ impl Grid {
         Self { title: "UIDs of pods", legend: legend(LEGEND, &panels), panels, left_out: None }
     }
 
-    pub(crate) fn of_uids(matrix: &UidMatrix, columns_per_panel: usize) -> Self {
+    pub(crate) fn of_uids(cluster: &Cluster, matrix: &UidMatrix, columns_per_panel: usize) -> Self {
+        let is_all_read = |row: &UidRow| row.all_read.unwrap_or_else(|| cluster.is_complete());
         let exceptions = matrix.rows.iter().flat_map(|row| &row.exceptions);
         let notable: BTreeSet<_> =
             exceptions.filter(|cell| cell.verdict != UidVerdict::Own).map(|cell| cell.workload.as_str()).collect();
-        let absent = vec![Cell { mark: ABSENT, ..Cell::default() }; matrix.rows.len()];
-        let mut cells: BTreeMap<_, _> = notable.iter().map(|name| (*name, absent.clone())).collect();
-        let mut sound = BTreeSet::new();
+        let unseen = |row| Cell { mark: if is_all_read(row) { ABSENT } else { UNREAD }, ..Cell::default() };
+        let unseen = matrix.rows.iter().map(unseen).collect_vec();
+        let mut cells: BTreeMap<_, _> = notable.iter().map(|name| (*name, unseen.clone())).collect();
+        let (mut sound, mut sound_in_row) = (BTreeSet::new(), vec![0; matrix.rows.len()]);
         for (position, row) in matrix.rows.iter().enumerate() {
             for (workload, (uids, verdict)) in entries(matrix, row) {
-                match cells.get_mut(workload) {
-                    Some(cells) => cells[position] = Cell::of_uids(&uids, verdict),
-                    None => drop(sound.insert(workload)),
+                if let Some(cells) = cells.get_mut(workload) {
+                    cells[position] = Cell::of_uids(&uids, verdict);
+                } else {
+                    sound.insert(workload);
+                    sound_in_row[position] += 1;
                 }
             }
         }
@@ -94,11 +102,16 @@ impl Grid {
             Some(uid) => Cell { value: uid.to_string(), ..Cell::default() },
             None => Cell { value: "unknown".to_owned(), mark: "unjudged", is_odd: false },
         };
-        let own = || matrix.rows.iter().map(own).collect();
+        let sound_cell = |(row, seen)| match seen {
+            _ if seen == sound.len() || is_all_read(row) => own(row),
+            0 => Cell { mark: UNREAD, ..Cell::default() },
+            _ => Cell { mark: PARTLY_READ, ..own(row) },
+        };
+        let sound_cells = matrix.rows.iter().zip(sound_in_row).map(sound_cell).collect();
         let mut columns =
             cells.into_iter().map(|(name, cells)| Column { line: Line::named(name), cells }).collect_vec();
         let sound = Line { size: sound.len(), names: sound.into_iter().map(str::to_owned).collect() };
-        columns.extend((sound.size > 0).then(|| Column { line: sound, cells: own() }));
+        columns.extend((sound.size > 0).then_some(Column { line: sound, cells: sound_cells }));
         let matrix = Matrix {
             title: "UIDs of hosted clusters",
             legend: LEGEND,
@@ -106,7 +119,7 @@ impl Grid {
             row_noun: "hosted cluster",
             column_noun: "workload",
             rows: matrix.rows.iter().map(|row| Line::named(&row.namespace)).collect(),
-            reference: Some(Column { line: Line::named("Own UID"), cells: own() }),
+            reference: Some(Column { line: Line::named("Own UID"), cells: matrix.rows.iter().map(own).collect() }),
             columns,
         };
         matrix.fold(columns_per_panel)

@@ -1,6 +1,6 @@
 //! Causes and findings, as markup and as the records from which the page's script inserts that markup.
 
-use std::borrow::Cow;
+use std::collections::HashMap;
 
 use anyhow::Result;
 use askama::Template;
@@ -8,8 +8,10 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::FIRST_FINDINGS;
+use super::chain::{Chain, Step, StepBox};
+use super::record::{Record, cause_anchor, short_id};
 use crate::render::phrases;
-use crate::report::{Finding, FixStep, Group, Report, Severity, short_hash};
+use crate::report::{Finding, FixStep, Group, Report};
 use crate::text::{count, printable};
 
 #[derive(Template)]
@@ -18,11 +20,11 @@ pub(crate) struct CauseSection<'a> {
     report: &'a Report,
     group: &'a Group<'a>,
     symptoms: Vec<&'a Finding>,
-    /// Depends only on check and cause, so a link holds from one night's report to the next.
-    anchor: String,
-    headline: String,
+    chain: Chain<'a>,
+    pub anchor: String,
+    pub headline: String,
     extent: String,
-    /// How many findings, and how many symptoms, it holds at most.
+    /// How many findings, and how many symptoms, it holds at most. With none, the script fills it.
     shown: usize,
 }
 
@@ -45,9 +47,17 @@ struct FindingDetails<'a> {
 
 impl<'a> CauseSection<'a> {
     pub(crate) fn new(report: &'a Report, group: &'a Group<'a>, shown: usize) -> Self {
-        let anchor = format!("cause-{}", short_hash(["", group.check, "", "", group.cause]));
-        let (symptoms, headline) = (phrases::symptoms(group).collect(), phrases::headline(group));
-        Self { report, group, symptoms, anchor, headline, extent: phrases::extent(&group.findings), shown }
+        let symptoms = phrases::symptoms(group).collect_vec();
+        Self {
+            report,
+            group,
+            chain: Chain::new(&group.findings, &symptoms),
+            symptoms,
+            anchor: cause_anchor(group.check, group.cause),
+            headline: phrases::headline(group),
+            extent: phrases::extent(&group.findings),
+            shown,
+        }
     }
 
     pub(crate) fn entry(&self) -> IndexEntry<'_> {
@@ -56,6 +66,11 @@ impl<'a> CauseSection<'a> {
 
     pub(crate) fn is_whole(&self) -> bool {
         self.group.findings.len().max(self.symptoms.len()) <= self.shown
+    }
+
+    fn step_box(&self, step: &Step<'a>) -> StepBox<'a> {
+        let rank = step.member.checked_sub(self.group.findings.len()).unwrap_or(step.member);
+        StepBox { report: self.report, finding: step.finding, is_link: rank < self.shown }
     }
 }
 
@@ -75,54 +90,85 @@ pub(crate) struct Placement<'a> {
     is_symptom: bool,
     /// Its position among the findings, or the symptoms, of `group`.
     rank: usize,
+    step: Option<StepPlace>,
+}
+
+/// A step's position in its chain, and those of its parent and its stage.
+#[derive(Clone, Copy, Serialize)]
+struct StepPlace {
+    position: usize,
+    parent: Option<usize>,
+    stage: Option<usize>,
 }
 
 /// Those that are shown at first come first, as the end may not fit.
 pub(crate) fn placements<'a>(groups: &'a [Group<'a>]) -> Vec<Placement<'a>> {
     let mut all = Vec::new();
     for (cause, group) in groups.iter().enumerate() {
-        let place = |is_symptom| move |(rank, finding)| Placement { group, cause, finding, is_symptom, rank };
-        all.extend(group.findings.iter().copied().enumerate().map(place(false)));
-        all.extend(phrases::symptoms(group).enumerate().map(place(true)));
+        let symptoms = phrases::symptoms(group).collect_vec();
+        let steps = Chain::new(&group.findings, &symptoms).steps.into_iter().enumerate();
+        let steps: HashMap<_, _> = steps
+            .map(|(position, Step { member, parent, stage, .. })| (member, StepPlace { position, parent, stage }))
+            .collect();
+        for (is_symptom, findings, first) in [(false, &group.findings, 0), (true, &symptoms, group.findings.len())] {
+            for (rank, &finding) in findings.iter().enumerate() {
+                let step = steps.get(&(first + rank)).copied();
+                all.push(Placement { group, cause, finding, is_symptom, rank, step });
+            }
+        }
     }
     all.sort_by_key(|each| each.rank >= FIRST_FINDINGS);
     all
 }
 
-/// `PackedFinding` in `report.js`.
+/// `PackedFinding` in `templates/script/data.js`.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct PackedFinding<'a> {
     cause: usize,
-    /// The first finding of a cause brings the cause's anchor, headline, index entry and empty section.
-    opens: Option<[String; 4]>,
+    /// The first finding of a cause brings the cause.
+    opens: Option<PackedCause>,
     is_symptom: bool,
-    severity: Severity,
-    /// Check, cluster and namespace.
-    facets: [Cow<'a, str>; 3],
-    /// What a search looks at, besides the headline and the check.
-    text: String,
-    html: String,
+    change: String,
+    /// With the markup of its box.
+    step: Option<(StepPlace, String)>,
+    record: Record<'a>,
+}
+
+#[derive(Serialize)]
+struct PackedCause {
+    anchor: String,
+    /// The headline without what follows from the cause, which the script counts anew under a filter.
+    title: String,
+    entry: String,
+    section: String,
+}
+
+impl PackedCause {
+    fn new(report: &Report, group: &Group<'_>) -> Result<Self> {
+        let section = CauseSection::new(report, group, 0);
+        let alone = Group { findings: group.findings.clone(), symptoms: Vec::new(), ..*group };
+        Ok(Self {
+            title: printable(&phrases::headline(&alone)).into_owned(),
+            entry: section.entry().render()?,
+            section: section.render()?,
+            anchor: section.anchor,
+        })
+    }
 }
 
 impl<'a> Placement<'a> {
     pub(crate) fn render(&self, report: &Report) -> Result<PackedFinding<'a>> {
-        let &Self { group, cause, finding, is_symptom, rank } = self;
-        let opens = (rank == 0 && !is_symptom).then(|| CauseSection::new(report, group, 0)).map(|section| {
-            let (entry, html) = (section.entry().render()?, section.render()?);
-            anyhow::Ok([section.anchor, section.headline, entry, html])
-        });
+        let &Self { group, cause, finding, is_symptom, rank, step } = self;
         let details = FindingDetails::new(report, finding, is_symptom, false);
-        let own: [&str; 4] =
-            [&finding.id, &details.subject, if is_symptom { &finding.cause } else { "" }, &finding.message];
+        let with_box = |place| StepBox { report, finding, is_link: true }.render().map(|html| (place, html));
         Ok(PackedFinding {
             cause,
-            opens: opens.transpose()?,
+            opens: (rank == 0 && !is_symptom).then(|| PackedCause::new(report, group)).transpose()?,
             is_symptom,
-            severity: finding.severity,
-            facets: [&*finding.check, &finding.cluster, finding.subject.effective_namespace()].map(printable),
-            text: own.into_iter().chain(details.facts.iter().map(|(_, value)| value.as_str())).collect_vec().join("\n"),
-            html: details.render()?,
+            step: step.map(with_box).transpose()?,
+            record: Record::new(report, finding, details.render()?),
+            change: details.changes,
         })
     }
 }

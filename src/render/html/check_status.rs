@@ -1,38 +1,118 @@
-//! The checks that have one status, with their reasons.
+//! How each check fared on each cluster. A check stands in one row, with those that fared the same everywhere.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use askama::Template;
+use derive_more::Display;
+use itertools::Itertools;
 
-use super::MAX_LINES;
-use crate::render::overview;
+use super::{MAX_LINES, within};
+use crate::render::{overview, phrases};
 use crate::report::{Report, Status};
-use crate::text::count;
+use crate::text::{count, list_some};
+
+const MAX_ROW_BYTES: usize = 700_000;
+/// More clusters than these are counted first, and named on request.
+const FEW_CLUSTERS: usize = 4;
+const MAX_REASONS: usize = 5;
+
+#[derive(Template)]
+#[template(path = "checks.jinja")]
+pub(super) struct Checks<'a> {
+    report: &'a Report,
+    rows: Vec<Row<'a>>,
+    rows_left_out: usize,
+    /// By what they had to do without: the checks that ran all the same, and on which clusters.
+    limits: BTreeMap<&'a str, (BTreeSet<&'a str>, BTreeSet<&'a str>)>,
+}
 
 #[derive(Template)]
 #[template(path = "check_status.jinja")]
-pub(crate) struct CheckStatus<'a> {
-    title: &'static str,
-    listed: BTreeSet<&'a str>,
-    /// How many ran with limits, which are shown on request. Why a check did not run is shown at once.
-    limited: usize,
-    reasons: BTreeMap<&'a str, BTreeSet<&'a str>>,
+struct Row<'a> {
+    report: &'a Report,
+    checks: Vec<&'a str>,
+    outcomes: Outcomes<'a>,
 }
 
-impl<'a> CheckStatus<'a> {
-    pub(crate) fn all(report: &'a Report) -> impl Iterator<Item = Self> {
-        let titles = [
-            ("Incomplete", Status::Incomplete),
-            ("Skipped", Status::Skipped),
-            ("Found something", Status::Failed),
-            ("Passed", Status::Passed),
-        ];
-        titles.into_iter().filter_map(|(title, status)| {
-            let (checks, reasons) = (overview::checks_with(report, &[status]), overview::reasons(report, &[status]));
-            let explained: BTreeSet<_> = reasons.values().flatten().copied().collect();
-            let has_run = overview::RAN.contains(&status);
-            let (listed, limited) = if has_run { (checks.clone(), explained.len()) } else { (&checks - &explained, 0) };
-            (!checks.is_empty()).then_some(Self { title, listed, limited, reasons })
-        })
+/// The clusters with each outcome: their position, and why the check did not run in full.
+type Outcomes<'a> = BTreeMap<Outcome, Vec<(usize, Option<&'a str>)>>;
+
+/// In the order of the page.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display)]
+enum Outcome {
+    Incomplete,
+    #[display("Found something")]
+    Failed,
+    Passed,
+    Skipped,
+    #[display("Not run")]
+    NotRun,
+}
+
+impl<'a> Checks<'a> {
+    pub(super) fn of(report: &'a Report) -> Self {
+        let mut by_check: BTreeMap<&str, Outcomes<'_>> = BTreeMap::new();
+        let mut limits: BTreeMap<_, (BTreeSet<&str>, BTreeSet<&str>)> = BTreeMap::new();
+        for (position, cluster) in report.clusters.iter().enumerate() {
+            for check in &cluster.checks {
+                let (outcome, mut reason) = (Outcome::from(check.status), check.reason.as_deref());
+                if let Some(limit) = reason.take_if(|_| matches!(outcome, Outcome::Passed | Outcome::Failed)) {
+                    let (checks, clusters) = limits.entry(limit).or_default();
+                    checks.insert(&check.id);
+                    clusters.insert(&cluster.name);
+                }
+                by_check.entry(&check.id).or_default().entry(outcome).or_default().push((position, reason));
+            }
+        }
+        let mut alike: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (check, outcomes) in by_check {
+            alike.entry(outcomes).or_default().push(check);
+        }
+        let all = alike.len();
+        let rows = alike.into_iter().map(|(outcomes, checks)| Row::new(report, checks, outcomes));
+        let rows = within(MAX_ROW_BYTES, rows, |row| row.to_string().len());
+        Self { report, rows_left_out: all - rows.len(), rows, limits }
+    }
+
+    fn limited(&self) -> usize {
+        self.limits.values().flat_map(|(checks, _)| checks).unique().count()
+    }
+}
+
+impl<'a> Row<'a> {
+    fn new(report: &'a Report, checks: Vec<&'a str>, mut outcomes: Outcomes<'a>) -> Self {
+        let chosen: HashSet<_> = outcomes.values().flatten().map(|(cluster, _)| *cluster).collect();
+        for cluster in (0..report.clusters.len()).filter(|cluster| !chosen.contains(cluster)) {
+            outcomes.entry(Outcome::NotRun).or_default().push((cluster, None));
+        }
+        Self { report, checks, outcomes }
+    }
+
+    fn name(&self, &(cluster, _): &(usize, Option<&str>)) -> &'a str {
+        &self.report.clusters[cluster].name
+    }
+
+    fn positions(clusters: &[(usize, Option<&str>)]) -> String {
+        clusters.iter().map(|(cluster, _)| cluster).join(" ")
+    }
+
+    /// Each reason once, after the names of its clusters unless it holds for all of these.
+    fn reasons(&self, clusters: &[(usize, Option<&'a str>)]) -> Vec<String> {
+        let by_reason = clusters.iter().filter_map(|each| Some((each.1?, self.name(each)))).into_group_map();
+        let told = by_reason.into_iter().sorted().map(|(reason, names)| {
+            if names.len() == clusters.len() { reason.to_owned() } else { format!("{}: {reason}", list_some(names, 3)) }
+        });
+        phrases::some_lines(told, MAX_REASONS)
+    }
+}
+
+impl From<Status> for Outcome {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Incomplete => Self::Incomplete,
+            Status::Failed => Self::Failed,
+            Status::Passed => Self::Passed,
+            Status::Skipped => Self::Skipped,
+        }
     }
 }

@@ -3,10 +3,15 @@
 //! The worst causes are plain markup, and every other finding is at least named, so the page reads with scripts off.
 //! The markup of all findings, and their tickets, are also packed for the page's script, which filters and inserts them.
 
+mod brief;
 mod cause;
+mod chain;
 mod check_status;
 mod escape;
+mod fleet;
+mod others;
 mod pack;
+mod record;
 pub(super) mod sccs;
 mod script;
 mod tickets;
@@ -18,19 +23,28 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
+use self::brief::Brief;
 use self::cause::CauseSection;
-use self::check_status::CheckStatus;
+use self::check_status::Checks;
 use self::escape::Html;
+use self::fleet::Fleet;
+use self::others::OtherSection;
 use self::pack::Pack;
 use self::script::SCRIPT;
 use super::alerts::{self, AlertGroup};
 use super::grid::Grid;
 use super::uids::{matrices, verdict as uid_verdict};
 use super::{overview, phrases};
-use crate::report::{Group, Report, Status};
-use crate::text::count;
+use crate::report::{Cluster, Group, Report, Status};
+use crate::text::{count, printable};
 
-const STYLE: &str = include_str!("../../../templates/report.css");
+const STYLE: &str = concat!(
+    include_str!("../../../templates/style/base.css"),
+    include_str!("../../../templates/style/overview.css"),
+    include_str!("../../../templates/style/findings.css"),
+    include_str!("../../../templates/style/chain.css"),
+    include_str!("../../../templates/style/tables.css"),
+);
 
 /// The whole page stays under 10 MB, a common limit for attachments. The packs get what the rest leaves.
 const MAX_PAGE_BYTES: usize = 9_800_000;
@@ -59,12 +73,14 @@ struct Document {
 struct ReportBody<'a> {
     report: &'a Report,
     verdict: String,
+    fleet: Option<Fleet<'a>>,
     causes: Vec<CauseSection<'a>>,
     /// Escaped lines, unless `causes` shows every finding.
     names: Option<Vec<String>>,
     grids: Vec<GridSection<'a>>,
     grids_left_out: usize,
     firing: Vec<AlertGroup<'a>>,
+    other_sections: Vec<OtherSection<'a>>,
 }
 
 #[derive(Template)]
@@ -98,25 +114,37 @@ fn body(report: &Report, groups: &[Group<'_>]) -> Result<String> {
     let names = (!is_all_shown).then(|| within(MAX_NAME_BYTES, names(report, groups), String::len));
     let grids = odd_grids(report).collect_vec();
     let (all_grids, grids) = (grids.len(), within(MAX_GRID_BYTES, grids, |grid| grid.to_string().len()));
-    let worst = groups.first().map(|group| format!(" Start with: {}.", group.cause.trim_end_matches('.')));
-    let verdict = format!("{}.{}", overview::outcome(report, groups.len()), worst.unwrap_or_default());
-    let firing = alerts::groups(report);
-    Ok(ReportBody { report, verdict, causes, names, grids_left_out: all_grids - grids.len(), grids, firing }
-        .render()?)
+    let body = ReportBody {
+        report,
+        verdict: format!("{}.", overview::outcome(report, groups.len())),
+        fleet: Fleet::of(report),
+        causes,
+        names,
+        grids_left_out: all_grids - grids.len(),
+        grids,
+        firing: alerts::groups(report),
+        other_sections: others::sections(report, groups),
+    };
+    Ok(body.render()?)
 }
 
-/// Tickets come last, so they are the first to be left out.
+/// What comes last is the first to be left out.
 fn packs(report: &Report, groups: &[Group<'_>]) -> Result<Vec<Pack>> {
     let mut packs = Vec::new();
+    let ([first_others, more_others], other) = (others::listed(report), |each: &_| others::packed(report, *each));
+    let cluster = |each: &Cluster| Ok((printable(&each.name).into_owned(), each.namespaces.clone()));
+    pack::extend(&mut packs, "clusters", &report.clusters, 100, cluster)?;
+    pack::extend(&mut packs, "others", &first_others, 1000, other)?;
     pack::extend(&mut packs, "findings", &cause::placements(groups), 1000, |each| each.render(report))?;
+    pack::extend(&mut packs, "others", &more_others, 1000, other)?;
     tickets::pack(&mut packs, report, groups)?;
     Ok(packs)
 }
 
 pub(crate) fn uids(report: &Report, pods: bool) -> Result<String> {
     let grids = matrices(report).map(|(cluster, matrix)| {
-        let grid = if pods { Grid::of_pods(matrix) } else { Grid::of_uids(matrix, COLUMNS_PER_PANEL) };
-        GridSection { report, cluster, grid }
+        let grid = if pods { Grid::of_pods(matrix) } else { Grid::of_uids(cluster, matrix, COLUMNS_PER_PANEL) };
+        GridSection { report, cluster: &cluster.name, grid }
     });
     let body = UidsBody { report, verdict: uid_verdict(report), grids: grids.collect() }.render()?;
     Ok(Document { title: format!("UIDs in {}", overview::title(report)), body, packs: Vec::new() }.render()?)
@@ -147,7 +175,7 @@ fn names(report: &Report, groups: &[Group<'_>]) -> impl Iterator<Item = String> 
 /// The matrices in which something stands out.
 fn odd_grids(report: &Report) -> impl Iterator<Item = GridSection<'_>> {
     report.clusters.iter().flat_map(move |cluster| {
-        let uids = cluster.uid_matrix.iter().map(|matrix| Grid::of_uids(matrix, COLUMNS_PER_PANEL));
+        let uids = cluster.uid_matrix.iter().map(|matrix| Grid::of_uids(cluster, matrix, COLUMNS_PER_PANEL));
         let taints = cluster.taint_matrix.iter().map(|matrix| Grid::of_taints(matrix, COLUMNS_PER_PANEL));
         uids.chain(taints).filter(Grid::has_odd_cell).map(move |grid| GridSection {
             report,

@@ -4,9 +4,11 @@ use anyhow::Result;
 use askama::Template;
 use itertools::Itertools;
 
+use super::brief::Brief;
 use super::{Document, MAX_LINES};
 use crate::render::{overview, phrases, sccs};
 use crate::report::{Report, SccRow, SccVerdict, Status};
+use crate::text::count;
 
 /// With more, the page would be too large to attach to a ticket.
 const MAX_ROWS: usize = 20_000;

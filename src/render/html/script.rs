@@ -6,8 +6,20 @@ use regex::Regex;
 
 /// Each comes after those that it imports.
 const MODULES: &[&str] = &[
+    include_str!("../../../templates/script/dom.js"),
     include_str!("../../../templates/script/packs.js"),
+    include_str!("../../../templates/script/data.js"),
     include_str!("../../../templates/script/ticket.js"),
+    include_str!("../../../templates/script/clipboard.js"),
+    include_str!("../../../templates/script/pager.js"),
+    include_str!("../../../templates/script/filters.js"),
+    include_str!("../../../templates/script/selection.js"),
+    include_str!("../../../templates/script/chain.js"),
+    include_str!("../../../templates/script/cause.js"),
+    include_str!("../../../templates/script/overview.js"),
+    include_str!("../../../templates/script/listing.js"),
+    include_str!("../../../templates/script/links.js"),
+    include_str!("../../../templates/script/print.js"),
     include_str!("../../../templates/script/main.js"),
 ];
 

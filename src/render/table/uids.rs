@@ -20,9 +20,9 @@ pub(crate) fn text(report: &Report, pods: bool, terminal: Terminal) -> String {
     for (cluster, matrix) in uids::matrices(report) {
         if report.clusters.len() > 1 {
             writer.gap();
-            writer.styled(BOLD, cluster);
+            writer.styled(BOLD, &cluster.name);
         }
-        let grid = if pods { Grid::of_pods(matrix) } else { Grid::of_uids(matrix, columns) };
+        let grid = if pods { Grid::of_pods(matrix) } else { Grid::of_uids(cluster, matrix, columns) };
         let show = if pods { list } else { lettered };
         grid.panels.iter().for_each(|panel| show(&mut writer, panel));
         writer.gap();
