@@ -36,6 +36,7 @@ impl Baseline {
         let empty = || Report { redaction: report.redaction.clone(), ..Report::default() };
         let mut baseline = self.report.unwrap_or_else(empty);
         ensure!(!baseline.is_what_if(), "it is a report of what-if, and not of the cluster as it was");
+        ensure!(baseline.not_chosen.is_none(), "it holds only the findings that --object or --finding chose");
         match (&report.redaction, &baseline.redaction) {
             (now, before) if now == before => {}
             (Some(_), Some(_)) => bail!("it was redacted with another key"),

@@ -18,8 +18,13 @@ pub(crate) fn merge(reports: Vec<Report>) -> Result<Report> {
         reports.iter().map(Report::is_what_if).all_equal(),
         "reports of what-if cannot be merged with those of scans"
     );
+    let not_chosen = reports.iter().find_map(|report| report.not_chosen);
+    ensure!(
+        not_chosen.is_none() || reports.len() == 1,
+        "a report made with --object or --finding cannot be merged; merge the whole reports, and choose from those"
+    );
     let (redaction, names) = (common_redaction(&reports), Some(BTreeMap::new()));
-    let mut merged = Report { schema_version: SCHEMA_VERSION, redaction, names, ..Report::default() };
+    let mut merged = Report { schema_version: SCHEMA_VERSION, redaction, names, not_chosen, ..Report::default() };
     let mut scans: Vec<Report> = Vec::new();
     for mut report in reports {
         report.findings.append(&mut report.hidden);

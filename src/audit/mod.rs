@@ -2,9 +2,11 @@
 
 mod baseline;
 mod causes;
+mod chosen_object;
 mod difference;
 mod earlier_findings;
 pub(crate) mod first_release;
+mod focus;
 mod locate;
 mod manifest_fix;
 mod matrices;
@@ -22,6 +24,8 @@ mod what_if;
 
 use anyhow::{Context, Result, ensure};
 pub(crate) use baseline::Baseline;
+pub(crate) use chosen_object::ChosenObject;
+pub(crate) use focus::Focus;
 use itertools::Itertools;
 pub(crate) use nothing_audited::ensure_a_check_ran;
 pub(crate) use overrides::{Overrides, Waiver};
@@ -45,6 +49,8 @@ pub(crate) enum Input {
 #[derive(Default)]
 pub(crate) struct Pipeline {
     pub selection: Selection,
+    /// With one, only the findings that it chooses are reported, with their causes and symptoms.
+    pub focus: Option<Focus>,
     pub settings: Settings,
     /// With one, the report is of what it would bring.
     pub change: Option<Change>,
@@ -95,6 +101,7 @@ impl Pipeline {
             // Waivers are for the findings of a scan, most of which are not here.
             report.waiver_notices.clear();
         }
+        self.focus.iter_mut().try_for_each(|focus| focus.mark(&mut report))?;
         // A report of a redacted snapshot is left as it is, so that the two go together.
         if let (Some(key), None) = (&self.redaction_key, &report.redaction) {
             redact::report(&mut report, key)?;
@@ -108,6 +115,10 @@ impl Pipeline {
         if let Some(earlier) = earlier {
             baseline::compare(&mut report, earlier)?;
         }
+        if let Some(mut focus) = self.focus {
+            focus.mark(&mut report)?;
+            focus.cut(&mut report)?;
+        }
         finish(&mut report, self.min_severity);
         if self.is_saved && report.redaction.is_none() {
             redact::keep_mentioned_names(&mut report);
@@ -119,7 +130,7 @@ impl Pipeline {
     }
 
     /// One report for each cluster.
-    fn scan(&self, source: &Source) -> Result<Vec<Report>> {
+    fn scan(&mut self, source: &Source) -> Result<Vec<Report>> {
         let mut wanted = self.selection.wanted();
         // The name of a node can turn up in any message. Files are read whole in any case.
         wanted.kinds.extend(self.redaction_key.is_some().then_some(Kind::Node));
@@ -134,15 +145,20 @@ impl Pipeline {
                 || inventory
                     .all::<Infrastructure>()
                     .any(|each| each.status.infrastructure_name == inventory.origin.name);
+            let lookups = self.focus.as_ref().map(|focus| focus.look_up(&inventory));
             let mut report = if let Some(change) = &self.change {
                 self.what_if(change, inventory)?
             } else {
                 self.run_checks(&inventory)
             };
             report.clusters[0].name_is_stable = name_is_stable;
-            Ok(Report { names, ..report })
+            anyhow::Ok((Report { names, ..report }, lookups))
         });
-        reports?.into_iter().collect()
+        let (reports, lookups): (_, Vec<_>) = reports?.into_iter().collect::<Result<_>>()?;
+        if let Some(focus) = &mut self.focus {
+            lookups.into_iter().flatten().for_each(|lookups| focus.learn(lookups));
+        }
+        Ok(reports)
     }
 }
 

@@ -37,12 +37,7 @@ impl Selection {
         );
         report.about.retain(|check, _| self.includes_check(check));
         // A scan would have found no cause in a check or namespace that was left out.
-        let ids: HashSet<_> = report.lists_mut().flatten().map(|finding| finding.id.clone()).collect();
-        for finding in report.lists_mut().flatten() {
-            let causes = finding.caused_by.take().into_iter().chain(std::mem::take(&mut finding.other_causes));
-            let mut causes = causes.filter(|cause| ids.contains(cause));
-            (finding.caused_by, finding.other_causes) = (causes.next(), causes.collect());
-        }
+        report.relink_causes();
         Ok(report)
     }
 

@@ -39,7 +39,7 @@ impl Selection {
     }
 }
 
-fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a String>) -> Option<&'a String> {
+pub(super) fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a String>) -> Option<&'a String> {
     let typed = typed.to_lowercase();
     let distances = names.map(|name| (strsim::damerau_levenshtein(&typed, name), name));
     let is_near = |(distance, name): &(usize, &String)| {

@@ -65,6 +65,7 @@ impl Pipeline {
             uid: origin.uid.clone(),
             version: origin.version.clone(),
             openshift_version: origin.openshift_version.clone(),
+            is_openshift: inventory.is_openshift,
             observed_at: origin.observed_at.timestamp(),
             time_is_recorded: !origin.time_is_lower_bound && origin.observed_at.is_set(),
             last_heartbeat: ready.filter_map(|condition| condition.last_heartbeat_time.timestamp()).max(),
@@ -105,7 +106,7 @@ impl Pipeline {
             outcome.passed_over.retain(|subject| self.selection.includes(subject));
             status::of(check, analysis.inventory, &outcome)
         } else {
-            let reason = "Its subjects are in no namespace, and only namespaces were asked for.";
+            let reason = "It looks only at cluster-scoped objects, which -n leaves out.";
             CheckResult::new(&check.id, Status::Skipped, reason.into())
         };
         result.flags = check.reads.flags.iter().flat_map(|flag| self.settings.spell(*flag)).collect();

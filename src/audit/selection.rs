@@ -107,6 +107,10 @@ impl Selection {
         all_checks(self.policies).filter(|check| self.includes_check(&check.id))
     }
 
+    pub(crate) fn has_chosen_checks(&self) -> bool {
+        !self.chosen_checks.is_empty()
+    }
+
     pub(crate) fn includes_check(&self, id: &str) -> bool {
         (self.chosen_checks.is_empty() || self.chosen_checks.is_match(id)) && !self.skipped_checks.is_match(id)
     }

@@ -35,6 +35,7 @@ pub(crate) fn of(check: &Check, inventory: &Inventory, outcome: &Outcome) -> Che
         }
     };
     CheckResult {
+        not_judged: if status == Status::Incomplete { Vec::new() } else { outcome.not_judged.clone() },
         passed_over: outcome.passed_over.clone(),
         ..CheckResult::new(&check.id, status, join(sentences, " "))
     }

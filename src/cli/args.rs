@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::config_values::{check_list, choice, glob_list, list, single, time, values};
 use super::console;
-use crate::audit::Selection;
+use crate::audit::{ChosenObject, Focus, Selection};
 use crate::checks::PolicyCheck;
 use crate::control_plane::admission::pod_security::Level;
 use crate::diagnosis::Settings;
@@ -74,6 +74,17 @@ pub(crate) struct CheckArgs {
     #[arg(long = "skip-check", value_name = "GLOB", value_delimiter = ',')]
     #[serde(rename = "skip-check", deserialize_with = "check_list")]
     pub skipped: Vec<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "What to report")]
+pub(crate) struct FocusArgs {
+    /// Explain only this object's findings, with their causes and symptoms; KIND is as for kubectl (repeatable)
+    #[arg(long = "object", value_name = "KIND/NAME", value_delimiter = ',')]
+    objects: Vec<ChosenObject>,
+    /// The same for the finding or the row with this id, which may be shortened (repeatable)
+    #[arg(long = "finding", value_name = "ID", value_delimiter = ',', value_parser = id)]
+    findings: Vec<String>,
 }
 
 #[derive(Args, Default, Deserialize)]
@@ -227,6 +238,18 @@ impl ScopeArgs {
     }
 }
 
+impl FocusArgs {
+    pub(crate) fn is_given(&self) -> bool {
+        !self.objects.is_empty() || !self.findings.is_empty()
+    }
+
+    /// Takes `-n` out of the scope, since a cause such as a node is in no namespace.
+    pub(crate) fn focus(&self, scope: &mut ScopeArgs) -> Result<Option<Focus>> {
+        let namespaces = if self.is_given() { std::mem::take(&mut scope.namespaces) } else { Vec::new() };
+        Focus::new(self.objects.clone(), self.findings.clone(), namespaces)
+    }
+}
+
 impl PolicyArgs {
     pub(crate) fn checks(&self) -> Result<&'static [PolicyCheck]> {
         policy::load(&self.policy_paths, |warning| console::tell(&format!("warning: {warning}")))
@@ -247,6 +270,11 @@ impl SettingsArgs {
             ignored_taints: self.ignored_taints.clone(),
         })
     }
+}
+
+fn id(text: &str) -> Result<String, &'static str> {
+    let is_id = !text.is_empty() && text.chars().all(|each| each.is_ascii_hexdigit());
+    is_id.then(|| text.to_lowercase()).ok_or("write an id as the table shows it, such as 3fa9c2d1; --check takes a check's name")
 }
 
 /// As kubectl reads it: `30s`, `1m30s`, or a bare number of seconds.

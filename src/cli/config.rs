@@ -166,6 +166,8 @@ impl ConfigFile {
         let flags = cli.find_subcommand("scan").into_iter().flat_map(clap::Command::get_arguments);
         let known = flags.filter_map(clap::Arg::get_long).chain(["severity", "waiver"]).collect_vec();
         for key in self.parse::<BTreeMap<Spanned<String>, Value>>()?.keys() {
+            let is_for_one_run = ["object", "finding"].contains(&key.get_ref().as_str());
+            ensure!(!is_for_one_run, "line {}: give --{key} on the command line instead", self.line(key.span()));
             ensure!(
                 known.contains(&key.get_ref().as_str()),
                 "line {}: unknown key `{key}`; the keys are the long flags of `cluster-audit scan --help`, severity and waiver",

@@ -10,6 +10,7 @@ mod interrupt;
 mod outputs;
 mod own_reports;
 mod reporting;
+mod rerun;
 mod saved;
 mod verbs;
 

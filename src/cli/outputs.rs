@@ -49,6 +49,10 @@ impl Outputs {
         matches!(self.format, Format::Csv | Format::Prometheus | Format::Sarif)
     }
 
+    pub(crate) fn prints_a_ticket(&self) -> bool {
+        matches!(self.format, Format::Markdown | Format::Jira)
+    }
+
     pub(crate) fn formats(&self) -> impl Iterator<Item = Format> {
         self.files.iter().map(|(_, format)| *format).chain([self.format])
     }

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::args::GateArgs;
 use super::outputs::Outputs;
-use super::{Exit, console, saved};
+use super::{Exit, console, rerun, saved};
 use crate::audit::{Baseline, Input, Pipeline, ensure_a_check_ran};
 use crate::render::{self, Format};
 use crate::report::Report;
@@ -14,7 +14,12 @@ use crate::report::Report;
 const MAX_TOLD: usize = 5;
 
 pub(crate) fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Outputs) -> Result<Exit> {
+    let (has_focus, has_some_checks) = (pipeline.focus.is_some(), pipeline.selection.has_chosen_checks());
     let load = |path: PathBuf| {
+        ensure!(
+            !has_focus || !outputs.writes(&path),
+            "with --object or --finding, --report cannot replace the baseline, as its other findings would be lost"
+        );
         let is_first_night = outputs.writes(&path) && path.metadata().map_or(true, |file| file.len() == 0);
         let report = (!is_first_night).then(|| saved::report(&path)).transpose().context("no baseline")?;
         anyhow::Ok(Baseline { path, report })
@@ -24,7 +29,12 @@ pub(crate) fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Ou
     let GateArgs { min_severity, retired_clusters, .. } = gate;
     let report = Pipeline { baseline, retired_clusters, min_severity, is_saved, ..pipeline }.run(input)?;
     ensure_a_check_ran(&report)?;
-    outputs.publish(|format, terminal, out| render::report(&report, format, terminal, out))?;
+    // Paths and contexts are often named after the customer.
+    let rerun = rerun::command(has_focus).filter(|_| report.redaction.is_none());
+    outputs.publish(|format, terminal, out| render::report(&report, format, terminal, rerun.as_ref(), out))?;
+    if has_some_checks && !has_focus && outputs.prints_a_ticket() && !report.findings.is_empty() {
+        console::tell("note: --check leaves out the symptoms that other checks find. --finding ID keeps them.");
+    }
     if outputs.hides_warnings() {
         for answer in &render::answers(&report) {
             console::tell(answer);

@@ -247,7 +247,7 @@ impl FileArgs {
         let wanted = Wanted { kinds: Kind::ALL.iter().copied().collect(), ..Wanted::default() };
         let files = source.read(&wanted, |manifests| manifests);
         Manifests::new(
-            files.context("-f names nothing to try, and Secrets and ConfigMaps are never read")?,
+            files.context("-f names no object that what-if can try")?,
             namespace,
             &selector.unwrap_or_default(),
         )

@@ -2,6 +2,7 @@
 
 mod alerts;
 mod csv;
+mod gaps;
 mod grid;
 mod html;
 mod junit;
@@ -12,6 +13,7 @@ mod sarif;
 mod sccs;
 mod table;
 mod ticket;
+mod title;
 mod uids;
 
 use std::io::{BufWriter, Write};
@@ -21,7 +23,7 @@ use anyhow::{Result, bail};
 pub(crate) use self::overview::{answers, pending, problems, warnings};
 pub(crate) use self::table::whole_words;
 use self::ticket::{Markup, Tickets};
-use crate::report::Report;
+use crate::report::{Command, Report};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -52,13 +54,14 @@ pub(crate) struct Terminal {
     pub color: bool,
 }
 
-pub(crate) fn report(report: &Report, format: Format, terminal: Terminal, out: &mut dyn Write) -> Result<()> {
+/// With `rerun`, the command line that gave the report, the table ends with the commands to run next.
+pub(crate) fn report(report: &Report, format: Format, terminal: Terminal, rerun: Option<&Command>, out: &mut dyn Write) -> Result<()> {
     let text = match format {
         Format::Csv => return csv::write(report, out),
         Format::Json => return json(report, out),
         Format::Junit => return junit::write(report, out),
         Format::Sarif => return json(&sarif::log(report), out),
-        Format::Table => table::text(report, terminal),
+        Format::Table => table::text(report, terminal, rerun),
         Format::Html => html::report(report)?,
         Format::Markdown => Tickets::new(report).all(Markup::Markdown),
         Format::Jira => Tickets::new(report).all(Markup::Jira),

@@ -27,6 +27,7 @@ pub(crate) fn outcome(report: &Report, causes: usize) -> String {
         (true, true) if !pending.is_empty() => format!("Nothing confirmed yet, but {pending}{but}"),
         (true, true) if ran(report) == 0 => "Nothing could be checked".to_owned(),
         (true, true) if has_warnings => format!("Nothing was found in what was examined{but}"),
+        (true, true) if report.not_chosen.is_some() => format!("No findings for what was chosen{but}"),
         (true, true) if report.is_what_if() => format!("The change brings no findings{but}"),
         (true, true) => format!("No findings{but}"),
         (true, false) => findings,
@@ -132,15 +133,19 @@ pub(crate) fn problems(report: &Report) -> Vec<String> {
     problems
 }
 
-/// Which namespaces were asked for, if not all.
+/// Which namespaces, objects or findings were asked for, if not all.
 pub(crate) fn scopes(report: &Report) -> Vec<String> {
-    per_cluster(report, |Cluster { scope, .. }| {
+    let chosen = report.not_chosen.filter(|number| *number > 0).map(|number| {
+        format!("Only what was chosen is shown, with its causes and symptoms. Left out: {}.", count(number, "other finding"))
+    });
+    let namespaces = per_cluster(report, |Cluster { scope, .. }| {
         [("Only these namespaces are reported", &scope.namespaces), ("Namespaces left out", &scope.excluded_namespaces)]
             .into_iter()
             .filter(|(_, globs)| !globs.is_empty())
             .map(|(label, globs)| format!("{label}: {}.", list_some(globs, 10)))
             .collect_vec()
-    })
+    });
+    chosen.into_iter().chain(namespaces).collect()
 }
 
 pub(crate) fn notes(report: &Report) -> Vec<String> {
@@ -211,14 +216,17 @@ pub(crate) fn coverage(report: &Report) -> String {
     };
     let telling = ["Pod", "Node"].into_iter().filter(|kind| number(Some(kind)) > 0);
     let telling = prefixed(", among them ", &telling.map(|kind| count(number(Some(kind)), kind)).join(" and "));
-    format!("{} ran on {}{telling}.", count(ran(report), "check"), count(number(None), "object"))
+    let all = checks_with(report, &[Status::Passed, Status::Failed, Status::Incomplete]).len();
+    let incomplete = match checks_with(report, &[Status::Incomplete]).len() {
+        0 => String::new(),
+        some if some < all => format!(" {some} of those checks lacked something that could not be read."),
+        _ => " Each check lacked something that could not be read.".to_owned(),
+    };
+    format!("{} ran on {}{telling}.{incomplete}", count(all, "check"), count(number(None), "object"))
 }
 
-/// "8 skipped, 27 with limits": the checks that did not see everything although no read failed.
 pub(crate) fn gaps(report: &Report) -> String {
-    let skipped = checks_with(report, &[Status::Skipped]).len();
-    let limited = reasons(report, RAN).values().flatten().unique().count();
-    nonzero_counts([(skipped, "skipped"), (limited, "with limits")], ", ")
+    super::gaps::sentences(report).into_iter().take(2).join(" ")
 }
 
 /// How the findings compare with the baseline's, if there is one.
@@ -259,7 +267,7 @@ pub(crate) fn other_findings(report: &Report) -> impl Iterator<Item = OtherFindi
     };
     [
         ("Pending", "wrong now, but still inside the grace period", &report.pending[..]),
-        ("Resolved", cured, report.resolved.as_deref().unwrap_or_default()),
+        (RESOLVED, cured, report.resolved.as_deref().unwrap_or_default()),
         ("Unverified", "in the baseline, and not looked for again", report.unverified.as_deref().unwrap_or_default()),
         ("Waived", "still there, and accepted", &report.waived),
     ]
@@ -280,5 +288,6 @@ pub(crate) fn remarks(report: &Report) -> impl Iterator<Item = String> {
         .flatten()
 }
 
+pub(crate) const RESOLVED: &str = "Resolved";
 pub(crate) const REDACTED: &str = "Names are pseudonyms, in commands too.";
 pub(crate) const NOT_EXAMINED: &str = "Not examined, or not up to date:";

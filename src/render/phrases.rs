@@ -1,12 +1,10 @@
 //! What every format says about a cause or a finding.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
 use std::fmt::Display;
 
 use itertools::Itertools;
 
-use crate::model::Kind;
 use crate::report::{Change, Finding, Group, Report, When};
 use crate::text::{count, list_some};
 
@@ -76,25 +74,7 @@ pub(crate) fn symptoms<'a>(group: &Group<'a>) -> impl Iterator<Item = &'a Findin
     group.symptoms.iter().flat_map(|symptom| &symptom.findings).copied()
 }
 
-/// The cause, and what follows from it: "worker-3 is not ready: 14 workloads and 3 services affected".
-pub(crate) fn headline<'a>(group: &Group<'a>) -> String {
-    let object = |finding: &'a Finding| (&finding.cluster, &finding.subject);
-    let mut others: HashSet<_> = symptoms(group).map(object).collect();
-    for finding in &group.findings {
-        others.remove(&object(finding));
-    }
-    if others.is_empty() {
-        return group.cause.to_owned();
-    }
-    let nouns = others.into_iter().map(|(_, subject)| match subject.kind.as_str() {
-        kind if Kind::from_name(kind).is_some_and(|kind| Kind::PODS_AND_WORKLOADS.contains(&kind)) => "workload",
-        "Service" => "service",
-        "Ingress" => "ingress",
-        "Route" => "route",
-        kind => kind,
-    });
-    format!("{}: {} affected", group.cause, kinds(nouns, 3))
-}
+pub(crate) use super::title::with_impact as headline;
 
 /// "new", or "2 new, 1 worse": how some findings differ from the baseline, or under `what-if` when they strike.
 pub(crate) fn changes<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
@@ -147,7 +127,7 @@ pub(crate) fn spans(text: &str) -> impl Iterator<Item = (&str, bool)> {
 }
 
 /// "9 Pods, 2 Nodes and 3 other objects", from the kind of each object, with at most `most` kinds named.
-fn kinds<'a>(kinds: impl Iterator<Item = &'a str>, most: usize) -> String {
+pub(crate) fn kinds<'a>(kinds: impl Iterator<Item = &'a str>, most: usize) -> String {
     let mut sorted = kinds.counts().into_iter().sorted_by_key(|(kind, number)| (Reverse(*number), *kind));
     let mut parts = sorted.by_ref().take(most).map(|(kind, number)| count(number, kind)).collect_vec();
     parts.extend(sorted.map(|(_, number)| number).sum1().map(|number: usize| count(number, "other object")));

@@ -28,6 +28,9 @@ pub(crate) struct Cluster {
     pub version: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub openshift_version: Option<String>,
+    /// Something in it is particular to OpenShift, whether or not the version is known.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_openshift: bool,
     /// The capture time, against which ages are measured. Manifests have none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub observed_at: Option<Timestamp>,
@@ -89,6 +92,9 @@ pub(crate) struct CheckResult {
     /// What the check had to do without.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Text>,
+    /// The sentences of `reason` that tell what the check read and could not judge.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_judged: Vec<Text>,
     /// Subjects that were read but could not be judged, for a reason that `reason` gives.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub passed_over: Vec<Subject>,
@@ -122,7 +128,7 @@ pub(crate) struct Scope {
 impl CheckResult {
     pub(crate) fn new(id: &CheckId, status: Status, reason: Text) -> Self {
         let reason = Some(reason).filter(|reason| !reason.is_empty());
-        Self { id: id.clone(), status, reason, passed_over: Vec::new(), flags: Vec::new() }
+        Self { id: id.clone(), status, reason, not_judged: Vec::new(), passed_over: Vec::new(), flags: Vec::new() }
     }
 }
 

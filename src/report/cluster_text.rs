@@ -72,9 +72,14 @@ impl Subject {
 
 impl Cluster {
     fn texts(&mut self) -> impl Iterator<Item = &mut Text> {
-        let of_checks = self.checks.iter_mut().flat_map(|check| check.reason.iter_mut().chain(&mut check.flags));
+        let (of_checks, not_judged): (Vec<_>, Vec<_>) = self
+            .checks
+            .iter_mut()
+            .map(|check| (check.reason.iter_mut().chain(&mut check.flags), &mut check.not_judged))
+            .unzip();
         let what_if = self.what_if.iter_mut().flat_map(|each| each.consequences.iter_mut().chain([&mut each.answer]));
-        self.problems.iter_mut().chain(&mut self.notes).chain(of_checks).chain(&mut self.not_examined).chain(what_if)
+        let first = self.problems.iter_mut().chain(&mut self.notes).chain(of_checks.into_iter().flatten());
+        first.chain(&mut self.not_examined).chain(what_if).chain(not_judged.into_iter().flatten())
     }
 
     pub(crate) fn rewrite(&mut self, rewrite: Rewrite<'_>) {

@@ -75,6 +75,9 @@ pub(crate) struct Finding {
     /// How many pods or nodes it strikes, where a check counts them.
     #[serde(skip)]
     pub extent: usize,
+    /// Whether `--object` or `--finding` names it.
+    #[serde(skip)]
+    pub is_chosen: bool,
     /// Set when the report was compared with a baseline.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub change: Option<Change>,
@@ -132,6 +135,9 @@ pub(crate) struct Location {
 pub(crate) struct Evidence {
     pub label: Text,
     pub value: Text,
+    /// The value holds a message of the cluster, word for word.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub verbatim: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -163,7 +169,25 @@ pub(crate) fn short_hash<'a>(parts: impl IntoIterator<Item = &'a str>) -> String
     format!("{:016x}", hash.finalize()[..8].iter().fold(0, |all, byte| all << 8 | u64::from(*byte)))
 }
 
+/// As much of an id as formats show to people.
+pub(crate) fn short_id(id: &str) -> &str {
+    &id[..id.floor_char_boundary(8)]
+}
+
+impl Evidence {
+    pub(crate) fn new(label: Text, value: Text) -> Self {
+        // No name has spaces in it, so several words in a row from the cluster are one of its messages.
+        let verbatim = value.parts().any(|(piece, class)| class.is_some() && piece.split(' ').nth(3).is_some());
+        Self { label, value, verbatim }
+    }
+}
+
 impl Finding {
+    /// The id of the row that it shares with all findings of its check and cause. It lasts from night to night.
+    pub(crate) fn cause_id(&self) -> String {
+        short_hash(["", &self.check, "", "", &self.cause])
+    }
+
     /// Sets off the part of a fault that is not known on every night.
     pub(crate) const DETAIL: &str = " | ";
 

@@ -12,7 +12,7 @@ pub(crate) struct Group<'a> {
     pub cause: &'a str,
     /// The worst among its findings.
     pub severity: Severity,
-    /// Never empty; in the report's order.
+    /// Never empty. Those that are new or worse come first, and otherwise they are in the report's order.
     pub findings: Vec<&'a Finding>,
     /// What follows from these findings, directly or not. Symptoms have none of their own.
     pub symptoms: Vec<Group<'a>>,
@@ -96,6 +96,11 @@ impl Group<'_> {
         }
     }
 
+    /// What `--finding` takes for it: the id of its only finding, or else that of the cause.
+    pub(crate) fn id(&self) -> String {
+        if let [only] = self.findings[..] { only.id.clone() } else { self.findings[0].cause_id() }
+    }
+
     /// Its findings and those of its symptoms.
     pub(crate) fn total(&self) -> usize {
         self.findings.len() + self.symptoms.iter().map(Self::total).sum::<usize>()
@@ -116,7 +121,10 @@ fn fold(findings: Vec<&Finding>) -> Vec<Group<'_>> {
         group.findings.push(finding);
     }
     let mut groups: Vec<_> = groups.into_values().collect();
-    groups.sort_by_key(|group| Reverse(group.severity));
+    for group in &mut groups {
+        group.findings.sort_by_key(|finding| !finding.is_new_or_worse());
+    }
+    groups.sort_by_key(|group| (!group.findings[0].is_new_or_worse(), Reverse(group.severity)));
     groups
 }
 

@@ -11,14 +11,14 @@ mod matrix;
 mod scc_row;
 mod what_if;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub(crate) use alert::{Alert, AlertSeverity};
 pub(crate) use check_id::CheckId;
 pub(crate) use cluster::{CheckResult, Cluster, Scope, Status, globs};
 pub(crate) use cluster_text::{Rewrite, qualified_kind, rewritten};
 pub(crate) use command::{Command, Fix, FixStep};
-pub(crate) use finding::{Change, Evidence, Finding, Location, Reported, Severity, Subject, Waived, short_hash};
+pub(crate) use finding::{Change, Evidence, Finding, Location, Reported, Severity, Subject, Waived, short_hash, short_id};
 pub(crate) use group::Group;
 pub(crate) use matrix::*;
 pub(crate) use scc_row::{SccAndUid, SccRow, SccVerdict};
@@ -62,6 +62,9 @@ pub(crate) struct Report {
     /// Findings below the minimum severity. They are kept so that the report can serve as a baseline.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hidden: Vec<Finding>,
+    /// With `--object` or `--finding`: how many findings were left out, as they are not chosen, causes or symptoms.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_chosen: Option<usize>,
     /// One sentence for each waiver that has expired or matched nothing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waiver_notices: Vec<Text>,
@@ -103,6 +106,16 @@ impl Report {
         for finding in self.lists_mut().flatten() {
             finding.caused_by = finding.caused_by.take().and_then(|old| new_ids.get(&old).cloned());
             finding.other_causes = finding.other_causes.iter().filter_map(|old| new_ids.get(old).cloned()).collect();
+        }
+    }
+
+    /// Drops the links to findings that were left out. A symptom then goes under the next of its other causes.
+    pub(crate) fn relink_causes(&mut self) {
+        let ids: HashSet<_> = self.lists_mut().flatten().map(|finding| finding.id.clone()).collect();
+        for finding in self.lists_mut().flatten() {
+            let causes = finding.caused_by.take().into_iter().chain(std::mem::take(&mut finding.other_causes));
+            let mut causes = causes.filter(|cause| ids.contains(cause));
+            (finding.caused_by, finding.other_causes) = (causes.next(), causes.collect());
         }
     }
 

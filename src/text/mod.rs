@@ -11,7 +11,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use derive_more::{AsRef, Deref, Display};
-pub(crate) use phrases::{count, join, list_some, printable, shell_word};
+pub(crate) use phrases::{count, join, list_some, plural, printable, shell_word};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -32,13 +32,15 @@ pub(crate) fn shell_word(word: &str) -> Cow<'_, str> {
 /// "1 node", "3 nodes", and likewise for kinds such as Ingress, Endpoints and `NetworkPolicy`.
 pub(crate) fn count(number: impl Display, noun: &str) -> Text {
     let number = number.to_string();
-    let phrase = match noun.strip_suffix("cy") {
-        _ if number == "1" => format!("1 {noun}"),
-        Some(stem) => format!("{number} {stem}cies"),
-        None if noun.ends_with("ss") => format!("{number} {noun}es"),
-        None => format!("{number} {}s", noun.trim_end_matches('s')),
-    };
-    Text::wording(&phrase)
+    Text::wording(&if number == "1" { format!("1 {noun}") } else { format!("{number} {}", plural(noun)) })
+}
+
+pub(crate) fn plural(noun: &str) -> String {
+    match noun.strip_suffix("cy") {
+        Some(stem) => format!("{stem}cies"),
+        None if noun.ends_with("ss") => format!("{noun}es"),
+        None => format!("{}s", noun.trim_end_matches('s')),
+    }
 }
 
 pub(crate) fn join(items: impl IntoIterator<Item = impl Fragment>, separator: &'static str) -> Text {

@@ -17,6 +17,7 @@ pub(crate) struct Context<'a> {
     #[deref(forward)]
     analysis: &'a Analysis<'a>,
     notes: RefCell<BTreeSet<Text>>,
+    not_judged: RefCell<BTreeSet<Text>>,
     passed_over: RefCell<BTreeSet<Subject>>,
     skipped: Cell<bool>,
     not_examined: RefCell<BTreeSet<Text>>,
@@ -32,6 +33,8 @@ pub(crate) struct Outcome {
     pub not_examined: BTreeSet<Text>,
     /// Whole sentences for the check's `reason`.
     pub notes: Vec<Text>,
+    /// Those that also stand below the findings.
+    pub not_judged: Vec<Text>,
     /// Each once, and none that has a draft.
     pub passed_over: Vec<Subject>,
     pub skipped: bool,
@@ -42,6 +45,7 @@ impl<'a> Context<'a> {
         Self {
             analysis,
             notes: RefCell::default(),
+            not_judged: RefCell::default(),
             passed_over: RefCell::default(),
             skipped: Cell::new(false),
             not_examined: RefCell::default(),
@@ -55,7 +59,9 @@ impl<'a> Context<'a> {
 
     /// Tells the reader, in a whole sentence, what could not be judged.
     pub(crate) fn note(&self, sentence: impl Into<Text>) {
-        self.notes.borrow_mut().insert(sentence.into());
+        let sentence = sentence.into();
+        self.not_judged.borrow_mut().insert(sentence.clone());
+        self.notes.borrow_mut().insert(sentence);
     }
 
     /// Records a subject that could not be judged, so that an earlier finding about it is not taken for resolved.
@@ -66,7 +72,7 @@ impl<'a> Context<'a> {
     /// Marks a check that does not apply to this cluster, or that cannot be said to have passed.
     pub(crate) fn skip(&self, sentence: &'static str) -> Vec<Draft> {
         self.skipped.set(true);
-        self.note(sentence);
+        self.notes.borrow_mut().insert(sentence.into());
         Vec::new()
     }
 
@@ -79,7 +85,9 @@ impl<'a> Context<'a> {
     pub(crate) fn has_field(&self, field: &'static str, left_out: &'static str) -> bool {
         let has_field = self.inventory.coverage.has_field(field);
         if !has_field {
-            self.note(text!(
+            let summary = "The snapshot is of an earlier release, and lacks fields that some checks need.";
+            self.not_judged.borrow_mut().insert(summary.into());
+            self.notes.borrow_mut().insert(text!(
                 "The snapshot is of a release that did not save {}, so {}.",
                 Text::from(field),
                 Text::from(left_out)
@@ -111,6 +119,7 @@ impl<'a> Context<'a> {
             drafts,
             pending,
             notes: self.notes.into_inner().into_iter().collect(),
+            not_judged: self.not_judged.into_inner().into_iter().collect(),
             not_examined: self.not_examined.into_inner(),
             passed_over: passed_over.into_iter().collect(),
             skipped: self.skipped.get(),

@@ -112,7 +112,7 @@ impl Draft {
     pub(crate) fn evidence(mut self, label: impl Into<Text>, value: impl Fragment) -> Self {
         let value = line(Text::of(value));
         if !value.is_empty() {
-            self.evidence.push(Evidence { label: line(label), value });
+            self.evidence.push(Evidence::new(line(label), value));
         }
         self
     }

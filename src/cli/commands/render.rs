@@ -7,7 +7,7 @@ use clap::{Args, ValueHint};
 use itertools::Itertools;
 
 use crate::audit::{Input, Pipeline};
-use crate::cli::args::{CheckArgs, GateArgs, OutputArgs, RedactArgs, ScopeArgs};
+use crate::cli::args::{CheckArgs, FocusArgs, GateArgs, OutputArgs, RedactArgs, ScopeArgs};
 use crate::cli::config::Config;
 use crate::cli::outputs::Outputs;
 use crate::cli::own_reports::Sort;
@@ -24,6 +24,8 @@ pub(crate) struct Render {
     #[command(flatten)]
     checks: CheckArgs,
     #[command(flatten)]
+    focus: FocusArgs,
+    #[command(flatten)]
     output: OutputArgs,
     #[command(flatten)]
     gate: GateArgs,
@@ -36,8 +38,13 @@ impl Render {
         // The outputs and baseline of a config file are its nightly scan's, and must not be written over.
         config.gate.baseline = None;
         config.fill([&mut self.scope, &mut self.checks, &mut self.gate, &mut self.redact]);
+        let focus = self.focus.focus(&mut self.scope)?;
         let (selection, outputs) = (self.checks.selection(&self.scope)?, Outputs::new(&self.output, Sort::Findings)?);
         let reports: Vec<_> = self.paths.iter().map(|path| saved::report(path)).collect::<Result<_>>()?;
+        ensure!(
+            focus.is_none() || !self.paths.iter().any(|path| outputs.writes(path)),
+            "with --object or --finding, --report cannot replace an input, as its other findings would be lost"
+        );
         self.ensure_no_input_is_taken_for_output(&reports)?;
         let is_to_redact = self.redact.redact && reports.iter().any(|report| report.redaction.is_none());
         for (path, report) in self.paths.iter().zip(&reports).filter(|_| is_to_redact) {
@@ -51,6 +58,7 @@ impl Render {
             self.gate.min_severity.or(reports.iter().map(|report| report.min_severity).min().flatten());
         let pipeline = Pipeline {
             selection,
+            focus,
             redaction_key: self.redact.key()?,
             overrides: config.overrides,
             ..Pipeline::default()

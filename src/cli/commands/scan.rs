@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::audit::{Input, Pipeline};
-use crate::cli::args::{CheckArgs, GateArgs, OutputArgs, PolicyArgs, SettingsArgs, SourceArgs};
+use crate::cli::args::{CheckArgs, FocusArgs, GateArgs, OutputArgs, PolicyArgs, SettingsArgs, SourceArgs};
 use crate::cli::config::Config;
 use crate::cli::outputs::Outputs;
 use crate::cli::own_reports::Sort;
@@ -17,6 +17,8 @@ pub(crate) struct Scan {
     #[command(flatten)]
     checks: CheckArgs,
     #[command(flatten)]
+    focus: FocusArgs,
+    #[command(flatten)]
     policies: PolicyArgs,
     #[command(flatten)]
     settings: SettingsArgs,
@@ -27,10 +29,16 @@ pub(crate) struct Scan {
 }
 
 impl Scan {
-    pub(crate) fn run(mut self, config: Config) -> Result<Exit> {
+    pub(crate) fn run(mut self, mut config: Config) -> Result<Exit> {
+        if self.focus.is_given() {
+            // These are the nightly scan's, and a few findings must not replace them.
+            (config.output.reports, config.gate.baseline) = (Vec::new(), None);
+        }
         config.fill([&mut self.source, &mut self.checks, &mut self.settings, &mut self.output, &mut self.gate]);
         config.fill([&mut self.policies]);
+        let source = self.source.source();
         let pipeline = Pipeline {
+            focus: self.focus.focus(&mut self.source.scope)?,
             selection: self.checks.selection_with(&self.policies, &self.source.scope)?,
             settings: self.settings.settings(&self.source.cluster)?,
             redaction_key: self.source.redact.key()?,
@@ -43,7 +51,7 @@ impl Scan {
                 "warning: the config file gives a severity to `{key}`, and no policy matches that."
             ));
         }
-        let (source, outputs) = (self.source.source(), Outputs::new(&self.output, Sort::Findings)?);
+        let outputs = Outputs::new(&self.output, Sort::Findings)?;
         reporting::run(pipeline, Input::Clusters(source), self.gate, &outputs)
     }
 }

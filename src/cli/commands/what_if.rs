@@ -7,7 +7,7 @@ use clap::{Args, ValueHint};
 
 use crate::audit::{Input, Pipeline};
 use crate::cli::args::{
-    CheckArgs, ClusterArgs, ConnectionArgs, GateArgs, OutputArgs, PolicyArgs, RedactArgs, ScopeArgs, SettingsArgs,
+    CheckArgs, ClusterArgs, ConnectionArgs, FocusArgs, GateArgs, OutputArgs, PolicyArgs, RedactArgs, ScopeArgs, SettingsArgs,
     SourceArgs,
 };
 use crate::cli::config::Config;
@@ -18,7 +18,7 @@ use crate::cli::{Exit, reporting};
 use crate::diagnosis::Settings;
 
 /// The flags that mean the same to kubectl or nothing at all, and so may also follow the verb.
-const ANYWHERE: [&str; 8] = ["from", "kubeconfig", "context", "as", "request-timeout", "output", "report", "fail-on"];
+const ANYWHERE: [&str; 10] = ["from", "kubeconfig", "context", "as", "request-timeout", "output", "report", "fail-on", "object", "finding"];
 /// Those of `scan` that have no use here.
 const UNUSED: [&str; 4] = ["baseline", "policy", "retire-cluster", "grace"];
 
@@ -44,6 +44,8 @@ pub(crate) struct WhatIf {
     #[command(flatten)]
     checks: CheckArgs,
     #[command(flatten)]
+    focus: FocusArgs,
+    #[command(flatten)]
     policies: PolicyArgs,
     #[command(flatten)]
     settings: SettingsArgs,
@@ -64,6 +66,7 @@ impl WhatIf {
             cluster,
             redact,
             mut checks,
+            focus,
             policies,
             mut settings,
             mut output,
@@ -91,7 +94,9 @@ impl WhatIf {
         let mut source = SourceArgs { paths: from, connection, scope, cluster, redact };
         config.fill([&mut source, &mut checks, &mut settings, &mut output, &mut gate]);
         let (output, gate) = (OutputArgs { reports, ..output }, GateArgs { baseline: None, ..gate });
+        let input = Input::Clusters(source.source());
         let pipeline = Pipeline {
+            focus: focus.focus(&mut source.scope)?,
             selection: checks.selection(&source.scope)?.for_what_if(),
             // What a change brings has no age.
             settings: Settings { max_grace: Some(0), is_for_what_if: true, ..settings.settings(&source.cluster)? },
@@ -100,6 +105,6 @@ impl WhatIf {
             overrides: config.overrides,
             ..Pipeline::default()
         };
-        reporting::run(pipeline, Input::Clusters(source.source()), gate, &Outputs::new(&output, Sort::Findings)?)
+        reporting::run(pipeline, input, gate, &Outputs::new(&output, Sort::Findings)?)
     }
 }

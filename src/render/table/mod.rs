@@ -1,5 +1,7 @@
 //! The report for a terminal: one row for each thing to fix.
 
+mod explanation;
+mod footer;
 pub(crate) mod sccs;
 pub(crate) mod uids;
 mod writer;
@@ -12,20 +14,14 @@ use textwrap::core::display_width;
 pub(crate) use self::writer::whole_words;
 use self::writer::{Writer, cell, separate_rows, wrapped};
 use super::phrases::{self, prefixed, some_lines};
-use super::{Terminal, alerts, overview};
-use crate::report::{Finding, FixStep, Group, Report, Severity, Status};
+use super::{Terminal, alerts, overview, title};
+use crate::report::{Command, Finding, Group, Report, Severity, Status, short_id};
 use crate::text::{count, list_some};
 
 /// From this width on, check and subjects get columns of their own.
 const WIDE: u16 = 140;
 /// A terminal's scrollback holds no more.
 const MAX_ROWS: usize = 1000;
-/// Up to this many causes are explained under the table, whatever their checks.
-const FEW_CAUSES: usize = 3;
-/// This many are explained if they all come from one check.
-const MAX_EXPLAINED: usize = 10;
-/// More reasons for skipped checks than these are only counted.
-const FEW_REASONS: usize = 3;
 /// The length of every list around the table.
 const MAX_LINES: usize = 5;
 /// Of an alert's message.
@@ -33,7 +29,7 @@ const MAX_ALERT_BYTES: usize = 160;
 
 const BOLD: Style = Style::new().bold();
 
-pub(crate) fn text(report: &Report, terminal: Terminal) -> String {
+pub(crate) fn text(report: &Report, terminal: Terminal, rerun: Option<&Command>) -> String {
     let groups = report.groups();
     let mut writer = Writer::new(terminal);
     answer(&mut writer, report);
@@ -41,33 +37,14 @@ pub(crate) fn text(report: &Report, terminal: Terminal) -> String {
     if !groups.is_empty() {
         causes(&mut writer, report, &groups);
     }
-    let is_explained = groups.len() <= FEW_CAUSES || groups.iter().map(|group| group.check).all_equal();
-    let explained = if is_explained { groups.len().min(MAX_EXPLAINED) } else { 0 };
-    for group in &groups[..explained] {
-        explain(&mut writer, report, group);
-    }
+    let unexplained = explanation::write(&mut writer, report, &groups);
     firing_alerts(&mut writer, report);
     other_findings(&mut writer, report);
-    writer.gap();
-    coverage(&mut writer, report);
-    if explained < groups.len() {
-        let rest = groups[explained..].iter().flat_map(|group| &group.findings);
-        writer.line(match (is_explained, namespace_narrows(rest, groups.first())) {
-            (false, _) => "For evidence and fixes of a check: add --check ID. For all: --report FILE.html",
-            (true, true) => "For evidence and fixes of the other causes: add -n NAMESPACE. For all: --report FILE.html",
-            (true, false) => "For evidence and fixes of the other causes: add --report FILE.html",
-        });
-    }
+    footer::next_commands(&mut writer, report, &groups, unexplained, rerun);
+    footer::coverage(&mut writer, report);
     overview::remarks(report).for_each(|line| writer.line(&line));
     writer.styled(BOLD, &overview::summary(report, groups.len()));
     writer.text
-}
-
-/// Whether `-n` would show any of the others without the first finding of the cause that is shown.
-fn namespace_narrows<'a>(others: impl IntoIterator<Item = &'a &'a Finding>, shown: Option<&Group<'_>>) -> bool {
-    let shown = shown.and_then(|group| group.findings.first()).map(|finding| finding.subject.as_ref());
-    let mut namespaces = others.into_iter().map(|finding| finding.subject.namespace.as_str());
-    namespaces.any(|namespace| !namespace.is_empty() && shown.is_none_or(|shown| shown.namespace != namespace))
 }
 
 fn answer(writer: &mut Writer, report: &Report) {
@@ -108,9 +85,11 @@ fn heading(writer: &mut Writer, report: &Report) {
 
 fn causes(writer: &mut Writer, report: &Report, groups: &[Group<'_>]) {
     let shown = &groups[..groups.len().min(MAX_ROWS)];
-    let headlines = shown.iter().map(phrases::headline).collect_vec();
-    let severities =
-        shown.iter().map(|group| [group.severity.to_string(), phrases::group_changes(group)]).collect_vec();
+    let headlines = shown.iter().map(title::with_impact).collect_vec();
+    let severity = |group: &Group<'_>| {
+        [group.severity.to_string(), short_id(&group.id()).to_owned(), phrases::group_changes(group)]
+    };
+    let severities = shown.iter().map(severity).collect_vec();
     let longest = |words: &mut dyn Iterator<Item = &str>| words.map(display_width).max().unwrap_or_default();
     let leading = longest(&mut severities.iter().flatten().map(String::as_str).chain(["SEVERITY"])) + "  COUNT  ".len();
     let room = usize::from(writer.width).saturating_sub(leading);
@@ -118,7 +97,7 @@ fn causes(writer: &mut Writer, report: &Report, groups: &[Group<'_>]) {
     // A name is never split, so that it can be searched for. Only in the last column can it overflow without harm.
     let is_wide = writer.width >= WIDE && longest(&mut headlines.iter().flat_map(|line| line.split(' '))) <= half;
     let headings: &[_] = if is_wide { &["CHECK", "CAUSE", "OBJECTS"] } else { &["CAUSE, CHECK AND OBJECTS"] };
-    let mut table = writer.table(["SEVERITY", "COUNT"].iter().chain(headings).copied());
+    let mut table = writer.table(["SEVERITY\nAND ID", "COUNT"].iter().chain(headings).copied());
     separate_rows(&mut table);
     for ((group, headline), severity) in shown.iter().zip(headlines).zip(severities) {
         let mut row =
@@ -132,7 +111,9 @@ fn causes(writer: &mut Writer, report: &Report, groups: &[Group<'_>]) {
                 wrapped(&[subjects, locations], half),
             ]);
         } else {
-            row.push(wrapped(&[headline, format!("[{}] {subjects}", group.check), locations, symptoms], room));
+            let is_in_title = headline.strip_prefix(&subjects).is_some_and(|rest| rest.starts_with([':', ' ']));
+            let (first, second) = if is_in_title { (locations, String::new()) } else { (subjects, locations) };
+            row.push(wrapped(&[headline, format!("[{}] {first}", group.check), second, symptoms], room));
         }
         table.add_row(row);
     }
@@ -162,47 +143,14 @@ fn colored(cell: Cell, severity: Severity) -> Cell {
     }
 }
 
-/// Message, evidence, fix and confirming command, for the first subject of a cause.
-fn explain(writer: &mut Writer, report: &Report, group: &Group<'_>) {
-    let Some((finding, others)) = group.findings.split_first() else { return };
-    writer.gap();
-    writer.styled(BOLD, &phrases::headline(group));
-    writer.item("  Object   ", &phrases::subject(report, finding));
-    writer.item("  Problem  ", &finding.message);
-    let label = |name, position| format!("  {:9}", if position == 0 { name } else { "" });
-    for (position, (name, value)) in phrases::facts(finding).into_iter().enumerate() {
-        writer.item(&label("Evidence", position), &format!("{name}: {value}"));
-    }
-    if !finding.fix.0.is_empty() {
-        writer.item("  ", "Fix");
-    }
-    for step in &finding.fix.0 {
-        match step {
-            FixStep::Advice(advice) => writer.item("    ", advice),
-            FixStep::Command(command) => writer.command(6, command),
-        }
-    }
-    if !finding.verify.is_empty() {
-        writer.item("  ", "Confirm");
-        writer.command(6, &finding.verify);
-    }
-    if !others.is_empty() {
-        let narrow = if namespace_narrows(others, Some(group)) { "-n NAMESPACE or " } else { "" };
-        let others = phrases::subjects(report, others, 2 * MAX_LINES);
-        writer.item("  Also     ", &format!("{others}. For their own fixes, add {narrow}--report FILE.html."));
-    }
-    let symptoms = group.symptoms.iter().map(|each| brief(report, &each.findings));
-    for (position, symptom) in some_lines(symptoms, MAX_LINES).iter().enumerate() {
-        writer.item(&label("Symptoms", position), symptom);
-    }
-}
-
 /// Findings of one check and cause, in a line.
 fn brief(report: &Report, findings: &[&Finding]) -> String {
     let Some(first) = findings.first() else { return String::new() };
     let waiver = prefixed(". Waiver: ", &phrases::waiver(first));
     let location = if findings.len() == 1 { phrases::location(first) } else { String::new() };
-    format!("[{}] {}: {}{location}{waiver}", first.check, first.cause, phrases::subjects(report, findings, 2))
+    let id = if findings.len() == 1 { first.id.clone() } else { first.cause_id() };
+    let subjects = phrases::subjects(report, findings, 2);
+    format!("{} [{}] {subjects}{location}: {}{waiver}", short_id(&id), first.check, first.cause)
 }
 
 fn firing_alerts(writer: &mut Writer, report: &Report) {
@@ -226,23 +174,5 @@ fn other_findings(writer: &mut Writer, report: &Report) {
         writer.gap();
         writer.styled(BOLD, "Waivers to review");
         writer.bullets(&report.waiver_notices, 2 * MAX_LINES);
-    }
-}
-
-/// What was checked, and briefly what was not.
-fn coverage(writer: &mut Writer, report: &Report) {
-    writer.line(&overview::coverage(report));
-    let reasons = [("Skipped", &[Status::Skipped][..]), ("With limits", overview::RAN)].into_iter().flat_map(
-        |(label, statuses)| {
-            let line = move |(reason, checks)| format!("{label}: {}. {reason}", list_some(checks, 3));
-            overview::reasons(report, statuses).into_iter().map(line)
-        },
-    );
-    match reasons.collect_vec() {
-        few if few.len() <= FEW_REASONS => few.iter().for_each(|reason| writer.line(reason)),
-        _ => writer.line(&format!("Checks: {}. HTML, JSON and --check ID say why.", overview::gaps(report))),
-    }
-    for note in &overview::brief_notes(&overview::notes(report)) {
-        writer.line(note);
     }
 }

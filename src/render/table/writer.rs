@@ -49,6 +49,11 @@ impl Writer {
         self.wrapped(style, ["", "  "], text);
     }
 
+    /// A line that is to be copied in one piece, however long.
+    pub(crate) fn unwrapped(&mut self, text: &str) {
+        self.text.extend([&*printable(text), "\n"]);
+    }
+
     /// Text after a prefix of our own, under which it stays aligned.
     pub(crate) fn item(&mut self, prefix: &str, text: &str) {
         self.wrapped(Style::new(), [prefix, &" ".repeat(display_width(prefix))], text);
@@ -99,7 +104,7 @@ impl Writer {
     pub(crate) fn table<'a>(&self, headings: impl IntoIterator<Item = &'a str>) -> Table {
         let mut table = Table::new();
         table.force_no_tty().load_style(RULED).style_text_only();
-        table.set_header(headings.into_iter().map(|heading| cell([heading]).add_attribute(Attribute::Bold)));
+        table.set_header(headings.into_iter().map(|heading| cell(heading.lines()).add_attribute(Attribute::Bold)));
         let last = table.column_count().saturating_sub(1);
         for (position, column) in table.column_iter_mut().enumerate() {
             column.set_padding((0, if position == last { 0 } else { 2 }));

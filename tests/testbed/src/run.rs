@@ -1,6 +1,7 @@
 //! Runs the real binary, cut off from the user's clusters and settings.
 
 use std::ffi::OsStr;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -11,6 +12,7 @@ pub fn command(args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
     let binary = std::env::var_os("CARGO_BIN_EXE_cluster-audit").expect("only integration tests have the binary");
     let mut command = Command::new(binary);
     command
+        .arg0("cluster-audit")
         .env_clear()
         .env("HOME", "/nonexistent")
         .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))

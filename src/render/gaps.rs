@@ -1,0 +1,55 @@
+//! What a scan did not examine although no read failed, in a few plain sentences.
+
+use itertools::Itertools;
+
+use crate::checks;
+use crate::model::Kind;
+use crate::report::{Cluster, Report, Status};
+use crate::text::{count, plural};
+
+/// How many kinds a sentence names.
+const MAX_KINDS: usize = 5;
+
+/// The most telling one first.
+pub(crate) fn sentences(report: &Report) -> Vec<String> {
+    let is_fleet = report.clusters.len() > 1;
+    let (missing, partial): (Vec<_>, Vec<_>) = report.clusters.iter().flat_map(unseen_kinds).partition(|(_, is_missing)| *is_missing);
+    let sentence = |lead_in: &str, kinds: Vec<(Kind, bool)>| {
+        let kinds = kinds.into_iter().map(|(kind, _)| plural(kind.name())).unique().collect_vec();
+        let (named, others) = kinds.split_at(if kinds.len() > MAX_KINDS + 1 { MAX_KINDS } else { kinds.len() });
+        let more = if others.is_empty() { String::new() } else { format!(" and {}", count(others.len(), "more kind")) };
+        (!kinds.is_empty()).then(|| format!("{lead_in}: {}{more}.", named.join(", ")))
+    };
+    let input = if is_fleet { "the input of some clusters" } else { "this input" };
+    let missing = sentence(&format!("Not in {input}, and so not examined"), missing);
+    let partial = sentence(&format!("Perhaps only partly in {input}"), partial);
+    let checks = report.clusters.iter().flat_map(|cluster| &cluster.checks);
+    let not_judged = checks.flat_map(|check| &check.not_judged).unique().map(ToString::to_string);
+    missing.into_iter().chain(partial).chain(not_judged).collect()
+}
+
+/// The kinds that the chosen checks read and that were not seen everywhere, and whether each was seen nowhere. Those
+/// without which a check cannot run come first.
+fn unseen_kinds(cluster: &Cluster) -> impl Iterator<Item = (Kind, bool)> {
+    // A failed read is reported by itself.
+    let results = cluster.checks.iter().filter(|result| result.status != Status::Incomplete && result.reason.is_some());
+    let checks = results.filter_map(|result| checks::find(&result.id)).collect_vec();
+    let is_missing = |kind: &Kind| {
+        cluster.seen_only_in.get(kind.name()).is_some_and(|namespaces| namespaces.is_empty())
+            && !cluster.objects.contains_key(kind.name())
+    };
+    let unmet = checks.iter().flat_map(|check| check.reads.needs).filter(|group| group.iter().all(is_missing));
+    let unmet = unmet.filter_map(|group| group.first().copied()).sorted().collect_vec();
+    let read = checks.iter().flat_map(|check| check.reads.kinds()).sorted().collect_vec();
+    let is_openshift = cluster.is_openshift || cluster.openshift_version.is_some();
+    let applies = move |kind: &Kind| match kind {
+        Kind::EndpointSlice => !cluster.objects.contains_key(Kind::Endpoints.name()),
+        _ if Kind::RBAC.contains(kind) || ["openshift.io", "coreos.com"].iter().any(|end| kind.group().ends_with(end)) => {
+            is_openshift
+        }
+        // Most clusters have no Gateway API, and a dump does not say.
+        _ => kind.has_api() && !kind.group().starts_with("gateway."),
+    };
+    let unseen = unmet.into_iter().chain(read).unique().filter(|kind| cluster.seen_only_in.contains_key(kind.name()));
+    unseen.filter(applies).map(move |kind| (kind, is_missing(&kind)))
+}
