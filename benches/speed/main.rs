@@ -14,6 +14,7 @@ mod relay;
 
 use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use clap::{Parser, ValueEnum};
@@ -25,7 +26,7 @@ use fleet::Fleet;
 use measure::{Contender, Figures, Goal, race};
 use operators::Operators;
 
-const SCANNER: &str = env!("CARGO_BIN_EXE_cluster-audit");
+static SCANNER: LazyLock<String> = LazyLock::new(|| Args::parse().binary);
 /// What the jq script looks for, and the fleet has planted.
 const CORE_CHECKS: [&str; 4] = ["uid-duplicate", "uid-missing", "pv-recycle-failed", "daemonset-untolerated"];
 const JQ_SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/speed/audit.jq");
@@ -50,6 +51,9 @@ struct Args {
     /// Figures are means over this many interleaved rounds
     #[arg(long, default_value_t = 15)]
     rounds: usize,
+    /// Another build to time, such as an earlier release
+    #[arg(long, default_value = env!("CARGO_BIN_EXE_cluster-audit"), hide_default_value = true)]
+    binary: String,
     /// Moves the planted faults
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -190,7 +194,7 @@ fn scale(fleets: [Fleet; 2], rounds: usize) {
     let dumps = fleets.map(|fleet| (fleet.clusters, fleet.dump()));
     let contenders = dumps.each_ref().map(|(clusters, (file, faults))| {
         let name = format!("{clusters} hosted clusters, {} MB", megabytes(file.path()));
-        checked(Contender::new(&name, [SCANNER, "scan", "-o", "json", "-"]).fed(file.path()), faults)
+        checked(Contender::new(&name, [SCANNER.as_str(), "scan", "-o", "json", "-"]).fed(file.path()), faults)
     });
     let [small, large]: [Figures; 2] = race(contenders, rounds);
     large.compare(&small, Goal::AtMost(11.0), Goal::AtMost(11.0));
@@ -198,7 +202,7 @@ fn scale(fleets: [Fleet; 2], rounds: usize) {
 }
 
 fn ours<'a>(name: &str, plane: Option<&'a ControlPlane>, args: &[&str], faults: &[String]) -> Contender<'a> {
-    let mut scan = Contender::new(name, [&[SCANNER, "scan", "-o", "json"], args].concat());
+    let mut scan = Contender::new(name, [&[SCANNER.as_str(), "scan", "-o", "json"], args].concat());
     if let Some(plane) = plane {
         scan = scan.on(plane, "cluster-audit");
     }

@@ -87,8 +87,8 @@ fn cpu_seconds(process: u32) -> f64 {
 
 /// Interleaves the contenders, so that a change in the machine's load touches all alike, and prints their means.
 ///
-/// The server collects its garbage every second scan or so, which costs it a second. In a fixed order that would hit the
-/// same contender each round, and a median would have all of it or none.
+/// Every second scan or so costs the server a second more, probably for garbage collection. In a fixed order that would hit
+/// the same contender each round, and a median would have all of it or none.
 pub(crate) fn race<const N: usize>(contenders: [Contender; N], rounds: usize) -> [Figures; N] {
     let (mut runs, mut random) =
         (contenders.map(|contender| (contender, Vec::<Figures>::new())), fastrand::Rng::with_seed(1));

@@ -91,7 +91,11 @@ impl ChosenObject {
         if let Some(kind) = self.kind.filter(|_| !exists && is_whole && is_listed) {
             let nearest = self.lookups.iter().find_map(|lookup| lookup.nearest.as_ref());
             let hint = nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
-            bail!("no {} that was read and is within the chosen namespaces is named `{}`{hint}", kind.name(), self.name);
+            bail!(
+                "no {} that was read and is within the chosen namespaces is named `{}`{hint}",
+                kind.name(),
+                self.name
+            );
         }
         Ok(exists)
     }
@@ -106,7 +110,8 @@ impl ChosenObject {
 
     fn has_kind_of(&self, object: Ref<'_>) -> bool {
         let singular = object.kind.split('.').next().unwrap_or_default().to_lowercase();
-        let plurals = [format!("{singular}s"), format!("{singular}es"), format!("{}ies", singular.trim_end_matches('y'))];
+        let plurals =
+            [format!("{singular}s"), format!("{singular}es"), format!("{}ies", singular.trim_end_matches('y'))];
         self.kind.map_or_else(|| singular == self.word || plurals.contains(&self.word), |kind| object.is(kind))
     }
 }

@@ -62,7 +62,8 @@ impl Focus {
         for object in &self.objects {
             // A change can create the object, and what could not be read may have had it.
             if !object.is_known_to_exist(report.is_complete() && !report.is_what_if())? {
-                let doubt = "A chosen object has no finding, but the input does not show that it exists. Check its name.";
+                let doubt =
+                    "A chosen object has no finding, but the input does not show that it exists. Check its name.";
                 report.clusters.iter_mut().for_each(|cluster| cluster.not_examined.push(doubt.into()));
                 break;
             }

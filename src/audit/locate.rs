@@ -52,7 +52,11 @@ pub(super) fn join_equal_copies(findings: &mut Vec<Finding>) {
     findings.sort_by(|a, b| (&a.id, b.severity, &a.location).cmp(&(&b.id, a.severity, &b.location)));
     for copies in findings.chunk_by_mut(|a, b| a.id == b.id).filter(|copies| copies.len() > 1) {
         let value = list_some(copies[1..].iter().filter_map(|copy| copy.location.as_ref()), 10);
-        copies[0].evidence.extend((!value.is_empty()).then(|| Evidence { label: "also in".into(), value }));
+        copies[0].evidence.extend((!value.is_empty()).then(|| Evidence {
+            label: "also in".into(),
+            value,
+            verbatim: false,
+        }));
     }
     findings.dedup_by(|a, b| a.id == b.id);
 }

@@ -274,7 +274,9 @@ impl SettingsArgs {
 
 fn id(text: &str) -> Result<String, &'static str> {
     let is_id = !text.is_empty() && text.chars().all(|each| each.is_ascii_hexdigit());
-    is_id.then(|| text.to_lowercase()).ok_or("write an id as the table shows it, such as 3fa9c2d1; --check takes a check's name")
+    is_id
+        .then(|| text.to_lowercase())
+        .ok_or("write an id as the table shows it, such as 3fa9c2d1; --check takes a check's name")
 }
 
 /// As kubectl reads it: `30s`, `1m30s`, or a bare number of seconds.

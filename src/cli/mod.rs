@@ -45,7 +45,7 @@ struct Cli {
 enum Subcommands {
     /// Audit the current context, or saved files, folders and archives
     #[command(after_help = EXIT_CODES)]
-    Scan(scan::Scan),
+    Scan(Box<scan::Scan>),
     /// Tell what a taint, drain, label, apply or delete would break, without making it
     #[command(after_help = EXIT_CODES)]
     WhatIf(Box<what_if::WhatIf>),

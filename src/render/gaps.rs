@@ -1,5 +1,7 @@
 //! What a scan did not examine although no read failed, in a few plain sentences.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 
 use crate::checks;
@@ -13,7 +15,8 @@ const MAX_KINDS: usize = 5;
 /// The most telling one first.
 pub(crate) fn sentences(report: &Report) -> Vec<String> {
     let is_fleet = report.clusters.len() > 1;
-    let (missing, partial): (Vec<_>, Vec<_>) = report.clusters.iter().flat_map(unseen_kinds).partition(|(_, is_missing)| *is_missing);
+    let (missing, partial): (Vec<_>, Vec<_>) =
+        report.clusters.iter().flat_map(unseen_kinds).partition(|(_, is_missing)| *is_missing);
     let sentence = |lead_in: &str, kinds: Vec<(Kind, bool)>| {
         let kinds = kinds.into_iter().map(|(kind, _)| plural(kind.name())).unique().collect_vec();
         let (named, others) = kinds.split_at(if kinds.len() > MAX_KINDS + 1 { MAX_KINDS } else { kinds.len() });
@@ -35,7 +38,7 @@ fn unseen_kinds(cluster: &Cluster) -> impl Iterator<Item = (Kind, bool)> {
     let results = cluster.checks.iter().filter(|result| result.status != Status::Incomplete && result.reason.is_some());
     let checks = results.filter_map(|result| checks::find(&result.id)).collect_vec();
     let is_missing = |kind: &Kind| {
-        cluster.seen_only_in.get(kind.name()).is_some_and(|namespaces| namespaces.is_empty())
+        cluster.seen_only_in.get(kind.name()).is_some_and(BTreeSet::is_empty)
             && !cluster.objects.contains_key(kind.name())
     };
     let unmet = checks.iter().flat_map(|check| check.reads.needs).filter(|group| group.iter().all(is_missing));
@@ -44,7 +47,9 @@ fn unseen_kinds(cluster: &Cluster) -> impl Iterator<Item = (Kind, bool)> {
     let is_openshift = cluster.is_openshift || cluster.openshift_version.is_some();
     let applies = move |kind: &Kind| match kind {
         Kind::EndpointSlice => !cluster.objects.contains_key(Kind::Endpoints.name()),
-        _ if Kind::RBAC.contains(kind) || ["openshift.io", "coreos.com"].iter().any(|end| kind.group().ends_with(end)) => {
+        _ if Kind::RBAC.contains(kind)
+            || ["openshift.io", "coreos.com"].iter().any(|end| kind.group().ends_with(end)) =>
+        {
             is_openshift
         }
         // Most clusters have no Gateway API, and a dump does not say.

@@ -22,7 +22,7 @@ use anyhow::{Result, bail};
 
 pub(crate) use self::overview::{answers, pending, problems, warnings};
 pub(crate) use self::table::whole_words;
-use self::ticket::{Markup, Tickets};
+use self::ticket::Markup;
 use crate::report::{Command, Report};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -55,7 +55,13 @@ pub(crate) struct Terminal {
 }
 
 /// With `rerun`, the command line that gave the report, the table ends with the commands to run next.
-pub(crate) fn report(report: &Report, format: Format, terminal: Terminal, rerun: Option<&Command>, out: &mut dyn Write) -> Result<()> {
+pub(crate) fn report(
+    report: &Report,
+    format: Format,
+    terminal: Terminal,
+    rerun: Option<&Command>,
+    out: &mut dyn Write,
+) -> Result<()> {
     let text = match format {
         Format::Csv => return csv::write(report, out),
         Format::Json => return json(report, out),
@@ -63,8 +69,8 @@ pub(crate) fn report(report: &Report, format: Format, terminal: Terminal, rerun:
         Format::Sarif => return json(&sarif::log(report), out),
         Format::Table => table::text(report, terminal, rerun),
         Format::Html => html::report(report)?,
-        Format::Markdown => Tickets::new(report).all(Markup::Markdown),
-        Format::Jira => Tickets::new(report).all(Markup::Jira),
+        Format::Markdown => ticket::text(report, Markup::Markdown),
+        Format::Jira => ticket::text(report, Markup::Jira),
         Format::Prometheus => prometheus::text(report),
     };
     Ok(out.write_all(text.as_bytes())?)

@@ -136,7 +136,10 @@ pub(crate) fn problems(report: &Report) -> Vec<String> {
 /// Which namespaces, objects or findings were asked for, if not all.
 pub(crate) fn scopes(report: &Report) -> Vec<String> {
     let chosen = report.not_chosen.filter(|number| *number > 0).map(|number| {
-        format!("Only what was chosen is shown, with its causes and symptoms. Left out: {}.", count(number, "other finding"))
+        format!(
+            "Only what was chosen is shown, with its causes and symptoms. Left out: {}.",
+            count(number, "other finding")
+        )
     });
     let namespaces = per_cluster(report, |Cluster { scope, .. }| {
         [("Only these namespaces are reported", &scope.namespaces), ("Namespaces left out", &scope.excluded_namespaces)]

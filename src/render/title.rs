@@ -79,7 +79,10 @@ fn a_title_starts_with_a_capital_and_names_its_object_once() {
     assert_eq!(title("the pods of web-1 crash", &[("a", "web-1")]), "The pods of web-1 crash");
     assert_eq!(title("web runs as root", &[("a", "web"), ("b", "web")]), "Deployment web runs as root");
     assert_eq!(title("no ingress is allowed", &[("a", "ingress")]), "Deployment a/ingress: no ingress is allowed");
-    assert_eq!(title("hostPort of web-1 is taken", &[("a", "web-1")]), "Deployment a/web-1: hostPort of web-1 is taken");
+    assert_eq!(
+        title("hostPort of web-1 is taken", &[("a", "web-1")]),
+        "Deployment a/web-1: hostPort of web-1 is taken"
+    );
     assert_eq!(title("no node fits", &[("a", "web"), ("b", "web")]), "Deployment web in 2 namespaces: no node fits");
     assert_eq!(title("no node fits", &[("a", "web"), ("a", "db")]), "2 Deployments: no node fits");
 }

@@ -82,7 +82,9 @@ pub(super) fn by_cause(findings: &[Finding]) -> Vec<Group<'_>> {
     for group in &mut groups {
         group.symptoms = fold(symptoms.remove(&(group.check, group.cause)).unwrap_or_default());
     }
-    groups.sort_by_cached_key(|group| (Reverse(group.severity), group.urgency(), Reverse(group.total())));
+    groups.sort_by_cached_key(|group| {
+        (Reverse(group.severity), !group.has_news(), group.urgency(), Reverse(group.total()))
+    });
     groups
 }
 
@@ -94,6 +96,10 @@ impl Group<'_> {
             Urgency::Predicted | Urgency::Untidy if has_broken_something => Urgency::Broken,
             own => own,
         }
+    }
+
+    fn has_news(&self) -> bool {
+        self.findings.iter().any(|finding| finding.is_new_or_worse()) || self.symptoms.iter().any(Self::has_news)
     }
 
     /// What `--finding` takes for it: the id of its only finding, or else that of the cause.
@@ -124,7 +130,7 @@ fn fold(findings: Vec<&Finding>) -> Vec<Group<'_>> {
     for group in &mut groups {
         group.findings.sort_by_key(|finding| !finding.is_new_or_worse());
     }
-    groups.sort_by_key(|group| (!group.findings[0].is_new_or_worse(), Reverse(group.severity)));
+    groups.sort_by_key(|group| (!group.has_news(), Reverse(group.severity)));
     groups
 }
 

@@ -18,7 +18,9 @@ pub(crate) use check_id::CheckId;
 pub(crate) use cluster::{CheckResult, Cluster, Scope, Status, globs};
 pub(crate) use cluster_text::{Rewrite, qualified_kind, rewritten};
 pub(crate) use command::{Command, Fix, FixStep};
-pub(crate) use finding::{Change, Evidence, Finding, Location, Reported, Severity, Subject, Waived, short_hash, short_id};
+pub(crate) use finding::{
+    Change, Evidence, Finding, Location, Reported, Severity, Subject, Waived, short_hash, short_id,
+};
 pub(crate) use group::Group;
 pub(crate) use matrix::*;
 pub(crate) use scc_row::{SccAndUid, SccRow, SccVerdict};

@@ -65,6 +65,15 @@ fn an_incomplete_report_says_so_before_any_finding_and_is_never_clean() {
 }
 
 #[test]
+fn checks_that_ran_on_a_part_of_the_input_are_counted() {
+    let mut report = incomplete(spread(2, 2));
+    report["clusters"][0]["checks"][0]["status"] = "incomplete".into();
+    for format in PROSE {
+        assert_says(&render(&report, format), &["2 checks ran on 156 objects", "Each check lacked something"]);
+    }
+}
+
+#[test]
 fn what_is_pending_or_was_not_examined_is_shown_and_never_called_clean() {
     let (mut young, mut partial) = (report([]), report([]));
     young["pending"] = serde_json::json!([testbed::reports::finding(7, 7)]);
@@ -81,7 +90,7 @@ fn what_is_pending_or_was_not_examined_is_shown_and_never_called_clean() {
 #[test]
 fn symptoms_are_shown_under_their_cause() {
     for format in PROSE {
-        let phrases = ["worker-3 is not ready: 2 workloads and 1 service affected", "Service team-3/app-3"];
+        let phrases = ["Node worker-3 is not ready", "Service team-3/app-3"];
         assert_says(&render(&dead_node(), format), &phrases);
     }
 }

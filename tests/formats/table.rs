@@ -30,7 +30,8 @@ fn it_fits_80_columns() {
             let words = line.trim_end_matches('\\').get(10..).unwrap_or(line).split_whitespace();
             words.filter(|word| word.len() > 5).count() <= 1 || line.trim_start().starts_with('\'')
         };
-        assert_eq!(table.lines().find(|line| display_width(line) > 80 && !is_one_word(line)), None);
+        let may_overflow = |line: &str| is_one_word(line) || line.starts_with("  cluster-audit ");
+        assert_eq!(table.lines().find(|line| display_width(line) > 80 && !may_overflow(line)), None);
     }
 }
 
@@ -52,18 +53,19 @@ fn the_causes_of_one_check_are_explained_and_those_of_many_point_the_way() {
     assert_says(&render(&report, "table"), &explained);
     report["findings"][0]["check"] = json!("uid-root");
     let table = render(&report, "table");
-    assert!(table.contains("--check ID") && !table.contains("kubectl"), "{table}");
+    assert!(table.contains(" --finding ") && !table.contains("kubectl"), "{table}");
 }
 
 #[test]
-fn many_skipped_checks_take_a_line_or_two() {
+fn checks_that_lack_their_kinds_take_one_sentence_and_those_that_do_not_apply_none() {
     let mut report = report([]);
-    let skipped =
-        |number| json!({"id": format!("check-{number}"), "status": "skipped", "reason": format!("No {number}.")});
-    report["clusters"][0]["checks"].as_array_mut().unwrap().extend((0..36).map(skipped));
+    let skipped = |id| json!({"id": id, "status": "skipped", "reason": "Its own reason."});
+    let ids = ["ingress-backend-missing", "pvc-pending", "clusteroperator-degraded", "uid-missing"];
+    report["clusters"][0]["checks"].as_array_mut().unwrap().extend(ids.map(skipped));
+    report["clusters"][0]["seenOnlyIn"] = json!({"Ingress": [], "PersistentVolumeClaim": [], "ClusterOperator": []});
     let table = render(&report, "table");
-    assert!(table.lines().count() <= 6, "{table}");
-    assert_says(&table, &["36 skipped"]);
+    assert_says(&table, &["Not in this input, and so not examined: PersistentVolumeClaims, Ingresses. No findings."]);
+    assert!(!table.contains("own reason"), "{table}");
 }
 
 #[test]

@@ -17,10 +17,52 @@ fn one_cause_gives_a_bug_report_about_it() {
     let sections = ["Summary", "Version", "Actual results", "Expected results", "Affected objects", "How to confirm"];
     for (format, title, code) in [("markdown", "#", "`runAsUser`"), ("jira", "h1.", "{{runAsUser}}")] {
         let ticket = render(&report, format);
-        assert!(ticket.starts_with(&format!("{title} app-0 runs as UID 1000\n")), "{ticket}");
+        assert!(ticket.starts_with(&format!("{title} Deployment app-0 runs as UID 1000\n")), "{ticket}");
         assert_says(&ticket, &sections);
         assert_says(&ticket, &["v1.34.3", code, "team-2/app-0", "Suggested fix", "kubectl patch deployment/app-0"]);
     }
+}
+
+#[test]
+fn the_original_error_stands_once_and_word_for_word() {
+    let error = r#"pods "web-" is forbidden: [spec.containers[0].hostPort: *not* allowed] see https://a.invalid/x_y"#;
+    let quote = |error| json!([{"label": "event", "value": error, "verbatim": true}]);
+    let mut report = spread(5, 1);
+    let cause = report["findings"][0]["id"].clone();
+    for (position, finding) in report["findings"].as_array_mut().unwrap().iter_mut().enumerate() {
+        finding["evidence"] = quote(if position < 4 { error } else { "the [other] error" });
+        if position >= 3 {
+            finding["causedBy"] = cause.clone();
+        }
+    }
+    for (format, _) in LIMITS {
+        let ticket = render(&report, format);
+        assert_eq!([error, "the [other] error"].map(|each| ticket.matches(each).count()), [1, 1], "{ticket}");
+    }
+}
+
+#[test]
+fn each_object_has_its_own_fix_and_shared_advice_is_not_repeated() {
+    let mut report = spread(4, 1);
+    report["findings"][2]["fix"] = report["findings"][1]["fix"].clone();
+    report["findings"][3]["fix"] = json!("Delete it instead.");
+    let ticket = render(&report, "markdown");
+    assert_eq!(["Make the operator", "kubectl patch"].map(|words| ticket.matches(words).count()), [1, 2], "{ticket}");
+    let fixes = [
+        "Likewise for Deployment team-1/app-0: ```sh kubectl patch deployment/app-0 -n team-1",
+        "The same goes for Deployment team-2/app-0.",
+        "For Deployment team-3/app-0: Delete it instead.",
+    ];
+    assert_says(&ticket, &fixes);
+}
+
+#[test]
+fn the_one_new_finding_of_a_large_cause_leads_its_ticket() {
+    let mut report = spread(200, 1);
+    for (position, finding) in report["findings"].as_array_mut().unwrap().iter_mut().enumerate() {
+        finding["change"] = json!(if position == 97 { "new" } else { "unchanged" });
+    }
+    assert_says(&render(&report, "jira"), &["Affected objects * Deployment team-97/app-0, new"]);
 }
 
 #[test]

@@ -172,3 +172,9 @@ fn cluster_text_cannot_add_a_command_to_a_fix() {
     let draft = Draft::default().advise(Text::of("  rm -rf /\n  rm -rf ~"));
     assert_eq!(draft.fix.to_string(), "rm -rf /   rm -rf ~");
 }
+
+#[test]
+fn a_message_of_the_cluster_is_marked_and_names_and_our_wording_are_not() {
+    let values = [text!("Failed: {}", "no such host a.invalid"), text!("it is on {} and on {}", "a", "b")];
+    assert_eq!(values.map(|value| Draft::default().evidence("event", value).evidence[0].verbatim), [true, false]);
+}

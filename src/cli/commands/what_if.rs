@@ -7,8 +7,8 @@ use clap::{Args, ValueHint};
 
 use crate::audit::{Input, Pipeline};
 use crate::cli::args::{
-    CheckArgs, ClusterArgs, ConnectionArgs, FocusArgs, GateArgs, OutputArgs, PolicyArgs, RedactArgs, ScopeArgs, SettingsArgs,
-    SourceArgs,
+    CheckArgs, ClusterArgs, ConnectionArgs, FocusArgs, GateArgs, OutputArgs, PolicyArgs, RedactArgs, ScopeArgs,
+    SettingsArgs, SourceArgs,
 };
 use crate::cli::config::Config;
 use crate::cli::outputs::Outputs;
@@ -18,7 +18,8 @@ use crate::cli::{Exit, reporting};
 use crate::diagnosis::Settings;
 
 /// The flags that mean the same to kubectl or nothing at all, and so may also follow the verb.
-const ANYWHERE: [&str; 10] = ["from", "kubeconfig", "context", "as", "request-timeout", "output", "report", "fail-on", "object", "finding"];
+const ANYWHERE: [&str; 10] =
+    ["from", "kubeconfig", "context", "as", "request-timeout", "output", "report", "fail-on", "object", "finding"];
 /// Those of `scan` that have no use here.
 const UNUSED: [&str; 4] = ["baseline", "policy", "retire-cluster", "grace"];
 

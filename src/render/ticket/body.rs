@@ -1,10 +1,10 @@
 //! A ticket's text, which takes whole blocks until it is full.
 
 use super::Markup;
-use crate::report::Command;
 
 /// Kept free for the sentence that says what was left out.
 const RESERVE: usize = 300;
+pub(crate) const CUT: &str = "The text is cut here to fit the tracker. The HTML report has the rest.";
 
 pub(crate) struct Body {
     pub markup: Markup,
@@ -17,7 +17,11 @@ pub(crate) struct Body {
 
 impl Body {
     pub(crate) fn new(markup: Markup) -> Self {
-        Self { markup, text: String::new(), room: markup.limit() - RESERVE, is_full: false }
+        Self { markup, text: String::new(), room: Self::room(markup), is_full: false }
+    }
+
+    pub(crate) fn room(markup: Markup) -> usize {
+        markup.limit() - RESERVE
     }
 
     pub(crate) fn block(&mut self, markup: &str) {
@@ -41,18 +45,13 @@ impl Body {
         self.block(&self.markup.text(text));
     }
 
-    pub(crate) fn command(&mut self, command: &Command) {
-        self.block(&self.markup.command(&command.to_string()));
-    }
-
     pub(crate) fn list(&mut self, items: impl IntoIterator<Item = String>) {
-        let bullets: Vec<_> = items.into_iter().map(|item| self.markup.bullet(&self.markup.text(&item))).collect();
-        self.block(&bullets.join("\n"));
+        self.block(&self.markup.list(items));
     }
 
     pub(crate) fn finish(mut self) -> String {
         if self.is_full {
-            self.text.push_str("The text is cut here to fit the tracker. The HTML report has the rest.\n\n");
+            self.text.extend([CUT, "\n\n"]);
         }
         self.text.pop();
         self.text

@@ -1,6 +1,9 @@
 //! The few blocks that a ticket needs, in each tracker's markup, with cluster text kept inert.
 
+use itertools::Itertools;
+
 use crate::render::phrases::spans;
+use crate::report::Command;
 use crate::text::{pattern, printable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +28,10 @@ impl Markup {
         }
     }
 
+    pub(crate) fn list(self, items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+        items.into_iter().map(|item| self.bullet(&self.text(item.as_ref()))).join("\n")
+    }
+
     /// Takes markup.
     pub(crate) fn bullet(self, content: &str) -> String {
         format!("{} {content}", if self == Self::Markdown { '-' } else { '*' })
@@ -37,13 +44,22 @@ impl Markup {
     }
 
     /// A block of one shell command.
-    pub(crate) fn command(self, command: &str) -> String {
+    pub(crate) fn command(self, command: &Command) -> String {
+        self.block("sh", &command.to_string())
+    }
+
+    /// A block in which a message needs no escapes, so that a search for it finds the ticket.
+    pub(crate) fn verbatim(self, message: &str) -> String {
+        self.block("text", message)
+    }
+
+    fn block(self, language: &str, text: &str) -> String {
         pattern!(CLOSER = r"(?i)\{(noformat)");
-        let command = printable(command);
+        let text = printable(text);
         match self {
-            Self::Markdown => format!("{0}sh\n{command}\n{0}", fence(&command, 3)),
-            // Nothing escapes in this block. Braces occur only inside single quotes, where a shell drops `''`.
-            Self::Jira => format!("{{noformat}}\n{}\n{{noformat}}", CLOSER.replace_all(&command, "{''$1")),
+            Self::Markdown => format!("{0}{language}\n{text}\n{0}", fence(&text, 3)),
+            // Nothing escapes in this block. A command has braces only inside single quotes, where a shell drops `''`.
+            Self::Jira => format!("{{noformat}}\n{}\n{{noformat}}", CLOSER.replace_all(&text, "{''$1")),
         }
     }
 

@@ -2,206 +2,127 @@
 
 mod body;
 mod markup;
+pub(crate) mod outline;
+pub(crate) mod parts;
 
 use std::iter::successors;
 
 use itertools::Itertools;
-pub(crate) use markup::Markup;
 
-use self::body::Body;
-use super::alerts;
-use super::overview;
+pub(crate) use self::body::{Body, CUT};
+pub(crate) use self::markup::Markup;
+use self::outline::{ATTEMPTS, LIST_LENGTHS, MAX_LINES, Section, Source, Topic};
+use self::parts::{Part, Parts};
 use super::phrases::{self, prefixed, some_lines};
-use crate::report::{FixStep, Group, Report, Status};
-use crate::text::{count, list_some};
+use super::{alerts, gaps, overview, title};
+use crate::report::{Group, Report};
+use crate::text::count;
 
-/// How long lists may be, from generous to tight. Causes are left out only when the tightest does not fit.
-const LIST_LENGTHS: [usize; 3] = [100, 20, 5];
-/// A ticket with more sections is not read.
-const MAX_SECTIONS: usize = 50;
-const MAX_LINES: usize = 10;
+/// A ticket with more causes is not read.
+const MAX_CAUSES: usize = 50;
 /// Of an alert's message.
 const MAX_ALERT_BYTES: usize = 400;
 
-/// Makes tickets from one report.
-pub(crate) struct Tickets<'a> {
-    report: &'a Report,
-    versions: Vec<String>,
-    problems: Vec<String>,
-    warnings: Vec<String>,
-    notes: Vec<String>,
+/// The ticket for a report. With one cause, it is a bug report about that cause.
+pub(crate) fn text(report: &Report, markup: Markup) -> String {
+    let ticket = Ticket { report, markup, groups: report.groups(), scan: parts::of_scan(report) };
+    let causes = ticket.groups.len().min(MAX_CAUSES);
+    // Causes are left out only when the shortest lists do not fit.
+    let fewer = successors(Some(causes), |more| Some(more * 3 / 4).filter(|fewer| *fewer > 0)).skip(1);
+    let attempts = (0..ATTEMPTS).map(|attempt| (causes, attempt)).chain(fewer.map(|causes| (causes, ATTEMPTS - 1)));
+    let bodies = attempts.map(|(causes, attempt)| ticket.body(causes, attempt));
+    bodies.find_or_last(|body| !body.is_full).map(Body::finish).unwrap_or_default()
 }
 
-impl<'a> Tickets<'a> {
-    pub(crate) fn new(report: &'a Report) -> Self {
-        let versions =
-            [some_lines(overview::clusters(report), MAX_LINES), some_lines(overview::scopes(report), MAX_LINES)]
-                .concat();
-        let problems = some_lines(overview::problems(report), MAX_LINES);
-        let warnings = some_lines(overview::warnings(report), MAX_LINES);
-        Self { report, versions, problems, warnings, notes: overview::brief_notes(&overview::notes(report)) }
+struct Ticket<'a> {
+    report: &'a Report,
+    markup: Markup,
+    groups: Vec<Group<'a>>,
+    scan: [(Topic, Vec<String>); 5],
+}
+
+impl Ticket<'_> {
+    fn body(&self, causes: usize, attempt: usize) -> Body {
+        let mut body = Body::new(self.markup);
+        if let [only] = &self.groups[..] {
+            body.heading(1, &title::with_impact(only));
+            let sections = outline::of_one_cause(self.report, self.report.about.get(only.check), self.markup);
+            self.write(&mut body, &sections, Some(only), attempt);
+        } else {
+            self.several(&mut body, causes, attempt);
+        }
+        self.firing_alerts(&mut body, LIST_LENGTHS[attempt]);
+        self.other_findings(&mut body, LIST_LENGTHS[attempt]);
+        body
     }
 
-    /// The ticket for the whole report. With one cause, it is the ticket for that cause.
-    pub(crate) fn all(&self, markup: Markup) -> String {
-        let groups = self.report.groups();
-        let entry = |group: &Group<'_>| {
-            format!(
-                "{}: {} ({})",
-                group.severity,
-                phrases::headline(group),
-                phrases::subject_or_extent(self.report, group)
-            )
-        };
-        let index = groups.iter().take(MAX_SECTIONS).map(entry).collect_vec();
-        let attempt = |(sections, most)| {
-            let mut body = Body::new(markup);
-            match &groups[..] {
-                [only] => self.single(&mut body, only, most),
-                _ => self.several(&mut body, &groups, &index, sections, most),
-            }
-            self.firing_alerts(&mut body, most);
-            self.other_findings(&mut body, most);
-            body
-        };
-        let sections = index.len();
-        let fewer_sections = successors(Some(sections), |more| Some(more * 3 / 4).filter(|fewer| *fewer > 0));
-        let fewer_sections = fewer_sections.skip(1).map(|sections| (sections, LIST_LENGTHS[2]));
-        first_that_fits(LIST_LENGTHS.map(|most| (sections, most)).into_iter().chain(fewer_sections).map(attempt))
-    }
-
-    /// The ticket for one cause.
-    pub(crate) fn of(&self, group: &Group<'_>, markup: Markup) -> String {
-        first_that_fits(LIST_LENGTHS.into_iter().map(|most| {
-            let mut body = Body::new(markup);
-            self.single(&mut body, group, most);
-            body
-        }))
-    }
-
-    fn single(&self, body: &mut Body, group: &Group<'_>, most: usize) {
-        body.heading(1, &phrases::headline(group));
-        self.warning(body);
+    fn several(&self, body: &mut Body, causes: usize, attempt: usize) {
+        let Self { report, markup, groups, .. } = self;
+        body.heading(1, &format!("Audit of {}", overview::title(report)));
+        self.write(body, &outline::warnings(*markup), None, attempt);
         body.heading(2, "Summary");
-        self.summary(body, group);
-        self.version(body);
-        self.body(body, 2, group, most);
-    }
-
-    fn several(&self, body: &mut Body, groups: &[Group<'_>], index: &[String], sections: usize, most: usize) {
-        body.heading(1, &format!("Audit of {}", overview::title(self.report)));
-        self.warning(body);
-        body.heading(2, "Summary");
-        body.paragraph(&format!(
-            "{} {}",
-            overview::summary(self.report, groups.len()),
-            overview::coverage(self.report)
-        ));
-        body.list(index.iter().cloned());
-        if sections < groups.len() {
-            let unlisted = phrases::nonzero_counts([(groups.len() - index.len(), "of them from this list too")], "");
+        body.paragraph(&format!("{} {}", overview::summary(report, groups.len()), overview::coverage(report)));
+        body.list(
+            groups.iter().take(MAX_CAUSES).map(|group| format!("{}: {}", group.severity, title::with_impact(group))),
+        );
+        if causes < groups.len() {
+            let unlisted = [(groups.len().saturating_sub(MAX_CAUSES), "of them from this list too")];
             body.paragraph(&format!(
                 "Left out to fit the tracker: the details of {}{}. The HTML report has them.",
-                count(groups.len() - sections, "cause"),
-                prefixed(", and ", &unlisted),
+                count(groups.len() - causes, "cause"),
+                prefixed(", and ", &phrases::nonzero_counts(unlisted, "")),
             ));
         }
-        self.version(body);
-        for group in &groups[..sections] {
-            if body.is_full {
-                return;
+        self.write(body, &outline::version(report, *markup), None, attempt);
+        for group in &groups[..causes] {
+            let about = report.about.get(group.check);
+            body.heading(2, &title::with_impact(group));
+            self.write(body, &outline::summary(about, *markup), Some(group), attempt);
+            self.write(body, &outline::details(about, 3, *markup), Some(group), attempt);
+        }
+        let gaps = gaps::sentences(report);
+        if !gaps.is_empty() {
+            body.heading(2, "Not examined");
+            body.list(some_lines(gaps, MAX_LINES));
+        }
+    }
+
+    /// `sectionBlocks` in `ticket.js` does the same for the findings that the page's filter keeps.
+    fn write(&self, body: &mut Body, sections: &[Section], group: Option<&Group<'_>>, attempt: usize) {
+        for section in sections {
+            let Some(topic) = section.topic.filter(|_| !body.is_full) else {
+                body.block(&section.opening);
+                continue;
+            };
+            let (parts, others) = self.parts(topic, section.source, group, section.lengths[attempt]);
+            let earlier = [None].into_iter().chain(parts.iter().map(Some));
+            let more = (others > 0).then(|| section.more.replace("{}", &others.to_string()));
+            let texts = parts.iter().zip(earlier).map(|(part, before)| part.after(before)).chain(more.as_deref());
+            if !parts.is_empty() {
+                body.block(&section.opening);
+                if section.is_list {
+                    body.block(&texts.format("\n").to_string());
+                } else {
+                    texts.for_each(|text| body.block(text));
+                }
             }
-            body.heading(2, &phrases::headline(group));
-            self.summary(body, group);
-            self.body(body, 3, group, most);
-        }
-        let skipped = overview::reasons(self.report, &[Status::Skipped]);
-        if !skipped.is_empty() {
-            body.heading(2, "Not checked");
-            let lines = skipped.iter().map(|(reason, checks)| format!("{}: {reason}", list_some(checks, most)));
-            body.list(some_lines(lines, most));
         }
     }
 
-    fn warning(&self, body: &mut Body) {
-        if self.report.is_what_if() {
-            body.block(&body.markup.strong("This is a prediction. The change has not been made."));
-            body.list(some_lines(
-                [overview::answers(self.report), overview::consequences(self.report)].concat(),
-                3 * MAX_LINES,
-            ));
-        }
-        if !self.problems.is_empty() {
-            body.block(&body.markup.strong("The scan was incomplete, so there may be more than is shown here."));
-            body.list(self.problems.iter().cloned());
-        }
-        if !self.warnings.is_empty() {
-            body.block(&body.markup.strong(overview::NOT_EXAMINED));
-            body.list(self.warnings.iter().cloned());
-        }
-    }
-
-    fn version(&self, body: &mut Body) {
-        body.heading(2, "Version");
-        body.list(self.versions.iter().cloned());
-        if self.report.redaction.is_some() {
-            body.paragraph(overview::REDACTED);
-        }
-        if !self.notes.is_empty() {
-            body.heading(2, "Notes on what was read");
-            body.list(self.notes.iter().cloned());
-        }
-    }
-
-    fn summary(&self, body: &mut Body, group: &Group<'_>) {
-        let lead_in = if self.report.is_what_if() { " When: " } else { " Since the baseline: " };
-        let changes = prefixed(lead_in, &phrases::group_changes(group));
-        let (severity, extent, check) = (group.severity, phrases::extent(&group.findings), group.check);
-        let stop = if changes.is_empty() { "" } else { "." };
-        body.paragraph(&format!(
-            "Severity {severity}: {extent}, found by the cluster-audit check {check}.{changes}{stop}"
-        ));
-        if let Some(about) = self.report.about.get(group.check) {
-            body.block(&body.markup.prose(&about.why));
-        }
-    }
-
-    fn body(&self, body: &mut Body, level: usize, group: &Group<'_>, most: usize) {
-        let Some(first) = group.findings.first() else { return };
-        let example = phrases::subject(self.report, first);
-        body.heading(level, "Actual results");
-        body.paragraph(&format!("{example}: {}", first.message));
-        body.list(some_lines(phrases::facts(first).iter().map(|(label, value)| format!("{label}: {value}")), 50));
-        if let Some(about) = self.report.about.get(group.check) {
-            body.heading(level, "Expected results");
-            body.block(&body.markup.prose(&about.expected));
-        }
-        body.heading(level, "Affected objects");
-        let named = |finding| {
-            phrases::subject(self.report, finding)
-                + &phrases::location(finding)
-                + &prefixed(": ", &phrases::changes([finding]))
+    /// The parts of the first `length` sources, and how many other sources there are.
+    fn parts(&self, topic: Topic, source: Source, group: Option<&Group<'_>>, length: usize) -> (Vec<Part>, usize) {
+        let Some(group) = group.filter(|_| source != Source::Clusters) else {
+            let lines = self.scan.iter().filter(|(own, _)| *own == topic).flat_map(|(_, lines)| lines);
+            return (Part::new(self.markup.list(lines)).into_iter().collect(), 0);
         };
-        body.list(some_lines(group.findings.iter().copied().map(named), most));
-        if !group.symptoms.is_empty() {
-            body.heading(level, "Symptoms");
-            let symptom = |finding| format!("{}; {} ({})", named(finding), finding.cause, finding.check);
-            body.list(some_lines(phrases::symptoms(group).map(symptom), most));
-        }
-        if !first.verify.is_empty() {
-            body.heading(level, "How to confirm");
-            body.command(&first.verify);
-        }
-        body.heading(level, "Suggested fix");
-        if group.findings.len() > 1 {
-            body.paragraph(&format!("For {example}; the HTML and CSV reports have each object's own commands."));
-        }
-        for step in &first.fix.0 {
-            match step {
-                FixStep::Advice(advice) => body.paragraph(advice),
-                FixStep::Command(command) => body.command(command),
-            }
-        }
+        let parts = Parts { report: self.report, group, markup: self.markup };
+        let findings = match source {
+            Source::Findings => group.findings.clone(),
+            Source::Symptoms => phrases::symptoms(group).collect(),
+            Source::Cause | Source::Clusters => return (parts.summary().into_iter().collect(), 0),
+        };
+        let first = findings.iter().take(length).filter_map(|finding| parts.of_finding(topic, finding));
+        (first.collect(), findings.len().saturating_sub(length))
     }
 
     fn firing_alerts(&self, body: &mut Body, most: usize) {
@@ -225,13 +146,9 @@ impl<'a> Tickets<'a> {
             body.heading(2, &format!("{}: {}", other.title, other.meaning));
             let lines = other.findings.iter().map(|finding| {
                 let (subject, waiver) = (phrases::subject(report, finding), phrases::waiver(finding));
-                format!("{subject}; {} ({}){}", finding.cause, finding.check, prefixed(". Waiver: ", &waiver))
+                format!("{subject}: {} ({}){}", finding.cause, finding.check, prefixed(". Waiver: ", &waiver))
             });
             body.list(some_lines(lines, most.min(MAX_LINES)));
         }
     }
-}
-
-fn first_that_fits(attempts: impl Iterator<Item = Body>) -> String {
-    attempts.find_or_last(|body| !body.is_full).map(Body::finish).unwrap_or_default()
 }

@@ -126,7 +126,7 @@ pub fn hostile(seed: u64) -> Value {
             json!({
                 "subject": subject(), "related": [subject()], "id": number.to_string(), "check": check,
                 "severity": "high", "cluster": cluster, "cause": text(), "message": text(),
-                "evidence": [{"label": text(), "value": text()}], "fix": format!("{}\n  {}", text(), text()),
+                "evidence": [{"label": text(), "value": text(), "verbatim": number % 2 == 0}], "fix": format!("{}\n  {}", text(), text()),
                 "verify": text(), "causedBy": (number * 2).to_string(), "change": "new",
             })
         })
