@@ -23,9 +23,9 @@ pub(crate) fn sentences(report: &Report) -> Vec<String> {
         let more = if others.is_empty() { String::new() } else { format!(" and {}", count(others.len(), "more kind")) };
         (!kinds.is_empty()).then(|| format!("{lead_in}: {}{more}.", named.join(", ")))
     };
-    let input = if is_fleet { "the input of some clusters" } else { "this input" };
-    let missing = sentence(&format!("Not in {input}, and so not examined"), missing);
-    let partial = sentence(&format!("Perhaps only partly in {input}"), partial);
+    let place = if is_fleet { "the input of some clusters" } else { "this input" };
+    let missing = sentence(&format!("Not in {place}, and so not examined"), missing);
+    let partial = sentence("The input may have only some objects of these kinds", partial);
     let checks = report.clusters.iter().flat_map(|cluster| &cluster.checks);
     let not_judged = checks.flat_map(|check| &check.not_judged).unique().map(ToString::to_string);
     missing.into_iter().chain(partial).chain(not_judged).collect()

@@ -100,7 +100,7 @@ fn a_mistake_is_never_taken_for_a_healthy_object() {
     assert_refused(workdir.run("scan a.json --finding 0123456789"), "no finding has the id");
     assert_refused(workdir.run("scan DEMO --finding 0,1,2,3,4,5,6,7"), "several ids");
     let healthy = workdir.run("scan a.json --object deploy/checkout --fail-on low").exits(0).stdout;
-    assert!(healthy.contains("No findings for what was chosen") && healthy.contains("1 other finding"), "{healthy}");
+    assert!(healthy.contains("No findings for what was chosen") && healthy.contains("Left out: 1 other"), "{healthy}");
     workdir.run("scan a.json --object deploy/pinned --fail-on low").exits(1);
     workdir.run("scan a.json --report all.json").exits(0);
     for line in ["render all.json --object deploy/chekout", "scan a.json --object dploy/checkout"] {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::workdir::{Workdir, assert_refused, cluster, listed};
+use crate::workdir::{Workdir, assert_refused, cluster, listed, without_commands};
 
 #[test]
 fn a_saved_report_renders_as_the_scan_did() {
@@ -10,7 +10,8 @@ fn a_saved_report_renders_as_the_scan_did() {
     workdir.run("scan DEMO --min-severity medium --report saved.json").exits(0);
     for format in ["table", "csv", "html", "json", "markdown", "jira", "junit", "prometheus"] {
         let scanned = workdir.run(&format!("scan DEMO --min-severity medium -o {format}")).stdout;
-        assert!(workdir.run(&format!("render saved.json -o {format}")).exits(0).stdout == scanned, "{format}");
+        let rendered = workdir.run(&format!("render saved.json -o {format}")).exits(0).stdout;
+        assert!(without_commands(&rendered) == without_commands(&scanned), "{format}");
     }
 }
 

@@ -65,6 +65,11 @@ pub(crate) fn listed(report: &Value, list: &str, fields: &[&str]) -> Vec<String>
     report[list].as_array().unwrap().iter().map(row).collect()
 }
 
+/// A table without the commands that it offers, which repeat the command line.
+pub(crate) fn without_commands(table: &str) -> Vec<&str> {
+    table.lines().filter(|line| !line.starts_with("  cluster-audit ")).collect()
+}
+
 /// Asserts exit 2 with nothing on standard output, and a message that has these words.
 #[track_caller]
 pub(crate) fn assert_refused(run: Run, words: &str) {

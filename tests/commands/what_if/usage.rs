@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::cluster::{Answer, Cluster};
 use super::{APART, cpus};
-use crate::workdir::{Workdir, assert_refused};
+use crate::workdir::{Workdir, assert_refused, without_commands};
 
 fn shop() -> Cluster {
     Cluster::new()
@@ -69,7 +69,7 @@ fn every_format_has_the_answer_and_a_snapshot_gives_the_same() {
         table.starts_with("Draining node a evicts 1 pod: 1 finds no node.\nIt brings 1 finding at once.\n"),
         "{table}"
     );
-    assert_eq!(dir.run("render a.json").exits(0).stdout, table);
+    assert_eq!(without_commands(&dir.run("render a.json").exits(0).stdout), without_commands(&table));
     dir.run("what-if --from dump.json --report a.md drain a").exits(0);
 }
 
