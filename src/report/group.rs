@@ -12,7 +12,7 @@ pub(crate) struct Group<'a> {
     pub cause: &'a str,
     /// The worst among its findings.
     pub severity: Severity,
-    /// Never empty; in the report's order.
+    /// Never empty. Those that are new or worse come first, and otherwise they are in the report's order.
     pub findings: Vec<&'a Finding>,
     /// What follows from these findings, directly or not. Symptoms have none of their own.
     pub symptoms: Vec<Group<'a>>,
@@ -82,7 +82,9 @@ pub(super) fn by_cause(findings: &[Finding]) -> Vec<Group<'_>> {
     for group in &mut groups {
         group.symptoms = fold(symptoms.remove(&(group.check, group.cause)).unwrap_or_default());
     }
-    groups.sort_by_cached_key(|group| (Reverse(group.severity), group.urgency(), Reverse(group.total())));
+    groups.sort_by_cached_key(|group| {
+        (Reverse(group.severity), !group.has_news(), group.urgency(), Reverse(group.total()))
+    });
     groups
 }
 
@@ -94,6 +96,15 @@ impl Group<'_> {
             Urgency::Predicted | Urgency::Untidy if has_broken_something => Urgency::Broken,
             own => own,
         }
+    }
+
+    fn has_news(&self) -> bool {
+        self.findings.iter().any(|finding| finding.is_new_or_worse()) || self.symptoms.iter().any(Self::has_news)
+    }
+
+    /// What `--finding` takes for it: the id of its only finding, or else that of the cause.
+    pub(crate) fn id(&self) -> String {
+        if let [only] = self.findings[..] { only.id.clone() } else { self.findings[0].cause_id() }
     }
 
     /// Its findings and those of its symptoms.
@@ -116,7 +127,10 @@ fn fold(findings: Vec<&Finding>) -> Vec<Group<'_>> {
         group.findings.push(finding);
     }
     let mut groups: Vec<_> = groups.into_values().collect();
-    groups.sort_by_key(|group| Reverse(group.severity));
+    for group in &mut groups {
+        group.findings.sort_by_key(|finding| !finding.is_new_or_worse());
+    }
+    groups.sort_by_key(|group| (!group.has_news(), Reverse(group.severity)));
     groups
 }
 
