@@ -61,14 +61,6 @@ pub(crate) fn extent(findings: &[&Finding]) -> String {
     text
 }
 
-/// The only subject of a cause, or else its `extent`.
-pub(crate) fn subject_or_extent(report: &Report, group: &Group<'_>) -> String {
-    match group.findings[..] {
-        [only] => subject(report, only),
-        _ => extent(&group.findings),
-    }
-}
-
 /// The findings that follow from a cause.
 pub(crate) fn symptoms<'a>(group: &Group<'a>) -> impl Iterator<Item = &'a Finding> {
     group.symptoms.iter().flat_map(|symptom| &symptom.findings).copied()

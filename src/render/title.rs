@@ -18,11 +18,15 @@ pub(crate) fn with_impact<'a>(group: &Group<'a>) -> String {
     if others.is_empty() {
         return of(&group.findings);
     }
-    let nouns = others.into_iter().map(|(_, subject)| match subject.kind.as_str() {
-        kind if Kind::from_name(kind).is_some_and(|kind| Kind::PODS_AND_WORKLOADS.contains(&kind)) => "workload",
-        kind => kind,
-    });
+    let nouns = others.into_iter().map(|(_, subject)| noun(&subject.kind));
     format!("{} (affects {})", of(&group.findings), kinds(nouns, 3))
+}
+
+pub(crate) const WORKLOAD: &str = "workload";
+
+/// What affected objects of that kind are counted as.
+pub(crate) fn noun(kind: &str) -> &str {
+    if Kind::from_name(kind).is_some_and(|kind| Kind::PODS_AND_WORKLOADS.contains(&kind)) { WORKLOAD } else { kind }
 }
 
 /// For findings that share a cause.

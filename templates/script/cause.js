@@ -52,9 +52,11 @@ function recount(part, { cause, findings, symptoms }, impact) {
   const severity = element(".severity", part);
   severity.textContent = SEVERITIES.find((level) => all.some((each) => each.severity === level)) ?? "";
   severity.dataset.severity = severity.textContent;
-  const affected = impact.length > 0 ? `: ${new Intl.ListFormat("en-GB").format(impact)} affected` : "";
-  element(".title", part).textContent = cause.title + affected;
-  if (findings.length < cause.findings.length) element(".extent", part).prepend(`${findings.length} of `);
+  const affected = impact.length > 0 ? ` (affects ${new Intl.ListFormat("en-GB").format(impact)})` : "";
+  const isSome = findings.length < cause.findings.length;
+  const title = (findings.length === 1 && findings[0].title) || cause.titles[Number(isSome)];
+  element(".title", part).textContent = title + affected;
+  if (isSome) element(".extent", part).prepend(`${findings.length} of `);
   const changes = [...new Set(all.map(({ change }) => change))];
   const number = (/** @type {string} */ word) => all.filter(({ change }) => word && change === word).length;
   element(".news", part).textContent =

@@ -6,13 +6,14 @@ import { packs, unpack } from "./packs.js";
 /**
  * @typedef {Record<"id" | "anchor" | "severity" | "subject" | "text" | "html", string>
  *   & {facets: [check: string, cluster: string, namespace: string]}} PackedRecord
- * @typedef {Record<"anchor" | "title" | "entry" | "section", string>} PackedCause
+ * @typedef {Record<"anchor" | "entry" | "section", string> & {titles: [all: string, some: string]}} PackedCause
  * @typedef {{position: number, parent: number | null, stage: number | null}} StepPlace
  * @typedef {object} PackedFinding
  * @property {number} cause
  * @property {PackedCause | null} opens
  * @property {boolean} isSymptom
  * @property {string} change
+ * @property {string | null} title
  * @property {[StepPlace, string] | null} step
  * @property {PackedRecord} record
  */
@@ -20,7 +21,8 @@ import { packs, unpack } from "./packs.js";
 /**
  * @typedef {"severity" | "check" | "change" | "cluster" | "namespace"} Facet
  * @typedef {Record<Facet | "id" | "anchor" | "subject" | "text" | "html", string>} Item Any finding, open or not.
- * @typedef {Item & {isSymptom: boolean, rank: number, step: (StepPlace & {html: string}) | null}} Finding An open one.
+ * @typedef {Item & {isSymptom: boolean, rank: number, title: string | null,
+ *   step: (StepPlace & {html: string}) | null}} Finding An open one.
  * @typedef {PackedCause & {position: number, findings: Finding[], symptoms: Finding[], steps: Finding[]}} Cause
  * @typedef {{section: HTMLElement, items: Item[]}} OtherList Pending, resolved, unverified or waived findings.
  * @typedef {Awaited<ReturnType<typeof loadReport>>} Report
@@ -37,7 +39,7 @@ const unpackAll = async (name) => (await Promise.all(packs(name).map(unpack))).f
  * @returns {Item}
  */
 function toItem({ id, anchor, severity, subject, facets: [check, cluster, namespace], text: own, html }, change = "") {
-  const text = [id, subject, check, own].join("\n").toLowerCase();
+  const text = [id, anchor.replace("cause-", ""), subject, check, own].join("\n").toLowerCase();
   return { id, anchor, severity, subject, check, cluster, namespace, change, text, html };
 }
 
@@ -45,16 +47,17 @@ async function loadCauses() {
   /** @type {Cause[]} */
   const causes = [];
   for (const packed of /** @type {PackedFinding[]} */ (await unpackAll("findings"))) {
-    const { cause: position, opens, isSymptom, change, step: place, record } = packed;
+    const { cause: position, opens, isSymptom, change, title, step: place, record } = packed;
     if (opens) causes.push({ ...opens, position, findings: [], symptoms: [], steps: [] });
     const { findings, symptoms, steps } = causes[position];
     const list = isSymptom ? symptoms : findings;
     const step = place && { ...place[0], html: place[1] };
-    const finding = Object.assign(toItem(record, change), { isSymptom, rank: list.length, step });
+    const finding = Object.assign(toItem(record, change), { isSymptom, rank: list.length, title, step });
     list.push(finding);
     if (step) steps[step.position] = finding;
   }
-  for (const { findings, title } of causes) if (findings.length === 1) findings[0].text += `\n${title.toLowerCase()}`;
+  for (const { findings, titles } of causes)
+    if (findings.length === 1) findings[0].text += `\n${titles[0].toLowerCase()}`;
   return causes;
 }
 

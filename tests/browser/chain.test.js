@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { open, PHONE } from "./page.js";
-import { outage } from "./reports.js";
+import { DEMO, outage, run } from "./reports.js";
 
 /** The boxes of the first branch, from the cause outwards. */
 const BRANCH = [1, 2, 3, 4].map(
@@ -40,5 +40,14 @@ test("the chain and the title follow the filter, and a step leads to its finding
   await page.filter({ namespace: "team-299" });
   assert.deepEqual(await page.texts(".stages li"), ["1 Node", "1 workload", "1 Service"]);
   assert.deepEqual(await page.texts(".step b"), ["worker-3", "app-299", "app-299"]);
-  assert.match(await page.text("h3"), /: 1 workload and 1 Service affected$/);
+  assert.match(await page.text("h3"), /affects 1 workload and 1 Service\)$/);
+});
+
+test("a Service that is linked straight to the node is drawn behind its workload", async (t) => {
+  const page = await open(t, run("scan", DEMO, "-o", "html"), { fragment: "#?check=node-not-ready" });
+  const kinds = await page.texts(BRANCH.map((step) => `${step} small:first-child`).join());
+  assert.deepEqual(
+    kinds.slice(0, 4).map((place) => place.split(" ")[0]),
+    ["Node", "StatefulSet", "Service", "Ingress"],
+  );
 });

@@ -31,8 +31,8 @@ test("two hundred clusters fit a screen, the unread and the worst first, and eac
   const page = await open(t, fleet(200));
   assert.deepEqual((await page.texts("#fleet tbody th")).slice(0, 2), ["c-9", "c-7"]);
   assert.deepEqual(await page.texts("#fleet summary"), [
-    "92 more clusters at worst high",
-    "98 more clusters at worst low",
+    "92 more clusters whose worst finding is high",
+    "98 more clusters whose worst finding is low",
   ]);
   assert.ok((await page.box("#fleet")).height < 600);
   await page.click("#fleet details:last-child summary");
@@ -70,7 +70,7 @@ test("of a dump that is cut short, the UID matrix says what was unread", async (
 
 test("of a dump that is cut short, the checks that found something are counted as having run", async (t) => {
   const page = await open(t, cutShort());
-  const finders = new Set(await page.texts(".meta code")).size;
+  const finders = new Set(await page.texts(".meta code:not(.id)")).size;
   assert.ok(finders > 0 && Number((await page.text("#coverage")).match(/\d+/)) >= finders);
 });
 

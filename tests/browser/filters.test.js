@@ -52,6 +52,7 @@ test("the counts in headings follow the filter", async (t) => {
     assert.match(await page.text(`${part} .extent`), /^1 of 4 /);
     assert.deepEqual(await page.texts(`${part} :is(.severity, .news)`), ["low", "new"]);
   }
+  assert.doesNotMatch(await page.text(".title"), /4/);
   assert.deepEqual(await page.texts(".counts .figure"), ["0", "0 of 3", "0", "1"]);
 });
 
@@ -108,7 +109,8 @@ test("findings that are not open are counted on the first screen, and follow the
 });
 
 test("a waived finding is found however long its list is", async (t) => {
-  const page = await open(t, report([], { waived: spread(300, 1).findings }));
+  const waived = range(300).map((each) => finding(each, 0, { waiver: { reason: "Known" } }));
+  const page = await open(t, report([], { waived }));
   await page.filter({ namespace: "team-299" });
   assert.deepEqual(await page.texts("#waived .subject"), ["Deployment team-299/app-0"]);
   assert.match(await page.text("#waived > p"), /^1 of 300 findings/);

@@ -61,7 +61,7 @@ test("a link on the page keeps the filters, and Back undoes one that sets a filt
   await page.click("#index a");
   assert.match(await page.tab.evaluate(() => location.hash), /^#cause-\w+\?namespace=team-1\*$/);
   await page.click("[data-count=high] a");
-  assert.equal(await page.tab.evaluate(() => location.hash), "#findings?namespace=team-1*&severity=high");
+  assert.equal(await page.tab.evaluate(() => location.hash), "#findings?severity=high&namespace=team-1*");
   await page.tab.evaluate(() => history.back());
   await page.tab.waitForSelector(".cause.target");
   assert.equal(await page.tab.$eval("select", (severity) => severity.value), "");

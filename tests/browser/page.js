@@ -78,7 +78,7 @@ export class Page {
     tab.on("console", (message) => this.mishaps.push(message.text()));
     tab.on("pageerror", (error) => this.mishaps.push(String(error)));
     tab.on("request", (request) => {
-      if (![url, "data:,", "about:blank"].includes(request.url().split("#")[0])) this.mishaps.push(request.url());
+      if (!request.url().startsWith(url) && !/^(data|about):/.test(request.url())) this.mishaps.push(request.url());
     });
   }
 

@@ -9,9 +9,9 @@ use serde::Serialize;
 
 use super::FIRST_FINDINGS;
 use super::chain::{Chain, Step, StepBox};
-use super::record::{Record, cause_anchor, short_id};
-use crate::render::phrases;
-use crate::report::{Finding, FixStep, Group, Report};
+use super::record::{Record, cause_anchor};
+use crate::render::{phrases, title};
+use crate::report::{Finding, FixStep, Group, Report, short_id};
 use crate::text::{count, printable};
 
 #[derive(Template)]
@@ -53,7 +53,7 @@ impl<'a> CauseSection<'a> {
             group,
             chain: Chain::new(&group.findings, &symptoms),
             symptoms,
-            anchor: cause_anchor(group.check, group.cause),
+            anchor: cause_anchor(group.findings[0]),
             headline: phrases::headline(group),
             extent: phrases::extent(&group.findings),
             shown,
@@ -62,6 +62,13 @@ impl<'a> CauseSection<'a> {
 
     pub(crate) fn entry(&self) -> IndexEntry<'_> {
         IndexEntry { cause: self }
+    }
+
+    /// Where its only object is, as the title names that, or else how many there are.
+    fn place_or_extent(&self) -> String {
+        let [only] = self.group.findings[..] else { return self.extent.clone() };
+        let cluster = if self.report.clusters.len() > 1 { &only.cluster } else { "" };
+        format!("{}{}", phrases::prefixed("in ", &only.subject.namespace), phrases::prefixed(" on ", cluster))
     }
 
     pub(crate) fn is_whole(&self) -> bool {
@@ -130,6 +137,8 @@ pub(crate) struct PackedFinding<'a> {
     opens: Option<PackedCause>,
     is_symptom: bool,
     change: String,
+    /// That of its cause, if the filter keeps only this one of several findings.
+    title: Option<String>,
     /// With the markup of its box.
     step: Option<(StepPlace, String)>,
     record: Record<'a>,
@@ -138,8 +147,8 @@ pub(crate) struct PackedFinding<'a> {
 #[derive(Serialize)]
 struct PackedCause {
     anchor: String,
-    /// The headline without what follows from the cause, which the script counts anew under a filter.
-    title: String,
+    /// Without the impact, which the script counts anew under a filter: for all its findings, and for some of them.
+    titles: [String; 2],
     entry: String,
     section: String,
 }
@@ -147,9 +156,9 @@ struct PackedCause {
 impl PackedCause {
     fn new(report: &Report, group: &Group<'_>) -> Result<Self> {
         let section = CauseSection::new(report, group, 0);
-        let alone = Group { findings: group.findings.clone(), symptoms: Vec::new(), ..*group };
         Ok(Self {
-            title: printable(&phrases::headline(&alone)).into_owned(),
+            titles: [title::of(&group.findings), title::without_objects(group.cause)]
+                .map(|each| printable(&each).into()),
             entry: section.entry().render()?,
             section: section.render()?,
             anchor: section.anchor,
@@ -166,6 +175,7 @@ impl<'a> Placement<'a> {
             cause,
             opens: (rank == 0 && !is_symptom).then(|| PackedCause::new(report, group)).transpose()?,
             is_symptom,
+            title: (!is_symptom && group.findings.len() > 1).then(|| printable(&title::of(&[finding])).into()),
             step: step.map(with_box).transpose()?,
             record: Record::new(report, finding, details.render()?),
             change: details.changes,

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use askama::Template;
 use itertools::Itertools;
 
-use crate::model::Kind;
+use crate::render::title;
 use crate::report::{Finding, Report};
 use crate::text::count;
 
@@ -58,6 +58,11 @@ impl<'a> Chain<'a> {
         Self { steps, stages }
     }
 
+    /// One that never leaves the cause's own objects is not worth drawing.
+    pub(super) fn reaches_others(&self) -> bool {
+        self.stages.iter().any(|stage| !stage.is_cause)
+    }
+
     /// The steps that fit, each with the number of branches that end after it.
     pub(super) fn drawn(&self) -> Vec<(&Step<'a>, usize)> {
         let mut rows = 0;
@@ -87,8 +92,8 @@ fn steps<'a>(members: &[&'a Finding], causes: usize) -> Vec<Step<'a>> {
     let by_id: HashMap<_, _> = members.iter().enumerate().map(|(member, each)| (each.id.as_str(), member)).collect();
     let mut effects = vec![Vec::new(); members.len()];
     for (member, symptom) in members.iter().enumerate().skip(causes) {
-        if let Some(cause) = symptom.caused_by.as_deref().and_then(|id| by_id.get(id)) {
-            effects[*cause].push(member);
+        if let Some(cause) = nearest_cause(symptom, members, &by_id) {
+            effects[cause].push(member);
         }
     }
     let roots = (0..causes).filter(|root| !effects[*root].is_empty()).collect_vec();
@@ -116,10 +121,10 @@ fn stages<'a>(steps: &mut [Step<'a>]) -> Vec<Stage<'a>> {
     let object = |step: &Step<'a>| (&step.finding.cluster, &step.finding.subject);
     let roots: HashSet<_> = steps.iter().filter(|step| step.depth == 0).map(object).collect();
     let counted = steps.iter_mut().filter(|step| step.depth == 0 || !roots.contains(&object(step)));
-    let sorts = counted.into_group_map_by(|step| (step.depth == 0, noun(&step.finding.subject.kind)));
+    let sorts = counted.into_group_map_by(|step| (step.depth == 0, title::noun(&step.finding.subject.kind)));
     let sorts = sorts.into_iter().sorted_by_cached_key(|((is_cause, noun), steps)| {
         // Where the links skip a stage, the way of a request still orders them.
-        let towards_users = ["workload", "Service", "Ingress", "Route"].iter().position(|each| each == noun);
+        let towards_users = [title::WORKLOAD, "Service", "Ingress", "Route"].iter().position(|each| each == noun);
         (!is_cause, steps.iter().map(|step| step.depth).min(), towards_users, *noun)
     });
     let mut stages = Vec::new();
@@ -132,8 +137,12 @@ fn stages<'a>(steps: &mut [Step<'a>]) -> Vec<Stage<'a>> {
     stages
 }
 
-fn noun(kind: &str) -> &str {
-    if Kind::from_name(kind).is_some_and(|kind| Kind::PODS_AND_WORKLOADS.contains(&kind)) { "workload" } else { kind }
+/// A Service is linked straight to the dead node, and names its workload's finding only among its other causes.
+fn nearest_cause(symptom: &Finding, members: &[&Finding], by_id: &HashMap<&str, usize>) -> Option<usize> {
+    let is_workload = |finding: &Finding| title::noun(&finding.subject.kind) == title::WORKLOAD;
+    let mut others = symptom.other_causes.iter().filter_map(|id| by_id.get(id.as_str()));
+    let between = others.find(|other| is_workload(members[**other]) && members[**other].caused_by == symptom.caused_by);
+    between.filter(|_| !is_workload(symptom)).or_else(|| by_id.get(symptom.caused_by.as_deref()?)).copied()
 }
 
 #[test]

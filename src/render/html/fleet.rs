@@ -12,7 +12,7 @@ use crate::text::count;
 
 /// So many clusters have a row. The others are named under their completeness and worst severity.
 const MAX_ROWS: usize = 10;
-/// A larger class opens on request.
+/// A larger class opens on request, and so does one with nothing urgent.
 const FEW_NAMES: usize = 24;
 const MAX_NAMES: usize = 500;
 
@@ -85,6 +85,10 @@ impl Member<'_> {
     /// Whether a count of zero proves nothing.
     fn is_in_doubt(&self) -> bool {
         self.completeness < Completeness::PartlyExamined
+    }
+
+    fn is_urgent(&self) -> bool {
+        self.is_in_doubt() || self.worst() >= Some(Severity::High)
     }
 
     /// "3 high, 1 low".

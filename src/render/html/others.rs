@@ -6,10 +6,10 @@ use anyhow::Result;
 use askama::Template;
 
 use super::MAX_LINES;
-use super::record::{Record, cause_anchor, short_id};
+use super::record::{Record, cause_anchor};
 use crate::render::overview::{self, OtherFindings};
 use crate::render::phrases;
-use crate::report::{Finding, Group, Report};
+use crate::report::{Finding, Group, Report, short_id};
 use crate::text::count;
 
 #[derive(Template)]
@@ -32,7 +32,7 @@ pub(super) fn sections<'a>(report: &'a Report, groups: &[Group<'a>]) -> Vec<Othe
     let mut seen: HashSet<(&str, &str)> = groups.iter().map(|group| (group.check, group.cause)).collect();
     let mut row = |finding: &'a Finding| {
         let is_first = seen.insert((&finding.check, &finding.cause));
-        OtherRow { report, finding, anchor: is_first.then(|| cause_anchor(&finding.check, &finding.cause)) }
+        OtherRow { report, finding, anchor: is_first.then(|| cause_anchor(finding)) }
     };
     let section = |list: OtherFindings<'a>| OtherSection {
         rows: list.findings.iter().take(MAX_LINES).map(&mut row).collect(),

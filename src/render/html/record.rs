@@ -1,4 +1,4 @@
-//! What the page's script knows of any finding, open or not, and the names by which links reach it.
+//! What the page's script knows of any finding, open or not, and the anchor by which links reach its cause.
 
 use std::borrow::Cow;
 
@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use crate::render::phrases;
-use crate::report::{Finding, Report, Severity, short_hash};
+use crate::report::{Finding, Report, Severity};
 use crate::text::printable;
 
 /// `PackedRecord` in `templates/script/data.js`.
@@ -30,7 +30,7 @@ impl<'a> Record<'a> {
         let own: [&str; 3] = [&finding.cause, &finding.message, &waiver];
         Self {
             id: printable(&finding.id),
-            anchor: cause_anchor(&finding.check, &finding.cause),
+            anchor: cause_anchor(finding),
             severity: finding.severity,
             facets: [&*finding.check, &finding.cluster, finding.subject.effective_namespace()].map(printable),
             subject: printable(&phrases::subject(report, finding)).into_owned(),
@@ -41,10 +41,6 @@ impl<'a> Record<'a> {
 }
 
 /// Depends only on check and cause, so a link holds from one night's report to the next.
-pub(super) fn cause_anchor(check: &str, cause: &str) -> String {
-    format!("cause-{}", short_hash(["", check, "", "", cause]))
-}
-
-pub(super) fn short_id(finding: &Finding) -> &str {
-    &finding.id[..finding.id.floor_char_boundary(8)]
+pub(super) fn cause_anchor(finding: &Finding) -> String {
+    format!("cause-{}", finding.cause_id())
 }
