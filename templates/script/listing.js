@@ -74,8 +74,10 @@ export class Listing {
     const missing =
       report.others.reduce((sum, { section }) => sum + Number(section.dataset.total), total) - report.items.length;
     const isFiltered = chosen.size > 0;
+    const linked = this.kept.reduce((sum, { findings, symptoms }) => sum + findings.length + symptoms.length, -open);
     const status = [
       isFiltered && open > 0 && `${open} of ${count(total, "finding")}, from ${causes}.`,
+      linked > 0 && `Also shown, as cause or symptom: ${linked}.`,
       isFiltered && open === 0 && "No open finding matches.",
       isFiltered && others && `Listed apart: ${others}.`,
       remark,

@@ -23,7 +23,6 @@ export function updateOverview({ clusters }, chosen, matches) {
   for (const link of elements("[data-facet]")) {
     link.ariaCurrent = chosen.get(link.dataset.facet ?? "") === link.dataset.value ? "true" : null;
   }
-  for (const start of elements("#start")) start.hidden = isFiltered;
 
   const cluster = chosen.get("cluster");
   // A matrix is about a whole cluster.

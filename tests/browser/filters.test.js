@@ -71,6 +71,7 @@ test("a cause keeps its impact under a filter for its check", async (t) => {
   const page = await open(t, saved("dead-node"));
   await page.filter({ check: "node-not-ready" });
   assert.equal((await page.texts(SUBJECTS)).length, 4);
+  assert.equal(await page.text("#status"), "1 of 4 findings, from 1 cause. Also shown, as cause or symptom: 3.");
 });
 
 /** Of 200 findings of one cause, one is new and one is worse. */

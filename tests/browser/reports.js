@@ -50,8 +50,13 @@ export function run(...args) {
 export const render = (format, ...reports) =>
   run("render", ...reports.map((report) => write("json", JSON.stringify(report))), "-o", format);
 
+/** JavaScript would round the largest 64-bit number to one that no longer fits. */
+const exact = (/** @type {string} */ _, /** @type {unknown} */ value) =>
+  typeof value === "number" ? Math.min(value, Number.MAX_SAFE_INTEGER) : value;
+
 /** @param {string} name @returns {Report} */
-export const saved = (name) => JSON.parse(readFileSync(join(savedFolder, `${name}.json`), "utf8"));
+export const saved = (name) =>
+  JSON.parse(readFileSync(join(savedFolder, `${name}.json`), "utf8"), name.startsWith("hostile") ? exact : undefined);
 
 const many = saved("many");
 
