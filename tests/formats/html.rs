@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use serde_json::json;
-use testbed::reports::{render, spread};
+use testbed::reports::{incomplete, render, spread};
 
 use crate::{assert_says, hostile_reports};
 
@@ -42,4 +42,15 @@ fn hostile_text_adds_no_markup() {
             assert_eq!(page.matches(open).count(), page.matches(close).count());
         }
     }
+}
+
+#[test]
+fn a_matrix_that_does_not_say_what_was_read_goes_by_its_cluster() {
+    let odd = json!({"workload": "dns", "uids": [0], "verdict": "root"});
+    let row = |layout, odd| json!({"namespace": "a", "ownUid": 1, "source": "", "layout": layout, "exceptions": odd});
+    let mut report = spread(1, 1);
+    report["clusters"][0]["uidMatrix"] =
+        json!({"layouts": [["api", "dns", "etcd"], ["api"]], "rows": [row(0, json!([odd])), row(1, json!([]))]});
+    assert_says(&render(&report, "html"), &["<small>absent</small>"]);
+    assert_says(&render(&incomplete(report), "html"), &["<small>unread</small>", "1 <small>partly read</small>"]);
 }
