@@ -1,6 +1,9 @@
 //! Reads from the wording of the first release's reports what later ones record: faults, flags and kinds of evidence.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
+use regex::Regex;
 
 use super::recheck::{SELECTOR, excuses};
 use crate::checks;
@@ -20,15 +23,57 @@ pub(crate) fn upgrade(report: &mut Report) {
     report.clusters.iter_mut().filter(|cluster| cluster.namespaces.is_empty()).for_each(|each| each.rewrite(&scrub));
 }
 
+/// Parts of that release's causes, and what stands for them today. `{kind}` is the subject's.
+const REWORDED: &[(&str, &str)] = &[
+    (r"^budget (\S+) demands every pod", "PodDisruptionBudget $1 never allows an eviction"),
+    ("^budget ", "PodDisruptionBudget "),
+    ("^pods under budget ", "the pods of PodDisruptionBudget "),
+    (r"\bquota ", "ResourceQuota "),
+    ("has no room$", "has no room for more pods"),
+    ("demands resources that", "requires requests or limits that"),
+    (r"service account (\S+) does not", "ServiceAccount $1 does not"),
+    // Today's cause names only the first few fields, so it is cut short too.
+    (r"(Pod Security \S+ refuses) .*", "$1"),
+    (r"^pods behind (\S+) lack", "the pods of Service $1 do not declare"),
+    ("^pods behind ", "the pods of Service "),
+    (r"^the selector of (\S+) matches nothing", "the selector of Service $1 matches no pods"),
+    ("^webhook backend ", "webhook Service "),
+    ("^API backend ", "the aggregated API's Service "),
+    ("^(?:operator|hosted cluster|node pool|pool) ", "{kind} "),
+    (r"^(\S+) fails$", "{kind} $1 has failed"),
+    (r"^(\S+ (?:runs as|sets no UID))", "{kind} $1"),
+    (r"^(\S+ (?:fails to delete|does not delete))", "provisioner $1"),
+    ("^volume ", "PersistentVolume "),
+    ("^(a )?claim ", "${1}PersistentVolumeClaim "),
+    ("gives no answer$", "does not respond"),
+    ("^the autoscaler of ", "the HorizontalPodAutoscaler of "),
+    (r"^(\S+ lacks a resource request)", "a container of $1"),
+    (r"^(\S+ sets runAsNonRoot), which .*", "a container of $1, but may run as root"),
+    ("leaves no node$", "rules out every node"),
+    ("^no free volume suits its claim", "no available PersistentVolume matches its PersistentVolumeClaim"),
+];
+
+/// A finding's cause in the one form that it has in either release.
+fn comparable_cause(finding: &Finding) -> String {
+    static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+        REWORDED.iter().map(|(then, _)| Regex::new(then).expect("the patterns are fixed, and tested")).collect()
+    });
+    let cause = finding.cause.replace(Absence::Presumed.phrase(), Absence::Proven.phrase());
+    let cause =
+        PATTERNS.iter().zip(REWORDED).fold(cause, |cause, (then, (_, today))| then.replace(&cause, *today).into());
+    cause.replace("{kind}", &finding.subject.kind)
+}
+
 /// Those faults of a finding that the old one told of.
 pub(super) fn known_faults(old: &Finding, now: &Finding) -> Vec<Text> {
-    let cause = |finding: &Finding| finding.cause.replace(Absence::Presumed.phrase(), Absence::Proven.phrase());
-    let has_same_cause = cause(old) == cause(now);
+    let has_same_cause = comparable_cause(old) == comparable_cause(now);
     let is_known = |fault: &Text| {
         // What the finding does not say in these words tonight, the old one cannot have. Then its cause and the names
-        // must do. A cause that was only reworded alarms once too often, which is the safe side.
+        // must do. A fault that is the cause, or how that begins, needs nothing more.
         let mut names = fault.parts().filter(|(_, class)| class.is_some());
-        says(old, fault) || (has_same_cause && !says(now, fault) && names.all(|(name, _)| says(old, name)))
+        let is_cause = now.cause.starts_with(&**fault);
+        says(old, fault)
+            || (has_same_cause && (is_cause || (!says(now, fault) && names.all(|(name, _)| says(old, name)))))
     };
     now.faults.iter().map(|fault| fault.slice(0..Finding::without_detail(fault).len())).filter(is_known).collect()
 }
@@ -85,4 +130,24 @@ fn a_fault_without_names_is_known_only_under_the_same_cause() {
     let now = Finding { faults: vec!["no node has room".into()], ..finding("no node has enough cpu") };
     assert_eq!(known_faults(&finding("no node has enough cpu"), &now), now.faults);
     assert!(known_faults(&finding("no node matches pool=b"), &now).is_empty());
+}
+
+#[test]
+fn a_cause_that_was_only_reworded_is_known() {
+    let finding = |kind: &str, cause: &'static str| {
+        let subject = crate::report::Subject { kind: kind.into(), ..Default::default() };
+        Finding { subject, cause: cause.into(), faults: vec![cause.into()], ..Finding::default() }
+    };
+    let is_known = |kind, then, today| !known_faults(&finding(kind, then), &finding(kind, today)).is_empty();
+    for (kind, then, today) in [
+        ("PodDisruptionBudget", "budget db demands every pod", "PodDisruptionBudget db never allows an eviction"),
+        ("Deployment", "quota team has no room", "ResourceQuota team has no room for more pods"),
+        ("CronJob", "backup fails", "CronJob backup has failed"),
+        ("NodePool", "node pool a is not ready", "NodePool a is not ready"),
+        ("Pod", "a claim is not bound", "a PersistentVolumeClaim is not bound"),
+        ("Service", "pods behind web are not ready", "the pods of Service web are not ready"),
+    ] {
+        assert!(is_known(kind, then, today), "{then}");
+    }
+    assert!(!is_known("Deployment", "quota team has no room", "ResourceQuota other has no room for more pods"));
 }

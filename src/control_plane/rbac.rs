@@ -134,5 +134,5 @@ fragment!(Grantee<'_>, |grantee| match *grantee {
     Grantee::LoggedIn => "group system:authenticated:oauth".into(),
     Grantee::AllAccounts => "group system:serviceaccounts".into(),
     Grantee::AccountsOf(namespace) => text!("group system:serviceaccounts:{}", Text::namespace(namespace)),
-    Grantee::Account(namespace, name) => text!("service account {}/{}", Text::namespace(namespace), name),
+    Grantee::Account(namespace, name) => text!("ServiceAccount {}/{}", Text::namespace(namespace), name),
 });

@@ -194,7 +194,7 @@ impl Backend<'_> {
             Self::Serving | Self::Unknown => return None,
             Self::Missing(absence) => absence.phrase(),
             Self::Empty => "has no ready endpoint",
-            Self::Idle => "has no endpoints, as its workload is scaled to zero",
+            Self::Idle => "has no endpoints, because its workload is scaled to zero",
             Self::SelectsNothing(Absence::Proven) => "selects no pod",
             Self::SelectsNothing(_) => "selects no pod in this input",
             Self::PortUndeclared => "names a port that its pods do not declare",

@@ -8,12 +8,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::inventory::Index;
-use crate::model::{IdRange, Kind, Namespace, ObjectMeta, Pod, Ref};
+use crate::model::{IdRange, Kind, Namespace, ObjectMeta, Pod, Ref, UID_RANGE};
 use crate::text::{Text, fragment, text};
 
 const HOSTED_LABEL: &str = "hypershift.openshift.io/hosted-control-plane";
 const UID_ANNOTATION: &str = "hypershift.openshift.io/default-security-context-uid";
-const RANGE_ANNOTATION: &str = "openshift.io/sa.scc.uid-range";
+
 /// Enough of a UID's owners and users to name a few besides any one of them.
 const MAX_HOLDERS: usize = 6;
 
@@ -166,7 +166,7 @@ pub(crate) fn uids_of(pods: &[&Pod]) -> Vec<Option<i64>> {
 
 /// The block that OpenShift's allocator gave the namespace: `start/size` or `start-end`.
 pub(crate) fn scc_range(namespace: &Namespace) -> Option<UidRange> {
-    let IdRange { min: first, max: last } = IdRange::parse(namespace.metadata.annotations.get(RANGE_ANNOTATION)?)?;
+    let IdRange { min: first, max: last } = IdRange::parse(namespace.metadata.annotations.get(UID_RANGE)?)?;
     (first <= last).then_some(UidRange { first, last, source: UidSource::SccRange })
 }
 
@@ -190,7 +190,7 @@ impl UidSource {
     pub(crate) fn annotation(self) -> Option<&'static str> {
         match self {
             Self::Annotation => Some(UID_ANNOTATION),
-            Self::SccRange => Some(RANGE_ANNOTATION),
+            Self::SccRange => Some(UID_RANGE),
             Self::Majority => None,
         }
     }

@@ -8,7 +8,7 @@ use super::nearest_volume::awaits_default_class;
 use super::next_pod::NextPod;
 use crate::control_plane::volume_binding::Volumes;
 use crate::inventory::is_manifest;
-use crate::model::{Kind, Object, ObjectMeta, PersistentVolumeClaim, Ref, Resource, StorageClass};
+use crate::model::{Kind, Object, ObjectMeta, PersistentVolumeClaim, Resource, StorageClass};
 
 /// A StatefulSet's claims are made up for no more pods than this.
 const MAX_ORDINALS: i32 = 10_000;
@@ -93,13 +93,4 @@ fn first_unbound(analysis: &Analysis<'_>, claims: &[(PersistentVolumeClaim, usiz
     });
     let first = faults.next()?;
     Some(ClaimFault { pods: faults.fold(first.pods, |pods, other| pods + other.pods), ..first })
-}
-
-impl ClaimFault {
-    pub(crate) fn missing<'a>(&'a self, namespace: &'a str) -> Ref<'a> {
-        match self.lack {
-            Lack::Claim => Ref::new(Kind::PersistentVolumeClaim, namespace, &self.claim),
-            Lack::Class | Lack::Volume => Ref::new(Kind::StorageClass, "", &self.class),
-        }
-    }
 }

@@ -8,7 +8,10 @@ use regex::Regex;
 use crate::control_plane::admission::Denial;
 use crate::control_plane::admission::limit_ranges::Rule;
 use crate::model::Kind;
-use crate::text::{Text, join, pattern, text};
+use crate::text::{Text, join, list_some, pattern, text};
+
+/// A cause names this many of the Pod Security controls that a pod fails. The evidence has them all.
+pub(crate) const MAX_CONTROLS: usize = 2;
 
 /// The step of admission that refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +61,8 @@ pub(crate) struct Refusal<'a> {
     pub name: &'a str,
     /// What it objected to.
     pub detail: &'a str,
+    /// The whole error, word for word.
+    pub message: &'a str,
 }
 
 /// The wording has changed between releases, so these match short parts, ignoring case.
@@ -113,26 +118,11 @@ impl<'a> Refusal<'a> {
             FORMS.iter().zip(&*PATTERNS).filter_map(|((by, _), pattern)| Some((pattern.find(message)?, *by, pattern)));
         let Some((_, by, pattern)) = matches.min_by_key(|(found, ..)| found.start()) else {
             let detail = message.split_once(" is forbidden: ").map_or(message, |(_, why)| why);
-            return Self { by: RefusedBy::Unknown, name: "", detail };
+            return Self { by: RefusedBy::Unknown, name: "", detail, message };
         };
         let parts = pattern.captures(message);
         let part = |name| parts.as_ref().and_then(|parts| parts.name(name)).map_or("", |part| part.as_str().trim());
-        Self { by, name: part("name"), detail: part("detail") }
-    }
-
-    /// The detail without what is noise: an SCC list names every SCC that the account may not even use.
-    pub(crate) fn objection(&self) -> Text {
-        pattern!(UNUSABLE = r#"(?i)provider "[^"]*": Forbidden: not usable by user or serviceaccount,? ?"#);
-        let list = self.detail.strip_prefix('[').map(|list| list.strip_suffix(']').unwrap_or(list));
-        match (self.by, list) {
-            (RefusedBy::Scc | RefusedBy::PodSecurityPolicy, Some(list)) => {
-                match UNUSABLE.replace_all(list, "").trim_matches([',', ' ']) {
-                    "" => "the service account may use none of them".into(),
-                    objection => Text::of(objection),
-                }
-            }
-            _ => Text::of(self.detail),
-        }
+        Self { by, name: part("name"), detail: part("detail"), message }
     }
 
     /// The fields or controls that a security policy refused, such as `hostNetwork`; sorted.
@@ -150,11 +140,6 @@ impl<'a> Refusal<'a> {
         pattern.captures_iter(self.detail).map(|parts| parts.extract::<1>().1[0]).sorted_unstable().dedup().collect()
     }
 
-    /// The Pod Security level and version.
-    pub(crate) fn policy(&self) -> Option<&'a str> {
-        (self.by == RefusedBy::PodSecurity).then_some(self.name)
-    }
-
     /// Each refused field, or else the cause.
     pub(crate) fn faults(&self) -> Vec<Text> {
         let fields = self.fields().into_iter().map(|field| text!("{} is refused", field)).collect_vec();
@@ -170,19 +155,20 @@ impl<'a> Refusal<'a> {
             RefusedBy::WebhookUnreachable => text!("webhook {} cannot be reached", name),
             RefusedBy::AdmissionPolicy => text!("ValidatingAdmissionPolicy {} denies the pod", name),
             RefusedBy::PodSecurity => {
-                text!("Pod Security {} refuses {}", name.split(':').next().unwrap_or(name), fields)
+                let controls = Some(list_some(self.fields(), MAX_CONTROLS)).filter(|all| !all.is_empty());
+                text!("Pod Security {} refuses {}", name.split(':').next().unwrap_or(name), controls.unwrap_or(fields))
             }
             RefusedBy::PodSecurityPolicy => text!("no PodSecurityPolicy allows {}", fields),
             RefusedBy::Scc => text!("no SCC allows {}", fields),
-            RefusedBy::QuotaExceeded => text!("quota {} has no room", name),
-            RefusedBy::QuotaUnmet if name.is_empty() => "no quota covers the pod's scope".into(),
+            RefusedBy::QuotaExceeded => text!("ResourceQuota {} has no room for more pods", name),
+            RefusedBy::QuotaUnmet if name.is_empty() => "no ResourceQuota covers the pod's scope".into(),
             RefusedBy::QuotaUnmet if self.detail.starts_with("must specify") => {
-                text!("quota {} demands resources that are not set", name)
+                text!("ResourceQuota {} requires requests or limits that are not set", name)
             }
-            RefusedBy::QuotaUnmet => text!("quota {} has no usage recorded", name),
+            RefusedBy::QuotaUnmet => text!("ResourceQuota {} has no usage recorded", name),
             RefusedBy::LimitRange => "a LimitRange refuses the pod's resources".into(),
-            RefusedBy::MissingAccount => text!("service account {} was not found", name),
-            RefusedBy::RequestAboveLimit => "a default makes the pod's resources invalid".into(),
+            RefusedBy::MissingAccount => text!("ServiceAccount {} was not found", name),
+            RefusedBy::RequestAboveLimit => "a default request or limit makes the pod's resources invalid".into(),
             RefusedBy::MissingPriorityClass => text!("PriorityClass {} was not found", name),
             RefusedBy::MissingRuntimeClass => text!("RuntimeClass {} was not found", name),
             RefusedBy::SelectorConflict => "its node selector conflicts with one that admission adds".into(),
@@ -221,16 +207,22 @@ mod tests {
                 "no PodSecurityPolicy allows hostNetwork, hostPort",
             ),
             ("unable to validate against any pod security policy: []", "no PodSecurityPolicy allows the pod"),
-            ("exceeded quota: budget, requested: pods=1, used: pods=2, limited: pods=2", "quota budget has no room"),
-            ("failed quota: budget: must specify limits.cpu", "quota budget demands resources that are not set"),
+            (
+                "exceeded quota: budget, requested: pods=1, used: pods=2, limited: pods=2",
+                "ResourceQuota budget has no room for more pods",
+            ),
+            (
+                "failed quota: budget: must specify limits.cpu",
+                "ResourceQuota budget requires requests or limits that are not set",
+            ),
             ("[maximum cpu usage per Container is 1, but limit is 2]", "a LimitRange refuses the pod's resources"),
             (
                 r#"error looking up service account a/runner: serviceaccount "runner" not found"#,
-                "service account runner was not found",
+                "ServiceAccount runner was not found",
             ),
             (
                 "service account a/runner was not found, retry after the service account is created",
-                "service account runner was not found",
+                "ServiceAccount runner was not found",
             ),
             ("no PriorityClass with name gold was found", "PriorityClass gold was not found"),
             (r#"pod rejected: RuntimeClass "sandbox" not found"#, "RuntimeClass sandbox was not found"),
@@ -242,14 +234,10 @@ mod tests {
     }
 
     #[test]
-    fn cuts_unusable_providers_from_an_scc_list() {
+    fn takes_no_field_from_the_unusable_providers_of_an_scc_list() {
         let refusal = Refusal::decode(
             r#"unable to validate against any security context constraint: [provider "anyuid": Forbidden: not usable by user or serviceaccount, provider restricted-v2: .containers[0].runAsUser: Invalid value: 0: must be in the ranges: [1000, 1999], provider "privileged": Forbidden: not usable by user or serviceaccount]"#,
         );
         assert_eq!(refusal.cause(), "no SCC allows runAsUser");
-        assert_eq!(
-            refusal.objection(),
-            "provider restricted-v2: .containers[0].runAsUser: Invalid value: 0: must be in the ranges: [1000, 1999]"
-        );
     }
 }

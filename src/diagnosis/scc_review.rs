@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use derive_more::Deref;
 
 use super::next_pod::NextPod;
-use crate::control_plane::admission::scc::provider::UID_RANGE;
+
 use crate::control_plane::admission::scc::{
     Request, SccAdmission, SccDenial, Usable, Verdict, creator_of, required_scc,
 };
 use crate::inventory::{Index, Inventory, Workload, is_manifest};
-use crate::model::{ClusterRoleBinding, Interned, Kind, Pod, PodSpec, Scc, Volume};
+use crate::model::{ClusterRoleBinding, Interned, Kind, Pod, PodSpec, Scc, UID_RANGE, Volume};
 
 /// What a review reads beside workloads.
 pub(crate) const SCC_KINDS: &[Kind] = &[

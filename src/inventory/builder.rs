@@ -15,7 +15,7 @@ use super::{
 };
 use crate::model::{
     ClusterVersion, Custom, Infrastructure, Kind, Namespace, Node, Object, ObjectMeta, OwnerReference, Ref,
-    SCC_ANNOTATION, Time, minor_version,
+    SCC_ANNOTATION, Time, UID_RANGE, minor_version,
 };
 use crate::text::{Text, text};
 
@@ -208,7 +208,7 @@ fn complete_origin(inventory: &Inventory, newest: Time) -> Origin {
 fn shows_openshift(inventory: &Inventory) -> bool {
     let annotated = |kind, key| inventory.of_kind(kind).iter().any(|object| object.metadata().annotations.has(key));
     inventory.origin.openshift_version.is_some()
-        || annotated(Kind::Namespace, "openshift.io/sa.scc.uid-range")
+        || annotated(Kind::Namespace, UID_RANGE)
         || annotated(Kind::Pod, SCC_ANNOTATION)
         || inventory.of_kind(Kind::SecurityContextConstraints).iter().any(|scc| !is_manifest(scc))
 }

@@ -5,6 +5,8 @@ use super::{FlexVolume, ObjectMeta, Pod, SeLinuxOptions};
 
 /// On a pod: the SCC that admitted it.
 pub(crate) const SCC_ANNOTATION: &str = "openshift.io/scc";
+/// On a namespace: the UIDs that SCCs give its pods.
+pub(crate) const UID_RANGE: &str = "openshift.io/sa.scc.uid-range";
 /// On a template: the only SCC to try.
 pub(crate) const REQUIRED_SCC: &str = "openshift.io/required-scc";
 

@@ -38,7 +38,7 @@ impl Manifests {
             let others = list_some(file.counts.keys().filter(|kind| Kind::from_name(kind).is_none()), 5);
             not_examined.extend(
                 (!others.is_empty())
-                    .then(|| text!("What follows from manifests of these kinds is not known: {}.", others)),
+                    .then(|| text!("The effect of manifests of these kinds is not simulated: {}.", others)),
             );
             not_examined.extend(file.coverage.not_examined);
         }
@@ -91,7 +91,8 @@ impl Edited {
         let dropped = list_some(objects.iter().flat_map(|manifest| dropped_fields(inventory, manifest)), 5);
         if !dropped.is_empty() {
             self.not_examined.push(text!(
-                "What a manifest leaves out is taken to be removed, but kubectl keeps it unless an earlier apply had set it: {}.",
+                "What a manifest leaves out is assumed to be removed, but kubectl keeps it unless an earlier apply \
+                 had set it: {}.",
                 dropped
             ));
         }
@@ -113,7 +114,7 @@ impl Edited {
     pub(crate) fn unseen_restarts<'s>(&self, waiting: impl Iterator<Item = &'s Subject>) -> Option<Text> {
         let struck = list_some(waiting.filter(|subject| self.unchanged.contains(subject)).unique(), 5);
         let struck =
-            (!struck.is_empty()).then(|| text!(" A restart would set off a fault that `scan` reports in {}.", struck));
+            (!struck.is_empty()).then(|| text!(" A restart would trigger a fault that `scan` reports in {}.", struck));
         let unchanged = list_some(&self.unchanged, 3);
         (!self.unchanged.is_empty()).then(|| {
             text!("Arguments, environment values and most annotations are not read. If those differ, the pods of {} restart.{}", unchanged, struck)

@@ -26,7 +26,7 @@ pub(crate) fn unreadable(analysis: &Analysis<'_>, change: &Change) -> Vec<Text> 
         problems.push("The input has no pods, so what runs on the nodes is not known.".into());
     } else if !is_whole && (change.evicts() || change.cordons()) {
         problems.push(
-            "The input has only some of the pods, so more may be struck, and the nodes may have less room.".into(),
+            "The input has only some of the pods, so more may be affected, and the nodes may have less room.".into(),
         );
     }
     let needed = [
@@ -38,7 +38,8 @@ pub(crate) fn unreadable(analysis: &Analysis<'_>, change: &Change) -> Vec<Text> 
     let lacking = needed.into_iter().filter(|(field, is_needed)| *is_needed && !coverage.has_field(field));
     let lacking = join(lacking.map(|(field, _)| Text::from(field)), " or ");
     if !lacking.is_empty() {
-        problems.push(text!("The snapshot is of a release that did not save {}. Take a new one.", lacking));
+        problems
+            .push(text!("The snapshot was taken by an older release that did not save {}. Take a new one.", lacking));
     }
     problems
 }
@@ -98,7 +99,7 @@ pub(crate) fn not_modelled(analysis: &Analysis<'_>, change: &Change, effects: &E
     }
     if is_on_admission && !inventory.coverage.covers(Kind::Pod, "") && !inventory.of_kind(Kind::Pod).is_empty() {
         caveats
-            .push("The input has the pods of only some namespaces, so workloads elsewhere may be struck too.".into());
+            .push("The input has the pods of only some namespaces, so workloads elsewhere may be affected too.".into());
     }
     caveats
 }

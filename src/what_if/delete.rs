@@ -76,8 +76,10 @@ impl Edited {
                     erased.extend((!is_kept).then(|| claim.reference().path()));
                 }
                 Object::PersistentVolume(volume) if volume.status.phase == "Bound" => {
-                    self.not_examined
-                        .push(text!("{} is bound, and goes only after its claim has.", volume.reference()));
+                    self.not_examined.push(text!(
+                        "{} is bound, and is deleted only after its PersistentVolumeClaim.",
+                        volume.reference()
+                    ));
                 }
                 _ => {}
             }
@@ -88,7 +90,7 @@ impl Edited {
         if !erased.is_empty() {
             let claims = list_some(erased, 5);
             self.consequences.push(text!(
-                "No Retain policy is known to keep the data of these claims, so it would be lost: {}.",
+                "No Retain policy is known to keep the data of these PersistentVolumeClaims, so it would be lost: {}.",
                 claims
             ));
         }

@@ -75,7 +75,7 @@ impl Edited {
         }
         if !relabelled.is_empty() {
             self.not_examined.push(
-                "A controller replaces a pod that its selector no longer matches, which is not played out.".into(),
+                "A controller replaces a pod that its selector no longer matches, which is not simulated.".into(),
             );
         }
         statuses::forget_endpoints(inventory, &relabelled);

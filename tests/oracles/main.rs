@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod confirmations;
 mod connections;
 mod demo;
 mod fixes;

@@ -14,18 +14,19 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[Kind::WORKLOADS]).uses(super::CONSULTED).events(&[FAILED_CREATE]),
     manual: Manual {
-        finds: "A workload is short of pods, or its rollout is stuck, because their creation is refused. It names the \
-                policy, the fields and the service account, for Pod Security, PodSecurityPolicy, SCCs, quotas, \
-                LimitRanges, webhooks, ValidatingAdmissionPolicies, conflicting node selectors, and missing service \
-                accounts, PriorityClasses and RuntimeClasses. It is critical if no pod is left.",
+        finds: "A workload has too few pods, or its rollout is stuck, because their creation is refused. It names the \
+                policy, the fields and the ServiceAccount, for Pod Security, PodSecurityPolicy, SCCs, ResourceQuotas, \
+                LimitRanges, webhooks, ValidatingAdmissionPolicies, conflicting node selectors, and missing \
+                ServiceAccounts, PriorityClasses and RuntimeClasses. It is critical if no pod is left.",
         why: "A refused pod never exists, so there is nothing to describe and no log. The only trace is a condition or \
               a short-lived event on its controller.",
         expected: "Every workload has the pods that it asks for.",
-        fix: "Change the template so that the policy admits it, or change what the policy allows for its service \
-              account or namespace.",
-        limits: "StatefulSets, DaemonSets, Jobs and CronJobs record refusals only in events, so without those nothing \
-                 is found for them. A controller retries with a delay of up to 17 minutes, so a workload stays short \
-                 of pods, and is reported, for that long after its refusal is lifted. A refused bare pod leaves no trace.",
+        fix: "Change the template so that the policy admits it, or change what the policy allows for its \
+              ServiceAccount or namespace.",
+        limits: "StatefulSets, DaemonSets, Jobs and CronJobs record refusals only in events, so nothing is found for \
+                 them in an input without events. A controller retries with a delay of up to 17 minutes, so a workload \
+                 stays short of pods, and is reported, for that long after its refusal is lifted. A refused bare pod \
+                 leaves no trace.",
     },
     run,
 };
@@ -56,7 +57,7 @@ fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
             later.filter(|each| each.max_severity.is_none() && cx.inventory.coverage.has_field("resources.requests"));
         draft
             .with_faults(refusal.faults())
-            .evidence("it will then fail", join(later.map(|each| each.finding.cause).unique(), "; "))
+            .evidence("next obstacle", join(later.map(|each| each.finding.cause).unique(), "; "))
     };
     cx.analysis().refused().iter().map(draft).collect()
 }
@@ -68,18 +69,17 @@ fn start<'a>(subject: Ref<'a>, top: Workload<'a>, refused: &FailedCreate<'a>, ca
     // Only these policies are granted to an account.
     let is_by_account = matches!(refusal.by, RefusedBy::Scc | RefusedBy::PodSecurityPolicy);
     let detail =
-        if is_by_account && detail.is_empty() { text!("It runs as service account {}.", account) } else { detail };
-    let message = text!("{}: {}. {}", symptom(*workload, replicas), cause, detail);
+        if is_by_account && detail.is_empty() { text!("Its pods run as ServiceAccount {}.", account) } else { detail };
+    let message = text!("{}. {}", symptom(*workload, replicas), detail);
     let condition = r#"{.status.conditions[?(@.type=="ReplicaFailure")].message}"#;
     let draft = Draft::new(subject, cause, message)
         .severity(if replicas.existing == 0 { Severity::Critical } else { Severity::High })
-        .evidence("refusal", refusal.objection())
-        .evidence("policy", refusal.policy())
+        .evidence("error", refusal.message)
         .evidence("service account", account)
-        .evidence("recorded", time.if_set())
+        .evidence("last seen", time.if_set())
         .related(Some(workload.reference()).filter(|child| *child != subject))
         .verify(Command::get(workload.reference()).jsonpath(condition));
-    event_about.iter().fold(draft, |draft, object| draft.verify_by_events(*object))
+    if event_about.is_some() { draft.only_in_events().verify(Command::pod_counts(workload.reference())) } else { draft }
 }
 
 /// The finding, if the objects say more of this refusal than its message does.
@@ -92,7 +92,7 @@ fn worked_out(denied: &Denied<'_, '_>, refusal: &Refusal<'_>) -> Option<Draft> {
         RefusedBy::QuotaExceeded => return None,
         RefusedBy::Scc if let Some(Verdict::Admitted(scc, _)) = denied.scc_review.map(|each| &each.verdict) => {
             let draft =
-                (denied.start)(refusal.cause(), text!("As the objects stand, SCC {} admits its template.", scc.name()));
+                (denied.start)(refusal.cause(), text!("SCC {} would admit its pod template as it is now.", scc.name()));
             return Some(draft.advise(
                 "If the template or a grant has just been corrected, its controller tries again within 17 minutes. \
                  Otherwise a webhook adds the refused fields: look at sidecar injection.",
@@ -122,9 +122,11 @@ fn link(cx: &Context<'_>, draft: Draft, namespace: &str, refusal: &Refusal<'_>) 
 
 fn symptom(workload: Workload<'_>, Replicas { wanted, existing, .. }: Replicas) -> Text {
     match workload.kind() {
-        Kind::CronJob => "It cannot start its Jobs".into(),
-        _ if existing < wanted => text!("It has {} of {} and cannot create more", existing, count(wanted, "pod")),
-        _ => "Its rollout is stuck, as no new pod can be created".into(),
+        Kind::CronJob => "Admission refuses the Jobs that it tries to create".into(),
+        _ if existing < wanted => {
+            text!("It has {} of {}, and admission refuses to create more", existing, count(wanted, "pod"))
+        }
+        _ => "Its rollout is stuck, because admission refuses to create the new pods".into(),
     }
 }
 
@@ -165,7 +167,7 @@ mod tests {
         let draft =
             &TestCluster::new(&(refused_deployment("half", "{}", "replicas: 2", QUOTA) + quota)).drafts(&CHECK)[0];
         assert!(
-            draft.fix.to_string().starts_with("The quota has room now.") && !draft.fix.to_string().contains("kubectl")
+            draft.fix.to_string().starts_with("The ResourceQuota has room now.") && !draft.fix.to_string().contains("kubectl")
         );
     }
 
@@ -196,7 +198,7 @@ mod tests {
                - {kind: Deployment, metadata: {name: scheduler}, spec: {template: {spec: {serviceAccountName: admin, hostNetwork: true}}},
                   status: {replicas: 1, updatedReplicas: 1}}";
         let draft = &TestCluster::new(&objects).drafts(&CHECK)[0];
-        assert!(draft.message.contains("no PodSecurityPolicy allows hostNetwork. It runs as service account default."));
+        assert!(draft.message.contains("Its pods run as ServiceAccount default."));
         assert!(
             draft.message.contains("Deployment scheduler")
                 && draft.fix.to_string().contains(r#""serviceAccountName":"admin""#),

@@ -11,6 +11,7 @@ use crate::control_plane::admission::quota::Usage;
 use crate::control_plane::admission::scc::{SccDenial, Verdict};
 use crate::diagnosis::failed_create::FAILED_CREATE;
 use crate::diagnosis::next_pod::NextPod;
+use crate::diagnosis::refusal::MAX_CONTROLS;
 use crate::diagnosis::scc_review::Review;
 
 pub(crate) const CHECK: Check = Check {
@@ -21,20 +22,22 @@ pub(crate) const CHECK: Check = Check {
         .events(&[FAILED_CREATE])
         .flags(&[Flag::AssumePodSecurity]),
     manual: Manual {
-        finds: "If a workload's pods were replaced, not all would be admitted. It names a service account, PriorityClass \
-                or RuntimeClass that no longer exists, a node selector that conflicts with the namespace's or the \
-                RuntimeClass's, a LimitRange, the SCCs, the Pod Security level, or a quota, with the pods' own share \
-                counted as free. `--assume-pod-security LEVEL` judges namespaces without an `enforce` label as if they had one. \
-                In a manifest, the name of an account or class that is a slip away from one in the input is `medium`.",
+        finds: "If a workload's pods were replaced, not all would be admitted. It names a ServiceAccount, \
+                PriorityClass or RuntimeClass that no longer exists, a node selector that conflicts with the \
+                namespace's or the RuntimeClass's, a LimitRange, the SCCs, the Pod Security level, or a ResourceQuota. \
+                What the workload's own pods use of a ResourceQuota is counted as free. `--assume-pod-security LEVEL` \
+                judges namespaces without an `enforce` label as if they had one. In a manifest, a ServiceAccount, \
+                PriorityClass or RuntimeClass whose name is a likely typo for one in the input is reported as \
+                `medium`.",
         why: "Admission judges only new pods. The workload runs on until the next drain, rollout or eviction, and \
               the outage comes weeks after its cause.",
         expected: "Every workload can replace its pods.",
         fix: "Restore the object that is gone, bring the template within the policy, or change the policy.",
         limits: "Webhooks, ValidatingAdmissionPolicies and ClusterResourceQuotas are not tried, and the API server's \
-                 default level and its exemptions cannot be read. What the newest pod shows to be filled in or injected \
-                 by a mutating step is taken into account. In a dump of OpenShift without its SCCs or their grants, a field \
-                 that is left unset is no fault, as an SCC may fill it in. Left out are workloads that are scaled to zero, suspended or finished, and \
-                 running pods that nothing would recreate.",
+                 default level and its exemptions cannot be read. Fields and containers that mutating admission added \
+                 to the newest pod are taken into account. In a dump of OpenShift without its SCCs or their grants, a \
+                 field that is left unset is no fault, as an SCC may fill it in. It skips workloads that are scaled to \
+                 zero, suspended or finished, and running pods that nothing would recreate.",
     },
     run,
 };
@@ -43,8 +46,10 @@ fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
     let assumed = cx.settings.assumed_pod_security;
     let knows = |kind: &Kind| cx.inventory.coverage.kinds.contains_key(kind) || !cx.inventory.of_kind(*kind).is_empty();
     if assumed.is_none() && !super::CONSULTED.iter().filter(|kind| **kind != Kind::Pod).any(knows) {
-        return cx
-            .skip("Nothing that admission consults was collected; --assume-pod-security names a level to judge by.");
+        return cx.skip(
+            "The input has no Namespaces, ServiceAccounts or other objects that admission consults. To check against \
+             a Pod Security level anyway, pass --assume-pod-security.",
+        );
     }
     let (usage, mut unknown) = (Usage::new(cx.inventory), BTreeSet::new());
     let mut try_it = |next: &NextPod<'a>| {
@@ -79,7 +84,7 @@ fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
     }
     if !unknown.is_empty() {
         cx.note(text!(
-            "Pod Security was not judged in {} without a known enforce label, as the server's default cannot be read.",
+            "Pod Security was not checked in {} for which the input shows no enforce label.",
             count(unknown.len(), "namespace")
         ));
     }
@@ -101,21 +106,23 @@ fn judge<'a>(cx: &Context<'a>, usage: &Usage<'a>, next: &NextPod<'a>, policy: Op
     let verdict = review.as_ref().and_then(Review::certain);
     if verdict.is_none() && next.workload.is_some() && cx.inventory.is_openshift && cx.scc_reviewer().is_some() {
         cx.pass_over(next.subject);
-        cx.note("SCC admission was not judged for workloads whose namespace is not in the input, or that need a grant which the input need not show.");
+        cx.note(
+            "SCC admission was not checked for workloads whose namespace is not in the input, or that depend on a \
+             grant which may be missing from it.",
+        );
     }
     let admission = next.admitted(cx, usage, verdict);
     let start = |cause: Text, detail| {
-        let message = text!("A new pod of it will be refused, because {}. {}", cause, detail);
+        let message = text!("Admission will refuse its next pod. {}", detail);
         Draft::new(next.subject, cause, message)
     };
     let denied = Denied { cx, next, admission: &admission, scc_review: review.as_ref(), start: &start };
     let is_on_amounts = |denial: &Denial<'_>| {
         matches!(denial, Denial::Range(_) | Denial::QuotaUnstated { .. } | Denial::QuotaExceeded(_))
     };
-    let denials = admission
-        .denials
-        .iter()
-        .filter(|denial| !is_on_amounts(denial) || cx.has_field("resources.requests", "quotas are not judged"));
+    let denials = admission.denials.iter().filter(|denial| {
+        !is_on_amounts(denial) || cx.has_field("resources.requests", "ResourceQuotas were not checked")
+    });
     let (early, late): (Vec<_>, Vec<_>) =
         denials.partition(|denial| !matches!(denial, Denial::QuotaUnstated { .. } | Denial::QuotaExceeded(_)));
     let describe =
@@ -132,7 +139,7 @@ fn judge<'a>(cx: &Context<'a>, usage: &Usage<'a>, next: &NextPod<'a>, policy: Op
     drafts.sort_by_key(|draft| draft.max_severity.or(draft.severity).is_some());
     let faults = drafts.iter().flat_map(|draft| draft.faults.clone()).collect_vec();
     let others = join(drafts.iter().skip(1).map(|draft| &draft.cause).unique(), "; ");
-    Some(drafts.into_iter().next()?.with_faults(faults).evidence("it also fails", others))
+    Some(drafts.into_iter().next()?.with_faults(faults).evidence("other obstacles", others))
 }
 
 /// `None` if the denial may be the input's, or passes by itself.
@@ -210,7 +217,12 @@ fn confirm_scc(draft: Draft, subject: Ref<'_>, denial: &SccDenial<'_>) -> Draft 
             (subject, r"ACCOUNT:..serviceAccountName,REQUIRES:..openshift\.io/required-scc".into())
         }
     };
-    draft.evidence("depends on", object).verify(Command::get(object).columns(columns))
+    let shown = if object == subject {
+        Command::beside_grants(subject, &columns)
+    } else {
+        Command::get(object).columns(columns)
+    };
+    draft.evidence("depends on", object).verify(shown)
 }
 
 fn pod_security<'a>(
@@ -234,34 +246,34 @@ fn pod_security<'a>(
         }
         _ => (after_mutation(cx, next, policy), None),
     };
-    let fields = join(violations.iter().map(|violation| violation.field).sorted().dedup().map(Text::from), ", ");
+    let fields = violations.iter().map(|violation| violation.field).sorted().dedup();
+    let fields = list_some(fields.map(Text::from), MAX_CONTROLS);
     if fields.is_empty() {
         return None;
     }
     let level = policy.level;
     let message = if is_enforced {
-        text!("Its namespace enforces Pod Security {}, so its next pod will be refused for {}.", level, fields)
+        text!("Its namespace enforces Pod Security {}, so its next pod will be refused.", level)
     } else {
-        text!("If its namespace enforced Pod Security {}, its next pod would be refused for {}.", level, fields)
+        text!("If its namespace enforced Pod Security {}, its next pod would be refused.", level)
     };
     let shown = next.workload.map_or(next.subject, Workload::reference);
     let draft = Draft::new(next.subject, text!("Pod Security {} will refuse {}", level, fields), message)
         .with_faults(violations.iter().map(|violation| violation.field))
-        .evidence("violations", list_some(&violations, 10))
+        .evidence("violations", list_some(&violations, 20))
         .at_pod_field(&field_of(next.spec, violations.iter().min_by_key(|violation| violation.value.is_none())?))
         .verify(show_fields(shown, &violations));
     let written = namespace.and_then(|each| cx.inventory.manifest_of(each.reference()));
     let draft = written.into_iter().fold(draft, |draft, manifest| draft.unless_patched(manifest, &[ENFORCE_LABEL]));
     let left_unset = next_scc.filter(|_| violations.iter().any(|violation| violation.value.is_none()));
     let draft = left_unset.into_iter().fold(draft, |draft, scc| {
-        (draft.remark(text!("It will get SCC {}, which does not fill in what the level demands.", scc)))
+        (draft.remark(text!("It will get SCC {}, which does not fill in the fields that the level requires.", scc)))
             .caused_by(CheckId::SCC_WILL_CHANGE, next.subject)
     });
     Some(match next.workload {
         Some(workload) => meet_pod_security(draft, workload, &violations),
         None => draft.advise(text!(
-            "Correct {} where the pod is defined, or run it in a namespace whose label {} allows it.",
-            fields,
+            "Correct the listed violations in the pod's manifest, or run it in a namespace whose label {} allows them.",
             Text::from(ENFORCE_LABEL)
         )),
     })
@@ -399,15 +411,15 @@ mod tests {
                 requesting,
                 range("min: {memory: 3Gi}"),
                 range("min: {memory: 1Gi}"),
-                "LimitRange bounds demands more memory",
+                "the pod is below the memory minimum of LimitRange bounds",
             ),
             (
                 requesting,
                 quota("hard: {limits.memory: 9Gi}"),
                 quota("hard: {limits.memory: 9Gi}, scopes: [Terminating]"),
-                "quota budget demands resources that are not set",
+                "ResourceQuota budget requires requests or limits that are not set",
             ),
-            (requesting, quota("hard: {memory: 3Gi}"), quota("hard: {memory: 4Gi}"), "quota budget has no room"),
+            (requesting, quota("hard: {memory: 3Gi}"), quota("hard: {memory: 4Gi}"), "ResourceQuota budget has no room for more pods"),
         ] {
             let set = format!(
                 "{{kind: StatefulSet, metadata: db, spec: {{replicas: 2, template: {{spec: {{{template}}}}}}}}}"
@@ -452,7 +464,7 @@ mod tests {
     #[test]
     fn a_service_account_is_missing_only_if_all_were_read() {
         let cluster = cluster("labels: {}", "{serviceAccountName: runner}", None);
-        assert_eq!(cluster.drafts(&CHECK)[0].cause, "service account runner does not exist");
+        assert_eq!(cluster.drafts(&CHECK)[0].cause, "ServiceAccount runner does not exist");
         assert!(cluster.partial(Kind::ServiceAccount).drafts(&CHECK).is_empty());
     }
 }

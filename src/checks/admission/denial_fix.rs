@@ -37,17 +37,18 @@ impl<'a> Denied<'_, 'a> {
             Denial::QuotaUnstated { quota, resources, containers } => {
                 let (name, resources) = (&quota.metadata.name, join(resources, ", "));
                 let detail = text!(
-                    "It counts {}, which container {} does not state.{}",
+                    "The quota limits {}, which container {} does not set.{}",
                     resources,
                     list_some(containers, 3),
                     self.injected(&containers[0])
                 );
-                let draft = (self.start)(text!("quota {} demands resources that are not set", name), detail)
-                    .related([quota.reference()]);
+                let draft =
+                    (self.start)(text!("ResourceQuota {} requires requests or limits that are not set", name), detail)
+                        .related([quota.reference()]);
                 self.change(
                     draft,
                     text!(
-                        "Set {} on every container, init containers too, or add a LimitRange with defaults.",
+                        "Set {} on every container, init containers included, or add a LimitRange with defaults.",
                         resources
                     ),
                     |_| None,
@@ -77,7 +78,7 @@ impl<'a> Denied<'_, 'a> {
         let (noun, field) = match Kind::from_name(object.kind) {
             Some(Kind::PriorityClass) => ("PriorityClass", "priorityClassName"),
             Some(Kind::RuntimeClass) => ("RuntimeClass", "runtimeClassName"),
-            _ => ("service account", "serviceAccountName"),
+            _ => ("ServiceAccount", "serviceAccountName"),
         };
         let named = text!("{} {}", Text::from(noun), object.name);
         let draft = (self.start)(text!("{} {}", named, Text::from(absence.phrase())), Text::default())
@@ -87,36 +88,44 @@ impl<'a> Denied<'_, 'a> {
             Kind::from_name(object.kind).map_or(&[][..], |kind| self.cx.inventory.of_kind_in(kind, object.namespace));
         let set = |value: &str| json!({field: value});
         if let Some(meant) = likely_meant(object.name, others.iter().map(|each| each.metadata().name.as_str())) {
-            let advice =
-                text!("It looks like a slip for {}, which exists. If so, correct {}.", meant, Text::from(field));
+            let advice = text!(
+                "The name looks like a typo for {}, which exists. If it is, correct {}.",
+                meant,
+                Text::from(field)
+            );
             return self.change(draft, advice, |workload| Some(patch_spec(workload, set(meant))));
         }
         let advice = match noun {
             "PriorityClass" => {
-                "Restore the PriorityClass from the chart or manifest that defines it. Or name another in priorityClassName, which changes which pods give way to which."
+                "Restore the PriorityClass from the chart or manifest that defines it. You can also name another one \
+                 in priorityClassName, but that changes which pods may preempt which."
             }
             "RuntimeClass" => {
                 "Restore the RuntimeClass from whatever installs that runtime. Without runtimeClassName the pod would start, but not with the isolation or devices that it gives."
             }
             _ => {
-                let advice = "Create the service account, with whatever roles the workload needs, or correct serviceAccountName:";
+                let advice =
+                    "Create the ServiceAccount, with whatever roles the workload needs, or correct serviceAccountName.";
                 return draft.advise(advice).command(Command::create_account(object.namespace, object.name));
             }
         };
-        let draft = draft.evidence("those that exist", list_some(others.iter().map(|each| &each.metadata().name), 5));
+        let draft = draft.evidence("available", list_some(others.iter().map(|each| &each.metadata().name), 5));
         self.change(draft, advice, |_| None)
     }
 
     fn for_conflict(&self, by: Ref<'_>, demanded: &Label, own: &str) -> Draft {
         let own = Label { key: demanded.key.clone(), value: own.into() };
         let source = if by.is(Kind::Namespace) { "its namespace".into() } else { Text::of(by) };
-        let detail = text!("It selects {}, and {} demands {}.", own, by, demanded);
+        let detail = text!("Its nodeSelector has {}, but {} requires {}.", own, by, demanded);
         let draft = (self.start)(text!("its node selector conflicts with that of {}", source), detail).related([by]);
         if self.next.spec.node_selector.get(&own.key).is_none() {
-            return draft.advise("Its namespace and its RuntimeClass demand different nodes. Correct one of them, or run it in another namespace.");
+            return draft.advise(
+                "Its namespace and its RuntimeClass require different nodes. Correct one of them, or run it in \
+                 another namespace.",
+            );
         }
         let advice = text!(
-            "If it may run on nodes with {}, drop {} from its node selector. Otherwise change what {} demands.",
+            "If it may run on nodes with {}, drop {} from its node selector. Otherwise change the node selector of {}.",
             demanded,
             own.key,
             source
@@ -141,8 +150,8 @@ impl<'a> Denied<'_, 'a> {
             .collect();
         let share = (copies > 1).then(|| text!(" That leaves room for {} of its {}.", admitted, count(copies, "pod")));
         let detail = text!("{}{}", join(shortages.iter().map(|each| each.sentence("other pods use")), " "), share);
-        let draft =
-            (self.start)(text!("quota {} has no room", quota.metadata.name), detail).related([quota.reference()]);
+        let draft = (self.start)(text!("ResourceQuota {} has no room for more pods", quota.metadata.name), detail)
+            .related([quota.reference()]);
         let is_full = exhausted(quota).any(|(full, ..)| resources.iter().any(|over| over.resource == full));
         let draft = if is_full { draft.caused_by(CheckId::QUOTA_EXHAUSTED, quota.reference()) } else { draft };
         raise_quota(draft, Command::on("patch", quota.reference()), "/spec/hard", &shortages, copies)

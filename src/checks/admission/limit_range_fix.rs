@@ -36,7 +36,7 @@ impl Denied<'_, '_> {
             )
         };
         let per =
-            |word: &'static str, bound| text!("and the {} for a {} is {}.", Text::from(word), Text::from(scope), bound);
+            |word: &'static str, bound| text!("but the {} for a {} is {}.", Text::from(word), Text::from(scope), bound);
         // The last two are the request and the limit that would be admitted.
         let (cause, detail, requests, limits) = match *rule {
             Rule::DefaultLimit(default) => (
@@ -47,12 +47,12 @@ impl Denied<'_, '_> {
             ),
             Rule::PodLevel(bound) => (
                 text!("the {} defaults of LimitRange {} exceed the pod's own resources", resource, range.name),
-                text!("{} gets a default, and that goes beyond the {} of the pod as a whole.", holder, show(bound)),
+                text!("{} gets a default that exceeds the {} set for the pod as a whole.", holder, show(bound)),
                 None,
                 None,
             ),
             Rule::Min(min) => (
-                text!("LimitRange {} demands more {}", range.name, resource),
+                text!("the pod is below the {} minimum of LimitRange {}", resource, range.name),
                 text!(
                     "{}, {}",
                     if *request < Some(min) { has("request", *request) } else { has("limit", *limit) },
@@ -62,7 +62,7 @@ impl Denied<'_, '_> {
                 limit.filter(|limit| *limit < min).map(|_| min),
             ),
             Rule::Max(max) => (
-                text!("LimitRange {} allows less {}", range.name, resource),
+                text!("the pod exceeds the {} maximum of LimitRange {}", resource, range.name),
                 text!(
                     "{}, {}",
                     if limit.is_none_or(|limit| limit > max) { has("limit", *limit) } else { has("request", *request) },
@@ -72,7 +72,7 @@ impl Denied<'_, '_> {
                 Some(max),
             ),
             Rule::Ratio(ratio) => (
-                text!("LimitRange {} demands a {} request nearer to the limit", range.name, resource),
+                text!("the pod exceeds the {} maxLimitRequestRatio of LimitRange {}", resource, range.name),
                 text!(
                     "{}. {}. The limit may be at most {} times the request.",
                     has("request", *request),
@@ -95,8 +95,12 @@ impl Denied<'_, '_> {
         );
         let Some(name) = container.as_ref().filter(|_| !settings.is_empty() && injected.is_none()) else {
             let place = if injected.is_some() { "in the injector's settings" } else { "on the containers" };
-            let advice =
-                text!("State {} requests and limits within that {}. {}", resource, Text::from(place), other_way);
+            let advice = text!(
+                "Set {} requests and limits that are within the LimitRange {}. {}",
+                resource,
+                Text::from(place),
+                other_way
+            );
             return if injected.is_some() { draft.advise(advice) } else { self.change(draft, advice, |_| None) };
         };
         let mut resources = json!({});

@@ -17,8 +17,8 @@ pub(crate) fn meet_pod_security(draft: Draft, workload: Workload<'_>, violations
         || violations.iter().any(|each| each.container.is_some() && !is_in_template(each.container))
     {
         return draft.advise(text!(
-            "The template does not show all that is refused, so something adds it to the pods: look at sidecar \
-             injection. Change that, or give the namespace a lower level with its label {}.",
+            "Some of the refused settings are not in the pod template, so something adds them, such as a sidecar \
+             injector. Change that, or lower the namespace's level with the label {}.",
             Text::from(ENFORCE_LABEL)
         ));
     }
@@ -32,12 +32,12 @@ pub(crate) fn meet_pod_security(draft: Draft, workload: Workload<'_>, violations
             .strategic_patch(&at_pod_spec(workload, hardening(spec, &omitted)));
         return draft.change(
             workload,
-            text!("Add the settings that the level demands.{}", Text::from(caution)),
+            text!("Add the securityContext settings that the Pod Security level requires.{}", Text::from(caution)),
             Some(patch),
         );
     }
-    let fields = join(violations.iter().map(|violation| violation.field).unique().map(Text::from), ", ");
-    draft.change(workload, text!("Correct these fields of the template: {}.", fields), None).advise(text!(
+
+    draft.change(workload, "Correct the refused settings in the pod template.", None).advise(text!(
         "If it needs that access, run it in a namespace whose label {} allows it. Lowering the level \
          here would lower it for every pod in the namespace.",
         Text::from(ENFORCE_LABEL)

@@ -13,10 +13,11 @@ pub(crate) const CHECK: Check = Check {
         finds: "A ResourceQuota is used up. It is `medium` for pods and what they consume, and `low` for storage and \
                 counts of other objects, which are often set to just what is needed.",
         why: "The next pod or object is refused, and that includes the extra pod of a rolling update.",
-        expected: "Quotas leave room for a rollout.",
-        fix: "Raise the quota, or remove what is no longer needed.",
-        limits: "A limit of zero is a ban, not a shortage. A quota does not record since when it has been full, so there \
-                 is no grace period. One that has room, but too little for a pod, shows in `admission-refused`.",
+        expected: "Every ResourceQuota leaves room for a rollout.",
+        fix: "Raise the ResourceQuota, or remove what is no longer needed.",
+        limits: "A limit of zero is a deliberate ban, and is not reported. A ResourceQuota does not record since when \
+                 it has been full, so there is no grace period. One that has room, but too little for a pod, shows in \
+                 `admission-refused`.",
     },
     run,
 };
@@ -43,7 +44,7 @@ fn advise<'a>(cx: &Context<'a>, draft: Draft, quota: &ResourceQuota, refused: &[
         let names = join(exhausted(quota).map(|(name, ..)| name), ", ");
         let namespace = Text::namespace(&quota.metadata.namespace);
         return draft.advise(text!(
-            "Raise {} in the quota's spec.hard, or remove what namespace {} no longer needs.",
+            "Raise {} in spec.hard of the ResourceQuota, or remove what namespace {} no longer needs.",
             names,
             namespace
         ));
@@ -61,7 +62,7 @@ fn describe(quota: &ResourceQuota) -> Draft {
     });
     let draft = Draft::new(
         subject,
-        text!("quota {} has no {} left", subject.name, names),
+        text!("ResourceQuota {} has no {} left", subject.name, names),
         join(
             exhausted(quota).map(|(name, used, hard)| {
                 let allowed = match name {
@@ -70,7 +71,7 @@ fn describe(quota: &ResourceQuota) -> Draft {
                     }
                     _ => text!("{} {}", hard.text, name),
                 };
-                text!("The quota allows {}, with {} in use.", allowed, used.text)
+                text!("The quota allows {}, and usage is at {}.", allowed, used.text)
             }),
             " ",
         ),
@@ -92,7 +93,7 @@ fn reports_a_full_quota_but_not_a_ban_or_one_with_room() {
         - {kind: ResourceQuota, metadata: roomy, status: {hard: {limits.memory: 1Gi}, used: {limits.memory: 1000Mi}}}
         - {kind: ResourceQuota, metadata: manifest, spec: {hard: {pods: 1}}}",
     );
-    assert_eq!(summary(&cluster, &CHECK), ["full: quota full has no requests.cpu left"]);
+    assert_eq!(summary(&cluster, &CHECK), ["full: ResourceQuota full has no requests.cpu left"]);
 }
 
 #[test]

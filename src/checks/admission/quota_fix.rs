@@ -36,7 +36,7 @@ impl Shortage<'_> {
         let show = |amount| amount_text(resource, amount);
         let need = (!resource.ends_with("pods")).then(|| text!(", and each new pod needs {}", show(each)));
         text!(
-            "The quota allows {}; {} {}{}.",
+            "The quota allows {}, of which {} {}{}.",
             amount_of(resource, thousandths(hard).unwrap_or(0)),
             Text::from(user),
             show(used),
@@ -89,14 +89,15 @@ pub(super) fn make_room<'a>(cx: &Context<'a>, draft: Draft, refused: &FailedCrea
         let draft = draft.related([quota]);
         return match shortages[..] {
             [] => {
-                draft.advise("Compare what the quota allows with what is used:").command(Command::on("describe", quota))
+                draft.advise("Compare what the quota allows with what is used.").command(Command::on("describe", quota))
             }
             _ => raise_quota(draft, Command::on("patch", quota), "/spec/hard", &shortages, pods),
         };
     }
     // OpenShift's quota across namespaces refuses in the very same words.
     let draft = draft.advise(text!(
-        "The namespace has no ResourceQuota {}. If it was deleted, the controller tries again within 17 minutes. On OpenShift it is a ClusterResourceQuota, which several namespaces share.",
+        "The namespace has no ResourceQuota {}. If it was deleted, the controller tries again within 17 minutes. On \
+         OpenShift it may be a ClusterResourceQuota, which several namespaces share.",
         quota.name
     ));
     let command = |verb| Command::fixed("kubectl").words(verb).arg(text!("clusterresourcequota/{}", quota.name));
@@ -120,11 +121,11 @@ pub(super) fn raise_quota(draft: Draft, patch: Command, limits: &str, shortages:
         });
     match operations.collect::<Vec<_>>() {
         none if none.is_empty() => {
-            draft.advise("The quota has room now. The workload's controller tries again within 17 minutes.")
+            draft.advise("The ResourceQuota has room now. The workload's controller tries again within 17 minutes.")
         }
         operations => draft
             .advise(text!(
-                "Free some of the quota, lower what the pods ask for, or raise the quota to fit {}:",
+                "Free some of the quota, lower the pods' requests and limits, or raise the quota to fit {}.",
                 count(pods, "new pod")
             ))
             .command(patch.json_patch(&operations.into())),

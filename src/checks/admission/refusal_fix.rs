@@ -33,42 +33,79 @@ impl<'c, 'a> RefusalFixes<'c, 'a> {
         match refusal.by {
             RefusedBy::PodSecurity => {
                 let (level, version) = name.split_once(':').unwrap_or((name, ""));
-                let policy = LevelVersion::new(Level::named(level), version, self.cx.inventory.origin.version.as_deref());
-                meet_pod_security(draft, top, &policy.violations(&top.template.metadata.annotations, &top.template.spec))
+                let policy =
+                    LevelVersion::new(Level::named(level), version, self.cx.inventory.origin.version.as_deref());
+                meet_pod_security(
+                    draft,
+                    top,
+                    &policy.violations(&top.template.metadata.annotations, &top.template.spec),
+                )
             }
             RefusedBy::PodSecurityPolicy | RefusedBy::Scc => self.by_account(draft, top, refusal),
             RefusedBy::QuotaExceeded => make_room(self.cx, draft, refused),
             RefusedBy::QuotaUnmet if refusal.detail.starts_with("must specify") => {
-                let advice = text!("Quota {} admits only pods that state what it counts. Set that on every container, init containers too, or add a LimitRange with defaults.", name);
+                let advice = text!(
+                    "ResourceQuota {} admits only pods that set the requests and limits that it tracks. Set them on \
+                     every container, init containers included, or add a LimitRange with defaults.",
+                    name
+                );
                 draft.change(top, advice, None)
             }
             RefusedBy::QuotaUnmet => draft
-                .advise("Check that a quota covers the pod's priority class, and that the quota controller has filled in its status:")
+                .advise(
+                    "Check that a ResourceQuota covers the pod's PriorityClass, and that the quota controller has \
+                     filled in its status.",
+                )
                 .command(Command::fixed("kubectl describe resourcequotas").namespace(namespace)),
             RefusedBy::LimitRange | RefusedBy::RequestAboveLimit => draft
-                .advise("Look up the namespace's bounds and defaults:")
+                .advise("Look up the minimums, maximums and defaults in the namespace's LimitRanges.")
                 .command(Command::fixed("kubectl describe limitranges").namespace(namespace))
-                .change(top, "Bring the containers' requests and limits within them, or widen them.", None),
+                .change(top, "Bring the containers' requests and limits within those, or change the LimitRange.", None),
             // Only if the object is there: otherwise the denial is worked out from the objects.
             RefusedBy::MissingAccount | RefusedBy::MissingPriorityClass | RefusedBy::MissingRuntimeClass => {
-                draft.advise("It exists now. The workload's controller tries again within 17 minutes.")
+                draft.advise("The missing object exists now. The workload's controller tries again within 17 minutes.")
             }
             RefusedBy::SelectorConflict => draft
-                .advise("The namespace's annotations, the cluster's default or its RuntimeClass demand another value of a label:")
+                .advise(
+                    "The namespace's annotations, the cluster's default node selector or the pod's RuntimeClass \
+                     require a different value for one of its node labels.",
+                )
                 .command(Command::get(Ref::new(Kind::Namespace, "", namespace)).jsonpath("{.metadata.annotations}"))
-                .change(top, "Drop that label from the template's node selector, or change what is demanded.", None),
-            RefusedBy::WebhookDenied => draft.change(top, text!("Change what webhook {} objects to, or ask its owners for an exemption.", name), None),
+                .change(
+                    top,
+                    "Drop that label from the template's node selector, or change the selector that it conflicts with.",
+                    None,
+                ),
+            RefusedBy::WebhookDenied => draft.change(
+                top,
+                text!("Change what webhook {} objects to, or ask its owners for an exemption.", name),
+                None,
+            ),
             RefusedBy::WebhookUnreachable => draft
-                .advise(text!("Restore the service behind webhook {}. If it was uninstalled, delete the configuration that it left behind; this lists them:", name))
-                .command(Command::fixed("kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations").columns("WEBHOOKS:.webhooks[*].name")),
+                .advise(text!(
+                    "Restore the Service behind webhook {}. If it was uninstalled, delete the configuration that it \
+                     left behind. This command lists the configurations.",
+                    name
+                ))
+                .command(
+                    Command::fixed("kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations")
+                        .columns("WEBHOOKS:.webhooks[*].name"),
+                ),
             RefusedBy::AdmissionPolicy => draft
                 .advise("Read the policy's rules:")
                 .command(Command::get(Ref { namespace: "", kind: "ValidatingAdmissionPolicy", name }).words("-o yaml"))
                 .change(top, "Change the template to meet them, or exclude it in the policy's binding.", None),
-            RefusedBy::NodeConstraints => draft.change(top, "Remove nodeName and the forbidden labels of nodeSelector.", None),
+            RefusedBy::NodeConstraints => {
+                draft.change(top, "Remove nodeName and the forbidden labels of nodeSelector.", None)
+            }
             RefusedBy::Unknown => draft
-                .advise("The refusal is of no known form, so its own words are all there is to go by. Later ones are in the events:")
-                .command(Command::fixed("kubectl get events --field-selector reason=FailedCreate").namespace(namespace)),
+                .advise(
+                    "This error is not one that cluster-audit recognises, so go by its text. The namespace's events \
+                     show any later errors.",
+                )
+                .command(
+                    Command::fixed("kubectl get events --field-selector reason=FailedCreate").namespace(namespace),
+                ),
         }
     }
 
@@ -82,15 +119,22 @@ impl<'c, 'a> RefusalFixes<'c, 'a> {
                 if shared.is_empty() { Text::default() } else { text!(" also has {} and", list_some(&shared, 5)) };
             let (kind, name) = (sibling.kind(), &sibling.metadata().name);
             draft = draft
-                .remark(text!("{} {} beside it{} is admitted, as service account {}.", kind, name, also, other))
+                .remark(text!(
+                    "{} {} in the same namespace{} is admitted, as ServiceAccount {}.",
+                    kind,
+                    name,
+                    also,
+                    other
+                ))
                 .related([sibling.reference()]);
             // Only a sibling with all of the refused access proves that its account would do.
             if shared == needed && !needed.is_empty() {
                 let patch = Command::on("patch", top.reference())
                     .merge_patch(&at_pod_spec(top, json!({"serviceAccountName": other})));
                 let advice = text!(
-                    "If it needs that access and may have that account's other rights too, run it as {}. Otherwise \
-                     remove the refused fields, or give it an account of its own with the same policy.",
+                    "If it needs that access and may have that ServiceAccount's other permissions too, set its \
+                     serviceAccountName to {}. Otherwise remove the refused fields, or give it a ServiceAccount of its \
+                     own with the same policy.",
                     other
                 );
                 return draft.change(top, advice, Some(patch));
@@ -98,7 +142,8 @@ impl<'c, 'a> RefusalFixes<'c, 'a> {
         }
         if refusal.by == RefusedBy::PodSecurityPolicy {
             let advice = text!(
-                "Remove the refused fields. If it needs them, bind service account {} to a role that may `use` a PodSecurityPolicy that allows them.",
+                "Remove the refused fields. If it needs them, bind ServiceAccount {} to a role that may `use` a \
+                 PodSecurityPolicy that allows them.",
                 account
             );
             return draft.change(top, advice, None);
@@ -109,12 +154,16 @@ impl<'c, 'a> RefusalFixes<'c, 'a> {
             "Remove the refused fields."
         };
         let to = match account {
-            "default" => "a service account of its own, never default,".into(),
-            own => text!("service account {}", own),
+            "default" => "a dedicated ServiceAccount (never default)".into(),
+            own => text!("ServiceAccount {}", own),
         };
         draft
             .change(top, advice, None)
-            .advise(text!("If it needs them, grant {} the least SCC that admits it, with `oc adm policy add-scc-to-user`. On the live cluster this names it:", to))
+            .advise(text!(
+                "If it needs them, grant {} the most restrictive SCC that admits it, with `oc adm policy \
+                 add-scc-to-user`. Run against the live cluster, this command names that SCC.",
+                to
+            ))
             .command(Command::fixed("cluster-audit scc").namespace(&top.metadata().namespace))
     }
 

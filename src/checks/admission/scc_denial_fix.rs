@@ -8,7 +8,7 @@ use super::denial_fix::Denied;
 use super::scc_template_fix;
 use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::pod_security::{ENFORCE_LABEL, LevelVersion};
-use crate::control_plane::admission::scc::provider::{MCS, UID_RANGE};
+use crate::control_plane::admission::scc::provider::MCS;
 use crate::control_plane::admission::scc::shipped::{edits, names, restored};
 use crate::control_plane::admission::scc::validation::Rejection;
 use crate::control_plane::admission::scc::{Request, SccDenial, Verdict};
@@ -27,8 +27,11 @@ impl<'a> Denied<'_, 'a> {
             SccDenial::Annotation(key) => self.for_annotation(key)?,
             SccDenial::Broken(scc, field) => {
                 let (name, field) = (scc.name(), Text::from(*field));
-                let detail =
-                    text!("Its {} is missing or wrong. Admission then refuses even pods that would not use it.", field);
+                let detail = text!(
+                    "The SCC's {} is missing or invalid. While an SCC is invalid, admission refuses even pods that \
+                     would not use it.",
+                    field
+                );
                 let draft = (self.start)(text!("SCC {} is invalid", name), detail).related([scc.reference()]);
                 let advice = text!("Set {} in SCC {}, or choose a strategy that does not need it.", field, name);
                 (draft.caused_by(CheckId::SCC_DEFAULT_MODIFIED, scc.reference())).change_object(
@@ -40,13 +43,14 @@ impl<'a> Denied<'_, 'a> {
             }
             SccDenial::NoneUsable(Some(required)) => {
                 let detail =
-                    text!("Its template requires that SCC, which service account {} has not been granted.", account);
-                let draft = (self.start)(text!("the required SCC {} may not be used", required.name()), detail);
+                    text!("Its template requires that SCC, which ServiceAccount {} has not been granted.", account);
+                let draft =
+                    (self.start)(text!("its ServiceAccount may not use the required SCC {}", required.name()), detail);
                 let advice = text!("If it does not need that SCC, remove the annotation {}.", Text::from(REQUIRED_SCC));
                 self.with_access(self.change(draft, advice, |_| None), sccs, review, denial)
             }
             SccDenial::NoneUsable(None) => {
-                let detail = text!("Neither service account {} nor its controller may use any.", account);
+                let detail = text!("Neither ServiceAccount {} nor the workload's controller may use any SCC.", account);
                 let draft = (self.start)("no SCC is granted to it".into(), detail).advise(
                     "OpenShift grants restricted-v2, or before 4.11 restricted, to the group system:authenticated. \
                      Restore that, unless it was removed on purpose.",
@@ -72,7 +76,7 @@ impl<'a> Denied<'_, 'a> {
         let injected =
             rejections.iter().filter(|each| !each.container.is_empty()).find_map(|each| self.injected(&each.container));
         let detail = text!(
-            "Of the SCCs that service account {} may use, {} is the nearest, and rejects {}.{}",
+            "Of the SCCs that ServiceAccount {} may use, {} comes closest to admitting it, but rejects {}.{}",
             account,
             nearest.name(),
             list_some(rejections, 6),
@@ -80,7 +84,7 @@ impl<'a> Denied<'_, 'a> {
         );
         (self.start)(text!("no SCC allows {}", join(fields.iter().copied().map(Text::from), ", ")), detail)
             .with_faults(fields)
-            .evidence("nearest SCC", nearest.name())
+            .evidence("closest SCC", nearest.name())
     }
 
     fn without_fields(&self, draft: Draft, rejections: &[Rejection]) -> Draft {
@@ -88,7 +92,7 @@ impl<'a> Denied<'_, 'a> {
         let (injected, own): (Vec<_>, Vec<_>) = rejections.iter().cloned().partition(is_injected);
         if !injected.is_empty() {
             let advice = text!(
-                "If the injected container can do without, have its injector {}.",
+                "If the injected container does not need these settings, have its injector {}.",
                 scc_template_fix::changes(&injected)
             );
             let draft = draft.advise(advice);
@@ -101,8 +105,11 @@ impl<'a> Denied<'_, 'a> {
         let sets_ids = rejections.iter().any(|each| matches!(each.field, "runAsUser" | "fsGroup"));
         let caution = sets_ids
             .then_some(" OpenShift then assigns IDs, which the image and the files on its volumes must work with.");
-        let advice =
-            text!("If it can do without, {}.{}", scc_template_fix::changes(rejections), caution.map(Text::from));
+        let advice = text!(
+            "If it does not need these settings, {}.{}",
+            scc_template_fix::changes(rejections),
+            caution.map(Text::from)
+        );
         self.change(draft, advice, |workload| {
             Some(patch_spec(workload, scc_template_fix::patch(workload.template, rejections)?))
         })
@@ -118,8 +125,8 @@ impl<'a> Denied<'_, 'a> {
         if let Some((sibling, scc)) = self.sibling(sccs, review) {
             let other = sibling.template.spec.account();
             let advice = text!(
-                "Otherwise, if it may have that account's other rights too, run it as service account {}, as {} {} \
-                 does. SCC {} then admits it.",
+                "Otherwise, if it may have that ServiceAccount's other permissions too, run it as ServiceAccount {}, \
+                 as {} {} does. SCC {} then admits it.",
                 other,
                 sibling.kind(),
                 sibling.metadata().name,
@@ -139,7 +146,7 @@ impl<'a> Denied<'_, 'a> {
         });
         let required = || request.required.and_then(|name| sccs.get(name)).filter(admits);
         let (scc, why) = match (in_use, sccs.least_grant(&request, denial).or_else(required)) {
-            (Some(scc), _) => (scc, "which its running pods have and its account may no longer use"),
+            (Some(scc), _) => (scc, "which its running pods have but it may no longer use"),
             (_, Some(scc)) if request.required.is_some() => (scc, "which it requires"),
             (_, Some(scc)) => (scc, "the most restrictive default one that admits it"),
             _ if request.required.is_some() => {
@@ -147,14 +154,15 @@ impl<'a> Denied<'_, 'a> {
                     "The SCC that it requires does not admit it, so no grant helps while it has that annotation.",
                 );
             }
-            _ => return draft.advise("No default SCC admits it, so otherwise it needs one of its own."),
+            _ => return draft.advise("Otherwise it needs a custom SCC, because no default one admits it."),
         };
         let draft = self.grant(draft, sccs, review, scc, why);
         let policy =
             LevelVersion::of_namespace(self.cx.inventory, request.namespace, self.cx.settings.assumed_pod_security);
         match policy.zip(sccs.apply(scc, &request).ok()) {
             Some((policy, filled)) if !policy.violations(request.annotations, &filled).is_empty() => draft.advise(text!(
-                "Under that SCC it would still fail Pod Security {}, so the namespace's label {} must be lowered too, unless OpenShift keeps it in step.",
+                "Under that SCC it would still fail Pod Security {}, so the namespace's label {} must be lowered too, \
+                 unless OpenShift's label synchronisation does that.",
                 policy.level,
                 Text::from(ENFORCE_LABEL)
             )),
@@ -171,15 +179,15 @@ impl<'a> Denied<'_, 'a> {
             other.reference() != subject && review.is_some_and(|review| !matches!(review.verdict, Verdict::Refused(_)))
         };
         if account != "default" && !sccs.workloads_of(namespace, account).iter().take(MAX_TRIED).any(does_without) {
-            let advice = text!("Otherwise grant its service account the SCC {}, {}.", name, why);
+            let advice = text!("Otherwise grant its ServiceAccount the SCC {}, {}.", name, why);
             return draft.advise(advice).command(Command::grant_scc(name, namespace, account));
         }
         let is_free =
             |own: &String| self.cx.inventory.object(Kind::ServiceAccount, namespace, own).is_none() && own != account;
         let own = Some(subject.name.to_owned()).filter(is_free).unwrap_or_else(|| format!("{}-scc", subject.name));
         let advice = text!(
-            "Otherwise give it a service account of its own, and grant that the SCC {}, {}. A grant to {} would \
-             reach the other pods that run as it.",
+            "Otherwise give it a ServiceAccount of its own, and grant that the SCC {}, {}. A grant to {} would reach \
+             the other pods that run as it.",
             name,
             why,
             account
@@ -188,8 +196,11 @@ impl<'a> Denied<'_, 'a> {
             .advise(advice)
             .command(Command::create_account(namespace, &own))
             .command(Command::grant_scc(name, namespace, &own));
-        let advice =
-            text!("Give the new account the roles and pull secrets that it needs of {}, and run as it.", account);
+        let advice = text!(
+            "Give the new ServiceAccount whichever roles and pull secrets of {} the workload needs, and set \
+             serviceAccountName to it.",
+            account
+        );
         self.change(draft, advice, |workload| Some(run_as(workload, &own)))
     }
 
@@ -212,7 +223,7 @@ impl<'a> Denied<'_, 'a> {
         let draft =
             (self.start)(text!("{} {}", named, Text::from(absence.phrase())), Text::default()).with_faults([named]);
         if let Some(meant) = likely_meant(name, self.cx.all::<Scc>().map(Scc::name)) {
-            return draft.remark(text!("It looks like a slip for {}.", meant)).require_scc(
+            return draft.remark(text!("The name looks like a typo for {}.", meant)).require_scc(
                 self.cx,
                 self.next.workload,
                 meant,
@@ -228,16 +239,21 @@ impl<'a> Denied<'_, 'a> {
         let annotations = &namespace.metadata.annotations;
         let state = Text::from(if annotations.has(key) { "malformed" } else { "missing" });
         let cause = text!("the annotation {} of its namespace is {}", Text::from(key), state);
-        let draft = (self.start)(cause, "SCCs take their ranges from it.".into())
-            .evidence("annotation", annotations.get(key))
-            .related([namespace.reference()]);
+        let draft = (self.start)(
+            cause,
+            "SCC admission takes the pod's UID, groups or SELinux level from that annotation.".into(),
+        )
+        .evidence("annotation", annotations.get(key))
+        .related([namespace.reference()]);
         let edit = Command::on("edit", namespace.reference());
         Some(match key {
             _ if !annotations.has(UID_RANGE) => draft
-                .advise("The cluster-policy-controller annotates every namespace that has no range. Read why it has not:")
+                .advise("The cluster-policy-controller annotates every namespace that has no range. Its log shows why it \
+                     has not annotated this one.")
                 .command(Command::fixed("kubectl logs -n openshift-kube-controller-manager -l app=kube-controller-manager -c cluster-policy-controller --tail=50")),
             MCS => draft.advise("Restore the SELinux level that its pods have had, in the form s0:cA,cB.").command(edit),
-            _ => draft.advise("Write the range that its pods have had as START/SIZE. Another would change their UIDs and groups.").command(edit),
+            _ => draft.advise("Write the range that its pods have had as START/SIZE. A different range would change their UIDs and \
+                 groups.").command(edit),
         })
     }
 }

@@ -15,15 +15,16 @@ pub(crate) const CHECK: Check = Check {
     .uses(Backends::KINDS)
     .events(Outage::EVENTS),
     manual: Manual {
-        finds: "An admission webhook's Service does not exist, lacks the port, or has no ready pod. It is reported after \
-                2 minutes, or as soon as it has stopped a pod. It is `critical` if it fails closed on pods, `high` if \
-                it fails closed on anything else, and `low` if its failures are ignored. In manifests, it reports a \
-                port that the Service lacks, and a name that is a slip away from a Service's.",
+        finds: "An admission webhook's Service does not exist, lacks the port, or has no ready pod. It is reported \
+                after 2 minutes, or as soon as it has stopped a pod. It is `critical` if it fails closed on pods, \
+                `high` if it fails closed on anything else, and `low` if its failures are ignored. In manifests, it \
+                reports a port that the Service lacks, and a Service name that is a likely typo.",
         why: "The API server refuses every request that the webhook matches, perhaps those for the webhook's own pods. \
               With `failurePolicy: Ignore`, the requests pass unchecked.",
         expected: "Every webhook's Service has a ready pod.",
         fix: "Restore the backend. If its software was uninstalled, delete the configuration that it left behind.",
-        limits: "No webhook is called, so a bad certificate, a blocked network and a webhook with a `url` are not judged.",
+        limits: "No webhook is called, so a bad certificate, a blocked network and a webhook with a `url` are not \
+                 checked.",
     },
     run,
 };
@@ -41,7 +42,9 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
             let (service, backend) = (Ref::new(Kind::Service, namespace, name), backends.of(namespace, name));
             let Some(failure) = backends.call_failure(at) else {
                 if let Backend::Unknown = *backend {
-                    cx.note("Some webhooks could not be judged, as their Services or endpoints were not collected.");
+                    cx.note(
+                        "Some webhooks were not checked, because their Services or endpoints are not in the input.",
+                    );
                     cx.pass_over(subject);
                 }
                 continue;
@@ -88,23 +91,19 @@ fn describe(subject: Ref<'_>, webhook: &Webhook, service: Ref<'_>, failure: &Tex
         _ if webhook.rules.iter().any(|rule| rule.covers("pods")) => (Severity::Critical, "are refused"),
         _ => (Severity::High, "are refused"),
     };
-    let message = text!(
-        "Webhook {} calls {}, which {}. The requests that it matches {}.",
-        webhook.name,
-        service,
-        failure,
-        Text::from(effect)
-    );
-    Draft::new(subject, text!("webhook backend {} {}", service.path(), failure), message)
+    let message =
+        text!("Webhook {} cannot be called, so the requests that it matches {}.", webhook.name, Text::from(effect));
+    Draft::new(subject, text!("webhook Service {} {}", service.path(), failure), message)
         .severity(severity)
         .evidence("webhook", &webhook.name)
         .evidence("failurePolicy", &webhook.failure_policy)
         .evidence("resources", list_some(resources(), 5))
         .related([service])
         .advise("Restore the Service and its pods. If the webhook refuses its own pods, exempt their namespace with a namespaceSelector.")
-        .advise("If its software was uninstalled, save the configuration and then delete it, which switches off all that it enforces.")
+        .advise("If its software was uninstalled, save the configuration and then delete it, which switches off \
+             everything that the webhook enforces.")
         .command(Command::get(subject).words("-o yaml"))
-        .verify(Command::on("describe", service))
+        .verify(Command::backend_of(subject, service))
 }
 
 #[test]

@@ -53,12 +53,12 @@ impl BackendReference<'_> {
             }
             None => (text!("Service {} has no port {}", name, port), other_ports(service, port)?),
         };
-        let message = text!("Requests go to port {} of the Service {}, which has only {}.", port, name, offered);
+        let message = text!("It sends requests to port {} of Service {}, which has only {}.", port, name, offered);
         let draft = Draft::new(self.subject, cause, message)
             .at(&self.port_pointer)
             .evidence("backend", text!("{}:{}", name, port))
             .against(self.manifest, copy, &["ports", "port"])
-            .advise("Name a port that the Service has, or add this one to it.")
+            .advise("Use a port that the Service has, or add this port to the Service.")
             .verify_manifest();
         let meant = self.meant(ports, number).map(|meant| replace_field(self.subject, &self.port_pointer, meant));
         Some(meant.into_iter().fold(draft, Draft::command))

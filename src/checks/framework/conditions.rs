@@ -5,6 +5,8 @@ use super::prelude::*;
 impl Draft {
     pub(crate) fn condition(self, condition: &Condition) -> Self {
         let Condition { r#type, status, reason, message, last_transition_time, .. } = condition;
+        // Operators copy one error into several conditions.
+        let message = Some(message).filter(|message| !self.quotes(message));
         let since = last_transition_time.if_set().map(|time| text!("since {}", time));
         let said =
             join([Text::of(since), Text::of(reason), Text::of(message)].iter().filter(|part| !part.is_empty()), ": ");

@@ -80,7 +80,7 @@ impl<'a> Context<'a> {
         let has_field = self.inventory.coverage.has_field(field);
         if !has_field {
             self.note(text!(
-                "The snapshot is of a release that did not save {}, so {}.",
+                "The snapshot was taken by an older release that did not save {}, so {}.",
                 Text::from(field),
                 Text::from(left_out)
             ));

@@ -5,12 +5,12 @@ use derive_more::{Deref, DerefMut};
 use crate::diagnosis::absence::Absence;
 use crate::model::Ref;
 use crate::report::{CheckId, Command, Evidence, Finding, FixStep, Severity, Subject};
-use crate::text::{Class, Fragment, Text, text};
+use crate::text::{Class, Fragment, Text, printable, text};
 
 /// A finding names this many related objects at most, so that its size does not grow with the cluster.
 const MAX_RELATED: usize = 10;
-/// In bytes. Admission messages are the longest useful text, at a few hundred.
-const MAX_TEXT: usize = 2000;
+/// In bytes. The longest useful text is an SCC refusal, which names every SCC of the cluster.
+const MAX_TEXT: usize = 4000;
 
 /// A finding as a check states it; the audit adds cluster, id and links.
 #[derive(Clone, Debug, Default, Deref, DerefMut)]
@@ -30,7 +30,8 @@ pub(crate) struct Draft {
 
 impl Draft {
     /// `cause` is a phrase that names the thing to fix, not one namespace's instance of it, so that equal faults
-    /// group. `message` says in whole sentences what is wrong with this subject.
+    /// group. It becomes a title, so it begins with our own wording. `message` says in whole sentences what that
+    /// means for this subject, and repeats neither the cause nor an error, which belongs in the evidence.
     pub(crate) fn new(subject: Ref<'_>, cause: impl Into<Text>, message: impl Into<Text>) -> Self {
         let finding =
             Finding { subject: subject.into(), cause: line(cause), message: line(message), ..Finding::default() };
@@ -68,11 +69,12 @@ impl Draft {
         let (max, remark) = match absence {
             Absence::Proven => return self,
             Absence::Presumed => {
-                (Severity::Medium, "The input may be only a part of the cluster, so confirm this there first.")
+                (Severity::Medium, "The input may be only a part of the cluster, so confirm this on the cluster first.")
             }
-            Absence::Doubtful => {
-                (Severity::Low, "The input seems to be only a part of the cluster, so confirm this there first.")
-            }
+            Absence::Doubtful => (
+                Severity::Low,
+                "The input seems to be only a part of the cluster, so confirm this on the cluster first.",
+            ),
         };
         Self { max_severity: Some(max), ..self.remark(remark) }
     }
@@ -85,8 +87,8 @@ impl Draft {
 
     /// For a prediction that rests on the node selector of the namespace, if nothing shows that the server applies it.
     pub(crate) fn doubting_namespace_selector(self) -> Self {
-        let remark =
-            "That holds only if the API server applies the selectors of namespaces, and no pod shows that it does.";
+        let remark = "This holds only if the API server applies the node selectors of namespaces (the PodNodeSelector plugin), \
+             and no pod shows that it does.";
         Self { max_severity: Some(Severity::Low), ..self.remark(remark) }
     }
 
@@ -117,6 +119,12 @@ impl Draft {
         self
     }
 
+    /// Whether the evidence has this error already.
+    pub(crate) fn quotes(&self, error: &str) -> bool {
+        let error = printable(error.trim());
+        self.evidence.iter().any(|each| each.value.ends_with(&*error))
+    }
+
     pub(crate) fn related<'a>(mut self, objects: impl IntoIterator<Item = Ref<'a>>) -> Self {
         let room = MAX_RELATED - self.related.len();
         self.related.extend(objects.into_iter().take(room).map(Subject::from));
@@ -135,16 +143,17 @@ impl Draft {
         self
     }
 
-    /// Sets the read-only command whose output shows the fault.
+    /// Sets the read-only command whose output shows the fault, and changes once it is fixed. Events will not do: they
+    /// stay for an hour.
     pub(crate) fn verify(mut self, verify: Command) -> Self {
         self.verify = verify;
         self
     }
 
-    /// The same for a fault that nothing but this object's events shows.
-    pub(crate) fn verify_by_events(mut self, object: Ref<'_>) -> Self {
-        self.only_in_events = true;
-        self.verify(Command::events(object))
+    /// For a fault that a scan without events cannot find.
+    pub(crate) fn only_in_events(mut self) -> Self {
+        self.finding.only_in_events = true;
+        self
     }
 
     /// Names a finding that, if it exists, is proved by the objects to cause this one.

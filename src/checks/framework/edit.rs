@@ -31,21 +31,22 @@ impl Draft {
             let reference = Ref { namespace: &metadata.namespace, ..owner.reference() };
             return draft
                 .advise(text!(
-                    "Make the change in its owner, {}: the operator reverts edits to the {}.",
+                    "Make the change in its owner, {}, because the operator reverts edits to the {}.",
                     owner.reference(),
                     object.kind_text()
                 ))
                 .command(Command::on_custom("edit", reference, api_group(&owner.api_version)));
         }
         let draft = if object.is(Kind::Job) {
-            draft.advise("A Job's template cannot be edited: correct its manifest and create it again.")
+            draft.advise("A Job's pod template cannot be edited, so correct its manifest and create the Job again.")
         } else {
             draft.command(patch)
         };
         match metadata.annotations.get("meta.helm.sh/release-name") {
-            Some(release) => {
-                draft.advise(text!("Put it in the values of Helm release {} too, or an upgrade may undo it.", release))
-            }
+            Some(release) => draft.advise(text!(
+                "Make the same change in the values of Helm release {} too, or an upgrade may undo it.",
+                release
+            )),
             None => draft,
         }
     }
@@ -59,7 +60,7 @@ impl Draft {
     ) -> Self {
         match workload {
             Some(workload) => self.change(workload, advice, patch(workload)),
-            None => self.advise(advice).advise("Make the change where the pod is defined, and create it again."),
+            None => self.advise(advice).advise("Make the change in the pod's manifest, and create the pod again."),
         }
     }
 }

@@ -32,6 +32,47 @@ impl Command {
         ))
     }
 
+    /// The pod and its siblings. By label if it can, as a pod's name does not outlive a rollout.
+    pub(crate) fn pods_like(pod: &Pod) -> Self {
+        let ObjectMeta { namespace, labels, .. } = &pod.metadata;
+        let mut keys = ["app", "app.kubernetes.io/name", "k8s-app", "name"].into_iter();
+        match keys.find_map(|key| Some(text!("{}={}", Text::from(key), labels.get(key)?))) {
+            Some(label) => Self::fixed("kubectl get pods").namespace(namespace).words("-l").arg(label),
+            None => Self::get(pod.reference()),
+        }
+    }
+
+    /// What a controller should have created beside what it has.
+    pub(crate) fn pod_counts(workload: Ref<'_>) -> Self {
+        Self::get(workload).columns(match Kind::from_name(workload.kind) {
+Some(Kind::CronJob) => "SCHEDULE:.spec.schedule,LAST_SCHEDULED:.status.lastScheduleTime,LAST_SUCCESSFUL:.status.lastSuccessfulTime,ACTIVE:.status.active[*].name",
+Some(Kind::Job) => "ACTIVE:.status.active,SUCCEEDED:.status.succeeded",
+Some(Kind::DaemonSet) => "WANTED:.status.desiredNumberScheduled,CREATED:.status.currentNumberScheduled,UPDATED:.status.updatedNumberScheduled",
+_ => "WANTED:.spec.replicas,CREATED:.status.replicas,UPDATED:.status.updatedReplicas",
+})
+    }
+
+    /// Where an Ingress, Route or webhook sends its requests, beside that Service's ports and ready addresses.
+    pub(crate) fn backend_of(caller: Ref<'_>, service: Ref<'_>) -> Self {
+        let calls = if caller.is(Kind::Route) {
+            "BACKEND:.spec.to.name,TARGET_PORT:.spec.port.targetPort"
+        } else {
+            "BACKENDS:..service"
+        };
+        Self::get(Ref { namespace: service.namespace, ..caller })
+            .and(service)
+            .and(Ref::new(Kind::Endpoints, service.namespace, service.name))
+            .columns(text!("{},PORTS:..ports[*].port,READY:.subsets[*].addresses[*].ip", Text::from(calls)))
+            .words("--ignore-not-found")
+    }
+
+    /// Lists the object's kind and others, for a fault whose fix may be an object that has no name yet.
+    pub(crate) fn list_beside(object: Ref<'_>, resources: &'static str) -> Self {
+        Self::fixed("kubectl get")
+            .arg(text!("{},{}", resource(object), Text::from(resources)))
+            .namespace(object.namespace)
+    }
+
     /// The end of a container's log: of its present run, or of the last one that ended.
     pub(crate) fn log(pod: &Pod, container: &ContainerStatus, of_last_run: bool) -> Self {
         let logs = Self::on("logs", pod.reference()).arg(text!("--container={}", container.name));

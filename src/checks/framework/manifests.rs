@@ -15,7 +15,7 @@ impl Draft {
         let draft = self.related([other.object.reference()]);
         let Some(manifest) = other.manifest.filter(|manifest| manifest.source.line > 0) else { return draft };
         let draft = if own.is_rendered_apart_from(manifest) && draft.max_severity != Some(Severity::Low) {
-            let remark = "No kustomization includes both manifests, so they may never meet.";
+            let remark = "No kustomization includes both manifests, so they may never be applied to the same cluster.";
             Self { max_severity: Some(Severity::Low), ..draft.remark(remark) }
         } else {
             draft
@@ -28,8 +28,8 @@ impl Draft {
 
     /// For a fault against a manifest from another folder, where a further manifest of that object has none.
     pub(crate) fn doubting_the_pair(self) -> Self {
-        let remark =
-            "The two are not beside each other, and another manifest of that name fits, so they may never meet.";
+        let remark = "The two manifests are in different places, and another one of that name does match, so they may never be \
+             applied together.";
         Self { max_severity: Some(Severity::Low), ..self.remark(remark) }
     }
 
@@ -45,7 +45,7 @@ impl Draft {
     fn by_near_match(self, manifest: &Manifest) -> Self {
         let draft = self.verify_manifest();
         if manifest.source.rendering.gains_neighbours {
-            let remark = "A chart or a remote resource that was not rendered may have it, though.";
+            let remark = "A chart or a remote resource that was not rendered may define it, though.";
             return Self { max_severity: Some(Severity::Low), ..draft.remark(remark) };
         }
         Self { max_severity: Some(Severity::Medium), ..draft }
@@ -102,11 +102,11 @@ pub(crate) fn misspelt_name(
     let meant = cx.neighbours().meant_name(Referrer { manifest, namespace: target.namespace }, kind, name)?;
     let is_renamed = |affix: &String| name.strip_prefix(affix).or(name.strip_suffix(affix)) == Some(meant);
     (!manifest.source.rendering.affixes.iter().any(is_renamed)).then_some(())?;
-    let message = text!("It names {} {}, which is not in this input. That is a likely typo for {}.", kind, name, meant);
+    let message = text!("It refers to {} {}, which is not in this input, but {} is.", kind, name, meant);
     let draft = Draft::new(subject, text!("{} {} is a likely typo for {}", kind, name, meant), message)
         .with_faults([text!("{} {} is missing", kind, name)])
         .at(pointer)
-        .evidence("named", name)
+        .evidence("refers to", name)
         .evidence("in this input", meant)
         .related([Ref { name: meant, ..target }])
         .advise(text!("Unless {} is defined elsewhere, correct the name to {}.", name, meant))
@@ -123,7 +123,7 @@ pub(crate) fn misspelt_name(
 pub(crate) fn misspelt_selector(manifest: &Manifest, subject: Ref<'_>, near: &NearMiss<'_>, pointer: &str) -> Draft {
     let NearMiss { workload, wanted, meant } = *near;
     let message = text!(
-        "Its selector picks nothing in this input. It asks for {}, a likely typo for the label {} of {} {}.",
+        "Its selector matches no pods in this input. It asks for {}, but the closest label is {}, on {} {}.",
         wanted,
         meant,
         workload.object.kind(),

@@ -6,7 +6,7 @@ use super::prelude::*;
 use crate::diagnosis::probes::{ProbeFailure, ProbeFault, Protocol, port_of, protocol_of, tcp_ports};
 use crate::inventory::{Answer, ProbeKind};
 
-/// For how long a suggested startup probe waits. It ends as soon as the program is up.
+/// For how long a suggested startup probe waits. It ends as soon as the application is up.
 const START_TIME: i64 = 5 * MINUTE;
 
 impl<'a> ProbeFailure<'a> {
@@ -15,7 +15,7 @@ impl<'a> ProbeFailure<'a> {
         let Self { pod, container, probe, message, .. } = *self;
         let (kind, port) = (message.kind, Text::of(self.port().map(Text::of).or(probe.port().map(Text::of))));
         let its_probe = text!("the {} probe of {}", kind, cx.index.subject_of(pod).name);
-        let draft = draft.evidence(text!("{} probe", kind), probe).evidence("result", message);
+        let draft = draft.evidence(text!("{} probe", kind), probe).evidence("probe result", message);
         let change = |draft: Draft, advice: Text, patch: Option<Value>| {
             let patch = patch.map(|patch| json!({format!("{}Probe", kind.name()): patch}));
             draft.change_container(cx, pod, &container.name, advice, patch)
@@ -34,7 +34,11 @@ impl<'a> ProbeFailure<'a> {
                     declared
                 );
                 let draft = draft.because(text!("{} names a port that does not exist", its_probe), detail);
-                change(draft, "Give the probe the number of the port, or give the port that name.".into(), None)
+                change(
+                    draft,
+                    "Use the port's number in the probe, or give the container's port that name.".into(),
+                    None,
+                )
             }
             ProbeFault::WrongPort(Some(working)) => {
                 let right = port_of(container, working);
@@ -46,7 +50,9 @@ impl<'a> ProbeFailure<'a> {
                 );
                 let draft = draft.because(text!("{} calls the wrong port", its_probe), detail);
                 let draft = draft
-                    .advise("See in its log on which ports the program listens once it has started.")
+                    .advise(
+                        "Check the container's log for the ports that the application listens on once it has started.",
+                    )
                     .command(self.log());
                 change(
                     draft,
@@ -63,7 +69,9 @@ impl<'a> ProbeFailure<'a> {
                     declared
                 );
                 let draft = draft.because(text!("{} calls a port that is not declared", its_probe), detail);
-                let draft = draft.advise("See in its log on which ports the program listens.").command(self.log());
+                let draft = draft
+                    .advise("Check the container's log for the ports that the application listens on.")
+                    .command(self.log());
                 change(draft, text!("If {} is not among them, point the probe at one that is.", port), None)
             }
             ProbeFault::WrongProtocol(spoken, working) => {
@@ -81,7 +89,10 @@ impl<'a> ProbeFailure<'a> {
             ProbeFault::TooLittleTime => self.explain_haste(cx, draft, &its_probe),
             ProbeFault::Unhealthy => {
                 let (what, advice) = self.for_answer(&port);
-                let draft = draft.because(text!("{} {}", its_probe, what), text!("Its {} probe {}.", kind, what));
+                let draft = draft.because(
+                    text!("{} {}", its_probe, what),
+                    text!("The kubelet reports that the {} probe of container {} keeps failing.", kind, container.name),
+                );
                 draft.advise(advice).command(self.log())
             }
         }
@@ -90,7 +101,8 @@ impl<'a> ProbeFailure<'a> {
     fn explain_haste(&self, cx: &Context<'a>, draft: Draft, its_probe: &Text) -> Draft {
         let Self { pod, container, probe, message, .. } = *self;
         let detail = text!(
-            "Its {} probe stops it before it listens on port {}, at most {} after its start (initialDelaySeconds {}, periodSeconds {}, failureThreshold {}).",
+            "Its {} probe kills the container before it listens on port {}, at most {} after its start \
+             (initialDelaySeconds {}, periodSeconds {}, failureThreshold {}).",
             message.kind,
             self.port(),
             count(probe.latest_verdict(), "second"),
@@ -121,41 +133,42 @@ impl<'a> ProbeFailure<'a> {
         match spoken {
             Protocol::Grpc => (
                 "speaks gRPC or plain HTTP/2",
-                "Use a grpc probe if the program serves the gRPC health service, and otherwise tcpSocket.",
+                "Use a grpc probe if the application serves the gRPC health service, and otherwise tcpSocket.",
                 connect(),
             ),
             Protocol::Https => ("speaks TLS", "Use httpGet with the scheme HTTPS.", scheme("HTTPS")),
             Protocol::Http => ("speaks plain HTTP", "Use httpGet with the scheme HTTP.", scheme("HTTP")),
             Protocol::Tcp => {
-                ("speaks something else", "Use tcpSocket, or the program's own client in exec.", connect())
+                ("does not speak that protocol", "Use tcpSocket, or the application's own client in exec.", connect())
             }
         }
     }
 
     /// What happens to a probe that is not shown to be wrong, and where to look.
     fn for_answer(&self, port: &Text) -> (Text, &'static str) {
-        const UNKNOWN: &str = "The objects do not show why. Read the program's log.";
+        const UNKNOWN: &str = "The pod's status does not show why the probe fails. Read the container's log.";
         match self.message.answer {
             Answer::Status(404) => (
                 "asks for a path that is not found (status 404)".into(),
-                "Point the probe at a path that the program serves. If this one should exist, read its log.",
+                "Point the probe at a path that the application serves. If this one should exist, read its log.",
             ),
             Answer::Status(code @ (401 | 403)) => (
                 text!("is refused with status {}", code),
-                "Point the probe at a path that needs no login. The log shows what refuses it.",
+                "Point the probe at a path that needs no authentication. The log shows what refuses it.",
             ),
             Answer::Status(code) => {
-                (text!("gets status {}", code), "The program says that it is unwell. Read its log.")
+                (text!("gets HTTP status {}", code), "The application reports that it is unhealthy. Read its log.")
             }
-            Answer::NotServing => {
-                ("is told that it is not serving".into(), "The program says that it is unwell. Read its log.")
-            }
+            Answer::NotServing => (
+                "gets the gRPC status NOT_SERVING".into(),
+                "The application reports that it is unhealthy. Read its log.",
+            ),
             Answer::NoHealthService => (
                 text!("finds no gRPC health service on port {}", port),
-                "Serve grpc.health.v1.Health there, or use tcpSocket. The log shows what the program serves.",
+                "Serve grpc.health.v1.Health there, or use tcpSocket. The log shows what the application serves.",
             ),
             Answer::TooManyConnections => (
-                "is turned away: the server has too many connections".into(),
+                "fails because the server has too many connections".into(),
                 "Find the clients that hold the connections, before you raise the server's limit. Begin with its log.",
             ),
             Answer::LoginRefused => (
@@ -164,12 +177,14 @@ impl<'a> ProbeFailure<'a> {
             ),
             Answer::CommandNotFound => (
                 "runs a command that is not in the image".into(),
-                "Use a command that the image has, or a probe of a port. The log shows on which it listens.",
+                "Use a command that the image has, or probe a port instead. The log shows which port the application \
+                 listens on.",
             ),
             Answer::NoConnection if !port.is_empty() => (text!("finds that port {} is not open", port), UNKNOWN),
             Answer::Timeout => (
                 text!("times out after {}", count(self.probe.timeout(), "second")),
-                "Its log shows whether the program hangs. If it is only slow, raise timeoutSeconds or its CPU limit.",
+                "Its log shows whether the application hangs. If it is only slow, raise timeoutSeconds or its CPU \
+                 limit.",
             ),
             _ => ("fails".into(), UNKNOWN),
         }

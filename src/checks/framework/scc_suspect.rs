@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::prelude::*;
-use crate::control_plane::admission::scc::provider::Provider;
 use crate::control_plane::admission::scc::shipped::{edits, restored, shipped};
+use crate::control_plane::admission::scc::try_scc;
 use crate::diagnosis::comparison::{Comparison, template_of};
 use crate::diagnosis::scc_effects::{Effect, effects};
 
@@ -47,24 +47,13 @@ impl<'a> Suspect<'_, 'a> {
 
     /// The template as an SCC would fill it in.
     fn under(&self, scc: &Scc) -> Option<PodSpec> {
-        let mut spec = self.template.clone();
-        self.provider(scc)?.fill(&Labels::default(), &mut spec);
-        Some(spec)
+        Some(try_scc(self.cx.inventory, scc, &self.pod.metadata.namespace, self.template)?.0)
     }
 
-    fn provider<'s>(&self, scc: &'s Scc) -> Option<Provider<'s>> {
-        Provider::new(scc, &self.cx.inventory.get::<Namespace>("", &self.pod.metadata.namespace)?.metadata.annotations)
-            .ok()
-    }
-
-    /// The fields for which the SCC would refuse the spec.
     fn rejected_fields(&self, name: &str, spec: &PodSpec) -> Vec<&'static str> {
-        let Some(provider) = self.cx.inventory.get::<Scc>("", name).and_then(|scc| self.provider(scc)) else {
-            return Vec::new();
-        };
-        let mut spec = spec.clone();
-        provider.fill(&Labels::default(), &mut spec);
-        provider.rejections(&spec).iter().map(|each| each.field).collect()
+        let scc = self.cx.inventory.get::<Scc>("", name);
+        let tried = scc.and_then(|scc| try_scc(self.cx.inventory, scc, &self.pod.metadata.namespace, spec));
+        tried.into_iter().flat_map(|(_, rejections)| rejections).map(|each| each.field).collect()
     }
 
     /// Whether the new template asks for what the former SCC refuses, or has given up what made it needed.
@@ -96,7 +85,7 @@ impl<'a> Suspect<'_, 'a> {
             comparison.twin.is_none() && comparison.from_predecessor.iter().any(|each| each.field == "image");
         (is_serious || !has_new_image).then_some(())?;
         let detail = text!(
-            "It runs under SCC {}, which gives it {}; the ready pod {} runs under {}.",
+            "The failing pod runs under SCC {}, which gives it {}. The ready pod {} runs under {}.",
             self.name,
             list_some(all, 3),
             ready.metadata.name,
@@ -108,13 +97,18 @@ impl<'a> Suspect<'_, 'a> {
             let undo = |advice: Text| self.then_delete(draft.clone().change_if_any(workload, advice, |_| None));
             if account != self.pod.spec.account() {
                 return Some(undo(text!(
-                    "Its service account has changed. Run it as {} again, or as one of its own with the SCC {}.",
+                    "Its ServiceAccount has changed. Set serviceAccountName back to {}, or grant the new one the SCC \
+                     {}.",
                     account,
                     former
                 )));
             }
             if self.has_changed_demands(former, ready) {
-                return Some(undo("Its template now asks for another UID or other access, and so gets another SCC. Put that back, or make the program work with it.".into()));
+                return Some(undo(
+                    "Its template now asks for another UID or other access, and so gets another SCC. Revert that \
+                     change, or make the application work under the new SCC."
+                        .into(),
+                ));
             }
         }
         let draft = match comparison.twin {
@@ -127,14 +121,14 @@ impl<'a> Suspect<'_, 'a> {
         let Some(former_scc) = self.cx.inventory.get::<Scc>("", former) else {
             return Some(
                 draft
-                    .advise(text!("See whether SCC {} still exists, and its service account may use it.", former))
+                    .advise(text!("See whether SCC {} still exists, and its ServiceAccount may use it.", former))
                     .command(self.can_use(former)),
             );
         };
         let draft = match self.scc().filter(|scc| scc.priority > former_scc.priority) {
             _ if !self.rejected_fields(former, self.template).is_empty() => {
                 draft.caused_by(CheckId::SCC_DEFAULT_MODIFIED, former_scc.reference()).advise(text!(
-                    "SCC {} no longer admits it. Undo the change to that, or to the namespace's ranges.",
+                    "SCC {} no longer admits it. Undo the change to that SCC, or to the namespace's ranges.",
                     former
                 ))
             }
@@ -144,7 +138,8 @@ impl<'a> Suspect<'_, 'a> {
             Some(_) => draft.require_scc(self.cx, workload, former),
             None => draft
                 .advise(text!(
-                    "Its service account must still be able to use SCC {}. If this says no, restore that grant first.",
+                    "Its ServiceAccount must still be able to use SCC {}. If this command answers no, restore that \
+                     grant first.",
                     former
                 ))
                 .command(self.can_use(former))
@@ -179,7 +174,7 @@ impl<'a> Suspect<'_, 'a> {
         let listed = Some(list_some(suspects, 3)).filter(|listed| !listed.is_empty())?;
         let detail = text!("The default SCC {} has been edited, and so gives it {}.", self.name, listed);
         let advice =
-            text!("Restore SCC {}, then delete the pod: an SCC is applied only when a pod is made.", self.name);
+            text!("Restore SCC {}, then delete the pod: an SCC is applied only when a pod is created.", self.name);
         Some(
             (draft.clone())
                 .because(text!("the edited SCC {} changes pods", self.name), detail)
@@ -204,15 +199,15 @@ impl<'a> Suspect<'_, 'a> {
         let listed = Some(join(all.into_iter().filter(is_imposed).filter(self.explains), " and "))
             .filter(|all| !all.is_empty())?;
         let remark = text!(
-            "First suspect SCC {}, which has priority {} and gives it {}, unasked.",
+            "The likely cause is SCC {}, which has priority {} and gives the pod {} although its template does not \
+             ask for that.",
             self.name,
             scc.priority,
             listed
         );
-        let advice = text!(
-            "If that SCC is meant for other workloads, name the right one with the annotation {} in the template.",
-            Text::from(REQUIRED_SCC)
-        );
-        Some(draft.clone().remark(remark).related([scc.reference()]).change_if_any(self.workload(), advice, |_| None))
+        let draft = draft.clone().remark(remark).related([scc.reference()]);
+        let draft =
+            draft.advise("If that SCC is meant for other workloads, give this one the SCC that it should have.");
+        Some(draft.require_some_scc(self.cx, self.workload()))
     }
 }

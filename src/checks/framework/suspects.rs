@@ -8,7 +8,7 @@ use crate::diagnosis::comparison::{Comparison, Difference};
 impl Draft {
     /// How the pod differs from its template and from the revision that works, as evidence.
     pub(crate) fn compared(self, comparison: &Comparison<'_>) -> Self {
-        let origin = if comparison.is_outdated { "unlike its newer template" } else { "set at admission" };
+        let origin = if comparison.is_outdated { "differs from the current template" } else { "set at admission" };
         self.evidence("changed since the ready revision", listed(&comparison.from_predecessor))
             .evidence(origin, listed(&comparison.from_template))
     }
@@ -27,16 +27,13 @@ impl Draft {
                 )
                 .related([node])
                 .caused_by(CheckId::NODE_PRESSURE, node)
-                .advise("Look at what sets the node apart, such as its network, disk or clock.")
+                .advise("Find out how this node differs from the others, for example in its network, disk or clock.")
                 .command(Command::on("describe", node)),
             (Some(twin), _) => self.remark(text!("Pod {} of the same revision is ready.", twin.metadata.name)),
             (None, Some(_)) if comparison.from_predecessor.is_empty() => self.remark(
                 "The previous revision is ready. The change is in a field that is not compared, such as the command, the environment or a mount.",
             ),
-            (None, Some(_)) => self.remark(text!(
-                "The previous revision is ready, so first suspect what has changed: {}.",
-                listed(&comparison.from_predecessor)
-            )),
+            (None, Some(_)) => self.suspecting(&listed(&comparison.from_predecessor)),
             (None, None) => self,
         };
         let other_scc = comparison
@@ -64,14 +61,23 @@ impl Draft {
         }
     }
 
+    /// Moves the changes from the evidence into the message.
+    fn suspecting(mut self, changes: &Text) -> Self {
+        self.evidence.retain(|each| each.value != *changes);
+        self.remark(text!("The previous revision is ready, so the likely cause is what has changed: {}.", changes))
+    }
+
     /// For a pod that is older than its template. A StatefulSet does not replace one that is not ready.
     fn renew(self, workload: Ref<'_>, pod: &Pod) -> Self {
-        let draft = self.advise("The template has changed since this pod was made, and may be right already.");
+        let draft = self.advise("The template has changed since this pod was created, and may already be correct.");
         if !workload.is(Kind::StatefulSet) && !workload.is(Kind::DaemonSet) {
             return draft;
         }
         draft
-            .advise("To have it made again from the present template, delete the pod. Its log and emptyDir volumes go with it.")
+            .advise(
+                "To recreate the pod from the current template, delete it. Its log and emptyDir volumes are deleted \
+                 with it.",
+            )
             .command(Command::on("delete", pod.reference()))
     }
 

@@ -60,15 +60,17 @@ impl<'a> Outage<'a> {
                 .evidence("last warning", SetupFailure::of(cx, pod).map(|failure| failure.message));
         }
         draft = match (&phrases[..], self.unexplained) {
-            (_, Some(pod)) => unready_pod::explain(cx, draft.evidence("besides", join(&phrases, ", and ")), pod),
+            (_, Some(pod)) => unready_pod::explain(cx, draft.evidence("other causes", join(&phrases, ", and ")), pod),
             ([], None) => self.culprit().into_iter().fold(draft, |draft, pod| unready_pod::explain(cx, draft, pod)),
             (several, None) => {
                 let all = join(several, ", and ");
                 if several.len() == 1 {
                     draft.cause = all;
                 } else {
-                    draft = draft
-                        .because("its pods are down for several reasons", text!("No one fault explains it: {}.", all));
+                    draft = draft.because(
+                        "its pods are down for several reasons",
+                        text!("No single fault explains this: {}.", all),
+                    );
                 }
                 let describe = self.culprit().map(|pod| Command::on("describe", pod.reference()));
                 describe.into_iter().fold(draft, |draft, describe| {
@@ -81,7 +83,7 @@ impl<'a> Outage<'a> {
         if let Some(workload) = self.short.first() {
             let refused = cx.refused().get(&workload.subject());
             draft = draft
-                .evidence("refusal", refused.map(|refused| refused.refusal.cause()))
+                .evidence("pods are refused because", refused.map(|refused| refused.refusal.cause()))
                 .advise(text!(
                     "Fix what stops {} from creating its pods. Its conditions and events show what that is.",
                     workload.reference()

@@ -7,8 +7,11 @@ use super::{Check, Draft, Outcome};
 use crate::diagnosis::{Analysis, Settings};
 use crate::inventory::{Builder, Inventory};
 use crate::model::{Custom, Kind};
-use crate::report::FixStep;
-use crate::text::Text;
+use crate::report::{Finding, FixStep};
+use crate::text::{Text, pattern};
+
+/// Evidence of this length is an error or a list, and not a name or a number that a sentence may have too.
+const MIN_QUOTED_WORDS: usize = 5;
 
 /// A small cluster, captured at 2026-12-01T12:00:00Z, in which every kind was read whole.
 pub(crate) struct TestCluster {
@@ -52,6 +55,7 @@ impl TestCluster {
             );
             assert!(draft.verify.to_string().starts_with("kubectl "), "{draft:#?}");
             self.assert_only_cluster_text_is_marked(draft);
+            assert_reads_well(draft);
         }
         outcome
     }
@@ -69,10 +73,9 @@ impl TestCluster {
     /// Wording that is passed as a plain string would be redacted like a name.
     fn assert_only_cluster_text_is_marked(&self, draft: &Draft) {
         let objects = format!("{} default", Value::from(self.objects.clone())).replace('\\', "");
-        let advice =
-            draft.fix.0.iter().filter_map(|step| if let FixStep::Advice(text) = step { Some(text) } else { None });
+
         let evidence = draft.evidence.iter().flat_map(|each| [&each.label, &each.value]);
-        let parts = advice.chain(evidence).chain([&draft.cause, &draft.message]).flat_map(Text::parts);
+        let parts = advice_of(draft).chain(evidence).chain([&draft.cause, &draft.message]).flat_map(Text::parts);
         for word in
             parts.filter(|(_, class)| class.is_some()).flat_map(|(part, _)| part.split([' ', '.', ',', '[', ']']))
         {
@@ -99,4 +102,26 @@ impl TestCluster {
         }
         builder.finish()
     }
+}
+
+/// The cause makes a title, the message and advice are sentences, and nothing is said twice.
+fn assert_reads_well(draft: &Draft) {
+    pattern!(CAMEL_CASE = "^[a-z]+[A-Z]");
+    pattern!(SENTENCE = r#"^[A-Z"`].*[.!?]$"#);
+    let Finding { cause, message, evidence, .. } = &draft.finding;
+    let begins_with_wording = cause.parts().next().is_some_and(|(_, class)| class.is_none());
+    assert!(begins_with_wording && !CAMEL_CASE.is_match(cause), "`{cause}` cannot be capitalised");
+    for sentence in advice_of(draft).chain([message]) {
+        assert!(SENTENCE.is_match(sentence), "`{sentence}` is not a sentence");
+    }
+    assert!(!message.to_lowercase().contains(&cause.to_lowercase()), "`{message}` repeats the cause");
+    let all = [cause, message].into_iter().chain(evidence.iter().map(|each| &each.value));
+    for quoted in evidence.iter().map(|each| &*each.value).filter(|value| value.split(' ').count() >= MIN_QUOTED_WORDS)
+    {
+        assert_eq!(all.clone().filter(|text| text.contains(quoted)).count(), 1, "`{quoted}` is repeated: {draft:#?}");
+    }
+}
+
+fn advice_of(draft: &Draft) -> impl Iterator<Item = &Text> {
+    draft.fix.0.iter().filter_map(|step| if let FixStep::Advice(text) = step { Some(text) } else { None })
 }

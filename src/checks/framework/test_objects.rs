@@ -79,6 +79,11 @@ pub(crate) fn summary(cluster: &TestCluster, check: &Check) -> Vec<String> {
     cluster.drafts(check).iter().map(line).collect()
 }
 
+/// A finding's cause, and then its message.
+pub(crate) fn in_words(draft: &Draft) -> String {
+format!("{}. {}", draft.cause, draft.message)
+}
+
 /// The fields of a pod that the kubelet of that node is still setting up.
 pub(crate) fn creating(node: &str) -> String {
     format!(

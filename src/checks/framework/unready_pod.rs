@@ -17,7 +17,10 @@ pub(super) fn explain<'a>(cx: &Context<'a>, draft: Draft, pod: &'a Pod) -> Draft
         |status: &&ContainerStatus| pod.spec.container(&status.name).is_some_and(|each| !each.is_sidecar());
     if stranding_node(cx, pod).is_some() || !PodFault::all_of(cx, pod).is_empty() {
         draft
-            .advise("The pod or its node has a fault that is too young to report. Read its state and events.")
+            .advise(
+                "The pod or its node has a fault that is still within its grace period. Read the pod's state and \
+                 events.",
+            )
             .command(describe)
     } else if let Some(failure) = SetupFailure::of(cx, pod) {
         explain_setup(cx, draft, pod, failure)
@@ -30,9 +33,9 @@ pub(super) fn explain<'a>(cx: &Context<'a>, draft: Draft, pod: &'a Pod) -> Draft
         draft
             .because(
                 text!("scheduling gate {} is not removed", gates),
-                "The scheduler leaves a pod alone while it has a gate.",
+                "The scheduler ignores a pod while it has a scheduling gate.",
             )
-            .advise("Ask the controller that owns the gate, such as a queue, what it waits for.")
+            .advise("Find out what the controller that owns the gate, such as a job queue, is waiting for.")
             .command(describe)
     } else if let Some(ready) = unmet_gate {
         let gates = join(pod.spec.readiness_gates.iter().map(|gate| &gate.condition_type), ", ");
@@ -45,7 +48,10 @@ pub(super) fn explain<'a>(cx: &Context<'a>, draft: Draft, pod: &'a Pod) -> Draft
             .advise("Look at the controller that sets the gate's condition, such as that of a load balancer.")
             .command(describe)
     } else if let Some(init) = pod.status.init_container_statuses.iter().filter(is_running).find(initialises) {
-        let detail = text!("It has run since {}, and the other containers wait for it.", init.state.running.started_at);
+        let detail = text!(
+            "The init container has been running since {}, and the other containers wait for it.",
+            init.state.running.started_at
+        );
         draft
             .because(text!("init container {} of {} does not finish", init.name, name), detail)
             .with_suspects(cx, pod, &comparison)
@@ -58,7 +64,7 @@ pub(super) fn explain<'a>(cx: &Context<'a>, draft: Draft, pod: &'a Pod) -> Draft
                 "state",
                 join([&pod.status.reason, &pod.status.message].iter().filter(|part| !part.is_empty()), ": "),
             )
-            .advise("The objects do not show why the pod is not ready. Read its state and events.")
+            .advise("The pod's status does not show why it is not ready. Read its state and events.")
             .command(describe)
     }
 }
@@ -71,7 +77,7 @@ fn explain_setup<'a>(cx: &Context<'a>, draft: Draft, pod: &'a Pod, failure: Setu
             return draft
                 .because(
                     text!("a volume of {} is still attached to another node", name),
-                    text!("It can be attached to one node at a time (Multi-Attach), so the pod on {} waits.", node),
+                    text!("The volume can be attached to only one node at a time (Multi-Attach), so the pod on {} waits.", node),
                 )
                 .advise("See which node has it, and why its CSI driver does not detach it. A forced detach can corrupt the data.")
                 .command(Command::fixed("kubectl get volumeattachments"));
@@ -83,7 +89,7 @@ fn explain_setup<'a>(cx: &Context<'a>, draft: Draft, pod: &'a Pod, failure: Setu
         ),
         Obstacle::Volume | Obstacle::MissingSource => (
             text!("a volume of {} cannot be mounted", name),
-            text!("The kubelet on {} waits for it to be attached and mounted.", node),
+            text!("The kubelet on {} is waiting for the volume to be attached and mounted.", node),
             "The event has the error of the volume's driver, whose log on that node has more.",
         ),
         Obstacle::Sandbox(SandboxError::MissingNetwork) => (
@@ -97,8 +103,8 @@ fn explain_setup<'a>(cx: &Context<'a>, draft: Draft, pod: &'a Pod, failure: Setu
             "Install the handler there, or give the RuntimeClass a node selector for the nodes that have it.",
         ),
         Obstacle::Sandbox(_) => (
-            text!("pods of {} get no sandbox", name),
-            text!("The container runtime on {} cannot create it.", node),
+            text!("the pod sandbox of {} cannot be created", name),
+            text!("The container runtime on {} fails to set up the pod (FailedCreatePodSandBox).", node),
             "The event has the error of the runtime or the network plugin, whose logs on that node have more.",
         ),
     };
@@ -120,11 +126,12 @@ fn explain_shared_claim<'a>(cx: &Context<'a>, draft: Draft, pod: &'a Pod, user: 
         _ if user.metadata.is_terminating() => draft
             .because(text!("a deleted pod of {} still has its volume", other.name), detail)
             .caused_by(CheckId::POD_STUCK_TERMINATING, other)
-            .advise("The volume moves once that pod has gone. See what holds it.")
+            .advise("The volume moves once that pod has gone. Find out what keeps it from terminating.")
             .command(Command::on("describe", user.reference())),
         _ if other != subject => {
             draft.because(text!("{} and {} share a ReadWriteOnce volume", subject.name, other.name), detail).advise(
-                "Give each a claim of its own, use a ReadWriteMany volume, or keep both on one node with pod affinity.",
+                "Give each a PersistentVolumeClaim of its own, use a ReadWriteMany volume, or keep both on one node \
+                 with pod affinity.",
             )
         }
         Some(workload) if revision(user) != revision(pod) => {
@@ -137,6 +144,6 @@ fn explain_shared_claim<'a>(cx: &Context<'a>, draft: Draft, pod: &'a Pod, user: 
         }
         _ => draft
             .because(text!("the replicas of {} share a ReadWriteOnce volume", subject.name), detail)
-            .advise("Run one replica, use a ReadWriteMany volume, or make it a StatefulSet with a claim for each pod."),
+            .advise("Run one replica, use a ReadWriteMany volume, or make it a StatefulSet with volumeClaimTemplates."),
     }
 }

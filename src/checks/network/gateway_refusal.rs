@@ -56,12 +56,12 @@ fn judge(cx: &Context<'_>, route: &Object, status: &GatewayRouteStatus, parent: 
     let (cause, message) = if is_rejected {
         (
             text!("{} rejects the route: {}", gateway, first.reason),
-            text!("{} has not accepted it, and does not serve it.", gateway),
+            text!("The route is not accepted, so {} does not serve it.", gateway),
         )
     } else {
         (
             text!("{} cannot use a backend: {}", gateway, first.reason),
-            text!("{} fails the requests that would go to that backend.", gateway),
+            text!("Requests for that backend fail at {}.", gateway),
         )
     };
     let is_served = is_rejected && status.parents.iter().any(|other| current(other).holding("Accepted").is_some());
@@ -73,13 +73,14 @@ fn judge(cx: &Context<'_>, route: &Object, status: &GatewayRouteStatus, parent: 
             r#"{range .status.parents[*]}{.parentRef.name}:{range .conditions[*]} {.type}={.status} {.reason}{end}{"\n"}{end}"#,
         ));
     let remedy = REMEDIES.iter().find(|(reason, _)| *reason == first.reason);
-    let advice = remedy.map_or("Correct what the message names.", |(_, advice)| advice);
+    let advice = remedy.map_or("Correct what the condition's message reports.", |(_, advice)| advice);
     let draft = bad.into_iter().fold(draft, Draft::condition);
     Some(draft.change_object(subject, metadata, advice, Command::on("edit", subject)))
 }
 
 fn name_of(parent: &ParentReference, own_namespace: &str) -> Text {
-    let kind = if parent.kind.is_empty() { "Gateway".into() } else { Text::of(&parent.kind) };
+    let kind =
+        if matches!(&*parent.kind, "" | "Gateway") { "Gateway".into() } else { text!("its parent {}", parent.kind) };
     let namespace = if parent.namespace.is_empty() { own_namespace } else { &parent.namespace };
     text!("{} {}/{}", kind, Text::namespace(namespace), parent.name)
 }

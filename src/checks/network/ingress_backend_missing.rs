@@ -13,8 +13,9 @@ pub(crate) const CHECK: Check = Check {
         .events(Outage::EVENTS),
     manual: Manual {
         finds: "An Ingress or Route sends requests to a Service that does not exist, lacks the port, or has no ready \
-                pod behind that port. A number in a Route's `targetPort` must be a port of the pods. A Service has 2 minutes to appear, and pods have 5. It is `low` if a Route has another backend that serves. \
-                In manifests, it reports a port that the Service lacks, and a name that is a slip away from a Service's.",
+                pod behind that port. A number in a Route's `targetPort` must be a port of the pods. A Service has 2 \
+                minutes to appear, and pods have 5. It is `low` if a Route has another backend that serves. In \
+                manifests, it reports a port that the Service lacks, and a Service name that is a likely typo.",
         why: "Clients get an error from the router, usually 503.",
         expected: "Every backend names a port of a Service with a ready pod.",
         fix: "Correct the Service's name or port, create the Service, or make its pods ready.",
@@ -68,7 +69,8 @@ fn stray_number<'a>(
         backends.endpoint_ports(service).filter(|ports| !ports.contains(&number) && is_in_use(cx, &route.metadata))?;
     let (subject, name, ports) = (route.reference(), &service.metadata.name, list_some(ports, 5));
     let message = text!(
-        "The Route has targetPort {}, but a number there is a port of the pods, and those of Service {} are at {}.",
+        "The Route has targetPort {}, but a numeric targetPort must be a port of the pods, and the pods of Service {} \
+         listen on {}.",
         number,
         name,
         ports
@@ -76,7 +78,7 @@ fn stray_number<'a>(
     let draft = Draft::new(subject, text!("Service {} has no endpoint at port {}", name, number), message)
         .evidence("ports of the endpoints", ports)
         .related([service.reference()])
-        .verify(Command::on("describe", service.reference()));
+        .verify(Command::backend_of(subject, service.reference()));
     let meant =
         service.spec.ports.iter().find(|port| port.port == number).or(service.spec.ports.iter().exactly_one().ok());
     let value = meant.and_then(|port| match (&*port.name, port.target().number) {
@@ -102,7 +104,7 @@ pub(super) fn first_to_report(drafts: impl Iterator<Item = Draft>) -> Option<Dra
     let first = drafts.next()?;
     let others = drafts.filter(|draft| draft.is_pending == first.is_pending).collect_vec();
     let faults = others.iter().chain([&first]).flat_map(|draft| draft.faults.clone()).collect_vec();
-    Some(first.with_faults(faults).evidence("also", list_some(others.iter().map(|draft| &draft.cause), 5)))
+    Some(first.with_faults(faults).evidence("other faults", list_some(others.iter().map(|draft| &draft.cause), 5)))
 }
 
 fn judge<'a>(
@@ -120,11 +122,11 @@ fn judge<'a>(
         Draft::new(
             subject,
             text!("Service {} {}", name, failure),
-            text!("Requests go to the Service {}, which {}.", name, failure),
+            text!("Requests that the {} sends to Service {} fail.", subject.kind_text(), name),
         )
         .evidence("backend", if *port == IntOrString::default() { Text::of(name) } else { text!("{}:{}", name, port) })
         .related([service])
-        .verify(Command::on("describe", service))
+        .verify(Command::backend_of(subject, service))
     };
     let stored = cx.inventory.get::<Service>(subject.namespace, name);
     let wanted = stored.iter().flat_map(|service| &service.spec.ports).filter(|each| is_wanted(each, port)).count();
@@ -137,9 +139,13 @@ fn judge<'a>(
             draft.advise("Correct that port of the Service.").caused_by(CheckId::SERVICE_NO_ENDPOINTS, service),
         );
     } else if let Some(offered) = stored.and_then(|service| other_ports(service, port)) {
-        let draft = draft(if wanted > 0 { "does not offer TCP there".into() } else { text!("has no port {}", port) })
-            .evidence("ports of the Service", offered);
-        return Some(draft.advise("Name a port that the Service has, or add this one to it."));
+        let draft = draft(if wanted > 0 {
+            text!("does not offer TCP on port {}", port)
+        } else {
+            text!("has no port {}", port)
+        })
+        .evidence("ports of the Service", offered);
+        return Some(draft.advise("Use a port that the Service has, or add this port to the Service."));
     }
     let (grace, advice) = match *backend {
         Backend::Idle => return None,
@@ -151,7 +157,7 @@ fn judge<'a>(
             2 * MINUTE,
             "Correct the name or create the Service, which must be in the same namespace. If it was removed on purpose, remove this backend too.",
         ),
-        _ => (5 * MINUTE, "Give the Service a ready endpoint."),
+        _ => (5 * MINUTE, "Find out why the Service has no ready pod. Requests succeed again as soon as it has one."),
     };
     let draft =
         draft(backend.failure()?.into()).with_faults([text!("Service {} {}", name, Text::from(backend.fault()))]);

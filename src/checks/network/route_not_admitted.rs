@@ -20,14 +20,15 @@ pub(crate) const CHECK: Check = Check {
     manual: Manual {
         finds: "An OpenShift router has rejected a Route, or a gateway has rejected a Gateway API route or one of its \
                 backends. If another Route holds the host, the finding names it. It is `medium` if another router or \
-                gateway serves the route. A gateway's verdict has 2 minutes to change. In the manifest of a Gateway API \
-                route, it reports a port that the Service lacks, and a name that is a slip away from a Service's.",
+                gateway serves the route. A gateway's rejection is reported after 2 minutes. In the manifest of a \
+                Gateway API route, it reports a port that the Service lacks, and a Service name that is a likely \
+                typo.",
         why: "The route exists and its pods may be healthy, but requests get an error or reach another application.",
         expected: "Every route is admitted by the router or gateways that are meant to serve it.",
         fix: "Give the route a host or path of its own, or correct what the router or gateway objects to.",
         limits: "A Route that one router shard admits is reported only if its host is in the domain of the shard that \
-                 rejects it. A route that nothing has answered is left out, and so is a gateway's verdict on an \
-                 earlier version of the route.",
+                 rejects it. A route without a status is skipped, and so is a gateway's status for an earlier version \
+                 of the route.",
     },
     run,
 };
@@ -69,8 +70,8 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     let mut drafts = gateway_refusal::drafts(cx);
     drafts.extend(backend_manifests::judge_gateway_routes(cx));
     let mut routes = cx.all::<Route>().filter(|route| !route.metadata.is_terminating()).peekable();
-    if routes.peek().is_some() && !cx.has_field("Route.status", "no Route is judged") {
-        cx.skip("This needs a new snapshot.");
+    if routes.peek().is_some() && !cx.has_field("Route.status", "Routes were not checked") {
+        cx.skip("Take a new snapshot to run this check.");
         return drafts;
     }
     let holders = LazyCell::new(|| holders(cx));
@@ -138,13 +139,13 @@ fn draft<'a>(
             match named.filter(still_holds).or_else(inferred).or(named) {
                 Some(holder) => {
                     let (why, advice) = conflict(holder, route);
-                    let cause = text!("{} holds the host", holder.reference());
-                    let detail = text!("{} holds {}: {}.", holder.reference(), host, Text::from(why));
+                    let cause = text!("{} already claims the host", holder.reference());
+                    let detail = text!("The other Route keeps {}, because {}.", host, Text::from(why));
                     change(draft.because(cause, detail).related([holder.reference()]), advice)
                         .advise("Deleting the other Route would free the host too, but cuts off whoever uses that one.")
                 }
                 None => draft
-                    .because("another Route holds the host", "The Route that holds its host was not found in this input.")
+                    .because("another Route already claims the host", "That Route was not found in this input.")
                     .advise("Find the other Route, which may be a wildcard, and give one of the two another host.")
                     .command(Command::fixed("kubectl get routes.route.openshift.io -A")),
             }
@@ -154,7 +155,7 @@ fn draft<'a>(
         reason if reason.starts_with("ExternalCertificate") => draft
             .pending_unless(cx.has_lasted(rejection.last_transition_time, 2 * MINUTE))
             .advise("See that the Secret which the message names exists, holds a valid certificate, and may be read by the router."),
-        _ => change(draft, "Correct what the message names, or have the router's administrator allow it."),
+        _ => change(draft, "Correct what the router's message reports, or have the router's administrator allow it."),
     }
 }
 
@@ -232,11 +233,11 @@ mod tests {
             &route("unanswered", "host: e.example.com", &[]),
         ]);
         let expected = [
-            "lonely: another Route holds the host",
-            "token: Route shop/tunnel holds the host",
-            "web-copy: Route shop/web holds the host",
-            "wild: Route shop/web holds the host",
-            "visitor: Route shop/api holds the host",
+            "lonely: another Route already claims the host",
+            "token: Route shop/tunnel already claims the host",
+            "web-copy: Route shop/web already claims the host",
+            "wild: Route shop/web already claims the host",
+            "visitor: Route shop/api already claims the host",
         ];
         assert_eq!(summary(&cluster, &CHECK), expected);
     }
@@ -296,6 +297,6 @@ mod tests {
                 &[("apps", &format!("{CLAIMED}, message: route tunnel already exposes a.example.com and is older"))],
             ),
         ]);
-        assert_eq!(summary(&cluster, &CHECK), ["late: Route shop/tunnel holds the host"]);
+        assert_eq!(summary(&cluster, &CHECK), ["late: Route shop/tunnel already claims the host"]);
     }
 }

@@ -43,7 +43,7 @@ fn judge_one<'a>(cx: &Context<'a>, service: &'a Service, manifest: &'a Manifest)
     if let Some(Draft { finding: mut ports, .. }) = undeclared_ports(cx, service, manifest, &[vec![near.workload]]) {
         draft.faults.append(&mut ports.faults);
         draft.fix.0.append(&mut ports.fix.0);
-        draft = draft.remark(text!("That is not all. {}", ports.message));
+        draft = draft.remark(text!("There is a second fault. {}", ports.message));
     }
     Some(draft)
 }
@@ -113,12 +113,13 @@ fn undeclared_ports(
             .map(|meant| text!(" That is a likely typo for {}.", meant))
     );
     let pointer = format!("/spec/ports/{position}/targetPort");
-    let draft = Draft::new(subject, text!("pods behind {} lack its target port", subject.name), message)
-        .severity(severity)
-        .with_faults(faults.iter().map(|(_, port)| text!("port {}", port.port)))
-        .at(&pointer)
-        .evidence("undeclared", list_some(faults.iter().map(|(_, port)| &port.target_port), 5))
-        .verify_manifest();
+    let draft =
+        Draft::new(subject, text!("the pods of Service {} do not declare its target port", subject.name), message)
+            .severity(severity)
+            .with_faults(faults.iter().map(|(_, port)| text!("port {}", port.port)))
+            .at(&pointer)
+            .evidence("undeclared target ports", list_some(faults.iter().map(|(_, port)| &port.target_port), 5))
+            .verify_manifest();
     let others = selected.iter().flatten().filter_map(|other| other.manifest);
     let fields = ["ports", "containerPort"];
     let draft =

@@ -12,21 +12,23 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::Service]]).uses(&KINDS).events(Outage::EVENTS),
     manual: Manual {
-        finds: "A Service with a selector has had no ready endpoint for 5 minutes, or one of its ports leads to no port of \
-                its pods. It is `high` if its pods are down, if its selector just misses a workload with ready pods, or if \
-                no port works. One that selects nothing for no known reason is `low`, as is one whose workload is \
-                scaled to zero while others in its namespace run. In manifests, it reports a named target port that no \
-                selected template declares, and a selector that is a slip away from a template's labels.",
+        finds: "A Service with a selector has had no ready endpoint for 5 minutes, or one of its ports leads to no \
+                port of its pods. It is `high` if its pods are down, if its selector nearly matches a workload with \
+                ready pods, or if no port works. One that selects nothing for no known reason is `low`, as is one \
+                whose workload is scaled to zero while others in its namespace run. In manifests, it reports a named \
+                target port that no selected template declares, and a selector that is a likely typo for a template's \
+                labels.",
         why: "Every connection to it, or to that port, fails.",
         expected: "A Service that is in use has at least one ready pod behind each port.",
         fix: "Make its pods ready, or correct its selector, target port or protocol.",
-        limits: "Left out are Services without a selector, those whose workload is a Job or was scaled to zero by an \
+        limits: "It skips Services without a selector, those whose workload is a Job or was scaled to zero by an \
                  autoscaler or operator, and those that select nothing but are headless, made by an operator or in a \
-                 platform namespace. It does not test that a pod listens. As containers need not declare their ports, a \
-                 target port that none declares is reported only if each, exporters aside, declares one for its traffic, and \
-                 one of those looks meant. That is `medium` at most, and the fix is a test of the port. If another Service \
-                 uses the port that looks meant, that must also have the number or name of this one's port. A selector \
-                 that may be for a sibling workload or another role is `low`, and no new one is offered.",
+                 platform namespace. It does not test that a pod listens. Containers need not declare their ports, so \
+                 an undeclared target port is reported only if every container other than a metrics exporter declares \
+                 a port, and one of those looks like the intended one. Such a finding is `medium` at most, and its fix \
+                 is to test the port. If another Service already uses the port that looks intended, that port must \
+                 also have the number or name of this Service's port. A selector that may be for a sibling workload or \
+                 another role is `low`, and no new one is offered.",
     },
     run,
 };
@@ -73,10 +75,10 @@ fn judge<'a>(
     let message = text!("The Service {}.", backend.failure().map(Text::from));
     let draft = match backend {
         Backend::Down(outage) => outage
-            .draft(cx, subject, text!("pods behind {} are not ready", subject.name), message)
+            .draft(cx, subject, text!("the pods of Service {} are not ready", subject.name), message)
             .advise("The Service works again as soon as one of its pods is ready."),
         Backend::PortUndeclared => {
-            Draft::new(subject, text!("pods behind {} lack its target port", subject.name), message)
+            Draft::new(subject, text!("the pods of Service {} do not declare its target port", subject.name), message)
                 .evidence("target ports", list_some(spec.ports.iter().map(|port| &port.target_port), 5))
                 .advise("Give the container's port that name, or set targetPort to its number.")
         }
@@ -101,7 +103,7 @@ fn judge<'a>(
 
 fn unjudged(cx: &Context<'_>, subject: Ref<'_>) -> Option<Draft> {
     cx.pass_over(subject);
-    cx.note("Some Services could not be judged, as their endpoints, pods or workloads were not collected.");
+    cx.note("Some Services were not checked, because their endpoints, pods or workloads are not in the input.");
     None
 }
 
@@ -132,10 +134,11 @@ fn scaled_to_zero<'a>(
     let target = workload.reference();
     let message = text!("The Service has no endpoints, as {} {} has 0 replicas.", workload.kind(), target.name);
     let scale = Command::on("scale", target).words("--replicas=1");
-    let draft = Draft::new(service.reference(), text!("{} is scaled to zero", target.name), message);
+    let draft =
+        Draft::new(service.reference(), text!("{} {} is scaled to zero", workload.kind(), target.name), message);
     Some(draft.severity(Severity::Low).related([target]).change(
         workload,
-        "If it is meant to serve, scale it up.",
+        "If the workload should be serving traffic, scale it up.",
         Some(scale),
     ))
 }
@@ -148,8 +151,8 @@ fn selects_nothing<'a>(
     message: Text,
 ) -> Option<Draft> {
     let (subject, Service { metadata, spec }) = (service.reference(), service);
-    let draft =
-        Draft::new(subject, text!("the selector of {} matches nothing", subject.name), message).at("/spec/selector");
+    let draft = Draft::new(subject, text!("the selector of Service {} matches no pods", subject.name), message)
+        .at("/spec/selector");
     let is_spare = spec.cluster_ip == "None" || is_managed(metadata);
     match IntendedBackend::of(cx, service).filter(|intended| !is_spare || intended.subject.name == subject.name) {
         Some(intended) if cx.index.workload(intended.subject).is_some_and(Workload::is_dormant) => None,
@@ -181,7 +184,7 @@ fn misses<'a>(
     }
     let differences = intended.differences.iter().map(|(wanted, own)| {
         let has = own.map_or_else(|| text!("no label {}", wanted.key), Text::of);
-        text!("It asks for {}, but the pods of {} have {}.", wanted, named, has)
+        text!("Its selector asks for {}, but the pods of {} have {}.", wanted, named, has)
     });
     let is_up = pods.iter().any(|pod| pod.is_active() && pod.is_ready());
     let draft = differences.take(3).fold(draft, Draft::remark);
@@ -236,9 +239,9 @@ mod tests {
         ]);
         let expected = [
             "crashing: its pods crash <- pod-crashloop crashing",
-            "left: the selector of left matches nothing",
-            "off: off is scaled to zero",
-            "typo: the selector of typo matches nothing",
+            "left: the selector of Service left matches no pods",
+            "off: StatefulSet off is scaled to zero",
+            "typo: the selector of Service typo matches no pods",
         ];
         assert_eq!(summary(&cluster, &CHECK), expected);
     }

@@ -29,9 +29,9 @@ pub(super) fn describe<'a>(cx: &Context<'a>, service: &'a Service) -> Option<Dra
         return None;
     }
     let cause = if worst.is_of_protocol {
-        text!("{} uses another protocol than its pods", subject.name)
+        text!("Service {} uses a different protocol than its pods", subject.name)
     } else {
-        text!("pods behind {} lack its target port", subject.name)
+        text!("the pods of Service {} do not declare its target port", subject.name)
     };
     let draft = Draft::new(subject, cause, join(faults.iter().take(3).map(sentence), " "))
         .severity(severity)
@@ -65,7 +65,8 @@ pub(super) fn describe<'a>(cx: &Context<'a>, service: &'a Service) -> Option<Dra
         Some(meant) if worst.confidence < Confidence::Sure => {
             let (pod, target) = (&worst.pod.metadata, worst.port.target());
             let draft = draft.advise(text!(
-                "A container can listen on a port that it does not declare, so test port {} first. Only if it refuses connections, correct targetPort; {} may be meant.",
+                "A container can listen on a port that it does not declare, so test port {} first. Only if it refuses \
+                 connections, correct targetPort. The intended port may be {}.",
                 target,
                 meant.container_port
             ));

@@ -7,12 +7,14 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::CertificateSigningRequest]]),
     manual: Manual {
-        finds: "A certificate signing request has waited 10 minutes for approval, or for one of Kubernetes' own signers. \
-                It is `high` for a kubelet's client certificate, `medium` for its serving certificate, and otherwise `low`.",
+        finds: "A CertificateSigningRequest has waited 10 minutes for approval, or for one of Kubernetes' own \
+                signers. It is `high` for a kubelet's client certificate, `medium` for its serving certificate, and \
+                otherwise `low`.",
         why: "Without a client certificate a node cannot join, or drops out when its old one expires. Without a serving \
               certificate, its logs, `exec` and metrics fail.",
         expected: "Requests are approved and signed, or denied, within minutes.",
-        fix: "Check who asks, then approve or deny the request, and repair the approver that should have.",
+        fix: "Check who made the request, then approve or deny the request, and repair the approver that should have \
+              handled it.",
         limits: "The request itself is not read, so the check cannot say whether it deserves approval. One that the same \
                  node has since replaced with a granted one is left out.",
     },
@@ -56,7 +58,7 @@ fn judge(cx: &Context<'_>, request: &CertificateSigningRequest) -> Option<Draft>
     let draft = Draft::new(
         subject,
         text!("{} are not {}", what, step),
-        text!("The request of {} has waited since {} to be {}.", requester, since, step),
+        text!("The CertificateSigningRequest from {} has been waiting to be {} since {}.", requester, step, since),
     )
     .severity(severity)
     .pending_unless(cx.has_lasted(since, 10 * MINUTE))
@@ -70,7 +72,8 @@ fn judge(cx: &Context<'_>, request: &CertificateSigningRequest) -> Option<Draft>
         draft
             .advise("Approval grants the identity that the request names, so first check that you know it and its requester.")
             .command(Command::on("describe", subject))
-            .advise("Then approve it with `kubectl certificate approve`, or deny it, and repair the approver that should have.")
+            .advise("Then approve it with `kubectl certificate approve`, or deny it, and repair the approver that should \
+                 have handled it.")
     })
 }
 

@@ -21,7 +21,7 @@ impl<'a> DownAgents<'a> {
         let agents = self.0.get(node).into_iter().flatten().map(|pod| pod.reference());
         let pods = Command::fixed("kubectl get pods --all-namespaces --field-selector");
         draft
-            .evidence("node agents not ready", list_some(agents.clone(), 3))
+            .evidence("DaemonSet pods not ready", list_some(agents.clone(), 3))
             .related(agents)
             .command(pods.arg(text!("spec.nodeName={}", Text::node(node))))
     }

@@ -10,13 +10,14 @@ pub(crate) const CHECK: Check = Check {
     reads: Reads::needs(&[&[Kind::Node]]).uses(&[Kind::Pod]),
     manual: Manual {
         finds: "A node has not been ready for 5 minutes. One that is cordoned or being removed has 30 minutes, and is \
-                `medium`. A control plane node is `critical`. The finding tells a silent kubelet from a container \
-                runtime that is down or hangs, and from a missing network plugin.",
+                `medium`. A control plane node is `critical`. The finding says whether the kubelet has stopped \
+                reporting, the container runtime is down or hangs, or the network plugin is missing.",
         why: "Its pods get no traffic. Those of StatefulSets, and those with volumes attached, do not move by themselves.",
         expected: "Every node is ready.",
         fix: "Bring back the machine, its network, or its kubelet and container runtime. Delete the Node if the machine \
               is gone for good.",
-        limits: "It goes by the condition `Ready`, which the node controller must be running to set for a silent node.",
+        limits: "It relies on the `Ready` condition. If a kubelet stops reporting, that condition changes only while \
+                 the node controller is running.",
     },
     run,
 };
@@ -44,8 +45,11 @@ fn describe(node: &Node, ready: &Condition, pods: Option<usize>, agents: &DownAg
     };
     let (fault, name) = (NodeFault::of(node)?, subject.name_text());
     let (cause, advice) = cause_and_advice(fault, &name);
-    let state =
-        if ready.is_false() { "Its kubelet has reported that it is not ready" } else { "Its kubelet has been silent" };
+    let state = if ready.is_false() {
+        "The node has been NotReady"
+    } else {
+        "The node has been NotReady, with no status from its kubelet,"
+    };
     let draft = Draft::new(subject, cause, text!("{} since {}.", Text::from(state), ready.last_transition_time))
         .with_faults([text!("{} is not ready", name)])
         .severity(severity)
@@ -64,13 +68,15 @@ fn describe(node: &Node, ready: &Condition, pods: Option<usize>, agents: &DownAg
 }
 
 fn cause_and_advice(fault: NodeFault, node: &Text) -> (Text, &'static str) {
-    const SILENT: &str = "The objects cannot tell a stopped kubelet from a machine that is off or cut off. If you can log in, read `journalctl -u kubelet`.";
+    const SILENT: &str = "The API cannot tell a stopped kubelet from a machine that is powered off or unreachable. If you can log in, \
+         read `journalctl -u kubelet`.";
     match fault {
         NodeFault::Silent => (text!("the kubelet of {} has stopped reporting", node), SILENT),
         NodeFault::NeverReported => (text!("the kubelet of {} has never reported", node), SILENT),
-        NodeFault::ShuttingDown => {
-            (text!("{} is shutting down", node), "See why the machine was told to stop, and whether it comes back.")
-        }
+        NodeFault::ShuttingDown => (
+            text!("node {} is shutting down", node),
+            "See why the machine was told to stop, and whether it comes back.",
+        ),
         NodeFault::RuntimeDown => (
             text!("the container runtime of {} is down", node),
             "On the node, read the journal of containerd or CRI-O, and start it. The kubelet then recovers by itself.",
@@ -84,8 +90,8 @@ fn cause_and_advice(fault: NodeFault, node: &Text) -> (Text, &'static str) {
             "Find the plugin's pod on the node, and read its state and log. If there is none, see why its DaemonSet leaves the node out.",
         ),
         NodeFault::Other => (
-            text!("{} is not ready", node),
-            "The condition has the kubelet's error, and its journal on the node has more.",
+            text!("node {} is not ready", node),
+            "The Ready condition has the kubelet's error. For more, read `journalctl -u kubelet` on the node.",
         ),
     }
 }
@@ -124,6 +130,6 @@ fn gives_a_reboot_and_maintenance_their_time() {
     ]);
     assert_eq!(
         summary(&cluster, &CHECK),
-        ["broken: broken is not ready", "forgotten: the kubelet of forgotten has stopped reporting"]
+        ["broken: node broken is not ready", "forgotten: the kubelet of forgotten has stopped reporting"]
     );
 }

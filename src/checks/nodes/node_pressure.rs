@@ -9,8 +9,8 @@ pub(crate) const CHECK: Check = Check {
         why: "The node takes no new pods, and its kubelet evicts running ones to get the resource back.",
         expected: "No node reports pressure.",
         fix: "Free the resource or add more, and set requests and limits so that one pod cannot take it all.",
-        limits: "It does not measure use, so it cannot warn before the kubelet does. A node that is not ready is left to \
-                 `node-not-ready`.",
+        limits: "It does not measure usage, so it cannot warn before the kubelet does. A node that is not ready is \
+                 left to `node-not-ready`.",
     },
     run,
 };
@@ -20,7 +20,7 @@ const PRESSURES: [(&str, &str, &str); 4] = [
     (
         "MemoryPressure",
         "is short of memory",
-        "Use is not measured here: see with `kubectl top pods` which pods use more memory than they request.",
+        "Run `kubectl top pods` to see which pods use more memory than they request.",
     ),
     (
         "DiskPressure",
@@ -30,7 +30,7 @@ const PRESSURES: [(&str, &str, &str); 4] = [
     (
         "PIDPressure",
         "is short of process IDs",
-        "See on the node what holds the processes. If it is a pod, podPidsLimit in the kubelet caps it.",
+        "On the node, find out what is creating the processes. If it is a pod, cap it with the kubelet's podPidsLimit.",
     ),
     ("NetworkUnavailable", "has no pod network", "Repair the network plugin on the node, or the cloud's route to it."),
 ];
@@ -49,7 +49,9 @@ fn judge(cx: &Context<'_>, node: &Node) -> Option<Draft> {
     let holding = || PRESSURES.iter().filter(|(name, ..)| bad.iter().any(|condition| condition.r#type == *name));
     let (subject, meanings) = (node.reference(), join(holding().map(|(_, meaning, _)| Text::from(*meaning)), " and "));
     (!bad.is_empty()).then(|| {
-        let draft = Draft::new(subject, text!("{} {}", subject.name_text(), meanings), text!("The node {}.", meanings));
+        let conditions = join(types(bad.iter().copied()), " and ");
+        let message = text!("The node reports {}, so pods may be unable to start or keep running on it.", conditions);
+        let draft = Draft::new(subject, text!("node {} {}", subject.name_text(), meanings), message);
         let draft =
             holding().fold(draft.with_faults(types(bad.iter().copied())), |draft, (.., advice)| draft.advise(*advice));
         let draft = bad.iter().copied().fold(draft, Draft::condition).pending_unless(has_lasted);
@@ -66,5 +68,5 @@ fn reports_lasting_pressure_on_a_node_that_still_reports() {
         - {kind: Node, metadata: fine, status: {conditions: [{type: DiskPressure, status: 'False'}]}}
         - {kind: Node, metadata: dead, status: {conditions: [{type: DiskPressure, status: 'True'}, {type: Ready, status: Unknown}]}}",
     );
-    assert_eq!(summary(&cluster, &CHECK), ["full: full is short of disk space"]);
+    assert_eq!(summary(&cluster, &CHECK), ["full: node full is short of disk space"]);
 }

@@ -9,14 +9,14 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::Pod]]).uses(&[Kind::Node, Kind::Job]).events(PodFault::EVENTS),
     manual: Manual {
-        finds: "Pods on a node have got no sandbox or no IP address for 3 minutes. The error tells a used-up address \
-                range from a network plugin or container runtime that is down.",
+        finds: "Pods on a node have been without a sandbox or an IP address for 3 minutes. The finding says whether \
+                the address range is exhausted, or the network plugin or container runtime is down.",
         why: "The node counts as ready, so the scheduler goes on sending it pods, and none of them starts.",
         expected: "Every pod gets its sandbox and address within seconds.",
         fix: "Free or add addresses, or repair the network plugin or the runtime on that node. The workloads are not \
               at fault.",
-        limits: "Only events show it. An error that is not known counts against the node only if it stops the pods of \
-                 two workloads. One that follows from what a pod asks for is left to `workload-unavailable`.",
+        limits: "Only events show this fault. An unrecognised error counts against the node only if it stops the pods \
+                 of two workloads. One that follows from what a pod asks for is left to `workload-unavailable`.",
     },
     run,
 };
@@ -35,7 +35,10 @@ fn describe<'a>(cx: &Context<'a>, faults: &[PodFault<'a>], agents: &DownAgents<'
     let node = Ref::new(Kind::Node, "", &fault.pod.spec.node_name);
     let (cause, advice) = cause_and_advice(error);
     let pods = faults.iter().map(|fault| fault.pod.reference());
-    let message = text!("{} on the node cannot start: {}.", count(faults.len(), "pod"), Text::from(cause));
+    let message = text!(
+        "The kubelet cannot create the pod sandbox for {} on this node (FailedCreatePodSandBox).",
+        count(faults.len(), "pod")
+    );
     let draft = Draft::new(node, cause, message)
         .with_faults(["pods get no sandbox"])
         .pending_unless(faults.iter().any(|fault| fault.is_confirmed(cx)))
@@ -43,7 +46,8 @@ fn describe<'a>(cx: &Context<'a>, faults: &[PodFault<'a>], agents: &DownAgents<'
         .evidence("since", fault.since)
         .evidence("pods", list_some(pods.clone().map(|pod| pod.name), 3))
         .advise(advice)
-        .verify_by_events(fault.pod.reference());
+        .only_in_events()
+        .verify(Command::get(fault.pod.reference()).words("-o wide"));
     let draft = match error {
         SandboxError::DiskFull => draft.caused_by(CheckId::NODE_PRESSURE, node).command(Command::on("describe", node)),
         SandboxError::RuntimeDown | SandboxError::SandboxImage => draft.command(Command::on("describe", node)),
@@ -55,7 +59,7 @@ fn describe<'a>(cx: &Context<'a>, faults: &[PodFault<'a>], agents: &DownAgents<'
 fn cause_and_advice(error: SandboxError) -> (&'static str, &'static str) {
     match error {
         SandboxError::NoAddress => (
-            "the network plugin has no IP address to give",
+            "the network plugin has no IP address left to assign",
             "Free or add addresses in the node's subnet or pod range. If it has far fewer pods than addresses, look in the log of the plugin's pod for leaked ones.",
         ),
         SandboxError::RuntimeDown => {
@@ -79,7 +83,8 @@ fn cause_and_advice(error: SandboxError) -> (&'static str, &'static str) {
         }
         _ => (
             "the runtime cannot create pod sandboxes",
-            "The error is not one that is known. Read the logs of the runtime and of the network plugin's pod on the node.",
+            "This error is not one that cluster-audit recognises. Read the logs of the runtime and of the network \
+             plugin's pod on the node.",
         ),
     }
 }
@@ -106,7 +111,7 @@ fn blames_the_node_for_its_own_errors_and_for_those_that_workloads_share() {
     ]);
     let expected = [
         "agentless: the network plugin does not answer",
-        "full: the network plugin has no IP address to give",
+        "full: the network plugin has no IP address left to assign",
         "odd: the runtime cannot create pod sandboxes",
     ];
     assert_eq!(summary(&cluster, &CHECK), expected);

@@ -59,7 +59,7 @@ impl<'a> Owned<'a> {
             .unique()
             .collect_vec();
         let mut draft =
-            draft.evidence("also failing, of what it owns", list_some(&down, 3)).related(down.iter().copied());
+            draft.evidence("failing objects that it owns", list_some(&down, 3)).related(down.iter().copied());
 
         // An operator often gives a child the name of its parent, so that name points at neither.
         let names = down.iter().map(|part| part.name).filter(|name| *name != draft.subject.name).collect_vec();

@@ -12,17 +12,18 @@ pub(crate) const CHECK: Check = Check {
     reads: Reads::needs(&[]).uses(&USES).events(Outage::EVENTS).custom_resources(),
     manual: Manual {
         finds: "A custom resource's own status says that it has failed. A failure is reported after 5 minutes, a \
-                resource that is not ready after 15, and one that says it is on its way after an hour. A mere warning, \
-                an unused CatalogSource that fails, a status about an earlier spec \
-                and a one-off run that failed over a week ago are `low`.",
+                resource that is not ready after 15, and one that says it is still progressing after an hour. A mere \
+                warning, an unused CatalogSource that fails, a status about an earlier spec and a one-off run that \
+                failed over a week ago are `low`.",
         why: "Its operator cannot deliver what was asked for, such as a machine, a certificate or a release, and the \
               pods that exist may all look healthy.",
         expected: "No operator reports a failure in the status of its resources.",
-        fix: "Correct what the status names. If it names nothing, read the resource's events and its operator's log.",
-        limits: "It reads conditions, phases and error fields by convention, so it misses a failure in other words. \
-                 What is suspended, paused or stopped on purpose is left out, as are kinds with a check of their own. \
-                 A kind that cannot be read is named on top of the report, and the check is then skipped unless it has \
-                 findings; `rbac --discover` grants the right.",
+        fix: "Correct what the status reports. If it names nothing, read the resource's events and its operator's log.",
+        limits: "It reads conditions, phases and error fields by convention, so it misses a failure that is reported \
+                 in another way. In a dump, it sees only the custom resources that the dump holds. What is suspended, \
+                 paused or stopped on purpose is left out, as are kinds with a check of their own. A kind that cannot \
+                 be read is named on top of the report, and the check is then skipped unless it has findings; `rbac \
+                 --discover` grants the permission.",
     },
     run,
 };
@@ -86,26 +87,26 @@ fn draft<'a>(cx: &Context<'_>, custom: &'a Custom) -> Option<(Draft, Vec<&'a Sta
 
     let is_history = is_run && since(first).is_set() && cx.age(since(first)) > WEEK;
     let state = match first.level {
-        FaultLevel::Failed => text!("Its status reports a failure"),
-        FaultLevel::Unready => text!("Its status says that it is not ready"),
+        FaultLevel::Failed => text!("Its operator has recorded a failure in its status"),
+        FaultLevel::Unready => text!("Its operator says that it is not ready"),
         FaultLevel::Waiting if first.value == "Unknown" => text!("Its operator cannot tell whether it works"),
-        FaultLevel::Waiting => text!("It is still not ready"),
-        FaultLevel::Warning => text!("Its status has a warning"),
+        FaultLevel::Waiting => text!("Its operator is still working on it, and it is not ready"),
+        FaultLevel::Warning => text!("Its operator has recorded a warning in its status"),
         FaultLevel::Outdated => {
-            text!("Its operator has not reported on its present spec, and had a fault to report before")
+            text!("Its operator has not reported on its current spec, and reported a fault for an earlier one")
         }
     };
     let sentences = faults.iter().map(|fault| &fault.reason).filter(|reason| reason.contains(' '));
     let details = faults.iter().map(|fault| &fault.message).chain(sentences);
     let detail = details.map(|text| text.trim().trim_end_matches('.')).find(|text| !text.is_empty());
-    let message = text!("{}: {}{}.", state, headline(first), detail.map(|detail| text!(": {}", detail)));
-    let draft = Draft::new(subject, text!("{} reports {}", subject.kind_text(), headline(first)), message)
+    let message = text!("{}.", state);
+    let draft = Draft::new(subject, text!("the {} reports {}", subject.kind_text(), headline(first)), message)
         .severity(if is_grave(first) && !is_history { Severity::Medium } else { Severity::Low })
         .pending_unless(has_lasted(first))
         // Reasons and messages change with each retry.
         .with_faults(faults.iter().map(|fault| join(&fault.steps, ".")))
         .advise(if detail.is_some() {
-            "Correct what the status names. The resource's events and its operator's log have more."
+            "Correct what the status reports. The resource's events and its operator's log have more."
         } else {
             "The status does not say why. Read the resource's events, and then its operator's log."
         })
@@ -113,7 +114,8 @@ fn draft<'a>(cx: &Context<'_>, custom: &'a Custom) -> Option<(Draft, Vec<&'a Sta
         .verify(Command::on_custom("get", subject, custom.group()).jsonpath("{.status}"));
     let evidence = |draft: Draft, fault: &StatusFault| {
         let since = fault.start_time.if_set().map(|time| text!("since {}", time));
-        let said = [Text::of(&fault.value), Text::of(since), Text::of(&fault.reason), Text::of(&fault.message)];
+        let message = Some(&fault.message).filter(|message| !draft.quotes(message));
+        let said = [Text::of(&fault.value), Text::of(since), Text::of(&fault.reason), Text::of(message)];
         draft.evidence(join(&fault.steps, "."), join(said.iter().filter(|part| !part.is_empty()), ": "))
     };
     Some((custom.faults().iter().fold(draft, evidence), faults))
@@ -145,7 +147,7 @@ fn name_what_was_not_read(cx: &Context<'_>) {
     }
     if !read.forbidden.is_empty() {
         cx.not_examined(text!(
-            "The status of {} was not examined, for want of the permission that `rbac --discover` grants: {}.",
+            "The status of {} was not examined, because the permission that `rbac --discover` grants is missing: {}.",
             count(read.forbidden.len(), "custom kind"),
             list_some(&read.forbidden, MAX_NAMED)
         ));
@@ -155,14 +157,12 @@ fn name_what_was_not_read(cx: &Context<'_>) {
             (read.failures.len() > 1).then(|| text!(" And {} more.", count(read.failures.len() - 1, "failed read")));
         cx.not_examined(text!("The status of some custom resources was not examined. {}{}", first, more));
     }
-    if !cx.has_field("statusSummary", "no custom resource was judged") {
-        cx.skip("Take a new snapshot.");
+    if !cx.has_field("statusSummary", "custom resources were not checked") {
+        cx.skip("Take a new snapshot to run this check.");
     } else if !read.forbidden.is_empty() || !read.failures.is_empty() {
         cx.skip("Some custom kinds could not be read.");
     } else if !read.whole && read.namespaces.is_empty() {
-        cx.skip("No custom resource with a status was collected.");
-    } else if !read.whole {
-        cx.note("Only the custom resources in this input were judged.");
+        cx.skip("The input has no custom resource with a status.");
     }
 }
 
@@ -193,7 +193,7 @@ mod tests {
             &resource("Store", "fine", "phase: Ready"),
         ]);
         let expected =
-            ["failed: Store reports Ready=False (ConfigError)", "stuck: Store reports Ready=False (Creating)"];
+            ["failed: the Store reports Ready=False (ConfigError)", "stuck: the Store reports Ready=False (Creating)"];
         assert_eq!(summary(&cluster, &CHECK), expected);
         assert_eq!(pending(&cluster, &CHECK), ["blip", "new", "unready"]);
     }
@@ -224,10 +224,10 @@ mod tests {
             &resource("Store", &owned("part", "Suite", "parent"), "phase: Failed"),
         ]);
         let expected = [
-            "down: Store reports Ready=False (PodsNotReady) <- pod-crashloop down",
-            "part: Store reports phase=Failed",
-            "unlicensed: Store reports Ready=False (LicenseInvalid)",
-            "parent: Suite reports Ready=False (Creating) <- resource-unhealthy part",
+            "down: the Store reports Ready=False (PodsNotReady) <- pod-crashloop down",
+            "part: the Store reports phase=Failed",
+            "unlicensed: the Store reports Ready=False (LicenseInvalid)",
+            "parent: the Suite reports Ready=False (Creating) <- resource-unhealthy part",
         ];
         assert_eq!(summary(&cluster, &CHECK), expected);
         assert_eq!(cluster.drafts(&CHECK)[2].related[0].kind, "StatefulSet");
@@ -240,7 +240,7 @@ mod tests {
             &resource("Challenge", &owned("web-1", "Order", "web"), "state: invalid, reason: the server said 403"),
         ]);
         let expected =
-            ["web-1: Challenge reports state=invalid", "web: Order reports state=invalid <- resource-unhealthy web-1"];
+            ["web-1: the Challenge reports state=invalid", "web: the Order reports state=invalid <- resource-unhealthy web-1"];
         assert_eq!(summary(&cluster, &CHECK), expected);
         assert!(cluster.drafts(&CHECK)[0].message.ends_with("state=invalid: the server said 403."));
     }
@@ -250,7 +250,7 @@ mod tests {
         let first = resource("Store", "prod", "error: no quota");
         let second = resource("Store", "prod", "error: no network").replace("example.com", "example.org");
         let drafts = cluster_of(&[&first, &second]).drafts(&CHECK);
-        assert!(drafts[0].message.contains("no quota") && drafts[0].message.contains("no network"));
+        assert!(drafts[0].quotes("no quota") && drafts[0].quotes("no network"));
     }
 
     #[test]
@@ -266,7 +266,7 @@ mod tests {
             &catalog("fine", "READY"),
             "{kind: Subscription, metadata: app, spec: {source: used}}",
         ]);
-        assert_eq!(summary(&cluster, &CHECK), ["idle: CatalogSource reports TRANSIENT_FAILURE"]);
+        assert_eq!(summary(&cluster, &CHECK), ["idle: the CatalogSource reports TRANSIENT_FAILURE"]);
     }
 
     #[test]
@@ -282,9 +282,9 @@ mod tests {
             &degraded("KubeAPIServer", "cluster"),
         ]);
         let expected = [
-            "default: IngressController reports Degraded=True <- clusteroperator-degraded ingress",
-            "shard: IngressController reports Degraded=True",
-            "cluster: KubeAPIServer reports Degraded=True <- clusteroperator-degraded kube-apiserver",
+            "default: the IngressController reports Degraded=True <- clusteroperator-degraded ingress",
+            "shard: the IngressController reports Degraded=True",
+            "cluster: the KubeAPIServer reports Degraded=True <- clusteroperator-degraded kube-apiserver",
         ];
         assert_eq!(summary(&cluster, &CHECK), expected);
     }

@@ -25,7 +25,7 @@ pub(crate) const CHECK: Check = Check {
         expected: "A DaemonSet runs on every node that its selectors pick.",
         fix: "Add the toleration. If the DaemonSet is meant to stay off, say so with its node affinity, or pass \
               `--ignore-taint KEY`.",
-        limits: "Taints that lift by themselves (node conditions, autoscalers, start-up, maintenance) and those of virtual nodes \
+        limits: "Temporary taints (node conditions, autoscalers, start-up, maintenance) and those of virtual nodes \
                  are never reported. Those of control planes, HyperShift's pools and Windows nodes are reported only \
                  when they leave the DaemonSet no node at all.",
     },
@@ -33,7 +33,7 @@ pub(crate) const CHECK: Check = Check {
 };
 
 /// The label of the evidence that some of those nodes still have its pods.
-pub(crate) const SURVIVORS: &str = "pods that will not come back";
+pub(crate) const SURVIVORS: &str = "pods that will not be recreated";
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     let sets = cx.all::<DaemonSet>().filter(|set| !set.metadata.is_terminating());
@@ -65,14 +65,15 @@ fn judge<'a>(cx: &Context<'a>, set: Workload<'a>, placement: &Placement<'a>) -> 
         if placement.runs_nowhere { "every node".into() } else { text!("{} of the {} nodes", nodes.len(), picked) };
     let which = if picked == 1 { "the node".into() } else { which };
     let taints = list_some(nodes_by_taint.keys(), 3);
-    let mut message = vec![text!("It does not tolerate {}, so it is kept off {} that it selects.", taints, which)];
+    let mut message =
+        vec![text!("The DaemonSet does not tolerate {}, so it does not run on {} that it selects.", taints, which)];
     message.extend(near_miss.map(|(taint, toleration)| {
         let field = if toleration.effect.is_empty() || toleration.effect == taint.effect { "value" } else { "effect" };
         text!("Its toleration {} nearly matches, but the {} differs.", toleration, Text::from(field))
     }));
     if !survivors.is_empty() {
         message.push(text!(
-            "It still has {} there from before the taint, which will not come back once deleted.",
+            "It still has {} there from before the taint, which will not be recreated once deleted.",
             count(survivors.len(), "pod")
         ));
     }
@@ -90,7 +91,7 @@ fn judge<'a>(cx: &Context<'a>, set: Workload<'a>, placement: &Placement<'a>) -> 
         .with_faults(nodes_by_taint.keys().map(|taint| text!("taint {}", taint)))
         .by_absence(is_guess.then(|| cx.absence(Kind::Node, "")).flatten().unwrap_or(Absence::Proven))
         .evidence("nodes", list_some(nodes.iter().map(|name| Text::node(name)), 10))
-        .evidence("it tolerates", if tolerations.is_empty() { "nothing".into() } else { list_some(tolerations, 10) })
+        .evidence("tolerations", if tolerations.is_empty() { "none".into() } else { list_some(tolerations, 10) })
         .evidence(SURVIVORS, list_some(survivors.iter().map(|pod| &pod.metadata.name), 5))
         .related(nodes.iter().map(|name| Ref::new(Kind::Node, "", name)))
         .verify(verify(set, &nodes));
@@ -152,7 +153,7 @@ fn with_fix<'a>(
 fn verify(set: Workload<'_>, nodes: &BTreeSet<&str>) -> Command {
     Command::get(set.reference())
         .and(Ref::new(Kind::Node, "", nodes.first().unwrap_or(&"")))
-        .columns("TOLERATIONS:.spec.template.spec.tolerations,TAINTS:.spec.taints")
+        .columns("TOLERATIONS:.spec.template.spec.tolerations,TAINTS:.spec.taints,AFFINITY:..nodeAffinity")
 }
 
 #[cfg(test)]

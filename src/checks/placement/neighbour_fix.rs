@@ -10,14 +10,19 @@ use crate::control_plane::scheduling::spread::takes_part;
 
 impl Blocked<'_, '_> {
     pub(super) fn for_host_port(&self, node: &Node, port: HostPort<'_>, holder: Option<&Pod>) -> Draft {
-        let cause = text!("host port {} is taken", port.number);
+        let cause = text!("host port {} is already in use", port.number);
         let Some((pod, other)) = self.stranger(holder) else {
-            let detail =
-                text!("A node takes only one of its pods, and it may use {}.", count(self.obstacle.candidates, "node"));
+            let detail = text!(
+                "Only one of its pods can use that port on a node, and it can run on {}.",
+                count(self.obstacle.candidates, "node")
+            );
             return self.against_itself(self.begin(cause, detail), holder, "do without the host port");
         };
-        let detail =
-            text!("On node {} it belongs to {}, and no other node that it may use is free.", name(node), other);
+        let detail = text!(
+            "On node {} the port is used by {}, and it is not free on any other eligible node.",
+            name(node),
+            other
+        );
         let advice = text!(
             "Only one of the two can have the port on a node. Remove one, keep them to different nodes, or give this one another {}.",
             Text::from(if self.spec.host_network { "port" } else { "hostPort" })
@@ -38,10 +43,13 @@ impl Blocked<'_, '_> {
     ) -> Draft {
         let (key, selector) = (&term.topology_key, &term.label_selector);
         let Some((_, other)) = self.stranger(holder) else {
-            let detail =
-                text!("It allows one of its pods for each {}, and no such place is left on {}.", key, self.nodes());
-            let draft = self.begin("its pod anti-affinity leaves no node", detail);
-            return self.against_itself(draft, holder, "make the rule a preference");
+            let detail = text!(
+                "Its podAntiAffinity allows only one of its pods for each {}, and none is free among {}.",
+                key,
+                self.nodes()
+            );
+            let draft = self.begin("its pod anti-affinity rules out every node", detail);
+            return self.against_itself(draft, holder, "make the rule preferred instead of required");
         };
         if is_own {
             let detail = text!(
@@ -51,19 +59,22 @@ impl Blocked<'_, '_> {
                 name(node),
                 other
             );
-            let draft = self.begin("its pod anti-affinity leaves no node", detail).related([other]);
+            let draft = self.begin("its pod anti-affinity rules out every node", detail).related([other]);
             return self.change(
                 draft,
-                "Add a node without such a pod, narrow the rule's selector, or make the rule a preference.",
+                "Add a node without such a pod, narrow the rule's selector, or make the rule preferred instead of \
+                 required.",
                 |_| None,
             );
         }
         let detail =
             text!("That rule keeps pods that match {} out of its {}, as on node {}.", selector, key, name(node));
-        self.begin(text!("the pod anti-affinity of {} leaves no node", other), detail).related([other]).advise(text!(
-            "Add a node without a pod of {}, or narrow the rule there. This pod has no such rule to change.",
-            other
-        ))
+        self.begin(text!("the pod anti-affinity of {} rules out every node", other), detail).related([other]).advise(
+            text!(
+                "Add a node without a pod of {}, or narrow the rule there. This pod has no such rule to change.",
+                other
+            ),
+        )
     }
 
     /// The pod and its subject, unless it is one of the blocked workload's own.
@@ -98,8 +109,8 @@ impl Blocked<'_, '_> {
                 ("Its nodes do not have that label.", "Correct the rule's topologyKey, or label the nodes.")
             }
             true => (
-                "Such pods run only where it may not.",
-                "Let both run on the same nodes, or make the rule a preference.",
+                "Such pods run only on nodes that it cannot use.",
+                "Let both run on the same nodes, or make the rule preferred instead of required.",
             ),
             false if looks_only_here => (
                 "No such pod runs in its namespace.",
@@ -111,7 +122,7 @@ impl Blocked<'_, '_> {
             ),
         };
         let detail = text!("It must share a {} with a pod that matches {}. {}", key, selector, Text::from(state));
-        self.change(self.begin("its pod affinity leaves no node", detail), advice, |_| None)
+        self.change(self.begin("its pod affinity rules out every node", detail), advice, |_| None)
     }
 
     pub(super) fn for_spread(
@@ -123,22 +134,27 @@ impl Blocked<'_, '_> {
         domains: usize,
     ) -> Draft {
         let key = &constraint.topology_key;
-        let begin = |detail| self.begin(text!("its topology spread over {} leaves no node", key), detail);
+        let begin =
+            |detail| self.begin(text!("its topology spread constraint on {} rules out every node", key), detail);
         let Some(pods) = pods else {
             let draft = begin(text!("The label {} is on none of {}.", key, self.nodes()));
             return self.change(draft, "Label the nodes, or correct the constraint's topologyKey.", |_| None);
         };
         let here = Text::named(value_class(key), node.metadata.labels.get(key).unwrap_or_default());
         let skew = text!(
-            "{} has {} and the emptiest domain has {}, so one more would exceed maxSkew {}.",
+            "Domain {} has {} and the emptiest domain has {}, so one more would exceed maxSkew {}.",
             here,
-            count(pods, "such pod"),
+            count(pods, "matching pod"),
             least,
             constraint.max_skew
         );
         if usize::try_from(constraint.min_domains).is_ok_and(|wanted| domains < wanted) {
-            let draft =
-                begin(text!("It asks for {}, and has {}. {}", count(constraint.min_domains, "domain"), domains, skew));
+            let draft = begin(text!(
+                "Its minDomains asks for {}, but the cluster has {}. {}",
+                count(constraint.min_domains, "domain"),
+                domains,
+                skew
+            ));
             return self.change(draft, "Add nodes in another domain, or lower minDomains.", |_| None);
         }
         let nodes = self.cx.all::<Node>().filter(|node| takes_part(self.spec, constraint, node));
@@ -153,15 +169,21 @@ impl Blocked<'_, '_> {
         if closed.is_empty() {
             return self.change(
                 begin(skew),
-                "Add a node that it may use to the emptiest domain, or relax the constraint.",
+                "Add an eligible node to the emptiest domain, or relax the constraint.",
                 |_| None,
             );
         }
         let draft = begin(text!("{} Taints keep it out of {}, which still counts as a domain.", skew, closed));
-        self.change(draft, "Have the constraint leave out nodes with taints that it does not tolerate.", |workload| {
-            let own = workload.template.spec.topology_spread_constraints.iter().any(|each| each.topology_key == *key);
-            let entry = json!({"topologyKey": key, "nodeTaintsPolicy": "Honor"});
-            own.then(|| patch_spec(workload, json!({"topologySpreadConstraints": [entry]})))
-        })
+        self.change(
+            draft,
+            "Set nodeTaintsPolicy to Honor, so that the constraint ignores nodes whose taints the pod does not \
+             tolerate.",
+            |workload| {
+                let own =
+                    workload.template.spec.topology_spread_constraints.iter().any(|each| each.topology_key == *key);
+                let entry = json!({"topologyKey": key, "nodeTaintsPolicy": "Honor"});
+                own.then(|| patch_spec(workload, json!({"topologySpreadConstraints": [entry]})))
+            },
+        )
     }
 }

@@ -45,9 +45,7 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
         };
         let node = Text::node(&source.spec().node_name);
         let (state, consequence) = match cx.absence_of(Kind::Node, "", &node) {
-            Some(Absence::Proven) => {
-                (", which no longer exists", "That node no longer exists, so no pod of it can run.")
-            }
+            Some(Absence::Proven) => (", which no longer exists", "None of its pods can run without that node."),
             Some(_) => {
                 (", which is not in this input", "That bypasses the scheduler, and that node is not in this input.")
             }
@@ -71,7 +69,8 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
     }
     if unknown > 0 {
         cx.note(text!(
-            "Could not judge {} without managedFields (kubectl get needs --show-managed-fields).",
+            "The input has no managedFields for {}, so it does not show who set nodeName. Pass --show-managed-fields \
+             to kubectl get.",
             count(unknown, "bare pod")
         ));
     }
@@ -94,8 +93,8 @@ mod tests {
             - {kind: Deployment, metadata: {name: osd, ownerReferences: [{apiVersion: example.com/v1, kind: Store, name: s}]}, spec: *pinned}",
         );
         assert_eq!(cluster.subjects(&CHECK), ["CronJob/cron", "DeploymentConfig/old"]);
-        assert!(cluster.drafts(&CHECK)[0].message.contains("no longer exists"));
-        assert!(!cluster.partial(Kind::Node).drafts(&CHECK)[0].message.contains("no longer exists"));
+        assert!(cluster.drafts(&CHECK)[0].cause.contains("no longer exists"));
+        assert!(!cluster.partial(Kind::Node).drafts(&CHECK)[0].cause.contains("no longer exists"));
     }
 
     #[test]

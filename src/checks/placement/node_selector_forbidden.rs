@@ -51,7 +51,7 @@ fn judge(cx: &Context<'_>, source: PodSource<'_>, labels: &[String]) -> Option<D
     let draft = Draft::new(
         subject,
         text!("selects nodes by {}", keys),
-        text!("It chooses its nodes by the forbidden label {}.", keys),
+        text!("Its node selector or node affinity uses the forbidden label {}.", keys),
     )
     .with_faults(keys.split(", ").map(Text::of))
     .evidence(

@@ -60,7 +60,7 @@ impl<'s> Blocked<'s, '_> {
             brief(other) == brief(&misfit) || matches!((other, misfit), (Misfit::Taint(_), Misfit::Taint(_)))
         };
         let others = misfits.iter().filter(|other| !is_told(other)).map(brief).unique();
-        draft.evidence("nearest node", name(node)).evidence("that node also", join(others, "; "))
+        draft.evidence("closest node", name(node)).evidence("that node also", join(others, "; "))
     }
 
     pub(super) fn begin(&self, cause: impl Into<Text>, detail: impl Into<Text>) -> Draft {
@@ -79,8 +79,8 @@ impl<'s> Blocked<'s, '_> {
 
     pub(super) fn nodes(&self) -> Text {
         match self.obstacle.candidates {
-            1 => "the one node that it may use".into(),
-            several => text!("the {} that it may use", count(several, "node")),
+            1 => "the one eligible node".into(),
+            several => text!("the {}", count(several, "eligible node")),
         }
     }
 
@@ -111,12 +111,12 @@ impl<'s> Blocked<'s, '_> {
             self.present_values(&label.key),
         );
         let draft = draft.with_faults(selector.iter().filter(is_unmet).map(|label| text!("no node has {}", label)));
-        let draft = draft.verify(Command::fixed("kubectl get nodes -l").arg(Text::of(label)));
+
         match self.selector_origin(label) {
             Origin::Template => {}
             Origin::Object(object) => {
                 let advice =
-                    text!("Label the nodes that are meant for it, or correct the node selector of {}:", object);
+                    text!("Label the nodes that are meant for it, or correct the node selector of {}.", object);
                 return self
                     .name_origin(draft, label)
                     .related([object])
@@ -134,7 +134,7 @@ impl<'s> Blocked<'s, '_> {
             return self.change(draft, advice, |_| None);
         };
         let meant = Label { key: key.into(), value: value.into() };
-        self.change(draft, text!("It looks like a slip for {}. If so, correct it.", meant), |workload| {
+        self.change(draft, text!("The selector looks like a typo for {}. If it is, correct it.", meant), |workload| {
             let path = |key| pointer(workload, &format!("nodeSelector/{}", pointer_step(key)));
             let operations =
                 json!([{"op": "remove", "path": path(&label.key)}, {"op": "add", "path": path(key), "value": value}]);
@@ -154,10 +154,15 @@ impl<'s> Blocked<'s, '_> {
     fn name_origin(&self, draft: Draft, label: &Interned<Label>) -> Draft {
         match self.selector_origin(label) {
             Origin::Template => draft,
-            Origin::Object(object) => draft.remark(text!("{} is not in the template: it comes from {}.", label, object)),
-            Origin::Unknown if self.is_outdated => draft.remark(text!("{} comes from an older template.", label)),
+            Origin::Object(object) => {
+                draft.remark(text!("The selector {} is not in the template: it comes from {}.", label, object))
+            }
+            Origin::Unknown if self.is_outdated => {
+                draft.remark(text!("The selector {} comes from an older template.", label))
+            }
             Origin::Unknown => draft.remark(text!(
-                "{} is not in the template: admission added it, from a webhook or from a default that has since changed.",
+                "The selector {} is not in the template: admission added it, from a webhook or from a default that \
+                 has since changed.",
                 label
             )),
         }
@@ -182,8 +187,11 @@ impl<'s> Blocked<'s, '_> {
             (!self.spec.node_selector.is_empty()).then(|| text!("It must also match {}. ", self.spec.node_selector));
         let first = unmet.or(terms.iter().flat_map(|term| &term.match_expressions).next());
         let only_reserved = self.cx.all::<Node>().filter(|_| unmet.is_none()).any(|node| selects(self.spec, node));
-        let only_reserved =
-            Text::from(if only_reserved { "Only the control plane does, which is closed to it. " } else { "" });
+        let only_reserved = Text::from(if only_reserved {
+            "Only control plane nodes match, and it does not tolerate their taint. "
+        } else {
+            ""
+        });
         let detail = text!("{}{}{}", together, only_reserved, first.map(|rule| self.present_values(&rule.key)));
         let draft = self.begin(text!("no node matches node affinity {}", rules(terms)), detail);
         let is_injected = self.workload.is_some_and(|each| each.template.spec.required_affinity().is_none());
@@ -191,7 +199,12 @@ impl<'s> Blocked<'s, '_> {
             (true, false) => draft
                 .remark("The template has no such rule: admission added it.")
                 .advise("Label the nodes that are meant for it, or correct the webhook that adds the rule."),
-            _ => self.change(draft, "If the rule is right, label the nodes that are meant for it, or add such a node. Otherwise correct it, or make it a preference.", |_| None),
+            _ => self.change(
+                draft,
+                "If the rule is right, label the nodes that are meant for it, or add such a node. Otherwise correct \
+                 it, or make it preferred instead of required.",
+                |_| None,
+            ),
         }
     }
 
@@ -202,7 +215,8 @@ impl<'s> Blocked<'s, '_> {
         let (detail, advice) = if reaching.is_empty() {
             (
                 "No such node exists.".into(),
-                "Bring back or add such a node. The data is only there: a new claim would start empty.",
+                "Bring back or add such a node. The data exists only there, so a new PersistentVolumeClaim would \
+                 start empty.",
             )
         } else {
             (
@@ -210,8 +224,8 @@ impl<'s> Blocked<'s, '_> {
                 "Let the pod run there, or move the data to a volume that its nodes can reach.",
             )
         };
-        let detail = text!("Volume {} needs a node with {}. {}", volume.metadata.name, place, detail);
-        self.begin(text!("its volume is on no node that it may use: {}", place), detail)
+        let detail = text!("PersistentVolume {} needs a node with {}. {}", volume.metadata.name, place, detail);
+        self.begin(text!("no eligible node matches its volume's node affinity {}", place), detail)
             .with_faults(["its volume is out of reach"])
             .related([volume.reference()])
             .advise(advice)
@@ -233,10 +247,10 @@ impl<'s> Blocked<'s, '_> {
         let (taints, needed) = (list_some(taints.clone(), 3), tolerations_for(taints));
         let near = self.spec.tolerations.iter().find(|own| needed.iter().any(|each| each.key == own.key));
         let near = near.map(|own| text!(" Its toleration {} does not match that.", own));
-        let others = volume.map_or("no untainted node would do".into(), |volume| {
-            text!("volume {} keeps it from the untainted nodes", volume.metadata.name)
+        let others = volume.map_or("no untainted node fits the pod".into(), |volume| {
+            text!("PersistentVolume {} keeps it from the untainted nodes", volume.metadata.name)
         });
-        let detail = text!("Node {} has that taint, and {}.{}", name(node), others, near);
+        let detail = text!("Node {} is tainted with {}, and {}.{}", name(node), taints, others, near);
         let draft = self.begin(text!("taint {} is not tolerated", taints), detail).related([node.reference()]);
         let other_way = if is_added {
             " Otherwise give it another node first, or leave one of its nodes out of the change."
@@ -253,7 +267,8 @@ impl<'s> Blocked<'s, '_> {
         let draft = self.change(draft, advice, |workload| Some(add_tolerations(workload, &needed)));
         volume.into_iter().fold(draft, |draft, volume| {
             draft.related([volume.reference()]).advise(
-                "To run it elsewhere, move the data to a volume that other nodes can reach. A new claim would start empty.",
+                "To run it elsewhere, move the data to a volume that other nodes can reach. A new \
+                 PersistentVolumeClaim would start empty.",
             )
         })
     }
@@ -290,12 +305,19 @@ impl<'s> Blocked<'s, '_> {
             }
             _ => return None,
         };
-        let detail = text!("Those that exist are reserved, as {} is by the taint {}.", name(node), taint);
+        let detail = text!(
+            "The existing nodes are reserved for other uses. For example, {} has the taint {}.",
+            name(node),
+            taint
+        );
         Some(self.begin("there is no worker node for it", detail).related([node.reference()]).advise(advice))
     }
 
     fn for_cordon(&self, node: &Node) -> Draft {
-        let detail = text!("Cordoned: {}.", list_some(self.obstacle.alike.iter().map(|node| name(node)), 5));
+        let detail = text!(
+            "These nodes are marked unschedulable: {}.",
+            list_some(self.obstacle.alike.iter().map(|node| name(node)), 5)
+        );
         let draft = self.begin("the nodes that could take it are cordoned", detail).related([node.reference()]);
         self.under_node_faults(draft)
             .advise(text!(
@@ -309,15 +331,19 @@ impl<'s> Blocked<'s, '_> {
     fn for_drained(&self, node: &Node) -> Draft {
         let nodes = list_some(self.obstacle.alike.iter().map(|node| name(node)), 5);
         if let Some(volume) = self.confining_volume() {
-            let detail = text!("Volume {} can be mounted only on {}.", volume.metadata.name, nodes);
+            let detail = text!("PersistentVolume {} can be mounted only on {}.", volume.metadata.name, nodes);
             return self
                 .begin("its volume is only on nodes that the change cordons", detail)
                 .related([volume.reference(), node.reference()])
-                .advise("It can run again once such a node is back. If none comes back, move the data first: a new claim would start empty.");
+                .advise(
+                    "It can run again once such a node is back. If none comes back, move the data first: a new \
+                     PersistentVolumeClaim would start empty.",
+                );
         }
         let demands = Some(node_demands(self.spec)).filter(|demands| !demands.is_empty());
-        let detail = text!("{}It may use only {}.", demands.map(|demands| text!("It asks for {}. ", demands)), nodes);
-        self.begin("the change cordons every node that it may use", detail)
+        let detail =
+            text!("{}It can run only on {}.", demands.map(|demands| text!("It asks for {}. ", demands)), nodes);
+        self.begin("the change cordons every node that it can run on", detail)
             .related([node.reference()])
             .advise("Let it run on other nodes, add such a node first, or leave one that suits it out of the change.")
     }
@@ -326,11 +352,12 @@ impl<'s> Blocked<'s, '_> {
         let (cause, advice) = match node_state(taint) {
             Some(_) => (
                 "the nodes that could take it are down or under pressure",
-                "Bring the node back into service. The taint then lifts by itself.",
+                "Bring the node back into service. Kubernetes then removes the taint.",
             ),
             None => (
                 "the nodes that could take it are joining or leaving",
-                "Such a taint is lifted by the component that it names, and is not meant to be tolerated. See why that has not finished on the node.",
+                "Such a taint is removed by the component that it names, and is not meant to be tolerated. See why \
+                 that has not finished on the node.",
             ),
         };
         let draft =
@@ -388,12 +415,12 @@ fn rules(terms: &[NodeSelectorTerm]) -> Text {
 pub(super) fn brief(misfit: &Misfit<'_>) -> Text {
     match misfit {
         Misfit::Selector => "does not have the labels that the pod asks for".into(),
-        Misfit::Volume(volume) => text!("cannot reach volume {}", volume.metadata.name),
+        Misfit::Volume(volume) => text!("cannot reach PersistentVolume {}", volume.metadata.name),
         Misfit::Taint(taint) | Misfit::Transient(taint) => text!("has the taint {}", taint),
         Misfit::Cordon => "is cordoned".into(),
         Misfit::Room { resource: "pods", .. } => "is at its limit of pods".into(),
         Misfit::Room { resource, free, .. } => text!("has only {} free", amount_of(resource, *free)),
-        Misfit::HostPort { port, .. } => text!("has host port {} taken", port.number),
+        Misfit::HostPort { port, .. } => text!("already has host port {} in use", port.number),
         Misfit::AntiAffinity { .. } => "is ruled out by pod anti-affinity".into(),
         Misfit::Affinity { .. } => "is ruled out by pod affinity".into(),
         Misfit::Spread { constraint, .. } => text!("is ruled out by the spread over {}", constraint.topology_key),

@@ -75,8 +75,14 @@ impl<'a> PodSource<'a> {
             }
             Self::BarePod(pod) => draft
                 .advise(advice)
-                .advise("A pod's placement cannot be edited: correct its manifest and create it again.")
-                .verify(Command::get(pod.reference()).jsonpath(text!("{.spec.{}}", Text::from(field)))),
+                .advise("A pod's placement cannot be edited, so correct its manifest and create the pod again.")
+                .verify(Command::get(pod.reference()).jsonpath(match field {
+                    // Every scheduled pod has one, but the scheduler's binding is not recorded as a field's manager.
+                    "nodeName" => {
+                        "nodeName set by: {.metadata.managedFields[?(@.fieldsV1.f:spec.f:nodeName)].manager}".into()
+                    }
+                    _ => text!("{.spec.{}}", Text::from(field)),
+                })),
         }
     }
 }

@@ -34,10 +34,10 @@ pub(crate) const CHECK: Check = Check {
         Kind::Scheduler,
     ]),
     manual: Manual {
-        finds: "A pod has no node. It is reported after 5 minutes, or at once if no node could ever take it and nothing \
-                shows an autoscaler, or after 2 minutes if no scheduler has looked at it. The scheduler's filters are \
-                worked out again, and the finding names what the nearest node objects to, with the numbers and with \
-                the object that set the field.",
+        finds: "A pod has no node. It is reported after 5 minutes, or at once if no node could ever take it and \
+                nothing shows an autoscaler, or after 2 minutes if no scheduler has looked at it. The scheduler's \
+                filters are evaluated again, and the finding says why the closest node does not fit, with the numbers \
+                and with the object that set the field.",
         why: "The pod stays pending, and no autoscaler has made room for it.",
         expected: "Every pod has a node.",
         fix: "Make the one change that the finding names: to the pod, to a node, or to the namespace's defaults.",
@@ -62,20 +62,20 @@ fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
             let node = Ref::new(Kind::Node, "", &pod.status.nominated_node_name);
             blocked(
                 &failing,
-                "it waits for preempted pods to go",
+                "it is waiting for preempted pods to terminate",
                 text!("The scheduler has chosen node {} for it.", node.name_text()),
             )
-            .advise("Look for pods on that node that are stuck terminating:")
+            .advise("Look for pods on that node that are stuck terminating.")
             .command(
                 Command::fixed("kubectl get pods -A --field-selector").arg(text!("spec.nodeName={}", node.name_text())),
             )
         } else {
-            cx.has_field("status.allocatable", "room on the nodes is taken from the scheduler's message");
+            cx.has_field("status.allocatable", "the nodes' free capacity was taken from the scheduler's message");
             for_claim(cx, &failing, said)
                 .or_else(|| for_obstacle(cx, &failing, said))
                 .unwrap_or_else(|| for_message(cx, &failing, said))
         };
-        draft.evidence("scheduler", said).evidence("pending since", since)
+        draft.evidence("scheduler", message).evidence("pending since", since)
     };
     failing_pods(cx, PodFaultKind::Unschedulable).map(describe).collect()
 }
@@ -87,8 +87,7 @@ fn is_nominated(cx: &Context<'_>, pod: &Pod) -> bool {
 }
 
 fn blocked(failing: &FailingPods<'_>, cause: impl Into<Text>, detail: impl Into<Text>) -> Draft {
-    let cause: Text = cause.into();
-    failing.draft(cause.clone(), text!("{} cannot be scheduled: {}. {}", failing.pods(), cause, detail.into()))
+    failing.draft(cause, text!("{} cannot be scheduled. {}", failing.named(), detail.into()))
 }
 
 /// The scheduler looks at no node while a claim is absent or should have been bound.
@@ -99,30 +98,32 @@ fn for_claim<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> Opt
         return Some(missing_claim(cx, failing, &name));
     }
     if let Some(name) = claim_names(pod).find(|name| says(name, "is being deleted")) {
-        let draft = blocked(failing, text!("claim {} is being deleted", name), "");
+        let draft = blocked(failing, text!("PersistentVolumeClaim {} is being deleted", name), "");
         return Some(draft.advise("The deletion ends when no running pod uses the claim, and cannot be taken back. Save its data, then create it again."));
     }
     let claims = claim_names(pod).filter_map(|name| cx.inventory.get::<PersistentVolumeClaim>(namespace, &name));
     let unbound: Vec<_> = claims.filter(|claim| claim.status.phase != "Bound").map(Resource::reference).collect();
     let draft = match said {
-        _ if said.contains("unbound") => blocked(failing, "a claim is not bound", "")
-            .advise("Get a volume for the claim. The pod is then scheduled by itself."),
+        _ if said.contains("unbound") => blocked(failing, "a PersistentVolumeClaim is not bound", "").advise(
+            "Find out why the PersistentVolumeClaim has no volume. The pod is scheduled as soon as it is bound.",
+        ),
         // Where the claim waits for a consumer, it is the scheduler that looks for its volume.
         _ if said.contains("available persistent volumes") => for_message(cx, failing, said),
         _ => return None,
     };
-    let draft = draft.evidence("claims", list_some(unbound.iter().map(|claim| claim.name), 3));
+    let draft = draft.evidence("unbound claims", list_some(unbound.iter().map(|claim| claim.name), 3));
     Some(unbound.into_iter().fold(draft, |draft, claim| draft.caused_by(CheckId::PVC_PENDING, claim)))
 }
 
 fn missing_claim<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, name: &str) -> Draft {
     let namespace = failing.subject.namespace;
-    let draft = blocked(failing, text!("claim {} does not exist", name), "");
+    let draft = blocked(failing, text!("PersistentVolumeClaim {} does not exist", name), "");
     let others =
         cx.inventory.in_namespace::<PersistentVolumeClaim>(namespace).map(|claim| claim.metadata.name.as_str());
     if let Some(meant) = likely_meant(name, others) {
         return draft.advise(text!(
-            "If claim {} is meant, correct the name in the pod's volumes. Otherwise create the claim.",
+            "If PersistentVolumeClaim {} is the intended one, correct the name in the pod's volumes. Otherwise create \
+             the claim.",
             meant
         ));
     }
@@ -134,11 +135,11 @@ fn missing_claim<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, name: &str) ->
         resource.ends_with("requests.storage") || resource.ends_with("persistentvolumeclaims")
     });
     let Some((quota, (resource, hard))) = on_claims.next() else {
-        return draft.advise("Create the claim, or correct its name in the pod's volumes.");
+        return draft.advise("Create the PersistentVolumeClaim, or correct its name in the pod's volumes.");
     };
     let used = quota.status.used.get(resource).map(|used| text!(", with {} used", used.text));
     draft
-        .remark(text!("Quota {} limits {} to {}{}, and a claim that it refuses leaves no trace.", quota.metadata.name, resource, hard.text, used))
+        .remark(text!("ResourceQuota {} limits {} to {}{}, and a claim that it refuses leaves no trace.", quota.metadata.name, resource, hard.text, used))
         .related([quota.reference()])
         .advise("Apply the claim's manifest again. If the quota refuses it, ask for less or raise the quota. If the name is wrong, correct it in the pod's volumes.")
 }
@@ -175,15 +176,20 @@ fn for_obstacle<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> 
         trial.obstacle().is_none()
     };
     if admission.as_ref().is_some_and(|present| is_outdated && fits(&present.spec, &[])) {
-        let draft =
-            blocked(failing, draft.cause.clone(), "It was made from an older template, and the present one would fit.");
+        let draft = blocked(
+            failing,
+            draft.cause.clone(),
+            "It was created from an older template, and a pod of the current one would fit.",
+        );
         return Some(if subject.is(Kind::StatefulSet) {
             draft
-                .advise("A StatefulSet does not replace a pod that is not ready. Delete it, and it is made again:")
+                .advise(
+                    "A StatefulSet does not replace a pod that is not ready. Delete the pod, so that it is recreated.",
+                )
                 .command(Command::on("delete", pod.reference()))
         } else {
             draft
-                .advise("It goes when the rollout gets on. See what holds that up:")
+                .advise("The pod is replaced when the rollout continues. Find out what is holding the rollout up.")
                 .command(Command::on("describe", subject))
         });
     }
@@ -239,14 +245,14 @@ fn for_message<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> D
         return blocked(
             failing,
             if pod.spec.scheduler_name.is_empty() {
-                text!("no node suits {}", failing.subject.name)
+                text!("no node fits the pods of {}", failing.subject.name)
             } else {
-                text!("scheduler {} turns it down", pod.spec.scheduler_name)
+                text!("scheduler {} finds no node for it", pod.spec.scheduler_name)
             },
-            "The objects that were read do not show why.",
+            "The input does not show why, beyond the scheduler's message.",
         )
         .evidence("node selector", &pod.spec.node_selector)
-        .advise("Compare the scheduler's message with the nodes:")
+        .advise("Compare the scheduler's message with the nodes.")
         .command(Command::fixed("kubectl get nodes --show-labels"));
     };
     // Which resource runs out first changes with the other pods.
@@ -317,14 +323,14 @@ mod tests {
             &unscheduled("gated-0", "", "").replace("Unschedulable", "SchedulingGated"),
         ]);
         let expected = [
-            "apart: its pod anti-affinity leaves no node",
+            "apart: its pod anti-affinity rules out every node",
             "big: no node has enough cpu",
-            "claim: a claim is not bound <- pvc-pending claim-0-data",
+            "claim: a PersistentVolumeClaim is not bound <- pvc-pending claim-0-data",
             "db: the nodes that could take it are down or under pressure <- node-not-ready dead",
             "device: taint gpu=a100:NoSchedule is not tolerated",
-            "lonely: its pod affinity leaves no node",
-            "port: host port 9100 is taken",
-            "shunned: the pod anti-affinity of StatefulSet shop/exporter leaves no node",
+            "lonely: its pod affinity rules out every node",
+            "port: host port 9100 is already in use",
+            "shunned: the pod anti-affinity of StatefulSet shop/exporter rules out every node",
             "typo: no node matches node selector pool=gup",
             "volumes: its nodes can attach no more volumes",
         ];
@@ -389,7 +395,7 @@ mod tests {
         assert_eq!(cause(&[&unseen("")]).unwrap(), "web: the scheduler is not running");
         assert_eq!(cause(&[&unseen("schedulerName: batch")]).unwrap(), "web: scheduler batch is not running");
         let newer = unscheduled("new-0", "", "").replace("name: new-0", "name: new-0, creationTimestamp: NEW");
-        assert_eq!(cause(&[&unseen(""), &newer]).unwrap(), "web: the scheduler has passed it over");
+        assert_eq!(cause(&[&unseen(""), &newer]).unwrap(), "web: the scheduler has not processed the pod");
         assert_eq!(cause(&[&unseen("schedulingGates: [{name: queue}]")]), None);
     }
 
@@ -442,7 +448,7 @@ mod tests {
         };
         assert_eq!(
             ["main", "gone"].map(cause),
-            ["web: it waits for preempted pods to go", "web: no node has enough cpu"]
+            ["web: it is waiting for preempted pods to terminate", "web: no node has enough cpu"]
         );
     }
 
@@ -452,9 +458,9 @@ mod tests {
         let bound = "{kind: PersistentVolumeClaim, metadata: data, spec: {volumeName: local}}, {kind: PersistentVolume, metadata: local,
             spec: {nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: host, operator: In, values: [boss]}]}]}}}}";
         let pod = unscheduled("db-0", "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]", "");
-        let message = |objects: &[&str]| cluster_of(objects).drafts(&CHECK)[0].message.to_string();
+        let message = |objects: &[&str]| in_words(&cluster_of(objects).drafts(&CHECK)[0]);
         let beside_a_worker = message(&[master, bound, &pod, "{kind: Node, metadata: idle}"]);
-        let expected = "master:NoSchedule is not tolerated. Node boss has that taint, and volume local keeps it from the untainted nodes.";
+        let expected = "master:NoSchedule is not tolerated. Pod db-0 cannot be scheduled. Node boss is tainted with node-role.kubernetes.io/master:NoSchedule, and PersistentVolume local keeps it from the untainted nodes.";
         assert!(beside_a_worker.ends_with(expected), "{beside_a_worker}");
         assert!(message(&[master, bound, &pod]).contains("there is no worker node"));
     }

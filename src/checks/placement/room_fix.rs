@@ -13,36 +13,46 @@ impl Blocked<'_, '_> {
         let show = |amount| amount_text(resource, amount);
         let (asked, describe) = (amount_of(resource, requested), Command::on("describe", node.reference()));
         if resource == "pods" {
-            let detail = text!("Node {} runs the {} that it allows.", name(node), amount_of(resource, allocatable));
+            let detail = text!("Node {} already runs its maximum of {}.", name(node), amount_of(resource, allocatable));
             let draft = self.begin("its nodes are at their limit of pods", detail).with_faults(["no node has room"]);
             return draft.advise("Add a node, move other pods away, or raise the kubelet's maxPods.");
         }
         if allocatable == 0 {
             return self
-                .begin(text!("no node offers {}", resource), text!("It requests {}, and none of {} has any.", asked, self.nodes()))
-                .advise("Check the resource's name, and that the device plugin or setting that provides it is at work on the node:")
+                .begin(
+                    text!("no node offers {}", resource),
+                    text!("It requests {}, and none of {} has any.", asked, self.nodes()),
+                )
+                .advise(
+                    "Check the resource's name, and that the device plugin or setting that provides it is running on \
+                     the node.",
+                )
                 .command(describe);
         }
         let is_bound = self.subject.is(Kind::DaemonSet) || self.obstacle.candidates == 1;
         let detail = match (requested > allocatable, is_bound) {
             (true, true) => text!(
-                "It requests {}; node {}, the only one that it may use, has {} in all.",
+                "It requests {}, but node {}, the only eligible one, has just {} allocatable.",
                 asked,
                 name(node),
                 show(allocatable)
             ),
             (true, false) => {
-                text!("It requests {}; the largest node that it may use has {}.", asked, show(allocatable))
+                text!(
+                    "It requests {}, but the largest eligible node has just {} allocatable.",
+                    asked,
+                    show(allocatable)
+                )
             }
             (false, true) => text!(
-                "It requests {}; node {}, the only one that it may use, has {} free, of {}.",
+                "It requests {}, but node {}, the only eligible one, has just {} free out of {} allocatable.",
                 asked,
                 name(node),
                 amount_of(resource, free),
                 show(allocatable)
             ),
             (false, false) => text!(
-                "It requests {}; the nearest fit, node {}, has {} free, of {}.",
+                "It requests {}, but the closest fit, node {}, has just {} free out of {} allocatable.",
                 asked,
                 name(node),
                 amount_of(resource, free),
@@ -62,10 +72,9 @@ impl Blocked<'_, '_> {
             draft.remark(text!("Its topology spread rules out other nodes, so the room is needed where {}.", label))
         });
         let more = match (requested > allocatable, is_bound) {
-            (true, _) if resource == "cpu" && requested >= 100_000 => text!(
-                "If thousandths of a CPU were meant, write {}m. Otherwise it needs a larger node.",
-                show(requested)
-            ),
+            (true, _) if resource == "cpu" && requested >= 100_000 => {
+                text!("If millicores were intended, write {}m. Otherwise it needs a larger node.", show(requested))
+            }
             (true, _) => "It needs a larger node.".into(),
             (false, true) => {
                 text!("Free {} on that node by moving other pods away.", amount_of(resource, requested - free))
@@ -95,26 +104,26 @@ impl Blocked<'_, '_> {
         let (source, advice) = if let Some(container) = self.spec.all_containers().filter(asks).find(is_new) {
             (
                 text!("container {}, which admission injects", container.name),
-                "Or lower that container's request in the injector's settings.",
+                "Alternatively, lower that container's request in the injector's settings.",
             )
         } else if let Some(range) = by_default {
             (
                 text!("the default of {}", range),
-                "Or state a smaller request on every container, which replaces the default.",
+                "Alternatively, set a smaller request on every container, which replaces the default.",
             )
         } else if amounts(&self.spec.overhead).any(|(each, _)| each == resource) {
             (
                 text!("the overhead of RuntimeClass {}", self.spec.runtime_class_name),
-                "Or lower its own request by as much as is lacking.",
+                "Alternatively, lower its own request by the missing amount.",
             )
         } else {
             (
-                "a change at admission, such as a vertical autoscaler's".into(),
-                "Or cap the request in the settings of what changes it.",
+                "a change at admission, such as a VerticalPodAutoscaler's".into(),
+                "Alternatively, cap the request in the settings of what changes it.",
             )
         };
         Some((
-            text!("The template asks for {}; the rest comes from {}.", amount_text(resource, own), source),
+            text!("The template requests {}, and the rest comes from {}.", amount_text(resource, own), source),
             advice.into(),
         ))
     }
@@ -138,12 +147,15 @@ impl Blocked<'_, '_> {
             (is_in_range && total(template) - total(&trial) >= lacking).then_some((largest, amount))
         });
         let Some((container, amount)) = lowered else {
-            let advice =
-                text!("Or, if it can work with less, lower its requests by {} in all.", amount_of(resource, lacking));
+            let advice = text!(
+                "Alternatively, if it can work with less, lower its requests by {} in total.",
+                amount_of(resource, lacking)
+            );
             return self.change(draft, advice, |_| None);
         };
         let advice = text!(
-            "Or, if container {} can work with a {} request of {} or less, lower it. That makes room for one pod.",
+            "Alternatively, if container {} can work with a {} request of {} or less, lower it. That makes room for \
+             one pod.",
             container.name,
             resource,
             amount

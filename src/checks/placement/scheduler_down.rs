@@ -44,20 +44,20 @@ impl<'a> Schedulers<'a> {
     pub(super) fn draft(&self, cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
         let pod = failing.first().pod;
         let (name, last_active) = (&pod.spec.scheduler_name, self.last_active.get(pod.spec.scheduler_name.as_str()));
-        let waits = text!("No scheduler has placed or turned down its {}.", failing.pods());
+        let waits = text!("No scheduler has scheduled or rejected its {}.", failing.pods());
         // Pods that are made together are not all placed in the same second.
         if last_active.is_some_and(|time| time.seconds_since(pod.metadata.creation_timestamp) > MINUTE) {
             return failing
                 .draft(
-                    "the scheduler has passed it over",
-                    text!("{} It has dealt with newer pods, so it does run.", waits),
+                    "the scheduler has not processed the pod",
+                    text!("{} The scheduler has processed newer pods, so it is running.", waits),
                 )
-                .advise("The objects do not show why. Look for the pod in the scheduler's log, and at its events:")
+                .advise("The input does not show why. Look for the pod in the scheduler's log, and at its events.")
                 .command(Command::events(pod.reference()));
         }
         if !name.is_empty() {
             let message =
-                text!("{} They ask for scheduler {}, and the default scheduler leaves such pods alone.", waits, name);
+                text!("{} They ask for scheduler {}, and the default scheduler ignores such pods.", waits, name);
             let draft = failing.draft(text!("scheduler {} is not running", name), message);
             let advice =
                 text!("Start scheduler {}. If there is none of that name, correct or remove schedulerName.", name);
@@ -68,11 +68,20 @@ impl<'a> Schedulers<'a> {
         }
         let nodes = self.control_plane.iter().copied();
         let draft = failing
-            .draft("the scheduler is not running", text!("{} A running scheduler does either within seconds.", waits))
+            .draft(
+                "the scheduler is not running",
+                text!("{} A running scheduler does one or the other within seconds.", waits),
+            )
             .evidence("control plane", list_some(nodes.clone().map(Ref::name_text), 3))
             .related(nodes)
-            .advise("Bring kube-scheduler back on the control plane; on a managed cluster, ask its provider. The pods are then placed by themselves. Its lease shows where it last ran, and when:")
-            .command(Command::fixed("kubectl get leases -A --field-selector metadata.name=kube-scheduler").columns("HOLDER:.spec.holderIdentity,RENEWED:.spec.renewTime"));
+            .advise(
+                "Bring kube-scheduler back on the control plane; on a managed cluster, ask its provider. The pods are \
+                 then placed by themselves. Its Lease shows where it last ran, and when.",
+            )
+            .command(
+                Command::fixed("kubectl get leases -A --field-selector metadata.name=kube-scheduler")
+                    .columns("HOLDER:.spec.holderIdentity,RENEWED:.spec.renewTime"),
+            );
         // With one of them ready, another's fault explains nothing.
         let down =
             self.pods.iter().filter(|_| self.pods.iter().all(|pod| !pod.is_ready())).copied().collect::<Vec<_>>();

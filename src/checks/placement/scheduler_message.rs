@@ -7,31 +7,39 @@ use crate::checks::framework::prelude::*;
 /// A part of a reason that it gives for nodes which passed selectors and taints, what that means, and what to do. Up to
 /// Kubernetes 1.21 every failure of pod affinity also says "affinity/anti-affinity", which these do not match.
 const REASONS: &[(&str, &str, &str)] = &[
-    ("free ports", "its host port is taken", "Find the pod that has the port on those nodes. Only one can."),
+    (
+        "free ports",
+        "its host port is already in use",
+        "Find the pod that uses the port on those nodes. Only one pod on a node can have it.",
+    ),
     (
         "volume node affinity",
-        "its volume is on no node that it may use",
+        "no eligible node matches its volume's node affinity",
         "Let it run on a node that reaches the volume.",
     ),
     (
         "PersistentVolume's node affinity",
-        "its volume is on no node that it may use",
+        "no eligible node matches its volume's node affinity",
         "Let it run on a node that reaches the volume.",
     ),
-    ("available volume zone", "its volume is on no node that it may use", "Let it run on a node in the volume's zone."),
+    (
+        "available volume zone",
+        "no eligible node matches its volume's node affinity",
+        "Let it run on a node in the volume's zone.",
+    ),
     (
         "available persistent volumes",
-        "no free volume suits its claim",
+        "no available PersistentVolume matches its PersistentVolumeClaim",
         "Create a matching PersistentVolume on a node that the pod may use.",
     ),
     (
         "enough free storage",
-        "no node has enough storage for its claim",
-        "Add capacity to the storage class, or ask for less.",
+        "no node has enough storage for its PersistentVolumeClaim",
+        "Add capacity to the StorageClass, or request less storage.",
     ),
     (
         "ReadWriteOncePod",
-        "another pod has its ReadWriteOncePod claim",
+        "another pod uses its ReadWriteOncePod PersistentVolumeClaim",
         "Stop the other pod, or give this one a claim of its own.",
     ),
     ("max volume count", "its nodes can attach no more volumes", "Add a node."),
@@ -43,22 +51,22 @@ const REASONS: &[(&str, &str, &str)] = &[
     ("Too many pods", "its nodes are at their limit of pods", "Add a node, or raise the kubelet's maxPods."),
     (
         "existing pods anti-affinity",
-        "the anti-affinity of other pods leaves no node",
+        "the anti-affinity of other pods rules out every node",
         "Add a node, or narrow the other pods' rule.",
     ),
     (
         "pod anti-affinity rules",
-        "its pod anti-affinity leaves no node",
-        "Add a node or zone, run fewer replicas, or make the rule a preference.",
+        "its pod anti-affinity rules out every node",
+        "Add a node or zone, run fewer replicas, or make the rule preferred instead of required.",
     ),
     (
         "pod affinity rules",
-        "its pod affinity leaves no node",
-        "Start the pods that it must run beside, or make the rule a preference.",
+        "its pod affinity rules out every node",
+        "Start the pods that it must run beside, or make the rule preferred instead of required.",
     ),
     (
         "topology spread",
-        "its topology spread leaves no node",
+        "its topology spread rules out every node",
         "Add a node to the emptiest domain, or relax the constraint.",
     ),
 ];
@@ -72,6 +80,6 @@ pub(super) fn decode(said: &str) -> Option<(Text, Text)> {
         return Some(((*cause).into(), (*advice).into()));
     }
     let lacking = join(lacking, " or ");
-    let advice = text!("Make room for it on a node that it may use, or lower its requests of {}.", lacking);
+    let advice = text!("Make room for it on an eligible node, or lower its requests of {}.", lacking);
     Some((text!("no node has enough {}", lacking), advice))
 }

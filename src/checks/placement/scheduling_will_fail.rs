@@ -5,6 +5,7 @@ use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::{Admission, Denial};
 use crate::control_plane::resources::is_special;
 use crate::control_plane::scheduling::filters::Misfit;
+use crate::control_plane::scheduling::obstacle::Obstacle;
 use crate::control_plane::scheduling::replacement::Shortfall;
 use crate::control_plane::scheduling::taints::{Purpose, purpose};
 use crate::control_plane::scheduling::{NewPod, Scheduler};
@@ -25,20 +26,21 @@ pub(crate) const CHECK: Check = Check {
         Kind::Scheduler,
     ]),
     manual: Manual {
-        finds: "A workload runs, but if its pods were replaced, not all would find a node. Their own room is counted as \
-                free, and pods of lower priority as evictable. It is `high` if none would, and `medium` if some would. \
-                It is `low` where only a cordon or a node's state is in the way, or what a new node may mend on a \
-                cluster that can grow. No new node is taken to mend a misspelt label, or a request of 100 CPUs or 1Ti of \
-                memory without a device. In a manifest, the name of a claim that is a slip away from one in the input is \
-                `medium`.",
+        finds: "A workload runs, but if its pods were replaced, not all would find a node. Their own room is counted \
+                as free, and pods of lower priority as evictable. It is `high` if none would, and `medium` if some \
+                would. It is `low` if only a cordon or a node's condition is in the way, or if the cluster can grow \
+                and a new node may solve it. A new node is not assumed to solve a misspelt label, or a request of 100 \
+                CPUs or 1Ti of memory without a device. In a manifest, a PersistentVolumeClaim whose name is a likely \
+                typo for one in the input is reported as `medium`.",
         why: "The scheduler judges only new pods. After a label is removed, a taint added or a default raised, the \
               workload runs on until the next rollout, drain or eviction.",
         expected: "Every workload can replace its pods.",
         fix: "Undo what changed on the nodes, or make the change to the template that the finding names.",
-        limits: "In a scan, each workload is tried alone, and without the extra pod of a rolling update. Left out are workloads \
-                 that have a pending pod already, that name a node or another scheduler, or that have scheduling \
-                 gates. One that has no pods now, such as a CronJob, is reported only if no node could ever take it \
-                 and nothing shows an autoscaler. Limits on attached volumes and device claims are not worked out.",
+        limits: "In a scan, each workload is tried alone, and without the extra pod of a rolling update. It skips \
+                 workloads that have a pending pod already, that name a node or another scheduler, or that have \
+                 scheduling gates. One that has no pods now, such as a CronJob, is reported only if no node could ever \
+                 take it and nothing shows an autoscaler. Limits on attached volumes and device claims are not \
+                 evaluated.",
     },
     run,
 };
@@ -63,9 +65,9 @@ pub(crate) fn judge_all<'a>(
 ) -> Vec<Draft> {
     let has_lost_nodes = cx.inventory.coverage.deleted.contains_key(&Kind::Node);
     if !cx.has_all(Kind::Node, "") || (cx.all::<Node>().next().is_none() && !has_lost_nodes) {
-        return cx.skip("It needs every node, and the input has none or only some.");
+        return cx.skip("The input does not have all of the cluster's nodes.");
     }
-    cx.has_field("status.allocatable", "only selectors, taints and cordons are judged");
+    cx.has_field("status.allocatable", "only selectors, taints and cordons were checked");
     // In a scan, `pod-unschedulable` speaks for a workload with a pending pod. A change may strike its other pods too.
     let without_pending = |next: &mut NextPod<'a>| {
         let is_pending =
@@ -81,27 +83,30 @@ pub(crate) fn judge_all<'a>(
 /// A claim that is in use is deleted only once its pods have gone, so they run on without showing the fault.
 fn without_volume<'a>(cx: &Context<'a>, next: &NextPod<'a>) -> Option<Draft> {
     let fault = next.claim_fault(cx)?;
-    let (missing, is_absent) = (fault.missing(next.subject.namespace), Text::from(fault.absence.phrase()));
-    let (cause, advice, verify) = match fault.lack {
+    let is_absent = Text::from(fault.absence.phrase());
+    let (cause, advice, needed) = match fault.lack {
         Lack::Claim => (
             text!("PersistentVolumeClaim {} {}", fault.claim, is_absent),
-            "Keep or create the claim, or take the volume out of the template. A new claim starts empty.",
-            Command::get(missing),
+            "Keep or create the PersistentVolumeClaim, or remove the volume from the pod template. A new claim starts \
+             empty.",
+            "persistentvolumeclaims",
         ),
         Lack::Class => (
             text!("StorageClass {} {}", fault.class, is_absent),
-            "Name a StorageClass that exists, or create that one or a volume of its name.",
-            Command::fixed("kubectl get storageclasses"),
+            "Name a StorageClass that exists, or create this one, or a PersistentVolume with that storageClassName.",
+            "persistentvolumeclaims,storageclasses",
         ),
         Lack::Volume => (
-            "no free PersistentVolume matches its claim".into(),
-            "No provisioner makes volumes for this claim, so add a PersistentVolume of its class, size and access mode.",
-            Command::fixed("kubectl get persistentvolumes"),
+            "no free PersistentVolume matches its PersistentVolumeClaim".into(),
+            "No provisioner creates volumes for this claim, so add a PersistentVolume of its class, size and access \
+             mode.",
+            "persistentvolumes",
         ),
     };
-    let message = text!("{} would stay pending for want of a volume: {}.", count(fault.pods, "new pod"), cause);
+    let message = text!("Without a volume, {} would stay Pending.", count(fault.pods, "new pod"));
+    let verify = Command::list_beside(next.subject, needed).columns("CLAIMS:..claimName,CLASSES:..storageClassName");
     let draft = Draft::new(next.subject, cause, message).by_absence(fault.absence).extent(fault.pods);
-    Some(draft.evidence("claim", &fault.claim).evidence("its class", &fault.class).advise(advice).verify(verify))
+    Some(draft.evidence("claim", &fault.claim).evidence("StorageClass", &fault.class).advise(advice).verify(verify))
 }
 
 fn judge<'a>(cx: &Context<'a>, scheduler: &Scheduler<'a>, next: &NextPod<'a>) -> Option<Draft> {
@@ -156,11 +161,8 @@ pub(crate) fn describe<'a>(
 ) -> Draft {
     let (subject, spec) = (next.subject, &admission.spec);
     let start = |cause: Text, detail| {
-        let verify = match obstacle.node {
-            Some(node) => Command::on("describe", node.reference()),
-            None => Command::fixed("kubectl get nodes --show-labels"),
-        };
-        Draft::new(subject, cause.clone(), text!("{} would find no node: {}. {}", which, cause, detail)).verify(verify)
+        let verify = confirmation(subject, obstacle);
+        Draft::new(subject, cause, text!("{} could not be scheduled. {}", which, detail)).verify(verify)
     };
     let blocked = |obstacle| {
         Blocked {
@@ -208,6 +210,22 @@ pub(crate) fn describe<'a>(
         draft
     };
     draft.evidence("pods that would stay pending", pods).extent(*pods)
+}
+
+/// Shows the template beside the nodes, as the fix may be to either.
+fn confirmation(subject: Ref<'_>, obstacle: &Obstacle<'_>) -> Command {
+    match (obstacle.node, obstacle.misfits[0]) {
+        // Only this shows what the other pods take of a node.
+        (Some(node), Misfit::Room { .. } | Misfit::HostPort { .. }) => {
+            Command::on("describe", subject).and(node.reference())
+        }
+        (Some(node), Misfit::Taint(_) | Misfit::Transient(_) | Misfit::Cordon) => {
+            Command::get(subject).and(node.reference()).columns("TOLERATIONS:..tolerations,TAINTS:.spec.taints")
+        }
+        _ => Command::list_beside(subject, "nodes").columns(
+            "SELECTOR:..nodeSelector,AFFINITY:..affinity,SPREAD:..topologySpreadConstraints,LABELS:.metadata.labels",
+        ),
+    }
 }
 
 /// Whether it evidently asks for what was not meant: a misspelt label, or an amount that has lost its unit.
@@ -319,7 +337,7 @@ mod tests {
     }
 
     fn found(objects: &[&str]) -> Option<(Severity, String)> {
-        cluster_of(objects).drafts(&CHECK).pop().map(|draft| (draft.severity.unwrap(), draft.message.to_string()))
+        cluster_of(objects).drafts(&CHECK).pop().map(|draft| (draft.severity.unwrap(), in_words(&draft)))
     }
 
     #[test]
@@ -381,7 +399,7 @@ mod tests {
     fn a_tainted_domain_still_counts_for_spreading() {
         let objects = |spec: &str| found(&[&node("a", TAINTED), &node("b", ""), &running(spec, spec, &["a", "b"])]);
         assert!(
-            objects(SPREAD).unwrap().1.ends_with("On the other nodes, its topology spread over host leaves no node.")
+            objects(SPREAD).unwrap().1.ends_with("On the other nodes, its topology spread constraint on host rules out every node.")
         );
         assert_eq!(objects(&SPREAD.replace("maxSkew", "nodeTaintsPolicy: Honor, maxSkew")), None);
     }
@@ -427,7 +445,7 @@ mod tests {
             objects(0)
                 .unwrap()
                 .1
-                .contains("It requests 2 CPUs; node a, the only one that it may use, has 1 CPU free, of 4.")
+                .contains("It requests 2 CPUs, but node a, the only eligible one, has just 1 CPU free out of 4 allocatable.")
         );
     }
 

@@ -18,12 +18,11 @@ pub(crate) const CHECK: Check = Check {
               the tainted nodes.",
         expected: "An operator copies its resource's tolerations to the workloads that they are meant for.",
         fix: "Upgrade or fix the operator. An edit of the workload lasts only until the operator reverts it.",
-        limits: "A workload is blamed only for tolerations that are plainly meant for it: at the top of the owner's \
+        limits: "A workload is reported only for tolerations that are plainly meant for it: at the top of the owner's \
                  spec, in a section for all components or for its kind, or in a section that bears its name, which \
-                 then replaces the one at the top. Once a DaemonSet has the list at the top, a Deployment with ready pods \
-                 is not blamed for lacking it. An owner \
-                 that cannot be read is named on top of the report, and the check is then skipped unless it has \
-                 findings; `rbac --discover` grants the right.",
+                 then replaces the one at the top. Once a DaemonSet has the list at the top, a Deployment with ready \
+                 pods is not reported for lacking it. An owner that cannot be read is named on top of the report, and \
+                 the check is then skipped unless it has findings; `rbac --discover` grants the permission.",
     },
     run,
 };
@@ -54,7 +53,7 @@ fn draft(cx: &Context<'_>, child: Workload<'_>, lost: &[DroppedTolerations<'_>])
     let harm =
         if nodes.is_empty() { Text::default() } else { text!(" That keeps it off {}.", count(nodes.len(), "node")) };
     let message = text!(
-        "Its owner, {} {}, lists the toleration {}, which it lacks.{}",
+        "Its owner, {} {}, lists the toleration {}, but its pod template does not have it.{}",
         owner.kind_text(),
         owner.name,
         list_some(&first.tolerations, 3),
@@ -72,10 +71,10 @@ fn draft(cx: &Context<'_>, child: Workload<'_>, lost: &[DroppedTolerations<'_>])
     let columns = text!("ASKED:{},GIVEN:.{}.tolerations", first.path, Text::wording(&child.spec_path().join(".")));
     let draft = draft
         .with_faults(missing.iter().map(|toleration| text!("toleration {}", toleration)))
-        .evidence("nodes that it is kept off", list_some(&nodes, 10))
+        .evidence("nodes that it cannot run on", list_some(&nodes, 10))
         .related(lost.iter().map(|lost| lost.owner.reference()).unique())
         .advise(text!(
-            "{} is right as it is: upgrade or fix its operator, so that it copies {} to the {}.",
+            "The owner, {}, is correct as it is. Upgrade or fix its operator, so that it copies {} to the {}.",
             owner,
             first.path,
             kind
@@ -89,7 +88,7 @@ fn draft(cx: &Context<'_>, child: Workload<'_>, lost: &[DroppedTolerations<'_>])
         return draft;
     }
     draft
-        .advise(text!("As a stopgap, stop that operator, which would revert the edit, and patch the {}:", kind))
+        .advise(text!("As a stopgap, stop that operator, which would revert the edit, and patch the {}.", kind))
         .command(add_tolerations(child, &missing))
 }
 

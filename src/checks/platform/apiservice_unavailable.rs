@@ -10,7 +10,7 @@ pub(crate) const CHECK: Check = Check {
               without the metrics API autoscalers stop.",
         expected: "Every APIService is available.",
         fix: "Restore its backend. If its software was uninstalled, delete the APIService that it left behind.",
-        limits: "It goes by the API server's own probe.",
+        limits: "It relies on the API server's own probe.",
     },
     run,
 };
@@ -31,9 +31,13 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
 fn describe<'a>(cx: &Context<'a>, backends: &Backends<'_, 'a>, api: &'a APIService, available: &Condition) -> Draft {
     let subject = api.reference();
     let draft = |cause: Text| {
-        Draft::new(subject, cause, text!("The API {} is unavailable.", subject.name))
-            .condition(available)
-            .verify(Command::get(subject))
+        Draft::new(
+            subject,
+            cause,
+            text!("The API {} is unavailable, so requests for its resources fail.", subject.name),
+        )
+        .condition(available)
+        .verify(Command::get(subject))
     };
     let Some(ServiceReference { namespace, name, .. }) = &api.spec.service else {
         return draft("the API server does not serve its own API".into()).advise("Read the API server's log.");
@@ -44,11 +48,12 @@ fn describe<'a>(cx: &Context<'a>, backends: &Backends<'_, 'a>, api: &'a APIServi
             "Its Service is gone. Install the software again, or delete the APIService if it was removed on purpose."
         }
         "FailedDiscoveryCheck" => {
-            "The API server gets no good answer from the pods. Check their logs and certificate, and the firewall in between."
+            "The API server gets no valid response from the pods. Check their logs and certificate, and the firewall \
+             in between."
         }
         _ => "Give its Service a ready pod on the port that the APIService names.",
     };
-    let draft = draft(text!("API backend {} does not answer", service.path()))
+    let draft = draft(text!("the aggregated API's Service {} does not answer", service.path()))
         .related([service])
         .advise(advice)
         .command(Command::on("describe", service));
@@ -72,6 +77,6 @@ fn reports_a_lasting_outage_under_its_service() {
     ]);
     assert_eq!(
         summary(&cluster, &CHECK),
-        ["down: API backend shop/metrics does not answer <- service-no-endpoints metrics"]
+        ["down: the aggregated API's Service shop/metrics does not answer <- service-no-endpoints metrics"]
     );
 }

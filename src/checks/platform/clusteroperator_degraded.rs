@@ -34,14 +34,14 @@ fn judge<'a>(cx: &Context<'a>, operator: &'a ClusterOperator) -> Option<Draft> {
     };
     let draft = Draft::new(
         subject,
-        text!("operator {} is {}", subject.name, state),
+        text!("ClusterOperator {} is {}", subject.name, state),
         text!("The operator has been {} since {}.", state, bad[0].last_transition_time),
     )
     .severity(severity)
     .pending_unless(has_lasted)
     // An operator joins the reasons of its failing controllers.
     .with_faults(bad.iter().flat_map(|each| each.reason.split("::").map(|reason| text!("{} {}", each.r#type, reason))))
-    .advise("Correct what the message names. To read the operator's logs and objects, collect them.")
+    .advise("Correct what the condition's message reports. This command collects the operator's logs and objects.")
     .command(Command::fixed("oc adm inspect").arg(text!("clusteroperator/{}", subject.name)))
     .verify(Command::get(subject));
     let names: Vec<_> = bad.iter().flat_map(|condition| names_in(&condition.message)).unique().collect();
@@ -83,11 +83,11 @@ fn reports_lasting_states_under_the_node_or_pod_that_they_name() {
         &operator("pinned", "type: Upgradeable, status: 'False'", OLD),
     ]);
     let expected = [
-        "console: operator console is unavailable",
-        "etcd: operator etcd is degraded <- node-not-ready dead",
-        "ingress: operator ingress is degraded <- pod-crashloop router",
-        "machine-config: operator machine-config is degraded <- machineconfigpool-degraded master",
-        "mixed: operator mixed is degraded",
+        "console: ClusterOperator console is unavailable",
+        "etcd: ClusterOperator etcd is degraded <- node-not-ready dead",
+        "ingress: ClusterOperator ingress is degraded <- pod-crashloop router",
+        "machine-config: ClusterOperator machine-config is degraded <- machineconfigpool-degraded master",
+        "mixed: ClusterOperator mixed is degraded",
     ];
     assert_eq!(summary(&cluster, &CHECK), expected);
     assert_eq!(pending(&cluster, &CHECK), ["blip"]);

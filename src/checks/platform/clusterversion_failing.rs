@@ -7,18 +7,18 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::ClusterVersion]]),
     manual: Manual {
-        finds: "An install or update of OpenShift fails, is blocked or is stuck. That is so when the ClusterVersion has been \
-                `Failing` or `Invalid` for 10 minutes, or has refused the release that was asked for. It is `medium` \
-                if the update is only blocked, if the cluster calls it slow, or if it has run for 4 hours \
+        finds: "An install or update of OpenShift fails, is blocked or is stuck. That is so when the ClusterVersion \
+                has been `Failing` or `Invalid` for 10 minutes, or has refused the release that was requested. It is \
+                `medium` if the update is only blocked, if the cluster calls it slow, or if it has run for 4 hours \
                 towards the same release.",
         why: "A cluster that stays between two releases is in a state that nobody has tested, and a blocked one gets \
               no fixes.",
         expected: "The ClusterVersion is not failing, and an update that was asked for completes.",
         fix: "Correct the ClusterOperator that it waits for, or what its message names. Forcing an update skips the \
               checks that protect the cluster, and going back is not supported.",
-        limits: "`Upgradeable=False` is reported only once it blocks an update that was asked for. An update service \
-                 that cannot be reached is not reported, as disconnected clusters have none. Input without a \
-                 capture time cannot show that an update takes too long, and the check then says so.",
+        limits: "`Upgradeable=False` is reported only once it blocks an update that was requested. An update service \
+                 that cannot be reached is not reported, as disconnected clusters have none. Input without a capture \
+                 time cannot show that an update takes too long, and the check then says so.",
     },
     run,
 };
@@ -31,8 +31,8 @@ pattern!(
 );
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
-    if !cx.has_field("ClusterVersion.status.conditions", "no update is judged") {
-        return cx.skip("This needs a new snapshot.");
+    if !cx.has_field("ClusterVersion.status.conditions", "cluster updates were not checked") {
+        return cx.skip("Take a new snapshot to run this check.");
     }
     let faults = |version| [failing(cx, version), blocked(cx, version), slow(cx, version)];
     let drafts = cx.all::<ClusterVersion>().flat_map(faults).flatten().collect_vec();
@@ -68,8 +68,8 @@ fn failing(cx: &Context<'_>, version: &ClusterVersion) -> Option<Draft> {
         }
         Some(_) => (text!("{} fails", rollout(version)), text!("The cluster cannot apply release {}.", release)),
         None => (
-            text!("the cluster cannot keep to release {}", release),
-            text!("No update is under way, but a part of release {} is not as it should be.", release),
+            text!("the cluster cannot reconcile release {}", release),
+            text!("No update is under way, but a part of release {} is not in its desired state.", release),
         ),
     };
     let draft = draft(version, cause, message, first).pending_unless(has_lasted);
@@ -88,7 +88,7 @@ fn blocked(cx: &Context<'_>, version: &ClusterVersion) -> Option<Draft> {
 fn refusal(version: &ClusterVersion, condition: &Condition) -> Draft {
     let asked = Some(&version.spec.desired_update.version).filter(|asked| !asked.is_empty());
     let cause = text!("the update{} is blocked", asked.map(|asked| text!(" to {}", asked)));
-    let draft = draft(version, cause, "The cluster has refused the release that was asked for.", condition)
+    let draft = draft(version, cause, "The cluster has refused the release that was requested.", condition)
         .severity(Severity::Medium);
     let draft = if condition.reason.contains("Precondition") {
         let obstacle = version.status.conditions.of_type("Upgradeable").filter(|each| each.is_false());
@@ -97,9 +97,11 @@ fn refusal(version: &ClusterVersion, condition: &Condition) -> Draft {
             .fold(draft, Draft::condition)
             .advise("Meet the precondition that the message names, and the update starts by itself. Do not force it.")
     } else {
-        draft.advise("Correct what the message names, such as a release image that cannot be pulled or verified.")
+        draft.advise(
+            "Correct what the condition's message reports, such as a release image that cannot be pulled or verified.",
+        )
     };
-    draft.advise("Or withdraw the request:").command(Command::fixed("oc adm upgrade --clear"))
+    draft.advise("Alternatively, cancel the update.").command(Command::fixed("oc adm upgrade --clear"))
 }
 
 /// A young update is no fault, so this is never pending.
@@ -110,7 +112,7 @@ fn slow(cx: &Context<'_>, version: &ClusterVersion) -> Option<Draft> {
     if verdict.is_none() && (!began.is_set() || cx.age(began) < LONGEST_UPDATE) {
         return None;
     }
-    let message = text!("It began at {}, and takes longer than it should.", began);
+    let message = text!("It began at {}, and is taking longer than it should.", began);
     let draft = draft(version, text!("{} is stuck", rollout(version)), message, update).severity(Severity::Medium);
     let draft = verdict.into_iter().fold(draft, Draft::condition).with_faults([text!("stuck on {}", release)]);
     Some(look_further(draft, operators_in(&verdict.unwrap_or(update).message)))
@@ -133,7 +135,10 @@ fn operators_in(message: &str) -> Vec<Ref<'_>> {
 fn look_further(mut draft: Draft, operators: Vec<Ref<'_>>) -> Draft {
     let Some(first) = operators.first() else {
         return draft
-            .advise("Correct what the message names. The log of the cluster version operator has the details.")
+            .advise(
+                "Correct what the condition's message reports. The log of the cluster version operator has the \
+                 details.",
+            )
             .command(Command::fixed(
                 "kubectl logs deployment/cluster-version-operator -n openshift-cluster-version --tail=100",
             ));
@@ -153,7 +158,10 @@ fn look_further(mut draft: Draft, operators: Vec<Ref<'_>>) -> Draft {
     }
     draft
         .remark(text!("It waits for {}.", list_some(&operators, 5)))
-        .advise("Correct what holds up those operators, and it goes on by itself. Their conditions say what that is.")
+        .advise(
+            "Correct what holds up those operators, and the update continues by itself. Their conditions say what \
+             that is.",
+        )
         .command(show_conditions(*first))
         .related(operators)
 }
@@ -191,7 +199,7 @@ mod tests {
             ),
             (
                 &["{type: Failing, status: 'True', message: Could not update role}"],
-                "the cluster cannot keep to release 4.20.3",
+                "the cluster cannot reconcile release 4.20.3",
             ),
             (
                 &[

@@ -59,10 +59,13 @@ fn alarm(member: Option<&EtcdMember>, name: &str, client: Ref<'_>, etcdctl: &Com
         match member {
             Some(member) => draft
                 .evidence("database size", mebibytes(member.db_size))
-                .evidence("of that in use", mebibytes(member.db_size_in_use)),
+                .evidence("database size in use", mebibytes(member.db_size_in_use)),
             None => draft
-                .remark("Which member it is, is unknown: every member's health check names the alarm, and the list of alarms does not.")
-                .advise("Find out which member has raised it:")
+                .remark(
+                    "The input does not show which member raised it: every member's health check names the alarm, but \
+                     the list of alarms does not.",
+                )
+                .advise("Find out which member has raised it.")
                 .command(etcdctl.clone().words("alarm list")),
         }
     };
@@ -72,23 +75,24 @@ fn alarm(member: Option<&EtcdMember>, name: &str, client: Ref<'_>, etcdctl: &Com
         .words("-c etcdctl -- env -u ETCDCTL_ENDPOINTS etcdctl --command-timeout=30s --endpoints=https://localhost:2379 defrag");
     match name {
         "NOSPACE" => draft(
-            text!("etcd is out of space"),
+            text!("the etcd database is out of space"),
             "The member's database has reached its quota, so etcd accepts only reads and deletions.",
         )
         .advise("Take a backup, and compare each database's size with the part in use. If nearly all is in use, first delete the objects that fill it.")
         .command(etcdctl.clone().words("endpoint status -w table"))
-        .advise("Defragment one member at a time, the leader last, as each stops answering meanwhile. This does one member. Repeat it in each member's pod, at least a minute apart:")
+        .advise("Defragment one member at a time, the leader last, as each stops answering meanwhile. This command \
+             defragments one member. Repeat it in each member's pod, at least a minute apart.")
         .command(defragment)
-        .advise("Only then disarm the alarm:")
+        .advise("Only then disarm the alarm.")
         .command(etcdctl.clone().words("alarm disarm")),
         "CORRUPT" => draft(
             text!("an etcd member's data is corrupt"),
             "The member's data differs from that of the others, so etcd refuses requests.",
         )
-        .advise("Do not just disarm the alarm. Keep a copy of every member's data, and compare their hashes:")
+        .advise("Do not just disarm the alarm. Keep a copy of every member's data, and compare their hashes.")
         .command(etcdctl.clone().words("endpoint hashkv -w table"))
         .advise("Then replace the member that differs, or restore a backup, as OpenShift's manual describes. Both discard data."),
-        _ => draft(text!("etcd has raised the alarm {}", name), "The member has raised an alarm.")
+        _ => draft(text!("an etcd member has raised the alarm {}", name), "While an alarm is raised, etcd may refuse requests.")
             .advise("Read the member's log to learn why, before you disarm it."),
     }
 }
@@ -135,7 +139,7 @@ mod tests {
         assert!(found([up, up, "isHealthy: false, isLearner: true"]).is_empty());
         assert_eq!(found([up, up, down]), ["dead: an etcd member is unhealthy <- node-not-ready dead"]);
         assert_eq!(found([up, down, down])[0], "b: too few etcd members are healthy for a quorum");
-        assert_eq!(found(["alarms: [NOSPACE]", up, up]), ["a: etcd is out of space"]);
+        assert_eq!(found(["alarms: [NOSPACE]", up, up]), ["a: the etcd database is out of space"]);
         let corrupt = members(["alarms: [CORRUPT]", up, up]).drafts(&CHECK)[0].fix.to_string();
         assert!(corrupt.contains("exec pod/etcd-b") && !corrupt.contains("alarm disarm"), "{corrupt}");
     }

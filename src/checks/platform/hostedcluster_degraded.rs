@@ -8,14 +8,14 @@ pub(crate) const CHECK: Check = Check {
     reads: Reads::needs(&[&[Kind::HostedCluster, Kind::NodePool]]),
     manual: Manual {
         finds: "A HyperShift HostedCluster has been unavailable or degraded, or a NodePool not ready, for 10 minutes. \
-                An unavailable cluster is `critical`. A new one of either kind has 30 minutes.",
+                An unavailable cluster is `critical`. A new one of either kind is reported only after 30 minutes.",
         why: "The hosted cluster's users have lost its API, a part of its control plane, or workers.",
         expected: "HostedClusters are available and not degraded, and NodePools are ready.",
-        fix: "Correct what the conditions name: a control plane workload, the release image, or the cloud's credentials, \
-              quota or network.",
-        limits: "It does not look inside the hosted cluster. What is being deleted is left out, and so is a NodePool that \
-                 is scaled to zero, by hand or by its autoscaler. One that has had workers and is updating with valid \
-                 settings has 6 hours.",
+        fix: "Correct what the conditions report: a control plane workload, the release image, or the cloud's \
+              credentials, quota or network.",
+        limits: "It does not look inside the hosted cluster. What is being deleted is left out, and so is a NodePool \
+                 that is scaled to zero, by hand or by its autoscaler. One that has had workers and is updating with \
+                 valid settings is reported only after 6 hours.",
     },
     run,
 };
@@ -44,13 +44,13 @@ fn judge_cluster(cx: &Context<'_>, cluster: &HostedCluster) -> Option<Draft> {
     let control_plane = &cluster.control_plane_namespace;
     let mut draft = Draft::new(
         subject,
-        text!("hosted cluster {} is {}", subject.name, state),
+        text!("HostedCluster {} is {}", subject.name, state),
         text!("The hosted cluster has been {} since {}.", state, worst.last_transition_time),
     )
     .severity(severity)
     .with_faults(types(bad.iter().copied()))
     .pending_unless(has_lasted && cx.has_lasted(cluster.metadata.creation_timestamp, INSTALLATION))
-    .advise("Correct what the conditions name, starting with the control plane's workloads that are not ready.")
+    .advise("Correct what the conditions report, starting with the control plane's workloads that are not ready.")
     .command(Command::fixed("kubectl get deployments,statefulsets,pods").namespace(control_plane))
     .verify(show_conditions(subject));
     // "kube-apiserver deployment has 1 unavailable replicas"
@@ -88,16 +88,16 @@ fn judge_pool(cx: &Context<'_>, pool: &NodePool) -> Option<Draft> {
     let has_lasted = has_lasted && ready.is_none_or(|ready| cx.has_lasted(ready.last_transition_time, GRACE));
     let worst = bad.first().filter(|_| !pool.metadata.is_terminating())?;
     let message = text!(
-        "Workers of hosted cluster {} have not been ready since {}.",
+        "The workers of HostedCluster {} have not been ready since {}.",
         pool.spec.cluster_name,
         worst.last_transition_time
     );
-    let draft = Draft::new(subject, text!("node pool {} is not ready", subject.name), message)
+    let draft = Draft::new(subject, text!("NodePool {} is not ready", subject.name), message)
         .severity(if worst.r#type == "Ready" || is_new { Severity::High } else { Severity::Medium })
         .with_faults(types(bad.iter().copied()))
         .pending_unless(has_lasted && cx.has_lasted(pool.metadata.creation_timestamp, INSTALLATION))
         .related([Ref::new(Kind::HostedCluster, subject.namespace, &pool.spec.cluster_name)])
-        .advise("Correct what the conditions name. The pool's Machines have the details.")
+        .advise("Correct what the conditions report. The pool's Machines have the details.")
         .command(Command::fixed("kubectl get machines.cluster.x-k8s.io --all-namespaces"))
         .verify(show_conditions(subject));
     let unreached = conditions.of_type("ReachedIgnitionEndpoint").filter(|reached| reached.is_false());
@@ -145,8 +145,8 @@ fn reports_established_clusters_and_pools_under_the_workload_that_they_name() {
         - {kind: NodePool, apiVersion: karpenter.sh/v1, metadata: other, status: {conditions: [{type: Ready, status: 'False'}]}}",
     );
     let expected = [
-        "east: hosted cluster east is degraded <- workload-unavailable router",
-        "workers: node pool workers is not ready",
+        "east: HostedCluster east is degraded <- workload-unavailable router",
+        "workers: NodePool workers is not ready",
     ];
     assert_eq!(summary(&cluster, &CHECK), expected);
     assert_eq!(cluster.drafts(&CHECK)[0].causes[0].1.namespace, "shop-east");

@@ -9,8 +9,8 @@ pub(crate) const CHECK: Check = Check {
     reads: Reads::needs(&[&[Kind::MachineConfigPool]]).uses(&[Kind::ClusterVersion]),
     manual: Manual {
         finds: "An OpenShift MachineConfigPool has been degraded for 5 minutes, or is paused and has held back a new \
-                configuration for 30. A paused pool is `medium`, unless an update of the cluster waits for it. \
-                A pool that is both has one finding, which tells both.",
+                configuration for 30. A paused pool is `medium`, unless an update of the cluster waits for it. A pool \
+                that is both gets one finding for the two faults.",
         why: "Its nodes get no further configuration, certificates or upgrades, and one may stay cordoned.",
         expected: "No pool is degraded, and none stays paused with an update waiting.",
         fix: "Correct the MachineConfig that does not render, the OS image that does not build, or what the named \
@@ -71,7 +71,7 @@ fn both(degraded: Draft, paused: Draft) -> Draft {
     let (mut first, mut second) =
         if degraded.is_pending && !paused.is_pending { (paused, degraded) } else { (degraded, paused) };
     if first.is_pending == second.is_pending {
-        first.cause = text!("pool {} is degraded and paused", first.subject.name);
+        first.cause = text!("MachineConfigPool {} is degraded and paused", first.subject.name);
         first.faults.append(&mut second.faults);
     }
     first.evidence.append(&mut second.evidence);
@@ -89,15 +89,15 @@ fn paused(cx: &Context<'_>, pool: &MachineConfigPool) -> Option<Draft> {
     let outdated = status.conditions.of_type("Updated");
     let draft = Draft::new(
         subject,
-        text!("pool {} is paused and holds back an update", subject.name),
+        text!("MachineConfigPool {} is paused and holds back an update", subject.name),
         text!("The pool is paused, so {} of its {} cannot get the new configuration.", behind, count(status.machine_count, "node")),
     )
     .severity(Severity::Medium)
     .with_faults(["paused"])
     .pending_unless(cx.has_lasted(outdated.map(|each| each.last_transition_time).unwrap_or_default(), 30 * MINUTE))
     .evidence("spec.paused", Text::from("true"))
-    .evidence("has", &status.configuration.name)
-    .evidence("should have", &pool.spec.configuration.name)
+    .evidence("current configuration", &status.configuration.name)
+    .evidence("desired configuration", &pool.spec.configuration.name)
     .evidence("cluster is updating to", update.map(|version| &version.status.desired.version))
     .advise("Find out why it was paused, and resume it when that is over. Its nodes may then be drained and rebooted in turn.")
     .command(Command::on("patch", subject).merge_patch(&json!({"spec": {"paused": false}})))
@@ -122,7 +122,7 @@ fn degraded(cx: &Context<'_>, pool: &MachineConfigPool) -> Option<Draft> {
     let since = bad.first()?.last_transition_time;
     let draft = Draft::new(
         subject,
-        text!("pool {} is degraded", subject.name),
+        text!("MachineConfigPool {} is degraded", subject.name),
         text!("The pool has been degraded since {}.", since),
     )
     .evidence("degraded machines", text!("{} of {}", status.degraded_machine_count, status.machine_count))
@@ -197,7 +197,7 @@ fn tells_of_both_a_degradation_and_a_pause() {
     let pool = "{kind: MachineConfigPool, metadata: worker, spec: {paused: true},
                  status: {machineCount: 3, conditions: [{type: NodeDegraded, status: 'True'}]}}";
     let draft = cluster_of(&[pool]).drafts(&CHECK).remove(0);
-    assert_eq!((&*draft.cause, draft.faults.len()), ("pool worker is degraded and paused", 2));
+    assert_eq!((&*draft.cause, draft.faults.len()), ("MachineConfigPool worker is degraded and paused", 2));
     let fix = draft.fix.to_string();
     assert!(fix.contains("machine-config-daemon") && fix.contains("resume it"), "{fix}");
     assert_ne!(draft.severity, Some(Severity::Medium));

@@ -21,7 +21,7 @@ pub(crate) const CHECK: Check = Check {
         fix: "Repair what its conditions name: an unavailable API, an admission or conversion webhook, or the controller that owns a finalizer. Do \
               not clear the namespace's own finalizer, which leaves its content behind unseen, nor \
               `kubernetes.io/pvc-protection`, which goes once no pod uses the claim.",
-        limits: "It goes by the namespace's conditions, and does not list the objects that remain. The name of a \
+        limits: "It relies on the namespace's conditions, and does not list the objects that remain. The name of a \
                  CRD is formed from its kind by the usual rule, as CRDs are too large to read in every scan.",
     },
     run,
@@ -62,9 +62,9 @@ fn describe<'a>(cx: &Context<'a>, namespace: &'a Namespace) -> Draft {
         let draft = Draft::new(
             subject,
             cause,
-            text!("The namespace was deleted at {} and is still there.", metadata.deletion_timestamp),
+            text!("The namespace was deleted at {} and is still Terminating.", metadata.deletion_timestamp),
         )
-        .evidence("deleted at", metadata.deletion_timestamp)
+        .evidence("deletionTimestamp", metadata.deletion_timestamp)
         .evidence("finalizers", metadata.finalizers.join(", "))
         .advise(advice)
         .verify(show_conditions(subject));
@@ -94,7 +94,7 @@ fn describe<'a>(cx: &Context<'a>, namespace: &'a Namespace) -> Draft {
             text!("the conversion webhook of CRD {} fails", definition),
             "Restore the webhook's Service and its pods.",
         )
-        .remark(text!("Its {} objects cannot be read, and so not deleted.", kind));
+        .remark(text!("Its {} objects cannot be read, so they cannot be deleted.", kind));
         let backend = failure.and_then(|failure| SERVICE_URL.captures(failure));
         let draft = backend.iter().fold(draft, |draft, at| {
             draft.caused_by(CheckId::SERVICE_NO_ENDPOINTS, Ref::new(Kind::Service, &at["namespace"], &at["name"]))
@@ -104,7 +104,10 @@ fn describe<'a>(cx: &Context<'a>, namespace: &'a Namespace) -> Draft {
             .advise("If its software was uninstalled for good, set the CRD's conversion strategy to None instead. Its objects are then served unconverted, in every namespace.")
             .command(patch.words(r#"--type=merge -p '{"spec":{"conversion":{"strategy":"None","webhook":null}}}'"#))
     } else if said("NamespaceContentRemaining").is_some_and(|left| left.contains(" pods. has ")) {
-        let draft = draft(text!("pods in {} do not go away", subject.name_text()), "Find out what holds its pods.");
+        let draft = draft(
+            text!("pods in {} do not go away", subject.name_text()),
+            "Find out what keeps its pods from terminating.",
+        );
         let draft = with_claims(draft.command(Command::fixed("kubectl get pods -o wide").namespace(subject.name)));
         let stuck = cx.inventory.in_namespace::<Pod>(subject.name).find(|pod| pod.metadata.is_terminating());
         stuck
@@ -119,11 +122,12 @@ fn describe<'a>(cx: &Context<'a>, namespace: &'a Namespace) -> Draft {
         let draft = match list_some(all.filter(|name| *name != CLAIM_PROTECTION), 3) {
             finalizers if !finalizers.is_empty() && (listed.is_some() || failure.is_none()) => draft(
                 text!("finalizer {} is not removed", finalizers),
-                "Repair the controller of what remains. If it is gone for good, remove its finalizer from those objects, which skips their clean-up.",
+                "Repair the controller that owns the finalizer on the remaining objects. If it is gone for good, \
+                 remove its finalizer from those objects, which skips their clean-up.",
             ),
             _ if has_claims => draft(
-                text!("claims in {} are protected as in use", subject.name_text()),
-                "The namespace goes once its PersistentVolumeClaims have.",
+                text!("PersistentVolumeClaims in {} are still in use", subject.name_text()),
+                "The namespace is deleted once its PersistentVolumeClaims are gone.",
             ),
             _ => draft(
                 text!("the content of {} is not deleted", subject.name_text()),
@@ -140,9 +144,10 @@ fn describe<'a>(cx: &Context<'a>, namespace: &'a Namespace) -> Draft {
 fn claims_in_use<'a>(cx: &Context<'a>, namespace: &'a str, draft: Draft) -> Draft {
     let pods = cx.inventory.in_namespace::<Pod>(namespace);
     let users = pods.filter(|pod| !pod.spec.node_name.is_empty() && claim_names(pod).next().is_some()).collect_vec();
-    let draft = draft
-        .evidence("pods that use claims", list_some(users.iter().map(|pod| &pod.metadata.name), 5))
-        .advise("Leave the finalizer kubernetes.io/pvc-protection in place: it means that a pod still uses the claim, and goes with that pod.");
+    let draft =
+        draft.evidence("pods that use claims", list_some(users.iter().map(|pod| &pod.metadata.name), 5)).advise(
+            "Leave the finalizer kubernetes.io/pvc-protection in place: it means that a pod still uses the claim, and it is lifted when that pod is gone.",
+        );
     let draft = if users.is_empty() {
         draft.advise(
             "This input shows no such pod. If the cluster has none either, read the log of kube-controller-manager.",

@@ -50,8 +50,8 @@ pub(super) fn draft(cx: &Context<'_>, subscription: &Subscription, catalog: Ref<
         let draft = draft(
             text!("{} is visible only in its own namespace", catalog),
             text!(
-                "{} exists, but a Subscription sees only the catalogs of its own namespace and of the global one.",
-                catalog
+                "The CatalogSource exists, but a Subscription sees only the catalogs of its own namespace and of the \
+                 global one."
             ),
         );
         return draft.advise(
@@ -61,9 +61,12 @@ pub(super) fn draft(cx: &Context<'_>, subscription: &Subscription, catalog: Ref<
     if source.is_none() && (is_unseen || is_down(cx, catalog)) {
         return draft(
             text!("{} is missing", catalog),
-            text!("OLM finds no {}, so it has nothing to install from.", catalog),
+            text!("OLM cannot find the Subscription's catalog, so it has nothing to install from."),
         )
-        .advise("Create the CatalogSource, or correct the Subscription's source and sourceNamespace. These exist:")
+        .advise(
+            "Create the CatalogSource, or correct the Subscription's source and sourceNamespace. This command lists \
+             the existing ones.",
+        )
         .command(Command::fixed("kubectl get catalogsources.operators.coreos.com -A"));
     }
     let mut draft = draft(text!("{} does not answer", catalog), text!("OLM cannot read {}.", catalog))
@@ -73,7 +76,7 @@ pub(super) fn draft(cx: &Context<'_>, subscription: &Subscription, catalog: Ref<
     }
     if source.and_then(CatalogSource::is_reachable) == Some(true) && subscription.is_settled() {
         draft.max_severity = Some(Severity::Low);
-        draft = draft.remark("The catalog answers again, so the condition may only be left over.");
+        draft = draft.remark("The catalog answers again, so the condition may be stale.");
     }
     let draft = draft.advise("Find out why the catalog's pod does not run or cannot be reached.").command(
         Command::fixed("kubectl get pods")

@@ -90,7 +90,7 @@ fn failed_plan(cx: &Context<'_>, first: &Subscription, sharers: &Sharers<'_>) ->
             text!("an InstallPlan for several operators has failed"),
         ),
     };
-    let draft = Draft::new(subject, cause, "The InstallPlan has failed, and OLM does not try a failed plan again.")
+    let draft = Draft::new(subject, cause, "OLM does not retry an InstallPlan that has failed.")
         .evidence("InstallPlan", name)
         .related(plan.filter(|plan| *plan != subject))
         .verify(show_conditions(plan.filter(|_| condition.is_none()).unwrap_or(subscription.reference())));
@@ -138,7 +138,11 @@ fn failed_version<'a>(cx: &Context<'a>, subject: Ref<'_>, version: &'a ClusterSe
     let since = version.unready_since();
     let draft = Draft::new(
         subject,
-        text!("{} cannot be installed{}", own.name, (!status.reason.is_empty()).then(|| text!(": {}", status.reason))),
+        text!(
+            "ClusterServiceVersion {} cannot be installed{}",
+            own.name,
+            (!status.reason.is_empty()).then(|| text!(": {}", status.reason))
+        ),
         text!("{} is in the phase {}, and has not succeeded since {}.", own, status.phase, since),
     )
     .severity(if is_held { Severity::Medium } else { Severity::High })
@@ -164,11 +168,11 @@ fn failed_version<'a>(cx: &Context<'a>, subject: Ref<'_>, version: &'a ClusterSe
             .command(Command::get(own).jsonpath("{.spec.installModes}")),
         "RequirementsNotMet" => describe(draft, "Provide what it requires. Its status says what is wrong with each requirement."),
         "InstallWaiting" | "InstallCheckFailed" | "ComponentUnhealthy" | "NeedsReinstall" | "InstallSucceeded" | "AllRequirementsMet" => {
-            let draft = describe(draft, "Find out why the operator's Deployment or API is not ready. OLM goes on by itself once it is.");
+            let draft = describe(draft, "Find out why the operator's Deployment or API is not ready. OLM continues by itself once it is.");
             outage(cx, version).explain(cx, draft)
         }
         _ if is_held => describe(draft, "The running version asks OLM not to upgrade it yet. Meet the condition that the message names."),
-        _ => describe(draft, "Correct what the message names."),
+        _ => describe(draft, "Correct what the ClusterServiceVersion's message reports."),
     })
 }
 
@@ -215,8 +219,8 @@ pub(super) fn stall(cx: &Context<'_>, subscription: &Subscription) -> Option<Dra
     let complaints: Vec<_> = step.into_iter().chain(complaints).collect();
     let cause = text!("the install of {} makes no progress", subscription.spec.name);
     let draft =
-        Draft::new(subject, cause, text!("OLM has been at it since {}, and has not installed the version.", since))
-            .evidence("wanted", &status.current_csv)
+        Draft::new(subject, cause, text!("OLM has been trying since {}, and has not installed the version.", since))
+            .evidence("version to install", &status.current_csv)
             .pending_unless(cx.has_lasted(since, STALL_GRACE))
             .verify(Command::get(subject).jsonpath("{.status}"));
     let draft = complaints.iter().copied().fold(draft, Draft::condition);

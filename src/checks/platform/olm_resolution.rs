@@ -111,7 +111,7 @@ fn unsatisfiable<'a>(
     let correct = |draft: Draft, advice: &'static str| {
         let channels = "PACKAGE:.metadata.name,CHANNELS:.status.channels[*].name,NEWEST:.status.channels[*].currentCSV";
         let offer = packages().words("-o").arg(text!("custom-columns={}", Text::from(channels)));
-        let draft = draft.advise("See what the catalog offers:").command(offer);
+        let draft = draft.advise("See what the catalog offers.").command(offer);
         draft.change_object(subject, &subscription.metadata, advice, Command::on("edit", subject))
     };
     if said.contains("no operators found in channel") {
@@ -180,13 +180,13 @@ fn unsatisfiable<'a>(
         DEPENDENCY.captures(said).filter(|_| !said.contains(" originate from ") && !said.contains(" provide "))
     {
         draft(
-            text!("no catalog offers what {} depends on", &found[1]),
-            text!("The operator requires another that OLM cannot find."),
+            text!("no catalog offers a dependency of {}", &found[1]),
+            text!("The operator requires another operator that OLM cannot find."),
         )
         .advise("Add the operator that the message names to a catalog that this namespace can see.")
     } else {
         unresolved(subject, condition)
-            .advise("The message lists the demands that cannot all be met. Compare it with what the namespace has:")
+            .advise("The message lists the constraints that cannot all be met. Compare it with what the namespace has.")
             .command(compare)
     };
     draft.pending_unless(cx.has_lasted(since, 5 * MINUTE))
@@ -196,7 +196,7 @@ fn unsatisfiable<'a>(
 fn conflict(said: &str) -> Option<(Text, Text, &'static str)> {
     if let Some((_, [one, other, api])) = SAME_API.captures(said).map(|found| found.extract()) {
         return Some((
-            text!("{} and {} both provide {}", one.min(other), one.max(other), api),
+            text!("operators {} and {} both provide {}", one.min(other), one.max(other), api),
             text!("Only one operator in a namespace may provide an API."),
             "Decide which of the two operators the namespace should have, and remove the other's Subscription. If that one is \
              installed, delete its ClusterServiceVersion too, which stops its operator.",
@@ -204,7 +204,7 @@ fn conflict(said: &str) -> Option<(Text, Text, &'static str)> {
     }
     let (_, [one, other, package]) = SAME_PACKAGE.captures(said)?.extract();
     let cause = if let Some(found) = DEPENDENCY.captures(said) {
-        text!("what {} depends on conflicts with another version of {}", &found[1], package)
+        text!("a dependency of {} conflicts with another version of {}", &found[1], package)
     } else {
         text!("package {} is required twice", package)
     };

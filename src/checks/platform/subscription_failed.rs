@@ -12,10 +12,11 @@ pub(crate) const CHECK: Check = Check {
         .uses(&[Kind::InstallPlan, Kind::CatalogSource, Kind::OperatorGroup, Kind::Deployment, Kind::Pod, Kind::Node])
         .events(Outage::EVENTS),
     manual: Manual {
-        finds: "The Operator Lifecycle Manager (OLM) cannot resolve, install or upgrade an operator. One failed install \
-                is one finding: on the Subscription, or on the ClusterServiceVersion if it has none. If several \
-                Subscriptions may be at fault, it is on the InstallPlan or namespace that they share. It is `medium` if \
-                the operator is installed and only gets no updates. What OLM may still mend has 5 to 15 minutes.",
+        finds: "The Operator Lifecycle Manager (OLM) cannot resolve, install or upgrade an operator. One failed \
+                install is one finding: on the Subscription, or on the ClusterServiceVersion if it has none. If \
+                several Subscriptions may be at fault, it is on the InstallPlan or namespace that they share. It is \
+                `medium` if the operator is installed and only gets no updates. A fault that OLM may still resolve by \
+                itself is reported after 5 to 15 minutes.",
         why: "The operator is missing, broken or gets no fixes. OLM resolves a namespace as a whole, so one failing \
               Subscription also stops the updates of all others there.",
         expected: "Every Subscription has installed the version that it resolves to, or waits for approval.",
@@ -29,8 +30,8 @@ pub(crate) const CHECK: Check = Check {
 };
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
-    if !cx.has_field("Subscription", "no operator's install is judged") {
-        return cx.skip("This needs a new snapshot.");
+    if !cx.has_field("Subscription", "operator installs were not checked") {
+        return cx.skip("Take a new snapshot to run this check.");
     }
     let subscriptions: Vec<_> = cx.all::<Subscription>().filter(|each| !each.metadata.is_terminating()).collect();
     let named: HashSet<_> =
@@ -108,7 +109,7 @@ fn judge<'a>(
     draft.severity = draft.severity.or(Some(by_state));
     if let Some((message, severity)) = breakage {
         draft.severity = draft.severity.max(severity);
-        draft = if draft.message.starts_with(&*message) { draft } else { draft.evidence("besides", message) };
+        draft = if draft.message.starts_with(&*message) { draft } else { draft.evidence("other fault", message) };
     }
     Some(
         draft
@@ -178,7 +179,7 @@ mod tests {
             ),
             (
                 "subscription db exists, bundle db.v2 requires an operator with package: cache",
-                "no catalog offers what db.v2 depends on",
+                "no catalog offers a dependency of db.v2",
             ),
             ("subscription db exists, and something new", "OLM cannot resolve the Subscription"),
         ] {
@@ -208,7 +209,7 @@ mod tests {
         assert_eq!(found(&objects), ["db: the InstallPlan for db has failed"]);
         assert_eq!(
             found(&[&version("db.v1", "phase: Failed, reason: OwnerConflict")]),
-            ["db.v1: db.v1 cannot be installed: OwnerConflict"]
+            ["db.v1: ClusterServiceVersion db.v1 cannot be installed: OwnerConflict"]
         );
         let unpacking = "type: BundleUnpackFailed, status: 'True'";
         let neighbours: [&str; 2] =
@@ -230,7 +231,7 @@ mod tests {
             &format!("{{kind: Deployment, metadata: {{name: manager, {owner}}}}}"),
             &pod("manager-0", CRASHING).replace("StatefulSet", "Deployment"),
         ];
-        assert_eq!(found(&objects), ["db: db.v1 cannot be installed: InstallWaiting <- pod-crashloop manager"]);
+        assert_eq!(found(&objects), ["db: ClusterServiceVersion db.v1 cannot be installed: InstallWaiting <- pod-crashloop manager"]);
     }
 
     #[test]
@@ -320,11 +321,11 @@ mod tests {
         for (rest, cause) in [
             (
                 "@existing/shop//db.v1 and index/shop/fast/mail.v1 provide Queue (a.io/v1)",
-                "db.v1 and mail.v1 both provide Queue",
+                "operators db.v1 and mail.v1 both provide Queue",
             ),
             (
                 "bundle mail.v1 requires an operator with package: db, @existing/shop//db.v1 and index/shop/new/db.v2 originate from package db",
-                "what mail.v1 depends on conflicts with another version of db",
+                "a dependency of mail.v1 conflicts with another version of db",
             ),
         ] {
             let condition = unresolved(&format!("{both}, {rest}"));
@@ -345,7 +346,7 @@ mod tests {
         for draft in [only_draft(&chain), only_draft(&chain[1..])] {
             assert_eq!(
                 (&*draft.cause, &*fact(&draft, "also blocked")),
-                ("db.v2 cannot be installed", "db.v3 (Pending)")
+                ("ClusterServiceVersion db.v2 cannot be installed", "db.v3 (Pending)")
             );
         }
     }

@@ -60,6 +60,11 @@ impl<'a> FailingPods<'a> {
         count(self.faults.len(), "pod")
     }
 
+    /// Begins a sentence: "Pod web-0 and 2 more".
+    pub(crate) fn named(&self) -> Text {
+        text!("Pod {}", list_some(self.faults.iter().map(|fault| &fault.pod.metadata.name), 1))
+    }
+
     /// A finding that names the pods, and is confirmed by describing the first.
     pub(crate) fn draft(&self, cause: impl Into<Text>, message: impl Into<Text>) -> Draft {
         let pods = self.faults.iter().map(|fault| fault.pod.reference());
@@ -67,7 +72,7 @@ impl<'a> FailingPods<'a> {
             .pending_unless(self.is_confirmed)
             .evidence("pods", list_some(pods.clone().map(|pod| pod.name), 3))
             .related(pods.filter(|pod| *pod != self.subject))
-            .verify(Command::on("describe", self.first().pod.reference()))
+            .verify(Command::pods_like(self.first().pod).words("-o wide"))
     }
 }
 

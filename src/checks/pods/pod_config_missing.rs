@@ -27,7 +27,13 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
     let fault = failing.first();
     let (cause, advice) = decode(fault.message, failing.subject);
     let draft = failing
-        .draft(cause.clone(), text!("{} cannot start: {}.", failing.pods(), cause))
+        .draft(
+            cause,
+            text!(
+                "{} cannot start, because the kubelet cannot prepare the containers' configuration or volumes.",
+                failing.named()
+            ),
+        )
         .with_faults(failing.details.iter().map(|each| {
             // Redaction finds a namespace within a message only by its form, so a snapshot may spell it otherwise.
             let cause = decode(each.message, failing.subject).0;
@@ -85,18 +91,21 @@ fn decode(error: &str, subject: Ref<'_>) -> (Text, Text) {
             }
         }
     } else if let (Some(key), Some(kind), Some(name)) = (part("key"), part("holder"), part("holder_name")) {
-        (text!("{} {} has no key {}", kind, name, key), add_key)
+        (
+            text!("{} {} has no key {}", Text::from(if kind == "Secret" { "Secret" } else { "ConfigMap" }), name, key),
+            add_key,
+        )
     } else if let Some((volume, key)) = part("volume").zip(part("item")) {
         (text!("the source of volume {} has no key {}", volume, key), add_key)
     } else if let Some(problem) = part("path") {
         (text!("host path {}", problem), "Create the path on the node, or correct the volume's path or type.".into())
     } else if error.contains("runAsNonRoot") {
         let advice = "Set a numeric runAsUser other than 0, or build the image with such a user.";
-        (text!("{} sets runAsNonRoot, but may run as root", workload), advice.into())
+        (text!("a container of {} sets runAsNonRoot, but may run as root", workload), advice.into())
     } else {
         (
             text!("the kubelet cannot prepare a container of {}", workload),
-            "The error is not one that is known. The pod's events have more.".into(),
+            "This error is not one that cluster-audit recognises. The pod's events have more.".into(),
         )
     }
 }

@@ -19,9 +19,9 @@ pub(crate) const CHECK: Check = Check {
         expected: "Containers start and keep running; init containers finish.",
         fix: "Correct the probe, port or command that the finding names. If it names none, read the log of the run \
               that crashed.",
-        limits: "Logs are not read, so the finding has the exit code and not the program's error. Restarts in the past \
-                 are not reported. A container that is killed for memory is left to `pod-oom-killed`, and a pod on a \
-                 node that is not ready to `node-not-ready`.",
+        limits: "Logs are not read, so the finding has the exit code and not the application's error. Restarts in the \
+                 past are not reported. A container that is killed for memory is left to `pod-oom-killed`, and a pod \
+                 on a node that is not ready to `node-not-ready`.",
     },
     run,
 };
@@ -42,7 +42,7 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
         .draft(
             text!("container {} of {} keeps crashing", container, failing.subject.name),
             text!(
-                "Container {} keeps crashing in {}, after {}.",
+                "Container {} is in a crash loop in {}, and has had {}.",
                 container,
                 failing.pods(),
                 count(fault.restarts(), "restart")
@@ -77,8 +77,10 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
     let probe = fault.container.and_then(|status| ProbeFailure::that_killed(cx, pod, status));
     let bystander = probe.filter(may_be_own_failure);
     let draft = bystander.into_iter().fold(draft, |draft, probe| {
-        draft
-            .remark(text!("It ends with code 1. Its {} probe fails too, and may be what stops it.", probe.message.kind))
+        draft.remark(text!(
+            "It exits with code 1. Its {} probe fails too, and may be what stops it.",
+            probe.message.kind
+        ))
     });
     if let Some(probe) = probe.filter(|_| bystander.is_none()) {
         let draft = probe.explain(cx, draft);
@@ -93,14 +95,16 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
         fault.container_spec().is_some_and(|spec| spec.liveness_probe.is_some() || spec.startup_probe.is_some());
     let hint = match exit.map(|exit| exit.exit_code) {
         Some(0) if !is_probed => {
-            "The program ends without an error, and is restarted. A server has to stay in the foreground, and work that ends belongs in a Job."
+            "The process exits with code 0, and is restarted. A server has to stay in the foreground, and work that \
+             finishes belongs in a Job."
         }
         Some(0 | 137 | 143) if is_probed => {
-            "The program was stopped, or ended by itself. No event shows that its liveness or startup probe is why."
+            "The process was killed or exited by itself. No event shows that its liveness or startup probe caused \
+             that."
         }
         Some(126 | 127) => "A command was not found or cannot be executed.",
-        Some(129..=159) => "The program was ended by a signal.",
-        _ => "The program exits with an error, and the objects do not show which.",
+        Some(129..=159) => "The process was killed by a signal.",
+        _ => "The process exits with an error, which the pod's status does not show.",
     };
     let injected =
         comparison.is_injected(container).then_some("Admission injects this container: it is not in the template.");
@@ -122,8 +126,10 @@ fn explain_start<'a>(cx: &Context<'a>, draft: Draft, fault: PodFault<'a>, error:
         _ => ("the runtime fails to run it", None),
     };
     let what = Text::from(what);
-    let draft = draft
-        .because(text!("container {} of {} cannot be started", container, name), text!("It does not start: {}.", what));
+    let draft = draft.because(
+        text!("container {} of {} cannot be started", container, name),
+        text!("It does not start, because {}.", what),
+    );
     match advice {
         Some(advice) => draft.change_container(cx, fault.pod, container, advice, None),
         None => draft.advise("The pod's events have the whole error.").command(Command::events(fault.pod.reference())),
@@ -169,9 +175,9 @@ fn explain_clash<'a>(
             text!("two containers of {} use the same port {}", cx.index.subject_of(pod).name, port),
             text!("Container {} and its sidecar {} both use port {}. They share one network, so only one can listen there.", main, sidecar, port),
         )
-        .advise("Its log confirms it, with an address that is already in use.")
+        .advise("To confirm this, look in its log for an error that the address is already in use.")
         .command(fault.last_log())
-        .change_container(cx, pod, sidecar, "Move one of them to another port, in the program's own settings as well as in `ports`.", None)
+        .change_container(cx, pod, sidecar, "Move one of them to another port, in the application's own settings as well as in `ports`.", None)
 }
 
 #[test]

@@ -15,9 +15,9 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::Pod]]).uses(FailingPods::KINDS).events(&["Failed", NO_PULL_SECRET]),
     manual: Manual {
-        finds: "A container's image cannot be pulled. A first failure that may pass is pending for a minute. \
-                The registry's answer tells a wrong name or platform from a missing pull secret, a rate limit, \
-                a certificate, DNS or the network. Images that fail through one registry or one node are one row.",
+        finds: "A container's image cannot be pulled. A first failure that may be temporary is pending for a minute. \
+                The finding says whether the cause is a wrong name or platform, a missing pull secret, a rate limit, a \
+                certificate, DNS or the network. Images that fail because of the same registry or node are grouped.",
         why: "The pod never starts. Pods that run from a cached copy fail the same way when they move to another node.",
         expected: "Every node can pull the images of its pods.",
         fix: "Correct the image's name or tag, the pull secret, or the nodes' access to the registry.",
@@ -52,7 +52,8 @@ fn meaning(error: PullError) -> (Blame, &'static str, &'static str) {
         PullError::Refused => (
             Blame::Image,
             "is refused by its registry",
-            "A registry answers so for a private repository, and often for one that does not exist, so check the name first.",
+            "Registries deny access to private repositories, and often to ones that do not exist, so check the \
+             image's name first.",
         ),
         PullError::Platform => (
             Blame::Image,
@@ -106,7 +107,7 @@ fn meaning(error: PullError) -> (Blame, &'static str, &'static str) {
         PullError::Throttled => (
             Blame::Node,
             "throttles its pulls",
-            "It passes once fewer pods start together. The limit is registryPullQPS in the kubelet.",
+            "This stops once fewer pods start together. The limit is registryPullQPS in the kubelet.",
         ),
     }
 }
@@ -184,17 +185,17 @@ fn describe<'a>(
     let (known, comparison) = (error.map(meaning), Comparison::of(cx, fault.pod));
     let (registry, node) = (registry_of(image), Ref::new(Kind::Node, "", &fault.pod.spec.node_name));
     let host = text!("registry {}", registry.map_or("docker.io".into(), Text::of));
-    let (culprit, pronoun) = match known.map_or(Blame::Image, |(blame, ..)| blame) {
-        Blame::Image => (text!("image {}", image), "it"),
-        Blame::Registry => (host.clone(), "its registry"),
-        Blame::Node => (text!("node {}", node.name_text()), "its node"),
+    let culprit = match known.map_or(Blame::Image, |(blame, ..)| blame) {
+        Blame::Image => text!("image {}", image),
+        Blame::Registry => host.clone(),
+        Blame::Node => text!("node {}", node.name_text()),
     };
     let what = known.map(|(_, what, _)| Text::from(what));
-    let why = what.as_ref().map(|what| text!(": {} {}", Text::from(pronoun), what));
+
     let draft = failing
         .draft(
-            text!("{} {}", culprit, what.clone().unwrap_or("cannot be pulled".into())),
-            text!("{} cannot pull the image {}{}.", failing.pods(), image, why),
+            text!("{} {}", culprit, what.unwrap_or("cannot be pulled".into())),
+            text!("{} cannot start, because the kubelet cannot pull the image {}.", failing.named(), image),
         )
         .with_faults(failing.details.iter().map(|each| {
             let name = each.container_spec().map(|spec| spec.image.as_str());
@@ -212,7 +213,7 @@ fn describe<'a>(
         .compared(&comparison);
     let rewritten = comparison.in_template(fault.container_name(), "image").filter(|_| !comparison.is_outdated);
     let draft = rewritten.into_iter().fold(draft, |draft, image| {
-        draft.remark(text!("Admission has put it in place of the template's {}.", image.before))
+        draft.remark(text!("Admission has substituted it for the template's image {}.", image.before))
     });
     match (error, known) {
         (Some(PullError::Refused), Some((.., advice))) => {
@@ -220,7 +221,7 @@ fn describe<'a>(
                 ..MANY_IMAGES => draft,
                 images => draft.because(
                     text!("{} refuses the credentials of pulls", host),
-                    text!("It refuses {} in all.", count(images, "image")),
+                    text!("The registry denies access to {} in total.", count(images, "image")),
                 ),
             };
             explain_refusal(cx, draft, fault.pod, registry, advice)
@@ -234,7 +235,10 @@ fn describe<'a>(
         (Some(PullError::DiskFull), Some((.., advice))) => draft.caused_by(CheckId::NODE_PRESSURE, node).advise(advice),
         (_, Some((.., advice))) => draft.advise(advice),
         (_, None) if message.contains("ailed to") => draft
-            .advise("The error is of no known form. Pull the image by hand on the node, and read the container runtime's log there.")
+            .advise(
+                "This error is not one that cluster-audit recognises. Pull the image by hand on the node, and read \
+                 the container runtime's log there.",
+            )
             .command(Command::events(fault.pod.reference())),
         (_, None) => draft
             .advise(
@@ -255,8 +259,11 @@ fn correct_image<'a>(
     let earlier = comparison.predecessor.and_then(|other| other.spec.container(name)).map(|spec| &spec.image);
     match earlier.filter(|earlier| Some(*earlier) != own) {
         Some(image) => {
-            let advice =
-                text!("{} Or go back to {}, with which the previous revision is ready.", Text::from(advice), image);
+            let advice = text!(
+                "{} Alternatively, go back to {}, with which the previous revision is ready.",
+                Text::from(advice),
+                image
+            );
             draft.change_container(cx, fault.pod, name, advice, Some(json!({"image": image})))
         }
         None => draft.change_container(cx, fault.pod, name, advice, None),
@@ -282,18 +289,24 @@ fn explain_refusal<'a>(
         draft
             .remark(text!("No credentials in its pull secrets ({}) are accepted for it.", secrets))
             .advise(advice)
-            .advise("Then check that a pull secret is for this very registry, has not expired, and may read the repository.")
+            .advise(
+                "Then check that a pull secret is for this exact registry, has not expired, and may read the \
+                 repository.",
+            )
     } else if registry.is_some_and(|host| CLOUD_REGISTRIES.iter().any(|part| host.contains(part))) {
         draft
             .remark("The pod has no pull secret, so it has only the node's credentials, if any.")
             .advise(advice)
-            .advise("On that registry's own cloud, let the nodes' identity read the repository. Elsewhere it takes a pull secret.")
+            .advise(
+                "On that registry's own cloud, let the nodes' identity read the repository. Elsewhere, the pod needs \
+                 a pull secret.",
+            )
     } else if cx.has_field("imagePullSecrets", "a refused pull is not compared with the pod's pull secrets") {
         draft.remark("The pod has no pull secret, so it has only the node's credentials, if any.").advise(advice).advise(
             text!("If it is private, create a pull secret in namespace {}, and name it in the template's imagePullSecrets.", namespace),
         )
     } else {
-        draft.advise(advice).advise("Then check the pull secret of the pod or its service account.")
+        draft.advise(advice).advise("Then check the pull secret of the pod or its ServiceAccount.")
     }
 }
 
@@ -373,7 +386,10 @@ fn blames_the_image_or_its_registry_and_waits_for_a_first_pull() {
     ];
     assert_eq!(summary(&cluster, &CHECK), causes);
     assert_eq!(pending(&cluster, &CHECK), ["young"]);
-    assert_eq!(cluster.drafts(&CHECK)[2].message, "1 pod cannot pull the image quay.io/denied:1: it does not exist.");
+    assert_eq!(
+        cluster.drafts(&CHECK)[2].message,
+        "Pod typo-0 cannot start, because the kubelet cannot pull the image quay.io/denied:1."
+    );
 }
 
 #[test]

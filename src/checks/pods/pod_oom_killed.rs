@@ -12,7 +12,7 @@ pub(crate) const CHECK: Check = Check {
         finds: "A container was killed for using too much memory, or has too little to be started at all. \
                 It is `high` while the container is down; `medium` \
                 if it is back and the kill was within the hour, or if the pod has failed for good; `low` a week after that.",
-        why: "The kernel ends the program without warning, and will again under the same load.",
+        why: "The kernel ends the application without warning, and will again under the same load.",
         expected: "Containers stay within their memory limit.",
         fix: "Raise the container's memory limit, or find what makes it grow.",
         limits: "A pod's status shows only its last exit, and not the kill of a child process. A failed pod is not \
@@ -20,6 +20,8 @@ pub(crate) const CHECK: Check = Check {
     },
     run,
 };
+
+const COLUMNS: &str = "MEMORY_LIMIT:..limits.memory,TERMINATED:..terminated.reason,RESTARTS:..restartCount";
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     failing_pods(cx, PodFaultKind::OutOfMemory)
@@ -59,26 +61,30 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
     let draft = failing
         .draft(
             text!("container {} of {} runs out of memory", container, failing.subject.name),
-            text!("Container {} was killed for lack of memory in {}.", container, failing.pods()),
+            text!("Container {} was killed for lack of memory (OOMKilled) in {}.", container, failing.pods()),
         )
         .with_faults(failing.containers())
         .severity(severity)
         .evidence("killed at", killed_at.if_set())
         .evidence("memory limit", limit.map_or("none".into(), Text::of))
         .evidence("restarts", fault.restarts())
+        .evidence("error", (!has_run).then_some(fault.message))
+        .verify(Command::pods_like(pod).columns(COLUMNS))
         .compared(&comparison);
     let draft = match limit {
         Some(limit) if !has_run => draft.because(
             text!("the memory limit of {} is too low to start it", failing.subject.name),
-            text!("With {}, the runtime runs out of memory before the program begins.", limit),
+            text!("With {}, the runtime runs out of memory before the application begins.", limit),
         ),
-        _ if !has_run => draft.evidence("error", fault.message),
+        _ if !has_run => draft,
         _ => draft.advise("The end of its log shows what it was doing.").command(fault.last_log()),
     };
     let is_default = !comparison.is_outdated
         && comparison.in_template(container, "limits.memory").is_some_and(|limit| limit.before.is_empty());
     let draft = if is_default {
-        draft.remark("Its template sets no such limit: admission does, as from the default of a LimitRange.")
+        draft.remark(
+            "Its template sets no memory limit, so admission added it, for example from the default of a LimitRange.",
+        )
     } else {
         draft
     };
@@ -107,7 +113,8 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
             text!("Raise the memory limit of container {} above {}, or find what makes it grow.", container, limit)
         }
         (None, _) => text!(
-            "Container {} has no memory limit, so its node ran out. Give it a memory request that covers its use.",
+            "Container {} has no memory limit, so it was its node that ran out of memory. Give it a memory request \
+             that covers its use.",
             container
         ),
     };

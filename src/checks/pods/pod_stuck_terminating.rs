@@ -29,7 +29,11 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
     let pods = || failing.faults.iter().map(|fault| fault.pod);
     let pod = pods().find(|pod| unready_node(cx, &pod.spec.node_name).is_none()).unwrap_or(failing.first().pod);
     let (node, finalizers) = (&Text::node(&pod.spec.node_name), join(&pod.metadata.finalizers, ", "));
-    let message = text!("{} should have been gone by {}.", failing.pods(), pod.metadata.deletion_timestamp);
+    let message = text!(
+        "{} should have been gone by {}, but the status is still Terminating.",
+        failing.named(),
+        pod.metadata.deletion_timestamp
+    );
     let draft = if let Some(node) = unready_node(cx, node) {
         failing
             .draft("its pods' node is not ready", message)

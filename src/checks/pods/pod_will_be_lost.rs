@@ -11,8 +11,9 @@ pub(crate) const CHECK: Check = Check {
         why: "An evicted pod is deleted, not moved. Without a controller its process, its spec and its local data are gone.",
         expected: "Every pod that the change evicts has a controller that replaces it.",
         fix: "Wait until the pod has done its work, or save its manifest and data first and create it again elsewhere.",
-        limits: "It does not run in `scan`. A pod whose controller is a custom resource is taken to be recreated, and so is that of a Job with a `podFailurePolicy`. A \
-                 script or a GitOps tool may create a pod without a controller again, which its object does not show.",
+        limits: "It does not run in `scan`. A pod whose controller is a custom resource is assumed to be recreated, \
+                 and so is that of a Job with a `podFailurePolicy`. A script or a GitOps tool may create a pod without \
+                 a controller again, which its object does not show.",
     },
     run: |_| Vec::new(),
 };
@@ -25,15 +26,21 @@ pub(crate) fn describe(pod: &Pod, node: &str, how: &Text) -> Draft {
     Draft::new(subject, "a pod without a controller would be evicted for good", message)
         .evidence("node", Text::node(node))
         .related([Ref::new(Kind::Node, "", node)])
-        .advise("If it is still needed, save its manifest and data first, and create it again on another node without its nodeName. Better, run it from a Deployment or a Job.")
+        .advise(
+            "If it is still needed, save its manifest and data first, and create it again on another node without its \
+             nodeName. It is better to run it from a Deployment or a Job.",
+        )
         .command(Command::get(subject).words("-o yaml"))
         .verify(Command::get(subject).columns("NODE:.spec.nodeName,OWNERS:.metadata.ownerReferences[*].kind"))
 }
 
 /// The same for a pod of a Job that allows no further failure.
 pub(crate) fn describe_last_try(pod: &Pod, job: &Job, how: &Text) -> Draft {
-    let message =
-        text!("It would be evicted {}. That counts as a failure, and one more ends {} for good.", how, job.reference());
+    let message = text!(
+        "It would be evicted {}. That counts as a failure, and one more failure makes {} fail permanently.",
+        how,
+        job.reference()
+    );
     Draft::new(pod.reference(), "a Job would fail, as an eviction uses up its backoffLimit", message)
         .evidence("node", Text::node(&pod.spec.node_name))
         .evidence("backoffLimit", job.spec.backoff_limit.filter(|_| job.spec.backoff_limit_per_index.is_none()))

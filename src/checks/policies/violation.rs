@@ -121,13 +121,16 @@ fn described(policy: &Policy, subject: Ref<'_>, verdicts: &[&Verdict], made: &[&
         validation => Text::of(&validation.message),
     };
     let told = |denial: &Denial| denial.message.as_deref().map_or_else(|| fixed(denial.validation), Text::of);
+    let summary = broken.clone().next().and_then(|first| first.summary());
     let messages = denials.clone().map(told).chain(lacks_parameters.clone()).unique();
+    // The cause has it already.
+    let messages = messages.filter(|each| Some(&**each) != summary.as_deref());
     let also = further
         .iter()
         .map(|(object, denial)| text!("and for its {} {}: {}", object.kind_text(), object.name_text(), told(denial)));
     let messages = join(messages.chain(also).map(|each| each.slice(0..each.trim_end_matches('.').len())), "; ");
     let cause = match broken.clone().next() {
-        Some(first) if let Some(summary) = first.summary() => Text::of(summary),
+        Some(first) if let Some(summary) = first.summary() => text!("policy violation: {}", summary),
         Some(first) if first.source.len() <= 80 => text!("failed expression: {}", first.source),
         Some(_) => text!("validation {} fails", denials.clone().map(|denial| denial.validation + 1).min()),
         None => lacks_parameters.clone().unwrap_or_default(),
@@ -137,11 +140,20 @@ fn described(policy: &Policy, subject: Ref<'_>, verdicts: &[&Verdict], made: &[&
         .clone()
         .map(|each| Text::wording(&format!("validation {}", crate::report::short_hash([&*each.source]))));
     let stop = if messages.ends_with(['!', '?']) { "" } else { "." };
-    let draft =
-        Draft::new(subject, cause, text!("{} the policy {}: {}{}", who, policy.name, messages, Text::from(stop)))
-            .with_faults(faults.chain(lacks_parameters))
-            .evidence("binding", join(verdicts.iter().map(|each| each.binding).dedup(), ", "))
-            .verify(command("get", object).words("-o yaml"));
+    let draft = Draft::new(
+        subject,
+        cause,
+        text!(
+            "{} the policy {}{}{}",
+            who,
+            policy.name,
+            (!messages.is_empty()).then(|| text!(": {}", messages)),
+            Text::from(stop)
+        ),
+    )
+    .with_faults(faults.chain(lacks_parameters))
+    .evidence("binding", join(verdicts.iter().map(|each| each.binding).dedup(), ", "))
+    .verify(command("get", object).words("-o yaml"));
     all_broken.fold(draft, |draft, validation| draft.evidence("expression", &validation.source))
 }
 

@@ -2,7 +2,7 @@
 
 use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::pod_security::LevelVersion;
-use crate::control_plane::admission::scc::provider::UID_RANGE;
+
 use crate::control_plane::admission::scc::shipped::{edits, shipped};
 use crate::control_plane::admission::scc::{RUN_LEVEL, Request, required_scc};
 use crate::diagnosis::next_pod::NextPod;
@@ -29,9 +29,15 @@ impl Change<'_, '_> {
                 let uid = |spec: &PodSpec| spec.uid_of(spec.container(&self.next.spec.containers.first()?.name)?);
                 let (before, after) = (uid(&self.pod.spec), uid(self.filled));
                 draft
-                    .remark("That comes from what its manifest changes: the security context, the service account or the required SCC.")
-                    .evidence("it gets", (before != after).then_some(Effect::Uid(before, after)))
-                    .advise("If that is not meant, or the files on its volumes would be closed to it, put that part of the manifest back.")
+                    .remark(
+                        "The manifest causes this by changing the security context, the ServiceAccount or the \
+                         required SCC.",
+                    )
+                    .evidence("new pods get", (before != after).then_some(Effect::Uid(before, after)))
+                    .advise(
+                        "If that is not intended, or the pod would lose access to the files on its volumes, revert \
+                         that part of the manifest.",
+                    )
             }
             (Some(from), Some(to)) if from == to.name() => self.explain_same(draft, to),
             (Some(from), Some(to)) => self.explain_switch(draft, from, to),
@@ -44,12 +50,17 @@ impl Change<'_, '_> {
         let policy = LevelVersion::of_namespace(self.cx.inventory, self.next.subject.namespace, None);
         let is_down = |pod: &&Pod| pod.is_active() && !pod.is_ready() && pod.scc() == self.to.map(Scc::name);
         match policy.filter(|policy| !policy.violations(self.next.annotations, self.filled).is_empty()) {
-            Some(policy) => (draft.remark(text!("Pod Security {} will then refuse it.", policy.level)))
-                .advise("Do not restart it as it is. Its template could state what the level demands."),
-            None if self.next.replaced.iter().any(is_down) => draft
-                .remark("A pod that has the new one is not ready.")
-                .advise("Make it work under the new one if you can. A pod keeps its SCC, so delete that pod after any change."),
-            None => draft.advise("If it works under the new one, restart it at a time of your choosing."),
+            Some(policy) => (draft.remark(text!("Pod Security {} will then refuse it.", policy.level))).advise(
+                "Do not restart it as it is. First add the settings that the Pod Security level requires to its pod \
+                 template.",
+            ),
+            None if self.next.replaced.iter().any(is_down) => {
+                draft.remark("A pod that has the new SCC is not ready.").advise(
+                    "Make it work under the new SCC if you can. A pod keeps its SCC, so delete that pod after any \
+                     change.",
+                )
+            }
+            None => draft.advise("If it works under the new SCC, restart it at a time of your choosing."),
         }
     }
 
@@ -93,10 +104,11 @@ impl Change<'_, '_> {
                 .advise(text!("Otherwise undo the change to SCC {}, or to the namespace's ranges.", from));
         }
         if !self.sccs.allows(&self.review.usable, from) {
-            let draft = self.try_it(draft.remark(text!("Its service account may no longer use SCC {}.", from)));
+            let draft = self.try_it(draft.remark(text!("Its ServiceAccount may no longer use SCC {}.", from)));
+            let draft = draft.verify(Command::beside_grants(self.pod.reference(), &r"SCC:..openshift\.io/scc".into()));
             return match request.account {
                 "default" => draft
-                    .advise(text!("Otherwise give it a service account of its own, and grant that the SCC {}.", from)),
+                    .advise(text!("Otherwise give it a ServiceAccount of its own, and grant that the SCC {}.", from)),
                 account => draft.advise("Otherwise restore the grant.").command(Command::grant_scc(
                     from,
                     request.namespace,
@@ -120,7 +132,8 @@ impl Change<'_, '_> {
         for edited in [to, former].into_iter().filter(|scc| !edits(scc).is_empty()) {
             draft = draft.caused_by(CheckId::SCC_DEFAULT_MODIFIED, edited.reference());
         }
-        let draft = self.try_it(draft).advise("Otherwise keep what it has.").require_scc(self.cx, workload, from);
+        let draft =
+            self.try_it(draft).advise("Otherwise keep it on its current SCC.").require_scc(self.cx, workload, from);
         if to.priority > former.priority && shipped(to.name()).is_none() { draft.drop_priority(to) } else { draft }
     }
 
@@ -132,16 +145,23 @@ impl Change<'_, '_> {
         let namespace = self.sccs.namespace(&self.review.request).filter(|_| has_moved);
         match namespace {
             Some(namespace) => draft
-                .because(text!("the UID range of namespace {} has changed", namespace.reference().name_text()), "The range no longer starts at its pods' UID.")
+                .because(
+                    text!("the UID range of namespace {} has changed", namespace.reference().name_text()),
+                    "The range no longer starts at its pods' UID.",
+                )
                 .evidence("range", namespace.metadata.annotations.get(UID_RANGE))
                 .advise(text!(
-                    "Put the earlier range back into the annotation {}, unless another namespace has it. Otherwise give the files on its volumes to the new UID when you restart it.",
+                    "Put the earlier range back into the annotation {}, unless another namespace has it. Otherwise \
+                     change the owner of the files on its volumes to the new UID when you restart it.",
                     Text::from(UID_RANGE)
                 ))
                 .command(Command::on("edit", namespace.reference())),
             None => draft
                 .caused_by(CheckId::SCC_DEFAULT_MODIFIED, scc.reference())
-                .advise(text!("SCC {} has changed since the pod was made. Undo that, unless the workload works with it.", scc.name()))
+                .advise(text!(
+                    "SCC {} has changed since the pod was created. Undo that, unless the workload works with it.",
+                    scc.name()
+                ))
                 .command(Command::on("edit", scc.reference())),
         }
     }
@@ -150,7 +170,7 @@ impl Change<'_, '_> {
         let (label, namespace) = (Text::from(RUN_LEVEL), Ref::new(Kind::Namespace, "", self.next.subject.namespace));
         match self.to {
             Some(_) => draft
-                .remark(text!("Its pod was made while SCCs did not apply, as under the label {}.", label))
+                .remark(text!("Its pod was created while SCCs did not apply, as under the label {}.", label))
                 .advise("Restart it at a time of your choosing, and grant it another SCC if it does not work under this one."),
             None => draft
                 .remark(text!("The label {} of its namespace turns SCC admission off.", label))

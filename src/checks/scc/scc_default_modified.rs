@@ -2,8 +2,8 @@ use serde_json::{Value, json};
 
 use super::running_under;
 use crate::checks::framework::prelude::*;
-use crate::control_plane::admission::scc::provider::Provider;
 use crate::control_plane::admission::scc::shipped::{Edit, edits, restored};
+use crate::control_plane::admission::scc::try_scc;
 use crate::diagnosis::comparison::template_of;
 
 pub(crate) const CHECK: Check = Check {
@@ -18,16 +18,17 @@ pub(crate) const CHECK: Check = Check {
               in an upgrade, and an upgrade may also revert it under the workloads that rely on it.",
         expected: "The default SCCs are as they were shipped.",
         fix: "Give the workloads that need the edit an SCC of their own, and restore the default.",
-        limits: "Grants in `users` and `groups` are left to `scc-granted-broadly`. The volume types `csi`, `ephemeral` \
-                 and `image` may be absent, as an upgraded cluster keeps the lists of its first release. A default \
-                 that is missing is not reported. Releases before 3.11 are not judged.",
+        limits: "Grants in `users` and `groups` are left to `scc-granted-broadly`. The volume types `csi`, \
+                 `ephemeral` and `image` may be absent, as an upgraded cluster keeps the lists of its first release. A \
+                 default that is missing is not reported. Releases before 3.11 are not checked.",
     },
     run,
 };
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     if cx.inventory.origin.version.as_deref().and_then(minor_version).is_some_and(|minor| minor < 11) {
-        return cx.skip("The defaults of releases before 3.11 are not known.");
+        return cx
+            .skip("This cluster is older than OpenShift 3.11, whose default SCCs are the earliest that are known.");
     }
     cx.all::<Scc>().filter_map(|scc| describe(cx, scc)).collect()
 }
@@ -37,7 +38,7 @@ fn describe<'a>(cx: &Context<'a>, scc: &'a Scc) -> Option<Draft> {
     let field = |edit: &Edit| Text::wording(&edit.field);
     let told = edits
         .iter()
-        .map(|edit| text!("{} is {} in place of {}", field(edit), shown(&edit.value), shown(&edit.shipped)));
+        .map(|edit| text!("{} is {} instead of the default {}", field(edit), shown(&edit.value), shown(&edit.shipped)));
     let cause = text!("the default SCC {} has been edited", scc.name());
     let columns = edits.iter().map(|edit| text!("{}:.{}", Text::wording(&edit.field.to_uppercase()), field(edit)));
     let mut draft = Draft::new(scc.reference(), cause, text!("Its {}.", join(told, "; its ")))
@@ -48,23 +49,20 @@ fn describe<'a>(cx: &Context<'a>, scc: &'a Scc) -> Option<Draft> {
     let reliant = running_under(cx, scc.name(), |pod| is_rejected(cx, &restored, pod));
     if !reliant.is_empty() {
         draft = draft.related(reliant.iter().copied()).advise(text!(
-            "As shipped it would refuse {}. First copy it under another name, and grant the copy to them.",
+            "With its default settings, the SCC would refuse {}. First copy it under another name, and grant the copy \
+             to them.",
             list_some(&reliant, 5)
         ));
     }
     let patch = edits.iter().map(|edit| (edit.field.clone(), restoring(edit))).collect();
-    let advice = "Restore it. Pods keep what they have until they are made again, and may then get another UID.";
+    let advice = "Restore the default settings. Running pods keep their security context until they are recreated, and may \
+         then get another UID.";
     Some(draft.advise(advice).command(Command::on("patch", scc.reference()).merge_patch(&Value::Object(patch))))
 }
 
 fn is_rejected<'a>(cx: &Context<'a>, scc: &Scc, pod: &'a Pod) -> bool {
-    let namespace = cx.inventory.get::<Namespace>("", &pod.metadata.namespace);
-    let provider = namespace.and_then(|each| Provider::new(scc, &each.metadata.annotations).ok());
-    provider.is_some_and(|provider| {
-        let mut spec = template_of(cx, pod).unwrap_or(&pod.spec).clone();
-        provider.fill(&Labels::default(), &mut spec);
-        !provider.rejections(&spec).is_empty()
-    })
+    let spec = template_of(cx, pod).unwrap_or(&pod.spec);
+    try_scc(cx.inventory, scc, &pod.metadata.namespace, spec).is_some_and(|(_, rejections)| !rejections.is_empty())
 }
 
 /// The shipped value as a merge patch. The SCC's schema requires its flags, so those become false.

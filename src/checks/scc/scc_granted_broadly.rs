@@ -16,12 +16,12 @@ pub(crate) const CHECK: Check = Check {
         Kind::Job,
     ]),
     manual: Manual {
-        finds: "An SCC that allows root or access to the host can be used by all users, by all service accounts, or by \
+        finds: "An SCC that allows root or access to the host can be used by all users, by all ServiceAccounts, or by \
                 a controller that creates pods for everyone.",
         why: "Whoever can create a pod gets that access. With `anyuid`, which has a priority, pods that never asked \
               for it also lose their UID and `fsGroup` at their next restart.",
-        expected: "Such SCCs are granted to single service accounts.",
-        fix: "Grant the SCC to the accounts that need it, then remove the broad grant.",
+        expected: "Such SCCs are granted to single ServiceAccounts.",
+        fix: "Grant the SCC to the ServiceAccounts that need it, then remove the broad grant.",
         limits: "Grants within one namespace, and to groups of people, are not reported. A must-gather has few \
                  bindings, so there mostly the SCC's own `groups` are seen. Root inside a required user namespace does \
                  not count.",
@@ -61,7 +61,7 @@ fn powers(scc: &Scc) -> Vec<&'static str> {
     };
     let all = [
         (scc.allow_privileged_container, "privileged containers"),
-        (allows_root && !scc.requires_user_namespace(), "root"),
+        (allows_root && !scc.requires_user_namespace(), "the root user"),
         (scc.allows_volume("hostPath"), "host paths"),
         (scc.allow_host_network || scc.allow_host_ports, "the host's network"),
         (scc.allow_host_pid || scc.allow_host_ipc, "the host's processes"),
@@ -78,7 +78,7 @@ fn describe<'a>(cx: &Context<'a>, scc: &'a Scc, grants: &[&Grant<'a>], names_wor
         text!("{} grants every SCC to {}", by, to)
     };
     let message = text!(
-        "It allows {} to whoever creates a pod, through {}.",
+        "Anyone who can create a pod can use {}, because the grant covers {}.",
         join(powers(scc).into_iter().map(Text::from), ", "),
         to
     );
@@ -93,17 +93,18 @@ fn describe<'a>(cx: &Context<'a>, scc: &'a Scc, grants: &[&Grant<'a>], names_wor
             "ROLE:.roleRef.name,SUBJECTS:.subjects[*].name"
         }));
     if restored(scc).is_some_and(|shipped| powers(&shipped).is_empty()) {
-        let advice =
-            "As it is shipped, this SCC allows none of that. Restore it, and leave the grant, which most pods need.";
+        let advice = "With its default settings, this SCC allows none of that. Restore those, and keep the grant, which most \
+             pods need.";
         return draft
             .caused_by(CheckId::SCC_DEFAULT_MODIFIED, scc.reference())
             .advise(advice)
-            .command(Command::on("edit", scc.reference()));
+            .command(Command::on("edit", scc.reference()))
+            .verify(Command::get(scc.reference()).words("-o yaml"));
     }
     let users = if names_workloads { running_under(cx, name, |_| true) } else { Vec::new() };
-    let advice = "First grant it to the service accounts of the workloads that need it, or their next pods are refused or \
-                  get another UID. Then remove the broad grant.";
-    let draft = draft.evidence("runs under it", list_some(&users, 5)).advise(advice);
+    let advice = "First grant it to the ServiceAccounts of the workloads that need it, or their next pods are refused or get \
+         another UID. Then remove the broad grant.";
+    let draft = draft.evidence("workloads that use it", list_some(&users, 5)).advise(advice);
     grants.iter().map(|grant| grant.by).unique().take(5).fold(draft, |draft, by| draft.command(Command::on("edit", by)))
 }
 

@@ -13,22 +13,29 @@ pub(crate) const CHECK: Check = Check {
     reads: Reads::needs(&[Kind::WORKLOADS, &[Kind::SecurityContextConstraints], &[Kind::Pod]]).uses(SCC_KINDS),
     manual: Manual {
         finds: "A workload's next pod would get another SCC or UID than its running ones have, although its template \
-                is the same. It is `high` if the UID or `fsGroup` changes and it has a claim, `medium` if either \
-                changes or it gets a read-only root or must run as non-root without a UID, and otherwise `low`.",
-        why: "An SCC is chosen only when a pod is made. After a new SCC, grant or range, the workload runs on until a \
-              drain or upgrade restarts it, and then cannot write where it did.",
+                is the same. It is `high` if the UID or `fsGroup` changes and it has a PersistentVolumeClaim, `medium` \
+                if either changes or it gets a read-only root or must run as non-root without a UID, and otherwise \
+                `low`.",
+        why: "An SCC is chosen only when a pod is created. After a new SCC, grant or range, the workload runs on \
+              until a drain or upgrade restarts it, and then cannot write where it did.",
         expected: "A workload's next pod gets the SCC and UID that its pods have now.",
         fix: "Pin the workload with the annotation `openshift.io/required-scc`, or undo what changed.",
-        limits: "Pods that an operator creates itself are not judged, as its own rights count too. In a dump without \
+        limits: "Pods that an operator creates itself are not checked, as its own rights count too. In a dump without \
                  all grants, such as a must-gather, only those that it holds or that pods show are known. Containers \
                  that a webhook injects are taken from the newest pod.",
     },
     run,
 };
 
+/// What the pod has, beside what decides for the next one: the template, the namespace and the SCC.
+const COLUMNS: &str = concat!(
+    r"SCC:.metadata.annotations.openshift\.io/scc,REQUIRES:..openshift\.io/required-scc,UID:..runAsUser,",
+    r"RANGE:..openshift\.io/sa\.scc\.uid-range,RUN_LEVEL:..openshift\.io/run-level,PRIORITY:.priority"
+);
+
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     let Some(sccs) = cx.analysis().scc_reviewer() else {
-        return cx.skip("Not all of the cluster's SCCs were collected.");
+        return cx.skip("The input does not have all of the cluster's SCCs.");
     };
     cx.next_pods().filter(|next| next.workload.is_some()).filter_map(|next| judge(cx, sccs, &next)).collect()
 }
@@ -92,10 +99,10 @@ impl Change<'_, '_> {
         let listed = list_some(&self.effects, 4);
         let (cause, message) = if from == to {
             let message = text!("Under {}, its next pod will get {}.", name(to), listed);
-            (text!("{} no longer gives pods what it did", name(to)), message)
+            (text!("{} will give new pods a different security context", name(to)), message)
         } else {
             let with = (!listed.is_empty()).then(|| text!(", and with it {}", listed));
-            let message = text!("Its pods run under {}. The next will get {}{}.", name(from), name(to), with);
+            let message = text!("Its pods run under {}. The next one will get {}{}.", name(from), name(to), with);
             (text!("pods will get {} in place of {}", name(to), name(from)), message)
         };
         let has_claim = self.pod.spec.volumes.iter().any(|volume| volume.source.r#type == CLAIM);
@@ -104,14 +111,17 @@ impl Change<'_, '_> {
             Some(effect) if effect.is_serious() => Severity::Medium,
             _ => Severity::Low,
         };
+        let namespace = Ref::new(Kind::Namespace, "", self.next.subject.namespace);
+        let objects = [self.next.subject, namespace].into_iter().chain(self.to.map(Resource::reference));
         let draft = Draft::new(self.next.subject, cause, message)
             .severity(severity)
             .evidence("pod", self.pod.reference().name)
             .evidence("service account", self.review.request.account)
             .related(self.to.map(Resource::reference))
             .verify(
-                Command::get(self.pod.reference())
-                    .columns(r"SCC:.metadata.annotations.openshift\.io/scc,UID:..runAsUser")
+                objects
+                    .fold(Command::get(self.pod.reference()), Command::and)
+                    .columns(COLUMNS)
                     .words("--ignore-not-found"),
             );
         self.explain(draft)

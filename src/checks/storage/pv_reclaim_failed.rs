@@ -25,7 +25,7 @@ fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
     let judged = |volume: &'a PersistentVolume| match &*volume.spec.reclaim_policy {
         "Delete" => judge(cx, volume),
         "Retain" if volume.status.phase == "Failed" && !released_volume::failed_to_recycle(volume) => {
-            Some(released_volume::retained(volume, "a retained volume is still Failed"))
+            Some(released_volume::retained(volume, "a retained PersistentVolume is still Failed"))
         }
         _ => None,
     };
@@ -42,10 +42,15 @@ fn judge<'a>(cx: &Context<'a>, volume: &'a PersistentVolume) -> Option<Draft> {
     };
     let driver = volume.spec.source.csi.as_ref().map(|csi| csi.driver.as_str());
     let provisioner = volume.metadata.annotations.get("pv.kubernetes.io/provisioned-by").or(driver);
-    let deleter = provisioner.map_or("the volume controller".into(), Text::of);
+    let deleter = provisioner.map_or("the volume controller".into(), |name| text!("provisioner {}", name));
     let draft = if let Some(error) = error {
         let cause = text!("{} fails to delete volumes", deleter);
-        released_volume::draft(volume, cause, "Its claim is gone, and deleting it fails.").evidence("error", error)
+        released_volume::draft(
+            volume,
+            cause,
+            "Its PersistentVolumeClaim is gone, but every attempt to delete the PersistentVolume fails.",
+        )
+        .evidence("error", error)
     } else {
         let released = status.last_phase_transition_time;
         let message = match released.if_set() {
@@ -57,19 +62,33 @@ fn judge<'a>(cx: &Context<'a>, volume: &'a PersistentVolume) -> Option<Draft> {
             .pending_unless(cx.has_lasted(since, HOUR))
     };
     let is_only_in_events = error.is_some() && status.phase == "Released";
-    let draft = if is_only_in_events { draft.verify_by_events(subject) } else { draft };
+    let draft = if is_only_in_events { draft.only_in_events() } else { draft };
     let draft = draft
-        .advise("The data is destroyed as soon as the deletion works. If it matters, set Retain first:")
+        .advise(
+            "The data is destroyed as soon as the deletion works. If it matters, first set the reclaim policy to \
+             Retain.",
+        )
         .command(retain_volume(subject));
     Some(match error {
         Some(error) if error.contains("attached") => draft
-            .advise("The volume is still attached. Find its VolumeAttachment, and delete that if its node is gone for good:")
-            .command(Command::fixed("kubectl get volumeattachments --no-headers | grep -F -e").arg(subject.name_text())),
-        Some(error) if error.contains("deleter") => {
-            draft.advise("Nothing can delete this type of volume. Remove the storage by hand, then delete the PersistentVolume.")
-        }
-        Some(_) => draft.advise(text!("Remove the obstacle that the error names; {} keeps retrying. Its log has more.", deleter)),
-        None => draft.advise(text!("Check that {} is running. If it was removed, delete the storage by hand, then the PersistentVolume.", deleter)),
+            .advise(
+                "The volume is still attached. Find its VolumeAttachment, and delete that if its node is gone for \
+                 good.",
+            )
+            .command(
+                Command::fixed("kubectl get volumeattachments --no-headers | grep -F -e").arg(subject.name_text()),
+            ),
+        Some(error) if error.contains("deleter") => draft.advise(
+            "Nothing can delete this type of volume. Remove the storage by hand, then delete the PersistentVolume.",
+        ),
+        Some(_) => draft.advise(text!(
+            "Correct what the error reports. The deletion is retried by {}, whose log has the details.",
+            deleter
+        )),
+        None => draft.advise(text!(
+            "Check that {} is running. If it was removed, delete the storage by hand, then the PersistentVolume.",
+            deleter
+        )),
     })
 }
 

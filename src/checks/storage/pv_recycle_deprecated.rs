@@ -22,12 +22,17 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
         .filter(|volume| volume.spec.reclaim_policy == "Recycle" && volume.status.phase != "Failed")
         .map(|volume| {
             let subject = volume.reference();
-            Draft::new(subject, "reclaim policy is Recycle", "The volume uses the deprecated reclaim policy Recycle.")
-                .evidence("reclaim policy", &volume.spec.reclaim_policy)
-                .evidence("phase", &volume.status.phase)
-                .advise("Set the policy to Retain. A released volume then keeps its data until someone scrubs it.")
-                .command(retain_volume(subject))
-                .verify(Command::get(subject).jsonpath("{.spec.persistentVolumeReclaimPolicy}"))
+            Draft::new(
+                subject,
+                "reclaim policy is Recycle",
+                "The PersistentVolume uses a deprecated reclaim policy, which wipes its data as soon as its claim is \
+                 deleted.",
+            )
+            .evidence("reclaim policy", &volume.spec.reclaim_policy)
+            .evidence("phase", &volume.status.phase)
+            .advise("Set the policy to Retain. A released volume then keeps its data until someone scrubs it.")
+            .command(retain_volume(subject))
+            .verify(Command::get(subject).jsonpath("{.spec.persistentVolumeReclaimPolicy}"))
         })
         .collect()
 }

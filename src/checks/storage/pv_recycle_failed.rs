@@ -8,13 +8,13 @@ pub(crate) const CHECK: Check = Check {
     reads: Reads::needs(&[&[Kind::PersistentVolume]]).events(&[FAILED_RECYCLE]),
     manual: Manual {
         finds: "A PersistentVolume is Failed under the reclaim policy `Recycle`. The message is decoded: a policy \
-                refused the recycler pod, its service account is missing, the volume type has no recycler, or the \
-                scrub timed out or failed. It stays reported after it is set to `Retain`, until it is Available again.",
+                refused the recycler pod, its ServiceAccount is missing, the volume type has no recycler, or the scrub \
+                timed out or failed. It stays reported after it is set to `Retain`, until it is Available again.",
         why: "The volume cannot be claimed again, and it still holds its last user's data.",
         expected: "A released volume is scrubbed and becomes Available, or is retained on purpose.",
         fix: "If the data matters, set the policy to `Retain` first: current Kubernetes wipes the volume within \
-              seconds of the cause being lifted. Then lift the cause. Old releases never retry, so there the volume \
-              must be scrubbed and recreated by hand.",
+              seconds of the cause being fixed. Then fix the cause. Old releases never retry, so there the volume must \
+              be scrubbed and recreated by hand.",
         limits: "The volume's status keeps the first failure. A later one is known only while its event lasts.",
     },
     run,
@@ -27,17 +27,25 @@ fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
     let draft = |volume| {
         let message = released_volume::latest_failure(cx, volume, FAILED_RECYCLE).unwrap_or(&volume.status.message);
         let failure = Failure::decode(message);
-        let cause = failure.cause();
-        let draft = released_volume::draft(volume, cause.clone(), text!("It is Failed and still holds its last user's data: {}.", cause))
-            .evidence("error", failure.error(message))
-            .advise("The volume still holds its last user's data. If that matters, set Retain first, here and on every other Failed volume: current Kubernetes wipes them within seconds once the recycler can run.")
-            .command(retain_volume(volume.reference()));
+
+        let draft = released_volume::draft(
+            volume,
+            failure.cause(),
+            "The PersistentVolume could not be recycled, so it is Failed and cannot be claimed again.",
+        )
+        .evidence("error", message)
+        .advise(
+            "The volume still holds its last user's data. If that matters, first set the reclaim policy to Retain, \
+             here and on every other Failed volume: current Kubernetes wipes them within seconds once the recycler can \
+             run.",
+        )
+        .command(retain_volume(volume.reference()));
         failure.remedy(draft, cx).advise("Old releases never retry: there, scrub the storage by hand, then delete the PersistentVolume and create it again.")
     };
     let judge = |volume: &'a PersistentVolume| match &*volume.spec.reclaim_policy {
         "Recycle" => Some(draft(volume)),
         "Retain" if released_volume::failed_to_recycle(volume) => {
-            Some(released_volume::retained(volume, "a retained volume is still Failed"))
+            Some(released_volume::retained(volume, "a retained PersistentVolume is still Failed"))
         }
         _ => None,
     };
@@ -81,24 +89,20 @@ impl<'a> Failure<'a> {
         }
     }
 
-    fn error(&self, message: &str) -> Text {
-        match self {
-            Self::Refused(refusal) if refusal.by == RefusedBy::Scc => refusal.objection(),
-            _ => Text::of(message),
-        }
-    }
-
     fn remedy(&self, draft: Draft, cx: &Context<'_>) -> Draft {
         let recyclers = || Command::fixed("kubectl get events --all-namespaces --field-selector reason=RecyclerPod");
         match self {
             Self::Refused(refusal) => Self::lift(refusal, draft, cx),
             Self::NoRecycler => draft.advise("Only NFS and hostPath volumes can be recycled. Keep Retain, scrub the storage by hand, and remove spec.claimRef to offer the volume again."),
             Self::Timeout => draft
-                .advise("The pod could not mount or empty the volume in time. Check that nodes can mount it; for a large one, raise kube-controller-manager's --pv-recycler-minimum-timeout-nfs or -hostpath. The pod's events tell which:")
+                .advise("The pod could not mount or empty the volume in time. Check that nodes can mount it; for a large \
+                     one, raise kube-controller-manager's --pv-recycler-minimum-timeout-nfs or -hostpath. The pod's \
+                     events tell which.")
                 .command(recyclers()),
             Self::Leftover => draft.advise("Find the pod named recycler-for-<volume> and what stops its deletion, such as a finalizer or a dead node."),
             Self::Scrub | Self::Unknown => draft
-                .advise("Read the recycler pod's events. A common cause is an export with root_squash, on which the pod may not delete files:")
+                .advise("Read the recycler pod's events. A common cause is an export with root_squash, on which the pod \
+                     may not delete files.")
                 .command(recyclers()),
         }
     }
@@ -107,12 +111,13 @@ impl<'a> Failure<'a> {
         let namespace = if cx.inventory.is_openshift { "openshift-infra" } else { "default" };
         match refusal.by {
             RefusedBy::Scc => draft
-                .advise("The recycler runs as root. Create its service account if it is absent, and let it use the SCC hostmount-anyuid:")
+                .advise("The recycler runs as root. Create its ServiceAccount if it is absent, and let it use the SCC \
+                     hostmount-anyuid.")
                 .command(Command::fixed("oc create serviceaccount pv-recycler-controller -n openshift-infra"))
                 .command(Command::fixed("oc adm policy add-scc-to-user hostmount-anyuid -z pv-recycler-controller -n openshift-infra")),
             RefusedBy::MissingAccount => {
                 let namespace = refusal.detail.split('/').next().unwrap_or(namespace);
-                draft.advise("Create the recycler's service account:").command(Command::create_account(namespace, refusal.name))
+                draft.advise("Create the recycler's ServiceAccount.").command(Command::create_account(namespace, refusal.name))
             }
             RefusedBy::PodSecurity => draft.advise(text!("The recycler runs as root and mounts the volume directly, so its namespace must have the label \
                  pod-security.kubernetes.io/enforce=privileged. That is {}, unless the recycler's pod template names another.", Text::from(namespace))),

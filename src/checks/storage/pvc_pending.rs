@@ -14,16 +14,18 @@ pub(crate) const CHECK: Check = Check {
         .uses(&[Kind::StorageClass, Kind::PersistentVolume, Kind::Pod, Kind::Node])
         .events(EVENTS),
     manual: Manual {
-        finds: "A PersistentVolumeClaim has had no volume for 5 minutes, or has lost the one that it had. Where volumes \
-                are made by hand, it names the nearest one and how that misses: in size, access mode, labels, class or \
-                volume mode, or by having another claim. A claim that names no class is said to lack a default StorageClass.",
+        finds: "A PersistentVolumeClaim has had no volume for 5 minutes, or has lost the one that it had. Where \
+                volumes are made by hand, it names the closest PersistentVolume and says why that does not match: its \
+                size, access mode, labels, StorageClass or volume mode, or another claim that has it. A claim that \
+                names no class is said to lack a default StorageClass.",
         why: "No pod that mounts it can start.",
         expected: "Claims are bound, or wait for the first pod that uses them.",
         fix: "Make the claim and the volume match, create the StorageClass, or correct what its provisioner reports. \
               A released volume is offered only to a claim of its old namespace and name.",
-        limits: "A claim whose class binds on first use is reported only once a pod wants it, and its node is chosen or no \
-                 volume could bind it. One that a volume populator fills has 6 hours. If classes were not collected, a \
-                 claim is reported only if an event or annotation shows that binding has begun.",
+        limits: "A claim whose class binds on first use is reported only once a pod wants it, and its node is chosen \
+                 or no volume could bind it. One that a volume populator fills is reported only after 6 hours. If \
+                 classes were not collected, a claim is reported only if an event or annotation shows that binding has \
+                 begun.",
     },
     run,
 };
@@ -48,7 +50,7 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
                 "Lost" => lost(cx, claim),
                 _ => return None,
             };
-            Some(draft.evidence("phase", &claim.status.phase).verify(Command::on("describe", claim.reference())))
+            Some(draft.evidence("phase", &claim.status.phase).verify(Command::get(claim.reference())))
         })
         .collect()
 }
@@ -75,12 +77,12 @@ fn lost(cx: &Context<'_>, claim: &PersistentVolumeClaim) -> Draft {
     let draft = match holder.filter(|holder| holder.uid != claim.metadata.uid) {
         Some(holder) => Draft::new(
             claim.reference(),
-            text!("volume {} belongs to another claim", name),
-            text!("The claim has lost its volume, whose claimRef names {} with another uid.", Ref::from(holder).path()),
+            text!("PersistentVolume {} belongs to another claim", name),
+            text!("The PersistentVolumeClaim has lost its volume, whose claimRef names {} with another uid.", Ref::from(holder).path()),
         )
         .advise("Find out which claim the data belongs to before you change the volume's claimRef or delete either claim.")
         .command(Command::on("describe", Ref::new(Kind::PersistentVolume, "", name))),
-        None => Draft::new(claim.reference(), text!("volume {} is gone", name), "The claim has lost its volume.")
+        None => Draft::new(claim.reference(), text!("PersistentVolume {} is gone", name), "The PersistentVolumeClaim has lost its volume.")
             .advise("If the storage still exists, create the PersistentVolume again under its old name. Otherwise restore from a backup."),
     };
     draft.severity(Severity::High)
@@ -156,7 +158,7 @@ impl<'c, 'a> Unbound<'c, 'a> {
         Some(
             draft
                 .evidence("waiting since", self.since)
-                .evidence("class", claim.class())
+                .evidence("StorageClass", claim.class())
                 .evidence("provisioner", self.provisioner)
                 .evidence("error", self.error),
         )
@@ -168,8 +170,8 @@ impl<'c, 'a> Unbound<'c, 'a> {
 
     /// For when the objects do not tell why.
     fn unexplained(&self, cause: Text) -> Draft {
-        self.draft(cause, text!("The claim has waited for a volume since {}.", self.since))
-            .advise("The objects do not show why. Read the claim's events.")
+        self.draft(cause, text!("The PersistentVolumeClaim has waited for a volume since {}.", self.since))
+            .advise("The input does not show why. Read the claim's events.")
             .command(Command::events(self.claim.reference()))
     }
 
@@ -191,15 +193,21 @@ impl<'c, 'a> Unbound<'c, 'a> {
     fn for_named_volume(&self) -> Draft {
         let name = &self.claim.spec.volume_name;
         if let Some(absence) = self.cx.absence_of(Kind::PersistentVolume, "", name) {
-            let lacking = text!("volume {} {}", name, Text::from(absence.phrase()));
+            let lacking = text!("PersistentVolume {} {}", name, Text::from(absence.phrase()));
             return self
-                .draft(lacking.clone(), text!("The claim sets volumeName, but {}.", lacking))
+                .draft(
+                    lacking,
+                    text!(
+                        "The PersistentVolumeClaim sets volumeName to {}, so it cannot bind to any other volume.",
+                        name
+                    ),
+                )
                 .by_absence(absence)
                 .advise("Create that PersistentVolume, or create the claim again without volumeName, to get another.");
         }
         let volume = self.cx.inventory.get("", name).filter(|_| self.can_compare());
         let mismatch = volume.and_then(|volume| self.mismatch(volume));
-        mismatch.unwrap_or_else(|| self.unexplained(text!("volume {} does not bind", name)))
+        mismatch.unwrap_or_else(|| self.unexplained(text!("PersistentVolume {} does not bind", name)))
     }
 
     fn for_missing_class(&self, absence: Absence, nearest: &NearestVolumes<'a>) -> Draft {
@@ -214,11 +222,11 @@ impl<'c, 'a> Unbound<'c, 'a> {
         }
         let classes = self.cx.all::<StorageClass>().map(|class| &class.metadata.name);
         let draft = self
-            .draft(lacking.clone(), text!("The claim has waited for a volume since {}, as {}.", self.since, lacking))
+            .draft(lacking, text!("The PersistentVolumeClaim has waited for a volume since {}.", self.since))
             .by_absence(absence)
-            .evidence("classes that exist", list_some(classes, 5))
-            .advise("Create the class, or create the claim again with one that exists.");
-        mismatch.into_iter().fold(draft, |draft, near| draft.evidence("nearest volume", &near.message))
+            .evidence("available StorageClasses", list_some(classes, 5))
+            .advise("Create the StorageClass, or create the claim again with one that exists.");
+        mismatch.into_iter().fold(draft, |draft, near| draft.evidence("closest volume", &near.message))
     }
 
     fn is_gone(&self, node: &str) -> bool {
@@ -230,7 +238,7 @@ impl<'c, 'a> Unbound<'c, 'a> {
         let message =
             text!("The scheduler chose node {} for the claim's volume, and that node is gone.", Text::node(node));
         self.draft(text!("its selected node {} does not exist", Text::node(node)), message)
-            .advise("Remove that choice, so that the scheduler makes a new one.")
+            .advise("Remove the selected-node annotation, so that the scheduler chooses another node.")
             .command(Command::on("annotate", self.claim.reference()).arg(text!("{}-", Text::from(SELECTED_NODE))))
     }
 
@@ -250,27 +258,38 @@ impl<'c, 'a> Unbound<'c, 'a> {
         let absence = cx.absence(Kind::PersistentVolume, "").filter(|_| self.can_compare());
         if absence.is_none() || nearest.volumes.candidates(claim).next().is_some() {
             // Which volume suits the pod's node is the scheduler's business.
-            return (!waits).then(|| self.unexplained("the claim does not bind".into()));
+            return (!waits).then(|| self.unexplained("the PersistentVolumeClaim does not bind".into()));
         }
         if let Some(draft) = nearest.to(claim).and_then(|volume| self.mismatch(volume)) {
             return Some(self.with_default_class(draft));
         }
         let cause = match claim.class() {
-            "" if awaits_default_class(claim) => "a claim without a class got no default StorageClass".into(),
-            "" => "no volume matches a claim without a class".into(),
+            "" if awaits_default_class(claim) => {
+                "the claim names no StorageClass, and got no default StorageClass".into()
+            }
+            "" => "no PersistentVolume matches a claim without a StorageClass".into(),
             class => text!("StorageClass {} has no free volume", class),
         };
         let needs = volume_mismatch::needs(claim);
         let draft = self
-            .draft(cause, text!("The claim needs a volume with {}. None is free, and nothing provisions one.", needs))
-            .advise("Create such a PersistentVolume, or create the claim again with a class that provisions volumes.");
+            .draft(
+                cause,
+                text!(
+                    "The PersistentVolumeClaim needs a volume with {}. None is free, and nothing provisions one.",
+                    needs
+                ),
+            )
+            .advise(
+                "Create such a PersistentVolume, or create the claim again with a StorageClass that provisions \
+                 volumes.",
+            );
         let draft = nearest.of_another_class(claim).into_iter().fold(draft, |draft, volume| {
             let (name, class) = (&volume.metadata.name, volume.class());
             draft
-                .remark(text!("Volume {} is free and would fit, but has StorageClass {}.", name, class))
+                .remark(text!("PersistentVolume {} is free and would fit, but has StorageClass {}.", name, class))
                 .related([volume.reference()])
                 .advise(text!(
-                    "If volume {} is meant for it, create the claim again with storageClassName \"{}\".",
+                    "If PersistentVolume {} is meant for it, create the claim again with storageClassName \"{}\".",
                     name,
                     class
                 ))
@@ -284,7 +303,7 @@ impl<'c, 'a> Unbound<'c, 'a> {
         }
         draft
             .evidence(
-                "classes that exist",
+                "available StorageClasses",
                 list_some(self.cx.all::<StorageClass>().map(|class| &class.metadata.name), 5),
             )
             .advise("It also gets the default StorageClass, once one is marked as such.")
@@ -299,13 +318,13 @@ impl<'c, 'a> Unbound<'c, 'a> {
         let is_populated =
             |source: &Ref<'_>| !source.is(Kind::PersistentVolumeClaim) && source.kind != "VolumeSnapshot";
         let is_blamed = |source: &Ref<'_>| names_in(self.error.unwrap_or_default()).contains(&source.name);
-        let waited = text!("The claim has waited for a volume since {}.", since);
+        let waited = text!("The PersistentVolumeClaim has waited for a volume since {}.", since);
         let draft = if let Some(source) = named.filter(is_populated) {
             self.draft(text!("the populator of {} has not filled the claim", source.kind_text()), waited)
                 .pending_unless(cx.has_lasted(since, POPULATOR_GRACE))
                 .advise(text!("The claim binds when its populator has finished. Look at the state of {}.", source))
         } else if let Some(source) = named.filter(is_blamed) {
-            self.draft(text!("{} cannot be copied", source), waited)
+            self.draft(text!("the data source {} cannot be copied", source), waited)
                 .advise("Correct what the error says about the claim's data source.")
         } else {
             self.draft(text!("StorageClass {} provisions no volume", claim.class()), waited).advise(match self.error {
@@ -388,8 +407,8 @@ mod tests {
                 free.clone(),
                 "label persistentvolume/disk --overwrite -- tier=fast",
             ),
-            ("volumeMode: Block", free.clone(), "volume disk has volumeMode Filesystem."),
-            ("volumeAttributesClassName: gold", free.clone(), "volume disk has no VolumeAttributesClass."),
+            ("volumeMode: Block", free.clone(), "PersistentVolume disk has volumeMode Filesystem."),
+            ("volumeAttributesClassName: gold", free.clone(), "PersistentVolume disk has no VolumeAttributesClass."),
             ("", volume("storageClassName: slow", "Available"), "got no default StorageClass"),
             (
                 "",
@@ -403,16 +422,16 @@ mod tests {
                 volume("storageClassName: slow", "Available"),
                 r#"again with storageClassName "slow""#,
             ),
-            ("", held("other", "Bound"), "Volume disk is already bound to the claim shop/other."),
+            ("", held("other", "Bound"), "The volume is already bound to the claim shop/other."),
             ("", held("data", "Released"), r#""uid":null"#),
             ("", held("other", "Bound").replace("2048Mi", "1Mi"), "got no default StorageClass"),
-            ("volumeName: dsik", free.clone(), "volume dsik does not exist"),
-            ("volumeName: disk, storageClassName: fast", free.clone(), "volume disk has another StorageClass"),
+            ("volumeName: dsik", free.clone(), "PersistentVolume dsik does not exist"),
+            ("volumeName: disk, storageClassName: fast", free.clone(), "PersistentVolume disk has a different StorageClass"),
             ("storageClassName: fast", free.clone(), "StorageClass fast does not exist"),
             (
                 "storageClassName: manual",
                 volume("storageClassName: manual, volumeMode: Block", "Available"),
-                "another volumeMode",
+                "a different volumeMode",
             ),
         ] {
             let said = said(&[&claim(wanted), &volume]);
@@ -429,7 +448,7 @@ mod tests {
         let small = fitting.replace("2048Mi", "1Gi");
         assert_eq!(said(&[LOCAL, &claim, &small]), "");
         assert_eq!(said(&[LOCAL, &claim, &fitting, USER]), "");
-        assert!(said(&[LOCAL, &claim, &small, USER]).starts_with("volume disk is too small"));
+        assert!(said(&[LOCAL, &claim, &small, USER]).starts_with("PersistentVolume disk is too small"));
         assert!(
             said(&[LOCAL, &claim, &fitting, &USER.replace("spec: {", "spec: {nodeName: a, ")]).contains("nodeName")
         );
@@ -443,7 +462,7 @@ mod tests {
         assert_eq!(pending(&cluster_of(&[class, &from("VolumeImportSource")]), &CHECK), ["data"]);
         let error = "{kind: Event, metadata: e, reason: ProvisioningFailed, message: snapshot nightly is not Ready,
                       involvedObject: {kind: PersistentVolumeClaim, namespace: shop, name: data}}";
-        assert!(said(&[class, &from("VolumeSnapshot"), error]).starts_with("VolumeSnapshot nightly cannot be copied"));
+        assert!(said(&[class, &from("VolumeSnapshot"), error]).starts_with("the data source VolumeSnapshot nightly cannot be copied"));
         assert!(said(&[class, &from("VolumeSnapshot")]).starts_with("StorageClass block provisions no volume"));
     }
 }

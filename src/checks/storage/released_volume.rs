@@ -40,9 +40,10 @@ pub(crate) fn failed_to_recycle(volume: &PersistentVolume) -> bool {
 /// `Retain` keeps the data safe, and leaves the volume Failed for good.
 pub(crate) fn retained(volume: &PersistentVolume, cause: &'static str) -> Draft {
     let release = serde_json::json!({"spec": {"claimRef": null}});
-    draft(volume, cause.into(), "Its policy is Retain now, so nothing more is removed from it, but it stays Failed and cannot be claimed.")
+    draft(volume, cause.into(), "Its reclaim policy is Retain now, so nothing more is removed from it, but it stays Failed and cannot be \
+         claimed.")
         .evidence("error", &volume.status.message)
-        .advise("Its spec says where the storage is:")
+        .advise("Its spec says where the storage is.")
         .command(Command::get(volume.reference()).words("-o yaml"))
         .advise("The failed attempt may have removed some of its data. Copy what is worth keeping, and scrub the storage by hand: the next claim gets whatever is left on it.")
         .advise("Then remove the reference to its last claim, which makes it Available. If it is not needed, delete it instead.")

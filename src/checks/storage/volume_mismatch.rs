@@ -16,7 +16,7 @@ pub(super) fn describe(claim: &PersistentVolumeClaim, volume: &PersistentVolume)
         .related([volume.reference()]);
     let draft = if all.len() == 1 { remedy(draft, *main, claim, volume) } else { draft };
     Some(draft.advise(if claim.spec.volume_name.is_empty() {
-        text!("A new PersistentVolume binds it if it has {}.", needs(claim))
+        text!("A new PersistentVolume will bind to the claim if it has {}.", needs(claim))
     } else {
         text!("The claim binds no other volume while it has this volumeName. To change that, create it again.")
     }))
@@ -39,7 +39,9 @@ pub(super) fn needs(claim: &PersistentVolumeClaim) -> Text {
 /// As a cause, and as a sentence.
 fn difference(mismatch: Mismatch, claim: &PersistentVolumeClaim, volume: &PersistentVolume) -> (Text, Text) {
     let (wanted, offered, name) = (&claim.spec, &volume.spec, &volume.metadata.name);
-    let versus = |asked: Text, has: Text| text!("The claim asks for {}, but volume {} has {}.", asked, name, has);
+    let versus = |asked: Text, has: Text| {
+        text!("The PersistentVolumeClaim asks for {}, but PersistentVolume {} has {}.", asked, name, has)
+    };
     let mode = |mode: &str| if mode == "Block" { text!("volumeMode Block") } else { text!("volumeMode Filesystem") };
     match mismatch {
         Mismatch::Selector => {
@@ -48,24 +50,25 @@ fn difference(mismatch: Mismatch, claim: &PersistentVolumeClaim, volume: &Persis
             (text!("the claim's selector {} matches no free volume", terms), versus(text!("{}", terms), has))
         }
         Mismatch::Size => (
-            text!("volume {} is too small", name),
+            text!("PersistentVolume {} is too small", name),
             versus(Text::of(&wanted.resources.requests), text!("a capacity of only {}", offered.capacity)),
         ),
         Mismatch::AccessModes => (
-            text!("volume {} lacks an access mode", name),
+            text!("PersistentVolume {} lacks an access mode", name),
             versus(join(&wanted.access_modes, " and "), text!("only {}", join(&offered.access_modes, " and "))),
         ),
         Mismatch::VolumeMode => (
-            text!("volume {} has another volumeMode", name),
+            text!("PersistentVolume {} has a different volumeMode", name),
             versus(mode(&wanted.volume_mode), mode(&offered.volume_mode)),
         ),
         Mismatch::AttributesClass => (
-            text!("volume {} has another VolumeAttributesClass", name),
+            text!("PersistentVolume {} has a different VolumeAttributesClass", name),
             versus(attributes(&wanted.volume_attributes_class_name), attributes(&offered.volume_attributes_class_name)),
         ),
-        Mismatch::Class => {
-            (text!("volume {} has another StorageClass", name), versus(class(claim.class()), class(volume.class())))
-        }
+        Mismatch::Class => (
+            text!("PersistentVolume {} has a different StorageClass", name),
+            versus(class(claim.class()), class(volume.class())),
+        ),
         Mismatch::Taken => {
             let holder = offered.claim_ref.as_ref().map(|holder| Ref::from(holder).path());
             let (state, relation) = match volume.status.phase.as_str() {
@@ -73,9 +76,12 @@ fn difference(mismatch: Mismatch, claim: &PersistentVolumeClaim, volume: &Persis
                 "Released" | "Failed" => (text!("is still held"), text!("for the deleted claim")),
                 _ => (text!("is reserved"), text!("for the claim")),
             };
-            (text!("volume {} {}", name, state), text!("Volume {} {} {} {}.", name, state, relation, holder))
+            (text!("PersistentVolume {} {}", name, state), text!("The volume {} {} {}.", state, relation, holder))
         }
-        Mismatch::Deleted => (text!("volume {} is being deleted", name), text!("Volume {} is being deleted.", name)),
+        Mismatch::Deleted => (
+            text!("PersistentVolume {} is being deleted", name),
+            text!("A volume that is being deleted cannot be bound."),
+        ),
     }
 }
 
@@ -84,7 +90,7 @@ fn remedy(draft: Draft, mismatch: Mismatch, claim: &PersistentVolumeClaim, volum
     let (target, offered) = (volume.reference(), &volume.spec);
     let patch = |spec| Command::on("patch", target).merge_patch(&json!({"spec": spec}));
     let again = |draft: Draft, with: Text| {
-        draft.advise(text!("To use volume {} as it is, create the claim again with {}.", target.name, with))
+        draft.advise(text!("To use PersistentVolume {} as it is, create the claim again with {}.", target.name, with))
     };
     let ObjectMeta { namespace, name, .. } = &claim.metadata;
     // The data of any other claim may be another team's.
@@ -108,7 +114,10 @@ fn remedy(draft: Draft, mismatch: Mismatch, claim: &PersistentVolumeClaim, volum
         Mismatch::Taken if is_heir && volume.status.phase == "Released" && offered.reclaim_policy == "Retain" => {
             let holder = json!({"namespace": namespace, "name": name, "uid": null, "resourceVersion": null});
             draft
-                .advise("The volume still has the deleted claim's data. If this claim is to get that data, hand the volume over.")
+                .advise(
+                    "The volume still has the deleted claim's data. If this claim is to get that data, point the \
+                     volume's claimRef at it.",
+                )
                 .command(patch(json!({"claimRef": holder})))
         }
         Mismatch::Taken => draft.advise("A volume binds one claim only, so this claim needs one of its own."),

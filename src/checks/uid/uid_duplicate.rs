@@ -16,7 +16,7 @@ pub(crate) const CHECK: Check = Check {
         expected: "Each hosted control plane runs under a UID of its own.",
         fix: "Make the operator that deploys the workload take the UID from its hosted cluster, not from a constant.",
         limits: "The rightful owner of the UID is not reported. UIDs are judged on pods, because SCC admission writes \
-                 them there, so a workload without pods is not judged. Left out are pods with `hostUsers: false`, \
+                 them there, so a workload without pods is not checked. It skips pods with `hostUsers: false`, \
                  KubeVirt's launchers, ephemeral containers, and finished pods other than a CronJob's last.",
     },
     run,
@@ -31,7 +31,12 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
         let holder = holders.first().map(|name| Text::namespace(name));
         odd.draft(
             text!("runs as UID {}", uid),
-            text!("It runs as UID {}, which hosted cluster {} {}.", uid, holder, Text::from(verb)),
+            text!(
+                "Hosted cluster {} {} UID {}, so the two control planes are not isolated from each other on a node.",
+                holder,
+                Text::from(verb),
+                uid
+            ),
         )
         .evidence("runAsUser", uid)
         .related(holders.iter().map(|name| Ref::new(Kind::Namespace, "", name)))
@@ -53,7 +58,7 @@ mod tests {
         ];
         let drafts = workload_uid::cluster(&pods, "").drafts(&CHECK);
         assert_eq!(drafts.iter().map(|draft| draft.subject.to_string()).collect::<Vec<_>>(), ["Pod b/csi"]);
-        assert_eq!(drafts[0].message, "It runs as UID 1001, which hosted cluster a owns.");
+        assert_eq!(drafts[0].message, "Hosted cluster a owns UID 1001, so the two control planes are not isolated from each other on a node.");
     }
 
     #[test]

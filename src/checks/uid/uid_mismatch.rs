@@ -12,8 +12,8 @@ pub(crate) const CHECK: Check = Check {
         why: "The UID is probably a constant, which becomes a duplicate once a second hosted cluster runs the workload.",
         expected: "Every container of a hosted control plane has its hosted cluster's own UID.",
         fix: "Make the operator that deploys the workload take the UID from its hosted cluster.",
-        limits: "A hosted cluster whose own UID cannot be told is not judged. A dump of one hosted cluster shows a \
-                 duplicate only as a mismatch.",
+        limits: "A hosted cluster whose own UID cannot be determined is not checked. A dump of one hosted cluster \
+                 shows a duplicate only as a mismatch.",
     },
     run,
 };
@@ -21,7 +21,7 @@ pub(crate) const CHECK: Check = Check {
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     workload_uid::report(cx, UidVerdict::Mismatch, |odd| {
         let uid = odd.uid;
-        odd.draft(text!("runs as UID {}", uid), text!("It runs as UID {}, which is not its hosted cluster's own.", uid))
+        odd.draft(text!("runs as UID {}", uid), text!("UID {} is not the one that belongs to its hosted cluster.", uid))
             .evidence("runAsUser", uid)
     })
 }
@@ -32,5 +32,5 @@ fn reports_a_stray_uid_unless_there_is_no_majority() {
         [("a", "api", "1001"), ("a", "etcd", "1001"), ("a", "router", "65532"), ("tie", "x", "7"), ("tie", "y", "8")];
     let cluster = workload_uid::cluster(&pods, "");
     assert_eq!(cluster.subjects(&CHECK), ["Pod/router"]);
-    assert_eq!(cluster.outcome(&CHECK).notes, ["No own UID can be told for tie."]);
+    assert_eq!(cluster.outcome(&CHECK).notes, ["The input does not show which UID belongs to tie."]);
 }

@@ -1,6 +1,7 @@
 use itertools::Itertools;
 
 use crate::checks::framework::prelude::*;
+use crate::control_plane::admission::scc::provider::{GROUPS, MCS};
 use crate::diagnosis::hosted_uids::{UidRange, UidSource, scc_range};
 
 pub(crate) const CHECK: Check = Check {
@@ -8,8 +9,8 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::Namespace, Kind::Pod]]).uses(&[Kind::Job]).flags(&[Flag::HostedNamespaces]),
     manual: Manual {
-        finds: "Two namespaces have the same own UID, or UID ranges that overlap. It happens when a namespace is \
-                restored or copied from another cluster with its annotations.",
+        finds: "Two namespaces have been assigned the same UID, or UID ranges that overlap. It happens when a \
+                namespace is restored or copied from another cluster with its annotations.",
         why: "Their pods run with the same UIDs, so the kernel does not keep them apart on a node or a shared volume.",
         expected: "No two namespaces hold the same UID.",
         fix: "Give all but one of the namespaces new UIDs, then restart their pods.",
@@ -61,12 +62,12 @@ fn draft((range, name): Holder<'_>, others: &[Holder<'_>], shared_from: i64) -> 
     let draft = Draft::new(
         namespace(name),
         cause,
-        text!("It holds {}, and namespace {} holds {}.", range, Text::namespace(other_name), other),
+        text!("This namespace has {}, and namespace {} has {}.", range, Text::namespace(other_name), other),
     )
     .with_faults([Text::of(range)])
-    .evidence("holds", range.explained())
+    .evidence("UIDs", range.explained())
     .evidence(
-        "overlaps",
+        "overlaps with",
         join(others.iter().take(NEIGHBOURS).map(|(range, name)| text!("{} ({})", Text::namespace(name), range)), ", "),
     )
     .related(others.iter().map(|(_, name)| namespace(name)))
@@ -78,20 +79,18 @@ fn draft((range, name): Holder<'_>, others: &[Holder<'_>], shared_from: i64) -> 
             .advise("HyperShift assigned it no UID, so its control plane falls back to a constant. Upgrade the HyperShift operator and the hosted cluster to releases that assign one.")
             .verify(Command::fixed("kubectl get pods").namespace(name).words("-o").arg(uids));
     };
-    let (allocator, removal) = match range.source {
-        UidSource::SccRange => (
-            "OpenShift",
-            "openshift.io/sa.scc.uid-range- openshift.io/sa.scc.supplemental-groups- openshift.io/sa.scc.mcs-",
-        ),
-        _ => ("HyperShift", "hypershift.openshift.io/default-security-context-uid-"),
+    let (allocator, others) = match range.source {
+        UidSource::SccRange => ("OpenShift", &[GROUPS, MCS][..]),
+        _ => ("HyperShift", &[][..]),
     };
+    let removals = [&annotation].into_iter().chain(others).map(|key| text!("{}-", Text::from(*key)));
     let columns = text!("UIDS:.metadata.annotations.{}", Text::wording(&annotation.replace('.', r"\.")));
     draft
         .advise(text!(
-            "If this one is to change, remove its annotation so that {} allocates again, then restart its pods:",
+            "If this one is to change, remove its annotation so that {} allocates again, then restart its pods.",
             Text::from(allocator)
         ))
-        .command(Command::on("annotate", namespace(name)).words(removal))
+        .command(removals.fold(Command::on("annotate", namespace(name)), Command::arg))
         .verify(Command::get(namespace(name)).and(namespace(other_name)).columns(columns))
 }
 

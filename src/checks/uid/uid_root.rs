@@ -19,7 +19,11 @@ pub(crate) const CHECK: Check = Check {
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     workload_uid::report(cx, UidVerdict::Root, |odd| {
-        odd.draft("runs as root", "It runs as root (UID 0).").evidence("runAsUser", 0)
+        odd.draft(
+            "runs as root",
+            "Its runAsUser is UID 0, so a process that escapes the container is root on a shared node.",
+        )
+        .evidence("runAsUser", 0)
     })
 }
 

@@ -34,7 +34,7 @@ pub(crate) fn report<'a>(cx: &Context<'a>, verdict: UidVerdict, describe: impl F
     let ownerless = hosted.planes.iter().filter(|plane| plane.own.is_none() && !plane.components.is_empty());
     if matches!(verdict, UidVerdict::Duplicate | UidVerdict::Mismatch) && ownerless.clone().next().is_some() {
         cx.note(text!(
-            "No own UID can be told for {}.",
+            "The input does not show which UID belongs to {}.",
             list_some(ownerless.map(|plane| Text::namespace(plane.namespace)), 3)
         ));
     }
@@ -69,31 +69,25 @@ impl<'a> OddUid<'a> {
         };
         let holder =
             self.containers.iter().find(sets_its_own).map_or_else(String::new, |name| format!("containers/{name}/"));
-        Draft::new(self.subject, text!("{} {}", self.subject.name, fault.into()), message)
+        Draft::new(self.subject, text!("{} {} {}", self.subject.kind_text(), self.subject.name, fault.into()), message)
             .at_pod_field(&format!("{holder}securityContext/runAsUser"))
             .evidence("pod", &self.pod.metadata.name)
             .evidence("containers", self.containers.join(", "))
             .evidence("SCC", self.pod.scc())
-            .evidence("the hosted cluster owns", own.map_or("no UID that can be told".into(), crate::diagnosis::hosted_uids::UidRange::explained))
-            .advise(text!("Give every container of {} a securityContext.runAsUser of {}.", self.subject.name, target))
-            .advise("Change the operator that deploys it, which would revert a direct edit. This names its owner and writers:")
-            .command(Command::get(self.subject).jsonpath("{.metadata.ownerReferences[*].kind} {.metadata.managedFields[*].manager}"))
-            .verify(self.pods().words("-o").arg(COLUMNS))
-    }
-
-    /// By label if it can, as a pod's name does not outlive a rollout.
-    fn pods(&self) -> Command {
-        let labels = &self.pod.metadata.labels;
-        match ["app", "app.kubernetes.io/name", "name"]
-            .iter()
-            .find_map(|key| Some((Text::from(*key), labels.get(key)?)))
-        {
-            Some((key, value)) => Command::fixed("kubectl get pods")
-                .namespace(self.subject.namespace)
-                .words("-l")
-                .arg(text!("{}={}", key, value)),
-            None => Command::get(self.pod.reference()),
-        }
+            .evidence(
+                "the hosted cluster's own UID",
+                own.map_or("unknown".into(), crate::diagnosis::hosted_uids::UidRange::explained),
+            )
+            .advise(text!("Set securityContext.runAsUser in every container of {} to {}.", self.subject.name, target))
+            .advise(
+                "Change the operator that deploys it, which would revert a direct edit. This command names its owner \
+                 and its field managers.",
+            )
+            .command(
+                Command::get(self.subject)
+                    .jsonpath("{.metadata.ownerReferences[*].kind} {.metadata.managedFields[*].manager}"),
+            )
+            .verify(Command::pods_like(self.pod).words("-o").arg(COLUMNS))
     }
 }
 

@@ -27,7 +27,7 @@ fn judge_one<'a>(cx: &Context<'a>, budget: &'a PodDisruptionBudget, manifest: &'
     let mut selected = cx.neighbours().selected(from, selector);
     if let Some(near) = selected.is_empty().then(|| cx.neighbours().near_miss(from, &selector.match_labels)).flatten() {
         let draft = misspelt_selector(manifest, subject, &near, "/spec/selector/matchLabels");
-        return Some(draft.remark("As it is, the budget guards none of those pods."));
+        return Some(draft.remark("As it is, the PodDisruptionBudget protects none of those pods."));
     }
     // A stored pod or ReplicaSet is counted with the workload that owns it.
     selected.retain(|copies| !copies[0].is_owned());
@@ -45,17 +45,21 @@ fn judge_one<'a>(cx: &Context<'a>, budget: &'a PodDisruptionBudget, manifest: &'
         return None;
     }
     let replicas = size.filter(|_| !is_absolute).map(|size| text!(" and {}", count(size, "replica")));
-    let message = text!("With {}{}, the budget never allows an eviction.", demand(spec), replicas);
+    let message = text!(
+        "With {}{}, all of its pods must stay available, so it allows 0 disruptions and blocks node drains.",
+        demand(spec),
+        replicas
+    );
     let advice = match size.filter(|_| !is_absolute).and_then(|size| enough_replicas(spec, size)) {
-        Some(enough) => text!("With {} it would allow one.", count(enough, "replica")),
+        Some(enough) => text!("With {}, it would allow one eviction.", count(enough, "replica")),
         None => "More replicas would not help.".into(),
     };
-    let draft = Draft::new(subject, text!("budget {} demands every pod", subject.name), message)
+    let draft = Draft::new(subject, text!("PodDisruptionBudget {} never allows an eviction", subject.name), message)
         .at(if spec.min_available.is_some() { "/spec/minAvailable" } else { "/spec/maxUnavailable" })
-        .evidence("budget", demand(spec))
+        .evidence("disruption budget", demand(spec))
         .unless_patched(manifest, &["minAvailable", "maxUnavailable"])
         .advise(advice)
-        .advise("If one pod may be down during a drain, lower the demand.")
+        .advise("If one pod may be down during a drain, relax the PodDisruptionBudget.")
         .verify_manifest();
     let draft = workloads
         .iter()
@@ -89,10 +93,10 @@ fn reports_a_budget_that_demands_every_replica_unless_their_number_is_open() {
     let scaler =
         "- {kind: HorizontalPodAutoscaler, metadata: {name: a}, spec: {scaleTargetRef: {kind: Deployment, name: web}}}";
     for (demand, app, kind, replicas, more, expected) in [
-        ("maxUnavailable: 0", "web", "Deployment", 3, scaler, "budget web demands every pod"),
-        ("minAvailable: 100%", "other", "Deployment", 3, "", "budget web demands every pod"),
-        ("minAvailable: 1", "web", "Deployment", 1, "", "budget web demands every pod"),
-        ("minAvailable: 80%", "web", "StatefulSet", 3, "", "budget web demands every pod"),
+        ("maxUnavailable: 0", "web", "Deployment", 3, scaler, "PodDisruptionBudget web never allows an eviction"),
+        ("minAvailable: 100%", "other", "Deployment", 3, "", "PodDisruptionBudget web never allows an eviction"),
+        ("minAvailable: 1", "web", "Deployment", 1, "", "PodDisruptionBudget web never allows an eviction"),
+        ("minAvailable: 80%", "web", "StatefulSet", 3, "", "PodDisruptionBudget web never allows an eviction"),
         ("minAvailable: 1", "wbe", "Deployment", 2, "", "selector app=wbe is a likely typo for app=web"),
         ("minAvailable: 1", "web", "Deployment", 2, "", ""),
         ("minAvailable: 1", "web", "Deployment", 1, scaler, ""),

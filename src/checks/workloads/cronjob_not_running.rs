@@ -48,8 +48,8 @@ const MAX_COUNTED: usize = 100;
 const MIN_REPLACED: usize = 3;
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
-    if !cx.has_field("CronJob.spec.schedule", "CronJobs were not judged") {
-        return cx.skip("Take a new snapshot to judge them.");
+    if !cx.has_field("CronJob.spec.schedule", "CronJobs were not checked") {
+        return cx.skip("Take a new snapshot to run this check.");
     }
     let jobs = cx.all::<Job>().filter_map(|job| Some((cx.index.workload(job.reference())?.subject(), job)));
     let jobs: HashMap<_, _> = jobs.into_group_map();
@@ -61,7 +61,7 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
                 .evidence("schedule", &cron.spec.schedule)
                 .evidence("time zone", &cron.spec.time_zone)
                 .evidence("last scheduled", cron.status.last_schedule_time.if_set())
-                .verify(Command::on("describe", cron.reference())),
+                .verify(Command::pod_counts(cron.reference())),
         )
     })
     .collect()
@@ -119,9 +119,9 @@ fn doubted_if(is_in_doubt: bool, draft: Draft) -> Draft {
     if !is_in_doubt {
         return draft;
     }
-    draft
-        .severity(Severity::Low)
-        .remark("It may only have been resumed or rescheduled since, which this input does not date.")
+    draft.severity(Severity::Low).remark(
+        "It may only have been resumed or rescheduled since, and this input does not show when its spec last changed.",
+    )
 }
 
 /// Under `Replace` the controller deletes the active Job at each scheduled time, so a run that is too slow leaves no trace.
@@ -167,7 +167,7 @@ impl Missed {
 fn unreadable(cx: &Context<'_>, cron: &CronJob, error: Option<&Event>) -> Option<Draft> {
     if error.is_none() && !cron.spec.schedule.is_empty() {
         cx.pass_over(cron.reference());
-        cx.note("Some CronJobs could not be judged, as their schedule or time zone is not understood on this machine.");
+        cx.note("Some CronJobs were not checked, because their schedule or time zone could not be parsed.");
     }
     error.map(|event| rejected(cx, cron, event))
 }
@@ -195,10 +195,11 @@ fn rejected(cx: &Context<'_>, cron: &CronJob, event: &Event) -> Draft {
             "The controller does not know its timeZone, and starts no run.",
         )
         .advise("Set timeZone to a name that the controller's time zone database has, such as Etc/UTC."),
-        "FailedNeedsStart" => {
-            draft(text!("{} has missed too many runs", subject.name), "The controller has given up on it.")
-                .advise("Set startingDeadlineSeconds, which limits how far back the controller counts missed runs.")
-        }
+        "FailedNeedsStart" => draft(
+            text!("CronJob {} has missed too many runs", subject.name),
+            "The CronJob controller has stopped scheduling it.",
+        )
+        .advise("Set startingDeadlineSeconds, which limits how far back the controller counts missed runs."),
         _ => draft(
             text!("the schedule of {} is invalid", subject.name),
             "The controller rejects its schedule, and starts no run.",
@@ -221,13 +222,13 @@ fn blocked<'a>(cx: &Context<'a>, cron: &'a CronJob, missed: &Missed, run: Ref<'a
     let started =
         job.map_or(cron.status.last_schedule_time, |job| job.status.start_time.or(job.metadata.creation_timestamp));
     let message = text!(
-        "Its run {} has been active since {}, and under concurrencyPolicy Forbid no other starts. {}",
+        "Its Job {} has been active since {}, and with concurrencyPolicy Forbid no other run can start. {}",
         run.name,
         started,
         missed.sentence()
     );
     let is_settled = !outage.is_seen() || outage.has_lasted(cx, started, GRACE);
-    let draft = Draft::new(subject, text!("an unfinished run blocks {}", subject.name), message)
+    let draft = Draft::new(subject, text!("an unfinished Job blocks CronJob {}", subject.name), message)
         .related([run])
         .pending_unless(is_settled && cx.has_lasted(missed.first, GRACE));
     if job.is_some_and(|job| job.spec.suspend) {
@@ -237,7 +238,7 @@ fn blocked<'a>(cx: &Context<'a>, cron: &'a CronJob, missed: &Missed, run: Ref<'a
     } else if let Some(pod) =
         outage.culprit().or(pods.first().copied()).filter(|_| outage.is_seen() || job.is_some_and(Job::is_finished))
     {
-        let draft = draft.advise("Runs resume once that Job has ended. Find out what holds its pod.");
+        let draft = draft.advise("Runs resume once that Job has ended. Find out why its pod does not finish.");
         return Some(outage.explain(cx, draft.command(Command::on("describe", pod.reference()))));
     } else if outage.is_seen() {
         let draft = draft.advise("Runs resume once that Job has ended. Find out why it has no pod.");
@@ -269,7 +270,7 @@ fn unexplained(cron: &CronJob, missed: &Missed) -> Draft {
         deadline => Draft::new(subject, text!("runs of {} do not start", subject.name), missed.sentence())
             .severity(if deadline.is_some() && missed.number == 1 { Severity::Low } else { Severity::Medium })
             .evidence("startingDeadlineSeconds", deadline)
-            .advise(deadline.map_or("The objects do not show why.", |_| {
+            .advise(deadline.map_or("The input does not show why.", |_| {
                 "A run that cannot start within startingDeadlineSeconds is dropped, as while the CronJob is suspended or the controller is down."
             }))
             .advise("Read its events, and see whether kube-controller-manager renews its lease.")
@@ -306,7 +307,7 @@ mod tests {
         let forbidding = |last| cron("schedule: '*/5 * * * *', concurrencyPolicy: Forbid", last);
         let running = |since| job("sync-1", &format!("active: 1, startTime: {since}"));
         let of_job = |fields| pod("sync-1-x", fields).replace("apps/v1, kind: StatefulSet", "batch/v1, kind: Job");
-        let (cause, healthy) = ("sync: an unfinished run blocks sync", of_job(READY));
+        let (cause, healthy) = ("sync: an unfinished Job blocks CronJob sync", of_job(READY));
         assert_eq!(said(&[&forbidding(OLD), &running(OLD), &healthy]), "");
         assert_eq!(said(&[&forbidding(DAWN), &running(DAWN), &healthy]), cause);
         let slow = job("sync-0", "startTime: 2026-12-01T00:00:00Z, completionTime: 2026-12-01T03:00:00Z");
@@ -346,7 +347,7 @@ mod tests {
         let running = job("sync-1", &format!("active: 1, startTime: {DAWN}"));
         let blocked =
             |schedule| said(&[&cron(&format!("schedule: '{schedule}', concurrencyPolicy: Forbid"), DAWN), &running]);
-        let cause = "sync: an unfinished run blocks sync";
+        let cause = "sync: an unfinished Job blocks CronJob sync";
         assert_eq!(["*/5 * * * 1-5", "*/5 0-23 * * *", "*/5 0-5 * * *"].map(blocked), [cause, cause, ""]);
         // Five in the afternoon in Delhi, less than 25 hours ago.
         assert_eq!(said(&[&cron("schedule: '0 17 * * *'", "2026-11-30T11:30:00Z")]), "");

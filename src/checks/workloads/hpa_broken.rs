@@ -7,14 +7,14 @@ pub(crate) const CHECK: Check = Check {
         .uses(&[Kind::APIService, Kind::Pod, Kind::Node])
         .events(Outage::EVENTS),
     manual: Manual {
-        finds: "A HorizontalPodAutoscaler has been unable to read its metrics or to scale its target for 5 minutes. In a \
-                manifest, the name of its target is a slip away from that of a workload in the input.",
+        finds: "A HorizontalPodAutoscaler has been unable to read its metrics or to scale its target for 5 minutes. \
+                In a manifest, the name of its target is a likely typo for that of a workload in the input.",
         why: "The workload stays at its present size, whatever the load.",
         expected: "The conditions `AbleToScale` and `ScalingActive` are true.",
         fix: "Correct `scaleTargetRef`, give every container a request for the measured resource, or repair the \
               metrics API.",
-        limits: "An autoscaler whose target is scaled to zero is switched off on purpose. One at its maximum works as set. \
-                 New pods are given 5 minutes to yield metrics.",
+        limits: "A HorizontalPodAutoscaler whose target is scaled to zero is switched off on purpose. One at its \
+                 maximum works as configured. New pods are given 5 minutes to yield metrics.",
     },
     run,
 };
@@ -69,7 +69,7 @@ fn describe<'a>(cx: &Context<'a>, scaler: &'a HorizontalPodAutoscaler, failure: 
     let (subject, target @ Ref { kind, name, .. }) = (scaler.reference(), target_of(scaler));
     let error = &failure.message;
     let draft = |cause: Text, advice: Text| {
-        Draft::new(subject, cause, text!("The autoscaler cannot scale {} {}.", kind, name))
+        Draft::new(subject, cause, text!("The HorizontalPodAutoscaler cannot scale {} {}.", kind, name))
             .condition(failure)
             .related([target])
             .advise(advice)
@@ -80,24 +80,28 @@ fn describe<'a>(cx: &Context<'a>, scaler: &'a HorizontalPodAutoscaler, failure: 
         let backends =
             cx.all::<APIService>().filter(|each| each.metadata.name.split_once('.').is_some_and(|(_, of)| of == group));
         let draft = draft(
-            text!("the {} gives no answer", Text::from(api)),
+            text!("the {} does not respond", Text::from(api)),
             text!("Install or repair what serves {}, and check that it has this metric.", Text::from(group)),
         );
         backends.fold(draft, |draft, backend| draft.caused_by(CheckId::APISERVICE_UNAVAILABLE, backend.reference()))
     } else if failure.reason == "FailedGetScale" {
         draft(
             text!("its target {} {} cannot be read", kind, name),
-            "Correct scaleTargetRef, or delete the autoscaler if its workload is gone.".into(),
+            "Correct scaleTargetRef, or delete the HorizontalPodAutoscaler if its workload is gone.".into(),
         )
     } else if error.contains("missing request for") {
         draft(
-            text!("{} lacks a resource request", name),
-            "Give every container of the pods a request for the measured resource, also native and injected sidecars. Or measure one container, with a metric of the type ContainerResource.".into(),
+            text!("a container of {} lacks a resource request", name),
+            "Give every container of the pods a request for the measured resource, including native and injected \
+             sidecars. Alternatively, measure one container, with a metric of the type ContainerResource."
+                .into(),
         )
     } else {
         let draft = draft(
-            text!("the autoscaler of {} fails with {}", name, failure.reason),
-            "The cause is not one that is known. The autoscaler's events have the error for each metric.".into(),
+            text!("the HorizontalPodAutoscaler of {} fails with {}", name, failure.reason),
+            "This error is not one that cluster-audit recognises. The HorizontalPodAutoscaler's events have the error \
+             for each metric."
+                .into(),
         )
         .command(Command::events(subject));
         // Only ready pods are measured.
@@ -134,8 +138,8 @@ fn reports_lasting_failures_in_either_api_version_but_not_a_target_at_zero() {
         &scaler("young", "FailedGetResourceMetric", NEW, "no metrics returned"),
     ]);
     let expected = [
-        "blind: the resource metrics API gives no answer <- apiservice-unavailable v1beta1.metrics.k8s.io",
-        "down: the autoscaler of down fails with FailedGetResourceMetric <- pod-crashloop down",
+        "blind: the resource metrics API does not respond <- apiservice-unavailable v1beta1.metrics.k8s.io",
+        "down: the HorizontalPodAutoscaler of down fails with FailedGetResourceMetric <- pod-crashloop down",
         "old: its target Deployment gone cannot be read",
     ];
     assert_eq!(summary(&cluster, &CHECK), expected);

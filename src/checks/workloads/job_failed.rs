@@ -53,13 +53,17 @@ fn judge<'a>(cx: &Context<'a>, subject: Ref<'a>, job: Workload<'a>) -> Option<Dr
         return None;
     }
     let run = job.reference();
-    let message =
-        if subject == run { "The Job failed.".into() } else { text!("Its latest finished run, {}, failed.", run.name) };
-    let draft = Draft::new(subject, text!("{} fails", subject.name), message)
+    let message = if subject == run {
+        "It will not be retried, so its work was not done.".into()
+    } else {
+        text!("Its latest finished run, Job {}, failed.", run.name)
+    };
+    let draft = Draft::new(subject, text!("{} {} has failed", subject.kind_text(), subject.name), message)
         .severity(if is_history { Severity::Low } else { Severity::Medium })
         .condition(failure)
         .related([run].into_iter().filter(|run| *run != subject))
-        .verify(show_conditions(run));
+        // A failed run stays failed, so only a CronJob's own status shows that a later one went well.
+        .verify(if subject == run { show_conditions(run) } else { Command::pod_counts(subject) });
     if failure.reason != "DeadlineExceeded" {
         return Some(with_last_pod(cx, draft, &pods));
     }
@@ -91,15 +95,16 @@ fn from_pods<'a>(cx: &Context<'a>, job: Ref<'a>, pods: &[&'a Pod]) -> Option<Dra
     let is_unread = job.is(Kind::Job) && !cx.has_all(Kind::Job, job.namespace) && cx.index.workload(job).is_none();
     (is_unread && pods.iter().all(|pod| pod.status.phase == "Failed")).then(|| {
         let message =
-            "Every collected pod of the Job failed. The Job was not collected, so a retry may have succeeded.";
-        let draft = Draft::new(job, text!("{} fails", job.name), message).evidence("failed pods", pods.len());
+            "Every pod of the Job in this input has failed. The Job itself is not in the input, so a retry may have \
+             succeeded.";
+        let draft = Draft::new(job, text!("Job {} has failed", job.name), message).evidence("failed pods", pods.len());
         with_last_pod(cx, draft.severity(Severity::Low).verify(show_conditions(job)), pods)
     })
 }
 
 fn with_last_pod<'a>(cx: &Context<'a>, draft: Draft, pods: &[&'a Pod]) -> Draft {
     let Some(pod) = pods.iter().max_by_key(|pod| pod.metadata.creation_timestamp) else {
-        return draft.advise("None of its pods was seen. Run it again, and read the pod's events and log.");
+        return draft.advise("None of its pods is in the input. Run it again, and read the pod's events and log.");
     };
     // A native sidecar is stopped when the pod ends, and its exit code does not count; see the kubelet's `getPhase`.
     let is_sidecar =

@@ -15,17 +15,19 @@ pub(crate) const CHECK: Check = Check {
         .uses(&[Kind::Pod, Kind::Node, Kind::Deployment, Kind::StatefulSet, Kind::DeploymentConfig])
         .events(Outage::EVENTS),
     manual: Manual {
-        finds: "A PodDisruptionBudget makes the eviction API refuse a pod that a drain would evict. It demands every pod, \
-                shares a pod with another budget, cannot count its pods or has not been processed, or too many of its \
-                pods have been down for 10 minutes. The first is `low` if an operator or the platform made the budget, \
-                until the node of such a pod is cordoned. In manifests, it reports a budget that demands every replica, \
-                and a selector that is a slip away from a template's labels.",
+        finds: "A PodDisruptionBudget makes the eviction API refuse a pod that a drain would evict. It requires all \
+                of its pods to be available, shares a pod with another PodDisruptionBudget, cannot count its pods or \
+                has not been processed, or too many of its pods have been down for 10 minutes. The first is `low` if \
+                an operator or the platform created it, until the node of such a pod is cordoned. In manifests, it \
+                reports a PodDisruptionBudget that requires every replica, and a selector that is a likely typo for a \
+                template's labels.",
         why: "Draining a node with one of its pods waits forever, which stops upgrades and scale-downs.",
-        expected: "Every running pod has at most one budget, which allows at least one disruption.",
-        fix: "Run more replicas or lower the budget's demand, give each pod one budget, or bring back the pods that are down.",
-        limits: "A drain leaves out DaemonSets' and mirror pods, and budgets do not guard pending or finished ones. A \
-                 budget for a primary that has a ready standby, or for a KubeVirt VM, is left out until its node is \
-                 cordoned, as the operator then moves it. A webhook can refuse evictions too.",
+        expected: "Every running pod has at most one PodDisruptionBudget, which allows at least one disruption.",
+        fix: "Run more replicas or relax `minAvailable` or `maxUnavailable`, give each pod only one \
+              PodDisruptionBudget, or bring back the pods that are down.",
+        limits: "A drain leaves out DaemonSets' and mirror pods, and PodDisruptionBudgets do not protect pending or \
+                 finished ones. One for a primary that has a ready standby, or for a KubeVirt VM, is left out until \
+                 its node is cordoned, as the operator then moves it. A webhook can refuse evictions too.",
     },
     run,
 };
@@ -90,9 +92,12 @@ impl<'a> Guards<'a> {
                 guard.demand(),
                 count(budget.status.desired_healthy, "pod")
             );
-            (guard.draft("waits for pods that do not come back", message))
-                .evidence("budget", guard.demand())
-                .advise("See to it that the evicted pods can run elsewhere. To lower the budget would only take more of them down.")
+            (guard.draft("would wait for pods that cannot be rescheduled", message))
+                .evidence("disruption budget", guard.demand())
+                .advise(
+                    "Make sure that the evicted pods can run elsewhere. Relaxing the PodDisruptionBudget would only \
+                     take more of them down.",
+                )
                 .verify(Command::get(budget.reference()))
         };
         let nodes = kept.iter().map(|(_, node)| *node).unique().collect_vec();
@@ -176,7 +181,7 @@ impl<'a> Guard<'a> {
         } else if !is_in_use(cx, metadata) {
             return None;
         } else if let Some(failure) = sync_failure(self.budget) {
-            self.for_uncounted("The controller fails to count its pods, so the budget allows no eviction.")
+            self.for_uncounted("The disruption controller fails to count its pods, so it allows no eviction.")
                 .pending_unless(cx.has_lasted(failure.last_transition_time, GRACE))
                 .condition(failure)
         } else if !is_observed(self.budget) {
@@ -184,7 +189,7 @@ impl<'a> Guard<'a> {
         } else if status.expected_pods == 0 {
             let is_uncountable =
                 !counts_by_scale(spec) || self.blocked.iter().any(|pod| pod.metadata.controller().is_none());
-            is_uncountable.then(|| self.for_uncounted("The budget expects 0 pods, so it allows no eviction."))?
+            is_uncountable.then(|| self.for_uncounted("Its status has expectedPods 0, so it allows no eviction."))?
         } else {
             let subjects = self.pods.iter().map(|pod| cx.index.subject_of(pod)).unique();
             let workloads = subjects.filter_map(|subject| cx.index.workload(subject)).collect_vec();
@@ -196,13 +201,13 @@ impl<'a> Guard<'a> {
         let BudgetStatus { expected_pods, current_healthy, desired_healthy, .. } = status;
         Some(
             draft
-                .evidence("budget", self.demand())
+                .evidence("disruption budget", self.demand())
                 .evidence(
                     "pods",
-                    text!("{} expected, {} healthy, {} demanded", expected_pods, current_healthy, desired_healthy),
+                    text!("{} expected, {} healthy, {} required", expected_pods, current_healthy, desired_healthy),
                 )
                 .evidence("cannot be evicted", list_some(self.blocked.iter().map(|pod| &pod.metadata.name), 3))
-                .evidence("cordoned", list_some(self.cordoned_nodes(cx).map(Text::node), 3))
+                .evidence("cordoned nodes", list_some(self.cordoned_nodes(cx).map(Text::node), 3))
                 .verify(
                     self.shared
                         .iter()
@@ -248,7 +253,7 @@ impl<'a> Guard<'a> {
 
     fn draft(&self, fault: &'static str, message: impl Into<Text>) -> Draft {
         let subject = self.budget.reference();
-        Draft::new(subject, text!("budget {} {}", subject.name, Text::from(fault)), message)
+        Draft::new(subject, text!("PodDisruptionBudget {} {}", subject.name, Text::from(fault)), message)
     }
 
     fn change(&self, draft: Draft, advice: impl Into<Text>, spec: &serde_json::Value) -> Draft {
@@ -264,14 +269,17 @@ impl<'a> Guard<'a> {
     fn for_overlap(&self, pod: &Pod, budgets: &[&'a PodDisruptionBudget]) -> Draft {
         let names = join(budgets.iter().map(|budget| &budget.metadata.name).sorted(), " and ");
         let message = text!(
-            "Pod {} has more than one budget: {}. The eviction API refuses such a pod, whatever they allow.",
-            pod.metadata.name,
-            names
+            "Pod {} is covered by more than one PodDisruptionBudget. The eviction API refuses to evict such a pod, \
+             whatever they allow.",
+            pod.metadata.name
         );
-        Draft::new(self.budget.reference(), text!("budgets {} cover the same pods", names), message)
+        Draft::new(self.budget.reference(), text!("PodDisruptionBudgets {} cover the same pods", names), message)
             .with_faults(["shares pods"])
             .related(budgets.iter().map(|budget| budget.reference()).filter(|other| *other != self.budget.reference()))
-            .advise("Delete all but one of these budgets, or narrow their selectors until each pod has only one.")
+            .advise(
+                "Delete all but one of these PodDisruptionBudgets, or narrow their selectors until each pod has only \
+                 one.",
+            )
     }
 
     fn for_uncounted(&self, message: &'static str) -> Draft {
@@ -291,7 +299,8 @@ impl<'a> Guard<'a> {
     fn for_unobserved(&self, cx: &Context<'a>) -> Draft {
         let PodDisruptionBudget { metadata, status, .. } = self.budget;
         let message = text!(
-            "The budget is at generation {}, but its observedGeneration is {}. Evictions are refused until the disruption controller catches up.",
+            "The PodDisruptionBudget is at generation {}, but its observedGeneration is {}. Evictions are refused \
+             until the disruption controller catches up.",
             metadata.generation,
             status.observed_generation
         );
@@ -311,28 +320,29 @@ impl<'a> Guard<'a> {
         let is_rounded =
             spec.min_available.as_ref().is_some_and(|least| !least.text.is_empty() && least.text != "100%");
         let message = text!(
-            "With {} and {}, the budget never allows an eviction{}.",
+            "With {} and {}, all of its pods must stay available{}. It allows 0 disruptions, which blocks node drains.",
             self.demand(),
             count(size, "pod"),
             is_rounded.then(|| text!(", as the percentage rounds up to {}", size))
         );
-        let draft = self.draft("demands every pod", message);
+        let draft = self.draft("never allows an eviction", message);
         let draft = draft.severity(if is_by_design && !is_draining { Severity::Low } else { Severity::Medium });
         if let Some(owner) = metadata.custom_owner() {
             return Some(draft.advise(text!(
-                "The operator of {} keeps this budget and reverts edits to it. See what it needs to let a pod go, such as a second instance or a maintenance setting.",
+                "The operator of {} manages this PodDisruptionBudget and reverts edits to it. See what it needs to \
+                 let a pod go, such as a second instance or a maintenance setting.",
                 owner.reference()
             )));
         }
         let draft = match enough_replicas(spec, size).filter(|_| !has_standby()) {
-            Some(enough) => draft.advise(text!("With {} it would allow one.", count(enough, "replica"))),
+            Some(enough) => draft.advise(text!("With {}, it would allow one eviction.", count(enough, "replica"))),
             None => draft.advise("More replicas would not help."),
         };
         let scalable = ["ReplicaSet", "ReplicationController", "StatefulSet"];
         let is_scalable = |pod: &&Pod| pod.metadata.controller().is_some_and(|owner| scalable.contains(&&*owner.kind));
         let is_relative = self.pods.iter().all(is_scalable) && !has_standby();
         let lowered = if is_relative { json!({"minAvailable": null, "maxUnavailable": 1}) } else { self.all_but_one() };
-        Some(self.change(draft, "If one pod may be down during a drain, lower the demand.", &lowered))
+        Some(self.change(draft, "If one pod may be down during a drain, relax the PodDisruptionBudget.", &lowered))
     }
 
     fn for_outage(&self, cx: &Context<'a>, workloads: &[Workload<'a>], lacks_pods: bool) -> Option<Draft> {
@@ -341,16 +351,18 @@ impl<'a> Guard<'a> {
         let since = status.conditions.of_type("DisruptionAllowed").map(|allowed| allowed.last_transition_time);
         (outage.is_seen() || (lacks_pods && !cx.has_all(Kind::Pod, subject.namespace))).then_some(())?;
         let message = text!(
-            "Only {} of {} healthy, so the budget allows no eviction.",
+            "The PodDisruptionBudget requires {} and has {} out of {}, so it allows no eviction.",
+            count(status.desired_healthy, "healthy pod"),
             status.current_healthy,
-            count(status.expected_pods, "pod")
+            status.expected_pods
         );
         let draft = outage
-            .draft(cx, subject, text!("pods under budget {} are not ready", subject.name), message)
+            .draft(cx, subject, text!("the pods of PodDisruptionBudget {} are not ready", subject.name), message)
             .pending_unless(outage.has_lasted(cx, since.unwrap_or_default(), GRACE))
-            .advise("Drains go on by themselves once enough pods are ready.");
+            .advise("Drains continue by themselves once enough pods are ready.");
         Some(if self.blocked.iter().any(|pod| !pod.is_ready()) {
-            let advice = "The budget also holds the pods that are not ready. To let a drain evict those, set unhealthyPodEvictionPolicy.";
+            let advice = "The PodDisruptionBudget also blocks the eviction of pods that are not ready. To let a drain evict \
+                 those, set unhealthyPodEvictionPolicy to AlwaysAllow.";
             self.change(draft, advice, &json!({"unhealthyPodEvictionPolicy": "AlwaysAllow"}))
         } else {
             draft
@@ -395,8 +407,8 @@ mod tests {
         ]);
         let expected = [
             "lost: its pods' node is not ready <- node-not-ready dead",
-            "short: pods under budget short are not ready <- workload-unavailable short",
-            "single: budget single demands every pod",
+            "short: the pods of PodDisruptionBudget short are not ready <- workload-unavailable short",
+            "single: PodDisruptionBudget single never allows an eviction",
         ];
         assert_eq!(summary(&cluster, &CHECK), expected);
     }
@@ -405,19 +417,19 @@ mod tests {
     fn reports_every_way_to_block_but_only_for_pods_that_a_drain_evicts() {
         let (ready, roomy, strict) = (pod("web-0", READY), budget("web", [2, 2, 1, 1]), budget("web", [1, 1, 1, 0]));
         let twin = roomy.replace("metadata: web", "metadata: all").replace("{matchLabels: {app: web}}", "{}");
-        assert!(causes(&[&ready, &roomy, &twin]).starts_with("budgets all and web cover the same pods"));
+        assert!(causes(&[&ready, &roomy, &twin]).starts_with("PodDisruptionBudgets all and web cover the same pods"));
         assert_eq!(causes(&[&ready.replace("StatefulSet", "DaemonSet"), &strict, &twin]), "");
 
         let evicted = pod("web-1", "status: {phase: Failed}").replace("StatefulSet", "ReplicaSet");
-        assert_eq!(causes(&[&ready, &evicted, &budget("web", [2, 1, 1, 0])]), "budget web demands every pod");
+        assert_eq!(causes(&[&ready, &evicted, &budget("web", [2, 1, 1, 0])]), "PodDisruptionBudget web never allows an eviction");
 
         let edited = roomy.replace("metadata: web", "metadata: {name: web, generation: 2}");
         let at = |generation| edited.replace("status: {", &format!("status: {{observedGeneration: {generation}, "));
-        assert_eq!([causes(&[&ready, &at(1)]), causes(&[&ready, &at(2)])], ["budget web has not been processed", ""]);
+        assert_eq!([causes(&[&ready, &at(1)]), causes(&[&ready, &at(2)])], ["PodDisruptionBudget web has not been processed", ""]);
 
         let relative = budget("web", [0, 1, 0, 0]).replace("minAvailable: 0", "maxUnavailable: 1");
         let bare = ready.replace("controller: true", "controller: false");
-        assert_eq!(causes(&[&bare, &relative]), "budget web cannot count its pods");
+        assert_eq!(causes(&[&bare, &relative]), "PodDisruptionBudget web cannot count its pods");
 
         let (down, unmet) = (pod("web-0", UNREADY), budget("web", [2, 0, 1, 0]));
         assert!(cluster_of(&[&down, &unmet]).drafts(&CHECK)[0].fix.to_string().contains("AlwaysAllow"));
@@ -441,7 +453,7 @@ mod tests {
         let (budget, standby) = (budget("db", [1, 1, 1, 0]).replace("app: db", "role: primary"), pod("db-1", READY));
         let cordoned = "{kind: Node, metadata: a, spec: {unschedulable: true}}";
         assert_eq!(causes(&[&budget, &primary, &standby]), "");
-        assert_eq!(causes(&[&budget, &primary]), "budget db demands every pod");
-        assert_eq!(causes(&[&budget, &primary, &standby, cordoned]), "budget db demands every pod");
+        assert_eq!(causes(&[&budget, &primary]), "PodDisruptionBudget db never allows an eviction");
+        assert_eq!(causes(&[&budget, &primary, &standby, cordoned]), "PodDisruptionBudget db never allows an eviction");
     }
 }

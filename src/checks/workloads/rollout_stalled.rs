@@ -15,8 +15,8 @@ pub(crate) const CHECK: Check = Check {
               old pod that is lost may come back as a broken one.",
         expected: "Every pod runs the current template.",
         fix: "Fix the new pods, or roll back.",
-        limits: "Paused rollouts and the strategy `OnDelete` are deliberate, and so is a StatefulSet's partition. \
-                 A rollout that has made a sound pod in the last 10 minutes counts as progressing.",
+        limits: "Paused rollouts and the strategy `OnDelete` are deliberate, and so is a StatefulSet's partition. A \
+                 rollout that has created a healthy pod in the last 10 minutes counts as progressing.",
     },
     run,
 };
@@ -32,20 +32,25 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
 pub(crate) fn without_surge(workload: Workload<'_>, obstacle: &Text) -> Draft {
     let (subject, replicas) = (workload.reference(), count(workload.intended_replicas(), "replica"));
     let message = text!(
-        "With {}, its strategy takes no old pod away before a new one is ready. Beside the old ones the new one cannot start: {}. The old pods run on.",
+        "With {}, its strategy removes no old pod before a new one is ready, but the new one cannot start while the \
+         old ones run: {}. The old pods keep running.",
         replicas,
         obstacle
     );
     let strategy = serde_json::json!({"spec": {"strategy": {"rollingUpdate": {"maxUnavailable": 1}}}});
-    Draft::new(subject, "its rolling update has no place for an extra pod", message)
+    Draft::new(subject, "its rolling update has no room for a surge pod", message)
         .severity(Severity::High)
-        .evidence("the extra pod", obstacle)
+        .evidence("replicas", workload.intended_replicas())
         .change(
             workload,
-            "Make room for one more pod. Or, if one pod may be down during a rollout, set maxUnavailable to 1.",
+            "Make room for one more pod. Alternatively, if one pod may be down during a rollout, set maxUnavailable \
+             to 1.",
             Some(Command::on("patch", subject).merge_patch(&strategy)),
         )
-        .verify(Command::get(subject))
+        .verify(
+            Command::get(subject)
+                .columns("STRATEGY:.spec.strategy,WANTED:.spec.replicas,UPDATED:.status.updatedReplicas"),
+        )
 }
 
 fn judge<'a>(cx: &Context<'a>, workload: Workload<'a>) -> Option<Draft> {
@@ -85,9 +90,9 @@ fn describe_refusal(cx: &Context<'_>, subject: Ref<'_>, failure: &Condition) -> 
     let refusal = Refusal::decode(&failure.message);
     let cause = match refusal.name {
         "" => text!("the new ReplicaSet of {} cannot be created", subject.name),
-        name => text!("{} refuses new ReplicaSets", name),
+        name => text!("admission by {} refuses new ReplicaSets", name),
     };
-    let draft = Draft::new(subject, cause, "Its new ReplicaSet cannot be created, so no pod has the present template.")
+    let draft = Draft::new(subject, cause, "Its new ReplicaSet cannot be created, so no pod has the current template.")
         .with_faults(["the ReplicaSet is not created"])
         .condition(failure)
         .advise("Meet the rule that the condition quotes, or have its owner change it. The controller tries again by itself.")
@@ -116,7 +121,7 @@ fn with_fix(draft: Draft, workload: Workload<'_>, has_old_pods: bool, outage: &O
     let is_of_nodes =
         |(cause, _): &(Cause, _)| matches!(cause, Cause::NodeNotReady | Cause::Pod(PodFaultKind::NoSandbox));
     if outage.unexplained.is_none() && !outage.causes.is_empty() && outage.causes.iter().all(is_of_nodes) {
-        return draft.advise("The rollout goes on by itself once its pods' nodes work.").verify(status);
+        return draft.advise("The rollout continues by itself once its pods' nodes work.").verify(status);
     }
     let draft = match workload.metadata().custom_owner() {
         Some(owner) => {
@@ -224,5 +229,5 @@ fn a_refused_replica_set_stalls_a_rollout_whose_counts_look_finished() {
     let refused =
         r#"status: 'False', reason: ReplicaSetCreateError, message: "ValidatingAdmissionPolicy 'tags' denied request""#;
     let cluster = cluster_of(&[&deployment("web", refused), &deployment("cart", "status: 'True'")]);
-    assert_eq!(summary(&cluster, &CHECK), ["web: tags refuses new ReplicaSets"]);
+    assert_eq!(summary(&cluster, &CHECK), ["web: admission by tags refuses new ReplicaSets"]);
 }

@@ -93,8 +93,9 @@ fn judge<'a>(cx: &Context<'a>, subject: Ref<'a>, workload: Workload<'a>) -> Opti
         .evidence("pods", text!("{} wanted, {} existing, {} ready", wanted, existing, ready))
         .verify(Command::get(counted));
     if !outage.is_seen() {
-        draft =
-            draft.advise("Its pods were not collected. Read their state.").command(Command::on("describe", counted));
+        draft = draft
+            .advise("Its pods are not in the input. Look at their state on the cluster.")
+            .command(Command::on("describe", counted));
     }
     let awaited = Outage::of(cx, &awaited_by_rollout(cx, workload), &[]);
     // A pod on a dead node would be down without the rollout.
@@ -121,7 +122,7 @@ fn from_pods<'a>(cx: &Context<'a>, subject: Ref<'a>, pods: &[&'a Pod]) -> Option
     let pod = outage.down.first()?;
     let down = count(outage.down.len(), "pod");
     let message = match server {
-        Some(_) => text!("It has {} not ready. The {} was not collected.", down, subject.kind_text()),
+        Some(_) => text!("Readiness is failing for {}. The {} itself is not in the input.", down, subject.kind_text()),
         None if subject.is(Kind::Pod) => "The pod is not ready.".into(),
         None => text!("It has {} that the kubelet cannot set up.", down),
     };
@@ -254,8 +255,8 @@ fn names_what_holds_back_a_pod_that_has_no_finding() {
         "the readiness probe of grpc uses the wrong protocol",
         "the readiness probe of name names a port that does not exist",
         "the readiness probe of port calls the wrong port",
-        "the readiness probe of sick gets status 503",
-        "the readiness probe of sql is turned away: the server has too many connections",
+        "the readiness probe of sick gets HTTP status 503",
+        "the readiness probe of sql fails because the server has too many connections",
         "the readiness probe of tls uses the wrong protocol",
         "the replicas of volume share a ReadWriteOnce volume",
     ];

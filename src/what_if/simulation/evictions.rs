@@ -153,7 +153,8 @@ impl<'a> Simulation<'_, 'a> {
         let dead = list_some(nodes.iter().filter(is_dead).map(|node| node.reference().name_text()), 5);
         if !dead.is_empty() {
             self.effects.caveats.push(text!(
-                "Not ready: {}. The answer takes the pods there to end, but while a kubelet is down they stay Terminating, the drain waits for them, and a StatefulSet does not replace them.",
+                "Not ready: {}. The answer assumes that the pods there terminate, but while a kubelet is down they \
+                 stay Terminating, the drain waits for them, and a StatefulSet does not replace them.",
                 dead
             ));
         }

@@ -25,8 +25,13 @@ impl Simulation<'_, '_> {
             _ => "evicts no pod".into(),
         };
         let hanging = list_some(self.effects.hanging_nodes.iter().map(|name| Text::node(name)), MAX_NAMED);
-        let hang = (all.blocked > 0)
-            .then(|| text!(" It would hang on {}, as budgets keep {} there.", hanging, count(all.blocked, "pod")));
+        let hang = (all.blocked > 0).then(|| {
+            text!(
+                " It would hang on {}, because PodDisruptionBudgets block the eviction of {}.",
+                hanging,
+                count(all.blocked, "pod")
+            )
+        });
         (self.effects.answer, self.effects.pods) = (text!("{}.{}", pods, hang), all);
 
         for (remark, subjects) in &self.remarks {
@@ -87,7 +92,7 @@ impl Remark {
             Self::EmptyDir => "The evicted pods of these lose what is in their emptyDir volumes",
             Self::HostPath => "What these keep in hostPath volumes stays on the old node",
             Self::JobRestarts => {
-                "These start their work again, which counts against backoffLimit unless a podFailurePolicy ignores it"
+                "These Jobs restart their work, which counts against backoffLimit unless a podFailurePolicy ignores it"
             }
             Self::DaemonLeaves => "These lose their pods on nodes that they may no longer run on",
             Self::Returns => "The new pods of these go back to a drained node, as they name it or tolerate its cordon",
@@ -95,9 +100,12 @@ impl Remark {
                 "These are evicted only when their tolerationSeconds end. Their new pods may go there again, and be evicted again"
             }
             Self::Preempted => "Pods of lower priority are preempted. The scheduler may pick others than these",
-            Self::OperatorRecreates => "An operator is taken to create these again as they are",
-            Self::OperatorMoves => "An operator is taken to move the pods of these budgets once their node is cordoned",
-            Self::OtherScheduler => "Another scheduler places these, and is taken to follow the default one's rules",
+            Self::OperatorRecreates => "It is assumed that an operator recreates these unchanged",
+            Self::OperatorMoves => {
+                "It is assumed that an operator moves the pods of these PodDisruptionBudgets once their node is \
+                 cordoned"
+            }
+            Self::OtherScheduler => "Another scheduler places these, and is assumed to follow the default one's rules",
         }
     }
 }

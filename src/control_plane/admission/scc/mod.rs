@@ -9,14 +9,27 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use self::provider::{MCS, Provider, UID_RANGE, Unbuildable};
+use self::provider::{MCS, Provider, Unbuildable};
 use self::validation::Rejection;
 use crate::control_plane::rbac::{Grantee, Grants};
 use crate::inventory::Inventory;
-use crate::model::{Kind, Labels, Namespace, PodSpec, REQUIRED_SCC, Scc, ServiceAccount, TOKEN, minor_version};
+use crate::model::{
+    Kind, Labels, Namespace, PodSpec, REQUIRED_SCC, Scc, ServiceAccount, TOKEN, UID_RANGE, minor_version,
+};
 
 pub(crate) const RUN_LEVEL: &str = "openshift.io/run-level";
 const EXEMPT: &[&str] = &["default", "kube-system", "kube-public", "openshift", "openshift-infra", "openshift-node"];
+
+/// A pod spec as one SCC fills it in, and what the SCC rejects of it. `None` if the namespace lacks the SCC's ranges.
+pub(crate) fn try_scc(
+    inventory: &Inventory,
+    scc: &Scc,
+    namespace: &str,
+    spec: &PodSpec,
+) -> Option<(PodSpec, Vec<Rejection>)> {
+    let provider = Provider::new(scc, &inventory.get::<Namespace>("", namespace)?.metadata.annotations).ok()?;
+    Some(provider.try_on(&Labels::default(), spec.clone()))
+}
 
 /// A pod that is to be created.
 #[derive(Clone, Copy)]
@@ -186,8 +199,7 @@ impl<'a> SccAdmission<'a> {
         {
             spec.other_volume_types.insert(TOKEN);
         }
-        provider.fill(request.annotations, &mut spec);
-        let rejections = provider.rejections(&spec);
+        let (spec, rejections) = provider.try_on(request.annotations, spec);
         if rejections.is_empty() { Ok(spec) } else { Err(rejections) }
     }
 

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use crate::model::{GroupStrategy, IdRange, Labels, PodSpec, Profile, Scc, SeLinuxOptions};
+use super::validation::Rejection;
+use crate::model::{GroupStrategy, IdRange, Labels, PodSpec, Profile, Scc, SeLinuxOptions, UID_RANGE};
 
-pub(crate) const UID_RANGE: &str = "openshift.io/sa.scc.uid-range";
 pub(crate) const MCS: &str = "openshift.io/sa.scc.mcs";
-const GROUPS: &str = "openshift.io/sa.scc.supplemental-groups";
+pub(crate) const GROUPS: &str = "openshift.io/sa.scc.supplemental-groups";
 pub(crate) const POD_SECCOMP: &str = "seccomp.security.alpha.kubernetes.io/pod";
 pub(crate) const CONTAINER_SECCOMP: &str = "container.seccomp.security.alpha.kubernetes.io/";
 
@@ -63,6 +63,13 @@ impl<'s> Provider<'s> {
     /// The UIDs that it allows, if it names any.
     pub(crate) fn uids(&self) -> Option<IdRange> {
         if let Users::Range(range) = self.users { Some(range) } else { None }
+    }
+
+    /// The pod as it is filled in, and what is rejected of that.
+    pub(super) fn try_on(&self, annotations: &Labels, mut spec: PodSpec) -> (PodSpec, Vec<Rejection>) {
+        self.fill(annotations, &mut spec);
+        let rejections = self.rejections(&spec);
+        (spec, rejections)
     }
 
     /// Sets what the pod leaves unset. `annotations` are the pod's.
