@@ -50,6 +50,11 @@ const REWORDED: &[(&str, &str)] = &[
     (r"^(\S+ lacks a resource request)", "a container of $1"),
     (r"^(\S+ sets runAsNonRoot), which .*", "a container of $1, but may run as root"),
     ("leaves no node$", "rules out every node"),
+    ("^its host port is taken on every node", "its host port is already in use"),
+    ("its pods are refused", "admission refuses its pods"),
+    ("its pods fit on no node", "its pods cannot be scheduled"),
+    ("its pods lack configuration", "its pods cannot start because of a configuration error"),
+    ("its old pods do not go away", "its old pods are stuck terminating"),
     ("^no free volume suits its claim", "no available PersistentVolume matches its PersistentVolumeClaim"),
 ];
 

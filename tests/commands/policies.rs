@@ -82,9 +82,9 @@ fn a_template_and_all_that_is_made_from_it_are_one_finding() {
     assert_eq!(
         found,
         [
-            "bad medium It breaks the policy rule: no latest.",
-            "bare medium It breaks the policy rule: no latest.",
-            "old medium Its Pod old-1-a and 1 more break the policy rule: no latest.",
+            "bad medium It breaks the policy rule.",
+            "bare medium It breaks the policy rule.",
+            "old medium Its Pod old-1-a and 1 more break the policy rule.",
         ]
     );
 }
@@ -102,7 +102,10 @@ fn messages_that_name_their_objects_have_one_cause() {
     let validation = json!({"expression": NO_LATEST, "messageExpression": "object.kind + '/' + object.metadata.name + ' runs latest'"});
     let objects = ["a", "b"].map(|name| stored("Deployment", name, "", "a:latest"));
     let report = workdir(&policy("deployments", &validation), &objects).run(SCAN).exits(0).report();
-    assert_eq!(listed(&report, "findings", &["cause"]), ["a runs latest", "b runs latest"]);
+    assert_eq!(
+        listed(&report, "findings", &["cause"]),
+        ["a policy violation: runs latest", "b policy violation: runs latest"]
+    );
 }
 
 #[test]
@@ -201,7 +204,10 @@ fn messages_quote_no_environment_value_or_argument() {
             .run(SCAN)
             .exits(0)
             .report();
-        assert_eq!(report["findings"][0]["message"], format!("It breaks the policy rule: {shown}"));
+        // The fixed message is the cause, which the finding does not repeat.
+        let told = if shown == "fixed." { ".".to_owned() } else { format!(": {shown}") };
+        assert_eq!(report["findings"][0]["cause"], "policy violation: fixed");
+        assert_eq!(report["findings"][0]["message"], format!("It breaks the policy rule{told}"));
     }
 }
 

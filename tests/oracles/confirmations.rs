@@ -105,7 +105,6 @@ fn add_faults(plane: &ControlPlane) {
         )
     };
     plane.apply(&[node("worker", "pool: old"), node("storage", "disks: local")].concat());
-    plane.shell("kubectl taint nodes --all node.kubernetes.io/not-ready-").exits(0);
     wait_until("the account exists", || plane.shell("kubectl get serviceaccount default").code == 0);
     plane.apply(FAULTS);
     plane.apply(

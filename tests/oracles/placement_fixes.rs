@@ -39,9 +39,9 @@ const FAULTS: &[(&str, &str, &str, &str)] = &[
     ("default", "hasty", "priorityClassName: urgnet", "PriorityClass"),
     ("zoned", "astray", "nodeSelector: {pool: storage}", "its node selector conflicts"),
     ("small", "hungry", "", "the default memory limit of LimitRange"),
-    ("floor", "modest", "", "LimitRange bounds demands more"),
-    ("capped", "greedy", "", "LimitRange bounds allows less"),
-    ("ratio", "bursty", "", "LimitRange bounds demands a cpu request"),
+    ("floor", "modest", "", "the pod is below the memory minimum"),
+    ("capped", "greedy", "", "the pod exceeds the cpu maximum"),
+    ("ratio", "bursty", "", "the pod exceeds the cpu maxLimitRequestRatio"),
 ];
 
 fn node(pool: &str, cpu: u8, spec: &Value) -> Value {

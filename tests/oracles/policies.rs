@@ -92,20 +92,22 @@ fn assert_agrees(scan: &Run, denials: &BTreeMap<String, String>) {
         let subject = &finding["subject"];
         ours.insert(
             row(finding["check"].as_str().unwrap(), &subject["kind"], subject),
-            finding["message"].as_str().unwrap(),
+            ["cause", "message"].map(|field| finding[field].as_str().unwrap()).join(" "),
         );
     }
     for check in report["clusters"][0]["checks"].as_array().unwrap() {
         let subjects = check["passedOver"].as_array().into_iter().flatten().filter(|subject| is_ours(subject));
-        ours.extend(
-            subjects
-                .map(|subject| (row(check["id"].as_str().unwrap(), &subject["kind"], subject), "resulted in error")),
-        );
+        ours.extend(subjects.map(|subject| {
+            (row(check["id"].as_str().unwrap(), &subject["kind"], subject), "resulted in error".into())
+        }));
     }
     assert_eq!(ours.keys().collect_vec(), denials.keys().collect_vec());
     for ((row, ours), theirs) in ours.iter().zip(denials.values()) {
         let lacks_parameters = theirs.contains("no params found") && ours.contains("finds no parameters");
-        assert!(ours.contains(theirs) || theirs.contains(ours) || lacks_parameters, "{row}: {ours} / {theirs}");
+        assert!(
+            ours.contains(theirs) || theirs.contains(ours.as_str()) || lacks_parameters,
+            "{row}: {ours} / {theirs}"
+        );
     }
 }
 

@@ -162,12 +162,22 @@ mod tests {
     }
 
     #[test]
+    fn the_controllers_error_is_quoted_once_and_whole() {
+        let error = r#"pods "web-" is forbidden: violates PodSecurity "baseline:latest": host namespaces (hostPID=true), hostPort (container "a" uses hostPort 1), privileged (container "a")"#;
+        let draft = TestCluster::new(&refused_deployment("web", "{}", "replicas: 0", error)).drafts(&CHECK).remove(0);
+        assert_eq!(draft.cause, "Pod Security baseline refuses host namespaces, hostPort and 1 more");
+        assert_eq!(draft.message, "It has 0 of 4 pods, and admission refuses to create more.");
+        assert_eq!(draft.evidence[0].value, error);
+    }
+
+    #[test]
     fn a_quota_that_has_been_raised_since_is_never_lowered() {
         let quota = "- {kind: ResourceQuota, metadata: {name: budget}, status: {hard: {limits.memory: 9Gi, pods: '50'}, used: {limits.memory: 1Gi, pods: '30'}}}";
         let draft =
             &TestCluster::new(&(refused_deployment("half", "{}", "replicas: 2", QUOTA) + quota)).drafts(&CHECK)[0];
         assert!(
-            draft.fix.to_string().starts_with("The ResourceQuota has room now.") && !draft.fix.to_string().contains("kubectl")
+            draft.fix.to_string().starts_with("The ResourceQuota has room now.")
+                && !draft.fix.to_string().contains("kubectl")
         );
     }
 

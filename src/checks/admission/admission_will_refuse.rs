@@ -419,7 +419,12 @@ mod tests {
                 quota("hard: {limits.memory: 9Gi}, scopes: [Terminating]"),
                 "ResourceQuota budget requires requests or limits that are not set",
             ),
-            (requesting, quota("hard: {memory: 3Gi}"), quota("hard: {memory: 4Gi}"), "ResourceQuota budget has no room for more pods"),
+            (
+                requesting,
+                quota("hard: {memory: 3Gi}"),
+                quota("hard: {memory: 4Gi}"),
+                "ResourceQuota budget has no room for more pods",
+            ),
         ] {
             let set = format!(
                 "{{kind: StatefulSet, metadata: db, spec: {{replicas: 2, template: {{spec: {{{template}}}}}}}}}"

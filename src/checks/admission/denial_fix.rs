@@ -37,7 +37,7 @@ impl<'a> Denied<'_, 'a> {
             Denial::QuotaUnstated { quota, resources, containers } => {
                 let (name, resources) = (&quota.metadata.name, join(resources, ", "));
                 let detail = text!(
-                    "The quota limits {}, which container {} does not set.{}",
+                    "The quota requires {}, which container {} does not set.{}",
                     resources,
                     list_some(containers, 3),
                     self.injected(&containers[0])

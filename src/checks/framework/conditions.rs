@@ -6,10 +6,9 @@ impl Draft {
     pub(crate) fn condition(self, condition: &Condition) -> Self {
         let Condition { r#type, status, reason, message, last_transition_time, .. } = condition;
         // Operators copy one error into several conditions.
-        let message = Some(message).filter(|message| !self.quotes(message));
+        let message = self.unless_quoted(message);
         let since = last_transition_time.if_set().map(|time| text!("since {}", time));
-        let said =
-            join([Text::of(since), Text::of(reason), Text::of(message)].iter().filter(|part| !part.is_empty()), ": ");
+        let said = join([Text::of(since), Text::of(reason), message].iter().filter(|part| !part.is_empty()), ": ");
         self.evidence(text!("{}={}", r#type, status), if said.is_empty() { "no reason is given".into() } else { said })
     }
 }
@@ -36,4 +35,11 @@ pub(crate) fn bad_conditions<'a>(
 /// Each condition's type, as the faults of a finding.
 pub(crate) fn types<'a>(conditions: impl IntoIterator<Item = &'a Condition>) -> Vec<Text> {
     conditions.into_iter().map(|condition| Text::of(&condition.r#type)).collect()
+}
+
+#[test]
+fn an_error_that_several_conditions_share_is_quoted_once() {
+    let condition = |name: &str| Condition { r#type: name.into(), message: "no quota".into(), ..Condition::default() };
+    let draft = Draft::default().condition(&condition("Failing")).condition(&condition("Degraded"));
+    assert_eq!([&*draft.evidence[0].value, &*draft.evidence[1].value], ["no quota", "with the same message"]);
 }

@@ -119,10 +119,17 @@ impl Draft {
         self
     }
 
-    /// Whether the evidence has this error already.
-    pub(crate) fn quotes(&self, error: &str) -> bool {
-        let error = printable(error.trim());
-        self.evidence.iter().any(|each| each.value.ends_with(&*error))
+    /// The error, or a pointer to it if the evidence has it already.
+    pub(crate) fn unless_quoted(&self, error: &str) -> Text {
+        let shown = printable(error.trim());
+        let is_quoted = |each: &Evidence| {
+            each.value.strip_suffix(&*shown).is_some_and(|rest| rest.is_empty() || rest.ends_with(": "))
+        };
+        if !shown.is_empty() && self.evidence.iter().any(is_quoted) {
+            "with the same message".into()
+        } else {
+            Text::of(error)
+        }
     }
 
     pub(crate) fn related<'a>(mut self, objects: impl IntoIterator<Item = Ref<'a>>) -> Self {

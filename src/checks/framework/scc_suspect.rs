@@ -177,7 +177,7 @@ impl<'a> Suspect<'_, 'a> {
             text!("Restore SCC {}, then delete the pod: an SCC is applied only when a pod is created.", self.name);
         Some(
             (draft.clone())
-                .because(text!("the edited SCC {} changes pods", self.name), detail)
+                .because(text!("the edited SCC {} changes the pod's security context", self.name), detail)
                 .related([scc.reference()])
                 .caused_by(CheckId::SCC_DEFAULT_MODIFIED, scc.reference())
                 .advise(advice)

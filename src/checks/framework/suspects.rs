@@ -9,8 +9,11 @@ impl Draft {
     /// How the pod differs from its template and from the revision that works, as evidence.
     pub(crate) fn compared(self, comparison: &Comparison<'_>) -> Self {
         let origin = if comparison.is_outdated { "differs from the current template" } else { "set at admission" };
-        self.evidence("changed since the ready revision", listed(&comparison.from_predecessor))
-            .evidence(origin, listed(&comparison.from_template))
+        let (changed, unlike_template) = (listed(&comparison.from_predecessor), listed(&comparison.from_template));
+        if changed == unlike_template {
+            return self.evidence(text!("changed since the ready revision, and {}", Text::from(origin)), changed);
+        }
+        self.evidence("changed since the ready revision", changed).evidence(origin, unlike_template)
     }
 
     /// For a pod whose fault has no known cause: says what sets it apart from pods that work.

@@ -15,16 +15,20 @@ impl Cause {
     /// The check that reports it, and how a symptom's `cause` puts it.
     fn check_and_phrase(self) -> (CheckId, &'static str) {
         match self {
-            Self::Refused => (CheckId::ADMISSION_REFUSED, "its pods are refused"),
+            Self::Refused => (CheckId::ADMISSION_REFUSED, "admission refuses its pods"),
             Self::NodeNotReady => (CheckId::NODE_NOT_READY, "its pods' node is not ready"),
             Self::Pod(PodFaultKind::CrashLoop) => (CheckId::POD_CRASHLOOP, "its pods crash"),
             Self::Pod(PodFaultKind::OutOfMemory) => (CheckId::POD_OOM_KILLED, "its pods run out of memory"),
             Self::Pod(PodFaultKind::ImagePull) => (CheckId::POD_IMAGE_PULL, "its pods cannot pull an image"),
-            Self::Pod(PodFaultKind::ConfigMissing) => (CheckId::POD_CONFIG_MISSING, "its pods lack configuration"),
-            Self::Pod(PodFaultKind::NoSandbox) => (CheckId::POD_NETWORK_FAILED, "its pods' node cannot set them up"),
-            Self::Pod(PodFaultKind::Unschedulable) => (CheckId::POD_UNSCHEDULABLE, "its pods fit on no node"),
+            Self::Pod(PodFaultKind::ConfigMissing) => {
+                (CheckId::POD_CONFIG_MISSING, "its pods cannot start because of a configuration error")
+            }
+            Self::Pod(PodFaultKind::NoSandbox) => {
+                (CheckId::POD_NETWORK_FAILED, "the node cannot create its pods' sandbox")
+            }
+            Self::Pod(PodFaultKind::Unschedulable) => (CheckId::POD_UNSCHEDULABLE, "its pods cannot be scheduled"),
             Self::Pod(PodFaultKind::StuckTerminating) => {
-                (CheckId::POD_STUCK_TERMINATING, "its old pods do not go away")
+                (CheckId::POD_STUCK_TERMINATING, "its old pods are stuck terminating")
             }
         }
     }

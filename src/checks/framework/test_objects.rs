@@ -81,7 +81,7 @@ pub(crate) fn summary(cluster: &TestCluster, check: &Check) -> Vec<String> {
 
 /// A finding's cause, and then its message.
 pub(crate) fn in_words(draft: &Draft) -> String {
-format!("{}. {}", draft.cause, draft.message)
+    format!("{}. {}", draft.cause, draft.message)
 }
 
 /// The fields of a pod that the kubelet of that node is still setting up.

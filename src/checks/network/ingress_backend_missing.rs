@@ -13,9 +13,10 @@ pub(crate) const CHECK: Check = Check {
         .events(Outage::EVENTS),
     manual: Manual {
         finds: "An Ingress or Route sends requests to a Service that does not exist, lacks the port, or has no ready \
-                pod behind that port. A number in a Route's `targetPort` must be a port of the pods. A Service has 2 \
-                minutes to appear, and pods have 5. It is `low` if a Route has another backend that serves. In \
-                manifests, it reports a port that the Service lacks, and a Service name that is a likely typo.",
+                pod behind that port. A number in a Route's `targetPort` must be a port of the pods. A missing Service \
+                is reported after 2 minutes, and one without a ready pod after 5. It is `low` if a Route has another \
+                backend that serves. In manifests, it reports a port that the Service lacks, and a Service name that \
+                is a likely typo.",
         why: "Clients get an error from the router, usually 503.",
         expected: "Every backend names a port of a Service with a ready pod.",
         fix: "Correct the Service's name or port, create the Service, or make its pods ready.",

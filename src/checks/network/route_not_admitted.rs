@@ -115,7 +115,7 @@ fn draft<'a>(
     let others = list_some(admissions(route).map(|other| &other.router_name), 3);
     let draft = Draft::new(
         subject,
-        text!("the router rejects the Route: {}", rejection.reason),
+        text!("the router rejects the Route{}", (!rejection.reason.is_empty()).then(|| text!(": {}", rejection.reason))),
         text!("Router {} has rejected it, and does not serve it.", verdict.router_name),
     )
     .severity(if others.is_empty() { Severity::High } else { Severity::Medium })

@@ -72,7 +72,10 @@ fn judge<'a>(
     {
         return Some(draft);
     }
-    let message = text!("The Service {}.", backend.failure().map(Text::from));
+    let message = match backend {
+        Backend::Down(_) => "The Service has no ready pod, so connections to it fail.",
+        _ => "The Service has no endpoints, so connections to it fail.",
+    };
     let draft = match backend {
         Backend::Down(outage) => outage
             .draft(cx, subject, text!("the pods of Service {} are not ready", subject.name), message)
@@ -132,7 +135,7 @@ fn scaled_to_zero<'a>(
         return None;
     }
     let target = workload.reference();
-    let message = text!("The Service has no endpoints, as {} {} has 0 replicas.", workload.kind(), target.name);
+    let message = "The Service has no endpoints, because its workload has 0 replicas.";
     let scale = Command::on("scale", target).words("--replicas=1");
     let draft =
         Draft::new(service.reference(), text!("{} {} is scaled to zero", workload.kind(), target.name), message);
@@ -148,7 +151,7 @@ fn selects_nothing<'a>(
     cx: &Context<'a>,
     backends: &Backends<'_, 'a>,
     service: &'a Service,
-    message: Text,
+    message: &'static str,
 ) -> Option<Draft> {
     let (subject, Service { metadata, spec }) = (service.reference(), service);
     let draft = Draft::new(subject, text!("the selector of Service {} matches no pods", subject.name), message)

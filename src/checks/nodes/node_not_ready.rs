@@ -9,9 +9,9 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::Node]]).uses(&[Kind::Pod]),
     manual: Manual {
-        finds: "A node has not been ready for 5 minutes. One that is cordoned or being removed has 30 minutes, and is \
-                `medium`. A control plane node is `critical`. The finding says whether the kubelet has stopped \
-                reporting, the container runtime is down or hangs, or the network plugin is missing.",
+        finds: "A node has not been ready for 5 minutes. One that is cordoned or being removed is reported after 30 \
+                minutes, and is `medium`. A control plane node is `critical`. The finding says whether the kubelet has \
+                stopped reporting, the container runtime is down or hangs, or the network plugin is missing.",
         why: "Its pods get no traffic. Those of StatefulSets, and those with volumes attached, do not move by themselves.",
         expected: "Every node is ready.",
         fix: "Bring back the machine, its network, or its kubelet and container runtime. Delete the Node if the machine \

@@ -18,7 +18,7 @@ pub(super) fn drafts(cx: &Context<'_>) -> Vec<Draft> {
     let draft = |source: &CatalogSource| {
         let subject = source.reference();
         let message = "OLM cannot connect to this catalog, so nothing can be installed from it.";
-        Draft::new(subject, "CatalogSource reports TRANSIENT_FAILURE", message)
+        Draft::new(subject, "the CatalogSource reports TRANSIENT_FAILURE", message)
             // The state does not say since when, and it is normal while the catalog's pod is replaced.
             .severity(Severity::Low)
             .pending_unless(cx.has_lasted(source.metadata.creation_timestamp, 15 * MINUTE))

@@ -114,8 +114,8 @@ fn draft<'a>(cx: &Context<'_>, custom: &'a Custom) -> Option<(Draft, Vec<&'a Sta
         .verify(Command::on_custom("get", subject, custom.group()).jsonpath("{.status}"));
     let evidence = |draft: Draft, fault: &StatusFault| {
         let since = fault.start_time.if_set().map(|time| text!("since {}", time));
-        let message = Some(&fault.message).filter(|message| !draft.quotes(message));
-        let said = [Text::of(&fault.value), Text::of(since), Text::of(&fault.reason), Text::of(message)];
+        let message = draft.unless_quoted(&fault.message);
+        let said = [Text::of(&fault.value), Text::of(since), Text::of(&fault.reason), message];
         draft.evidence(join(&fault.steps, "."), join(said.iter().filter(|part| !part.is_empty()), ": "))
     };
     Some((custom.faults().iter().fold(draft, evidence), faults))
@@ -239,10 +239,12 @@ mod tests {
             &resource("Order", "web", "state: invalid"),
             &resource("Challenge", &owned("web-1", "Order", "web"), "state: invalid, reason: the server said 403"),
         ]);
-        let expected =
-            ["web-1: the Challenge reports state=invalid", "web: the Order reports state=invalid <- resource-unhealthy web-1"];
+        let expected = [
+            "web-1: the Challenge reports state=invalid",
+            "web: the Order reports state=invalid <- resource-unhealthy web-1",
+        ];
         assert_eq!(summary(&cluster, &CHECK), expected);
-        assert!(cluster.drafts(&CHECK)[0].message.ends_with("state=invalid: the server said 403."));
+        assert_eq!(cluster.drafts(&CHECK)[0].evidence[0].value, "invalid: the server said 403");
     }
 
     #[test]
@@ -250,7 +252,8 @@ mod tests {
         let first = resource("Store", "prod", "error: no quota");
         let second = resource("Store", "prod", "error: no network").replace("example.com", "example.org");
         let drafts = cluster_of(&[&first, &second]).drafts(&CHECK);
-        assert!(drafts[0].quotes("no quota") && drafts[0].quotes("no network"));
+        let quotes = |error| drafts[0].evidence.iter().any(|each| each.value.contains(error));
+        assert!(quotes("no quota") && quotes("no network"));
     }
 
     #[test]

@@ -62,7 +62,7 @@ fn judge<'a>(cx: &Context<'a>, set: Workload<'a>, placement: &Placement<'a>) -> 
     let survivors = pods.filter(|pod| pod.is_active() && kept_on.contains(pod.spec.node_name.as_str())).collect_vec();
     let picked: usize = placement.groups.iter().map(|group| group.nodes.len()).sum();
     let which =
-        if placement.runs_nowhere { "every node".into() } else { text!("{} of the {} nodes", nodes.len(), picked) };
+        if placement.runs_nowhere { "any node".into() } else { text!("{} of the {} nodes", nodes.len(), picked) };
     let which = if picked == 1 { "the node".into() } else { which };
     let taints = list_some(nodes_by_taint.keys(), 3);
     let mut message =

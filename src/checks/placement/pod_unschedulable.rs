@@ -337,7 +337,9 @@ mod tests {
         assert_eq!(summary(&cluster, &CHECK), expected);
         let drafts = cluster.drafts(&CHECK);
         assert!(
-            drafts[1].message.ends_with("It requests 8 CPUs; the largest node that it may use has 4."),
+            drafts[1]
+                .message
+                .ends_with("It requests 8 CPUs, but the largest eligible node has just 4 CPUs allocatable."),
             "{}",
             drafts[1].message
         );
@@ -460,7 +462,8 @@ mod tests {
         let pod = unscheduled("db-0", "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]", "");
         let message = |objects: &[&str]| in_words(&cluster_of(objects).drafts(&CHECK)[0]);
         let beside_a_worker = message(&[master, bound, &pod, "{kind: Node, metadata: idle}"]);
-        let expected = "master:NoSchedule is not tolerated. Pod db-0 cannot be scheduled. Node boss is tainted with node-role.kubernetes.io/master:NoSchedule, and PersistentVolume local keeps it from the untainted nodes.";
+        let expected = "master:NoSchedule is not tolerated. Pod db-0 cannot be scheduled. Node boss is tainted with \
+             node-role.kubernetes.io/master:NoSchedule, and PersistentVolume local keeps it from the untainted nodes.";
         assert!(beside_a_worker.ends_with(expected), "{beside_a_worker}");
         assert!(message(&[master, bound, &pod]).contains("there is no worker node"));
     }

@@ -35,13 +35,13 @@ impl Blocked<'_, '_> {
                 "It requests {}, but node {}, the only eligible one, has just {} allocatable.",
                 asked,
                 name(node),
-                show(allocatable)
+                amount_of(resource, allocatable)
             ),
             (true, false) => {
                 text!(
                     "It requests {}, but the largest eligible node has just {} allocatable.",
                     asked,
-                    show(allocatable)
+                    amount_of(resource, allocatable)
                 )
             }
             (false, true) => text!(

@@ -399,7 +399,10 @@ mod tests {
     fn a_tainted_domain_still_counts_for_spreading() {
         let objects = |spec: &str| found(&[&node("a", TAINTED), &node("b", ""), &running(spec, spec, &["a", "b"])]);
         assert!(
-            objects(SPREAD).unwrap().1.ends_with("On the other nodes, its topology spread constraint on host rules out every node.")
+            objects(SPREAD)
+                .unwrap()
+                .1
+                .ends_with("On the other nodes, its topology spread constraint on host rules out every node.")
         );
         assert_eq!(objects(&SPREAD.replace("maxSkew", "nodeTaintsPolicy: Honor, maxSkew")), None);
     }
@@ -441,12 +444,9 @@ mod tests {
             ])
         };
         assert_eq!(objects(1), None);
-        assert!(
-            objects(0)
-                .unwrap()
-                .1
-                .contains("It requests 2 CPUs, but node a, the only eligible one, has just 1 CPU free out of 4 allocatable.")
-        );
+        assert!(objects(0).unwrap().1.contains(
+            "It requests 2 CPUs, but node a, the only eligible one, has just 1 CPU free out of 4 allocatable."
+        ));
     }
 
     #[test]

@@ -146,7 +146,8 @@ fn claims_in_use<'a>(cx: &Context<'a>, namespace: &'a str, draft: Draft) -> Draf
     let users = pods.filter(|pod| !pod.spec.node_name.is_empty() && claim_names(pod).next().is_some()).collect_vec();
     let draft =
         draft.evidence("pods that use claims", list_some(users.iter().map(|pod| &pod.metadata.name), 5)).advise(
-            "Leave the finalizer kubernetes.io/pvc-protection in place: it means that a pod still uses the claim, and it is lifted when that pod is gone.",
+            "Leave the finalizer kubernetes.io/pvc-protection in place: it means that a pod still uses the claim, and \
+             it is lifted when that pod is gone.",
         );
     let draft = if users.is_empty() {
         draft.advise(

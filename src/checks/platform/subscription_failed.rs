@@ -231,7 +231,10 @@ mod tests {
             &format!("{{kind: Deployment, metadata: {{name: manager, {owner}}}}}"),
             &pod("manager-0", CRASHING).replace("StatefulSet", "Deployment"),
         ];
-        assert_eq!(found(&objects), ["db: ClusterServiceVersion db.v1 cannot be installed: InstallWaiting <- pod-crashloop manager"]);
+        assert_eq!(
+            found(&objects),
+            ["db: ClusterServiceVersion db.v1 cannot be installed: InstallWaiting <- pod-crashloop manager"]
+        );
     }
 
     #[test]

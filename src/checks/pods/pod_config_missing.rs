@@ -27,13 +27,7 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
     let fault = failing.first();
     let (cause, advice) = decode(fault.message, failing.subject);
     let draft = failing
-        .draft(
-            cause,
-            text!(
-                "{} cannot start, because the kubelet cannot prepare the containers' configuration or volumes.",
-                failing.named()
-            ),
-        )
+        .draft(cause, text!("{} cannot start. The kubelet keeps retrying.", failing.named()))
         .with_faults(failing.details.iter().map(|each| {
             // Redaction finds a namespace within a message only by its form, so a snapshot may spell it otherwise.
             let cause = decode(each.message, failing.subject).0;

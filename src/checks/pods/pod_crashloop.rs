@@ -10,11 +10,11 @@ pub(crate) const CHECK: Check = Check {
     reads: Reads::needs(&[&[Kind::Pod]]).uses(FailingPods::KINDS_AND_SCCS).events(PodFault::EVENTS),
     manual: Manual {
         finds: "A container keeps crashing, or cannot be started. It is reported from its third restart, or after 5 \
-                minutes. Init containers count too. One that runs for 10 to 60 minutes between crashes is reported from \
-                its tenth restart, if it has averaged one an hour. A liveness or startup probe that stops it is \
-                compared with the container's ports, protocols and time to start; a proven mismatch is reported from \
-                the second restart. Otherwise the finding says how the pod differs from a ready one, \
-                and on OpenShift whether it runs under another SCC, or an edited one.",
+                minutes. Init containers count too. One that runs for 10 to 60 minutes between crashes is reported \
+                from its tenth restart, if it has averaged one an hour. A liveness or startup probe that stops it is \
+                compared with the container's ports, protocols and time to start, and a proven mismatch is reported \
+                from the second restart. Otherwise the finding says how the pod differs from a ready one, and on \
+                OpenShift whether it runs under another SCC, or an edited one.",
         why: "Each crash interrupts the pod's work, and the kubelet waits up to 5 minutes between tries.",
         expected: "Containers start and keep running; init containers finish.",
         fix: "Correct the probe, port or command that the finding names. If it names none, read the log of the run \
@@ -349,7 +349,7 @@ fn an_scc_is_the_cause_only_if_it_sets_the_pod_apart() {
     );
     assert_eq!(
         causes(edit, ("anyuid", &read_only), ("anyuid", ANYUID)),
-        ["db: the edited SCC anyuid changes pods <- scc-default-modified anyuid"]
+        ["db: the edited SCC anyuid changes the pod's security context <- scc-default-modified anyuid"]
     );
     assert_eq!(causes("{}", ("vault", ANYUID), ("anyuid", ANYUID)), unknown, "another SCC with the same effect");
     assert_eq!(causes(edit, ("anyuid", ANYUID), ("anyuid", ANYUID)), unknown, "older than the edit");
@@ -379,4 +379,20 @@ fn a_workload_is_not_pinned_to_an_scc_that_its_author_has_left() {
             "{left}"
         );
     }
+}
+
+#[test]
+fn an_imposed_scc_is_answered_with_required_scc_only_where_openshift_knows_it() {
+    let fix = |kubelet: &str| {
+        let read_only = ANYUID.replace("capabilities:", "readOnlyRootFilesystem: true, capabilities:");
+        let objects = [
+            "{kind: SecurityContextConstraints, metadata: vault, priority: 15, readOnlyRootFilesystem: true}",
+            &format!("{{kind: Node, metadata: a, status: {{nodeInfo: {{kubeletVersion: {kubelet}}}}}}}"),
+            &running_set("db", "containers: [{name: app}]"),
+            &pod_under("vault", "db-0", &format!("spec: {{{read_only}}}, {CRASHING}")),
+        ];
+        openshift(&[], &objects).drafts(&CHECK)[0].fix.to_string()
+    };
+    assert!(fix("v1.27.0").contains("required-scc"));
+    assert!(fix("v1.26.0").contains("Before OpenShift 4.14") && !fix("v1.26.0").contains("required-scc"));
 }

@@ -9,9 +9,9 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::Pod]]).uses(FailingPods::KINDS).events(PodFault::EVENTS),
     manual: Manual {
-        finds: "A container was killed for using too much memory, or has too little to be started at all. \
-                It is `high` while the container is down; `medium` \
-                if it is back and the kill was within the hour, or if the pod has failed for good; `low` a week after that.",
+        finds: "A container was killed for using too much memory, or has too little to be started at all. It is \
+                `high` while the container is down. It is `medium` if the container is running again and was killed \
+                within the last hour, or if the pod has failed for good. A pod that failed over a week ago is `low`.",
         why: "The kernel ends the application without warning, and will again under the same load.",
         expected: "Containers stay within their memory limit.",
         fix: "Raise the container's memory limit, or find what makes it grow.",

@@ -123,8 +123,9 @@ fn described(policy: &Policy, subject: Ref<'_>, verdicts: &[&Verdict], made: &[&
     let told = |denial: &Denial| denial.message.as_deref().map_or_else(|| fixed(denial.validation), Text::of);
     let summary = broken.clone().next().and_then(|first| first.summary());
     let messages = denials.clone().map(told).chain(lacks_parameters.clone()).unique();
-    // The cause has it already.
-    let messages = messages.filter(|each| Some(&**each) != summary.as_deref());
+    // A sole message is the cause already.
+    let is_sole = further.is_empty() && messages.clone().count() == 1;
+    let messages = messages.filter(|each| !is_sole || Some(&**each) != summary.as_deref());
     let also = further
         .iter()
         .map(|(object, denial)| text!("and for its {} {}: {}", object.kind_text(), object.name_text(), told(denial)));

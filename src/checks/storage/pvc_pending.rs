@@ -396,11 +396,11 @@ mod tests {
         let free = volume("", "Available");
         let held = |name, phase| volume(&format!("claimRef: {{namespace: shop, name: {name}, uid: old}}"), phase);
         for (wanted, volume, expected) in [
-            ("", free.replace("2048Mi", "2G"), "asks for 2Gi, but volume disk has a capacity of only 2G."),
+            ("", free.replace("2048Mi", "2G"), "asks for 2Gi, but PersistentVolume disk has a capacity of only 2G."),
             (
                 "",
                 free.replace("WriteOnce", "OnlyMany"),
-                "asks for ReadWriteOnce, but volume disk has only ReadOnlyMany.",
+                "asks for ReadWriteOnce, but PersistentVolume disk has only ReadOnlyMany.",
             ),
             (
                 "selector: {matchLabels: {tier: fast}}",
@@ -426,7 +426,11 @@ mod tests {
             ("", held("data", "Released"), r#""uid":null"#),
             ("", held("other", "Bound").replace("2048Mi", "1Mi"), "got no default StorageClass"),
             ("volumeName: dsik", free.clone(), "PersistentVolume dsik does not exist"),
-            ("volumeName: disk, storageClassName: fast", free.clone(), "PersistentVolume disk has a different StorageClass"),
+            (
+                "volumeName: disk, storageClassName: fast",
+                free.clone(),
+                "PersistentVolume disk has a different StorageClass",
+            ),
             ("storageClassName: fast", free.clone(), "StorageClass fast does not exist"),
             (
                 "storageClassName: manual",
@@ -462,7 +466,10 @@ mod tests {
         assert_eq!(pending(&cluster_of(&[class, &from("VolumeImportSource")]), &CHECK), ["data"]);
         let error = "{kind: Event, metadata: e, reason: ProvisioningFailed, message: snapshot nightly is not Ready,
                       involvedObject: {kind: PersistentVolumeClaim, namespace: shop, name: data}}";
-        assert!(said(&[class, &from("VolumeSnapshot"), error]).starts_with("the data source VolumeSnapshot nightly cannot be copied"));
+        assert!(
+            said(&[class, &from("VolumeSnapshot"), error])
+                .starts_with("the data source VolumeSnapshot nightly cannot be copied")
+        );
         assert!(said(&[class, &from("VolumeSnapshot")]).starts_with("StorageClass block provisions no volume"));
     }
 }

@@ -58,7 +58,10 @@ mod tests {
         ];
         let drafts = workload_uid::cluster(&pods, "").drafts(&CHECK);
         assert_eq!(drafts.iter().map(|draft| draft.subject.to_string()).collect::<Vec<_>>(), ["Pod b/csi"]);
-        assert_eq!(drafts[0].message, "Hosted cluster a owns UID 1001, so the two control planes are not isolated from each other on a node.");
+        assert_eq!(
+            drafts[0].message,
+            "Hosted cluster a owns UID 1001, so the two control planes are not isolated from each other on a node."
+        );
     }
 
     #[test]

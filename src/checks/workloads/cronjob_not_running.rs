@@ -22,18 +22,19 @@ pub(crate) const CHECK: Check = Check {
         ])
         .events(&ALL_EVENTS),
     manual: Manual {
-        finds: "A CronJob's runs are skipped or missed. An earlier run blocks them under `concurrencyPolicy: Forbid`, its \
-                Jobs are refused, the controller rejects its time zone or schedule, no run started within \
-                `startingDeadlineSeconds`, or `Replace` has cut short three runs in a row. A run is given 10 minutes to start, or an hour if nothing shows why it has not.",
+        finds: "A CronJob's runs are skipped or missed. An earlier run blocks them under `concurrencyPolicy: Forbid`, \
+                its Jobs are refused, the controller rejects its time zone or schedule, no run started within \
+                `startingDeadlineSeconds`, or `Replace` has cut short three runs in a row. A missed run is reported \
+                after 10 minutes, or after an hour if nothing shows why it was missed.",
         why: "Its work, such as a backup, is not done, and there is no failed Job to show it.",
         expected: "A CronJob that is not suspended starts a Job at each scheduled time.",
         fix: "End the run that blocks it, or correct what keeps the controller from creating the Job.",
-        limits: "A blocking run whose pods are healthy may take three times as long as the longest completed one, or 6 \
-                 hours if there is none. Without `timeZone`, and unless the last run shows that the controller uses UTC, a \
-                 run must be an hour overdue in every zone. A run within a range or list of hours does not show \
-                 UTC. Dropped and replaced runs count from the last change to the spec, which \
-                 `managedFields` date (`kubectl get` needs `--show-managed-fields`). Without them, a finding that \
-                 resuming or rescheduling could explain is `low`.",
+        limits: "A blocking run whose pods are healthy may take three times as long as the longest completed one, or \
+                 6 hours if there is none. A CronJob without `timeZone` runs in the controller's zone. Unless its last \
+                 run shows that to be UTC, which a schedule with a range or list of hours cannot, a run is reported \
+                 only once it is an hour overdue in every zone. Dropped and replaced runs are counted from the last \
+                 change to the spec, whose time is in `managedFields` (`kubectl get` needs `--show-managed-fields`). \
+                 Without that time, a finding is `low` if resuming or rescheduling the CronJob could explain it.",
     },
     run,
 };

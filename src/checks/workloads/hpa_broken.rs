@@ -14,7 +14,8 @@ pub(crate) const CHECK: Check = Check {
         fix: "Correct `scaleTargetRef`, give every container a request for the measured resource, or repair the \
               metrics API.",
         limits: "A HorizontalPodAutoscaler whose target is scaled to zero is switched off on purpose. One at its \
-                 maximum works as configured. New pods are given 5 minutes to yield metrics.",
+                 maximum works as configured. Missing metrics are not reported while the pods are less than 5 minutes \
+                 old.",
     },
     run,
 };

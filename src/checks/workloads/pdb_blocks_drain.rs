@@ -421,11 +421,17 @@ mod tests {
         assert_eq!(causes(&[&ready.replace("StatefulSet", "DaemonSet"), &strict, &twin]), "");
 
         let evicted = pod("web-1", "status: {phase: Failed}").replace("StatefulSet", "ReplicaSet");
-        assert_eq!(causes(&[&ready, &evicted, &budget("web", [2, 1, 1, 0])]), "PodDisruptionBudget web never allows an eviction");
+        assert_eq!(
+            causes(&[&ready, &evicted, &budget("web", [2, 1, 1, 0])]),
+            "PodDisruptionBudget web never allows an eviction"
+        );
 
         let edited = roomy.replace("metadata: web", "metadata: {name: web, generation: 2}");
         let at = |generation| edited.replace("status: {", &format!("status: {{observedGeneration: {generation}, "));
-        assert_eq!([causes(&[&ready, &at(1)]), causes(&[&ready, &at(2)])], ["PodDisruptionBudget web has not been processed", ""]);
+        assert_eq!(
+            [causes(&[&ready, &at(1)]), causes(&[&ready, &at(2)])],
+            ["PodDisruptionBudget web has not been processed", ""]
+        );
 
         let relative = budget("web", [0, 1, 0, 0]).replace("minAvailable: 0", "maxUnavailable: 1");
         let bare = ready.replace("controller: true", "controller: false");

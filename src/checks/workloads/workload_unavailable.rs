@@ -29,16 +29,17 @@ pub(crate) const CHECK: Check = Check {
         .events(Outage::EVENTS),
     manual: Manual {
         finds: "A workload has fewer ready pods than it asks for. It is `high` after 5 minutes with none ready, and \
-                `medium` after 10 minutes with some. If a finding accounts for its pods, there is no wait. \
-                A bare pod or an operator's that has not been ready for 10 minutes is `medium` too.",
+                `medium` after 10 minutes with some. It is reported at once if another finding explains why its pods \
+                are down. A bare pod, or one that an operator owns, that has not been ready for 10 minutes is `medium` \
+                too.",
         why: "With no pod ready it is down. With some, it has lost capacity and its margin for the next failure.",
         expected: "Every workload has as many ready pods as it asks for.",
         fix: "Fix the cause that it is listed under. If there is none, the finding names what holds a pod back: a probe \
               with the wrong port or protocol, a volume that another node has, an init container or a gate.",
         limits: "It trusts the controller's count. A pod that runs to an end, such as a Job's, is reported only while \
                  events show that its volumes or network cannot be set up. If the pods were not collected, a \
-                 StatefulSet's or DaemonSet's shortage cannot be timed, and counts as old. If only the pods were, \
-                 those that are not ready for no known reason are reported as `medium`.",
+                 StatefulSet's or DaemonSet's shortage has no start time, and is reported at once. If only the pods \
+                 were collected, those that are not ready for no known reason are reported as `medium`.",
     },
     run,
 };
@@ -210,7 +211,7 @@ fn reports_a_lasting_shortage_and_links_only_what_the_pods_prove() {
         "crashing: its pods crash <- pod-crashloop crashing",
         "lost: its pods' node is not ready <- node-not-ready dead",
         "mixed: pods of mixed are not ready",
-        "short: its pods are refused <- admission-refused short",
+        "short: admission refuses its pods <- admission-refused short",
     ];
     assert_eq!(summary(&cluster, &CHECK), expected);
 }

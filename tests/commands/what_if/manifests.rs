@@ -183,7 +183,7 @@ fn what_a_manifest_cannot_show_is_said() {
     let cluster = cluster.edit("shop", "metadata: {labels: {pod-security.kubernetes.io/enforce: baseline}}");
     cluster.apply(&[deployment("web", 1, "")]).assert_says("tolerations of Deployment shop/web");
     let same = cluster.apply(&[deployment("web", 1, "hostPID: true, tolerations: [{key: old, operator: Exists}]")]);
-    same.assert_says("A restart would set off a fault that `scan` reports in Deployment shop/web.");
+    same.assert_says("A restart would trigger a fault that `scan` reports in Deployment shop/web.");
 }
 
 #[test]

@@ -34,7 +34,7 @@ fn a_pod_that_is_not_ready_stays_so_on_its_new_node() {
     let answer = cluster.edit("web-0", "status: {conditions: [{type: Ready, status: 'False'}]}").what_if("drain a");
     assert_eq!(
         answer.sentence(),
-        "Draining node a evicts 1 pod: 1 finds a node. It would hang on a, as budgets keep 1 pod there."
+        "Draining node a evicts 1 pod: 1 finds a node. It would hang on a, because PodDisruptionBudgets block the eviction of 1 pod."
     );
 }
 
