@@ -6,7 +6,7 @@ use super::prelude::*;
 use crate::control_plane::admission::scc::knows_required_scc;
 
 impl Command {
-    /// Shows these columns of the object beside the namespace's RoleBindings, to which a grant of an SCC adds.
+    /// Shows these columns of the object beside the namespace's role bindings, as granting an SCC adds one.
     pub(crate) fn beside_grants(object: Ref<'_>, columns: &Text) -> Self {
         Self::list_beside(object, "rolebindings").columns(text!("{},GRANTED_TO:.subjects[*].name", columns))
     }

@@ -5,15 +5,17 @@ use serde_json::Value;
 use super::prelude::*;
 use crate::diagnosis::comparison::{Comparison, Difference};
 
+const CHANGED: &str = "changed since the ready revision";
+
 impl Draft {
     /// How the pod differs from its template and from the revision that works, as evidence.
     pub(crate) fn compared(self, comparison: &Comparison<'_>) -> Self {
         let origin = if comparison.is_outdated { "differs from the current template" } else { "set at admission" };
-        let (changed, unlike_template) = (listed(&comparison.from_predecessor), listed(&comparison.from_template));
-        if changed == unlike_template {
-            return self.evidence(text!("changed since the ready revision, and {}", Text::from(origin)), changed);
-        }
-        self.evidence("changed since the ready revision", changed).evidence(origin, unlike_template)
+        // What admission has set is listed only as that.
+        let is_listed =
+            |change: &&Difference<'_>| comparison.from_template.iter().any(|each| Text::of(each) == Text::of(change));
+        self.evidence(CHANGED, listed(comparison.from_predecessor.iter().filter(|change| !is_listed(change))))
+            .evidence(origin, listed(&comparison.from_template))
     }
 
     /// For a pod whose fault has no known cause: says what sets it apart from pods that work.
@@ -66,7 +68,7 @@ impl Draft {
 
     /// Moves the changes from the evidence into the message.
     fn suspecting(mut self, changes: &Text) -> Self {
-        self.evidence.retain(|each| each.value != *changes);
+        self.evidence.retain(|each| each.label != CHANGED);
         self.remark(text!("The previous revision is ready, so the likely cause is what has changed: {}.", changes))
     }
 
@@ -118,7 +120,8 @@ impl Draft {
     }
 }
 
-fn listed(differences: &[Difference<'_>]) -> Text {
+fn listed<'d>(differences: impl IntoIterator<Item = &'d Difference<'d>>) -> Text {
+    let differences: Vec<_> = differences.into_iter().collect();
     let more = differences.len().checked_sub(4).filter(|more| *more > 0).map(|more| text!("and {} more", more));
     join(differences.iter().take(4).map(Text::of).chain(more), "; ")
 }

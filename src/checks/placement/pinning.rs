@@ -76,12 +76,11 @@ impl<'a> PodSource<'a> {
             Self::BarePod(pod) => draft
                 .advise(advice)
                 .advise("A pod's placement cannot be edited, so correct its manifest and create the pod again.")
-                .verify(Command::get(pod.reference()).jsonpath(match field {
+                .verify(Command::get(pod.reference()).jsonpath(if field == "nodeName" {
                     // Every scheduled pod has one, but the scheduler's binding is not recorded as a field's manager.
-                    "nodeName" => {
-                        "nodeName set by: {.metadata.managedFields[?(@.fieldsV1.f:spec.f:nodeName)].manager}".into()
-                    }
-                    _ => text!("{.spec.{}}", Text::from(field)),
+                    "nodeName set by: {.metadata.managedFields[?(@.fieldsV1.f:spec.f:nodeName)].manager}".into()
+                } else {
+                    text!("{.spec.{}}", Text::from(field))
                 })),
         }
     }

@@ -343,11 +343,11 @@ mod tests {
             "{}",
             drafts[1].message
         );
-        assert!(drafts[8].fix.to_string().contains("a slip for pool=gpu"));
+        assert!(drafts[8].fix.to_string().contains("a typo for pool=gpu"));
         let by_message = summary(&cluster.partial(Kind::Node), &CHECK);
         assert_eq!(
             [&by_message[1], &by_message[5], &by_message[8]],
-            [expected[1], expected[5], "typo: no node suits typo"]
+            [expected[1], expected[5], "typo: no node fits the pods of typo"]
         );
     }
 

@@ -121,7 +121,7 @@ fn described(policy: &Policy, subject: Ref<'_>, verdicts: &[&Verdict], made: &[&
         validation => Text::of(&validation.message),
     };
     let told = |denial: &Denial| denial.message.as_deref().map_or_else(|| fixed(denial.validation), Text::of);
-    let summary = broken.clone().next().and_then(|first| first.summary());
+    let summary = broken.clone().next().and_then(crate::policy::Validation::summary);
     let messages = denials.clone().map(told).chain(lacks_parameters.clone()).unique();
     // A sole message is the cause already.
     let is_sole = further.is_empty() && messages.clone().count() == 1;
