@@ -2,71 +2,71 @@
 <testsuites name="cluster-audit" tests="56" skipped="20" failures="25" errors="0">
     <testsuite name="demo" tests="56" skipped="20" errors="0" failures="25" timestamp="2026-12-01T12:00:00">
         <testcase name="no PodSecurityPolicy allows hostNetwork, hostPort" classname="demo.admission-refused" file="samples/demo/admission.yaml" line="16">
-            <failure message="1 Deployment" type="critical">Deployment batch-scheduler/admission-controller: It has 0 of 1 pod and cannot create more: no PodSecurityPolicy allows hostNetwork, hostPort. It runs as service account default. Deployment scheduler beside it also has hostNetwork, hostPort and is admitted, as service account scheduler-admin.
+            <failure message="1 Deployment" type="critical">Deployment batch-scheduler/admission-controller: It has 0 of 1 pod, and admission refuses to create more. Its pods run as ServiceAccount default. Deployment scheduler in the same namespace also has hostNetwork, hostPort and is admitted, as ServiceAccount scheduler-admin.
   file: samples/demo/admission.yaml:16
-  refusal: spec.securityContext.hostNetwork: Invalid value: true: Host network is not allowed to be used spec.containers[0].hostPort: Invalid value: 8443: Host port 8443 is not allowed to be used. Allowed ports: []
+  error: pods &quot;admission-controller-74db6-&quot; is forbidden: unable to validate against any pod security policy: [spec.securityContext.hostNetwork: Invalid value: true: Host network is not allowed to be used spec.containers[0].hostPort: Invalid value: 8443: Host port 8443 is not allowed to be used. Allowed ports: []]
   service account: default
-  recorded: 2026-12-01T10:05:00Z
+  last seen: 2026-12-01T10:05:00Z
   related: Deployment batch-scheduler/scheduler
 Fix:
-If it needs that access and may have that account&apos;s other rights too, run it as scheduler-admin. Otherwise remove the refused fields, or give it an account of its own with the same policy.
+If it needs that access and may have that ServiceAccount&apos;s other permissions too, set its serviceAccountName to scheduler-admin. Otherwise remove the refused fields, or give it a ServiceAccount of its own with the same policy.
   kubectl patch deployment/admission-controller -n batch-scheduler --type=merge -p &apos;{&quot;spec&quot;:{&quot;template&quot;:{&quot;spec&quot;:{&quot;serviceAccountName&quot;:&quot;scheduler-admin&quot;}}}}&apos;
 Confirm:
   kubectl get deployment/admission-controller -n batch-scheduler -o &apos;jsonpath={.status.conditions[?(@.type==&quot;ReplicaFailure&quot;)].message}{&quot;\n&quot;}&apos;</failure>
         </testcase>
         <testcase name="Pod Security baseline will refuse hostPort" classname="demo.admission-will-refuse" file="samples/demo/admission.yaml" line="55">
-            <failure message="1 Deployment" type="high">Deployment shop/ingress: Its namespace enforces Pod Security baseline, so its next pod will be refused for hostPort.
+            <failure message="1 Deployment" type="high">Deployment shop/ingress: Its namespace enforces Pod Security baseline, so its next pod will be refused.
   file: samples/demo/admission.yaml:55
   violations: container proxy has hostPort: 80
 Fix:
-Correct these fields of the template: hostPort.
+Correct the refused settings in the pod template.
   kubectl edit deployment/ingress -n shop
 If it needs that access, run it in a namespace whose label pod-security.kubernetes.io/enforce allows it. Lowering the level here would lower it for every pod in the namespace.
 Confirm:
   kubectl get deployment/ingress -n shop namespace/shop -o &apos;custom-columns=KIND:.kind,NAME:.metadata.name,ENFORCED:.metadata.labels.pod-security\.kubernetes\.io/enforce,HOSTPORT:..hostPort&apos;</failure>
         </testcase>
-        <testcase name="service account metrics-reader is not in this input" classname="demo.admission-will-refuse" file="samples/demo/admission.yaml" line="65">
-            <failure message="1 Deployment" type="low">Deployment shop/exporter: A new pod of it will be refused, because service account metrics-reader is not in this input. The input seems to be only a part of the cluster, so confirm this there first.
+        <testcase name="ServiceAccount metrics-reader is not in this input" classname="demo.admission-will-refuse" file="samples/demo/admission.yaml" line="65">
+            <failure message="1 Deployment" type="low">Deployment shop/exporter: Admission will refuse its next pod. The input seems to be only a part of the cluster, so confirm this on the cluster first.
   file: samples/demo/admission.yaml:65
   depends on: ServiceAccount shop/metrics-reader
 Fix:
-Create the service account, with whatever roles the workload needs, or correct serviceAccountName:
+Create the ServiceAccount, with whatever roles the workload needs, or correct serviceAccountName.
   kubectl create serviceaccount metrics-reader -n shop
 Confirm:
   kubectl get deployment/exporter -n shop serviceaccount/metrics-reader -o custom-columns=KIND:.kind,NAME:.metadata.name,NEEDS_ACCOUNT:..serviceAccountName --ignore-not-found</failure>
         </testcase>
         <testcase name="taint disks=localvolume:NoExecute is not tolerated" classname="demo.daemonset-untolerated" file="samples/demo/daemonsets.yaml" line="35">
-            <failure message="2 DaemonSets in 2 namespaces" type="high">DaemonSet local-storage/fast-disks-local-diskmaker: It does not tolerate disks=localvolume:NoExecute, so it is kept off every node that it selects.
+            <failure message="2 DaemonSets in 2 namespaces" type="high">DaemonSet local-storage/fast-disks-local-diskmaker: The DaemonSet does not tolerate disks=localvolume:NoExecute, so it does not run on any node that it selects.
   file: samples/demo/daemonsets.yaml:35
   nodes: storage-1, storage-2
-  it tolerates: nothing
+  tolerations: none
   related: Node storage-1, Node storage-2
 Fix:
 Its owner, LocalVolume local-storage/fast-disks, already tolerates disks=localvolume:NoExecute, but the operator does not pass that on. Upgrade or fix the operator, which reverts edits to the DaemonSet.
 Confirm:
-  kubectl get daemonset/fast-disks-local-diskmaker -n local-storage node/storage-1 -o custom-columns=KIND:.kind,NAME:.metadata.name,TOLERATIONS:.spec.template.spec.tolerations,TAINTS:.spec.taints
+  kubectl get daemonset/fast-disks-local-diskmaker -n local-storage node/storage-1 -o custom-columns=KIND:.kind,NAME:.metadata.name,TOLERATIONS:.spec.template.spec.tolerations,TAINTS:.spec.taints,AFFINITY:..nodeAffinity
 Affected:
   DaemonSet local-storage/fast-disks-local-diskmaker in samples/demo/daemonsets.yaml:35
   DaemonSet monitoring/log-agent in samples/demo/daemonsets.yaml:14</failure>
         </testcase>
         <testcase name="Service cart has no ready pod" classname="demo.ingress-backend-missing" file="samples/demo/outage.yaml" line="52">
-            <failure message="1 Ingress" type="high">Ingress storefront/shop: Requests go to the Service cart, which has no ready pod.
+            <failure message="1 Ingress" type="high">Ingress storefront/shop: Requests that the Ingress sends to Service cart fail.
   file: samples/demo/outage.yaml:52
   backend: cart:80
   related: Service storefront/cart
 Fix:
-Give the Service a ready endpoint.
+Find out why the Service has no ready pod. Requests succeed again as soon as it has one.
 Confirm:
-  kubectl describe service/cart -n storefront</failure>
+  kubectl get ingress/shop -n storefront service/cart endpoints/cart -o &apos;custom-columns=KIND:.kind,NAME:.metadata.name,BACKENDS:..service,PORTS:..ports[*].port,READY:.subsets[*].addresses[*].ip&apos; --ignore-not-found</failure>
         </testcase>
         <testcase name="the kubelet of edge-1 has stopped reporting" classname="demo.node-not-ready" file="samples/demo/outage.yaml" line="7">
-            <failure message="1 Node" type="high">Node edge-1: Its kubelet has been silent since 2026-12-01T11:18:00Z.
+            <failure message="1 Node" type="high">Node edge-1: The node has been NotReady, with no status from its kubelet, since 2026-12-01T11:18:00Z.
   file: samples/demo/outage.yaml:7
   Ready=Unknown: since 2026-12-01T11:18:00Z: NodeStatusUnknown: Kubelet stopped posting node status.
   last heartbeat: 2026-12-01T11:17:20Z
   pods on it: 1
 Fix:
-The objects cannot tell a stopped kubelet from a machine that is off or cut off. If you can log in, read `journalctl -u kubelet`.
+The API cannot tell a stopped kubelet from a machine that is powered off or unreachable. If you can log in, read `journalctl -u kubelet`.
   kubectl describe node/edge-1
 If the machine is off for good, delete the Node to free its pods and volumes. Never do so while it may still run.
 Confirm:
@@ -84,7 +84,7 @@ Confirm:
   kubectl get statefulset/database -n tenant-a -o &apos;jsonpath={.spec.template.spec.nodeName}{&quot;\n&quot;}&apos;</failure>
         </testcase>
         <testcase name="selects nodes by kubernetes.io/hostname" classname="demo.node-selector-forbidden" file="samples/demo/pinning.yaml" line="25">
-            <failure message="1 Deployment" type="low">Deployment tenant-a/cache: It chooses its nodes by the forbidden label kubernetes.io/hostname.
+            <failure message="1 Deployment" type="low">Deployment tenant-a/cache: Its node selector or node affinity uses the forbidden label kubernetes.io/hostname.
   file: samples/demo/pinning.yaml:25
   nodeSelector: kubernetes.io/hostname=worker-2
 Fix:
@@ -94,7 +94,7 @@ Confirm:
   kubectl get deployment/cache -n tenant-a -o &apos;jsonpath={.spec.template.spec.nodeSelector}{&quot;\n&quot;}&apos;</failure>
         </testcase>
         <testcase name="container mailer of mailer keeps crashing" classname="demo.pod-crashloop" file="samples/demo/outage.yaml" line="54">
-            <failure message="1 StatefulSet" type="high">StatefulSet storefront/mailer: Container mailer keeps crashing in 1 pod, after 20 restarts.
+            <failure message="1 StatefulSet" type="high">StatefulSet storefront/mailer: Container mailer is in a crash loop in 1 pod, and has had 20 restarts.
   file: samples/demo/outage.yaml:54
   pods: mailer-0
   state: CrashLoopBackOff
@@ -102,13 +102,13 @@ Confirm:
   image: registry.example.com/mailer:1.9
   related: Pod storefront/mailer-0
 Fix:
-The program exits with an error, and the objects do not show which. Read the log of its last run.
+The process exits with an error, which the pod&apos;s status does not show. Read the log of its last run.
   kubectl logs pod/mailer-0 -n storefront --container=mailer --tail=100 --previous
 Confirm:
-  kubectl describe pod/mailer-0 -n storefront</failure>
+  kubectl get pods -n storefront -l app=mailer -o wide</failure>
         </testcase>
         <testcase name="its pods&apos; node is not ready" classname="demo.pod-stuck-terminating" file="samples/demo/outage.yaml" line="21">
-            <failure message="1 StatefulSet" type="medium">StatefulSet storefront/cart: 1 pod should have been gone by 2026-12-01T11:23:30Z.
+            <failure message="1 StatefulSet" type="medium">StatefulSet storefront/cart: Pod cart-0 should have been gone by 2026-12-01T11:23:30Z, but the status is still Terminating.
   file: samples/demo/outage.yaml:21
   pods: cart-0
   node: edge-1
@@ -118,22 +118,22 @@ Only the node&apos;s kubelet can confirm that the pod has stopped. Bring the nod
 Confirm:
   kubectl get pod/cart-0 -n storefront -o &apos;jsonpath={.metadata.deletionTimestamp} {.metadata.finalizers}{&quot;\n&quot;}&apos;</failure>
         </testcase>
-        <testcase name="disk.csi.example.com fails to delete volumes" classname="demo.pv-reclaim-failed" file="samples/demo/volumes.yaml" line="49">
-            <failure message="1 PersistentVolume" type="medium">PersistentVolume disk-7: Its claim is gone, and deleting it fails.
+        <testcase name="provisioner disk.csi.example.com fails to delete volumes" classname="demo.pv-reclaim-failed" file="samples/demo/volumes.yaml" line="49">
+            <failure message="1 PersistentVolume" type="medium">PersistentVolume disk-7: Its PersistentVolumeClaim is gone, but every attempt to delete the PersistentVolume fails.
   file: samples/demo/volumes.yaml:49
   phase: Released since 2026-12-01T06:00:00Z
   last claim: shop/cache
   error: persistentvolume disk-7 is still attached to node worker-9
 Fix:
-The data is destroyed as soon as the deletion works. If it matters, set Retain first:
+The data is destroyed as soon as the deletion works. If it matters, first set the reclaim policy to Retain.
   kubectl patch persistentvolume/disk-7 --type=merge -p &apos;{&quot;spec&quot;:{&quot;persistentVolumeReclaimPolicy&quot;:&quot;Retain&quot;}}&apos;
-The volume is still attached. Find its VolumeAttachment, and delete that if its node is gone for good:
+The volume is still attached. Find its VolumeAttachment, and delete that if its node is gone for good.
   kubectl get volumeattachments --no-headers | grep -F -e disk-7
 Confirm:
-  kubectl get events -n default --field-selector involvedObject.kind=PersistentVolume,involvedObject.name=disk-7</failure>
+  kubectl get persistentvolume/disk-7 -o &apos;jsonpath={.spec.persistentVolumeReclaimPolicy} {.status.phase} {.status.message}{&quot;\n&quot;}&apos;</failure>
         </testcase>
         <testcase name="reclaim policy is Recycle" classname="demo.pv-recycle-deprecated" file="samples/demo/volumes.yaml" line="30">
-            <failure message="1 PersistentVolume" type="low">PersistentVolume share-2: The volume uses the deprecated reclaim policy Recycle.
+            <failure message="1 PersistentVolume" type="low">PersistentVolume share-2: The PersistentVolume uses a deprecated reclaim policy, which wipes its data as soon as its claim is deleted.
   file: samples/demo/volumes.yaml:30
   reclaim policy: Recycle
   phase: Available
@@ -144,16 +144,16 @@ Confirm:
   kubectl get persistentvolume/share-2 -o &apos;jsonpath={.spec.persistentVolumeReclaimPolicy}{&quot;\n&quot;}&apos;</failure>
         </testcase>
         <testcase name="an SCC refuses the recycler pod" classname="demo.pv-recycle-failed" file="samples/demo/volumes.yaml" line="14">
-            <failure message="1 PersistentVolume" type="high">PersistentVolume share-1: It is Failed and still holds its last user&apos;s data: an SCC refuses the recycler pod.
+            <failure message="1 PersistentVolume" type="high">PersistentVolume share-1: The PersistentVolume could not be recycled, so it is Failed and cannot be claimed again.
   file: samples/demo/volumes.yaml:14
   phase: Failed since 2026-11-30T16:20:00Z
   storage: NFS nfs.example.com:/exports/share-1
   last claim: shop/uploads
-  error: provider restricted: .containers[0].runAsUser: Invalid value: 0: must be in the ranges: [1000000000, 1000009999]
+  error: Recycle failed: unexpected error creating recycler pod:  pods &quot;recycler-for-share-1&quot; is forbidden: unable to validate against any security context constraint: [provider &quot;anyuid&quot;: Forbidden: not usable by user or serviceaccount, provider restricted: .containers[0].runAsUser: Invalid value: 0: must be in the ranges: [1000000000, 1000009999]]
 Fix:
-The volume still holds its last user&apos;s data. If that matters, set Retain first, here and on every other Failed volume: current Kubernetes wipes them within seconds once the recycler can run.
+The volume still holds its last user&apos;s data. If that matters, first set the reclaim policy to Retain, here and on every other Failed volume: current Kubernetes wipes them within seconds once the recycler can run.
   kubectl patch persistentvolume/share-1 --type=merge -p &apos;{&quot;spec&quot;:{&quot;persistentVolumeReclaimPolicy&quot;:&quot;Retain&quot;}}&apos;
-The recycler runs as root. Create its service account if it is absent, and let it use the SCC hostmount-anyuid:
+The recycler runs as root. Create its ServiceAccount if it is absent, and let it use the SCC hostmount-anyuid.
   oc create serviceaccount pv-recycler-controller -n openshift-infra
   oc adm policy add-scc-to-user hostmount-anyuid -z pv-recycler-controller -n openshift-infra
 Old releases never retry: there, scrub the storage by hand, then delete the PersistentVolume and create it again.
@@ -161,7 +161,7 @@ Confirm:
   kubectl get persistentvolume/share-1 -o &apos;jsonpath={.spec.persistentVolumeReclaimPolicy} {.status.phase} {.status.message}{&quot;\n&quot;}&apos;</failure>
         </testcase>
         <testcase name="its pods&apos; node is not ready" classname="demo.service-no-endpoints" file="samples/demo/outage.yaml" line="40">
-            <failure message="1 Service" type="high">Service storefront/cart: The Service has no ready pod.
+            <failure message="1 Service" type="high">Service storefront/cart: The Service has no ready pod, so connections to it fail.
   file: samples/demo/outage.yaml:40
   pods not ready: cart-0
   not ready since: 2026-12-01T11:18:00Z
@@ -175,29 +175,29 @@ Confirm:
   kubectl get endpointslices -n storefront -l kubernetes.io/service-name=cart -o &apos;custom-columns=NAME:.metadata.name,READY:.endpoints[*].conditions.ready,PORTS:.ports[*].port&apos;</failure>
         </testcase>
         <testcase name="the operator of LocalVolume drops tolerations" classname="demo.toleration-not-propagated" file="samples/demo/daemonsets.yaml" line="45">
-            <failure message="1 DaemonSet" type="high">DaemonSet local-storage/fast-disks-local-diskmaker: Its owner, LocalVolume fast-disks, lists the toleration disks=localvolume, which it lacks. That keeps it off 2 nodes.
+            <failure message="1 DaemonSet" type="high">DaemonSet local-storage/fast-disks-local-diskmaker: Its owner, LocalVolume fast-disks, lists the toleration disks=localvolume, but its pod template does not have it. That keeps it off 2 nodes.
   file: samples/demo/daemonsets.yaml:45
   LocalVolume fast-disks .spec.tolerations: disks=localvolume
-  nodes that it is kept off: storage-1, storage-2
+  nodes that it cannot run on: storage-1, storage-2
   related: LocalVolume local-storage/fast-disks
 Fix:
-LocalVolume local-storage/fast-disks is right as it is: upgrade or fix its operator, so that it copies .spec.tolerations to the DaemonSet.
-As a stopgap, stop that operator, which would revert the edit, and patch the DaemonSet:
+The owner, LocalVolume local-storage/fast-disks, is correct as it is. Upgrade or fix its operator, so that it copies .spec.tolerations to the DaemonSet.
+As a stopgap, stop that operator, which would revert the edit, and patch the DaemonSet.
   kubectl patch daemonset/fast-disks-local-diskmaker -n local-storage --type=json -p &apos;[{&quot;op&quot;:&quot;add&quot;,&quot;path&quot;:&quot;/spec/template/spec/tolerations&quot;,&quot;value&quot;:[{&quot;key&quot;:&quot;disks&quot;,&quot;operator&quot;:&quot;Equal&quot;,&quot;value&quot;:&quot;localvolume&quot;}]}]&apos;
 Confirm:
   kubectl get localvolume.local.storage.openshift.io/fast-disks -n local-storage daemonset/fast-disks-local-diskmaker -o custom-columns=KIND:.kind,NAME:.metadata.name,ASKED:.spec.tolerations,GIVEN:.spec.template.spec.tolerations</failure>
         </testcase>
-        <testcase name="azure-disk-csi-driver-operator runs as UID 1001" classname="demo.uid-duplicate" file="samples/demo/workloads.yaml" line="69">
-            <failure message="2 Deployments in 2 namespaces" type="high">Deployment clusters-birch/azure-disk-csi-driver-operator: It runs as UID 1001, which hosted cluster clusters-amber owns.
+        <testcase name="Deployment azure-disk-csi-driver-operator runs as UID 1001" classname="demo.uid-duplicate" file="samples/demo/workloads.yaml" line="69">
+            <failure message="2 Deployments in 2 namespaces" type="high">Deployment clusters-birch/azure-disk-csi-driver-operator: Hosted cluster clusters-amber owns UID 1001, so the two control planes are not isolated from each other on a node.
   file: samples/demo/workloads.yaml:69
   pod: azure-disk-csi-driver-operator-8c5f9-x2k4p
   containers: main
-  the hosted cluster owns: UID 1002, by the annotation hypershift.openshift.io/default-security-context-uid
+  the hosted cluster&apos;s own UID: UID 1002, by the annotation hypershift.openshift.io/default-security-context-uid
   runAsUser: 1001
   related: Namespace clusters-amber
 Fix:
-Give every container of azure-disk-csi-driver-operator a securityContext.runAsUser of its hosted cluster&apos;s own UID, here 1002.
-Change the operator that deploys it, which would revert a direct edit. This names its owner and writers:
+Set securityContext.runAsUser in every container of azure-disk-csi-driver-operator to its hosted cluster&apos;s own UID, here 1002.
+Change the operator that deploys it, which would revert a direct edit. This command names its owner and its field managers.
   kubectl get deployment/azure-disk-csi-driver-operator -n clusters-birch -o &apos;jsonpath={.metadata.ownerReferences[*].kind} {.metadata.managedFields[*].manager}{&quot;\n&quot;}&apos;
 Confirm:
   kubectl get pods -n clusters-birch -l app=azure-disk-csi-driver-operator -o &apos;custom-columns=POD:.metadata.name,POD_UID:.spec.securityContext.runAsUser,CONTAINER_UIDS:.spec.containers[*].securityContext.runAsUser,INIT_UIDS:.spec.initContainers[*].securityContext.runAsUser&apos;
@@ -205,17 +205,17 @@ Affected:
   Deployment clusters-birch/azure-disk-csi-driver-operator in samples/demo/workloads.yaml:69
   Deployment clusters-cedar/azure-disk-csi-driver-operator in samples/demo/workloads.yaml:111</failure>
         </testcase>
-        <testcase name="azure-file-csi-driver-operator runs as UID 1001" classname="demo.uid-duplicate" file="samples/demo/workloads.yaml" line="74">
-            <failure message="2 Deployments in 2 namespaces" type="high">Deployment clusters-birch/azure-file-csi-driver-operator: It runs as UID 1001, which hosted cluster clusters-amber owns.
+        <testcase name="Deployment azure-file-csi-driver-operator runs as UID 1001" classname="demo.uid-duplicate" file="samples/demo/workloads.yaml" line="74">
+            <failure message="2 Deployments in 2 namespaces" type="high">Deployment clusters-birch/azure-file-csi-driver-operator: Hosted cluster clusters-amber owns UID 1001, so the two control planes are not isolated from each other on a node.
   file: samples/demo/workloads.yaml:74
   pod: azure-file-csi-driver-operator-8c5f9-x2k4p
   containers: main
-  the hosted cluster owns: UID 1002, by the annotation hypershift.openshift.io/default-security-context-uid
+  the hosted cluster&apos;s own UID: UID 1002, by the annotation hypershift.openshift.io/default-security-context-uid
   runAsUser: 1001
   related: Namespace clusters-amber
 Fix:
-Give every container of azure-file-csi-driver-operator a securityContext.runAsUser of its hosted cluster&apos;s own UID, here 1002.
-Change the operator that deploys it, which would revert a direct edit. This names its owner and writers:
+Set securityContext.runAsUser in every container of azure-file-csi-driver-operator to its hosted cluster&apos;s own UID, here 1002.
+Change the operator that deploys it, which would revert a direct edit. This command names its owner and its field managers.
   kubectl get deployment/azure-file-csi-driver-operator -n clusters-birch -o &apos;jsonpath={.metadata.ownerReferences[*].kind} {.metadata.managedFields[*].manager}{&quot;\n&quot;}&apos;
 Confirm:
   kubectl get pods -n clusters-birch -l app=azure-file-csi-driver-operator -o &apos;custom-columns=POD:.metadata.name,POD_UID:.spec.securityContext.runAsUser,CONTAINER_UIDS:.spec.containers[*].securityContext.runAsUser,INIT_UIDS:.spec.initContainers[*].securityContext.runAsUser&apos;
@@ -223,15 +223,15 @@ Affected:
   Deployment clusters-birch/azure-file-csi-driver-operator in samples/demo/workloads.yaml:74
   Deployment clusters-cedar/azure-file-csi-driver-operator in samples/demo/workloads.yaml:116</failure>
         </testcase>
-        <testcase name="azure-disk-csi-driver-controller sets no UID" classname="demo.uid-missing" file="samples/demo/workloads.yaml" line="34">
+        <testcase name="Deployment azure-disk-csi-driver-controller sets no UID" classname="demo.uid-missing" file="samples/demo/workloads.yaml" line="34">
             <failure message="3 Deployments in 3 namespaces" type="medium">Deployment clusters-amber/azure-disk-csi-driver-controller: It sets no runAsUser, so it runs as its image&apos;s user in every hosted cluster.
   file: samples/demo/workloads.yaml:34
   pod: azure-disk-csi-driver-controller-6d4b7-x2k4p
   containers: main
-  the hosted cluster owns: UID 1001, by the annotation hypershift.openshift.io/default-security-context-uid
+  the hosted cluster&apos;s own UID: UID 1001, by the annotation hypershift.openshift.io/default-security-context-uid
 Fix:
-Give every container of azure-disk-csi-driver-controller a securityContext.runAsUser of its hosted cluster&apos;s own UID, here 1001.
-Change the operator that deploys it, which would revert a direct edit. This names its owner and writers:
+Set securityContext.runAsUser in every container of azure-disk-csi-driver-controller to its hosted cluster&apos;s own UID, here 1001.
+Change the operator that deploys it, which would revert a direct edit. This command names its owner and its field managers.
   kubectl get deployment/azure-disk-csi-driver-controller -n clusters-amber -o &apos;jsonpath={.metadata.ownerReferences[*].kind} {.metadata.managedFields[*].manager}{&quot;\n&quot;}&apos;
 Confirm:
   kubectl get pods -n clusters-amber -l app=azure-disk-csi-driver-controller -o &apos;custom-columns=POD:.metadata.name,POD_UID:.spec.securityContext.runAsUser,CONTAINER_UIDS:.spec.containers[*].securityContext.runAsUser,INIT_UIDS:.spec.initContainers[*].securityContext.runAsUser&apos;
@@ -240,15 +240,15 @@ Affected:
   Deployment clusters-birch/azure-disk-csi-driver-controller in samples/demo/workloads.yaml:79
   Deployment clusters-cedar/azure-disk-csi-driver-controller in samples/demo/workloads.yaml:121</failure>
         </testcase>
-        <testcase name="azure-file-csi-driver-controller sets no UID" classname="demo.uid-missing" file="samples/demo/workloads.yaml" line="40">
+        <testcase name="Deployment azure-file-csi-driver-controller sets no UID" classname="demo.uid-missing" file="samples/demo/workloads.yaml" line="40">
             <failure message="3 Deployments in 3 namespaces" type="medium">Deployment clusters-amber/azure-file-csi-driver-controller: It sets no runAsUser, so it runs as its image&apos;s user in every hosted cluster.
   file: samples/demo/workloads.yaml:40
   pod: azure-file-csi-driver-controller-6d4b7-x2k4p
   containers: main
-  the hosted cluster owns: UID 1001, by the annotation hypershift.openshift.io/default-security-context-uid
+  the hosted cluster&apos;s own UID: UID 1001, by the annotation hypershift.openshift.io/default-security-context-uid
 Fix:
-Give every container of azure-file-csi-driver-controller a securityContext.runAsUser of its hosted cluster&apos;s own UID, here 1001.
-Change the operator that deploys it, which would revert a direct edit. This names its owner and writers:
+Set securityContext.runAsUser in every container of azure-file-csi-driver-controller to its hosted cluster&apos;s own UID, here 1001.
+Change the operator that deploys it, which would revert a direct edit. This command names its owner and its field managers.
   kubectl get deployment/azure-file-csi-driver-controller -n clusters-amber -o &apos;jsonpath={.metadata.ownerReferences[*].kind} {.metadata.managedFields[*].manager}{&quot;\n&quot;}&apos;
 Confirm:
   kubectl get pods -n clusters-amber -l app=azure-file-csi-driver-controller -o &apos;custom-columns=POD:.metadata.name,POD_UID:.spec.securityContext.runAsUser,CONTAINER_UIDS:.spec.containers[*].securityContext.runAsUser,INIT_UIDS:.spec.initContainers[*].securityContext.runAsUser&apos;
@@ -257,15 +257,15 @@ Affected:
   Deployment clusters-birch/azure-file-csi-driver-controller in samples/demo/workloads.yaml:84
   Deployment clusters-cedar/azure-file-csi-driver-controller in samples/demo/workloads.yaml:126</failure>
         </testcase>
-        <testcase name="network-node-identity sets no UID" classname="demo.uid-missing" file="samples/demo/workloads.yaml" line="46">
+        <testcase name="Deployment network-node-identity sets no UID" classname="demo.uid-missing" file="samples/demo/workloads.yaml" line="46">
             <failure message="3 Deployments in 3 namespaces" type="medium">Deployment clusters-amber/network-node-identity: It sets no runAsUser, so it runs as its image&apos;s user in every hosted cluster.
   file: samples/demo/workloads.yaml:46
   pod: network-node-identity-6d4b7-x2k4p
   containers: main
-  the hosted cluster owns: UID 1001, by the annotation hypershift.openshift.io/default-security-context-uid
+  the hosted cluster&apos;s own UID: UID 1001, by the annotation hypershift.openshift.io/default-security-context-uid
 Fix:
-Give every container of network-node-identity a securityContext.runAsUser of its hosted cluster&apos;s own UID, here 1001.
-Change the operator that deploys it, which would revert a direct edit. This names its owner and writers:
+Set securityContext.runAsUser in every container of network-node-identity to its hosted cluster&apos;s own UID, here 1001.
+Change the operator that deploys it, which would revert a direct edit. This command names its owner and its field managers.
   kubectl get deployment/network-node-identity -n clusters-amber -o &apos;jsonpath={.metadata.ownerReferences[*].kind} {.metadata.managedFields[*].manager}{&quot;\n&quot;}&apos;
 Confirm:
   kubectl get pods -n clusters-amber -l app=network-node-identity -o &apos;custom-columns=POD:.metadata.name,POD_UID:.spec.securityContext.runAsUser,CONTAINER_UIDS:.spec.containers[*].securityContext.runAsUser,INIT_UIDS:.spec.initContainers[*].securityContext.runAsUser&apos;
@@ -274,15 +274,15 @@ Affected:
   Deployment clusters-birch/network-node-identity in samples/demo/workloads.yaml:89
   Deployment clusters-cedar/network-node-identity in samples/demo/workloads.yaml:131</failure>
         </testcase>
-        <testcase name="ovnkube-control-plane sets no UID" classname="demo.uid-missing" file="samples/demo/workloads.yaml" line="52">
+        <testcase name="Deployment ovnkube-control-plane sets no UID" classname="demo.uid-missing" file="samples/demo/workloads.yaml" line="52">
             <failure message="3 Deployments in 3 namespaces" type="medium">Deployment clusters-amber/ovnkube-control-plane: It sets no runAsUser, so it runs as its image&apos;s user in every hosted cluster.
   file: samples/demo/workloads.yaml:52
   pod: ovnkube-control-plane-6d4b7-x2k4p
   containers: main
-  the hosted cluster owns: UID 1001, by the annotation hypershift.openshift.io/default-security-context-uid
+  the hosted cluster&apos;s own UID: UID 1001, by the annotation hypershift.openshift.io/default-security-context-uid
 Fix:
-Give every container of ovnkube-control-plane a securityContext.runAsUser of its hosted cluster&apos;s own UID, here 1001.
-Change the operator that deploys it, which would revert a direct edit. This names its owner and writers:
+Set securityContext.runAsUser in every container of ovnkube-control-plane to its hosted cluster&apos;s own UID, here 1001.
+Change the operator that deploys it, which would revert a direct edit. This command names its owner and its field managers.
   kubectl get deployment/ovnkube-control-plane -n clusters-amber -o &apos;jsonpath={.metadata.ownerReferences[*].kind} {.metadata.managedFields[*].manager}{&quot;\n&quot;}&apos;
 Confirm:
   kubectl get pods -n clusters-amber -l app=ovnkube-control-plane -o &apos;custom-columns=POD:.metadata.name,POD_UID:.spec.securityContext.runAsUser,CONTAINER_UIDS:.spec.containers[*].securityContext.runAsUser,INIT_UIDS:.spec.initContainers[*].securityContext.runAsUser&apos;
@@ -292,15 +292,15 @@ Affected:
   Deployment clusters-cedar/ovnkube-control-plane in samples/demo/workloads.yaml:136</failure>
         </testcase>
         <testcase name="namespaces share UIDs from 1000680000 up" classname="demo.uid-range-overlap" file="samples/demo/uid-ranges.yaml" line="8">
-            <failure message="2 Namespaces" type="high">Namespace ledger: It holds UIDs 1000680000-1000689999, and namespace payments holds UIDs 1000680000-1000689999.
+            <failure message="2 Namespaces" type="high">Namespace ledger: This namespace has UIDs 1000680000-1000689999, and namespace payments has UIDs 1000680000-1000689999.
   file: samples/demo/uid-ranges.yaml:8
-  holds: UIDs 1000680000-1000689999, by the annotation openshift.io/sa.scc.uid-range
-  overlaps: payments (UIDs 1000680000-1000689999)
+  UIDs: UIDs 1000680000-1000689999, by the annotation openshift.io/sa.scc.uid-range
+  overlaps with: payments (UIDs 1000680000-1000689999)
   related: Namespace payments
 Fix:
 Leave the oldest of these namespaces as it is, and give each of the others new UIDs.
 Files on its volumes keep their old owner, so plan to change that before its pods restart.
-If this one is to change, remove its annotation so that OpenShift allocates again, then restart its pods:
+If this one is to change, remove its annotation so that OpenShift allocates again, then restart its pods.
   kubectl annotate namespace/ledger openshift.io/sa.scc.uid-range- openshift.io/sa.scc.supplemental-groups- openshift.io/sa.scc.mcs-
 Confirm:
   kubectl get namespace/ledger namespace/payments -o &apos;custom-columns=KIND:.kind,NAME:.metadata.name,UIDS:.metadata.annotations.openshift\.io/sa\.scc\.uid-range&apos;
@@ -308,10 +308,10 @@ Affected:
   Namespace ledger in samples/demo/uid-ranges.yaml:8
   Namespace payments in samples/demo/uid-ranges.yaml:5</failure>
         </testcase>
-        <testcase name="its pods are refused" classname="demo.workload-unavailable" file="samples/demo/admission.yaml" line="9">
+        <testcase name="admission refuses its pods" classname="demo.workload-unavailable" file="samples/demo/admission.yaml" line="9">
             <failure message="1 Deployment" type="high">Deployment batch-scheduler/admission-controller: Deployment admission-controller has 0 of 1 pod ready.
   file: samples/demo/admission.yaml:9
-  refusal: no PodSecurityPolicy allows hostNetwork, hostPort
+  pods are refused because: no PodSecurityPolicy allows hostNetwork, hostPort
   pods: 1 wanted, 0 existing, 0 ready
 Fix:
 Fix what stops Deployment batch-scheduler/admission-controller from creating its pods. Its conditions and events show what that is.
@@ -414,7 +414,7 @@ Confirm:
             <skipped message="No HostedCluster or NodePool was collected."/>
         </testcase>
         <testcase name="resource-unhealthy" classname="demo.resource-unhealthy">
-            <skipped message="No custom resource with a status was collected."/>
+            <skipped message="The input has no custom resource with a status."/>
         </testcase>
     </testsuite>
 </testsuites>

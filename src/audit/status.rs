@@ -118,8 +118,8 @@ fn gaps(check: &Check, inventory: &Inventory) -> Vec<Text> {
     }
     let unsaved = check.reads.events.iter().filter(|reason| !inventory.coverage.has_field(reason));
     let unsaved = join(unsaved.map(|reason| Text::from(*reason)), ", ");
-    let unsaved =
-        (!unsaved.is_empty()).then(|| text!("The snapshot is of a release that saved no {} events.", unsaved));
+    let unsaved = (!unsaved.is_empty())
+        .then(|| text!("The snapshot was taken by an older release that saved no {} events.", unsaved));
     kinds_by_gap.into_iter().map(|(gap, kinds)| text!("{}: {}.", gap, join(kinds, ", "))).chain(unsaved).collect()
 }
 

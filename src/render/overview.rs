@@ -228,10 +228,6 @@ pub(crate) fn coverage(report: &Report) -> String {
     format!("{} ran on {}{telling}.{incomplete}", count(all, "check"), count(number(None), "object"))
 }
 
-pub(crate) fn gaps(report: &Report) -> String {
-    super::gaps::sentences(report).into_iter().take(2).join(" ")
-}
-
 /// How the findings compare with the baseline's, if there is one.
 pub(crate) fn comparison(report: &Report) -> Option<String> {
     if report.is_what_if() {

@@ -66,8 +66,6 @@ pub(crate) fn symptoms<'a>(group: &Group<'a>) -> impl Iterator<Item = &'a Findin
     group.symptoms.iter().flat_map(|symptom| &symptom.findings).copied()
 }
 
-pub(crate) use super::title::with_impact as headline;
-
 /// "new", or "2 new, 1 worse": how some findings differ from the baseline, or under `what-if` when they strike.
 pub(crate) fn changes<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     let (mut all, mut numbers) = (0, [(0, "new"), (0, "worse"), (0, "at once"), (0, "at restart")]);

@@ -85,10 +85,10 @@ impl<'a> Context<'a> {
     pub(crate) fn has_field(&self, field: &'static str, left_out: &'static str) -> bool {
         let has_field = self.inventory.coverage.has_field(field);
         if !has_field {
-            let summary = "The snapshot is of an earlier release, and lacks fields that some checks need.";
+            let summary = "The snapshot was taken by an older release, and lacks fields that some checks need.";
             self.not_judged.borrow_mut().insert(summary.into());
             self.notes.borrow_mut().insert(text!(
-                "The snapshot is of a release that did not save {}, so {}.",
+                "The snapshot was taken by an older release that did not save {}, so {}.",
                 Text::from(field),
                 Text::from(left_out)
             ));

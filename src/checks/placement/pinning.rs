@@ -75,8 +75,13 @@ impl<'a> PodSource<'a> {
             }
             Self::BarePod(pod) => draft
                 .advise(advice)
-                .advise("A pod's placement cannot be edited: correct its manifest and create it again.")
-                .verify(Command::get(pod.reference()).jsonpath(text!("{.spec.{}}", Text::from(field)))),
+                .advise("A pod's placement cannot be edited, so correct its manifest and create the pod again.")
+                .verify(Command::get(pod.reference()).jsonpath(if field == "nodeName" {
+                    // Every scheduled pod has one, but the scheduler's binding is not recorded as a field's manager.
+                    "nodeName set by: {.metadata.managedFields[?(@.fieldsV1.f:spec.f:nodeName)].manager}".into()
+                } else {
+                    text!("{.spec.{}}", Text::from(field))
+                })),
         }
     }
 }

@@ -29,16 +29,17 @@ pub(crate) const CHECK: Check = Check {
         .events(Outage::EVENTS),
     manual: Manual {
         finds: "A workload has fewer ready pods than it asks for. It is `high` after 5 minutes with none ready, and \
-                `medium` after 10 minutes with some. If a finding accounts for its pods, there is no wait. \
-                A bare pod or an operator's that has not been ready for 10 minutes is `medium` too.",
+                `medium` after 10 minutes with some. It is reported at once if another finding explains why its pods \
+                are down. A bare pod, or one that an operator owns, that has not been ready for 10 minutes is `medium` \
+                too.",
         why: "With no pod ready it is down. With some, it has lost capacity and its margin for the next failure.",
         expected: "Every workload has as many ready pods as it asks for.",
         fix: "Fix the cause that it is listed under. If there is none, the finding names what holds a pod back: a probe \
               with the wrong port or protocol, a volume that another node has, an init container or a gate.",
         limits: "It trusts the controller's count. A pod that runs to an end, such as a Job's, is reported only while \
                  events show that its volumes or network cannot be set up. If the pods were not collected, a \
-                 StatefulSet's or DaemonSet's shortage cannot be timed, and counts as old. If only the pods were, \
-                 those that are not ready for no known reason are reported as `medium`.",
+                 StatefulSet's or DaemonSet's shortage has no start time, and is reported at once. If only the pods \
+                 were collected, those that are not ready for no known reason are reported as `medium`.",
     },
     run,
 };
@@ -93,8 +94,9 @@ fn judge<'a>(cx: &Context<'a>, subject: Ref<'a>, workload: Workload<'a>) -> Opti
         .evidence("pods", text!("{} wanted, {} existing, {} ready", wanted, existing, ready))
         .verify(Command::get(counted));
     if !outage.is_seen() {
-        draft =
-            draft.advise("Its pods were not collected. Read their state.").command(Command::on("describe", counted));
+        draft = draft
+            .advise("Its pods are not in the input. Look at their state on the cluster.")
+            .command(Command::on("describe", counted));
     }
     let awaited = Outage::of(cx, &awaited_by_rollout(cx, workload), &[]);
     // A pod on a dead node would be down without the rollout.
@@ -121,7 +123,7 @@ fn from_pods<'a>(cx: &Context<'a>, subject: Ref<'a>, pods: &[&'a Pod]) -> Option
     let pod = outage.down.first()?;
     let down = count(outage.down.len(), "pod");
     let message = match server {
-        Some(_) => text!("It has {} not ready. The {} was not collected.", down, subject.kind_text()),
+        Some(_) => text!("Readiness is failing for {}. The {} itself is not in the input.", down, subject.kind_text()),
         None if subject.is(Kind::Pod) => "The pod is not ready.".into(),
         None => text!("It has {} that the kubelet cannot set up.", down),
     };
@@ -209,7 +211,7 @@ fn reports_a_lasting_shortage_and_links_only_what_the_pods_prove() {
         "crashing: its pods crash <- pod-crashloop crashing",
         "lost: its pods' node is not ready <- node-not-ready dead",
         "mixed: pods of mixed are not ready",
-        "short: its pods are refused <- admission-refused short",
+        "short: admission refuses its pods <- admission-refused short",
     ];
     assert_eq!(summary(&cluster, &CHECK), expected);
 }
@@ -254,8 +256,8 @@ fn names_what_holds_back_a_pod_that_has_no_finding() {
         "the readiness probe of grpc uses the wrong protocol",
         "the readiness probe of name names a port that does not exist",
         "the readiness probe of port calls the wrong port",
-        "the readiness probe of sick gets status 503",
-        "the readiness probe of sql is turned away: the server has too many connections",
+        "the readiness probe of sick gets HTTP status 503",
+        "the readiness probe of sql fails because the server has too many connections",
         "the readiness probe of tls uses the wrong protocol",
         "the replicas of volume share a ReadWriteOnce volume",
     ];

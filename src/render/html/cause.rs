@@ -54,7 +54,7 @@ impl<'a> CauseSection<'a> {
             chain: Chain::new(&group.findings, &symptoms),
             symptoms,
             anchor: cause_anchor(group.findings[0]),
-            headline: phrases::headline(group),
+            headline: title::with_impact(group),
             extent: phrases::extent(&group.findings),
             shown,
         }

@@ -34,7 +34,7 @@ use self::script::SCRIPT;
 use super::alerts::{self, AlertGroup};
 use super::grid::Grid;
 use super::uids::{matrices, verdict as uid_verdict};
-use super::{overview, phrases};
+use super::{gaps, overview, phrases};
 use crate::report::{Cluster, Group, Report, Status};
 use crate::text::{count, printable};
 

@@ -112,7 +112,8 @@ impl Parts<'_> {
             .chain([format!("finding: {}", short_id(&finding.id))]);
         let problem = self.markup.text(&format!("{}: {}", phrases::subject(self.report, finding), finding.message));
         let without_errors = blocks([problem, self.markup.list(some_lines(facts, MAX_FACTS))]);
-        let quoted = errors.iter().map(|error| self.quote(&format!("Original {}:", error.label), error));
+        let quoted =
+            errors.iter().map(|error| self.quote(&format!("In the cluster's own words ({}):", error.label), error));
         let part = Part::new(blocks([without_errors.clone()].into_iter().chain(quoted)))?;
         Some(if errors.is_empty() {
             part
@@ -127,7 +128,8 @@ impl Parts<'_> {
         let is_new = |error: &&Evidence| {
             !of_cause.clone().any(|known| known.value.contains(&*error.value) || error.value.contains(&*known.value))
         };
-        let lead_in = |error: &Evidence| format!("Original {} of {}:", error.label, symptom.subject);
+        let lead_in =
+            |error: &Evidence| format!("In the cluster's own words ({} of {}):", error.label, symptom.subject);
         let quoted = errors(symptom).filter(is_new).map(|error| self.quote(&lead_in(error), error));
         Some(Part::new(blocks(quoted))?.or_if_repeated([&*symptom.check], String::new()))
     }
@@ -138,6 +140,10 @@ impl Parts<'_> {
 
     fn fix(&self, finding: &Finding) -> Option<Part> {
         let step = |step: &FixStep| match step {
+            // Backticks mark code only in our own wording.
+            FixStep::Advice(advice) if advice.parts().all(|(piece, class)| class.is_none() || !piece.contains('`')) => {
+                (false, self.markup.prose(advice))
+            }
             FixStep::Advice(advice) => (false, self.markup.text(advice)),
             FixStep::Command(command) => (true, self.markup.command(command)),
         };
