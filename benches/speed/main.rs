@@ -165,21 +165,21 @@ fn dump(fleet: Fleet, rounds: usize) {
 }
 
 fn with_policies(fleet: Fleet, rounds: usize) {
-    let policies = policies::file();
+    let sets = [("and ten policies on workloads", false), ("and on their pods too", true)];
+    let sets = sets.map(|(name, on_pods)| (name, policies::file(on_pods)));
     let compare = |plane, paths: &[&str], faults: &[String]| {
-        let plain = ours("all checks", plane, paths, faults);
-        let judged = ours(
-            "and ten policies",
-            plane,
-            &[paths, &["--policy", policies.path().to_str().unwrap()]].concat(),
-            faults,
-        );
-        let rows = judged.output().exits(0).rows();
-        let subjects = |check| rows.iter().filter_map(|row| row.strip_prefix(check)).collect_vec();
-        assert_eq!(subjects(policies::BROKEN), subjects("uid-missing"), "the violations are not the planted ones");
-        assert_eq!(subjects("policy/").len(), subjects(policies::BROKEN).len(), "another policy found something");
-        let [plain, judged] = race([plain, judged], rounds);
-        judged.compare(&plain, Goal::AtMost(2.0), Goal::AtMost(1.5));
+        let [on_workloads, on_pods] = sets.each_ref().map(|(name, file)| {
+            let judged = ours(name, plane, &[paths, &["--policy", file.path().to_str().unwrap()]].concat(), faults);
+            let rows = judged.output().exits(0).rows();
+            let subjects = |check| rows.iter().filter_map(|row| row.strip_prefix(check)).collect_vec();
+            assert_eq!(subjects(policies::BROKEN), subjects("uid-missing"), "the violations are not the planted ones");
+            assert_eq!(subjects("policy/").len(), subjects(policies::BROKEN).len(), "another policy found something");
+            judged
+        });
+        let [plain, on_workloads, on_pods] = race([ours("all checks", plane, paths, faults), on_workloads, on_pods], rounds);
+        for judged in [on_workloads, on_pods] {
+            judged.compare(&plain, Goal::AtMost(2.0), Goal::AtMost(1.5));
+        }
     };
     let (file, faults) = fleet.dump();
     println!("\n## Policies on the JSON dump of {} hosted clusters, {} MB", fleet.clusters, megabytes(file.path()));

@@ -1,4 +1,4 @@
-//! Ten policies on workloads.
+//! Ten policies on workloads, and perhaps on pods too.
 
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -7,14 +7,14 @@ use tempfile::NamedTempFile;
 /// The one that the fleet breaks, wherever `uid-missing` is planted.
 pub(crate) const BROKEN: &str = "policy/explicit-uid";
 
-pub(crate) fn file() -> NamedTempFile {
+pub(crate) fn file(on_pods: bool) -> NamedTempFile {
     let rules: Vec<Value> = yaml_serde::from_str(include_str!("policies.yaml")).unwrap();
     let file = NamedTempFile::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    std::fs::write(&file, rules.into_iter().map(policy).join("\n---\n")).unwrap();
+    std::fs::write(&file, rules.into_iter().map(|rule| policy(rule, on_pods)).join("\n---\n")).unwrap();
     file
 }
 
-fn policy(mut validation: Value) -> Value {
+fn policy(mut validation: Value, on_pods: bool) -> Value {
     let name = validation.as_object_mut().unwrap().remove("name");
     let rule = |group, resources: &[&str]| json!({"apiGroups": [group], "apiVersions": ["v1"], "operations": ["CREATE", "UPDATE"], "resources": resources});
     let rules = [
@@ -28,7 +28,7 @@ fn policy(mut validation: Value) -> Value {
     json!({
         "apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingAdmissionPolicy", "metadata": {"name": name},
         "spec": {
-            "matchConstraints": {"resourceRules": rules},
+            "matchConstraints": {"resourceRules": rules[usize::from(!on_pods)..]},
             "variables": [{"name": "spec", "expression": spec}, {"name": "containers", "expression": containers}],
             "validations": [validation],
         },

@@ -1,4 +1,4 @@
-# Ten rules of the sort that public libraries have. The benchmark makes each a policy on pods and workloads, with the
+# Ten rules of the sort that public libraries have. The benchmark makes each a policy on workloads or pods, with the
 # variables `spec` (of the pod or template) and `containers`. Only the last finds something in its fleet.
 - name: no-privileged-containers
   expression: variables.containers.all(c, !c.?securityContext.privileged.orValue(false))
