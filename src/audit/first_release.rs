@@ -51,7 +51,7 @@ const REWORDED: &[(&str, &str)] = &[
     (r"^(\S+ sets runAsNonRoot), which .*", "a container of $1, but may run as root"),
     ("leaves no node$", "rules out every node"),
     ("^no node suits ", "no node fits the pods of "),
-("^no volume matches a claim without a class", "no PersistentVolume matches a claim without a StorageClass"),
+    ("^no volume matches a claim without a class", "no PersistentVolume matches a claim without a StorageClass"),
     ("^its host port is taken on every node", "its host port is already in use"),
     ("its pods are refused", "admission refuses its pods"),
     ("its pods fit on no node", "its pods cannot be scheduled"),

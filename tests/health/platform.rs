@@ -62,7 +62,8 @@ fn the_platforms_faults_are_found_under_the_shipped_role_and_in_snapshots() {
         let saved = run([&["scan", "-o", "json", path], &flags[..]].concat()).exits(0).report();
         assert_eq!(links(&saved), lines(EXPECTED));
         let text = saved.to_string();
-        for cause in ["holder holds the host", "disks.v1 was left behind", "index does not answer", "no OperatorGroup"]
+        for cause in
+            ["holder already claims the host", "disks.v1 was left behind", "index does not answer", "no OperatorGroup"]
         {
             assert!(text.contains(cause), "{name} lacks {cause}");
         }
