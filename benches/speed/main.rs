@@ -176,7 +176,8 @@ fn with_policies(fleet: Fleet, rounds: usize) {
             assert_eq!(subjects("policy/").len(), subjects(policies::BROKEN).len(), "another policy found something");
             judged
         });
-        let [plain, on_workloads, on_pods] = race([ours("all checks", plane, paths, faults), on_workloads, on_pods], rounds);
+        let [plain, on_workloads, on_pods] =
+            race([ours("all checks", plane, paths, faults), on_workloads, on_pods], rounds);
         for judged in [on_workloads, on_pods] {
             judged.compare(&plain, Goal::AtMost(2.0), Goal::AtMost(1.5));
         }

@@ -348,13 +348,13 @@ Confirm:
         <testcase name="uid-mismatch" classname="demo.uid-mismatch"/>
         <testcase name="uid-root" classname="demo.uid-root"/>
         <testcase name="scc-will-change" classname="demo.scc-will-change">
-            <skipped message="No SecurityContextConstraints was collected."/>
+            <skipped message="The input has no SecurityContextConstraints."/>
         </testcase>
         <testcase name="scc-default-modified" classname="demo.scc-default-modified">
-            <skipped message="No SecurityContextConstraints was collected."/>
+            <skipped message="The input has no SecurityContextConstraints."/>
         </testcase>
         <testcase name="scc-granted-broadly" classname="demo.scc-granted-broadly">
-            <skipped message="No SecurityContextConstraints was collected."/>
+            <skipped message="The input has no SecurityContextConstraints."/>
         </testcase>
         <testcase name="pod-oom-killed" classname="demo.pod-oom-killed"/>
         <testcase name="pod-image-pull" classname="demo.pod-image-pull"/>
@@ -363,55 +363,55 @@ Confirm:
         <testcase name="scheduling-will-fail" classname="demo.scheduling-will-fail"/>
         <testcase name="rollout-stalled" classname="demo.rollout-stalled"/>
         <testcase name="job-failed" classname="demo.job-failed">
-            <skipped message="No Job was collected."/>
+            <skipped message="The input has no Jobs."/>
         </testcase>
         <testcase name="cronjob-not-running" classname="demo.cronjob-not-running">
-            <skipped message="No CronJob was collected."/>
+            <skipped message="The input has no CronJobs."/>
         </testcase>
         <testcase name="hpa-broken" classname="demo.hpa-broken">
-            <skipped message="No HorizontalPodAutoscaler was collected."/>
+            <skipped message="The input has no HorizontalPodAutoscalers."/>
         </testcase>
         <testcase name="pdb-blocks-drain" classname="demo.pdb-blocks-drain">
-            <skipped message="No PodDisruptionBudget was collected."/>
+            <skipped message="The input has no PodDisruptionBudgets."/>
         </testcase>
         <testcase name="node-pressure" classname="demo.node-pressure"/>
         <testcase name="pod-network-failed" classname="demo.pod-network-failed"/>
         <testcase name="csr-pending" classname="demo.csr-pending">
-            <skipped message="No CertificateSigningRequest was collected."/>
+            <skipped message="The input has no CertificateSigningRequests."/>
         </testcase>
         <testcase name="pvc-pending" classname="demo.pvc-pending">
-            <skipped message="No PersistentVolumeClaim was collected."/>
+            <skipped message="The input has no PersistentVolumeClaims."/>
         </testcase>
         <testcase name="route-not-admitted" classname="demo.route-not-admitted">
-            <skipped message="No Route or HTTPRoute or GRPCRoute or TLSRoute or TCPRoute or UDPRoute was collected."/>
+            <skipped message="The input has no Routes or kinds like them."/>
         </testcase>
         <testcase name="webhook-no-backend" classname="demo.webhook-no-backend">
-            <skipped message="No ValidatingWebhookConfiguration or MutatingWebhookConfiguration was collected."/>
+            <skipped message="The input has no ValidatingWebhookConfigurations or MutatingWebhookConfigurations."/>
         </testcase>
         <testcase name="apiservice-unavailable" classname="demo.apiservice-unavailable">
-            <skipped message="No APIService was collected."/>
+            <skipped message="The input has no APIServices."/>
         </testcase>
         <testcase name="namespace-stuck" classname="demo.namespace-stuck"/>
         <testcase name="quota-exhausted" classname="demo.quota-exhausted">
-            <skipped message="No ResourceQuota was collected."/>
+            <skipped message="The input has no ResourceQuotas."/>
         </testcase>
         <testcase name="clusterversion-failing" classname="demo.clusterversion-failing">
-            <skipped message="No ClusterVersion was collected."/>
+            <skipped message="The input has no ClusterVersions."/>
         </testcase>
         <testcase name="clusteroperator-degraded" classname="demo.clusteroperator-degraded">
-            <skipped message="No ClusterOperator was collected."/>
+            <skipped message="The input has no ClusterOperators."/>
         </testcase>
         <testcase name="etcd-unhealthy" classname="demo.etcd-unhealthy">
-            <skipped message="No EtcdMember was collected."/>
+            <skipped message="The input has no EtcdMembers."/>
         </testcase>
         <testcase name="subscription-failed" classname="demo.subscription-failed">
-            <skipped message="No Subscription or ClusterServiceVersion was collected."/>
+            <skipped message="The input has no Subscriptions or ClusterServiceVersions."/>
         </testcase>
         <testcase name="machineconfigpool-degraded" classname="demo.machineconfigpool-degraded">
-            <skipped message="No MachineConfigPool was collected."/>
+            <skipped message="The input has no MachineConfigPools."/>
         </testcase>
         <testcase name="hostedcluster-degraded" classname="demo.hostedcluster-degraded">
-            <skipped message="No HostedCluster or NodePool was collected."/>
+            <skipped message="The input has no HostedClusters or NodePools."/>
         </testcase>
         <testcase name="resource-unhealthy" classname="demo.resource-unhealthy">
             <skipped message="The input has no custom resource with a status."/>

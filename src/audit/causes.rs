@@ -4,9 +4,11 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use crate::report::{Finding, Report};
+use crate::report::{Evidence, Finding, Report};
+use crate::text::list_some;
 
 const MAX_OTHER_CAUSES: usize = 5;
+const MAX_NAMED: usize = 20;
 
 /// A finding, with the ids of the findings that would explain it, best first.
 pub(crate) struct Candidate {
@@ -30,20 +32,38 @@ pub(crate) fn link(candidates: Vec<Candidate>) -> Vec<Finding> {
         cause_of[symptom] = cause;
         others.push(causes.take(MAX_OTHER_CAUSES).map(|other| candidates[other].finding.id.clone()).collect());
     }
+    let mut partial_links = Vec::new();
     for (symptom, candidate) in candidates.iter().enumerate().filter(|(_, each)| !each.partial_causes.is_empty()) {
         let root = |id: &String| chain(&cause_of, *positions.get(id.as_str())?).last().filter(|root| *root != symptom);
-        let roots: Option<Vec<_>> = candidate.partial_causes.iter().map(root).collect();
+        let known = candidate.partial_causes.iter().filter_map(root).collect_vec();
+        let roots = Some(&known).filter(|known| known.len() == candidate.partial_causes.len());
         // Findings with one check and cause are one thing to fix.
         let row = |root: &usize| (&candidates[*root].finding.check, &candidates[*root].finding.cause);
         let shared = roots.filter(|roots| roots.iter().map(row).all_equal()).map(|roots| roots[0]);
         cause_of[symptom] = cause_of[symptom].or(shared);
+        partial_links
+            .extend(known.into_iter().unique().filter(|_| cause_of[symptom].is_none()).map(|root| (root, symptom)));
     }
     let mut findings: Vec<_> = candidates.into_iter().map(|candidate| candidate.finding).collect();
     for (symptom, others) in others.into_iter().enumerate() {
         findings[symptom].other_causes = others;
         findings[symptom].caused_by = cause_of[symptom].map(|cause| findings[cause].id.clone());
     }
+    name_partial_causes(&mut findings, &partial_links);
     findings
+}
+
+/// What a cause explains only in part is not shown under it, and is its impact all the same. Each names the other.
+fn name_partial_causes(findings: &mut [Finding], links: &[(usize, usize)]) {
+    let by_cause = links.iter().copied().into_group_map();
+    let by_symptom = links.iter().map(|(cause, symptom)| (*symptom, *cause)).into_group_map();
+    for (label, others) in [("also contributes to the outage of", by_cause), ("partly caused by", by_symptom)] {
+        for (position, others) in others.into_iter().sorted() {
+            let others = others.iter().map(|other| &findings[*other].subject);
+            let value = list_some(others.filter(|other| **other != findings[position].subject).unique(), MAX_NAMED);
+            findings[position].evidence.extend((!value.is_empty()).then(|| Evidence::new(label.into(), value)));
+        }
+    }
 }
 
 /// A saved report was ranked by symptoms that may now be waived or left out.
@@ -97,7 +117,12 @@ fn a_cause_ranks_with_its_worst_symptom_and_loops_are_cut() {
 fn a_symptom_with_several_causes_goes_only_under_one_that_is_behind_them_all() {
     let ids = |ids: &[&str]| ids.iter().map(ToString::to_string).collect();
     let candidate = |id: &'static str, causes: &[&str], parts: &[&str]| Candidate {
-        finding: Finding { id: id.into(), cause: id.into(), ..Finding::default() },
+        finding: Finding {
+            id: id.into(),
+            cause: id.into(),
+            subject: crate::report::Subject { kind: "Pod".into(), namespace: String::new(), name: id.into() },
+            ..Finding::default()
+        },
         causes: ids(causes),
         partial_causes: ids(parts),
     };
@@ -111,4 +136,6 @@ fn a_symptom_with_several_causes_goes_only_under_one_that_is_behind_them_all() {
     ]);
     let links: Vec<_> = findings[..3].iter().map(|each| each.caused_by.as_deref()).collect();
     assert_eq!(links, [Some("node"), None, None]);
+    let named = [1, 4].map(|position| findings[position].evidence[0].value.to_string());
+    assert_eq!(named, ["Pod node, Pod crash", "Pod mixed, Pod unproven"]);
 }

@@ -2,14 +2,15 @@
 
 use std::str::FromStr;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 
 use super::Selection;
 use super::nothing_audited::nearest;
-use crate::inventory::{Index, Inventory, Workload};
+use crate::inventory::{Index, Workload};
 use crate::model::{Kind, Object, Ref};
-use crate::report::{Finding, Subject};
+use crate::report::{Finding, Report, Subject};
+use crate::text::{Class, Text, plural, text};
 
 #[derive(Clone, Debug)]
 pub(crate) struct ChosenObject {
@@ -29,8 +30,6 @@ pub(crate) struct ChosenObject {
 pub(super) struct Lookup {
     /// The subjects that its findings would have. That of a pod is its workload.
     subjects: Vec<Subject>,
-    /// Whether there are other objects of its kind, so that its absence means something.
-    has_kind: bool,
     nearest: Option<String>,
 }
 
@@ -50,14 +49,20 @@ impl FromStr for ChosenObject {
     }
 }
 
+/// As for kubectl, a namespace says nothing about an object that is in none.
+pub(super) fn is_within(namespaces: &Selection, namespace: &str) -> bool {
+    namespace.is_empty() || namespaces.includes_namespace(namespace)
+}
+
 impl ChosenObject {
-    pub(super) fn look_up(&self, inventory: &Inventory, namespaces: &Selection) -> Lookup {
+    pub(super) fn look_up(&self, index: &Index<'_>, namespaces: &Selection) -> Lookup {
         let Some(kind) = self.kind else { return Lookup::default() };
-        let (all, index) = (inventory.of_kind(kind), Index::new(inventory));
-        let in_scope = all.iter().filter(|object| {
-            (!kind.is_namespaced() || namespaces.includes_namespace(object.effective_namespace()))
-                && self.is_in(&object.metadata().namespace)
-        });
+        let in_scope = |kind| {
+            index.inventory.of_kind(kind).iter().filter(|object| {
+                let namespace = &object.metadata().namespace;
+                is_within(namespaces, namespace) && self.is_in(namespace)
+            })
+        };
         let subject = |object| -> Subject {
             match (object, Workload::new(object)) {
                 (Object::Pod(pod), _) => index.subject_of(pod),
@@ -66,52 +71,76 @@ impl ChosenObject {
             }
             .into()
         };
-        let subjects = in_scope.clone().filter(|object| object.metadata().name == self.name).map(subject).collect_vec();
-        let names = in_scope.map(|object| &object.metadata().name).filter(|_| subjects.is_empty());
-        // The ReplicaSets of Deployments are not read.
-        let has_kind = !all.is_empty() && kind != Kind::ReplicaSet;
-        Lookup { nearest: nearest(&self.name, names).cloned(), subjects, has_kind }
+        let is_its_pod = |pod: &&Object| {
+            pod.metadata()
+                .controller()
+                .is_some_and(|owner| owner.modelled_kind() == self.kind && owner.name == *self.name)
+        };
+        // The ReplicaSets of Deployments are not read, and show only in their pods.
+        let objects = in_scope(kind).filter(|object| object.metadata().name == self.name);
+        let subjects = objects.chain(in_scope(Kind::Pod).filter(is_its_pod)).map(subject).unique().collect_vec();
+        let names = in_scope(kind).map(|object| &object.metadata().name).filter(|_| subjects.is_empty());
+        Lookup { nearest: nearest(&self.name, names).cloned(), subjects }
     }
 
-    /// Whether the finding is about it, which is remembered.
-    pub(super) fn claims(&mut self, finding: &Finding) -> bool {
-        let is_owner = || self.lookups.iter().any(|lookup| lookup.subjects.contains(&finding.subject));
-        // These are reported under the workload that they belong to.
-        let is_child = matches!(self.kind, Some(Kind::Pod | Kind::ReplicaSet | Kind::Job));
-        let is_related = || is_child && finding.related.iter().any(|other| self.is(other.as_ref()));
-        let is_about_it = self.is(finding.subject.as_ref()) || is_owner() || is_related();
-        self.has_finding |= is_about_it;
-        is_about_it
-    }
-
-    /// Fails if it is known not to exist, which takes input that `is_whole`.
-    pub(super) fn is_known_to_exist(&self, is_whole: bool) -> Result<bool> {
-        let exists = self.has_finding || self.lookups.iter().any(|lookup| !lookup.subjects.is_empty());
-        let is_listed = !self.lookups.is_empty() && self.lookups.iter().all(|lookup| lookup.has_kind);
-        if let Some(kind) = self.kind.filter(|_| !exists && is_whole && is_listed) {
-            let nearest = self.lookups.iter().find_map(|lookup| lookup.nearest.as_ref());
-            let hint = nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
-            bail!(
-                "no {} that was read and is within the chosen namespaces is named `{}`{hint}",
-                kind.name(),
-                self.name
-            );
+    /// Marks its own findings or, if it has none, those in which it takes part.
+    pub(super) fn mark(&mut self, report: &mut Report, namespaces: &Selection) {
+        let is_own = |Finding { subject, .. }: &Finding| {
+            self.is(subject.as_ref())
+                || (self.kind == Some(Kind::Namespace) && subject.namespace == self.name)
+                || self.lookups.iter().any(|lookup| lookup.subjects.contains(subject))
+        };
+        let is_related = |finding: &Finding| finding.related.iter().any(|other| self.is(other.as_ref()));
+        let mut has_finding = self.has_finding;
+        for (is_about_it, is_fallback) in [(&is_own as &dyn Fn(&Finding) -> bool, false), (&is_related, true)] {
+            let findings =
+                report.lists_mut().flatten().filter(|finding| is_within(namespaces, &finding.subject.namespace));
+            if !(is_fallback && has_finding) {
+                for finding in findings.filter(|finding| is_about_it(finding)) {
+                    (finding.is_chosen, has_finding) = (true, true);
+                }
+            }
         }
-        Ok(exists)
+        self.has_finding = has_finding;
+    }
+
+    /// Fails if it does not exist, and gives a sentence for the reader if the input does not tell.
+    pub(super) fn doubt(&self, report: &Report) -> Result<Option<Text>> {
+        if self.has_finding || self.lookups.iter().any(|lookup| !lookup.subjects.is_empty()) {
+            return Ok(None);
+        }
+        let Self { word, name, .. } = self;
+        // A change can create the object, and what could not be read may have had it.
+        if report.is_complete() && !report.is_what_if() {
+            let mut kinds = report.clusters.iter().flat_map(|cluster| cluster.objects.keys());
+            ensure!(kinds.any(|kind| self.has_kind(kind)), "no object of the kind `{word}` was read");
+            if let Some(kind) = self.kind.filter(|_| !self.lookups.is_empty()) {
+                let nearest = self.lookups.iter().find_map(|lookup| lookup.nearest.as_ref());
+                let hint =
+                    nearest.map_or("check the name and the namespace".into(), |name| format!("did you mean `{name}`?"));
+                bail!("found no {} named `{name}`; {hint}", kind.name());
+            }
+        }
+        let typed = report.redaction.is_none().then(|| Text::named(Class::Opaque, &format!("{word}/{name}")));
+        let object = typed.unwrap_or("a chosen object".into());
+        Ok(Some(text!(
+            "Nothing is reported about {}, but the input does not show that it exists. Check its name.",
+            object
+        )))
     }
 
     fn is(&self, object: Ref<'_>) -> bool {
-        object.name == self.name && self.is_in(object.namespace) && self.has_kind_of(object)
+        object.name == self.name && self.is_in(object.namespace) && self.has_kind(object.kind)
     }
 
     fn is_in(&self, namespace: &str) -> bool {
         self.namespace.as_ref().is_none_or(|own| own == namespace)
     }
 
-    fn has_kind_of(&self, object: Ref<'_>) -> bool {
-        let singular = object.kind.split('.').next().unwrap_or_default().to_lowercase();
-        let plurals =
-            [format!("{singular}s"), format!("{singular}es"), format!("{}ies", singular.trim_end_matches('y'))];
-        self.kind.map_or_else(|| singular == self.word || plurals.contains(&self.word), |kind| object.is(kind))
+    /// Takes `Kind` or `Kind.group`.
+    fn has_kind(&self, kind: &str) -> bool {
+        let kind = kind.split('.').next().unwrap_or_default();
+        let is_spelt = || [kind, &plural(kind)].iter().any(|each| each.eq_ignore_ascii_case(&self.word));
+        self.kind.map_or_else(is_spelt, |own| own.name() == kind)
     }
 }

@@ -104,7 +104,7 @@ impl Comparison<'_, '_> {
         finding.severity = finding.severity.max(least);
         if let Some(before) = before {
             finding.previous_severity = Some(before.severity).filter(|earlier| *earlier < finding.severity);
-            let verb = if is_triggered { "makes it strike" } else { "adds to it" };
+            let verb = if is_triggered { "triggers it" } else { "adds to it" };
             finding.message =
                 text!("{} The fault is there already, and the change {}.", finding.message, Text::from(verb));
         }

@@ -6,8 +6,8 @@ use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 
 use super::Selection;
-use super::chosen_object::{ChosenObject, Lookup};
-use crate::inventory::Inventory;
+use super::chosen_object::{ChosenObject, Lookup, is_within};
+use crate::inventory::{Index, Inventory};
 use crate::report::{CheckId, Finding, Report, Scope};
 use crate::text::list_some;
 
@@ -25,15 +25,16 @@ struct ChosenId {
 
 impl Focus {
     /// `None` if nothing is chosen.
-    pub(crate) fn new(objects: Vec<ChosenObject>, ids: Vec<String>, namespaces: Vec<String>) -> Result<Option<Self>> {
+    pub(crate) fn new(objects: Vec<ChosenObject>, ids: Vec<String>, scope: &Scope) -> Result<Option<Self>> {
         let ids = ids.into_iter().map(|prefix| ChosenId { prefix, is_found: false }).collect_vec();
-        let namespaces = Selection::of(&Scope { namespaces, ..Scope::default() })?;
+        let namespaces = Selection::of(scope)?;
         Ok((!objects.is_empty() || !ids.is_empty()).then_some(Self { objects, ids, namespaces }))
     }
 
     /// What one cluster has of each chosen object.
     pub(super) fn look_up(&self, inventory: &Inventory) -> Vec<Lookup> {
-        self.objects.iter().map(|object| object.look_up(inventory, &self.namespaces)).collect()
+        let index = Index::new(inventory);
+        self.objects.iter().map(|object| object.look_up(&index, &self.namespaces)).collect()
     }
 
     pub(super) fn learn(&mut self, lookups: Vec<Lookup>) {
@@ -42,10 +43,8 @@ impl Focus {
 
     /// Redaction changes names and ids, and either spelling may have been typed, so this runs before and after it.
     pub(super) fn mark(&mut self, report: &mut Report) -> Result<()> {
-        for finding in report.lists_mut().flatten().filter(|finding| self.namespaces.includes(&finding.subject)) {
-            for object in &mut self.objects {
-                finding.is_chosen |= object.claims(finding);
-            }
+        for object in &mut self.objects {
+            object.mark(report, &self.namespaces);
         }
         for id in self.ids.iter_mut().filter(|id| !id.is_found) {
             id.is_found = mark_id(report, &id.prefix, &self.namespaces)?;
@@ -59,15 +58,8 @@ impl Focus {
         if let Some(ChosenId { prefix, .. }) = self.ids.iter().find(|id| !id.is_found) {
             bail!("no finding{unread} has the id {prefix}; it may be fixed, or come from other input or other flags");
         }
-        for object in &self.objects {
-            // A change can create the object, and what could not be read may have had it.
-            if !object.is_known_to_exist(report.is_complete() && !report.is_what_if())? {
-                let doubt =
-                    "A chosen object has no finding, but the input does not show that it exists. Check its name.";
-                report.clusters.iter_mut().for_each(|cluster| cluster.not_examined.push(doubt.into()));
-                break;
-            }
-        }
+        let doubts: Vec<_> = self.objects.iter().filter_map(|object| object.doubt(report).transpose()).try_collect()?;
+        report.clusters.iter_mut().for_each(|cluster| cluster.not_examined.extend(doubts.iter().cloned()));
         let (kept, open) = (with_causes_and_symptoms(report), report.findings.len());
         report.lists_mut().for_each(|findings| findings.retain(|finding| kept.contains(&finding.id)));
         report.not_chosen = Some(report.not_chosen.unwrap_or_default().saturating_add(open - report.findings.len()));
@@ -87,7 +79,7 @@ fn mark_id(report: &mut Report, prefix: &str, namespaces: &Selection) -> Result<
         if finding.id.starts_with(prefix) {
             ids.insert(finding.id.clone());
             matches.push(finding);
-        } else if cause_id.starts_with(prefix) && namespaces.includes(&finding.subject) {
+        } else if cause_id.starts_with(prefix) && is_within(namespaces, &finding.subject.namespace) {
             ids.insert(cause_id.clone());
             matches.push(finding);
         }
@@ -102,9 +94,12 @@ fn mark_id(report: &mut Report, prefix: &str, namespaces: &Selection) -> Result<
 }
 
 /// The ids of the marked findings, of all that follows from them, and of all that they follow from.
-fn with_causes_and_symptoms(report: &mut Report) -> HashSet<String> {
-    let all = report.lists_mut().flatten().map(|finding| &*finding).collect_vec();
-    let links = all.iter().filter_map(|finding| Some((finding.id.as_str(), finding.caused_by.as_deref()?)));
+fn with_causes_and_symptoms(report: &Report) -> HashSet<String> {
+    let all = report.lists().flatten().collect_vec();
+    // A Service is linked straight to the dead node, and has its workload's finding among its other causes.
+    let links = all.iter().flat_map(|finding| {
+        finding.caused_by.iter().chain(&finding.other_causes).map(|cause| (finding.id.as_str(), cause.as_str()))
+    });
     let (causes, symptoms) = (links.clone().into_group_map(), links.map(|(from, to)| (to, from)).into_group_map());
     let chosen = all.iter().filter(|finding| finding.is_chosen).map(|finding| finding.id.as_str()).collect_vec();
     [causes, symptoms].iter().flat_map(|links| reachable(&chosen, links)).map(str::to_owned).collect()

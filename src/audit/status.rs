@@ -11,7 +11,7 @@ use crate::diagnosis::absence::Absence;
 use crate::inventory::{Inventory, Wanted};
 use crate::model::{Kind, Labels, Namespace, Object, is_platform_namespace};
 use crate::report::{CheckResult, Status};
-use crate::text::{Class, Text, count, join, text};
+use crate::text::{Class, Text, count, join, plural, text};
 
 pub(crate) fn of(check: &Check, inventory: &Inventory, outcome: &Outcome) -> CheckResult {
     let mut failures = inventory.coverage.failed_reads(check.reads.kinds());
@@ -26,7 +26,7 @@ pub(crate) fn of(check: &Check, inventory: &Inventory, outcome: &Outcome) -> Che
         }
         _ if !failures.is_empty() => (Status::Incomplete, vec![list_sentences(&failures)]),
         Some(group) if outcome.drafts.is_empty() && outcome.pending.is_empty() => {
-            (Status::Skipped, vec![text!("No {} was collected.", names(group))])
+            (Status::Skipped, vec![text!("The input has no {}.", names(group))])
         }
         _ if outcome.skipped && outcome.drafts.is_empty() => (Status::Skipped, outcome.notes.clone()),
         _ => {
@@ -110,7 +110,7 @@ fn gaps(check: &Check, inventory: &Inventory) -> Vec<Text> {
             _ if Kind::RBAC.contains(&kind) && !inventory.is_openshift => continue,
             0 if was_collected(inventory, kind) => "Perhaps not collected in full".into(),
             0 if kind.group().ends_with("openshift.io") && !inventory.is_openshift => continue,
-            0 => "Not collected".into(),
+            0 => "Not in the input".into(),
             1 => text!("Collected only in namespace {}", read.namespaces.first().map(|name| Text::namespace(name))),
             several => text!("Collected in only {}", count(several, "namespace")),
         };
@@ -120,14 +120,19 @@ fn gaps(check: &Check, inventory: &Inventory) -> Vec<Text> {
     let unsaved = join(unsaved.map(|reason| Text::from(*reason)), ", ");
     let unsaved = (!unsaved.is_empty())
         .then(|| text!("The snapshot was taken by an older release that saved no {} events.", unsaved));
-    kinds_by_gap.into_iter().map(|(gap, kinds)| text!("{}: {}.", gap, join(kinds, ", "))).chain(unsaved).collect()
+    kinds_by_gap.into_iter().map(|(gap, kinds)| text!("{}: {}.", gap, plurals(&kinds, ", "))).chain(unsaved).collect()
 }
 
 fn names(group: &[Kind]) -> Text {
     match group {
-        _ if group.len() > 3 && group.contains(&Kind::Deployment) => "workload".into(),
-        _ => join(group, " or "),
+        _ if group.len() > 3 && group.contains(&Kind::Deployment) => "workloads".into(),
+        [first, _, _, _, ..] => text!("{} or kinds like them", plurals(&[*first], "")),
+        _ => plurals(group, " or "),
     }
+}
+
+fn plurals(kinds: &[Kind], separator: &'static str) -> Text {
+    join(kinds.iter().map(|kind| Text::wording(&plural(kind.name()))), separator)
 }
 
 /// The cluster's `problems` has them all; a reason stays short.

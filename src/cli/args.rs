@@ -245,8 +245,11 @@ impl FocusArgs {
 
     /// Takes `-n` out of the scope, since a cause such as a node is in no namespace.
     pub(crate) fn focus(&self, scope: &mut ScopeArgs) -> Result<Option<Focus>> {
-        let namespaces = if self.is_given() { std::mem::take(&mut scope.namespaces) } else { Vec::new() };
-        Focus::new(self.objects.clone(), self.findings.clone(), namespaces)
+        let focus = Focus::new(self.objects.clone(), self.findings.clone(), &scope.scope())?;
+        if focus.is_some() {
+            scope.namespaces.clear();
+        }
+        Ok(focus)
     }
 }
 

@@ -11,7 +11,7 @@ use super::interrupt;
 
 pub(crate) struct Destination {
     /// With links resolved, so that a link stays a link.
-    path: PathBuf,
+    pub path: PathBuf,
 }
 
 impl Destination {

@@ -49,6 +49,13 @@ impl Outputs {
         matches!(self.format, Format::Csv | Format::Prometheus | Format::Sarif)
     }
 
+    /// The files in this format that would be replaced.
+    pub(crate) fn existing(&self, format: Format) -> impl Iterator<Item = &Path> {
+        let files =
+            self.files.iter().filter(move |(destination, own)| *own == format && destination.existing().is_some());
+        files.map(|(destination, _)| &*destination.path)
+    }
+
     pub(crate) fn prints_a_ticket(&self) -> bool {
         matches!(self.format, Format::Markdown | Format::Jira)
     }

@@ -8,19 +8,21 @@ use super::args::GateArgs;
 use super::outputs::Outputs;
 use super::{Exit, console, rerun, saved};
 use crate::audit::{Baseline, Input, Pipeline, ensure_a_check_ran};
-use crate::render::{self, Format};
+use crate::render::{self, Format, Rerun};
 use crate::report::Report;
 
 const MAX_TOLD: usize = 5;
 
 pub(crate) fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Outputs) -> Result<Exit> {
     let (has_focus, has_some_checks) = (pipeline.focus.is_some(), pipeline.selection.has_chosen_checks());
+    if has_focus {
+        ensure_no_whole_report_is_replaced(outputs)?;
+    }
+    let has_lasting_ids = pipeline.redaction_key.as_ref().is_none_or(|key| key.is_stable);
+    let replaced_baseline = gate.baseline.clone().filter(|path| outputs.writes(path));
     let load = |path: PathBuf| {
-        ensure!(
-            !has_focus || !outputs.writes(&path),
-            "with --object or --finding, --report cannot replace the baseline, as its other findings would be lost"
-        );
-        let is_first_night = outputs.writes(&path) && path.metadata().map_or(true, |file| file.len() == 0);
+        let is_first_night =
+            !has_focus && outputs.writes(&path) && path.metadata().map_or(true, |file| file.len() == 0);
         let report = (!is_first_night).then(|| saved::report(&path)).transpose().context("no baseline")?;
         anyhow::Ok(Baseline { path, report })
     };
@@ -29,9 +31,13 @@ pub(crate) fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Ou
     let GateArgs { min_severity, retired_clusters, .. } = gate;
     let report = Pipeline { baseline, retired_clusters, min_severity, is_saved, ..pipeline }.run(input)?;
     ensure_a_check_ran(&report)?;
-    // Paths and contexts are often named after the customer.
-    let rerun = rerun::command(has_focus).filter(|_| report.redaction.is_none());
-    outputs.publish(|format, terminal, out| render::report(&report, format, terminal, rerun.as_ref(), out))?;
+    let rerun = match &report.redaction {
+        Some(_) if !has_lasting_ids => Rerun::WithOtherIds,
+        // Paths and contexts are often named after the customer.
+        Some(_) => Rerun::WithFlags,
+        None => rerun::command(has_focus, replaced_baseline.as_deref()).map_or(Rerun::WithFlags, Rerun::Command),
+    };
+    outputs.publish(|format, terminal, out| render::report(&report, format, terminal, &rerun, out))?;
     if has_some_checks && !has_focus && outputs.prints_a_ticket() && !report.findings.is_empty() {
         console::tell("note: --check leaves out the symptoms that other checks find. --finding ID keeps them.");
     }
@@ -40,12 +46,24 @@ pub(crate) fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Ou
             console::tell(answer);
         }
         warn(render::warnings(&report));
-        warn(render::pending(&report));
+        warn(render::pending(&report).into_iter().chain(render::not_chosen(&report)));
     }
     Ok(match completeness(&report) {
         Exit::Completed if gate.fail_on.is_some_and(|level| report.alarms_at(level)) => Exit::Findings,
         exit => exit,
     })
+}
+
+/// It may be a baseline, or the only record of a night.
+fn ensure_no_whole_report_is_replaced(outputs: &Outputs) -> Result<()> {
+    for path in outputs.existing(Format::Json) {
+        ensure!(
+            saved::report(path).is_ok_and(|report| report.not_chosen.is_some()),
+            "with --object or --finding, {} is not replaced, as its other findings would be lost",
+            path.display()
+        );
+    }
+    Ok(())
 }
 
 /// Says on standard error what could not be read, since a CSV or a redirected report would not show it.

@@ -1,6 +1,7 @@
 //! The command line of this run, for the table's footer to build the next one from.
 
 use std::env;
+use std::path::Path;
 
 use crate::report::Command;
 use crate::text::pattern;
@@ -9,8 +10,12 @@ use crate::text::pattern;
 const OUTPUT_FLAGS: [&str; 4] = ["-o", "--output", "--report", "--fail-on"];
 
 /// `None` if it cannot be repeated, as when it read a pipe.
-pub(crate) fn command(has_focus: bool) -> Option<Command> {
-    let words = env::args_os().map(|word| word.into_string().ok()).collect::<Option<_>>()?;
+pub(crate) fn command(has_focus: bool, replaced_baseline: Option<&Path>) -> Option<Command> {
+    let mut words: Vec<_> = env::args_os().map(|word| word.into_string().ok()).collect::<Option<_>>()?;
+    // Another scan would be compared with this one, and find nothing new.
+    if let Some(saved) = replaced_baseline {
+        words.splice(1.., ["render", saved.to_str()?].map(str::to_owned));
+    }
     without_outputs(words, has_focus)
 }
 

@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use crate::checks;
 use crate::model::Kind;
-use crate::report::{Cluster, Report, Status};
-use crate::text::{count, plural};
+use crate::report::{CheckResult, Cluster, Report, Status};
+use crate::text::{count, list_some, plural};
 
 /// How many kinds a sentence names.
 const MAX_KINDS: usize = 5;
@@ -27,8 +27,15 @@ pub(crate) fn sentences(report: &Report) -> Vec<String> {
     let missing = sentence(&format!("Not in {place}, and so not examined"), missing);
     let partial = sentence("The input may have only some objects of these kinds", partial);
     let checks = report.clusters.iter().flat_map(|cluster| &cluster.checks);
-    let not_judged = checks.flat_map(|check| &check.not_judged).unique().map(ToString::to_string);
-    missing.into_iter().chain(partial).chain(not_judged).collect()
+    let sentences = checks.flat_map(|check| check.not_judged.iter().map(move |sentence| (sentence, &check.id)));
+    let (old, not_judged): (Vec<_>, Vec<_>) =
+        sentences.partition(|(sentence, _)| **sentence == CheckResult::OLD_SNAPSHOT);
+    let old = (!old.is_empty()).then(|| {
+        let checks = list_some(old.into_iter().map(|(_, check)| &**check).unique(), 3);
+        format!("{} Take a new one to run these checks in full: {checks}.", CheckResult::OLD_SNAPSHOT)
+    });
+    let not_judged = not_judged.into_iter().map(|(sentence, _)| sentence.to_string()).unique();
+    old.into_iter().chain(missing).chain(partial).chain(not_judged).collect()
 }
 
 /// The kinds that the chosen checks read and that were not seen everywhere, and whether each was seen nowhere. Those

@@ -20,16 +20,16 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     let pending = report.pending.iter().into_group_map_by(|finding| &finding.cluster);
     let suites = report.clusters.iter().map(|cluster| {
         let [findings, pending] = [&by_cluster, &pending].map(|all| all.get(&cluster.name).map_or(&[][..], |own| own));
-        suite(cluster, findings, pending)
+        suite(cluster, findings, pending, report.not_chosen.is_some())
     });
     let missing = |cluster: &Cluster| Cluster { problems: vec!["The cluster is missing.".into()], ..cluster.clone() };
-    let suites = suites.chain(report.absent_clusters.iter().map(|cluster| suite(&missing(cluster), &[], &[])));
+    let suites = suites.chain(report.absent_clusters.iter().map(|cluster| suite(&missing(cluster), &[], &[], false)));
     let mut xml = quick_junit::Report::new("cluster-audit");
     xml.add_test_suites(suites);
     Ok(out.write_all(xml.to_string()?.as_bytes())?)
 }
 
-fn suite(cluster: &Cluster, findings: &[&Finding], pending: &[&Finding]) -> TestSuite {
+fn suite(cluster: &Cluster, findings: &[&Finding], pending: &[&Finding], has_focus: bool) -> TestSuite {
     let mut suite = TestSuite::new(legal(&cluster.name));
     if let Some(time) = cluster.observed_at {
         suite.extra.insert("timestamp".into(), time.strftime("%Y-%m-%dT%H:%M:%S").to_string().into());
@@ -58,14 +58,19 @@ fn suite(cluster: &Cluster, findings: &[&Finding], pending: &[&Finding]) -> Test
     }
     let is_open = |check: &CheckResult| findings.iter().any(|each| each.check == check.id && each.waiver.is_none());
     for check in &cluster.checks {
+        let mut reason = check.reason.as_deref().unwrap_or_default();
         let mut status = match check.status {
             Status::Incomplete => TestCaseStatus::non_success(NonSuccessKind::Error),
             Status::Skipped => TestCaseStatus::skipped(),
             Status::Failed if is_open(check) => continue,
+            Status::Failed if has_focus => {
+                reason = "It has findings that were not chosen with --object or --finding.";
+                TestCaseStatus::skipped()
+            }
             // A check whose findings are all waived or hidden must not break a build.
             Status::Passed | Status::Failed => TestCaseStatus::success(),
         };
-        status.set_message(legal(check.reason.as_deref().unwrap_or_default()));
+        status.set_message(legal(reason));
         suite.add_test_case(case(cluster, &check.id, &check.id, status));
     }
     suite

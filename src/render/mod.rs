@@ -20,7 +20,7 @@ use std::io::{BufWriter, Write};
 
 use anyhow::{Result, bail};
 
-pub(crate) use self::overview::{answers, pending, problems, warnings};
+pub(crate) use self::overview::{answers, not_chosen, pending, problems, warnings};
 pub(crate) use self::table::whole_words;
 use self::ticket::Markup;
 use crate::report::{Command, Report};
@@ -54,12 +54,20 @@ pub(crate) struct Terminal {
     pub color: bool,
 }
 
-/// With `rerun`, the command line that gave the report, the table ends with the commands to run next.
+/// How the reader can get the report again, which the table's footer tells.
+pub(crate) enum Rerun {
+    Command(Command),
+    /// The command line cannot be shown, so the footer names only the flags to add.
+    WithFlags,
+    /// Pseudonyms, and with them the ids, will differ.
+    WithOtherIds,
+}
+
 pub(crate) fn report(
     report: &Report,
     format: Format,
     terminal: Terminal,
-    rerun: Option<&Command>,
+    rerun: &Rerun,
     out: &mut dyn Write,
 ) -> Result<()> {
     let text = match format {

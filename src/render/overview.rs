@@ -51,9 +51,9 @@ pub(crate) fn answers(report: &Report) -> Vec<String> {
         .filter(|(number, _)| *number > 0)
         .map(|(number, when)| format!("{} {when}", count(number, "finding")));
     let cured = report.resolved.iter().filter(|all| !all.is_empty()).map(|all| count(all.len(), "finding")).join("");
-    let clauses = [prefixed("brings ", &brought.format(" and ").to_string()), prefixed("cures ", &cured)];
+    let clauses = [prefixed("cause ", &brought.format(" and ").to_string()), prefixed("cure ", &cured)];
     let clauses = clauses.iter().filter(|clause| !clause.is_empty()).join(", and ");
-    answers.extend((report.is_what_if() && !clauses.is_empty()).then(|| format!("It {clauses}.")));
+    answers.extend((report.is_what_if() && !clauses.is_empty()).then(|| format!("It would {clauses}.")));
     answers
 }
 
@@ -66,9 +66,9 @@ pub(crate) fn consequences(report: &Report) -> Vec<String> {
 }
 
 pub(crate) fn pending(report: &Report) -> Option<String> {
-    let faults = count(report.pending.len(), "fault");
+    let faults = count(report.pending.len(), "recent fault");
     (!report.pending.is_empty())
-        .then(|| format!("Pending: {faults} too young to count. --grace 0s reports all in full."))
+        .then(|| format!("Pending: {faults} that may still clear up. Add --grace 0s to count what is pending."))
 }
 
 /// What a complete report still does not vouch for.
@@ -133,22 +133,15 @@ pub(crate) fn problems(report: &Report) -> Vec<String> {
     problems
 }
 
-/// Which namespaces, objects or findings were asked for, if not all.
+/// Which namespaces were asked for, if not all.
 pub(crate) fn scopes(report: &Report) -> Vec<String> {
-    let chosen = report.not_chosen.filter(|number| *number > 0).map(|number| {
-        format!(
-            "Only what was chosen is shown, with its causes and symptoms. Left out: {}.",
-            count(number, "other finding")
-        )
-    });
-    let namespaces = per_cluster(report, |Cluster { scope, .. }| {
+    per_cluster(report, |Cluster { scope, .. }| {
         [("Only these namespaces are reported", &scope.namespaces), ("Namespaces left out", &scope.excluded_namespaces)]
             .into_iter()
             .filter(|(_, globs)| !globs.is_empty())
             .map(|(label, globs)| format!("{label}: {}.", list_some(globs, 10)))
             .collect_vec()
-    });
-    chosen.into_iter().chain(namespaces).collect()
+    })
 }
 
 pub(crate) fn notes(report: &Report) -> Vec<String> {
@@ -234,7 +227,7 @@ pub(crate) fn comparison(report: &Report) -> Option<String> {
         let unchanged = report.clusters.iter().flat_map(|cluster| &cluster.what_if).map(|each| each.unchanged_findings);
         let unchanged = Some(unchanged.fold(0, usize::saturating_add)).filter(|number| *number > 0)?;
         return Some(format!(
-            "Left out: {} that the change does not touch. `scan` shows all.",
+            "Left out: {} that the change does not touch. A scan shows all.",
             count(unchanged, "earlier finding")
         ));
     }
@@ -280,11 +273,22 @@ pub(crate) fn hidden(report: &Report) -> Option<String> {
     (hidden > 0).then(|| format!("Hidden by the minimum severity: {}.", count(hidden, "finding")))
 }
 
+pub(crate) fn not_chosen(report: &Report) -> Option<String> {
+    let others = count(report.not_chosen.filter(|number| *number > 0)?, "other finding");
+    Some(format!("Left out by --object or --finding: {others}."))
+}
+
 /// What else the reader has to know to read the findings rightly.
 pub(crate) fn remarks(report: &Report) -> impl Iterator<Item = String> {
-    [report.redaction.as_ref().map(|_| REDACTED.to_owned()), hidden(report), pending(report), comparison(report)]
-        .into_iter()
-        .flatten()
+    [
+        report.redaction.as_ref().map(|_| REDACTED.to_owned()),
+        not_chosen(report),
+        hidden(report),
+        pending(report),
+        comparison(report),
+    ]
+    .into_iter()
+    .flatten()
 }
 
 pub(crate) const RESOLVED: &str = "Resolved";

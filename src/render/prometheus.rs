@@ -40,7 +40,10 @@ pub(crate) fn text(report: &Report) -> String {
         }
         let open = by_cluster.get(name.as_str()).map_or(&[][..], Vec::as_slice);
         let numbers = open.iter().counts_by(|finding| (finding.check.as_ref(), finding.severity));
-        let ids = cluster.checks.iter().map(|check| &check.id).chain(open.iter().map(|finding| &finding.check));
+        // A zero would resolve the alert on a finding that was only not chosen.
+        let counted =
+            cluster.checks.iter().filter(|check| report.not_chosen.is_none() || check.status < Status::Failed);
+        let ids = counted.map(|check| &check.id).chain(open.iter().map(|finding| &finding.check));
         for (id, level) in ids.unique().cartesian_product(Severity::WORST_FIRST) {
             let number = numbers.get(&(id.as_ref(), level)).unwrap_or(&0);
             findings.set(&[here, ("check", id), ("severity", level.name())], number);

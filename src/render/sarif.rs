@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{overview, phrases};
+use super::{overview, phrases, title};
 use crate::checks::{self, Check};
 use crate::report::{Change, Finding, FixStep, Location, Report, Severity, short_hash};
 use crate::text::printable;
@@ -117,7 +117,8 @@ impl Results<'_> {
     }
 
     fn result(&self, finding: &Finding, here: &Path) -> Value {
-        let subject = format!("{}: {}", phrases::subject(self.report, finding), finding.message);
+        let subject = format!("{}. {}", title::of(&[finding]).trim_end_matches('.'), finding.message);
+        let subject = if self.report.clusters.len() > 1 { format!("{}: {subject}", finding.cluster) } else { subject };
         let steps = finding.fix.0.iter().map(|step| match step {
             FixStep::Advice(advice) => advice.to_string(),
             FixStep::Command(command) => command.to_string(),

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::phrases::{extent, kinds, symptoms};
 use crate::model::Kind;
 use crate::report::{Finding, Group, Subject};
+use crate::text::plural;
 
 /// "The kubelet on node worker-3 has stopped (affects 14 workloads and 3 Services)".
 pub(crate) fn with_impact<'a>(group: &Group<'a>) -> String {
@@ -34,16 +35,17 @@ pub(crate) fn of(findings: &[&Finding]) -> String {
     let Some(Finding { cause, subject, .. }) = findings.first() else { return String::new() };
     let subjects = || findings.iter().map(|finding| &finding.subject);
     let has_one_name = subjects().all(|each| (&each.kind, &each.name) == (&subject.kind, &subject.name));
-    if has_one_name && cause.strip_prefix(&subject.name).is_some_and(|rest| rest.starts_with(' ')) {
-        format!("{} {cause}", subject.kind)
-    } else if has_one_name && names(cause, subject) && starts_with_a_word(cause) {
-        capitalised(cause)
-    } else if subjects().all_equal() {
-        format!("{subject}: {cause}")
-    } else if has_one_name {
-        format!("{} {} in {} namespaces: {cause}", subject.kind, subject.name, subjects().unique().count())
-    } else {
-        format!("{}: {cause}", extent(findings))
+    let is_one = subjects().all_equal();
+    let object = if is_one { subject.to_string() } else { format!("{} {}", subject.kind, subject.name) };
+    let kinds = plural(&subject.kind);
+    match with_object(cause, subject, &object).filter(|_| has_one_name) {
+        Some(named) if starts_with_a_word(&named) => capitalised(&named),
+        _ if is_one => format!("{object}: {cause}"),
+        _ if has_one_name => format!("{object} in {} namespaces: {cause}", subjects().unique().count()),
+        _ if cause.split(' ').next().is_some_and(|word| word.eq_ignore_ascii_case(&kinds)) => {
+            format!("{} {kinds}{}", subjects().unique().count(), &cause[kinds.len()..])
+        }
+        _ => format!("{}: {cause}", extent(findings)),
     }
 }
 
@@ -52,11 +54,21 @@ pub(crate) fn without_objects(cause: &str) -> String {
     if starts_with_a_word(cause) { capitalised(cause) } else { format!("Several objects: {cause}") }
 }
 
-fn names(cause: &str, Subject { kind, name, .. }: &Subject) -> bool {
-    // A name such as `ingress` may stand there as an ordinary word.
-    let is_a_word = name.chars().all(char::is_alphabetic);
-    let words = cause.split([' ', '/']).map(|word| word.trim_end_matches([',', ':', ';']));
-    words.tuple_windows().any(|(before, word)| word == name && (!is_a_word || before.eq_ignore_ascii_case(kind)))
+/// The cause with `object` in the place of its own, shorter mention of the subject, if it has one.
+fn with_object(cause: &str, Subject { kind, name, .. }: &Subject, object: &str) -> Option<String> {
+    let words = cause.split(' ').collect_vec();
+    let is_kind = |position: usize| words.get(position).is_some_and(|word| word.eq_ignore_ascii_case(kind));
+    // Elsewhere, a name such as `ingress` may be an ordinary word, or that of a container.
+    let mention = |(position, word): (usize, &&str)| match position.checked_sub(1) {
+        _ if word != name => None,
+        Some(before) if is_kind(before) => Some(before..=position),
+        Some(before) if words[before] != "of" => None,
+        _ => Some(position..=position),
+    };
+    let by_kind = (words[0] == "the" && is_kind(1)).then_some(0..=1);
+    let range =
+        words.iter().enumerate().filter_map(mention).min_by_key(|range| range.start() == range.end()).or(by_kind)?;
+    Some([&words[..*range.start()], &[object], &words[range.end() + 1..]].concat().join(" "))
 }
 
 /// A capital would falsify a name or a field.
@@ -80,7 +92,11 @@ fn a_title_starts_with_a_capital_and_names_its_object_once() {
         };
         of(&objects.iter().map(finding).collect_vec().iter().collect_vec())
     };
-    assert_eq!(title("the pods of web-1 crash", &[("a", "web-1")]), "The pods of web-1 crash");
+    assert_eq!(title("the pods of web-1 crash", &[("a", "web-1")]), "The pods of Deployment a/web-1 crash");
+    assert_eq!(title("container db of db fails", &[("a", "db")]), "Container db of Deployment a/db fails");
+    assert_eq!(title("the Deployment is stuck", &[("a", "db")]), "Deployment a/db is stuck");
+    assert_eq!(title("Deployment db is stuck", &[("a", "db")]), "Deployment a/db is stuck");
+    assert_eq!(title("deployments clash", &[("a", "db"), ("a", "web")]), "2 Deployments clash");
     assert_eq!(title("web runs as root", &[("a", "web"), ("b", "web")]), "Deployment web runs as root");
     assert_eq!(title("no ingress is allowed", &[("a", "ingress")]), "Deployment a/ingress: no ingress is allowed");
     assert_eq!(

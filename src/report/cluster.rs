@@ -126,6 +126,8 @@ pub(crate) struct Scope {
 }
 
 impl CheckResult {
+    pub(crate) const OLD_SNAPSHOT: &str = "The snapshot was taken by an older release.";
+
     pub(crate) fn new(id: &CheckId, status: Status, reason: Text) -> Self {
         let reason = Some(reason).filter(|reason| !reason.is_empty());
         Self { id: id.clone(), status, reason, not_judged: Vec::new(), passed_over: Vec::new(), flags: Vec::new() }

@@ -66,7 +66,7 @@ fn order((row, finding): &(usize, Finding)) -> impl Ord {
     (Reverse(finding.severity), row, key(finding), &finding.cluster, finding.subject.as_ref(), &finding.variant)
 }
 
-pub(super) fn by_cause(findings: &[Finding]) -> Vec<Group<'_>> {
+fn by_cause(findings: &[Finding]) -> Vec<Group<'_>> {
     let by_id: HashMap<_, _> = findings.iter().map(|finding| (finding.id.as_str(), finding)).collect();
     let cause_of = |finding: &Finding| by_id.get(finding.caused_by.as_deref()?).copied();
     let mut roots = Vec::new();
@@ -88,7 +88,11 @@ pub(super) fn by_cause(findings: &[Finding]) -> Vec<Group<'_>> {
     groups
 }
 
-impl Group<'_> {
+impl<'a> Group<'a> {
+    pub(crate) fn all_of(findings: &'a [Finding]) -> Vec<Self> {
+        by_cause(findings)
+    }
+
     /// A pin or a full quota that has broken something ranks with that.
     fn urgency(&self) -> Urgency {
         let has_broken_something = self.symptoms.iter().any(|symptom| Urgency::of(symptom.check) <= Urgency::Outage);

@@ -113,7 +113,7 @@ impl Report {
 
     /// Drops the links to findings that were left out. A symptom then goes under the next of its other causes.
     pub(crate) fn relink_causes(&mut self) {
-        let ids: HashSet<_> = self.lists_mut().flatten().map(|finding| finding.id.clone()).collect();
+        let ids: HashSet<_> = self.lists().flatten().map(|finding| finding.id.clone()).collect();
         for finding in self.lists_mut().flatten() {
             let causes = finding.caused_by.take().into_iter().chain(std::mem::take(&mut finding.other_causes));
             let mut causes = causes.filter(|cause| ids.contains(cause));
@@ -123,7 +123,7 @@ impl Report {
 
     /// The findings by check and cause, worst first, with symptoms under their cause.
     pub(crate) fn groups(&self) -> Vec<Group<'_>> {
-        group::by_cause(&self.findings)
+        Group::all_of(&self.findings)
     }
 
     /// Whether it trips `--fail-on`. What is hidden from the reader still counts.
@@ -144,6 +144,13 @@ impl Report {
     }
 
     /// Every list of findings.
+    pub(crate) fn lists(&self) -> impl Iterator<Item = &Vec<Finding>> {
+        [&self.findings, &self.pending, &self.waived, &self.hidden]
+            .into_iter()
+            .chain(&self.resolved)
+            .chain(&self.unverified)
+    }
+
     pub(crate) fn lists_mut(&mut self) -> impl Iterator<Item = &mut Vec<Finding>> {
         [&mut self.findings, &mut self.pending, &mut self.waived, &mut self.hidden]
             .into_iter()

@@ -36,8 +36,8 @@ pub(crate) fn count(number: impl Display, noun: &str) -> Text {
 }
 
 pub(crate) fn plural(noun: &str) -> String {
-    match noun.strip_suffix("cy") {
-        Some(stem) => format!("{stem}cies"),
+    match noun.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o', 'u'])) {
+        Some(stem) => format!("{stem}ies"),
         None if noun.ends_with("ss") => format!("{noun}es"),
         None => format!("{}s", noun.trim_end_matches('s')),
     }

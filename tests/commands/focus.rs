@@ -36,7 +36,7 @@ fn row_ids(table: &str) -> Vec<&str> {
 
 #[test]
 fn a_cause_comes_with_its_symptoms_and_a_symptom_with_its_causes_only() {
-    for object in ["node/edge-1", "no/edge-1", "Nodes/edge-1"] {
+    for object in ["node/edge-1", "no/edge-1 -n shop", "Nodes/edge-1"] {
         assert_eq!(checks(&format!("scan DEMO --object {object}")), OUTAGE);
     }
     let workload = demo_finding("service-no-endpoints");
@@ -55,6 +55,9 @@ fn a_namespace_tells_objects_of_one_name_apart_and_a_pod_stands_for_its_workload
     assert_eq!(checks(&format!("scan DEMO --object {name}")), ["uid-duplicate"; 2]);
     assert_eq!(checks(&format!("scan DEMO --object {name} -n clusters-cedar")), ["uid-duplicate"]);
     assert_eq!(checks("scan DEMO --object po/mailer-0"), checks("scan DEMO --object sts/mailer"));
+    assert_eq!(checks("scan DEMO --object rs/azure-disk-csi-driver-operator-8c5f9"), ["uid-duplicate"]);
+    assert_eq!(checks("scan DEMO --object sts/cart"), OUTAGE);
+    assert_eq!(checks("scan DEMO --object ns/tenant-a"), checks("scan DEMO -n tenant-a"));
 }
 
 #[test]
@@ -82,6 +85,36 @@ fn the_offered_commands_explain_a_row_and_give_its_ticket_with_the_symptoms_of_o
 }
 
 #[test]
+fn after_a_night_that_replaced_its_baseline_the_offered_ticket_still_says_what_is_new() {
+    let workdir = Workdir::new();
+    let table = workdir.run("scan DEMO --baseline last.json --report last.json").stdout;
+    assert!(workdir.run(offered(&table)[1]).exits(0).stdout.contains("Since the baseline: new."), "{table}");
+}
+
+#[test]
+fn no_format_passes_a_check_whose_findings_were_not_chosen() {
+    let run = |format: &str| Workdir::new().run(&format!("scan DEMO --object no/edge-1 -o {format}")).exits(0);
+    for format in ["table", "html", "markdown", "csv", "prometheus", "sarif"] {
+        let run = run(format);
+        assert!((run.stdout + &run.stderr).contains("32 other findings"), "{format}");
+    }
+    assert!(!run("prometheus").stdout.contains("pod-crashloop"));
+    let junit = run("junit").stdout;
+    assert!(
+        junit.split("<testcase").any(|case| case.contains("\"pod-crashloop") && case.contains("<skipped")),
+        "{junit}"
+    );
+}
+
+#[test]
+fn a_waived_finding_that_is_chosen_gets_a_whole_ticket() {
+    let workdir = Workdir::new();
+    workdir.write("a.toml", "[[waiver]]\nname = 'database'\nreason = 'It has a local disk.'");
+    let ticket = workdir.run("scan DEMO --config a.toml --object sts/database -o markdown").exits(0).stdout;
+    assert!(ticket.contains("Suggested fix") && ticket.contains("It has a local disk."), "{ticket}");
+}
+
+#[test]
 fn what_if_offers_a_command_that_works_too() {
     let workdir = Workdir::new();
     let table = workdir.run("what-if --from DEMO drain worker-2").stdout;
@@ -95,18 +128,18 @@ fn a_mistake_is_never_taken_for_a_healthy_object() {
     workdir.write("a.json", cluster("u", 1, &["shop/pinned", "shop/checkout"]));
     assert_refused(workdir.run("scan a.json --object deploy/chekout"), "did you mean `checkout`?");
     assert_refused(workdir.run("scan a.json --object deploy/checkout -n kube-system"), "no Deployment");
+    assert_refused(workdir.run("scan a.json --object deploy/pinned --exclude-namespace shop"), "no Deployment");
+    assert_refused(workdir.run("scan a.json --object dploy/checkout"), "kind `dploy`");
     assert_refused(workdir.run("scan a.json --object checkout"), "KIND/NAME");
     assert_refused(workdir.run("scan a.json --finding node-pinned"), "--check");
     assert_refused(workdir.run("scan a.json --finding 0123456789"), "no finding has the id");
     assert_refused(workdir.run("scan DEMO --finding 0,1,2,3,4,5,6,7"), "several ids");
     let healthy = workdir.run("scan a.json --object deploy/checkout --fail-on low").exits(0).stdout;
-    assert!(healthy.contains("No findings for what was chosen") && healthy.contains("Left out: 1 other"), "{healthy}");
+    assert!(healthy.contains("No findings for what was chosen") && healthy.contains("1 other finding"), "{healthy}");
     workdir.run("scan a.json --object deploy/pinned --fail-on low").exits(1);
     workdir.run("scan a.json --report all.json").exits(0);
-    for line in ["render all.json --object deploy/chekout", "scan a.json --object dploy/checkout"] {
-        let doubtful = workdir.run(line).exits(0).stdout;
-        assert!(doubtful.contains("Check its name") && !doubtful.contains("No findings"), "{doubtful}");
-    }
+    let doubtful = workdir.run("render all.json --object deploy/chekout").exits(0).stdout;
+    assert!(doubtful.contains("about deploy/chekout") && !doubtful.contains("No findings"), "{doubtful}");
 }
 
 #[test]
@@ -121,6 +154,10 @@ fn a_few_chosen_findings_never_take_the_place_of_a_whole_report() {
         "would be lost",
     );
     assert_refused(workdir.run("render last.json --object no/edge-1 --report last.json"), "would be lost");
+    assert_refused(
+        workdir.run("scan DEMO --config nightly.toml --object no/edge-1 --report last.json"),
+        "would be lost",
+    );
     assert_eq!(workdir.bytes("last.json"), whole);
     assert_refused(workdir.run("scan DEMO --baseline few.json"), "--object or --finding");
     assert_refused(workdir.run("render last.json few.json"), "cannot be merged");
@@ -141,6 +178,7 @@ fn a_redacted_report_takes_real_names_and_either_id_and_repeats_no_path() {
     let workdir = Workdir::new();
     let table = workdir.run_with_key("scan DEMO --redact --check node-not-ready", "a key that is long enough").stdout;
     assert!(offered(&table).is_empty() && !table.contains("samples"), "{table}");
+    assert!(!workdir.run("scan DEMO --redact").stdout.contains("--finding"), "without a key, no id lasts");
     let real_id = demo_finding("node-not-ready")["id"].as_str().unwrap().to_owned();
     for choice in
         ["--object no/edge-1".to_owned(), format!("--finding {real_id}"), format!("--finding {}", row_ids(&table)[0])]

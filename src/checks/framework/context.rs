@@ -8,7 +8,7 @@ use derive_more::Deref;
 use super::Draft;
 use crate::diagnosis::Analysis;
 use crate::model::Ref;
-use crate::report::Subject;
+use crate::report::{CheckResult, Subject};
 use crate::text::{Text, text};
 
 /// The [`Analysis`], as one check sees them.
@@ -85,8 +85,7 @@ impl<'a> Context<'a> {
     pub(crate) fn has_field(&self, field: &'static str, left_out: &'static str) -> bool {
         let has_field = self.inventory.coverage.has_field(field);
         if !has_field {
-            let summary = "The snapshot was taken by an older release, and lacks fields that some checks need.";
-            self.not_judged.borrow_mut().insert(summary.into());
+            self.not_judged.borrow_mut().insert(CheckResult::OLD_SNAPSHOT.into());
             self.notes.borrow_mut().insert(text!(
                 "The snapshot was taken by an older release that did not save {}, so {}.",
                 Text::from(field),

@@ -41,10 +41,6 @@ impl Render {
         let focus = self.focus.focus(&mut self.scope)?;
         let (selection, outputs) = (self.checks.selection(&self.scope)?, Outputs::new(&self.output, Sort::Findings)?);
         let reports: Vec<_> = self.paths.iter().map(|path| saved::report(path)).collect::<Result<_>>()?;
-        ensure!(
-            focus.is_none() || !self.paths.iter().any(|path| outputs.writes(path)),
-            "with --object or --finding, --report cannot replace an input, as its other findings would be lost"
-        );
         self.ensure_no_input_is_taken_for_output(&reports)?;
         let is_to_redact = self.redact.redact && reports.iter().any(|report| report.redaction.is_none());
         for (path, report) in self.paths.iter().zip(&reports).filter(|_| is_to_redact) {

@@ -31,8 +31,9 @@ pub(crate) struct Scan {
 impl Scan {
     pub(crate) fn run(mut self, mut config: Config) -> Result<Exit> {
         if self.focus.is_given() {
-            // These are the nightly scan's, and a few findings must not replace them.
-            (config.output.reports, config.gate.baseline) = (Vec::new(), None);
+            // They are the nightly scan's, and a few findings must not replace them.
+            config.output.reports.clear();
+            config.gate.baseline.take_if(|path| !path.exists());
         }
         config.fill([&mut self.source, &mut self.checks, &mut self.settings, &mut self.output, &mut self.gate]);
         config.fill([&mut self.policies]);

@@ -2,9 +2,9 @@
 
 use super::MAX_LINES;
 use super::writer::Writer;
-use crate::render::{gaps, overview};
-use crate::report::{Command, Group, Report, Status, short_id};
-use crate::text::{count, list_some};
+use crate::render::{Rerun, gaps, overview};
+use crate::report::{Group, Report, Status, short_id};
+use crate::text::list_some;
 
 /// With no more checks than these, the reader has picked them, and wants to know why one did not run.
 const FEW_CHECKS: usize = 5;
@@ -16,17 +16,19 @@ pub(super) fn next_commands(
     report: &Report,
     groups: &[Group<'_>],
     unexplained: Option<&Group<'_>>,
-    rerun: Option<&Command>,
+    rerun: &Rerun,
 ) {
     let Some(first) = groups.first() else { return };
     writer.gap();
-    let choice = |group: &Group<'_>| format!("--finding {}", short_id(&group.id()));
-    let mut offer = |purpose: &str, flags: &str| match rerun {
-        Some(command) => {
-            writer.line(&format!("{purpose}:"));
-            writer.unwrapped(&format!("  {command} {flags}"));
-        }
-        None => writer.line(&format!("{purpose}, add {flags}")),
+    let choice = |group: &Group<'_>| match rerun {
+        Rerun::WithOtherIds => "--object KIND/REAL-NAME".to_owned(),
+        _ => format!("--finding {}", short_id(&group.id())),
+    };
+    let mut offer = |purpose: &str, flags: &str| {
+        let (verb, start) =
+            if let Rerun::Command(command) = rerun { ("", format!("{command} ")) } else { (", add", String::new()) };
+        writer.line(&format!("{purpose}{verb}:"));
+        writer.unwrapped(&format!("  {start}{flags}"));
     };
     if let Some(group) = unexplained {
         offer("To see a row in full, with its evidence, fixes and symptoms", &choice(group));
@@ -34,9 +36,6 @@ pub(super) fn next_commands(
     match report.not_chosen {
         Some(_) => offer("For this as a Jira ticket (or -o markdown)", "-o jira"),
         None => offer("For a row's Jira ticket (or -o markdown)", &format!("{} -o jira", choice(first))),
-    }
-    if report.redaction.is_some() && report.not_chosen.is_none() {
-        writer.line("With --redact and no CLUSTER_AUDIT_REDACT_KEY, take the id from a run without --redact.");
     }
 }
 
@@ -51,8 +50,8 @@ pub(super) fn coverage(writer: &mut Writer, report: &Report) {
     let gaps = gaps::sentences(report);
     let most = if report.findings.is_empty() { 2 * MAX_LINES } else { MAX_GAPS };
     gaps.iter().take(most).for_each(|gap| writer.line(gap));
-    if gaps.len() > most && report.findings.is_empty() {
-        writer.line(&format!("The HTML and JSON reports tell of {}.", count(gaps.len() - most, "more gap")));
+    if gaps.len() > most {
+        writer.line("The HTML report lists all that was not examined.");
     }
     for note in &overview::brief_notes(&overview::notes(report)) {
         writer.line(note);

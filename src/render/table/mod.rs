@@ -14,8 +14,8 @@ use textwrap::core::display_width;
 pub(crate) use self::writer::whole_words;
 use self::writer::{Writer, cell, separate_rows, wrapped};
 use super::phrases::{self, prefixed, some_lines};
-use super::{Terminal, alerts, overview, title};
-use crate::report::{Command, Finding, Group, Report, Severity, Status, short_id};
+use super::{Rerun, Terminal, alerts, overview, title};
+use crate::report::{Finding, Group, Report, Severity, Status, short_id};
 use crate::text::{count, list_some};
 
 /// From this width on, check and subjects get columns of their own.
@@ -29,7 +29,7 @@ const MAX_ALERT_BYTES: usize = 160;
 
 const BOLD: Style = Style::new().bold();
 
-pub(crate) fn text(report: &Report, terminal: Terminal, rerun: Option<&Command>) -> String {
+pub(crate) fn text(report: &Report, terminal: Terminal, rerun: &Rerun) -> String {
     let groups = report.groups();
     let mut writer = Writer::new(terminal);
     answer(&mut writer, report);
@@ -111,7 +111,7 @@ fn causes(writer: &mut Writer, report: &Report, groups: &[Group<'_>]) {
                 wrapped(&[subjects, locations], half),
             ]);
         } else {
-            let is_in_title = headline.strip_prefix(&subjects).is_some_and(|rest| rest.starts_with([':', ' ']));
+            let is_in_title = group.findings.len() == 1 && headline.contains(&subjects);
             let (first, second) = if is_in_title { (locations, String::new()) } else { (subjects, locations) };
             row.push(wrapped(&[headline, format!("[{}] {first}", group.check), second, symptoms], room));
         }

@@ -25,7 +25,11 @@ const MAX_ALERT_BYTES: usize = 400;
 
 /// The ticket for a report. With one cause, it is a bug report about that cause.
 pub(crate) fn text(report: &Report, markup: Markup) -> String {
-    let ticket = Ticket { report, markup, groups: report.groups(), scan: parts::of_scan(report) };
+    // What was asked for by name is explained, even if it does not count.
+    let chosen = [&report.pending, &report.waived].into_iter().filter(|_| report.not_chosen.is_some());
+    let findings = [&report.findings].into_iter().chain(chosen).find(|findings| !findings.is_empty());
+    let groups = findings.map(|findings| Group::all_of(findings)).unwrap_or_default();
+    let ticket = Ticket { report, markup, groups, scan: parts::of_scan(report) };
     let causes = ticket.groups.len().min(MAX_CAUSES);
     // Causes are left out only when the shortest lists do not fit.
     let fewer = successors(Some(causes), |more| Some(more * 3 / 4).filter(|fewer| *fewer > 0)).skip(1);
@@ -136,7 +140,10 @@ impl Ticket<'_> {
     /// What the report holds besides open findings.
     fn other_findings(&self, body: &mut Body, most: usize) {
         let report = self.report;
-        let remarks = overview::comparison(report).into_iter().chain(overview::hidden(report));
+        let remarks = overview::comparison(report)
+            .into_iter()
+            .chain(overview::hidden(report))
+            .chain(overview::not_chosen(report));
         let remarks = remarks.chain(some_lines(&report.waiver_notices, most)).collect_vec();
         if !remarks.is_empty() {
             body.heading(2, "About this scan");

@@ -83,9 +83,8 @@ impl Parts<'_> {
             Topic::Results => self.results(finding),
             Topic::Objects => Part::new(self.markup.list([self.name(finding)])),
             Topic::Symptoms => Part::new(self.markup.list([format!(
-                "{}: {} ({})",
-                self.name(finding),
-                finding.message,
+                "{} ({})",
+                statement(&self.name(finding), finding),
                 finding.check
             )])),
             Topic::SymptomErrors => self.symptom_errors(finding),
@@ -103,6 +102,7 @@ impl Parts<'_> {
         format!("{}{}{changes}", phrases::subject(self.report, finding), phrases::location(finding))
     }
 
+    /// The findings share a cause, so the errors of one stand for all.
     fn results(&self, finding: &Finding) -> Option<Part> {
         let errors = errors(finding).collect_vec();
         let facts =
@@ -110,28 +110,25 @@ impl Parts<'_> {
         let facts = facts
             .map(|(label, value)| format!("{label}: {value}"))
             .chain([format!("finding: {}", short_id(&finding.id))]);
-        let problem = self.markup.text(&format!("{}: {}", phrases::subject(self.report, finding), finding.message));
+        let problem = self.markup.text(&statement(&phrases::subject(self.report, finding), finding));
         let without_errors = blocks([problem, self.markup.list(some_lines(facts, MAX_FACTS))]);
         let quoted =
             errors.iter().map(|error| self.quote(&format!("In the cluster's own words ({}):", error.label), error));
         let part = Part::new(blocks([without_errors.clone()].into_iter().chain(quoted)))?;
-        Some(if errors.is_empty() {
-            part
-        } else {
-            part.or_if_repeated(errors.iter().map(|each| &*each.value), without_errors)
-        })
+        Some(if errors.is_empty() { part } else { part.or_if_repeated([], without_errors) })
     }
 
     /// Of each check among the symptoms, one example stands for all.
     fn symptom_errors(&self, symptom: &Finding) -> Option<Part> {
         let of_cause = self.group.findings.iter().take(LIST_LENGTHS[0]).flat_map(|finding| errors(finding));
         let is_new = |error: &&Evidence| {
-            !of_cause.clone().any(|known| known.value.contains(&*error.value) || error.value.contains(&*known.value))
+            !of_cause.clone().any(|known| known.value.contains(&*error.value) || opening(known).eq(opening(error)))
         };
         let lead_in =
             |error: &Evidence| format!("In the cluster's own words ({} of {}):", error.label, symptom.subject);
         let quoted = errors(symptom).filter(is_new).map(|error| self.quote(&lead_in(error), error));
-        Some(Part::new(blocks(quoted))?.or_if_repeated([&*symptom.check], String::new()))
+        let part = Part::new(blocks(quoted))?.or_if_repeated([&*symptom.check], String::new());
+        Some(part.or_if_repeated(errors(symptom).filter(is_new).flat_map(opening), String::new()))
     }
 
     fn quote(&self, lead_in: &str, error: &Evidence) -> String {
@@ -165,6 +162,19 @@ impl Parts<'_> {
 /// The cluster's own messages among the evidence.
 fn errors(finding: &Finding) -> impl Iterator<Item = &Evidence> + Clone {
     finding.evidence.iter().filter(|each| each.verbatim).unique_by(|each| &each.value)
+}
+
+/// Messages that start alike differ only in the pod or the attempt that they name later on.
+fn opening(error: &Evidence) -> impl Iterator<Item = &str> {
+    error.value.split(' ').take(8)
+}
+
+/// The message after the object's name, unless it starts with that itself.
+fn statement(name: &str, Finding { subject, message, .. }: &Finding) -> String {
+    match message.strip_prefix(&format!("{} {} ", subject.kind, subject.name)) {
+        Some(rest) => format!("{name}: It {rest}"),
+        None => format!("{name}: {message}"),
+    }
 }
 
 fn blocks(blocks: impl IntoIterator<Item = String>) -> String {

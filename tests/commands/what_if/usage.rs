@@ -66,7 +66,7 @@ fn every_format_has_the_answer_and_a_snapshot_gives_the_same() {
     }
     let table = dir.run("what-if --from dump.json --report a.json --report a.md drain a").exits(0).stdout;
     assert!(
-        table.starts_with("Draining node a evicts 1 pod: 1 finds no node.\nIt brings 1 finding at once.\n"),
+        table.starts_with("Draining node a evicts 1 pod: 1 finds no node.\nIt would cause 1 finding at once.\n"),
         "{table}"
     );
     assert_eq!(without_commands(&dir.run("render a.json").exits(0).stdout), without_commands(&table));
