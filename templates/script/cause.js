@@ -27,8 +27,9 @@ export function insertCause(kept, { firstFindings, chainRows }) {
   });
   section.querySelector("details")?.toggleAttribute("open", true);
   const impact = elements(".chain", section).flatMap((figure) => drawChain(figure, kept, Number(chainRows)));
-  if (!kept.isWhole) for (const part of [entry, section]) recount(part, kept, impact);
-  offerTickets(section, kept);
+  const affected = impact.length > 0 ? ` (affects ${new Intl.ListFormat("en-GB").format(impact)})` : "";
+  if (!kept.isWhole) for (const part of [entry, section]) recount(part, kept, affected);
+  offerTickets(section, kept, affected);
   return { section, pagers };
 }
 
@@ -45,31 +46,34 @@ function insertFinding(list, { html }) {
  * Makes the severity, title and counts of an entry or a section tell of what is kept.
  * @param {HTMLElement} part
  * @param {Kept} kept
- * @param {string[]} impact
+ * @param {string} affected What follows the title.
  */
-function recount(part, { cause, findings, symptoms }, impact) {
+function recount(part, { cause, findings, symptoms }, affected) {
   const all = [...findings, ...symptoms];
   const severity = element(".severity", part);
   severity.textContent = SEVERITIES.find((level) => all.some((each) => each.severity === level)) ?? "";
   severity.dataset.severity = severity.textContent;
-  const affected = impact.length > 0 ? ` (affects ${new Intl.ListFormat("en-GB").format(impact)})` : "";
   const isSome = findings.length < cause.findings.length;
   const title = (findings.length === 1 && findings[0].title) || cause.titles[Number(isSome)];
   element(".title", part).textContent = title + affected;
-  if (isSome) element(".extent", part).prepend(`${findings.length} of `);
+  if (isSome) {
+    const extent = element(".extent", part);
+    extent.prepend(`${findings.length} of `);
+    extent.hidden = false;
+  }
   const changes = [...new Set(all.map(({ change }) => change))];
   const number = (/** @type {string} */ word) => all.filter(({ change }) => word && change === word).length;
   element(".news", part).textContent =
     changes.length === 1 ? changes[0] : nonzeroCounts(changes.map((word) => [number(word), word]));
 }
 
-/** @param {HTMLElement} section @param {Kept} kept */
-function offerTickets(section, { cause, findings, symptoms }) {
+/** @param {HTMLElement} section @param {Kept} kept @param {string} affected */
+function offerTickets(section, { cause, findings, symptoms }, affected) {
   element(".meta", section).append(find("#copy", HTMLTemplateElement).content.cloneNode(true));
   const buttons = element(".copy", section);
   for (const button of buttons.querySelectorAll("button")) {
     copyOnClick(button, async () => {
-      const text = await ticketText(cause.position, [...findings, ...symptoms], Number(button.dataset.copy));
+      const text = await ticketText(cause.position, [...findings, ...symptoms], affected, Number(button.dataset.copy));
       if (text === null) buttons.textContent = "No room for this ticket: use -o markdown or -o jira.";
       return text;
     });

@@ -7,6 +7,8 @@ import { packs, unpack } from "./packs.js";
  * @typedef {Record<"id" | "anchor" | "severity" | "subject" | "text" | "html", string>
  *   & {facets: [check: string, cluster: string, namespace: string]}} PackedRecord
  * @typedef {Record<"anchor" | "entry" | "section", string> & {titles: [all: string, some: string]}} PackedCause
+ * @typedef {{name: string, doubt: string | null, namespaces: string[] | null, leftOutNamespaces: string[],
+ *   scope: Record<"namespaces" | "excludedNamespaces", string[]>}} Cluster
  * @typedef {{position: number, parent: number | null, stage: number | null}} StepPlace
  * @typedef {object} PackedFinding
  * @property {number} cause
@@ -39,7 +41,7 @@ const unpackAll = async (name) => (await Promise.all(packs(name).map(unpack))).f
  * @returns {Item}
  */
 function toItem({ id, anchor, severity, subject, facets: [check, cluster, namespace], text: own, html }, change = "") {
-  const text = [id, anchor.replace("cause-", ""), subject, check, own].join("\n").toLowerCase();
+  const text = [subject, check, own].join("\n").toLowerCase();
   return { id, anchor, severity, subject, check, cluster, namespace, change, text, html };
 }
 
@@ -72,7 +74,7 @@ async function loadOthers() {
 
 export async function loadReport() {
   const [causes, others, packedClusters] = await Promise.all([loadCauses(), loadOthers(), unpackAll("clusters")]);
-  const clusters = /** @type {[name: string, namespaces: string[]][]} */ (packedClusters);
+  const clusters = /** @type {Cluster[]} */ (packedClusters);
   const findings = causes.flatMap((cause) => [...cause.findings, ...cause.symptoms]);
   const items = [...findings, ...others.flatMap((list) => list.items)];
   return { causes, others, clusters, findings, items };

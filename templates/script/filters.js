@@ -8,12 +8,15 @@ import { element, find } from "./dom.js";
  * @typedef {object} Filter
  * @property {URLSearchParams} chosen The controls that are set.
  * @property {(item: Item) => boolean} isInScope Whether it is in the chosen cluster and namespace.
- * @property {(item: Item) => boolean} matches Whether it also fits the other controls.
+ * @property {(item: Item) => boolean} fits Whether it fits the other controls.
+ * @property {(item: Item) => boolean} matches Whether both hold.
  * @property {string} remark How the namespace was understood, if that may surprise.
  */
 
 /** How many namespaces are suggested. Any can be typed. */
 const MAX_SUGGESTIONS = 1000;
+/** A shorter word, such as `db`, would start some ids by chance. */
+const MIN_ID_LENGTH = 4;
 const NEW_OR_WORSE = "new or worse";
 /** @type {Record<string, string>} */
 const GLOB_SYNTAX = { "*": ".*", "?": ".", "[!": "[^", "{": "(?:", "}": ")", ",": "|", " ": "" };
@@ -23,7 +26,7 @@ const GLOB_SYNTAX = { "*": ".*", "?": ".", "[!": "[^", "{": "(?:", "}": ")", ","
  * @param {string} globs
  * @returns {(name: string) => boolean}
  */
-function globTest(globs) {
+export function globTest(globs) {
   const translate = (/** @type {string} */ sign) => GLOB_SYNTAX[sign] ?? `\\${sign}`;
   const source = globs.replace(/\*+/g, "*").replace(/\[!|[*?{}, .+^$()|\\]/g, translate);
   try {
@@ -33,6 +36,10 @@ function globTest(globs) {
     return () => false;
   }
 }
+
+/** @param {Item} item @param {string} word */
+const hasWord = ({ text, id, anchor }, word) =>
+  text.includes(word) || (word.length >= MIN_ID_LENGTH && (id.startsWith(word) || anchor.startsWith(`cause-${word}`)));
 
 export class Filters {
   form = find("#filters", HTMLFormElement);
@@ -46,7 +53,7 @@ export class Filters {
       severity: SEVERITIES.filter((severity) => severities.has(severity)),
       check: [...values("check")].sort(),
       change: [...(changes.has("new") || changes.has("worse") ? [NEW_OR_WORSE] : []), ...[...changes].sort()],
-      cluster: [...new Set([...clusters.map(([name]) => name), ...values("cluster")])].sort(),
+      cluster: [...new Set([...clusters.map(({ name }) => name), ...values("cluster")])].sort(),
     };
     for (const [facet, names] of Object.entries(choices)) {
       const select = element(`[name=${facet}]`, this.form);
@@ -54,9 +61,9 @@ export class Filters {
       select.hidden = names.length < (facet === "cluster" ? 2 : 1);
     }
     const troubled = [...values("namespace")].sort();
-    this.namespaces = new Set([...troubled, ...clusters.flatMap(([, namespaces]) => namespaces)]);
+    this.namespaces = new Set([...troubled, ...clusters.flatMap(({ namespaces }) => namespaces ?? [])]);
     // A report that does not list its namespaces cannot tell a clean one from a part of a name.
-    this.knowsNamespaces = clusters.every(([, namespaces]) => namespaces.length > 0);
+    this.knowsNamespaces = clusters.every(({ namespaces }) => namespaces?.length !== 0);
     element("#namespaces").append(...options([...this.namespaces].slice(0, MAX_SUGGESTIONS)));
     this.form.addEventListener("submit", (event) => event.preventDefault());
     this.form.hidden = items.length === 0;
@@ -84,27 +91,21 @@ export class Filters {
   /** @returns {Filter} */
   current() {
     const { chosen } = this;
-    const [search, severity, check, change, cluster, namespace] = [
-      "search",
-      "severity",
-      "check",
-      "change",
-      "cluster",
-      "namespace",
-    ].map((name) => chosen.get(name) ?? "");
+    const { search = "", severity, check, change, cluster, namespace: typed = "" } = Object.fromEntries(chosen);
+    const namespace = this.namespaces.has(typed) ? typed : typed.toLowerCase();
     const words = search.toLowerCase().split(/\s+/).filter(Boolean);
     const changes = change === NEW_OR_WORSE ? ["new", "worse"] : [change];
     const isPart = this.knowsNamespaces && /^[\w-]+$/.test(namespace) && !this.namespaces.has(namespace);
     const isNamespace = globTest(isPart ? `*${namespace}*` : namespace);
     const isInScope = (/** @type {Item} */ item) =>
       (!cluster || item.cluster === cluster) && (!namespace || isNamespace(item.namespace));
-    const matches = (/** @type {Item} */ item) =>
+    const fits = (/** @type {Item} */ item) =>
       (!severity || item.severity === severity) &&
       (!check || item.check === check) &&
       (!change || changes.includes(item.change)) &&
-      isInScope(item) &&
-      words.every((word) => item.text.includes(word));
+      words.every((word) => hasWord(item, word));
+    const matches = (/** @type {Item} */ item) => isInScope(item) && fits(item);
     const remark = isPart ? `No namespace is named ${namespace}, so all whose names contain that count.` : "";
-    return { chosen, isInScope, matches, remark };
+    return { chosen, isInScope, fits, matches, remark };
   }
 }

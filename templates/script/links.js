@@ -22,9 +22,15 @@ export class Router {
     this.filters = new Filters(report);
     this.filters.chosen = parseFragment(location.hash).chosen;
     this.listing = new Listing(report, this.filters.current());
-    this.filters.form.addEventListener("input", () => this.refilter(""));
+    const showChoice = () => {
+      this.refilter("");
+      // The controls stay on screen far down the page, where the new list may have ended.
+      const findings = element("#findings");
+      if (findings.getBoundingClientRect().top < 0) findings.scrollIntoView();
+    };
+    this.filters.form.addEventListener("input", showChoice);
     // The controls are cleared only after the event.
-    this.filters.form.addEventListener("reset", () => setTimeout(() => this.refilter("")));
+    this.filters.form.addEventListener("reset", () => setTimeout(showChoice));
     addEventListener("hashchange", () => this.follow());
     for (const link of elements("[data-facet]")) link.setAttribute("href", "#findings");
     for (const type of ["click", "auxclick", "contextmenu"]) addEventListener(type, (event) => this.aim(event));
@@ -60,6 +66,12 @@ export class Router {
     }
   }
 
+  /** @param {string} anchor */
+  clearFilters(anchor) {
+    this.filters.chosen = new URLSearchParams();
+    this.refilter(anchor);
+  }
+
   /** Shows what the address says. */
   follow() {
     const { anchor, chosen } = parseFragment(location.hash);
@@ -70,6 +82,7 @@ export class Router {
     const sort = anchor.match(/^(cause|finding)-./)?.[1];
     const target = sort ? this.reveal(anchor) : document.getElementById(anchor);
     if (target) {
+      if (target.hidden) this.clearFilters(anchor);
       target.classList.toggle("target", Boolean(sort));
       if (target instanceof HTMLDetailsElement) target.open = true;
       target.scrollIntoView();
@@ -95,10 +108,7 @@ export class Router {
     const item = isOpenCause ? undefined : items.find(isNamed);
     if (!isOpenCause && !item) return undefined;
     const revealed = () => (item ? this.listing.revealItem(item) : this.listing.revealCause(anchor));
-    if (!revealed()) {
-      this.filters.chosen = new URLSearchParams();
-      this.refilter(anchor);
-    }
+    if (!revealed()) this.clearFilters(anchor);
     return revealed();
   }
 }

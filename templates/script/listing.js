@@ -3,6 +3,7 @@
 import { insertCause, MORE_FINDINGS } from "./cause.js";
 import { SEVERITIES } from "./data.js";
 import { append, count, element, nonzeroCounts } from "./dom.js";
+import { gapsUnder } from "./gaps.js";
 import { updateOverview } from "./overview.js";
 import { Pager } from "./pager.js";
 import { keptOf } from "./selection.js";
@@ -77,9 +78,10 @@ export class Listing {
     const linked = this.kept.reduce((sum, { findings, symptoms }) => sum + findings.length + symptoms.length, -open);
     const status = [
       isFiltered && open > 0 && `${open} of ${count(total, "finding")}, from ${causes}.`,
-      linked > 0 && `Also shown, as cause or symptom: ${linked}.`,
-      isFiltered && open === 0 && "No open finding matches.",
+      isFiltered && this.kept.length === 0 && "No open finding matches.",
+      linked > 0 && `${open > 0 ? "Also shown" : "Shown"}, as cause or symptom: ${linked}.`,
       isFiltered && others && `Listed apart: ${others}.`,
+      ...(isFiltered ? gapsUnder(report.clusters, chosen) : []),
       remark,
       this.causePager.waiting.length > 0 && `The worst of ${causes} come first; the others follow on request.`,
       missing > 0 &&

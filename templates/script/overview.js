@@ -28,8 +28,11 @@ export function updateOverview({ clusters }, chosen, matches) {
   // A matrix is about a whole cluster.
   element("#grids").hidden = chosen.size > (cluster ? 1 : 0);
   for (const grid of elements("#grids .grid")) grid.hidden = cluster !== null && grid.dataset.cluster !== cluster;
-  const position = String(clusters.findIndex(([name]) => name === cluster));
+  const position = String(clusters.findIndex(({ name }) => name === cluster));
   for (const outcome of elements("[data-clusters]")) {
     outcome.hidden = cluster !== null && !outcome.dataset.clusters?.split(" ").includes(position);
   }
+  element("#checks h2 span").textContent = cluster === null ? "" : ` on ${cluster}`;
+  for (const names of elements(".check-status .where")) names.hidden = cluster !== null;
+  for (const row of elements(".check-status")) row.hidden = !row.querySelector("li:not([hidden])");
 }

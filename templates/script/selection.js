@@ -23,20 +23,18 @@ export function causesOf(cause, finding) {
 
 /**
  * A symptom brings its own cause, where the fix is. A cause brings its symptoms in the chosen cluster and namespace,
- * which are its impact.
+ * which are its impact, even if it lies outside that namespace itself, as a node does.
  * @param {Cause} cause
  * @param {Filter} filter
  * @returns {Kept | undefined}
  */
-export function keptOf(cause, { matches, isInScope }) {
+export function keptOf(cause, { matches, fits, isInScope }) {
   let findings = cause.findings.filter(matches);
   let { symptoms } = cause;
   if (symptoms.length > 0) {
-    const matched = new Set([...findings, ...symptoms.filter(matches)]);
-    const follows = (/** @type {Finding} */ symptom) => causesOf(cause, symptom).some((each) => matched.has(each));
-    symptoms = symptoms.filter((symptom) => matched.has(symptom) || (isInScope(symptom) && follows(symptom)));
-    const origins = new Set(symptoms.flatMap((symptom) => causesOf(cause, symptom)));
-    findings = cause.findings.filter((finding) => matched.has(finding) || origins.has(finding));
+    symptoms = symptoms.filter((symptom) => isInScope(symptom) && [symptom, ...causesOf(cause, symptom)].some(fits));
+    const kept = new Set([...findings, ...symptoms.flatMap((symptom) => causesOf(cause, symptom))]);
+    findings = cause.findings.filter((finding) => kept.has(finding));
   }
   const number = findings.length + symptoms.length;
   const isWhole = number === cause.findings.length + cause.symptoms.length;

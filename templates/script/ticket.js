@@ -69,10 +69,11 @@ function fittingBlocks(blocks, room) {
 /**
  * @param {number} causePosition
  * @param {TicketFinding[]} shown The findings of the cause that the filter keeps.
+ * @param {string} affected What follows their title on the page.
  * @param {number} markup 0 for Markdown, and 1 for Jira.
  * @returns {Promise<string | null>} Null if the page had no room for it.
  */
-export async function ticketText(causePosition, shown, markup) {
+export async function ticketText(causePosition, shown, affected, markup) {
   const read = packReader();
   const forms = /** @type {TicketForms | undefined} */ (await read("ticket-forms", markup));
   const cause = /** @type {TicketCause[] | undefined} */ (await read("ticket-causes", causePosition))?.[markup];
@@ -98,7 +99,9 @@ export async function ticketText(causePosition, shown, markup) {
     .filter((severity) => own.some((finding) => finding.severity === severity))
     .pop();
   const summary = isWhole || !worst ? cause.whole : cause.partial[worst];
-  const { title } = !isWhole && own.length === 1 ? findings.loaded[0] : summary;
+  const { title: heading } = !isWhole && own.length === 1 ? findings.loaded[0] : summary;
+  // The kinds in it come from the cluster, and only a valid one is sure to be no markup.
+  const title = !isWhole && /^ \([a-z\d, ]+\)$/i.test(affected) ? heading + affected : heading;
   const names = new Set(shown.map(({ cluster }) => cluster));
   const clusters = forms.clusters.filter(([name]) => names.has(name)).map(([, parts]) => parts);
   const sources = {

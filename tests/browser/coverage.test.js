@@ -3,7 +3,18 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { open, PHONE } from "./page.js";
-import { cluster, fleet, range, render, run, spread, threeClusters, write } from "./reports.js";
+import {
+  cluster,
+  fleet,
+  range,
+  render,
+  report,
+  run,
+  spread,
+  threeClusters,
+  withMissingCluster,
+  write,
+} from "./reports.js";
 
 test("a merged report gives each check once, with its status on each cluster", async (t) => {
   const page = await open(t, render("html", ...threeClusters()));
@@ -13,6 +24,47 @@ test("a merged report gives each check once, with its status on each cluster", a
   ]);
   await page.filter({ cluster: "dev" });
   assert.deepEqual(await page.texts(".check-status b"), ["Passed", "Found something"]);
+});
+
+test("under a cluster filter, the checks tell nothing of other clusters", async (t) => {
+  const clusters = range(7).map((each) =>
+    cluster({ name: `c-${each}`, checks: [{ id: "uid-root", status: "incomplete", reason: `Reason ${each}.` }] }),
+  );
+  const page = await open(t, report([], { clusters }), { fragment: "#?cluster=c-1" });
+  // biome-ignore lint/performance/useDomNodeTextContent: only what is rendered counts
+  const shown = () => page.tab.$eval(".check-status li", (row) => row.innerText.trim().replace(/\s+/g, " "));
+  assert.equal(await shown(), "Incomplete Reason 1.");
+  assert.equal(await page.text("#checks h2"), "What was checked on c-1");
+  await page.visit("#?cluster=c-6");
+  assert.equal(await shown(), "Incomplete The JSON report has 2 more reasons.");
+});
+
+test("no check has passed on a missing cluster", async (t) => {
+  const page = await open(t, withMissingCluster());
+  assert.equal(await page.text(".check-status"), "uid-root Passed on prod Not run on edge The cluster is missing.");
+  await page.click("#fleet [data-value=edge]");
+  assert.deepEqual(await page.texts(".check-status b"), ["Not run"]);
+  assert.equal(await page.text("#status"), "No open finding matches. There may be more on edge (missing).");
+});
+
+test("a filter for what was unread or left out does not pass for clean", async (t) => {
+  const [dev, prod, stage] = threeClusters();
+  dev.clusters[0].scope = { namespaces: ["team-*"], excludedNamespaces: ["team-x*"] };
+  prod.clusters[0].leftOutNamespaces = ["mail"];
+  const page = await open(t, render("html", dev, prod, stage));
+  assert.match(await page.text("#fleet tbody tr:last-child"), /^dev Partly examined/);
+  const warnings = {
+    "cluster=stage&severity=low": " There may be more on stage (incomplete).",
+    "cluster=prod&namespace=shop": "",
+    "cluster=dev&namespace=team-a": "",
+    "cluster=dev&namespace=shop": " The contents of shop were not examined on dev.",
+    "cluster=dev&namespace=team-a,team-x1": " The contents of team-x1 were not examined on dev.",
+    "cluster=prod&namespace=mail": " The contents of mail were not examined on prod.",
+  };
+  for (const [filter, warning] of Object.entries(warnings)) {
+    await page.visit(`#?${filter}`);
+    assert.equal(await page.text("#status"), `No open finding matches.${warning}`);
+  }
 });
 
 test("a fleet opens with its clusters by severity and completeness, and a name filters to its cluster", async (t) => {

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { BROWSERS, open } from "./page.js";
-import { cluster, finding, range, report, saved, spread } from "./reports.js";
+import { cluster, finding, outage, range, report, saved, spread } from "./reports.js";
 
 const SUBJECTS = ".cause .subject";
 
@@ -131,6 +131,7 @@ test("an exact namespace wins even if it is clean, and globs work", async (t) =>
     "prod-[!e]*": ["prod-us"],
     "prod-[": [],
     "prod.eu": [],
+    "Prod-EU": ["prod-eu"],
     rod: ["prod-eu", "prod-us"],
   };
   for (const [namespace, expected] of Object.entries(cases)) {
@@ -161,4 +162,33 @@ test("each of twenty thousand findings has its own commands", async (t) => {
     ]);
     assert.deepEqual(await page.texts(".copy button"), ["Copy Markdown", "Copy Jira"]);
   }
+});
+
+test("a search matches the start of an id, and not a short word or the middle of one", async (t) => {
+  const ids = ["db00000000000000", "00dbdb0000000000", "dbdb000000000000"];
+  const page = await open(t, report(ids.map((id, each) => finding(each, 0, { id }))), { fragment: "#?search=db" });
+  assert.deepEqual(await page.texts(SUBJECTS), []);
+  await page.visit("#?search=dbdb");
+  assert.deepEqual(await page.texts(SUBJECTS), ["Deployment team-2/app-0"]);
+});
+
+test("a cause's check and a namespace give its impact there", async (t) => {
+  const page = await open(t, outage(5), { fragment: "#?check=node-not-ready&namespace=team-2" });
+  assert.deepEqual(await page.texts(SUBJECTS), ["Node worker-3", "Deployment team-2/app-2"]);
+  assert.equal(await page.text("#status"), "Shown, as cause or symptom: 2.");
+});
+
+test("filtering from far down the page shows the start of what is kept", async (t) => {
+  const page = await open(t, spread(40, 40));
+  await page.click("#index li:last-child a");
+  await page.filter({ namespace: "team-1*" });
+  assert.ok((await page.box("#index")).isInView);
+});
+
+test("the index does not repeat the extent that a title gives", async (t) => {
+  const page = await open(t, report(range(3).map((each) => finding(each, each, { cause: "no node fits" }))));
+  assert.equal(await page.text("#index .title"), "3 Deployments in 3 namespaces: no node fits");
+  assert.equal(await page.text("#index .extent"), "");
+  await page.filter({ namespace: "team-[12]" });
+  assert.equal(await page.text("#index .extent"), "2 of 3 Deployments in 3 namespaces");
 });

@@ -70,6 +70,14 @@ test("a link on the page keeps the filters, and Back undoes one that sets a filt
 
 test("a link that filters for a cluster which the report lacks shows nothing", async (t) => {
   const page = await open(t, spread(2, 2), { fragment: "#?cluster=gone" });
-  assert.equal(await page.text("#status"), "No open finding matches.");
+  assert.equal(await page.text("#status"), "No open finding matches. This report has no cluster named gone.");
   assert.match(await page.text("[name=cluster]"), /gone/);
+});
+
+test("a count leads to its list although the filters hide that", async (t) => {
+  const source = report(spread(20, 20).findings, { resolved: [finding(99, 99)] });
+  const page = await open(t, source, { fragment: "#?namespace=team-1" });
+  await page.click("[data-count=resolved] a");
+  assert.match(await page.text("#resolved .subject"), /team-99/);
+  assert.ok((await page.box("#resolved")).isInView);
 });

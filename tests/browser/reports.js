@@ -127,6 +127,14 @@ export function threeClusters() {
   });
 }
 
+/** `prod` was scanned, and `edge`, which the baseline had, was not. */
+export const withMissingCluster = () =>
+  report([finding(1, 0)], {
+    complete: false,
+    clusters: [cluster({ checks: [{ id: "uid-root", status: "passed" }] })],
+    absentClusters: [cluster({ name: "edge", checks: [] })],
+  });
+
 /**
  * So many clusters with one finding each. That of `c-7` is critical, and `c-9` is incomplete.
  * @param {number} size

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { open } from "./page.js";
-import { finding, render, report, spread, threeClusters } from "./reports.js";
+import { finding, outage, render, report, spread, threeClusters, withMissingCluster } from "./reports.js";
 
 test("the buttons copy what the ticket formats print", async (t) => {
   const page = await open(t, spread(6, 2));
@@ -33,4 +33,21 @@ test("a ticket that is copied under a cluster filter has no version or read erro
   const ticket = await page.ticket();
   assert.match(ticket, /v1\.31\.0/);
   assert.doesNotMatch(ticket, /v1\.3[02]\.0|forbidden|stage|team-2\d/);
+});
+
+test("a ticket about the only cluster that was scanned has nothing of the missing ones", async (t) => {
+  const ticket = await (await open(t, withMissingCluster())).ticket();
+  assert.match(ticket, /team-1/);
+  assert.doesNotMatch(ticket, /edge|incomplete/);
+});
+
+test("a filtered ticket has the title that is on screen", async (t) => {
+  const source = outage(5);
+  source.findings[2].subject.kind = "[x](y)";
+  const page = await open(t, source, { fragment: "#?namespace=team-1" });
+  const [title, ticket] = [await page.text("h3"), await page.ticket()];
+  assert.match(title, /affects 1 workload/);
+  assert.equal(ticket.split("\n")[0], `# ${title}`);
+  await page.visit("#?namespace=team-2");
+  assert.doesNotMatch((await page.ticket()).split("\n")[0], /\[x\]\(y\)/);
 });

@@ -14,7 +14,7 @@ const LEGEND: &[(&str, &str)] = &[
     ("mismatch", "not the hosted cluster's own UID, nor another's."),
     ("unjudged", "the hosted cluster's own UID cannot be told."),
     (ABSENT, "the hosted cluster has no such workload."),
-    (UNREAD, "no such pod was read, but not all pods of the hosted cluster were."),
+    (UNREAD, "it may be among the hosted cluster's pods that could not be read."),
     (PARTLY_READ, "some of these workloads are unread; the others have the own UID."),
 ];
 const ABSENT: &str = "absent";

@@ -1,15 +1,16 @@
 //! How each check fared on each cluster. A check stands in one row, with those that fared the same everywhere.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::rc::Rc;
 
 use askama::Template;
 use derive_more::Display;
 use itertools::Itertools;
 
-use super::{MAX_LINES, within};
+use super::{MAX_LINES, fleet, within};
 use crate::render::{overview, phrases};
 use crate::report::{Report, Status};
-use crate::text::{count, list_some};
+use crate::text::{Text, count, list_some};
 
 const MAX_ROW_BYTES: usize = 700_000;
 /// More clusters than these are counted first, and named on request.
@@ -29,9 +30,17 @@ pub(super) struct Checks<'a> {
 #[derive(Template)]
 #[template(path = "check_status.jinja")]
 struct Row<'a> {
-    report: &'a Report,
+    /// Of all clusters, by position.
+    names: Rc<[&'a str]>,
     checks: Vec<&'a str>,
     outcomes: Outcomes<'a>,
+}
+
+struct Reason<'a> {
+    text: &'a str,
+    positions: String,
+    /// Of its clusters, unless it holds for all with that outcome.
+    names: Option<Text>,
 }
 
 /// The clusters with each outcome: their position, and why the check did not run in full.
@@ -69,7 +78,8 @@ impl<'a> Checks<'a> {
             alike.entry(outcomes).or_default().push(check);
         }
         let all = alike.len();
-        let rows = alike.into_iter().map(|(outcomes, checks)| Row::new(report, checks, outcomes));
+        let names: Rc<[_]> = fleet::clusters(report).map(|(cluster, _)| cluster.name.as_str()).collect();
+        let rows = alike.into_iter().map(|(outcomes, checks)| Row::new(report, names.clone(), checks, outcomes));
         let rows = within(MAX_ROW_BYTES, rows, |row| row.to_string().len());
         Self { report, rows_left_out: all - rows.len(), rows, limits }
     }
@@ -80,29 +90,31 @@ impl<'a> Checks<'a> {
 }
 
 impl<'a> Row<'a> {
-    fn new(report: &'a Report, checks: Vec<&'a str>, mut outcomes: Outcomes<'a>) -> Self {
+    fn new(report: &Report, names: Rc<[&'a str]>, checks: Vec<&'a str>, mut outcomes: Outcomes<'a>) -> Self {
         let chosen: HashSet<_> = outcomes.values().flatten().map(|(cluster, _)| *cluster).collect();
-        for cluster in (0..report.clusters.len()).filter(|cluster| !chosen.contains(cluster)) {
-            outcomes.entry(Outcome::NotRun).or_default().push((cluster, None));
+        for cluster in (0..names.len()).filter(|cluster| !chosen.contains(cluster)) {
+            let reason = (cluster >= report.clusters.len()).then_some("The cluster is missing.");
+            outcomes.entry(Outcome::NotRun).or_default().push((cluster, reason));
         }
-        Self { report, checks, outcomes }
+        Self { names, checks, outcomes }
     }
 
     fn name(&self, &(cluster, _): &(usize, Option<&str>)) -> &'a str {
-        &self.report.clusters[cluster].name
+        self.names[cluster]
     }
 
     fn positions(clusters: &[(usize, Option<&str>)]) -> String {
         clusters.iter().map(|(cluster, _)| cluster).join(" ")
     }
 
-    /// Each reason once, after the names of its clusters unless it holds for all of these.
-    fn reasons(&self, clusters: &[(usize, Option<&'a str>)]) -> Vec<String> {
-        let by_reason = clusters.iter().filter_map(|each| Some((each.1?, self.name(each)))).into_group_map();
-        let told = by_reason.into_iter().sorted().map(|(reason, names)| {
-            if names.len() == clusters.len() { reason.to_owned() } else { format!("{}: {reason}", list_some(names, 3)) }
-        });
-        phrases::some_lines(told, MAX_REASONS)
+    /// Each reason once.
+    fn reasons(&self, clusters: &[(usize, Option<&'a str>)]) -> Vec<Reason<'a>> {
+        let by_text = clusters.iter().filter_map(|each| Some((each.1?, *each))).into_group_map();
+        let reason = |(text, own): (_, Vec<_>)| {
+            let names = (own.len() < clusters.len()).then(|| list_some(own.iter().map(|each| self.name(each)), 3));
+            Reason { text, positions: Self::positions(&own), names }
+        };
+        by_text.into_iter().sorted().map(reason).collect()
     }
 }
 

@@ -1,14 +1,17 @@
 //! The clusters of a merged report, by severity and completeness.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use askama::Template;
 use derive_more::Display;
 use itertools::Itertools;
+use serde::Serialize;
 
 use crate::render::{overview, phrases};
-use crate::report::{Cluster, Report, Severity, Status};
-use crate::text::count;
+use crate::report::{Cluster, Report, Scope, Severity, Status};
+use crate::text::{count, printable};
 
 /// So many clusters have a row. The others are named under their completeness and worst severity.
 const MAX_ROWS: usize = 10;
@@ -31,7 +34,7 @@ struct Member<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display)]
-enum Completeness {
+pub(super) enum Completeness {
     Missing,
     Incomplete,
     #[display("Not checked")]
@@ -41,17 +44,44 @@ enum Completeness {
     Complete,
 }
 
+/// `Cluster` in `templates/script/data.js`.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct PackedCluster<'a> {
+    name: Cow<'a, str>,
+    /// Why a count of zero proves nothing there.
+    doubt: Option<String>,
+    /// None if the cluster is missing.
+    namespaces: Option<&'a BTreeSet<String>>,
+    scope: &'a Scope,
+    left_out_namespaces: &'a BTreeSet<String>,
+}
+
+/// Those that were scanned, and then the missing ones. The page refers to a cluster by its position among these.
+pub(super) fn clusters(report: &Report) -> impl Iterator<Item = (&Cluster, Completeness)> {
+    let present = report.clusters.iter().map(|cluster| (cluster, Completeness::of(cluster)));
+    present.chain(report.absent_clusters.iter().map(|cluster| (cluster, Completeness::Missing)))
+}
+
+pub(super) fn packed((cluster, completeness): (&Cluster, Completeness)) -> PackedCluster<'_> {
+    PackedCluster {
+        name: printable(&cluster.name),
+        doubt: completeness.is_in_doubt().then(|| completeness.to_string().to_lowercase()),
+        namespaces: (completeness != Completeness::Missing).then_some(&cluster.namespaces),
+        scope: &cluster.scope,
+        left_out_namespaces: &cluster.left_out_namespaces,
+    }
+}
+
 impl<'a> Fleet<'a> {
     /// One cluster is no fleet.
     pub(super) fn of(report: &'a Report) -> Option<Self> {
         let numbers = report.findings.iter().counts_by(|finding| (finding.cluster.as_str(), finding.severity));
-        let member = |cluster: &'a Cluster, completeness| {
+        let member = |(cluster, completeness): (&'a Cluster, _)| {
             let number = |severity| numbers.get(&(cluster.name.as_str(), severity)).copied().unwrap_or(0);
             Member { cluster, completeness, findings: Severity::WORST_FIRST.map(|each| (each, number(each))) }
         };
-        let present = report.clusters.iter().map(|cluster| member(cluster, Completeness::of(cluster)));
-        let absent = report.absent_clusters.iter().map(|cluster| member(cluster, Completeness::Missing));
-        let mut members = present.chain(absent).collect_vec();
+        let mut members = clusters(report).map(member).collect_vec();
         members.sort_by_key(|each| (each.class(), Reverse(each.findings), &each.cluster.name));
         (members.len() > 1).then_some(Self { members })
     }
@@ -82,9 +112,8 @@ impl Member<'_> {
         self.findings.iter().map(|(_, number)| number).sum()
     }
 
-    /// Whether a count of zero proves nothing.
     fn is_in_doubt(&self) -> bool {
-        self.completeness < Completeness::PartlyExamined
+        self.completeness.is_in_doubt()
     }
 
     fn is_urgent(&self) -> bool {
@@ -98,12 +127,17 @@ impl Member<'_> {
 }
 
 impl Completeness {
+    /// Whether a count of zero proves nothing.
+    fn is_in_doubt(self) -> bool {
+        self < Self::PartlyExamined
+    }
+
     fn of(cluster: &Cluster) -> Self {
         if !cluster.is_complete() {
             Self::Incomplete
         } else if cluster.checks.iter().all(|check| check.status == Status::Skipped) {
             Self::Unchecked
-        } else if cluster.not_examined.is_empty() {
+        } else if cluster.not_examined.is_empty() && cluster.scope.is_all() {
             Self::Complete
         } else {
             Self::PartlyExamined

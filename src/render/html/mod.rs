@@ -35,8 +35,8 @@ use super::alerts::{self, AlertGroup};
 use super::grid::Grid;
 use super::uids::{matrices, verdict as uid_verdict};
 use super::{gaps, overview, phrases};
-use crate::report::{Cluster, Group, Report, Status};
-use crate::text::{count, printable};
+use crate::report::{Group, Report, Status};
+use crate::text::count;
 
 const STYLE: &str = concat!(
     include_str!("../../../templates/style/base.css"),
@@ -132,8 +132,7 @@ fn body(report: &Report, groups: &[Group<'_>]) -> Result<String> {
 fn packs(report: &Report, groups: &[Group<'_>]) -> Result<Vec<Pack>> {
     let mut packs = Vec::new();
     let ([first_others, more_others], other) = (others::listed(report), |each: &_| others::packed(report, *each));
-    let cluster = |each: &Cluster| Ok((printable(&each.name).into_owned(), each.namespaces.clone()));
-    pack::extend(&mut packs, "clusters", &report.clusters, 100, cluster)?;
+    pack::extend(&mut packs, "clusters", &fleet::clusters(report).collect_vec(), 100, |each| Ok(fleet::packed(*each)))?;
     pack::extend(&mut packs, "others", &first_others, 1000, other)?;
     pack::extend(&mut packs, "findings", &cause::placements(groups), 1000, |each| each.render(report))?;
     pack::extend(&mut packs, "others", &more_others, 1000, other)?;

@@ -13,6 +13,7 @@ const MODULES: &[&str] = &[
     include_str!("../../../templates/script/clipboard.js"),
     include_str!("../../../templates/script/pager.js"),
     include_str!("../../../templates/script/filters.js"),
+    include_str!("../../../templates/script/gaps.js"),
     include_str!("../../../templates/script/selection.js"),
     include_str!("../../../templates/script/chain.js"),
     include_str!("../../../templates/script/cause.js"),

@@ -97,7 +97,7 @@ fn forms<'a>(report: &Report, groups: &[Group<'a>], markup: Markup) -> Forms<'a>
 
 /// What a ticket says of the scan of one cluster.
 fn scan(report: &Report, cluster: &Cluster, markup: Markup) -> Topics {
-    let is_fleet = report.clusters.len() > 1;
+    let is_fleet = report.clusters.len() + report.absent_clusters.len() > 1;
     let alone = is_fleet.then(|| Report { complete: true, ..Report::of(cluster.clone()) });
     let list = |(topic, lines): (Topic, Vec<String>)| {
         let name = if is_fleet && topic != Topic::Versions { format!("{}: ", cluster.name) } else { String::new() };
