@@ -94,7 +94,7 @@ pub(crate) fn severities(report: &Report) -> [(Severity, usize); 4] {
 pub(crate) fn title(report: &Report) -> String {
     match &report.clusters[..] {
         [only] => only.name.clone(),
-        all => count(all.len(), "cluster").into(),
+        all => count(all.len() + report.absent_clusters.len(), "cluster").into(),
     }
 }
 
@@ -215,6 +215,7 @@ pub(crate) fn coverage(report: &Report) -> String {
     let all = checks_with(report, &[Status::Passed, Status::Failed, Status::Incomplete]).len();
     let incomplete = match checks_with(report, &[Status::Incomplete]).len() {
         0 => String::new(),
+        _ if report.clusters.len() > 1 => " On some clusters, they lacked something that could not be read.".to_owned(),
         some if some < all => format!(" {some} of those checks lacked something that could not be read."),
         _ => " Each check lacked something that could not be read.".to_owned(),
     };

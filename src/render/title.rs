@@ -42,9 +42,7 @@ pub(crate) fn of(findings: &[&Finding]) -> String {
         Some(named) if starts_with_a_word(&named) => capitalised(&named),
         _ if is_one => format!("{object}: {cause}"),
         _ if has_one_name => format!("{object} in {} namespaces: {cause}", subjects().unique().count()),
-        _ if cause.split(' ').next().is_some_and(|word| word.eq_ignore_ascii_case(&kinds)) => {
-            format!("{} {kinds}{}", subjects().unique().count(), &cause[kinds.len()..])
-        }
+        _ if cause.split(' ').next().is_some_and(|word| word.eq_ignore_ascii_case(&kinds)) => capitalised(cause),
         _ => format!("{}: {cause}", extent(findings)),
     }
 }
@@ -96,7 +94,7 @@ fn a_title_starts_with_a_capital_and_names_its_object_once() {
     assert_eq!(title("container db of db fails", &[("a", "db")]), "Container db of Deployment a/db fails");
     assert_eq!(title("the Deployment is stuck", &[("a", "db")]), "Deployment a/db is stuck");
     assert_eq!(title("Deployment db is stuck", &[("a", "db")]), "Deployment a/db is stuck");
-    assert_eq!(title("deployments clash", &[("a", "db"), ("a", "web")]), "2 Deployments clash");
+    assert_eq!(title("deployments clash", &[("a", "db"), ("a", "web")]), "Deployments clash");
     assert_eq!(title("web runs as root", &[("a", "web"), ("b", "web")]), "Deployment web runs as root");
     assert_eq!(title("no ingress is allowed", &[("a", "ingress")]), "Deployment a/ingress: no ingress is allowed");
     assert_eq!(

@@ -72,7 +72,7 @@ fn a_young_fault_is_pending_and_alarms_once_it_has_lasted() {
     let workdir = Workdir::new();
     let first = night(&workdir, Shop::on(1).dying_node(), "").exits(0).report();
     assert_eq!(listed(&first, "pending", &["check"]), ["b node-not-ready"]);
-    assert!(workdir.run("scan dump.json -o csv").stderr.contains("Pending: 1 fault"));
+    assert!(workdir.run("scan dump.json -o csv").stderr.contains("Pending: 1 recent fault"));
     workdir.run("scan dump.json --grace 0s --fail-on high").exits(1);
     night(&workdir, Shop::on(2).dead_node(), "").exits(1);
     // Flapping makes it look young again.
@@ -208,5 +208,5 @@ fn many_warnings_do_not_crowd_out_the_pending_faults() {
         workdir.write(&format!("{number}.yaml"), "{apiVersion: apps/v1, kind: deployment, metadata: {name: a}}");
     }
     let told = workdir.run("scan . -o csv").stderr;
-    assert!(told.contains("and 2 more") && told.contains("Pending: 1 fault"), "{told}");
+    assert!(told.contains("and 2 more") && told.contains("Pending: 1 recent fault"), "{told}");
 }

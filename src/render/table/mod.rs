@@ -149,8 +149,11 @@ fn brief(report: &Report, findings: &[&Finding]) -> String {
     let waiver = prefixed(". Waiver: ", &phrases::waiver(first));
     let location = if findings.len() == 1 { phrases::location(first) } else { String::new() };
     let id = if findings.len() == 1 { first.id.clone() } else { first.cause_id() };
-    let subjects = phrases::subjects(report, findings, 2);
-    format!("{} [{}] {subjects}{location}: {}{waiver}", short_id(&id), first.check, first.cause)
+    let fault = match (findings, &report.clusters[..]) {
+        ([_], [_]) if location.is_empty() => title::of(findings),
+        _ => format!("{}{location}: {}", phrases::subjects(report, findings, 2), first.cause),
+    };
+    format!("{} [{}] {fault}{waiver}", short_id(&id), first.check)
 }
 
 fn firing_alerts(writer: &mut Writer, report: &Report) {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::Markup;
-use super::outline::{LIST_LENGTHS, MAX_LINES, Topic};
+use super::outline::{MAX_LINES, Topic};
 use crate::render::overview;
 use crate::render::phrases::{self, prefixed, some_lines};
 use crate::report::{Evidence, Finding, FixStep, Group, Report, Severity, short_hash, short_id};
@@ -120,7 +120,7 @@ impl Parts<'_> {
 
     /// Of each check among the symptoms, one example stands for all.
     fn symptom_errors(&self, symptom: &Finding) -> Option<Part> {
-        let of_cause = self.group.findings.iter().take(LIST_LENGTHS[0]).flat_map(|finding| errors(finding));
+        let of_cause = self.group.findings.iter().take(1).flat_map(|finding| errors(finding));
         let is_new = |error: &&Evidence| {
             !of_cause.clone().any(|known| known.value.contains(&*error.value) || opening(known).eq(opening(error)))
         };
