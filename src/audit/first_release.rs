@@ -33,7 +33,8 @@ const REWORDED: &[(&str, &str)] = &[
     ("demands resources that", "requires requests or limits that"),
     (r"service account (\S+) does not", "ServiceAccount $1 does not"),
     // Today's cause names only the first few fields, so it is cut short too.
-    (r"(Pod Security \S+ refuses) .*", "$1"),
+    (r"(Pod Security \S+ (?:refuses|will refuse)) .*", "$1"),
+    (r"allows the pod \(rejected fields: (.*)\)", "allows $1"),
     (r"^pods behind (\S+) lack", "the pods of Service $1 do not declare"),
     ("^pods behind ", "the pods of Service "),
     (r"^the selector of (\S+) matches nothing", "the selector of Service $1 matches no pods"),
@@ -58,6 +59,20 @@ const REWORDED: &[(&str, &str)] = &[
     ("its pods lack configuration", "its pods cannot start because of a configuration error"),
     ("its old pods do not go away", "its old pods are stuck terminating"),
     ("^no free volume suits its claim", "no available PersistentVolume matches its PersistentVolumeClaim"),
+    ("^its pods' node is|^pods are stuck terminating on a node that is", "pods are on a node that is"),
+    ("does not serve its own API", "does not serve a built-in API"),
+    ("^its anti-affinity", "pod anti-affinity"),
+    (
+        "^its spread constraints leave no node|^a topology spread .*",
+        "a topology spread constraint rules out every node",
+    ),
+    (
+        "^its volume is not reachable .*|^no eligible node matches the volume's .*",
+        "no eligible node matches the volume's node affinity",
+    ),
+    ("^its nodes ", "the eligible nodes "),
+    // Many causes have lost "its", or have "the" in its place.
+    (r"\b(?:its|the) ", ""),
 ];
 
 /// A finding's cause in the one form that it has in either release.
@@ -67,7 +82,7 @@ fn comparable_cause(finding: &Finding) -> String {
     });
     let cause = finding.cause.replace(Absence::Presumed.phrase(), Absence::Proven.phrase());
     let cause =
-        PATTERNS.iter().zip(REWORDED).fold(cause, |cause, (then, (_, today))| then.replace(&cause, *today).into());
+        PATTERNS.iter().zip(REWORDED).fold(cause, |cause, (then, (_, today))| then.replace_all(&cause, *today).into());
     cause.replace("{kind}", &finding.subject.kind)
 }
 
@@ -153,6 +168,16 @@ fn a_cause_that_was_only_reworded_is_known() {
         ("NodePool", "node pool a is not ready", "NodePool a is not ready"),
         ("Pod", "a claim is not bound", "a PersistentVolumeClaim is not bound"),
         ("Service", "pods behind web are not ready", "the pods of Service web are not ready"),
+        ("Service", "pods behind web lack its target port", "the pods of Service web do not declare the target port"),
+        ("Deployment", "its pods crash", "pods crash"),
+        ("Deployment", "its pods are refused", "admission refuses the pods"),
+        ("Deployment", "its pods' node is not ready", "pods are on a node that is not ready"),
+        ("Deployment", "its pods' node is not ready", "pods are stuck terminating on a node that is not ready"),
+        ("Deployment", "its spread constraints leave no node", "a topology spread constraint rules out every node"),
+        ("Deployment", "its anti-affinity leaves no node", "pod anti-affinity rules out every node"),
+        ("Deployment", "its nodes can attach no more volumes", "the eligible nodes can attach no more volumes"),
+        ("Deployment", "its host port is taken on every node", "the host port is already in use"),
+        ("Deployment", "no SCC allows fsGroup, volumes", "no SCC allows the pod (rejected fields: fsGroup, volumes)"),
     ] {
         assert!(is_known(kind, then, today), "{then}");
     }

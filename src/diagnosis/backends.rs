@@ -194,10 +194,10 @@ impl Backend<'_> {
             Self::Serving | Self::Unknown => return None,
             Self::Missing(absence) => absence.phrase(),
             Self::Empty => "has no ready endpoint",
-            Self::Idle => "has no endpoints, because its workload is scaled to zero",
+            Self::Idle => "has no endpoints, because the workload is scaled to zero",
             Self::SelectsNothing(Absence::Proven) => "selects no pod",
             Self::SelectsNothing(_) => "selects no pod in this input",
-            Self::PortUndeclared => "names a port that its pods do not declare",
+            Self::PortUndeclared => "names a port that the pods do not declare",
             Self::Down(_) => "has no ready pod",
         })
     }

@@ -8,10 +8,10 @@ use regex::Regex;
 use crate::control_plane::admission::Denial;
 use crate::control_plane::admission::limit_ranges::Rule;
 use crate::model::Kind;
-use crate::text::{Text, join, list_some, pattern, text};
+use crate::text::{Fragment, Text, join, list_some, pattern, text};
 
 /// A cause names this many of the Pod Security controls that a pod fails. The evidence has them all.
-pub(crate) const MAX_CONTROLS: usize = 2;
+const MAX_CONTROLS: usize = 2;
 
 /// The step of admission that refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,6 +106,20 @@ const FORMS: &[(RefusedBy, &str)] = &[
     (RefusedBy::NodeConstraints, r"(?<detail>node selection by .* is prohibited by policy)"),
 ];
 
+/// How a cause names a pod that fails these Pod Security controls, of which some forbid a setting and some require one.
+pub(crate) fn pod_violating(controls: impl IntoIterator<Item = impl Fragment>) -> Text {
+    the_pod("violations", &list_some(controls, MAX_CONTROLS))
+}
+
+/// The same for the fields that an SCC or a PodSecurityPolicy rejects.
+pub(crate) fn pod_with_rejected(fields: impl IntoIterator<Item = impl Fragment>) -> Text {
+    the_pod("rejected fields", &join(fields, ", "))
+}
+
+fn the_pod(label: &'static str, list: &Text) -> Text {
+    text!("the pod{}", (!list.is_empty()).then(|| text!(" ({}: {})", Text::from(label), list)))
+}
+
 fn compile(pattern: &str) -> Regex {
     Regex::new(&format!("(?is){pattern}")).expect("the patterns are fixed, and tested")
 }
@@ -149,17 +163,16 @@ impl<'a> Refusal<'a> {
     /// Names the thing to fix, in the same words for every workload that it stops.
     pub(crate) fn cause(&self) -> Text {
         let name = self.name;
-        let fields = Some(join(self.fields(), ", ")).filter(|fields| !fields.is_empty()).unwrap_or("the pod".into());
         match self.by {
             RefusedBy::WebhookDenied => text!("webhook {} denies the pod", name),
             RefusedBy::WebhookUnreachable => text!("webhook {} cannot be reached", name),
             RefusedBy::AdmissionPolicy => text!("ValidatingAdmissionPolicy {} denies the pod", name),
             RefusedBy::PodSecurity => {
-                let controls = Some(list_some(self.fields(), MAX_CONTROLS)).filter(|all| !all.is_empty());
-                text!("Pod Security {} refuses {}", name.split(':').next().unwrap_or(name), controls.unwrap_or(fields))
+                let level = name.split(':').next().unwrap_or(name);
+                text!("Pod Security {} refuses {}", level, pod_violating(self.fields()))
             }
-            RefusedBy::PodSecurityPolicy => text!("no PodSecurityPolicy allows {}", fields),
-            RefusedBy::Scc => text!("no SCC allows {}", fields),
+            RefusedBy::PodSecurityPolicy => text!("no PodSecurityPolicy allows {}", pod_with_rejected(self.fields())),
+            RefusedBy::Scc => text!("no SCC allows {}", pod_with_rejected(self.fields())),
             RefusedBy::QuotaExceeded => text!("ResourceQuota {} has no room for more pods", name),
             RefusedBy::QuotaUnmet if name.is_empty() => "no ResourceQuota covers the pod's scope".into(),
             RefusedBy::QuotaUnmet if self.detail.starts_with("must specify") => {
@@ -171,7 +184,7 @@ impl<'a> Refusal<'a> {
             RefusedBy::RequestAboveLimit => "a default request or limit makes the pod's resources invalid".into(),
             RefusedBy::MissingPriorityClass => text!("PriorityClass {} was not found", name),
             RefusedBy::MissingRuntimeClass => text!("RuntimeClass {} was not found", name),
-            RefusedBy::SelectorConflict => "its node selector conflicts with one that admission adds".into(),
+            RefusedBy::SelectorConflict => "the node selector conflicts with one that admission adds".into(),
             RefusedBy::NodeConstraints => "PodNodeConstraints forbids choosing a node".into(),
             RefusedBy::Unknown => "the API server refuses the pod".into(),
         }
@@ -199,12 +212,12 @@ mod tests {
             ),
             (
                 r#"violates PodSecurity "baseline:v1.30": host namespaces (hostPID=true), hostPort (containers "a", "b" use hostPorts 1, 2)"#,
-                "Pod Security baseline refuses host namespaces, hostPort",
+                "Pod Security baseline refuses the pod (violations: host namespaces, hostPort)",
             ),
             (
                 "unable to validate against any pod security policy: [spec.securityContext.hostNetwork: Invalid value: true: \
                  Host network is not allowed spec.containers[0].hostPort: Invalid value: 8443: Allowed ports: []]",
-                "no PodSecurityPolicy allows hostNetwork, hostPort",
+                "no PodSecurityPolicy allows the pod (rejected fields: hostNetwork, hostPort)",
             ),
             ("unable to validate against any pod security policy: []", "no PodSecurityPolicy allows the pod"),
             (
@@ -238,6 +251,6 @@ mod tests {
         let refusal = Refusal::decode(
             r#"unable to validate against any security context constraint: [provider "anyuid": Forbidden: not usable by user or serviceaccount, provider restricted-v2: .containers[0].runAsUser: Invalid value: 0: must be in the ranges: [1000, 1999], provider "privileged": Forbidden: not usable by user or serviceaccount]"#,
         );
-        assert_eq!(refusal.cause(), "no SCC allows runAsUser");
+        assert_eq!(refusal.cause(), "no SCC allows the pod (rejected fields: runAsUser)");
     }
 }

@@ -23,7 +23,7 @@ const RANGES: [(&str, &str); 4] = [
 const FAULTS: &[(&str, &str, &str, &str)] = &[
     ("default", "typo", "nodeSelector: {pool: mian}", "no node matches node selector"),
     ("default", "intolerant", "nodeSelector: {pool: storage}", "taint"),
-    ("default", "waiting", "nodeSelector: {pool: spare}", "the nodes that could take it are cordoned"),
+    ("default", "waiting", "nodeSelector: {pool: spare}", "the nodes that could take the pods are cordoned"),
     (
         "default",
         "huge",
@@ -34,10 +34,10 @@ const FAULTS: &[(&str, &str, &str, &str)] = &[
         "default",
         "spread",
         "nodeSelector: {zoned: ''}, topologySpreadConstraints: [{maxSkew: 1, topologyKey: pool, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: spread}}}]",
-        "its topology spread",
+        "a topology spread",
     ),
     ("default", "hasty", "priorityClassName: urgnet", "PriorityClass"),
-    ("zoned", "astray", "nodeSelector: {pool: storage}", "its node selector conflicts"),
+    ("zoned", "astray", "nodeSelector: {pool: storage}", "the node selector conflicts"),
     ("small", "hungry", "", "the default memory limit of LimitRange"),
     ("floor", "modest", "", "the pod is below the memory minimum"),
     ("capped", "greedy", "", "the pod exceeds the cpu maximum"),
@@ -146,7 +146,7 @@ fn each_family_of_fix_gets_the_pods_a_node() {
     old["status"] = json!({"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]});
     plane.set_status(&[old]);
     plane.kubectl(["rollout", "restart", "deployment/alone"]).exits(0);
-    wait_until("the rollout is stuck", || is_found(&scan(), "alone", "its pod anti-affinity"));
+    wait_until("the rollout is stuck", || is_found(&scan(), "alone", "pod anti-affinity rules out"));
     run_fixes(&plane, &scan());
     wait_until("the new pod has taken the old one's place", || all_placed(FAULTS.len() + 2));
 }

@@ -14,9 +14,13 @@ const BREAKAGES: [(&str, &str, &str); 7] = [
         "the readiness probe of protocol uses the wrong protocol",
     ),
     ("hasty", r#""livenessProbe":{"periodSeconds":1}"#, "the liveness probe of hasty leaves too little time to start"),
-    ("small", r#""resources":{"limits":{"memory":"5Mi"}}"#, "the memory limit of small is too low to start it"),
+    (
+        "small",
+        r#""resources":{"limits":{"memory":"5Mi"}}"#,
+        "the memory limit of small is too low to start the container",
+    ),
     ("typo", r#""image":"typo""#, "image typo does not exist"),
-    ("volume", r#""image":"newer""#, "a rolling update of volume cannot move its ReadWriteOnce volume"),
+    ("volume", r#""image":"newer""#, "a rolling update of volume cannot move the ReadWriteOnce volume"),
     ("fine", r#""image":"newer""#, ""),
 ];
 

@@ -123,8 +123,15 @@ fn link(cx: &Context<'_>, draft: Draft, namespace: &str, refusal: &Refusal<'_>) 
 fn symptom(workload: Workload<'_>, Replicas { wanted, existing, .. }: Replicas) -> Text {
     match workload.kind() {
         Kind::CronJob => "Admission refuses the Jobs that it tries to create".into(),
+        _ if existing == 0 && wanted > 0 => {
+            text!("It wants {} but has none, because admission refuses to create any", count(wanted, "pod"))
+        }
         _ if existing < wanted => {
-            text!("It has {} of {}, and admission refuses to create more", existing, count(wanted, "pod"))
+            text!(
+                "It wants {} but has only {}, because admission refuses to create more",
+                count(wanted, "pod"),
+                existing
+            )
         }
         _ => "Its rollout is stuck, because admission refuses to create the new pods".into(),
     }
@@ -165,8 +172,11 @@ mod tests {
     fn the_controllers_error_is_quoted_once_and_whole() {
         let error = r#"pods "web-" is forbidden: violates PodSecurity "baseline:latest": host namespaces (hostPID=true), hostPort (container "a" uses hostPort 1), privileged (container "a")"#;
         let draft = TestCluster::new(&refused_deployment("web", "{}", "replicas: 0", error)).drafts(&CHECK).remove(0);
-        assert_eq!(draft.cause, "Pod Security baseline refuses host namespaces, hostPort and 1 more");
-        assert_eq!(draft.message, "It has 0 of 4 pods, and admission refuses to create more.");
+        assert_eq!(
+            draft.cause,
+            "Pod Security baseline refuses the pod (violations: host namespaces, hostPort and 1 more)"
+        );
+        assert_eq!(draft.message, "It wants 4 pods but has none, because admission refuses to create any.");
         assert_eq!(draft.evidence[0].value, error);
     }
 

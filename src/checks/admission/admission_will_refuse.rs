@@ -6,13 +6,16 @@ use super::denial_fix::Denied;
 use super::pod_security_fix::meet_pod_security;
 use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::Denial;
-use crate::control_plane::admission::pod_security::{ENFORCE_LABEL, Level, LevelVersion, Violation};
+use crate::control_plane::admission::pod_security::{
+    ENFORCE_LABEL, Level, LevelVersion, ON_BY_DEFAULT_FROM, Violation,
+};
 use crate::control_plane::admission::quota::Usage;
 use crate::control_plane::admission::scc::{SccDenial, Verdict};
 use crate::diagnosis::failed_create::FAILED_CREATE;
 use crate::diagnosis::next_pod::NextPod;
-use crate::diagnosis::refusal::MAX_CONTROLS;
+use crate::diagnosis::refusal::pod_violating;
 use crate::diagnosis::scc_review::Review;
+use crate::model::minor_version;
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::ADMISSION_WILL_REFUSE,
@@ -82,7 +85,8 @@ fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
             laxer
         ));
     }
-    if !unknown.is_empty() {
+    let minor = cx.inventory.origin.version.as_deref().and_then(minor_version);
+    if !unknown.is_empty() && minor.is_none_or(|minor| minor >= ON_BY_DEFAULT_FROM) {
         cx.note(text!(
             "Pod Security was not checked in {} for which the input shows no enforce label.",
             count(unknown.len(), "namespace")
@@ -247,8 +251,8 @@ fn pod_security<'a>(
         _ => (after_mutation(cx, next, policy), None),
     };
     let fields = violations.iter().map(|violation| violation.field).sorted().dedup();
-    let fields = list_some(fields.map(Text::from), MAX_CONTROLS);
-    if fields.is_empty() {
+    let pod = pod_violating(fields.map(Text::from));
+    if violations.is_empty() {
         return None;
     }
     let level = policy.level;
@@ -258,7 +262,7 @@ fn pod_security<'a>(
         text!("If its namespace enforced Pod Security {}, its next pod would be refused.", level)
     };
     let shown = next.workload.map_or(next.subject, Workload::reference);
-    let draft = Draft::new(next.subject, text!("Pod Security {} will refuse {}", level, fields), message)
+    let draft = Draft::new(next.subject, text!("Pod Security {} will refuse {}", level, pod), message)
         .with_faults(violations.iter().map(|violation| violation.field))
         .evidence("violations", list_some(&violations, 20))
         .at_pod_field(&field_of(next.spec, violations.iter().min_by_key(|violation| violation.value.is_none())?))
@@ -399,7 +403,7 @@ mod tests {
                 "runtimeClassName: vm, nodeSelector: {pool: a}",
                 runtime("vm"),
                 runtime("a"),
-                "its node selector conflicts with that of RuntimeClass vm",
+                "the node selector conflicts with that of RuntimeClass vm",
             ),
             (
                 requesting,
@@ -464,6 +468,15 @@ mod tests {
                 && !draft.fix.to_string().contains("kubectl"),
             "{draft:#?}"
         );
+    }
+
+    #[test]
+    fn pod_security_is_not_missed_on_a_server_that_predates_it() {
+        let is_noted = |version| {
+            let notes = cluster("labels: {}", "{}", None).version(version).outcome(&CHECK).notes;
+            notes.iter().any(|note| note.contains("Pod Security"))
+        };
+        assert_eq!(["v1.21.1+38b3ecc", "v1.23.0"].map(is_noted), [false, true]);
     }
 
     #[test]

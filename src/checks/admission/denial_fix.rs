@@ -115,9 +115,9 @@ impl<'a> Denied<'_, 'a> {
 
     fn for_conflict(&self, by: Ref<'_>, demanded: &Label, own: &str) -> Draft {
         let own = Label { key: demanded.key.clone(), value: own.into() };
-        let source = if by.is(Kind::Namespace) { "its namespace".into() } else { Text::of(by) };
+        let source = if by.is(Kind::Namespace) { "the namespace".into() } else { Text::of(by) };
         let detail = text!("Its nodeSelector has {}, but {} requires {}.", own, by, demanded);
-        let draft = (self.start)(text!("its node selector conflicts with that of {}", source), detail).related([by]);
+        let draft = (self.start)(text!("the node selector conflicts with that of {}", source), detail).related([by]);
         if self.next.spec.node_selector.get(&own.key).is_none() {
             return draft.advise(
                 "Its namespace and its RuntimeClass require different nodes. Correct one of them, or run it in \

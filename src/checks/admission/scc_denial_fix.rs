@@ -12,6 +12,7 @@ use crate::control_plane::admission::scc::provider::MCS;
 use crate::control_plane::admission::scc::shipped::{edits, names, restored};
 use crate::control_plane::admission::scc::validation::Rejection;
 use crate::control_plane::admission::scc::{Request, SccDenial, Verdict};
+use crate::diagnosis::refusal::pod_with_rejected;
 use crate::diagnosis::scc_review::{Review, SccReviewer};
 use crate::diagnosis::typos::likely_meant;
 
@@ -45,13 +46,13 @@ impl<'a> Denied<'_, 'a> {
                 let detail =
                     text!("Its template requires that SCC, which ServiceAccount {} has not been granted.", account);
                 let draft =
-                    (self.start)(text!("its ServiceAccount may not use the required SCC {}", required.name()), detail);
+                    (self.start)(text!("the ServiceAccount may not use the required SCC {}", required.name()), detail);
                 let advice = text!("If it does not need that SCC, remove the annotation {}.", Text::from(REQUIRED_SCC));
                 self.with_access(self.change(draft, advice, |_| None), sccs, review, denial)
             }
             SccDenial::NoneUsable(None) => {
                 let detail = text!("Neither ServiceAccount {} nor the workload's controller may use any SCC.", account);
-                let draft = (self.start)("no SCC is granted to it".into(), detail).advise(
+                let draft = (self.start)("no SCC is granted to the ServiceAccount".into(), detail).advise(
                     "OpenShift grants restricted-v2, or before 4.11 restricted, to the group system:authenticated. \
                      Restore that, unless it was removed on purpose.",
                 );
@@ -82,7 +83,7 @@ impl<'a> Denied<'_, 'a> {
             list_some(rejections, 6),
             injected
         );
-        (self.start)(text!("no SCC allows {}", join(fields.iter().copied().map(Text::from), ", ")), detail)
+        (self.start)(text!("no SCC allows {}", pod_with_rejected(fields.iter().copied().map(Text::from))), detail)
             .with_faults(fields)
             .evidence("closest SCC", nearest.name())
     }
@@ -238,7 +239,7 @@ impl<'a> Denied<'_, 'a> {
         let namespace = self.cx.inventory.get::<Namespace>("", self.next.subject.namespace)?;
         let annotations = &namespace.metadata.annotations;
         let state = Text::from(if annotations.has(key) { "malformed" } else { "missing" });
-        let cause = text!("the annotation {} of its namespace is {}", Text::from(key), state);
+        let cause = text!("the annotation {} of the namespace is {}", Text::from(key), state);
         let draft = (self.start)(
             cause,
             "SCC admission takes the pod's UID, groups or SELinux level from that annotation.".into(),
@@ -318,7 +319,7 @@ mod tests {
         ] {
             let set = running_set("db", &format!("serviceAccountName: app, {spec}"));
             let refusing = openshift(&[], &[&set]);
-            assert_eq!(summary(&refusing, &CHECK), [format!("db: no SCC allows {fields}")]);
+            assert_eq!(summary(&refusing, &CHECK), [format!("db: no SCC allows the pod (rejected fields: {fields})")]);
             assert_eq!(
                 commands(&refusing).pop().unwrap(),
                 format!("oc adm policy add-scc-to-user {least} -z app -n shop")
@@ -373,7 +374,7 @@ mod tests {
                 &format!("serviceAccountName: app, securityContext: {context}, containers: [{{name: app}}]"),
             );
             let cluster = openshift(&[], &[&set, &pod]);
-            assert_eq!(summary(&cluster, &CHECK), [format!("db: no SCC allows {fields}")]);
+            assert_eq!(summary(&cluster, &CHECK), [format!("db: no SCC allows the pod (rejected fields: {fields})")]);
             assert!(commands(&cluster).pop().unwrap().contains("anyuid -z app"));
         }
     }
@@ -399,7 +400,9 @@ mod tests {
         );
         assert_eq!(
             summary(&openshift(&[("restricted-v2", "readOnlyRootFilesystem: true")], &[&set]), &CHECK),
-            ["db: no SCC allows readOnlyRootFilesystem <- scc-default-modified restricted-v2"]
+            [
+                "db: no SCC allows the pod (rejected fields: readOnlyRootFilesystem) <- scc-default-modified restricted-v2"
+            ]
         );
         assert!(openshift(&[], &[&set]).drafts(&CHECK).is_empty());
     }

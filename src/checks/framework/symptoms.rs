@@ -6,31 +6,60 @@ use super::prelude::*;
 use super::unready_pod;
 use crate::diagnosis::outage::Cause;
 use crate::diagnosis::pod_setup::SetupFailure;
-use crate::report::Subject;
+use crate::report::{FixStep, Subject};
 
 /// With more causes than this, an outage is not searched for one behind them all.
 const MAX_CAUSES: usize = 100;
+/// A fix names this many of them.
+const MAX_ADVISED: usize = 3;
 
 impl Cause {
     /// The check that reports it, and how a symptom's `cause` puts it.
     fn check_and_phrase(self) -> (CheckId, &'static str) {
         match self {
-            Self::Refused => (CheckId::ADMISSION_REFUSED, "admission refuses its pods"),
-            Self::NodeNotReady => (CheckId::NODE_NOT_READY, "its pods' node is not ready"),
-            Self::Pod(PodFaultKind::CrashLoop) => (CheckId::POD_CRASHLOOP, "its pods crash"),
-            Self::Pod(PodFaultKind::OutOfMemory) => (CheckId::POD_OOM_KILLED, "its pods run out of memory"),
-            Self::Pod(PodFaultKind::ImagePull) => (CheckId::POD_IMAGE_PULL, "its pods cannot pull an image"),
+            Self::Refused => (CheckId::ADMISSION_REFUSED, "admission refuses the pods"),
+            Self::NodeNotReady => (CheckId::NODE_NOT_READY, "pods are on a node that is not ready"),
+            Self::Pod(PodFaultKind::CrashLoop) => (CheckId::POD_CRASHLOOP, "pods crash"),
+            Self::Pod(PodFaultKind::OutOfMemory) => (CheckId::POD_OOM_KILLED, "pods run out of memory"),
+            Self::Pod(PodFaultKind::ImagePull) => (CheckId::POD_IMAGE_PULL, "pods cannot pull an image"),
             Self::Pod(PodFaultKind::ConfigMissing) => {
-                (CheckId::POD_CONFIG_MISSING, "its pods cannot start because of a configuration error")
+                (CheckId::POD_CONFIG_MISSING, "pods cannot start because of a configuration error")
             }
             Self::Pod(PodFaultKind::NoSandbox) => {
-                (CheckId::POD_NETWORK_FAILED, "the node cannot create its pods' sandbox")
+                (CheckId::POD_NETWORK_FAILED, "the node cannot create the pods' sandbox")
             }
-            Self::Pod(PodFaultKind::Unschedulable) => (CheckId::POD_UNSCHEDULABLE, "its pods cannot be scheduled"),
+            Self::Pod(PodFaultKind::Unschedulable) => (CheckId::POD_UNSCHEDULABLE, "pods cannot be scheduled"),
             Self::Pod(PodFaultKind::StuckTerminating) => {
-                (CheckId::POD_STUCK_TERMINATING, "its old pods are stuck terminating")
+                (CheckId::POD_STUCK_TERMINATING, "old pods are stuck terminating")
             }
         }
+    }
+
+    /// Names it, once, in a symptom's fix, and describes `shown`. The finding about the subject has the details.
+    fn advise(self, draft: Draft, subject: Ref<'_>, shown: Ref<'_>) -> Draft {
+        let advice = match self {
+            Self::Refused => text!("Fix what makes admission refuse the pods of {}.", subject),
+            Self::NodeNotReady => text!("Bring back node {}, which is not ready.", subject.name_text()),
+            Self::Pod(PodFaultKind::CrashLoop) => text!("Fix the crash loop of {}.", subject),
+            Self::Pod(PodFaultKind::OutOfMemory) => text!("Fix what makes {} run out of memory.", subject),
+            Self::Pod(PodFaultKind::ImagePull) => text!("Fix the failing image pull of {}.", subject),
+            Self::Pod(PodFaultKind::ConfigMissing) => text!("Fix the configuration error of {}.", subject),
+            Self::Pod(PodFaultKind::NoSandbox) => {
+                text!("Repair node {}, which cannot create pod sandboxes.", subject.name_text())
+            }
+            Self::Pod(PodFaultKind::Unschedulable) => text!("Fix what keeps {} from being scheduled.", subject),
+            Self::Pod(PodFaultKind::StuckTerminating) => text!("Fix what keeps a pod of {} from terminating.", subject),
+        };
+        let is_said = draft.fix.0.iter().any(|step| matches!(step, FixStep::Advice(said) if *said == advice));
+        if is_said { draft } else { draft.advise(advice).command(Command::on("describe", shown)) }
+    }
+}
+
+impl Draft {
+    /// Links a finding to that of a node which is not ready, and names the node in its fix.
+    pub(crate) fn under_unready_node(self, node: &Node) -> Self {
+        let node = node.reference();
+        Cause::NodeNotReady.advise(self, node, node).caused_by(CheckId::NODE_NOT_READY, node)
     }
 }
 
@@ -71,30 +100,38 @@ impl<'a> Outage<'a> {
                 if several.len() == 1 {
                     draft.cause = all;
                 } else {
-                    draft = draft.because(
-                        "its pods are down for several reasons",
-                        text!("No single fault explains this: {}.", all),
-                    );
+                    draft = draft
+                        .because("pods are down for several reasons", text!("No single fault explains this: {}.", all));
                 }
-                let describe = self.culprit().map(|pod| Command::on("describe", pod.reference()));
-                describe.into_iter().fold(draft, |draft, describe| {
-                    draft
-                        .advise("Fix what keeps its pods from being ready. Their state and events show what that is.")
-                        .command(describe)
-                })
+                draft
             }
         };
         if let Some(workload) = self.short.first() {
             let refused = cx.refused().get(&workload.subject());
-            draft = draft
-                .evidence("pods are refused because", refused.map(|refused| refused.refusal.cause()))
-                .advise(text!(
-                    "Fix what stops {} from creating its pods. Its conditions and events show what that is.",
-                    workload.reference()
-                ))
-                .command(Command::on("describe", workload.reference()));
+            draft = match refused {
+                Some(refused) => draft.evidence("pods are refused because", refused.refusal.cause()),
+                None => draft
+                    .advise(text!(
+                        "Fix what stops {} from creating its pods. Its conditions and events show what that is.",
+                        workload.reference()
+                    ))
+                    .command(Command::on("describe", workload.reference())),
+            };
         }
         self.explain(cx, draft)
+    }
+
+    /// Names the nodes and workloads that are known to be at fault.
+    fn advise_on_causes(&self, cx: &Context<'a>, draft: Draft) -> Draft {
+        let known = self.causes.iter().filter(|_| self.has_confirmed_cause).take(MAX_ADVISED);
+        known.fold(draft, |draft, &(cause, subject)| {
+            let has_fault = |pod: &&&'a Pod| {
+                cx.index.subject_of(pod) == subject
+                    && PodFault::all_of(cx, pod).iter().any(|fault| Cause::Pod(fault.kind) == cause)
+            };
+            let shown = self.down.iter().find(has_fault).map_or(subject, |pod| pod.reference());
+            cause.advise(draft, subject, shown)
+        })
     }
 
     /// The findings that together account for it, as check and subject.
@@ -102,8 +139,10 @@ impl<'a> Outage<'a> {
         self.causes.iter().map(|(cause, subject)| (cause.check_and_phrase().0, (*subject).into()))
     }
 
-    /// Links a finding to what accounts for all these pods, or failing that to their workload's finding.
-    pub(crate) fn explain(&self, cx: &Context<'a>, mut draft: Draft) -> Draft {
+    /// Links a finding to what accounts for all these pods, or failing that to their workload's finding. Its fix
+    /// names the causes.
+    pub(crate) fn explain(&self, cx: &Context<'a>, draft: Draft) -> Draft {
+        let mut draft = self.advise_on_causes(cx, draft);
         match self.causes[..] {
             _ if self.unexplained.is_some() || self.causes.len() > MAX_CAUSES => {}
             [(cause, subject)] => draft = draft.caused_by(cause.check_and_phrase().0, subject),

@@ -18,6 +18,7 @@ pub(crate) struct TestCluster {
     objects: Vec<Value>,
     uncollected: Vec<Kind>,
     is_plain_list: bool,
+    version: Option<String>,
     pub settings: Settings,
 }
 
@@ -28,6 +29,7 @@ impl TestCluster {
             objects: yaml_serde::from_str(yaml).unwrap(),
             uncollected: Vec::new(),
             is_plain_list: false,
+            version: None,
             settings: Settings::default(),
         }
     }
@@ -41,6 +43,11 @@ impl TestCluster {
     /// Makes it kubectl's output, which does not say whether it was narrowed.
     pub(crate) fn plain_list(self) -> Self {
         Self { is_plain_list: true, ..self }
+    }
+
+    /// Sets the API server's version.
+    pub(crate) fn version(self, version: &str) -> Self {
+        Self { version: Some(version.into()), ..self }
     }
 
     /// The check gets only what it declares, so an undeclared read finds nothing.
@@ -87,6 +94,7 @@ impl TestCluster {
         let wanted = Check::wanted_by([check]).with_older_kinds();
         let mut builder = Builder::new(&wanted);
         builder.origin.observed_at = "2026-12-01T12:00:00Z".parse::<jiff::Timestamp>().unwrap().into();
+        builder.origin.version.clone_from(&self.version);
         for kind in &wanted.kinds {
             builder.coverage.of_mut(*kind).whole = !self.uncollected.contains(kind);
             builder.coverage.of_mut(*kind).is_presumed = self.is_plain_list;
@@ -104,13 +112,16 @@ impl TestCluster {
     }
 }
 
-/// The cause makes a title, the message and advice are sentences, and nothing is said twice.
+/// The cause makes a title for one subject or many, the message and advice are sentences, and nothing is said twice.
 fn assert_reads_well(draft: &Draft) {
     pattern!(CAMEL_CASE = "^[a-z]+[A-Z]");
     pattern!(SENTENCE = r#"^[A-Z"`].*[.!?]$"#);
+    pattern!(SINGULAR_PRONOUN = r"(?i)\b(it|its|itself)\b");
     let Finding { cause, message, evidence, .. } = &draft.finding;
     let begins_with_wording = cause.parts().next().is_some_and(|(_, class)| class.is_none());
     assert!(begins_with_wording && !CAMEL_CASE.is_match(cause), "`{cause}` cannot be capitalised");
+    let mut wording = cause.parts().filter(|(_, class)| class.is_none());
+    assert!(!wording.any(|(part, _)| SINGULAR_PRONOUN.is_match(part)), "`{cause}` cannot follow several subjects");
     for sentence in advice_of(draft).chain([message]) {
         assert!(SENTENCE.is_match(sentence), "`{sentence}` is not a sentence");
     }

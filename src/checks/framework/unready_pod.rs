@@ -15,12 +15,16 @@ pub(super) fn explain<'a>(cx: &Context<'a>, draft: Draft, pod: &'a Pod) -> Draft
     let is_running = |status: &&ContainerStatus| status.state.running.started_at.is_set();
     let initialises =
         |status: &&ContainerStatus| pod.spec.container(&status.name).is_some_and(|each| !each.is_sidecar());
-    if stranding_node(cx, pod).is_some() || !PodFault::all_of(cx, pod).is_empty() {
+    if let Some(node) = stranding_node(cx, pod).map(Resource::reference) {
         draft
-            .advise(
-                "The pod or its node has a fault that is still within its grace period. Read the pod's state and \
-                 events.",
-            )
+            .advise(text!(
+                "The pod is on node {}, which is not ready. Bring it back, unless it is only restarting.",
+                node.name_text()
+            ))
+            .command(Command::on("describe", node))
+    } else if !PodFault::all_of(cx, pod).is_empty() {
+        draft
+            .advise("The pod has a fault that is still within its grace period. Read its state and events.")
             .command(describe)
     } else if let Some(failure) = SetupFailure::of(cx, pod) {
         explain_setup(cx, draft, pod, failure)
@@ -124,7 +128,7 @@ fn explain_shared_claim<'a>(cx: &Context<'a>, draft: Draft, pod: &'a Pod, user: 
         cx.index.workload(subject).filter(|each| each.kind() == Kind::Deployment && each.replicas().wanted == 1);
     match deployment {
         _ if user.metadata.is_terminating() => draft
-            .because(text!("a deleted pod of {} still has its volume", other.name), detail)
+            .because(text!("a deleted pod of {} still has the volume", other.name), detail)
             .caused_by(CheckId::POD_STUCK_TERMINATING, other)
             .advise("The volume moves once that pod has gone. Find out what keeps it from terminating.")
             .command(Command::on("describe", user.reference())),
@@ -136,7 +140,7 @@ fn explain_shared_claim<'a>(cx: &Context<'a>, draft: Draft, pod: &'a Pod, user: 
         }
         Some(workload) if revision(user) != revision(pod) => {
             let patch = json!({"spec": {"strategy": {"type": "Recreate", "rollingUpdate": null}}});
-            draft.because(text!("a rolling update of {} cannot move its ReadWriteOnce volume", subject.name), detail).change(
+            draft.because(text!("a rolling update of {} cannot move the ReadWriteOnce volume", subject.name), detail).change(
                 workload,
                 "Use the strategy Recreate, which stops the old pod first. The workload is then down during each rollout.",
                 Some(Command::on("patch", subject).merge_patch(&patch)),

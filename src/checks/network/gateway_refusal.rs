@@ -61,7 +61,7 @@ fn judge(cx: &Context<'_>, route: &Object, status: &GatewayRouteStatus, parent: 
     } else {
         (
             text!("{} cannot use a backend: {}", gateway, first.reason),
-            text!("Requests for that backend fail at {}.", gateway),
+            text!("Requests for one of the route's backends fail at {}.", gateway),
         )
     };
     let is_served = is_rejected && status.parents.iter().any(|other| current(other).holding("Accepted").is_some());

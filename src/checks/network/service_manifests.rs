@@ -114,7 +114,7 @@ fn undeclared_ports(
     );
     let pointer = format!("/spec/ports/{position}/targetPort");
     let draft =
-        Draft::new(subject, text!("the pods of Service {} do not declare its target port", subject.name), message)
+        Draft::new(subject, text!("the pods of Service {} do not declare the target port", subject.name), message)
             .severity(severity)
             .with_faults(faults.iter().map(|(_, port)| text!("port {}", port.port)))
             .at(&pointer)

@@ -81,7 +81,7 @@ fn judge<'a>(
             .draft(cx, subject, text!("the pods of Service {} are not ready", subject.name), message)
             .advise("The Service works again as soon as one of its pods is ready."),
         Backend::PortUndeclared => {
-            Draft::new(subject, text!("the pods of Service {} do not declare its target port", subject.name), message)
+            Draft::new(subject, text!("the pods of Service {} do not declare the target port", subject.name), message)
                 .evidence("target ports", list_some(spec.ports.iter().map(|port| &port.target_port), 5))
                 .advise("Give the container's port that name, or set targetPort to its number.")
         }
@@ -241,7 +241,7 @@ mod tests {
             "{kind: Service, metadata: {name: manifest, creationTimestamp: null}, spec: {selector: {app: manifest}}}",
         ]);
         let expected = [
-            "crashing: its pods crash <- pod-crashloop crashing",
+            "crashing: pods crash <- pod-crashloop crashing",
             "left: the selector of Service left matches no pods",
             "off: StatefulSet off is scaled to zero",
             "typo: the selector of Service typo matches no pods",

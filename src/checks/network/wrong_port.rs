@@ -29,9 +29,9 @@ pub(super) fn describe<'a>(cx: &Context<'a>, service: &'a Service) -> Option<Dra
         return None;
     }
     let cause = if worst.is_of_protocol {
-        text!("Service {} uses a different protocol than its pods", subject.name)
+        text!("Service {} uses a different protocol than the pods", subject.name)
     } else {
-        text!("the pods of Service {} do not declare its target port", subject.name)
+        text!("the pods of Service {} do not declare the target port", subject.name)
     };
     let draft = Draft::new(subject, cause, join(faults.iter().take(3).map(sentence), " "))
         .severity(severity)

@@ -82,7 +82,7 @@ fn cause_and_advice(fault: NodeFault, node: &Text) -> (Text, &'static str) {
             "On the node, read the journal of containerd or CRI-O, and start it. The kubelet then recovers by itself.",
         ),
         NodeFault::RuntimeHangs => (
-            text!("the container runtime of {} is too slow to list its containers", node),
+            text!("the container runtime of {} is too slow to list containers", node),
             "On the node, see whether `crictl ps` hangs, and look at the load and the runtime's journal.",
         ),
         NodeFault::NoNetworkPlugin => (

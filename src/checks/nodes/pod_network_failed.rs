@@ -67,7 +67,7 @@ fn cause_and_advice(error: SandboxError) -> (&'static str, &'static str) {
         }
         SandboxError::DiskFull => ("the node has no disk space for a sandbox", "Free space or inodes on the node."),
         SandboxError::SandboxImage => (
-            "the runtime cannot pull its sandbox image",
+            "the runtime cannot pull the sandbox image",
             "Make the pause image that the error names available to the node. A pod's pull secrets are not used for it.",
         ),
         SandboxError::PluginMissing => (

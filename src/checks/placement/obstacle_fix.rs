@@ -220,12 +220,15 @@ impl<'s> Blocked<'s, '_> {
             )
         } else {
             (
-                text!("That is {}, which its own node selector, affinity or other volumes rule out.", reaching),
+                text!(
+                    "It can be reached only from {}, which the pod's node selector, affinity or other volumes rule out.",
+                    reaching
+                ),
                 "Let the pod run there, or move the data to a volume that its nodes can reach.",
             )
         };
         let detail = text!("PersistentVolume {} needs a node with {}. {}", volume.metadata.name, place, detail);
-        self.begin(text!("no eligible node matches its volume's node affinity {}", place), detail)
+        self.begin(text!("no eligible node matches the volume's node affinity {}", place), detail)
             .with_faults(["its volume is out of reach"])
             .related([volume.reference()])
             .advise(advice)
@@ -248,7 +251,7 @@ impl<'s> Blocked<'s, '_> {
         let near = self.spec.tolerations.iter().find(|own| needed.iter().any(|each| each.key == own.key));
         let near = near.map(|own| text!(" Its toleration {} does not match that.", own));
         let others = volume.map_or("no untainted node fits the pod".into(), |volume| {
-            text!("PersistentVolume {} keeps it from the untainted nodes", volume.metadata.name)
+            text!("PersistentVolume {} keeps the pods from the untainted nodes", volume.metadata.name)
         });
         let detail = text!("Node {} is tainted with {}, and {}.{}", name(node), taints, others, near);
         let draft = self.begin(text!("taint {} is not tolerated", taints), detail).related([node.reference()]);
@@ -310,7 +313,7 @@ impl<'s> Blocked<'s, '_> {
             name(node),
             taint
         );
-        Some(self.begin("there is no worker node for it", detail).related([node.reference()]).advise(advice))
+        Some(self.begin("there is no worker node for the pods", detail).related([node.reference()]).advise(advice))
     }
 
     fn for_cordon(&self, node: &Node) -> Draft {
@@ -318,7 +321,7 @@ impl<'s> Blocked<'s, '_> {
             "These nodes are marked unschedulable: {}.",
             list_some(self.obstacle.alike.iter().map(|node| name(node)), 5)
         );
-        let draft = self.begin("the nodes that could take it are cordoned", detail).related([node.reference()]);
+        let draft = self.begin("the nodes that could take the pods are cordoned", detail).related([node.reference()]);
         self.under_node_faults(draft)
             .advise(text!(
                 "Unless {} is in maintenance or being retired, uncordon it. Otherwise add a node like it.",
@@ -333,7 +336,7 @@ impl<'s> Blocked<'s, '_> {
         if let Some(volume) = self.confining_volume() {
             let detail = text!("PersistentVolume {} can be mounted only on {}.", volume.metadata.name, nodes);
             return self
-                .begin("its volume is only on nodes that the change cordons", detail)
+                .begin("the volume is only on nodes that the change cordons", detail)
                 .related([volume.reference(), node.reference()])
                 .advise(
                     "It can run again once such a node is back. If none comes back, move the data first: a new \
@@ -343,7 +346,7 @@ impl<'s> Blocked<'s, '_> {
         let demands = Some(node_demands(self.spec)).filter(|demands| !demands.is_empty());
         let detail =
             text!("{}It can run only on {}.", demands.map(|demands| text!("It asks for {}. ", demands)), nodes);
-        self.begin("the change cordons every node that it can run on", detail)
+        self.begin("the change cordons every node that the pods can run on", detail)
             .related([node.reference()])
             .advise("Let it run on other nodes, add such a node first, or leave one that suits it out of the change.")
     }
@@ -351,13 +354,14 @@ impl<'s> Blocked<'s, '_> {
     fn for_transient(&self, node: &Node, taint: &Taint) -> Draft {
         let (cause, advice) = match node_state(taint) {
             Some(_) => (
-                "the nodes that could take it are down or under pressure",
-                "Bring the node back into service. Kubernetes then removes the taint.",
+                "the nodes that could take the pods are down or under pressure",
+                text!("Bring node {} back into service. Kubernetes then removes the taint.", name(node)),
             ),
             None => (
-                "the nodes that could take it are joining or leaving",
+                "the nodes that could take the pods are joining or leaving",
                 "Such a taint is removed by the component that it names, and is not meant to be tolerated. See why \
-                 that has not finished on the node.",
+                 that has not finished on the node."
+                    .into(),
             ),
         };
         let draft =

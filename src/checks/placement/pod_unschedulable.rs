@@ -62,7 +62,7 @@ fn run<'a>(cx: &Context<'a>) -> Vec<Draft> {
             let node = Ref::new(Kind::Node, "", &pod.status.nominated_node_name);
             blocked(
                 &failing,
-                "it is waiting for preempted pods to terminate",
+                "the scheduler is waiting for preempted pods to terminate",
                 text!("The scheduler has chosen node {} for it.", node.name_text()),
             )
             .advise("Look for pods on that node that are stuck terminating.")
@@ -247,7 +247,7 @@ fn for_message<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> D
             if pod.spec.scheduler_name.is_empty() {
                 text!("no node fits the pods of {}", failing.subject.name)
             } else {
-                text!("scheduler {} finds no node for it", pod.spec.scheduler_name)
+                text!("scheduler {} finds no node for the pods", pod.spec.scheduler_name)
             },
             "The input does not show why, beyond the scheduler's message.",
         )
@@ -261,7 +261,7 @@ fn for_message<'a>(cx: &Context<'a>, failing: &FailingPods<'a>, said: &str) -> D
     // A pod that was evicted from a dead node shows that its replacement had a place there.
     let evicted = cx.index.pods_of(failing.subject).iter().filter(|pod| pod.metadata.is_terminating());
     let lost = evicted.filter_map(|old| unready_node(cx, &old.spec.node_name)).find(|node| selects(&pod.spec, node));
-    lost.into_iter().fold(draft, |draft, node| draft.caused_by(CheckId::NODE_NOT_READY, node.reference()))
+    lost.into_iter().fold(draft, Draft::under_unready_node)
 }
 
 #[cfg(test)]
@@ -323,16 +323,16 @@ mod tests {
             &unscheduled("gated-0", "", "").replace("Unschedulable", "SchedulingGated"),
         ]);
         let expected = [
-            "apart: its pod anti-affinity rules out every node",
+            "apart: pod anti-affinity rules out every node",
             "big: no node has enough cpu",
             "claim: a PersistentVolumeClaim is not bound <- pvc-pending claim-0-data",
-            "db: the nodes that could take it are down or under pressure <- node-not-ready dead",
+            "db: the nodes that could take the pods are down or under pressure <- node-not-ready dead",
             "device: taint gpu=a100:NoSchedule is not tolerated",
-            "lonely: its pod affinity rules out every node",
+            "lonely: pod affinity rules out every node",
             "port: host port 9100 is already in use",
             "shunned: the pod anti-affinity of StatefulSet shop/exporter rules out every node",
             "typo: no node matches node selector pool=gup",
-            "volumes: its nodes can attach no more volumes",
+            "volumes: the eligible nodes can attach no more volumes",
         ];
         assert_eq!(summary(&cluster, &CHECK), expected);
         let drafts = cluster.drafts(&CHECK);
@@ -357,7 +357,7 @@ mod tests {
                      {kind: Node, metadata: large, spec: {unschedulable: true}, status: {allocatable: {cpu: 4}}}";
         let cause =
             |cpu| summary(&cluster_of(&[nodes, &unscheduled("web-0", &requesting(cpu), NO_CPU)]), &CHECK).remove(0);
-        assert!(cause("cpu: 2").starts_with("web: the nodes that could take it are cordoned"));
+        assert!(cause("cpu: 2").starts_with("web: the nodes that could take the pods are cordoned"));
         assert_eq!(cause("cpu: 5"), "web: no node has enough cpu");
     }
 
@@ -368,7 +368,7 @@ mod tests {
         let cause = |nodes: &str, spec| {
             cluster_of(&[nodes, &unscheduled("web-0", spec, "")]).drafts(&CHECK)[0].cause.to_string()
         };
-        assert!(cause(master, "").starts_with("there is no worker node for it"));
+        assert!(cause(master, "").starts_with("there is no worker node for the pods"));
         assert!(cause(master, "nodeSelector: {node-role.kubernetes.io/master: ''}").starts_with("taint"));
         let not_retired = "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: state, operator: NotIn, values: [retired]}]}]}}}";
         assert_eq!(
@@ -450,7 +450,7 @@ mod tests {
         };
         assert_eq!(
             ["main", "gone"].map(cause),
-            ["web: it is waiting for preempted pods to terminate", "web: no node has enough cpu"]
+            ["web: the scheduler is waiting for preempted pods to terminate", "web: no node has enough cpu"]
         );
     }
 
@@ -463,7 +463,7 @@ mod tests {
         let message = |objects: &[&str]| in_words(&cluster_of(objects).drafts(&CHECK)[0]);
         let beside_a_worker = message(&[master, bound, &pod, "{kind: Node, metadata: idle}"]);
         let expected = "master:NoSchedule is not tolerated. Pod db-0 cannot be scheduled. Node boss is tainted with \
-             node-role.kubernetes.io/master:NoSchedule, and PersistentVolume local keeps it from the untainted nodes.";
+             node-role.kubernetes.io/master:NoSchedule, and PersistentVolume local keeps the pods from the untainted nodes.";
         assert!(beside_a_worker.ends_with(expected), "{beside_a_worker}");
         assert!(message(&[master, bound, &pod]).contains("there is no worker node"));
     }

@@ -14,7 +14,8 @@ impl Blocked<'_, '_> {
         let (asked, describe) = (amount_of(resource, requested), Command::on("describe", node.reference()));
         if resource == "pods" {
             let detail = text!("Node {} already runs its maximum of {}.", name(node), amount_of(resource, allocatable));
-            let draft = self.begin("its nodes are at their limit of pods", detail).with_faults(["no node has room"]);
+            let draft =
+                self.begin("the eligible nodes are at their limit of pods", detail).with_faults(["no node has room"]);
             return draft.advise("Add a node, move other pods away, or raise the kubelet's maxPods.");
         }
         if allocatable == 0 {

@@ -9,46 +9,46 @@ use crate::checks::framework::prelude::*;
 const REASONS: &[(&str, &str, &str)] = &[
     (
         "free ports",
-        "its host port is already in use",
+        "the host port is already in use",
         "Find the pod that uses the port on those nodes. Only one pod on a node can have it.",
     ),
     (
         "volume node affinity",
-        "no eligible node matches its volume's node affinity",
+        "no eligible node matches the volume's node affinity",
         "Let it run on a node that reaches the volume.",
     ),
     (
         "PersistentVolume's node affinity",
-        "no eligible node matches its volume's node affinity",
+        "no eligible node matches the volume's node affinity",
         "Let it run on a node that reaches the volume.",
     ),
     (
         "available volume zone",
-        "no eligible node matches its volume's node affinity",
+        "no eligible node matches the volume's node affinity",
         "Let it run on a node in the volume's zone.",
     ),
     (
         "available persistent volumes",
-        "no available PersistentVolume matches its PersistentVolumeClaim",
+        "no available PersistentVolume matches the PersistentVolumeClaim",
         "Create a matching PersistentVolume on a node that the pod may use.",
     ),
     (
         "enough free storage",
-        "no node has enough storage for its PersistentVolumeClaim",
+        "no node has enough storage for the PersistentVolumeClaim",
         "Add capacity to the StorageClass, or request less storage.",
     ),
     (
         "ReadWriteOncePod",
-        "another pod uses its ReadWriteOncePod PersistentVolumeClaim",
+        "another pod uses the ReadWriteOncePod PersistentVolumeClaim",
         "Stop the other pod, or give this one a claim of its own.",
     ),
-    ("max volume count", "its nodes can attach no more volumes", "Add a node."),
+    ("max volume count", "the eligible nodes can attach no more volumes", "Add a node."),
     (
         "allocate all claims",
-        "no node has the devices that it claims",
+        "no node has the devices that the pods claim",
         "Look at its ResourceClaims, and at the driver's ResourceSlices.",
     ),
-    ("Too many pods", "its nodes are at their limit of pods", "Add a node, or raise the kubelet's maxPods."),
+    ("Too many pods", "the eligible nodes are at their limit of pods", "Add a node, or raise the kubelet's maxPods."),
     (
         "existing pods anti-affinity",
         "the anti-affinity of other pods rules out every node",
@@ -56,17 +56,17 @@ const REASONS: &[(&str, &str, &str)] = &[
     ),
     (
         "pod anti-affinity rules",
-        "its pod anti-affinity rules out every node",
+        "pod anti-affinity rules out every node",
         "Add a node or zone, run fewer replicas, or make the rule preferred instead of required.",
     ),
     (
         "pod affinity rules",
-        "its pod affinity rules out every node",
+        "pod affinity rules out every node",
         "Start the pods that it must run beside, or make the rule preferred instead of required.",
     ),
     (
         "topology spread",
-        "its topology spread rules out every node",
+        "a topology spread constraint rules out every node",
         "Add a node to the emptiest domain, or relax the constraint.",
     ),
 ];

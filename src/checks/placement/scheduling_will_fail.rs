@@ -97,7 +97,7 @@ fn without_volume<'a>(cx: &Context<'a>, next: &NextPod<'a>) -> Option<Draft> {
             "persistentvolumeclaims,storageclasses",
         ),
         Lack::Volume => (
-            "no free PersistentVolume matches its PersistentVolumeClaim".into(),
+            "no free PersistentVolume matches the PersistentVolumeClaim".into(),
             "No provisioner creates volumes for this claim, so add a PersistentVolume of its class, size and access \
              mode.",
             "persistentvolumes",
@@ -187,7 +187,7 @@ pub(crate) fn describe<'a>(
             blocked(home).remark(text!("On the other nodes, {}.", elsewhere.cause))
         }
         Some((home, Misfit::Selector, node)) => start(
-            text!("node {} no longer has the labels that it selects", node),
+            text!("node {} no longer has the labels that the pods select", node),
             text!("It asks for {}. On the other nodes, {}.", node_demands(spec), elsewhere.cause),
         )
         .related(home.node.map(Resource::reference))
@@ -369,7 +369,7 @@ mod tests {
     fn a_label_that_its_node_has_lost_is_the_cause() {
         let (selector, relabelled) = ("nodeSelector: {pool: main}", node("a", "").replace("main", "other"));
         let objects = |spec| found(&[&relabelled, &node("b", spec), &running(selector, selector, &["a"])]);
-        assert!(objects(TAINTED).unwrap().1.contains("node a no longer has the labels that it selects"));
+        assert!(objects(TAINTED).unwrap().1.contains("node a no longer has the labels that the pods select"));
         assert_eq!(objects(""), None);
     }
 
@@ -402,7 +402,7 @@ mod tests {
             objects(SPREAD)
                 .unwrap()
                 .1
-                .ends_with("On the other nodes, its topology spread constraint on host rules out every node.")
+                .ends_with("On the other nodes, a topology spread constraint on host rules out every node.")
         );
         assert_eq!(objects(&SPREAD.replace("maxSkew", "nodeTaintsPolicy: Honor, maxSkew")), None);
     }

@@ -40,7 +40,7 @@ fn describe<'a>(cx: &Context<'a>, backends: &Backends<'_, 'a>, api: &'a APIServi
         .verify(Command::get(subject))
     };
     let Some(ServiceReference { namespace, name, .. }) = &api.spec.service else {
-        return draft("the API server does not serve its own API".into()).advise("Read the API server's log.");
+        return draft("the API server does not serve a built-in API".into()).advise("Read the API server's log.");
     };
     let service = Ref::new(Kind::Service, namespace, name);
     let advice = match available.reason.as_str() {

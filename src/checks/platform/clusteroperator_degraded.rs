@@ -46,7 +46,7 @@ fn judge<'a>(cx: &Context<'a>, operator: &'a ClusterOperator) -> Option<Draft> {
     .verify(Command::get(subject));
     let names: Vec<_> = bad.iter().flat_map(|condition| names_in(&condition.message)).unique().collect();
     let nodes = names.iter().filter_map(|name| unready_node(cx, name));
-    let draft = nodes.fold(draft, |draft, node| draft.caused_by(CheckId::NODE_NOT_READY, node.reference()));
+    let draft = nodes.fold(draft, Draft::under_unready_node);
     let pools =
         bad.iter().filter(|_| subject.name == "machine-config").flat_map(|each| POOL.captures_iter(&each.message));
     let draft = pools.fold(draft, |draft, pool| {

@@ -112,7 +112,8 @@ fn slow(cx: &Context<'_>, version: &ClusterVersion) -> Option<Draft> {
     if verdict.is_none() && (!began.is_set() || cx.age(began) < LONGEST_UPDATE) {
         return None;
     }
-    let message = text!("It began at {}, and is taking longer than it should.", began);
+    let work = if version.is_installing() { "install" } else { "update" };
+    let message = text!("The {} began at {}, and is taking longer than it should.", Text::from(work), began);
     let draft = draft(version, text!("{} is stuck", rollout(version)), message, update).severity(Severity::Medium);
     let draft = verdict.into_iter().fold(draft, Draft::condition).with_faults([text!("stuck on {}", release)]);
     Some(look_further(draft, operators_in(&verdict.unwrap_or(update).message)))

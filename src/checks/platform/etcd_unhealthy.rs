@@ -113,7 +113,7 @@ fn unhealthy(cx: &Context<'_>, member: &EtcdMember, down: usize, voters: usize, 
         .command(Command::fixed("kubectl get pods -l app=etcd -o wide").namespace(NAMESPACE))
         .verify(etcdctl.clone().words("endpoint health"));
     let node = unready_node(cx, &member.node_name);
-    let draft = node.into_iter().fold(draft, |draft, node| draft.caused_by(CheckId::NODE_NOT_READY, node.reference()));
+    let draft = node.into_iter().fold(draft, Draft::under_unready_node);
     let pods = cx.inventory.in_namespace::<Pod>(NAMESPACE).filter(|pod| pod.metadata.name == pod_name(member));
     Outage::of(cx, &pods.collect::<Vec<_>>(), &[]).explain(cx, draft)
 }

@@ -48,7 +48,7 @@ pub(super) fn draft(cx: &Context<'_>, subscription: &Subscription, catalog: Ref<
     let is_foreign = catalog.namespace != subject.namespace && !GLOBAL_NAMESPACES.contains(&catalog.namespace);
     if source.is_some() && is_foreign && is_unseen {
         let draft = draft(
-            text!("{} is visible only in its own namespace", catalog),
+            text!("{} is not visible from other namespaces", catalog),
             text!(
                 "The CatalogSource exists, but a Subscription sees only the catalogs of its own namespace and of the \
                  global one."

@@ -90,7 +90,7 @@ fn failed_plan(cx: &Context<'_>, first: &Subscription, sharers: &Sharers<'_>) ->
             text!("an InstallPlan for several operators has failed"),
         ),
     };
-    let draft = Draft::new(subject, cause, "OLM does not retry an InstallPlan that has failed.")
+    let draft = Draft::new(subject, cause, "The installation failed, and OLM does not retry a failed InstallPlan.")
         .evidence("InstallPlan", name)
         .related(plan.filter(|plan| *plan != subject))
         .verify(show_conditions(plan.filter(|_| condition.is_none()).unwrap_or(subscription.reference())));

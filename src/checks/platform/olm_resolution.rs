@@ -123,13 +123,13 @@ fn unsatisfiable<'a>(
     } else if said.contains("no operators found in package") {
         let cause = text!("{} has no package {}", olm_catalog::of(subscription), spec.name);
         return correct(
-            draft(cause, text!("The catalog does not offer that package.")),
+            draft(cause, text!("Its catalog does not offer the package {}.", spec.name)),
             "Correct spec.name, or name the catalog that has the package.",
         );
     } else if let Some(found) = STARTING_VERSION.captures(said) {
         let cause = text!("channel {} lacks the startingCSV {}", spec.channel, &found[1]);
         return correct(
-            draft(cause, text!("The channel does not have the version to start from.")),
+            draft(cause, text!("Its channel does not have the version that it asks to start from.")),
             "Correct spec.startingCSV, or remove it to get the newest version.",
         );
     }
@@ -197,7 +197,7 @@ fn conflict(said: &str) -> Option<(Text, Text, &'static str)> {
     if let Some((_, [one, other, api])) = SAME_API.captures(said).map(|found| found.extract()) {
         return Some((
             text!("operators {} and {} both provide {}", one.min(other), one.max(other), api),
-            text!("Only one operator in a namespace may provide an API."),
+            text!("Two operators in its namespace would provide the same API, which OLM does not allow."),
             "Decide which of the two operators the namespace should have, and remove the other's Subscription. If that one is \
              installed, delete its ClusterServiceVersion too, which stops its operator.",
         ));

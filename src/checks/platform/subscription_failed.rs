@@ -362,6 +362,6 @@ mod tests {
             &subscription("db", FRESH, missing).replace("sourceNamespace: shop", "sourceNamespace: zoo"),
             &catalog("READY").replace("index", "{name: index, namespace: zoo}"),
         ];
-        assert_eq!(found(&objects), ["db: CatalogSource zoo/index is visible only in its own namespace"]);
+        assert_eq!(found(&objects), ["db: CatalogSource zoo/index is not visible from other namespaces"]);
     }
 }

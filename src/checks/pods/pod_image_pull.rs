@@ -51,7 +51,7 @@ fn meaning(error: PullError) -> (Blame, &'static str, &'static str) {
         ),
         PullError::Refused => (
             Blame::Image,
-            "is refused by its registry",
+            "is refused by the registry",
             "Registries deny access to private repositories, and often to ones that do not exist, so check the \
              image's name first.",
         ),
@@ -101,12 +101,12 @@ fn meaning(error: PullError) -> (Blame, &'static str, &'static str) {
         ),
         PullError::Download => (
             Blame::Registry,
-            "answers, but its layers do not arrive",
+            "answers, but the layers do not arrive",
             "Layers often come from another host, which the error names. Try that host from the node. If it is only slow, the pull needs more time.",
         ),
         PullError::Throttled => (
             Blame::Node,
-            "throttles its pulls",
+            "throttles image pulls",
             "This stops once fewer pods start together. The limit is registryPullQPS in the kubelet.",
         ),
     }
@@ -350,7 +350,7 @@ fn tells_a_missing_pull_secret_from_none_and_dns_from_the_network() {
         &lost("public-0"),
     ]);
     let expected = [
-        "anonymous: image a.io/web is refused by its registry",
+        "anonymous: image a.io/web is refused by the registry",
         "dns: registry a.io cannot be resolved in DNS",
         "lost: pull secret key does not exist",
         "public: image a.io/web does not exist",

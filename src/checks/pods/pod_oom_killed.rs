@@ -73,7 +73,7 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
         .compared(&comparison);
     let draft = match limit {
         Some(limit) if !has_run => draft.because(
-            text!("the memory limit of {} is too low to start it", failing.subject.name),
+            text!("the memory limit of {} is too low to start the container", failing.subject.name),
             text!("With {}, the runtime runs out of memory before the application begins.", limit),
         ),
         _ if !has_run => draft,
@@ -151,8 +151,8 @@ fn finds_a_kill_at_the_start_and_a_limit_of_the_whole_pod() {
         &pod("whole-0", &ended("OOMKilled").replace("spec: {", "spec: {resources: {limits: {memory: 1Gi}}, ")),
     ]);
     let expected = [
-        "sandbox: the memory limit of sandbox is too low to start it",
-        "start: the memory limit of start is too low to start it",
+        "sandbox: the memory limit of sandbox is too low to start the container",
+        "start: the memory limit of start is too low to start the container",
         "whole: container app of whole runs out of memory",
     ];
     assert_eq!(summary(&cluster, &CHECK), expected);

@@ -36,9 +36,12 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
     );
     let draft = if let Some(node) = unready_node(cx, node) {
         failing
-            .draft("its pods' node is not ready", message)
+            .draft("pods are stuck terminating on a node that is not ready", message)
             .caused_by(CheckId::NODE_NOT_READY, node.reference())
-            .advise("Only the node's kubelet can confirm that the pod has stopped. Bring the node back, or delete it.")
+            .advise(text!(
+                "Only the kubelet can confirm that the pod has stopped. Bring back node {}, or delete it.",
+                node.reference().name_text()
+            ))
     } else if finalizers.is_empty() || (finalizers == JOB_TRACKING && !pod.is_finished()) {
         failing
             .draft(text!("node {} does not stop deleted pods", node), message)
@@ -73,7 +76,7 @@ fn blames_the_node_or_the_finalizer_once_the_pods_own_grace_is_over() {
     let expected = [
         "held: finalizer example.com/drain is not removed",
         "hung: node alive does not stop deleted pods",
-        "lost: its pods' node is not ready <- node-not-ready dead",
+        "lost: pods are stuck terminating on a node that is not ready <- node-not-ready dead",
     ];
     assert_eq!(summary(&cluster, &CHECK), expected);
 }

@@ -41,7 +41,7 @@ pub(crate) fn describe_last_try(pod: &Pod, job: &Job, how: &Text) -> Draft {
         how,
         job.reference()
     );
-    Draft::new(pod.reference(), "a Job would fail, as an eviction uses up its backoffLimit", message)
+    Draft::new(pod.reference(), "a Job would fail, as an eviction uses up the backoffLimit", message)
         .evidence("node", Text::node(&pod.spec.node_name))
         .evidence("backoffLimit", job.spec.backoff_limit.filter(|_| job.spec.backoff_limit_per_index.is_none()))
         .evidence("backoffLimitPerIndex", job.spec.backoff_limit_per_index)

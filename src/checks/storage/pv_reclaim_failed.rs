@@ -55,7 +55,7 @@ fn judge<'a>(cx: &Context<'a>, volume: &'a PersistentVolume) -> Option<Draft> {
         let released = status.last_phase_transition_time;
         let message = match released.if_set() {
             Some(time) => text!("It has been Released since {}, and has not been deleted.", time),
-            None => "It is Released and has not been deleted. It does not say since when.".into(),
+            None => "It is Released and has not been deleted. Its status does not say since when.".into(),
         };
         let since = released.max(volume.metadata.deletion_timestamp).or(cx.inventory.origin.observed_at);
         released_volume::draft(volume, text!("{} does not delete released volumes", deleter), message)

@@ -120,8 +120,8 @@ impl<'a> Failure<'a> {
                 draft.advise("Create the recycler's ServiceAccount.").command(Command::create_account(namespace, refusal.name))
             }
             RefusedBy::PodSecurity => draft.advise(text!("The recycler runs as root and mounts the volume directly, so its namespace must have the label \
-                 pod-security.kubernetes.io/enforce=privileged. That is {}, unless the recycler's pod template names another.", Text::from(namespace))),
-            _ => draft.advise(text!("Exempt the recycler pod from what refuses it. It runs as root in namespace {}, unless its template names another.", Text::from(namespace))),
+                 pod-security.kubernetes.io/enforce=privileged. It runs in the namespace named {}, unless its pod template names another.", Text::from(namespace))),
+            _ => draft.advise(text!("Exempt the recycler pod from what refuses it. It runs as root in the namespace named {}, unless its template names another.", Text::from(namespace))),
         }
     }
 }

@@ -237,7 +237,7 @@ impl<'c, 'a> Unbound<'c, 'a> {
     fn for_lost_node(&self, node: &str) -> Draft {
         let message =
             text!("The scheduler chose node {} for the claim's volume, and that node is gone.", Text::node(node));
-        self.draft(text!("its selected node {} does not exist", Text::node(node)), message)
+        self.draft(text!("the selected node {} does not exist", Text::node(node)), message)
             .advise("Remove the selected-node annotation, so that the scheduler chooses another node.")
             .command(Command::on("annotate", self.claim.reference()).arg(text!("{}-", Text::from(SELECTED_NODE))))
     }
@@ -248,7 +248,7 @@ impl<'c, 'a> Unbound<'c, 'a> {
             self.claim.class(),
             pod.metadata.name
         );
-        self.draft("its pod sets nodeName, so binding never begins", message)
+        self.draft("the pod sets nodeName, so binding never begins", message)
             .related([self.cx.index.subject_of(pod)])
             .advise("Replace the pod's nodeName with a nodeSelector for that node.")
     }
@@ -361,7 +361,7 @@ fn reports_claims_that_should_have_bound_but_not_those_waiting_for_a_pod() {
     let expected = ["chosen: StorageClass lazy provisions no volume", "typo: StorageClass fsat does not exist"];
     assert_eq!(summary(&cluster_of(&objects), &CHECK), expected);
     let moved = objects.map(|object| object.replace("metadata: a}", "metadata: b}"));
-    assert_eq!(summary(&cluster_of(&[&moved.join(", ")]), &CHECK)[0], "chosen: its selected node a does not exist");
+    assert_eq!(summary(&cluster_of(&[&moved.join(", ")]), &CHECK)[0], "chosen: the selected node a does not exist");
     assert_eq!(summary(&cluster_of(&objects[1..]).partial(Kind::StorageClass), &CHECK), expected[..1]);
 }
 
@@ -422,7 +422,7 @@ mod tests {
                 volume("storageClassName: slow", "Available"),
                 r#"again with storageClassName "slow""#,
             ),
-            ("", held("other", "Bound"), "The volume is already bound to the claim shop/other."),
+            ("", held("other", "Bound"), "The volume that would fit is already bound to the claim shop/other."),
             ("", held("data", "Released"), r#""uid":null"#),
             ("", held("other", "Bound").replace("2048Mi", "1Mi"), "got no default StorageClass"),
             ("volumeName: dsik", free.clone(), "PersistentVolume dsik does not exist"),

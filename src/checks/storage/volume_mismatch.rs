@@ -76,11 +76,14 @@ fn difference(mismatch: Mismatch, claim: &PersistentVolumeClaim, volume: &Persis
                 "Released" | "Failed" => (text!("is still held"), text!("for the deleted claim")),
                 _ => (text!("is reserved"), text!("for the claim")),
             };
-            (text!("PersistentVolume {} {}", name, state), text!("The volume {} {} {}.", state, relation, holder))
+            (
+                text!("PersistentVolume {} {}", name, state),
+                text!("The volume that would fit {} {} {}.", state, relation, holder),
+            )
         }
         Mismatch::Deleted => (
             text!("PersistentVolume {} is being deleted", name),
-            text!("A volume that is being deleted cannot be bound."),
+            text!("The volume that would fit is being deleted, so it cannot be bound."),
         ),
     }
 }

@@ -32,10 +32,11 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
         odd.draft(
             text!("runs as UID {}", uid),
             text!(
-                "Hosted cluster {} {} UID {}, so the two control planes are not isolated from each other on a node.",
+                "It uses UID {}, which hosted cluster {} {}, so the two control planes are not isolated from each other \
+                 on a node.",
+                uid,
                 holder,
-                Text::from(verb),
-                uid
+                Text::from(verb)
             ),
         )
         .evidence("runAsUser", uid)
@@ -60,7 +61,7 @@ mod tests {
         assert_eq!(drafts.iter().map(|draft| draft.subject.to_string()).collect::<Vec<_>>(), ["Pod b/csi"]);
         assert_eq!(
             drafts[0].message,
-            "Hosted cluster a owns UID 1001, so the two control planes are not isolated from each other on a node."
+            "It uses UID 1001, which hosted cluster a owns, so the two control planes are not isolated from each other on a node."
         );
     }
 

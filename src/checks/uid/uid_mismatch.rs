@@ -21,8 +21,11 @@ pub(crate) const CHECK: Check = Check {
 fn run(cx: &Context<'_>) -> Vec<Draft> {
     workload_uid::report(cx, UidVerdict::Mismatch, |odd| {
         let uid = odd.uid;
-        odd.draft(text!("runs as UID {}", uid), text!("UID {} is not the one that belongs to its hosted cluster.", uid))
-            .evidence("runAsUser", uid)
+        odd.draft(
+            text!("runs as UID {}", uid),
+            text!("It uses UID {}, which is not the one that belongs to its hosted cluster.", uid),
+        )
+        .evidence("runAsUser", uid)
     })
 }
 

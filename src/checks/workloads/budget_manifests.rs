@@ -61,11 +61,13 @@ fn judge_one<'a>(cx: &Context<'a>, budget: &'a PodDisruptionBudget, manifest: &'
         .advise(advice)
         .advise("If one pod may be down during a drain, relax the PodDisruptionBudget.")
         .verify_manifest();
-    let draft = workloads
-        .iter()
-        .filter(|_| !is_absolute)
-        .take(5)
-        .fold(draft, |draft, workload| draft.against(manifest, *workload, &["replicas"]));
+    let draft = workloads.iter().take(5).fold(draft, |draft, workload| {
+        if is_absolute {
+            draft.related([workload.object.reference()])
+        } else {
+            draft.against(manifest, *workload, &["replicas"])
+        }
+    });
     let draft = if is_platform_namespace(subject.namespace) { draft.severity(Severity::Low) } else { draft };
     // The controller cannot count pods against maxUnavailable unless their owners can be scaled.
     let is_relative = workloads.iter().all(|each| SCALABLE.contains(&each.object.kind()));

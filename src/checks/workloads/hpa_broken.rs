@@ -87,7 +87,7 @@ fn describe<'a>(cx: &Context<'a>, scaler: &'a HorizontalPodAutoscaler, failure: 
         backends.fold(draft, |draft, backend| draft.caused_by(CheckId::APISERVICE_UNAVAILABLE, backend.reference()))
     } else if failure.reason == "FailedGetScale" {
         draft(
-            text!("its target {} {} cannot be read", kind, name),
+            text!("the target {} {} cannot be read", kind, name),
             "Correct scaleTargetRef, or delete the HorizontalPodAutoscaler if its workload is gone.".into(),
         )
     } else if error.contains("missing request for") {
@@ -141,7 +141,7 @@ fn reports_lasting_failures_in_either_api_version_but_not_a_target_at_zero() {
     let expected = [
         "blind: the resource metrics API does not respond <- apiservice-unavailable v1beta1.metrics.k8s.io",
         "down: the HorizontalPodAutoscaler of down fails with FailedGetResourceMetric <- pod-crashloop down",
-        "old: its target Deployment gone cannot be read",
+        "old: the target Deployment gone cannot be read",
     ];
     assert_eq!(summary(&cluster, &CHECK), expected);
 }

@@ -54,7 +54,7 @@ fn judge<'a>(cx: &Context<'a>, subject: Ref<'a>, job: Workload<'a>) -> Option<Dr
     }
     let run = job.reference();
     let message = if subject == run {
-        "It will not be retried, so its work was not done.".into()
+        "The Job failed and will not be retried, so its work was not done.".into()
     } else {
         text!("Its latest finished run, Job {}, failed.", run.name)
     };

@@ -7,6 +7,7 @@ use serde_json::json;
 use super::budget_manifests;
 use crate::checks::framework::prelude::*;
 use crate::control_plane::eviction::{self, Budgets, EvictionRefusal, counts_by_scale, desired_healthy, is_observed};
+use crate::report::Subject;
 
 pub(crate) const CHECK: Check = Check {
     id: CheckId::PDB_BLOCKS_DRAIN,
@@ -35,6 +36,8 @@ pub(crate) const CHECK: Check = Check {
 const GRACE: i64 = 10 * MINUTE;
 /// Two budgets on a pod are a fault already, so more than a few are not looked for.
 pub(crate) const MAX_BUDGETS: usize = 5;
+/// Leaves room among the related objects for other budgets, pods and nodes.
+const MAX_WORKLOADS: usize = 6;
 
 /// A budget with what it covers.
 struct Guard<'a> {
@@ -92,7 +95,7 @@ impl<'a> Guards<'a> {
                 guard.demand(),
                 count(budget.status.desired_healthy, "pod")
             );
-            (guard.draft("would wait for pods that cannot be rescheduled", message))
+            (guard.with_workloads(cx, guard.draft("would wait for pods that cannot be rescheduled", message)))
                 .evidence("disruption budget", guard.demand())
                 .advise(
                     "Make sure that the evicted pods can run elsewhere. Relaxing the PodDisruptionBudget would only \
@@ -200,7 +203,7 @@ impl<'a> Guard<'a> {
         };
         let BudgetStatus { expected_pods, current_healthy, desired_healthy, .. } = status;
         Some(
-            draft
+            self.with_workloads(cx, draft)
                 .evidence("disruption budget", self.demand())
                 .evidence(
                     "pods",
@@ -216,6 +219,14 @@ impl<'a> Guard<'a> {
                         .fold(Command::get(subject), |command, other| command.and(other.reference())),
                 ),
         )
+    }
+
+    /// Puts the workloads whose pods it covers first among the related objects, where pods cannot crowd them out.
+    fn with_workloads(&self, cx: &Context<'a>, mut draft: Draft) -> Draft {
+        let others = std::mem::take(&mut draft.related);
+        let workloads = self.blocked.iter().chain(&self.pods).map(|pod| cx.index.subject_of(pod)).unique();
+        let workloads = workloads.take(MAX_WORKLOADS).collect_vec();
+        draft.related(workloads.into_iter().chain(others.iter().map(Subject::as_ref)).unique())
     }
 
     fn demand(&self) -> Text {
@@ -283,7 +294,7 @@ impl<'a> Guard<'a> {
     }
 
     fn for_uncounted(&self, message: &'static str) -> Draft {
-        let draft = self.draft("cannot count its pods", message);
+        let draft = self.draft("cannot count the pods", message);
         let advice =
             "Use a whole number in minAvailable: the other forms need every pod to have an owner that can be scaled.";
         let spec = &self.budget.spec;
@@ -406,11 +417,19 @@ mod tests {
             &pod("pending-0", "status: {phase: Pending}"),
         ]);
         let expected = [
-            "lost: its pods' node is not ready <- node-not-ready dead",
+            "lost: pods are on a node that is not ready <- node-not-ready dead",
             "short: the pods of PodDisruptionBudget short are not ready <- workload-unavailable short",
             "single: PodDisruptionBudget single never allows an eviction",
         ];
         assert_eq!(summary(&cluster, &CHECK), expected);
+    }
+
+    #[test]
+    fn relates_the_workloads_whose_pods_it_covers() {
+        for counts in [[2, 2, 2, 0], [2, 1, 1, 0]] {
+            let cluster = cluster_of(&[&budget("db", counts), &pod("db-0", READY), &pod("db-1", UNREADY)]);
+            assert_eq!(cluster.drafts(&CHECK)[0].related[0].as_ref(), Ref::new(Kind::StatefulSet, "shop", "db"));
+        }
     }
 
     #[test]
@@ -435,7 +454,7 @@ mod tests {
 
         let relative = budget("web", [0, 1, 0, 0]).replace("minAvailable: 0", "maxUnavailable: 1");
         let bare = ready.replace("controller: true", "controller: false");
-        assert_eq!(causes(&[&bare, &relative]), "PodDisruptionBudget web cannot count its pods");
+        assert_eq!(causes(&[&bare, &relative]), "PodDisruptionBudget web cannot count the pods");
 
         let (down, unmet) = (pod("web-0", UNREADY), budget("web", [2, 0, 1, 0]));
         assert!(cluster_of(&[&down, &unmet]).drafts(&CHECK)[0].fix.to_string().contains("AlwaysAllow"));

@@ -38,7 +38,7 @@ pub(crate) fn without_surge(workload: Workload<'_>, obstacle: &Text) -> Draft {
         obstacle
     );
     let strategy = serde_json::json!({"spec": {"strategy": {"rollingUpdate": {"maxUnavailable": 1}}}});
-    Draft::new(subject, "its rolling update has no room for a surge pod", message)
+    Draft::new(subject, "the rolling update has no room for a surge pod", message)
         .severity(Severity::High)
         .evidence("replicas", workload.intended_replicas())
         .change(
@@ -78,8 +78,9 @@ fn judge<'a>(cx: &Context<'a>, workload: Workload<'a>) -> Option<Draft> {
         cx.pass_over(subject);
         return None;
     }
-    let message =
-        text!("The rollout is stuck with {} and {}.", count(replicas.updated, "new pod"), count(old_pods, "old pod"));
+    let created = if replicas.updated == 0 { "no new pod".into() } else { count(replicas.updated, "new pod") };
+    let left = has_old_pods.then(|| text!(", and has yet to replace {}", count(old_pods, "old pod")));
+    let message = text!("The rollout is stuck. It has created {}{}.", created, left);
     let draft = outage
         .draft(cx, subject, text!("the rollout of {} does not finish", subject.name), message)
         .evidence("pods", text!("{} wanted, {} ready", replicas.wanted, replicas.ready));
@@ -189,7 +190,7 @@ fn reports_a_missed_deadline_or_a_broken_new_pod_but_not_a_slow_or_paused_rollou
         &deployment("classic", "", "False").replace("Deployment", "DeploymentConfig"),
     ]);
     let expected = [
-        "broken: its pods crash <- pod-crashloop broken",
+        "broken: pods crash <- pod-crashloop broken",
         "late: the rollout of late does not finish",
         "classic: the rollout of classic does not finish",
         "db: the rollout of db does not finish",
@@ -200,6 +201,7 @@ fn reports_a_missed_deadline_or_a_broken_new_pod_but_not_a_slow_or_paused_rollou
         drafts[2].fix.to_string().contains("oc rollout undo dc/classic -n shop")
             && !drafts[2].verify.to_string().contains("rollout")
     );
+    assert_eq!(drafts[1].message, "The rollout is stuck. It has created 1 new pod, and has yet to replace 1 old pod.");
     assert!(drafts[3].fix.to_string().contains("delete pod db-1"));
 }
 

@@ -86,7 +86,13 @@ fn judge<'a>(cx: &Context<'a>, subject: Ref<'a>, workload: Workload<'a>) -> Opti
     let changes = pods.iter().map(|pod| pod.metadata.creation_timestamp).chain(progress);
     let has_lasted = outage.has_lasted(cx, changes.fold(workload.metadata().creation_timestamp, Time::max), grace);
 
-    let message = text!("{} {} has {} of {} ready.", counted.kind_text(), counted.name, ready, count(wanted, "pod"));
+    let who = if counted == subject { "It".into() } else { text!("Its {} {}", counted.kind_text(), counted.name) };
+    let how_many = match ready {
+        0 => "none is".into(),
+        1 => "only 1 is".into(),
+        _ => text!("only {} are", ready),
+    };
+    let message = text!("{} wants {}, but {} ready.", who, count(wanted, "pod"), how_many);
     let mut draft = outage
         .draft(cx, subject, text!("pods of {} are not ready", subject.name), message)
         .severity(severity)
@@ -208,10 +214,10 @@ fn reports_a_lasting_shortage_and_links_only_what_the_pods_prove() {
         "{kind: Deployment, metadata: manifest, spec: {replicas: 3}}",
     ]);
     let expected = [
-        "crashing: its pods crash <- pod-crashloop crashing",
-        "lost: its pods' node is not ready <- node-not-ready dead",
+        "crashing: pods crash <- pod-crashloop crashing",
+        "lost: pods are on a node that is not ready <- node-not-ready dead",
         "mixed: pods of mixed are not ready",
-        "short: admission refuses its pods <- admission-refused short",
+        "short: admission refuses the pods <- admission-refused short",
     ];
     assert_eq!(summary(&cluster, &CHECK), expected);
 }
@@ -219,7 +225,12 @@ fn reports_a_lasting_shortage_and_links_only_what_the_pods_prove() {
 #[test]
 fn does_not_fold_under_a_cause_that_explains_only_a_part() {
     let cluster = cluster_of(&[DEAD_NODE, &set("web", 2, 2, 0), &pod("web-0", ON_DEAD_NODE), &pod("web-1", CRASHING)]);
-    assert_eq!(summary(&cluster, &CHECK), ["web: its pods are down for several reasons"]);
+    assert_eq!(summary(&cluster, &CHECK), ["web: pods are down for several reasons"]);
+    let draft = cluster.drafts(&CHECK).remove(0);
+    assert!(draft.message.starts_with("It wants 2 pods, but none is ready."), "{draft:#?}");
+    let expected = "Bring back node dead, which is not ready.\n  kubectl describe node/dead\n\
+                    Fix the crash loop of StatefulSet shop/web.\n  kubectl describe pod/web-1 -n shop";
+    assert_eq!(draft.fix.to_string(), expected);
 }
 
 #[test]

@@ -10,6 +10,8 @@ use crate::text::{Text, fragment, text};
 
 pub(crate) const ENFORCE_LABEL: &str = "pod-security.kubernetes.io/enforce";
 const VERSION_LABEL: &str = "pod-security.kubernetes.io/enforce-version";
+/// The first minor version of Kubernetes in which Pod Security admission is on by default.
+pub(crate) const ON_BY_DEFAULT_FROM: u32 = 23;
 const LATEST: u32 = u32::MAX;
 
 const BASELINE_CAPABILITIES: &[&str] = &[
