@@ -146,7 +146,7 @@ fn each_family_of_fix_gets_the_pods_a_node() {
     old["status"] = json!({"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]});
     plane.set_status(&[old]);
     plane.kubectl(["rollout", "restart", "deployment/alone"]).exits(0);
-    wait_until("the rollout is stuck", || is_found(&scan(), "alone", "pod anti-affinity rules out"));
+    wait_until("the rollout is stuck", || is_found(&scan(), "alone", "required pod anti-affinity"));
     run_fixes(&plane, &scan());
     wait_until("the new pod has taken the old one's place", || all_placed(FAULTS.len() + 2));
 }

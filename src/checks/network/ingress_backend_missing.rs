@@ -158,7 +158,7 @@ fn judge<'a>(
             2 * MINUTE,
             "Correct the name or create the Service, which must be in the same namespace. If it was removed on purpose, remove this backend too.",
         ),
-        _ => (5 * MINUTE, "Find out why the Service has no ready pod. Requests succeed again as soon as it has one."),
+        _ => (5 * MINUTE, "Requests succeed again as soon as the Service has a ready pod, so bring one back."),
     };
     let draft =
         draft(backend.failure()?.into()).with_faults([text!("Service {} {}", name, Text::from(backend.fault()))]);

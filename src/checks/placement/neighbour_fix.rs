@@ -48,7 +48,7 @@ impl Blocked<'_, '_> {
                 key,
                 self.nodes()
             );
-            let draft = self.begin("pod anti-affinity rules out every node", detail);
+            let draft = self.begin("required pod anti-affinity rules out every node", detail);
             return self.against_itself(draft, holder, "make the rule preferred instead of required");
         };
         if is_own {
@@ -59,7 +59,7 @@ impl Blocked<'_, '_> {
                 name(node),
                 other
             );
-            let draft = self.begin("pod anti-affinity rules out every node", detail).related([other]);
+            let draft = self.begin("required pod anti-affinity rules out every node", detail).related([other]);
             return self.change(
                 draft,
                 "Add a node without such a pod, narrow the rule's selector, or make the rule preferred instead of \
@@ -122,7 +122,7 @@ impl Blocked<'_, '_> {
             ),
         };
         let detail = text!("It must share a {} with a pod that matches {}. {}", key, selector, Text::from(state));
-        self.change(self.begin("pod affinity rules out every node", detail), advice, |_| None)
+        self.change(self.begin("required pod affinity rules out every node", detail), advice, |_| None)
     }
 
     pub(super) fn for_spread(

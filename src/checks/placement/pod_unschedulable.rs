@@ -323,12 +323,12 @@ mod tests {
             &unscheduled("gated-0", "", "").replace("Unschedulable", "SchedulingGated"),
         ]);
         let expected = [
-            "apart: pod anti-affinity rules out every node",
+            "apart: required pod anti-affinity rules out every node",
             "big: no node has enough cpu",
             "claim: a PersistentVolumeClaim is not bound <- pvc-pending claim-0-data",
             "db: the nodes that could take the pods are down or under pressure <- node-not-ready dead",
             "device: taint gpu=a100:NoSchedule is not tolerated",
-            "lonely: pod affinity rules out every node",
+            "lonely: required pod affinity rules out every node",
             "port: host port 9100 is already in use",
             "shunned: the pod anti-affinity of StatefulSet shop/exporter rules out every node",
             "typo: no node matches node selector pool=gup",

@@ -56,12 +56,12 @@ const REASONS: &[(&str, &str, &str)] = &[
     ),
     (
         "pod anti-affinity rules",
-        "pod anti-affinity rules out every node",
+        "required pod anti-affinity rules out every node",
         "Add a node or zone, run fewer replicas, or make the rule preferred instead of required.",
     ),
     (
         "pod affinity rules",
-        "pod affinity rules out every node",
+        "required pod affinity rules out every node",
         "Start the pods that it must run beside, or make the rule preferred instead of required.",
     ),
     (
