@@ -4,10 +4,10 @@ kind: List
 items:
   - apiVersion: v1
     kind: Namespace
-    metadata: {name: payments, annotations: {openshift.io/sa.scc.uid-range: 1000680000/10000}}
+    metadata: {name: payments, creationTimestamp: "2025-03-10T09:00:00Z", annotations: {openshift.io/sa.scc.uid-range: 1000680000/10000}}
   - apiVersion: v1
     kind: Namespace
-    metadata: {name: ledger, annotations: {openshift.io/sa.scc.uid-range: 1000680000/10000}}
+    metadata: {name: ledger, creationTimestamp: "2026-11-20T09:00:00Z", annotations: {openshift.io/sa.scc.uid-range: 1000680000/10000}}
   - apiVersion: v1
     kind: Namespace
     metadata: {name: mail, annotations: {openshift.io/sa.scc.uid-range: 1000690000/10000}}

@@ -1,8 +1,8 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <testsuites name="cluster-audit" tests="56" skipped="20" failures="25" errors="0">
     <testsuite name="demo" tests="56" skipped="20" errors="0" failures="25" timestamp="2026-12-01T12:00:00">
-        <testcase name="no PodSecurityPolicy allows hostNetwork, hostPort" classname="demo.admission-refused" file="samples/demo/admission.yaml" line="16">
-            <failure message="1 Deployment" type="critical">Deployment batch-scheduler/admission-controller: It has 0 of 1 pod, and admission refuses to create more. Its pods run as ServiceAccount default. Deployment scheduler in the same namespace also has hostNetwork, hostPort and is admitted, as ServiceAccount scheduler-admin.
+        <testcase name="no PodSecurityPolicy allows the pod (rejected fields: hostNetwork, hostPort)" classname="demo.admission-refused" file="samples/demo/admission.yaml" line="16">
+            <failure message="1 Deployment" type="critical">Deployment batch-scheduler/admission-controller: It wants 1 pod but has none, because admission refuses to create any. Its pods run as ServiceAccount default. Deployment scheduler in the same namespace also has hostNetwork, hostPort and is admitted, as ServiceAccount scheduler-admin.
   file: samples/demo/admission.yaml:16
   error: pods &quot;admission-controller-74db6-&quot; is forbidden: unable to validate against any pod security policy: [spec.securityContext.hostNetwork: Invalid value: true: Host network is not allowed to be used spec.containers[0].hostPort: Invalid value: 8443: Host port 8443 is not allowed to be used. Allowed ports: []]
   service account: default
@@ -14,7 +14,7 @@ If it needs that access and may have that ServiceAccount&apos;s other permission
 Confirm:
   kubectl get deployment/admission-controller -n batch-scheduler -o &apos;jsonpath={.status.conditions[?(@.type==&quot;ReplicaFailure&quot;)].message}{&quot;\n&quot;}&apos;</failure>
         </testcase>
-        <testcase name="Pod Security baseline will refuse hostPort" classname="demo.admission-will-refuse" file="samples/demo/admission.yaml" line="55">
+        <testcase name="Pod Security baseline will refuse the pod (violations: hostPort)" classname="demo.admission-will-refuse" file="samples/demo/admission.yaml" line="55">
             <failure message="1 Deployment" type="high">Deployment shop/ingress: Its namespace enforces Pod Security baseline, so its next pod will be refused.
   file: samples/demo/admission.yaml:55
   violations: container proxy has hostPort: 80
@@ -55,7 +55,9 @@ Affected:
   backend: cart:80
   related: Service storefront/cart
 Fix:
-Find out why the Service has no ready pod. Requests succeed again as soon as it has one.
+Requests succeed again as soon as the Service has a ready pod, so bring one back.
+Bring back node edge-1, which is not ready.
+  kubectl describe node/edge-1
 Confirm:
   kubectl get ingress/shop -n storefront service/cart endpoints/cart -o &apos;custom-columns=KIND:.kind,NAME:.metadata.name,BACKENDS:..service,PORTS:..ports[*].port,READY:.subsets[*].addresses[*].ip&apos; --ignore-not-found</failure>
         </testcase>
@@ -107,14 +109,14 @@ The process exits with an error, which the pod&apos;s status does not show. Read
 Confirm:
   kubectl get pods -n storefront -l app=mailer -o wide</failure>
         </testcase>
-        <testcase name="its pods&apos; node is not ready" classname="demo.pod-stuck-terminating" file="samples/demo/outage.yaml" line="21">
+        <testcase name="pods are stuck terminating on a node that is not ready" classname="demo.pod-stuck-terminating" file="samples/demo/outage.yaml" line="21">
             <failure message="1 StatefulSet" type="medium">StatefulSet storefront/cart: Pod cart-0 should have been gone by 2026-12-01T11:23:30Z, but the status is still Terminating.
   file: samples/demo/outage.yaml:21
   pods: cart-0
   node: edge-1
   related: Pod storefront/cart-0
 Fix:
-Only the node&apos;s kubelet can confirm that the pod has stopped. Bring the node back, or delete it.
+Only the kubelet can confirm that the pod has stopped. Bring back node edge-1, or delete it.
 Confirm:
   kubectl get pod/cart-0 -n storefront -o &apos;jsonpath={.metadata.deletionTimestamp} {.metadata.finalizers}{&quot;\n&quot;}&apos;</failure>
         </testcase>
@@ -160,7 +162,7 @@ Old releases never retry: there, scrub the storage by hand, then delete the Pers
 Confirm:
   kubectl get persistentvolume/share-1 -o &apos;jsonpath={.spec.persistentVolumeReclaimPolicy} {.status.phase} {.status.message}{&quot;\n&quot;}&apos;</failure>
         </testcase>
-        <testcase name="its pods&apos; node is not ready" classname="demo.service-no-endpoints" file="samples/demo/outage.yaml" line="40">
+        <testcase name="pods are on a node that is not ready" classname="demo.service-no-endpoints" file="samples/demo/outage.yaml" line="40">
             <failure message="1 Service" type="high">Service storefront/cart: The Service has no ready pod, so connections to it fail.
   file: samples/demo/outage.yaml:40
   pods not ready: cart-0
@@ -168,8 +170,8 @@ Confirm:
   selector: app=cart
   related: Pod storefront/cart-0
 Fix:
-Fix what keeps its pods from being ready. Their state and events show what that is.
-  kubectl describe pod/cart-0 -n storefront
+Bring back node edge-1, which is not ready.
+  kubectl describe node/edge-1
 The Service works again as soon as one of its pods is ready.
 Confirm:
   kubectl get endpointslices -n storefront -l kubernetes.io/service-name=cart -o &apos;custom-columns=NAME:.metadata.name,READY:.endpoints[*].conditions.ready,PORTS:.ports[*].port&apos;</failure>
@@ -188,7 +190,7 @@ Confirm:
   kubectl get localvolume.local.storage.openshift.io/fast-disks -n local-storage daemonset/fast-disks-local-diskmaker -o custom-columns=KIND:.kind,NAME:.metadata.name,ASKED:.spec.tolerations,GIVEN:.spec.template.spec.tolerations</failure>
         </testcase>
         <testcase name="Deployment azure-disk-csi-driver-operator runs as UID 1001" classname="demo.uid-duplicate" file="samples/demo/workloads.yaml" line="69">
-            <failure message="2 Deployments in 2 namespaces" type="high">Deployment clusters-birch/azure-disk-csi-driver-operator: Hosted cluster clusters-amber owns UID 1001, so the two control planes are not isolated from each other on a node.
+            <failure message="2 Deployments in 2 namespaces" type="high">Deployment clusters-birch/azure-disk-csi-driver-operator: It uses UID 1001, which hosted cluster clusters-amber owns, so the two control planes are not isolated from each other on a node.
   file: samples/demo/workloads.yaml:69
   pod: azure-disk-csi-driver-operator-8c5f9-x2k4p
   containers: main
@@ -206,7 +208,7 @@ Affected:
   Deployment clusters-cedar/azure-disk-csi-driver-operator in samples/demo/workloads.yaml:111</failure>
         </testcase>
         <testcase name="Deployment azure-file-csi-driver-operator runs as UID 1001" classname="demo.uid-duplicate" file="samples/demo/workloads.yaml" line="74">
-            <failure message="2 Deployments in 2 namespaces" type="high">Deployment clusters-birch/azure-file-csi-driver-operator: Hosted cluster clusters-amber owns UID 1001, so the two control planes are not isolated from each other on a node.
+            <failure message="2 Deployments in 2 namespaces" type="high">Deployment clusters-birch/azure-file-csi-driver-operator: It uses UID 1001, which hosted cluster clusters-amber owns, so the two control planes are not isolated from each other on a node.
   file: samples/demo/workloads.yaml:74
   pod: azure-file-csi-driver-operator-8c5f9-x2k4p
   containers: main
@@ -298,9 +300,9 @@ Affected:
   overlaps with: payments (UIDs 1000680000-1000689999)
   related: Namespace payments
 Fix:
-Leave the oldest of these namespaces as it is, and give each of the others new UIDs.
+Namespace payments is older, so give this one new UIDs.
 Files on its volumes keep their old owner, so plan to change that before its pods restart.
-If this one is to change, remove its annotation so that OpenShift allocates again, then restart its pods.
+To give this one new UIDs, remove its annotation so that OpenShift allocates again, then restart its pods.
   kubectl annotate namespace/ledger openshift.io/sa.scc.uid-range- openshift.io/sa.scc.supplemental-groups- openshift.io/sa.scc.mcs-
 Confirm:
   kubectl get namespace/ledger namespace/payments -o &apos;custom-columns=KIND:.kind,NAME:.metadata.name,UIDS:.metadata.annotations.openshift\.io/sa\.scc\.uid-range&apos;
@@ -308,42 +310,42 @@ Affected:
   Namespace ledger in samples/demo/uid-ranges.yaml:8
   Namespace payments in samples/demo/uid-ranges.yaml:5</failure>
         </testcase>
-        <testcase name="admission refuses its pods" classname="demo.workload-unavailable" file="samples/demo/admission.yaml" line="9">
-            <failure message="1 Deployment" type="high">Deployment batch-scheduler/admission-controller: Deployment admission-controller has 0 of 1 pod ready.
+        <testcase name="admission refuses the pods" classname="demo.workload-unavailable" file="samples/demo/admission.yaml" line="9">
+            <failure message="1 Deployment" type="high">Deployment batch-scheduler/admission-controller: It wants 1 pod, but none is ready.
   file: samples/demo/admission.yaml:9
-  pods are refused because: no PodSecurityPolicy allows hostNetwork, hostPort
+  pods are refused because: no PodSecurityPolicy allows the pod (rejected fields: hostNetwork, hostPort)
   pods: 1 wanted, 0 existing, 0 ready
 Fix:
-Fix what stops Deployment batch-scheduler/admission-controller from creating its pods. Its conditions and events show what that is.
+Fix what makes admission refuse the pods of Deployment batch-scheduler/admission-controller.
   kubectl describe deployment/admission-controller -n batch-scheduler
 Confirm:
   kubectl get deployment/admission-controller -n batch-scheduler</failure>
         </testcase>
-        <testcase name="its pods crash" classname="demo.workload-unavailable" file="samples/demo/outage.yaml" line="54">
-            <failure message="1 StatefulSet" type="high">StatefulSet storefront/mailer: StatefulSet mailer has 0 of 1 pod ready.
-  file: samples/demo/outage.yaml:54
-  pods not ready: mailer-0
-  not ready since: 2026-12-01T10:40:00Z
-  pods: 1 wanted, 1 existing, 0 ready
-  related: Pod storefront/mailer-0
-Fix:
-Fix what keeps its pods from being ready. Their state and events show what that is.
-  kubectl describe pod/mailer-0 -n storefront
-Confirm:
-  kubectl get statefulset/mailer -n storefront</failure>
-        </testcase>
-        <testcase name="its pods&apos; node is not ready" classname="demo.workload-unavailable" file="samples/demo/outage.yaml" line="21">
-            <failure message="1 StatefulSet" type="high">StatefulSet storefront/cart: StatefulSet cart has 0 of 1 pod ready.
+        <testcase name="pods are on a node that is not ready" classname="demo.workload-unavailable" file="samples/demo/outage.yaml" line="21">
+            <failure message="1 StatefulSet" type="high">StatefulSet storefront/cart: It wants 1 pod, but none is ready.
   file: samples/demo/outage.yaml:21
   pods not ready: cart-0
   not ready since: 2026-12-01T11:18:00Z
   pods: 1 wanted, 1 existing, 0 ready
   related: Pod storefront/cart-0
 Fix:
-Fix what keeps its pods from being ready. Their state and events show what that is.
-  kubectl describe pod/cart-0 -n storefront
+Bring back node edge-1, which is not ready.
+  kubectl describe node/edge-1
 Confirm:
   kubectl get statefulset/cart -n storefront</failure>
+        </testcase>
+        <testcase name="pods crash" classname="demo.workload-unavailable" file="samples/demo/outage.yaml" line="54">
+            <failure message="1 StatefulSet" type="high">StatefulSet storefront/mailer: It wants 1 pod, but none is ready.
+  file: samples/demo/outage.yaml:54
+  pods not ready: mailer-0
+  not ready since: 2026-12-01T10:40:00Z
+  pods: 1 wanted, 1 existing, 0 ready
+  related: Pod storefront/mailer-0
+Fix:
+Fix the crash loop of StatefulSet storefront/mailer.
+  kubectl describe pod/mailer-0 -n storefront
+Confirm:
+  kubectl get statefulset/mailer -n storefront</failure>
         </testcase>
         <testcase name="uid-mismatch" classname="demo.uid-mismatch"/>
         <testcase name="uid-root" classname="demo.uid-root"/>

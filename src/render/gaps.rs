@@ -32,7 +32,8 @@ pub(crate) fn sentences(report: &Report) -> Vec<String> {
         sentences.partition(|(sentence, _)| **sentence == CheckResult::OLD_SNAPSHOT);
     let old = (!old.is_empty()).then(|| {
         let checks = list_some(old.into_iter().map(|(_, check)| &**check).unique(), 3);
-        format!("{} Take a new one to run these checks in full: {checks}.", CheckResult::OLD_SNAPSHOT)
+        let fact = if is_fleet { "Some snapshots were taken by an older release." } else { CheckResult::OLD_SNAPSHOT };
+        format!("{fact} A new snapshot would let these checks run in full: {checks}.")
     });
     let not_judged = not_judged.into_iter().map(|(sentence, _)| sentence.to_string()).unique();
     old.into_iter().chain(missing).chain(partial).chain(not_judged).collect()
