@@ -9,7 +9,7 @@ use super::Selection;
 use super::nothing_audited::nearest;
 use crate::inventory::{Index, Workload};
 use crate::model::{Kind, Object, Ref};
-use crate::report::{Finding, Report, Subject};
+use crate::report::{Cluster, Finding, Report, Subject};
 use crate::text::{Class, Text, plural, text};
 
 #[derive(Clone, Debug)]
@@ -59,8 +59,7 @@ impl ChosenObject {
         let Some(kind) = self.kind else { return Lookup::default() };
         let in_scope = |kind| {
             index.inventory.of_kind(kind).iter().filter(|object| {
-                let namespace = &object.metadata().namespace;
-                is_within(namespaces, namespace) && self.is_in(namespace)
+                is_within(namespaces, object.effective_namespace()) && self.is_in(&object.metadata().namespace)
             })
         };
         let subject = |object| -> Subject {
@@ -90,11 +89,18 @@ impl ChosenObject {
                 || (self.kind == Some(Kind::Namespace) && subject.namespace == self.name)
                 || self.lookups.iter().any(|lookup| lookup.subjects.contains(subject))
         };
-        let is_related = |finding: &Finding| finding.related.iter().any(|other| self.is(other.as_ref()));
+        // A cause can name a node or a class that is not among the related objects.
+        let is_named = |cause: &str| {
+            self.kind.is_some_and(|kind| !kind.is_namespaced()) && cause.split([' ', ',', ':']).contains(&&*self.name)
+        };
+        let is_related =
+            |finding: &Finding| finding.related.iter().any(|other| self.is(other.as_ref())) || is_named(&finding.cause);
         let mut has_finding = self.has_finding;
         for (is_about_it, is_fallback) in [(&is_own as &dyn Fn(&Finding) -> bool, false), (&is_related, true)] {
-            let findings =
-                report.lists_mut().flatten().filter(|finding| is_within(namespaces, &finding.subject.namespace));
+            let findings = report
+                .lists_mut()
+                .flatten()
+                .filter(|finding| is_within(namespaces, finding.subject.effective_namespace()));
             if !(is_fallback && has_finding) {
                 for finding in findings.filter(|finding| is_about_it(finding)) {
                     (finding.is_chosen, has_finding) = (true, true);
@@ -106,27 +112,28 @@ impl ChosenObject {
 
     /// Fails if it does not exist, and gives a sentence for the reader if the input does not tell.
     pub(super) fn doubt(&self, report: &Report) -> Result<Option<Text>> {
-        if self.has_finding || self.lookups.iter().any(|lookup| !lookup.subjects.is_empty()) {
+        let is_seen = |cluster: &Cluster| self.kind == Some(Kind::Namespace) && cluster.namespaces.contains(&self.name);
+        let is_implied =
+            report.clusters.iter().any(|cluster| is_seen(cluster) && !cluster.objects.contains_key("Namespace"));
+        if self.has_finding || is_implied || self.lookups.iter().any(|lookup| !lookup.subjects.is_empty()) {
             return Ok(None);
         }
         let Self { word, name, .. } = self;
         // A change can create the object, and what could not be read may have had it.
         if report.is_complete() && !report.is_what_if() {
             let mut kinds = report.clusters.iter().flat_map(|cluster| cluster.objects.keys());
-            ensure!(kinds.any(|kind| self.has_kind(kind)), "no object of the kind `{word}` was read");
+            ensure!(kinds.any(|kind| self.has_kind(kind)), "no object of the kind `{word}` was examined");
             if let Some(kind) = self.kind.filter(|_| !self.lookups.is_empty()) {
                 let nearest = self.lookups.iter().find_map(|lookup| lookup.nearest.as_ref());
-                let hint =
-                    nearest.map_or("check the name and the namespace".into(), |name| format!("did you mean `{name}`?"));
+                let hint = nearest.map_or("check the name, -n and --exclude-namespace".into(), |name| {
+                    format!("did you mean `{name}`?")
+                });
                 bail!("found no {} named `{name}`; {hint}", kind.name());
             }
         }
         let typed = report.redaction.is_none().then(|| Text::named(Class::Opaque, &format!("{word}/{name}")));
         let object = typed.unwrap_or("a chosen object".into());
-        Ok(Some(text!(
-            "Nothing is reported about {}, but the input does not show that it exists. Check its name.",
-            object
-        )))
+        Ok(Some(text!("Nothing is reported about {}, but whether it exists cannot be told. Check its name.", object)))
     }
 
     fn is(&self, object: Ref<'_>) -> bool {

@@ -79,7 +79,7 @@ fn mark_id(report: &mut Report, prefix: &str, namespaces: &Selection) -> Result<
         if finding.id.starts_with(prefix) {
             ids.insert(finding.id.clone());
             matches.push(finding);
-        } else if cause_id.starts_with(prefix) && is_within(namespaces, &finding.subject.namespace) {
+        } else if cause_id.starts_with(prefix) && is_within(namespaces, finding.subject.effective_namespace()) {
             ids.insert(cause_id.clone());
             matches.push(finding);
         }

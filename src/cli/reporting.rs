@@ -54,9 +54,9 @@ pub(crate) fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Ou
     })
 }
 
-/// It may be a baseline, or the only record of a night.
+/// It may be a baseline, the only record of a night, or the metrics that alerts rest on.
 fn ensure_no_whole_report_is_replaced(outputs: &Outputs) -> Result<()> {
-    for path in outputs.existing(Format::Json) {
+    for path in outputs.existing(Format::Json).chain(outputs.existing(Format::Prometheus)) {
         ensure!(
             saved::report(path).is_ok_and(|report| report.not_chosen.is_some()),
             "with --object or --finding, {} is not replaced, as its other findings would be lost",

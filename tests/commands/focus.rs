@@ -57,6 +57,7 @@ fn a_namespace_tells_objects_of_one_name_apart_and_a_pod_stands_for_its_workload
     assert_eq!(checks("scan DEMO --object po/mailer-0"), checks("scan DEMO --object sts/mailer"));
     assert_eq!(checks("scan DEMO --object rs/azure-disk-csi-driver-operator-8c5f9"), ["uid-duplicate"]);
     assert_eq!(checks("scan DEMO --object sts/cart"), OUTAGE);
+    assert!(checks("scan DEMO --object node/worker-1").contains(&"node-pinned".into()), "it has no finding of its own");
     assert_eq!(checks("scan DEMO --object ns/tenant-a"), checks("scan DEMO -n tenant-a"));
 }
 
@@ -112,6 +113,9 @@ fn a_waived_finding_that_is_chosen_gets_a_whole_ticket() {
     workdir.write("a.toml", "[[waiver]]\nname = 'database'\nreason = 'It has a local disk.'");
     let ticket = workdir.run("scan DEMO --config a.toml --object sts/database -o markdown").exits(0).stdout;
     assert!(ticket.contains("Suggested fix") && ticket.contains("It has a local disk."), "{ticket}");
+    workdir.write("b.toml", "[[waiver]]\ncheck = 'node-not-ready'\nreason = 'It is being replaced.'");
+    let ticket = workdir.run("scan DEMO --config b.toml --object no/edge-1 -o markdown").exits(0).stdout;
+    assert!(ticket.lines().next().unwrap().contains("Node edge-1") && ticket.contains("## Symptoms"), "{ticket}");
 }
 
 #[test]
@@ -130,6 +134,7 @@ fn a_mistake_is_never_taken_for_a_healthy_object() {
     assert_refused(workdir.run("scan a.json --object deploy/checkout -n kube-system"), "no Deployment");
     assert_refused(workdir.run("scan a.json --object deploy/pinned --exclude-namespace shop"), "no Deployment");
     assert_refused(workdir.run("scan a.json --object dploy/checkout"), "kind `dploy`");
+    assert_refused(workdir.run("scan DEMO --object ns/tenant-a -n shop"), "no Namespace");
     assert_refused(workdir.run("scan a.json --object checkout"), "KIND/NAME");
     assert_refused(workdir.run("scan a.json --finding node-pinned"), "--check");
     assert_refused(workdir.run("scan a.json --finding 0123456789"), "no finding has the id");

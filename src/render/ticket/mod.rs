@@ -26,9 +26,8 @@ const MAX_ALERT_BYTES: usize = 400;
 /// The ticket for a report. With one cause, it is a bug report about that cause.
 pub(crate) fn text(report: &Report, markup: Markup) -> String {
     // What was asked for by name is explained, even if it does not count.
-    let chosen = [&report.pending, &report.waived].into_iter().filter(|_| report.not_chosen.is_some());
-    let findings = [&report.findings].into_iter().chain(chosen).find(|findings| !findings.is_empty());
-    let groups = findings.map(|findings| Group::all_of(findings)).unwrap_or_default();
+    let chosen = report.not_chosen.map(|_| [&report.findings[..], &report.pending, &report.waived].concat());
+    let groups = Group::all_of(chosen.as_ref().unwrap_or(&report.findings));
     let ticket = Ticket { report, markup, groups, scan: parts::of_scan(report) };
     let causes = ticket.groups.len().min(MAX_CAUSES);
     // Causes are left out only when the shortest lists do not fit.
@@ -65,7 +64,7 @@ impl Ticket<'_> {
         body.heading(1, &format!("Audit of {}", overview::title(report)));
         self.write(body, &outline::warnings(*markup), None, attempt);
         body.heading(2, "Summary");
-        body.paragraph(&format!("{} {}", overview::summary(report, groups.len()), overview::coverage(report)));
+        body.paragraph(&format!("{} {}", overview::summary(report, report.groups().len()), overview::coverage(report)));
         body.list(
             groups.iter().take(MAX_CAUSES).map(|group| format!("{}: {}", group.severity, title::with_impact(group))),
         );
