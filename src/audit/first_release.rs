@@ -89,7 +89,7 @@ fn comparable_cause(finding: &Finding) -> String {
 
 /// Those faults of a finding that the old one told of.
 pub(super) fn known_faults(old: &Finding, now: &Finding) -> Vec<Text> {
-    let has_same_cause = comparable_cause(old) == comparable_cause(now);
+    let has_same_cause = old.cause == now.cause || comparable_cause(old) == comparable_cause(now);
     let is_known = |fault: &Text| {
         // What the finding does not say in these words tonight, the old one cannot have. Then its cause and the names
         // must do. A fault that is the cause, or how that begins, needs nothing more.
