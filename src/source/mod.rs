@@ -2,6 +2,7 @@
 
 mod files;
 pub(crate) mod live;
+mod object_size;
 pub(crate) mod snapshot;
 
 use std::path::PathBuf;

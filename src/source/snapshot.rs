@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Item;
+use super::object_size::{OBJECT_VALUES, TEXT_VALUES, text_has_more};
 use crate::inventory::{Builder, Coverage, Inventory, Origin, Wanted, optional_fields};
 use crate::model::{Kind, Object};
 use crate::text::spans;
@@ -150,7 +151,7 @@ fn read_cluster(lines: &mut Lines<impl BufRead>, wanted: &Wanted) -> Result<Inve
     let mut builder = Builder::new(wanted);
     let (mut batch, mut bytes) = (Vec::new(), 0);
     for left in (0..objects).rev() {
-        let line = lines.next()?;
+        let line = lines.next(OBJECT_VALUES)?;
         bytes += line.len();
         batch.push((lines.number, line));
         if bytes < BATCH_BYTES && left > 0 {
@@ -181,16 +182,21 @@ struct Lines<R> {
 }
 
 impl<R: BufRead> Lines<R> {
-    fn next(&mut self) -> Result<String> {
+    fn next(&mut self, most_values: usize) -> Result<String> {
         self.number += 1;
         let mut line = String::new();
         let outcome = self.text.by_ref().take(MAX_LINE).read_line(&mut line);
         ensure!(outcome.is_ok_and(|length| length > 0), damaged(self.number));
+        ensure!(
+            !text_has_more(line.as_bytes(), most_values),
+            "is a snapshot whose line {} has more keys and values than the limit of {most_values}",
+            self.number
+        );
         Ok(line)
     }
 
     fn parse_next<T: DeserializeOwned>(&mut self) -> Result<T> {
-        serde_json::from_str(&self.next()?).map_err(|_| damaged(self.number))
+        serde_json::from_str(&self.next(TEXT_VALUES)?).map_err(|_| damaged(self.number))
     }
 }
 

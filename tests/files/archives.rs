@@ -92,6 +92,26 @@ fn input_past_a_limit_is_refused() {
 }
 
 #[test]
+fn an_object_of_very_many_small_values_is_refused_in_every_form() {
+    let empty = vec!["{}"; 260_000].join(",");
+    let fields = format!(r#""metadata": {{"name": "a"}}, "spec": {{"containers": [{empty}]}}"#);
+    let pod = format!(r#"{{"apiVersion": "v1", "kind": "Pod", {fields}}}"#);
+    let header = r#"{"origin": {}, "coverage": {}, "counts": {}, "objects": 1}"#;
+    for (name, text) in [
+        ("pod.json.gz", pod.clone()),
+        ("list.json.gz", format!(r#"{{"apiVersion": "v1", "kind": "List", "items": [{pod}]}}"#)),
+        ("nested.json.gz", format!(r#"{{"apiVersion": "v1", "kind": "List", "items": [{{"items": [{pod}]}}]}}"#)),
+        (
+            "pod.yaml.gz",
+            format!("apiVersion: v1\nkind: Pod\nmetadata: {{name: a}}\nspec:\n  x:\n{}", "  - - a\n".repeat(260_000)),
+        ),
+        ("a.snapshot", format!("{{\"clusterAuditSnapshot\": 1, \"clusters\": 1}}\n{header}\n{pod}\n")),
+    ] {
+        assert_refused(scan(name, gzip(text)), "more keys and values than the limit of 500000");
+    }
+}
+
+#[test]
 fn a_packing_that_cannot_be_opened_is_named() {
     assert_refused(scan("dump.tar.zst", b"\x28\xb5\x2f\xfd"), "packed with zstd; unpack it first");
     let folder = Folder::new().with("in/pod.json", pretty(&pod("a", "b"))).with("in/more.tar.gz", "<html>Sign in");

@@ -7,8 +7,6 @@ const MIB: usize = 1 << 20;
 
 /// One object, or one line, as text. The API server stores none above 1.5 MiB. A list may be of any size.
 pub(crate) const OBJECT_BYTES: usize = 64 * MIB;
-/// The values of one YAML object once its aliases are expanded.
-pub(crate) const OBJECT_VALUES: usize = 2_000_000;
 /// The earlier items of a YAML list from which one item takes anchors.
 pub(crate) const ANCHOR_BYTES: usize = 4 * MIB;
 /// Archives and compressions inside each other. A `.tar.gz` is two.

@@ -3,10 +3,11 @@
 use serde_json::Value;
 
 use super::lenient::Lenient;
-use super::{Damage, Decoded, Hints, ObjectText, Syntax, TypeMeta, read};
+use super::{Damage, Decoded, Hints, ObjectText, Syntax, TypeMeta, read, too_many_values};
 use crate::model::Kind;
 use crate::source::files::layout::Content;
 use crate::source::files::variables;
+use crate::source::object_size::{OBJECT_VALUES, tree_has_more};
 
 pub(crate) struct Interpreter<'a> {
     pub object_text: &'a ObjectText,
@@ -59,6 +60,9 @@ impl Interpreter<'_> {
         };
         if head.may_hold_secrets() || (head.is_list() && !is_named) {
             return Decoded::Unread;
+        }
+        if tree_has_more(tree, OBJECT_VALUES) {
+            return self.damage(&too_many_values(OBJECT_VALUES), head.content_kind());
         }
         // A reference to an object has a type too, and its name at the top.
         let claims_to_be_one =

@@ -21,6 +21,7 @@ pub(crate) use type_meta::TypeMeta;
 use super::layout::Content;
 use crate::inventory::{Span, is_unapplied};
 use crate::model::{Custom, Kind, Object};
+use crate::source::object_size::{OBJECT_VALUES, TEXT_VALUES, text_has_more};
 use crate::text::pattern;
 
 /// Signs in damaged YAML, and what they suggest.
@@ -183,6 +184,10 @@ impl ObjectText {
         } else if is_other_json {
             return Decoded::Nothing;
         }
+        let most = if head.is_complete() && !head.is_list() { OBJECT_VALUES } else { TEXT_VALUES };
+        if text_has_more(&self.text, most) {
+            return Decoded::Damage(Damage::new(self.line, too_many_values(most), head.content_kind(), &self.text));
+        }
         // Checking first is much faster than a lossy conversion that finds nothing to do.
         let text = str::from_utf8(&self.text).map_or_else(|_| String::from_utf8_lossy(&self.text), Cow::Borrowed);
         let mut line = self.line;
@@ -252,6 +257,10 @@ fn read<'de, D: Deserializer<'de>>(head: &TypeMeta, input: D) -> Result<Option<D
     }
     let custom = Custom::read(&head.api_version, &head.kind, input)?;
     Ok((!custom.metadata.name.is_empty()).then(|| Decoded::Custom(Box::new(custom), Place::default())))
+}
+
+fn too_many_values(most: usize) -> String {
+    format!("has more keys and values than the limit of {most}")
 }
 
 fn line_of(error: &yaml_serde::Error) -> usize {

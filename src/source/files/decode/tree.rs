@@ -8,7 +8,7 @@ use serde::Deserializer;
 use serde::de::{DeserializeSeed, EnumAccess, Error, IgnoredAny, MapAccess, SeqAccess, VariantAccess, Visitor};
 use serde_json::{Map, Value};
 
-use crate::source::files::limits::OBJECT_VALUES;
+use crate::source::object_size::{TEXT_VALUES, text_has_more};
 
 /// The parser's words for its own limits, used for ours too.
 const LIMIT_EXCEEDED: &str = "limit exceeded";
@@ -17,7 +17,10 @@ const LIMIT_EXCEEDED: &str = "limit exceeded";
 const SUSPECT_BRACKETS: usize = 2000;
 
 pub(crate) fn from_yaml(text: &str) -> Result<Value, yaml_serde::Error> {
-    let parse = |text| Node { left: &Cell::new(OBJECT_VALUES) }.deserialize(yaml_serde::Deserializer::from_str(text));
+    if text_has_more(text.as_bytes(), TEXT_VALUES) {
+        return Err(Error::custom(LIMIT_EXCEEDED));
+    }
+    let parse = |text| Node { left: &Cell::new(TEXT_VALUES) }.deserialize(yaml_serde::Deserializer::from_str(text));
     match deep_start(text).map(parse) {
         Some(Err(error)) if is_past_limit(&error) => Err(error),
         _ => parse(text),
