@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use jiff::{SignedDuration, Timestamp};
 
 use super::earlier_findings::EarlierFindings;
@@ -19,8 +19,8 @@ const LASTING_CHANGE: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 pub(crate) struct Baseline {
     pub path: PathBuf,
-    /// `None` on the first night, on which everything is new.
-    pub report: Option<Report>,
+    /// It is called once the cluster's objects are out of memory. `None` on the first night, on which everything is new.
+    pub read: Option<Box<dyn FnOnce() -> Result<Report> + Send + Sync>>,
 }
 
 /// What is left of a baseline once its findings are carried over.
@@ -33,42 +33,47 @@ pub(super) struct Earlier {
 impl Baseline {
     /// Adds its findings to the report as unverified, and the clusters that were not scanned again as absent.
     pub(super) fn carry_over(self, report: &mut Report, is_one_dump: bool) -> Result<Earlier> {
-        let empty = || Report { redaction: report.redaction.clone(), ..Report::default() };
-        let mut baseline = self.report.unwrap_or_else(empty);
-        ensure!(!baseline.is_what_if(), "it is a report of what-if, and not of the cluster as it was");
-        ensure!(baseline.not_chosen.is_none(), "it holds only the findings that --object or --finding chose");
-        match (&report.redaction, &baseline.redaction) {
-            (now, before) if now == before => {}
-            (Some(_), Some(_)) => bail!("it was redacted with another key"),
-            (Some(_), None) => bail!("it is not redacted, and this report is"),
-            (None, _) => bail!("it is redacted, and this report is not"),
-        }
-        let mut earlier = history(&mut baseline);
-        baseline.clusters.append(&mut baseline.absent_clusters);
-        let mut names = pair_clusters(&report.clusters, &baseline.clusters, is_one_dump)?;
-        let mut paired = BTreeMap::new();
-        for cluster in baseline.clusters {
-            if let Some(name) = names.get(&cluster.name) {
-                paired.insert(name.clone(), cluster);
-            } else {
-                names.insert(cluster.name.clone(), add_absent(report, cluster));
-            }
-        }
-        for finding in &mut earlier {
-            finding.cluster = names.get(&finding.cluster).unwrap_or(&finding.cluster).clone();
-            finding.id = finding.derive_id();
-        }
-        for now in &mut report.clusters {
-            if let Some(before) = paired.get(&now.name).filter(|before| before.name != now.name)
-                && (now.uid.is_none() || before.uid.is_none())
-            {
-                let name = Text::named(Class::Cluster, &before.name);
-                now.notes.push(text!("It was taken for {} of the baseline, though no uid confirms that.", name));
-            }
-        }
-        report.unverified = Some(earlier);
-        Ok(Earlier { clusters: paired, names: baseline.names })
+        let empty = || Ok(Report { redaction: report.redaction.clone(), ..Report::default() });
+        let baseline = self.read.map_or_else(empty, |read| read()).context("no baseline")?;
+        carry_over(baseline, report, is_one_dump)
+            .with_context(|| format!("{} cannot be the baseline", self.path.display()))
     }
+}
+
+fn carry_over(mut baseline: Report, report: &mut Report, is_one_dump: bool) -> Result<Earlier> {
+    ensure!(!baseline.is_what_if(), "it is a report of what-if, and not of the cluster as it was");
+    ensure!(baseline.not_chosen.is_none(), "it holds only the findings that --object or --finding chose");
+    match (&report.redaction, &baseline.redaction) {
+        (now, before) if now == before => {}
+        (Some(_), Some(_)) => bail!("it was redacted with another key"),
+        (Some(_), None) => bail!("it is not redacted, and this report is"),
+        (None, _) => bail!("it is redacted, and this report is not"),
+    }
+    let mut earlier = history(&mut baseline);
+    baseline.clusters.append(&mut baseline.absent_clusters);
+    let mut names = pair_clusters(&report.clusters, &baseline.clusters, is_one_dump)?;
+    let mut paired = BTreeMap::new();
+    for cluster in baseline.clusters {
+        if let Some(name) = names.get(&cluster.name) {
+            paired.insert(name.clone(), cluster);
+        } else {
+            names.insert(cluster.name.clone(), add_absent(report, cluster));
+        }
+    }
+    for finding in &mut earlier {
+        finding.cluster = names.get(&finding.cluster).unwrap_or(&finding.cluster).clone();
+        finding.id = finding.derive_id();
+    }
+    for now in &mut report.clusters {
+        if let Some(before) = paired.get(&now.name).filter(|before| before.name != now.name)
+            && (now.uid.is_none() || before.uid.is_none())
+        {
+            let name = Text::named(Class::Cluster, &before.name);
+            now.notes.push(text!("It was taken for {} of the baseline, though no uid confirms that.", name));
+        }
+    }
+    report.unverified = Some(earlier);
+    Ok(Earlier { clusters: paired, names: baseline.names })
 }
 
 /// Returns the name that it gets.
@@ -189,20 +194,20 @@ fn history(baseline: &mut Report) -> Vec<Finding> {
         finding.last_reported = Some(as_it_stands(finding));
     }
     baseline.pending.retain(|finding| finding.first_seen.is_some() || finding.last_reported.is_some());
-    let lists = [&mut baseline.findings, &mut baseline.hidden, &mut baseline.waived, &mut baseline.pending];
     let clusters: HashMap<_, _> = baseline.clusters.iter().map(|cluster| (&cluster.name, cluster)).collect();
-    let mut findings: Vec<_> = lists.into_iter().flat_map(std::mem::take).collect();
+    let mut findings = std::mem::take(&mut baseline.findings);
+    findings.extend(
+        [&mut baseline.hidden, &mut baseline.waived, &mut baseline.pending].into_iter().flat_map(std::mem::take),
+    );
     for finding in &mut findings {
         let cluster = clusters.get(&finding.cluster);
         finding.flags = cluster.map(|cluster| cluster.flags_of(&finding.check).to_vec()).unwrap_or_default();
         finding.first_seen = finding.first_seen.or_else(|| cluster?.observed_at);
     }
-    let bare = |finding| Finding {
-        change: None,
-        previous_severity: None,
-        caused_by: None,
-        other_causes: Vec::new(),
-        ..finding
-    };
-    unverified.into_iter().chain(findings).map(bare).collect()
+    findings.splice(..0, unverified);
+    for finding in &mut findings {
+        (finding.change, finding.previous_severity, finding.caused_by) = (None, None, None);
+        finding.other_causes = Vec::new();
+    }
+    findings
 }

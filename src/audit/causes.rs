@@ -10,47 +10,43 @@ use crate::text::list_some;
 const MAX_OTHER_CAUSES: usize = 5;
 const MAX_NAMED: usize = 20;
 
-/// A finding, with the ids of the findings that would explain it, best first.
-pub(crate) struct Candidate {
-    pub finding: Finding,
+/// The ids of the findings that would explain one, best first.
+pub(crate) struct Candidates {
     pub causes: Vec<String>,
     /// Those that each explain a part of it.
     pub partial_causes: Vec<String>,
 }
 
-/// Sets `caused_by`.
-pub(crate) fn link(candidates: Vec<Candidate>) -> Vec<Finding> {
-    let positions: HashMap<_, _> =
-        candidates.iter().enumerate().map(|(position, each)| (each.finding.id.as_str(), position)).collect();
-    let mut cause_of: Vec<Option<usize>> = vec![None; candidates.len()];
+/// Sets `caused_by` of each finding, from the candidates at its position.
+pub(crate) fn link(findings: &mut [Finding], candidates: &[Candidates]) {
+    let positions: HashMap<_, _> = findings.iter().enumerate().map(|(position, each)| (&each.id, position)).collect();
+    let mut cause_of: Vec<Option<usize>> = vec![None; findings.len()];
     let mut others = Vec::new();
     for (symptom, candidate) in candidates.iter().enumerate() {
         // A webhook's own pods can be refused by that webhook: the link that would close a loop is left out.
         let makes_no_loop = |cause: &usize| chain(&cause_of, *cause).all(|link| link != symptom);
-        let mut causes = candidate.causes.iter().filter_map(|id| positions.get(id.as_str()).copied()).unique();
+        let mut causes = candidate.causes.iter().filter_map(|id| positions.get(id).copied()).unique();
         let cause = causes.by_ref().find(makes_no_loop);
         cause_of[symptom] = cause;
-        others.push(causes.take(MAX_OTHER_CAUSES).map(|other| candidates[other].finding.id.clone()).collect());
+        others.push(causes.take(MAX_OTHER_CAUSES).map(|other| findings[other].id.clone()).collect());
     }
     let mut partial_links = Vec::new();
     for (symptom, candidate) in candidates.iter().enumerate().filter(|(_, each)| !each.partial_causes.is_empty()) {
-        let root = |id: &String| chain(&cause_of, *positions.get(id.as_str())?).last().filter(|root| *root != symptom);
+        let root = |id: &String| chain(&cause_of, *positions.get(id)?).last().filter(|root| *root != symptom);
         let known = candidate.partial_causes.iter().filter_map(root).collect_vec();
         let roots = Some(&known).filter(|known| known.len() == candidate.partial_causes.len());
         // Findings with one check and cause are one thing to fix.
-        let row = |root: &usize| (&candidates[*root].finding.check, &candidates[*root].finding.cause);
+        let row = |root: &usize| (&findings[*root].check, &findings[*root].cause);
         let shared = roots.filter(|roots| roots.iter().map(row).all_equal()).map(|roots| roots[0]);
         cause_of[symptom] = cause_of[symptom].or(shared);
         partial_links
             .extend(known.into_iter().unique().filter(|_| cause_of[symptom].is_none()).map(|root| (root, symptom)));
     }
-    let mut findings: Vec<_> = candidates.into_iter().map(|candidate| candidate.finding).collect();
     for (symptom, others) in others.into_iter().enumerate() {
         findings[symptom].other_causes = others;
         findings[symptom].caused_by = cause_of[symptom].map(|cause| findings[cause].id.clone());
     }
-    name_partial_causes(&mut findings, &partial_links);
-    findings
+    name_partial_causes(findings, &partial_links);
 }
 
 /// What a cause explains only in part is not shown under it, and is its impact all the same. Each names the other.
@@ -95,15 +91,21 @@ fn chain(cause_of: &[Option<usize>], start: usize) -> impl Iterator<Item = usize
     std::iter::successors(Some(start), |link| cause_of[*link])
 }
 
+#[cfg(test)]
+fn linked(all: Vec<(Finding, Candidates)>) -> Vec<Finding> {
+    let (mut findings, candidates): (Vec<_>, Vec<_>) = all.into_iter().unzip();
+    link(&mut findings, &candidates);
+    findings
+}
+
 #[test]
 fn a_cause_ranks_with_its_worst_symptom_and_loops_are_cut() {
     use crate::report::Severity::{Critical, Low};
-    let candidate = |id: &str, severity, causes: &[&str]| Candidate {
-        finding: Finding { id: id.into(), severity, ..Finding::default() },
-        causes: causes.iter().map(ToString::to_string).collect(),
-        partial_causes: Vec::new(),
+    let candidate = |id: &str, severity, causes: &[&str]| {
+        let causes = causes.iter().map(ToString::to_string).collect();
+        (Finding { id: id.into(), severity, ..Finding::default() }, Candidates { causes, partial_causes: Vec::new() })
     };
-    let mut findings = link(vec![
+    let mut findings = linked(vec![
         candidate("a", Critical, &["absent", "b"]),
         candidate("b", Low, &["c"]),
         candidate("c", Low, &["a"]),
@@ -116,17 +118,12 @@ fn a_cause_ranks_with_its_worst_symptom_and_loops_are_cut() {
 #[test]
 fn a_symptom_with_several_causes_goes_only_under_one_that_is_behind_them_all() {
     let ids = |ids: &[&str]| ids.iter().map(ToString::to_string).collect();
-    let candidate = |id: &'static str, causes: &[&str], parts: &[&str]| Candidate {
-        finding: Finding {
-            id: id.into(),
-            cause: id.into(),
-            subject: crate::report::Subject { kind: "Pod".into(), namespace: String::new(), name: id.into() },
-            ..Finding::default()
-        },
-        causes: ids(causes),
-        partial_causes: ids(parts),
+    let candidate = |id: &'static str, causes: &[&str], parts: &[&str]| {
+        let subject = crate::report::Subject { kind: "Pod".into(), namespace: String::new(), name: id.into() };
+        let finding = Finding { id: id.into(), cause: id.into(), subject, ..Finding::default() };
+        (finding, Candidates { causes: ids(causes), partial_causes: ids(parts) })
     };
-    let findings = link(vec![
+    let findings = linked(vec![
         candidate("stranded", &[], &["unschedulable", "node"]),
         candidate("mixed", &[], &["node", "crash"]),
         candidate("unproven", &[], &["node", "absent"]),

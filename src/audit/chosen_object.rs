@@ -95,19 +95,14 @@ impl ChosenObject {
         };
         let is_related =
             |finding: &Finding| finding.related.iter().any(|other| self.is(other.as_ref())) || is_named(&finding.cause);
-        let mut has_finding = self.has_finding;
-        for (is_about_it, is_fallback) in [(&is_own as &dyn Fn(&Finding) -> bool, false), (&is_related, true)] {
+        let mut choose = |is_about_it: &dyn Fn(&Finding) -> bool| {
             let findings = report
                 .lists_mut()
                 .flatten()
-                .filter(|finding| is_within(namespaces, finding.subject.effective_namespace()));
-            if !(is_fallback && has_finding) {
-                for finding in findings.filter(|finding| is_about_it(finding)) {
-                    (finding.is_chosen, has_finding) = (true, true);
-                }
-            }
-        }
-        self.has_finding = has_finding;
+                .filter(|finding| is_within(namespaces, finding.subject.effective_namespace()) && is_about_it(finding));
+            findings.map(|finding| finding.is_chosen = true).count() > 0
+        };
+        self.has_finding = choose(&is_own) || self.has_finding || choose(&is_related);
     }
 
     /// Fails if it does not exist, and gives a sentence for the reader if the input does not tell.

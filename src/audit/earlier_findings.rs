@@ -14,7 +14,9 @@ pattern!(PSEUDONYM = r"[a-z]+-[0-9a-f]{10}(?:\.example)?");
 const MAX_COMPARED: usize = 100;
 
 pub(super) struct EarlierFindings {
-    findings: HashMap<String, Finding>,
+    /// Those that were taken leave a gap. A map that held them would be a second, larger copy.
+    findings: Vec<Option<Finding>>,
+    positions: HashMap<String, usize>,
     /// The first release derived the ids of a redacted report from its pseudonyms, of which it had fewer. These are the
     /// ids by pseudonym, and then those of the first release by all but the name.
     ids_by_pseudonym: HashMap<String, String>,
@@ -36,19 +38,18 @@ impl EarlierFindings {
         }
         let variants = findings.iter().filter(|finding| !finding.variant.is_empty());
         let variants = variants.map(|each| (each.id_without_variant(&each.cluster), each.id.clone())).into_group_map();
-        let findings = findings.into_iter().map(|finding| (finding.id.clone(), finding)).collect();
-        Self { findings, ids_by_pseudonym, ids_by_place, variants }
+        let positions = findings.iter().enumerate().map(|(position, each)| (each.id.clone(), position)).collect();
+        Self { findings: findings.into_iter().map(Some).collect(), positions, ids_by_pseudonym, ids_by_place, variants }
     }
 
     pub(super) fn take(&mut self, finding: &Finding) -> Option<Finding> {
         let name = &finding.subject.name;
-        self.findings.remove(&finding.id).or_else(|| self.take_of_same_file(finding)).or_else(|| {
-            let is_less_redacted =
-                |id: &&String| self.findings.get(*id).is_some_and(|old| hides_more(name, &old.subject.name));
+        self.remove(&finding.id).or_else(|| self.take_of_same_file(finding)).or_else(|| {
+            let is_less_redacted = |id: &&String| self.get(id).is_some_and(|old| hides_more(name, &old.subject.name));
             let alike = || self.ids_by_place.get(&id_as(finding, ""))?.iter().take(MAX_COMPARED).find(is_less_redacted);
             let id = self.ids_by_pseudonym.get(&id_as(finding, name)).or_else(alike)?;
-            self.findings.get(id).filter(|old| is_of_same_file(old, finding))?;
-            self.findings.remove(id)
+            self.get(id).filter(|old| is_of_same_file(old, finding))?;
+            self.remove(&id.clone())
         })
     }
 
@@ -56,12 +57,21 @@ impl EarlierFindings {
     fn take_of_same_file(&mut self, finding: &Finding) -> Option<Finding> {
         let bare = finding.id_without_variant(&finding.cluster);
         let ids = if finding.variant.is_empty() { self.variants.get(&bare)? } else { std::slice::from_ref(&bare) };
-        let id = ids.iter().find(|id| self.findings.get(*id).is_some_and(|old| is_of_same_file(old, finding)))?;
-        self.findings.remove(id)
+        let id = ids.iter().find(|id| self.get(id).is_some_and(|old| is_of_same_file(old, finding)))?;
+        self.remove(&id.clone())
     }
 
     pub(super) fn into_rest(self) -> impl Iterator<Item = Finding> {
-        self.findings.into_values()
+        let mut findings = self.findings;
+        self.positions.into_values().sorted_unstable().filter_map(move |position| findings[position].take())
+    }
+
+    fn get(&self, id: &str) -> Option<&Finding> {
+        self.findings[*self.positions.get(id)?].as_ref()
+    }
+
+    fn remove(&mut self, id: &str) -> Option<Finding> {
+        self.findings[*self.positions.get(id)?].take()
     }
 }
 

@@ -39,6 +39,9 @@ pub(crate) fn merge(reports: Vec<Report>) -> Result<Report> {
         append(&mut merged, report);
     }
     make_names_unique(&mut scans);
+    if scans.len() > 1 {
+        merged.findings.reserve_exact(scans.iter().map(|scan| scan.findings.len()).sum());
+    }
     for scan in scans {
         append(&mut merged, scan);
     }
@@ -72,7 +75,7 @@ fn take_scan(report: &mut Report, cluster: Cluster) -> Report {
 fn append(all: &mut Report, part: Report) {
     all.clusters.extend(part.clusters);
     all.absent_clusters.extend(part.absent_clusters);
-    if all.findings.is_empty() {
+    if all.findings.capacity() == 0 {
         // The one list that can be huge is not copied.
         all.findings = part.findings;
     } else {

@@ -22,7 +22,7 @@ mod selection;
 mod status;
 mod what_if;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 pub(crate) use baseline::Baseline;
 pub(crate) use chosen_object::ChosenObject;
 pub(crate) use focus::Focus;
@@ -106,11 +106,7 @@ impl Pipeline {
         if let (Some(key), None) = (&self.redaction_key, &report.redaction) {
             redact::report(&mut report, key)?;
         }
-        let carry_over = |baseline: Baseline| {
-            let refusal = format!("{} cannot be the baseline", baseline.path.display());
-            baseline.carry_over(&mut report, is_one_dump).context(refusal)
-        };
-        let earlier = self.baseline.map(carry_over).transpose()?;
+        let earlier = self.baseline.map(|baseline| baseline.carry_over(&mut report, is_one_dump)).transpose()?;
         retire(&mut report, &self.retired_clusters);
         if let Some(earlier) = earlier {
             baseline::compare(&mut report, earlier)?;
@@ -154,6 +150,8 @@ impl Pipeline {
             report.clusters[0].name_is_stable = name_is_stable;
             anyhow::Ok((Report { names, ..report }, lookups))
         });
+        // The objects' memory is free now, and a baseline may need as much.
+        mimalloc::collect(true);
         let (reports, lookups): (_, Vec<_>) = reports?.into_iter().collect::<Result<_>>()?;
         if let Some(focus) = &mut self.focus {
             lookups.into_iter().flatten().for_each(|lookups| focus.learn(lookups));

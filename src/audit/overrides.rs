@@ -75,7 +75,7 @@ impl Overrides {
                 let waiver = &self.waivers[position];
                 is_used[position] = true;
                 if finding.waiver.is_none() && waiver.waived.expired(today).is_none() {
-                    finding.waiver = Some(waiver.waived.clone());
+                    finding.waiver = Some(Box::new(waiver.waived.clone()));
                 }
             }
         }

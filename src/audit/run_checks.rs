@@ -3,13 +3,16 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::causes::{self, Candidate};
+use super::causes::{self, Candidates};
 use super::{Pipeline, locate, matrices, scc_rows, status};
 use crate::checks::{Check, Draft, Outcome};
 use crate::diagnosis::Analysis;
 use crate::inventory::{Inventory, Origin};
 use crate::model::{Conditions, FiringAlert, Kind, Node, Ref};
 use crate::report::{Alert, CheckResult, Cluster, Finding, Report, Status, Subject};
+
+/// The room of more drafts than this is given back at once. This is the moment at which an outage takes most memory.
+const MANY_DRAFTS: usize = 5000;
 
 type Apply<'f> = &'f (dyn Fn(&Check) -> Outcome + Sync);
 
@@ -44,14 +47,22 @@ impl Pipeline {
         let checks: Vec<_> = self.selection.checks().collect();
         let (results, outcomes): (Vec<_>, Vec<_>) =
             checks.par_iter().map(|check| self.run_check(check, analysis, apply)).unzip();
-        let (mut candidates, mut pending) = (Vec::new(), Vec::new());
+        let total = outcomes.iter().map(|outcome| outcome.drafts.len()).sum();
+        let (mut all, mut pending) = ((Vec::with_capacity(total), Vec::with_capacity(total)), Vec::new());
         let mut not_examined = inventory.coverage.not_examined.clone();
         for (check, outcome) in checks.into_iter().zip(outcomes) {
-            let candidate = |draft| candidate(&inventory.origin, check, draft);
-            candidates.par_extend(outcome.drafts.into_par_iter().map(candidate));
-            pending.extend(outcome.pending.into_iter().map(|draft| candidate(draft).finding));
+            let (finish, is_many) =
+                (|draft| finish(&inventory.origin, check, draft), outcome.drafts.len() > MANY_DRAFTS);
+            all.extend(outcome.drafts.into_iter().map(finish));
+            pending.extend(outcome.pending.into_iter().map(|draft| finish(draft).0));
             not_examined.extend(outcome.not_examined);
+            if is_many {
+                mimalloc::collect(true);
+            }
         }
+        let (mut findings, candidates) = all;
+        causes::link(&mut findings, &candidates);
+        drop(candidates);
         let is_unplaced =
             |kind: &Kind| kind.has_api() && kind.is_namespaced() && !inventory.of_kind_in(*kind, "").is_empty();
         if !self.selection.scope().namespaces.is_empty() && Kind::ALL.iter().any(is_unplaced) {
@@ -88,7 +99,6 @@ impl Pipeline {
             },
             ..Cluster::default()
         };
-        let findings = causes::link(candidates);
         let mut report = Report { findings, pending, redaction: origin.redaction.clone(), ..Report::of(cluster) };
         locate::locate(&mut report, &analysis.index);
         report
@@ -115,7 +125,7 @@ impl Pipeline {
     }
 }
 
-fn candidate(origin: &Origin, check: &Check, draft: Draft) -> Candidate {
+fn finish(origin: &Origin, check: &Check, draft: Draft) -> (Finding, Candidates) {
     let Draft { finding, severity, causes, partial_causes, .. } = draft;
     let id = |check: &str, subject: &Subject| {
         let name = origin.name_digests.get(&subject.name).unwrap_or(&subject.name);
@@ -131,5 +141,5 @@ fn candidate(origin: &Origin, check: &Check, draft: Draft) -> Candidate {
     };
     let [causes, partial_causes] =
         [causes, partial_causes].map(|causes| causes.iter().map(|(check, subject)| id(check, subject)).collect());
-    Candidate { finding, causes, partial_causes }
+    (finding, Candidates { causes, partial_causes })
 }

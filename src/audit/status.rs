@@ -107,9 +107,8 @@ fn gaps(check: &Check, inventory: &Inventory) -> Vec<Text> {
         let read = inventory.coverage.of(kind);
         let gap = match read.namespaces.len() {
             _ if read.whole || read.not_served => continue,
-            _ if Kind::RBAC.contains(&kind) && !inventory.is_openshift => continue,
+            _ if kind.matters_only_on_openshift() && !inventory.is_openshift => continue,
             0 if was_collected(inventory, kind) => "Perhaps not collected in full".into(),
-            0 if kind.group().ends_with("openshift.io") && !inventory.is_openshift => continue,
             0 => "Not in the input".into(),
             1 => text!("Collected only in namespace {}", read.namespaces.first().map(|name| Text::namespace(name))),
             several => text!("Collected in only {}", count(several, "namespace")),

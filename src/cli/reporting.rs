@@ -23,8 +23,8 @@ pub(crate) fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Ou
     let load = |path: PathBuf| {
         let is_first_night =
             !has_focus && outputs.writes(&path) && path.metadata().map_or(true, |file| file.len() == 0);
-        let report = (!is_first_night).then(|| saved::report(&path)).transpose().context("no baseline")?;
-        anyhow::Ok(Baseline { path, report })
+        let file = (!is_first_night).then(|| saved::ReportFile::open(&path)).transpose().context("no baseline")?;
+        anyhow::Ok(Baseline { path, read: file.map(|file| Box::new(|| file.read()) as _) })
     };
     let (baseline, is_saved) =
         (gate.baseline.map(load).transpose()?, outputs.formats().any(|each| each == Format::Json));

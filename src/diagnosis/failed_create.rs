@@ -48,7 +48,7 @@ impl<'i, 'a> History<'i, 'a> {
     fn new(index: &'i Index<'a>) -> Self {
         let mut of_deployments: HashMap<_, &Event> = HashMap::new();
         for event in index.inventory.all::<Event>().filter(|event| is_refusal(event)) {
-            let set = Ref::from(&event.involved_object);
+            let set = Ref::from(&*event.involved_object);
             if let Some((name, _hash)) = set.name.rsplit_once('-').filter(|_| set.is(Kind::ReplicaSet)) {
                 let newest = of_deployments.entry(Ref::new(Kind::Deployment, set.namespace, name)).or_insert(event);
                 *newest = std::cmp::max_by_key(*newest, event, |event| event.time());
@@ -88,7 +88,7 @@ impl<'i, 'a> History<'i, 'a> {
             return None;
         }
         let refusal = Refusal::decode(message);
-        let event_about = event.filter(|_| condition.is_none()).map(|event| Ref::from(&event.involved_object));
+        let event_about = event.filter(|_| condition.is_none()).map(|event| Ref::from(&*event.involved_object));
         // A CronJob's controller logs its own races under the same reason.
         let is_noise =
             message.contains("because it is being terminated") || (is_cron && refusal.by == RefusedBy::Unknown);

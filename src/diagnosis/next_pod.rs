@@ -191,7 +191,7 @@ impl<'a> NextPod<'a> {
             let choose = |each: &Interned<Container>| match own.iter().find(|own| own.name == each.name) {
                 Some(own) if has_defaults => {
                     let mut stated = each.clone();
-                    let resources = &mut stated.edit().resources;
+                    let resources = stated.edit().resources.edit();
                     resources.limits.retain(|name, _| own.resources.limits.contains_key(name));
                     resources.requests.retain(|name, _| own.resources.requests.contains_key(name));
                     stated

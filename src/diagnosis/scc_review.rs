@@ -179,7 +179,7 @@ fn with_injected(filled: &PodSpec, template: &PodSpec, pod: &Pod) -> Option<PodS
     let unset = template.all_containers().find(|own| template.uid_of(own).is_none());
     let given = unset.and_then(|own| pod.spec.container(&own.name)).and_then(|each| each.security_context.run_as_user);
     let mut spec = filled.clone();
-    spec.volumes.extend(volumes.cloned());
+    spec.volumes.edit(|own| own.extend(volumes.cloned()));
     for (all, running) in
         [(&mut spec.containers, &pod.spec.containers), (&mut spec.init_containers, &pod.spec.init_containers)]
     {

@@ -4,8 +4,8 @@ use super::trim::trim;
 use super::trim_grants::trim_grants;
 use crate::model::{
     Affinity, CLAIM, Condition, Container, ContainerStatus, FieldSet, Interner, Kind, Label, Labels, ManagedFields,
-    Object, ObjectMeta, Pod, PodSecurityContext, PodSpec, PodTemplate, Sparse, SpecFieldSet, SpreadConstraint, Time,
-    Toleration,
+    Object, ObjectMeta, ObjectReference, Pod, PodSecurityContext, PodSpec, PodTemplate, Resources, Sparse,
+    SpecFieldSet, SpreadConstraint, Time, Toleration,
 };
 
 /// Prefixes of the annotations that checks read. Others may hold secrets, as `last-applied-configuration` does.
@@ -40,6 +40,8 @@ const KEPT_ANNOTATIONS: &[&str] = &[
 pub(crate) struct Compactor {
     labels: Interner<Label>,
     containers: Interner<Container>,
+    resources: Interner<Resources>,
+    involved_objects: Interner<ObjectReference>,
     security_contexts: Interner<PodSecurityContext>,
     affinities: Interner<Affinity>,
     tolerations: Interner<Toleration>,
@@ -48,7 +50,7 @@ pub(crate) struct Compactor {
 
 impl Compactor {
     pub(crate) fn compact(&mut self, object: &mut Object) {
-        let managers = std::mem::take(&mut object.metadata_mut().managed_fields);
+        let managers = object.metadata_mut().managed_fields.edit(std::mem::take);
         trim(object);
         trim_grants(object);
         object.scrub();
@@ -64,7 +66,7 @@ impl Compactor {
             Object::StatefulSet(each) => {
                 let spec = &mut each.spec.template.spec;
                 for claim in &each.spec.volume_claim_templates {
-                    spec.volumes.retain(|replaced| replaced.name != claim.metadata.name);
+                    spec.volumes.edit(|volumes| volumes.retain(|replaced| replaced.name != claim.metadata.name));
                     spec.other_volume_types.insert(CLAIM);
                 }
                 self.template(&mut each.spec.template);
@@ -74,8 +76,9 @@ impl Compactor {
             Object::ReplicationController(each) => self.template(&mut each.spec.template),
             Object::CronJob(each) => {
                 self.template(&mut each.spec.job_template.spec.template);
-                each.metadata.managed_fields = last_spec_change(managers).into_iter().collect();
+                each.metadata.managed_fields = Vec::from_iter(last_spec_change(managers)).into();
             }
+            Object::Event(event) => self.involved_objects.intern(&mut event.involved_object),
             Object::Service(service) => self.labels(&mut service.spec.selector),
             Object::Job(job) => {
                 self.template(&mut job.spec.template);
@@ -115,7 +118,7 @@ impl Compactor {
             .and_then(crate::model::OwnerReference::modelled_kind)
             .is_some_and(Kind::is_workload)
         {
-            pod.metadata.managed_fields = spec_author(managers).into_iter().collect();
+            pod.metadata.managed_fields = Vec::from_iter(spec_author(managers)).into();
         }
         let status = &mut pod.status;
         let is_kept =
@@ -133,12 +136,18 @@ impl Compactor {
         if spec.service_account_name.is_empty() {
             spec.service_account_name = old_name;
         }
-        for volume in spec.volumes.extract_if(.., |volume| volume.is_unrestricted() && !volume.is_claim()) {
-            spec.other_volume_types.insert(volume.exact_type());
+        spec.volumes.edit(|volumes| {
+            for volume in volumes.extract_if(.., |volume| volume.is_unrestricted() && !volume.is_claim()) {
+                spec.other_volume_types.insert(volume.exact_type());
+            }
+            volumes.shrink_to_fit();
+        });
+        for containers in [&mut spec.containers, &mut spec.init_containers] {
+            containers.shrink_to_fit();
+            for container in containers {
+                self.containers.intern_with(container, |new| self.resources.intern(&mut new.resources));
+            }
         }
-        spec.volumes.shrink_to_fit();
-        self.containers.intern_all(&mut spec.containers);
-        self.containers.intern_all(&mut spec.init_containers);
         for (field, default) in
             [(&mut spec.dns_policy, "ClusterFirst"), (&mut spec.scheduler_name, "default-scheduler")]
         {

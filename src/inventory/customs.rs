@@ -139,7 +139,7 @@ impl Customs {
             if let Some(summary) = &mut custom.summary {
                 summary.targets.clear();
             }
-            custom.metadata.generate_name.clear();
+            custom.metadata.generate_name.edit(String::clear);
         }
         kept
     }

@@ -86,7 +86,7 @@ impl<'a> Index<'a> {
             newest_first.sort_by_key(|event| std::cmp::Reverse(event.time()));
             let mut events: HashMap<_, Vec<_>> = HashMap::new();
             for event in newest_first {
-                events.entry(Ref::from(&event.involved_object)).or_default().push(event);
+                events.entry(Ref::from(&*event.involved_object)).or_default().push(event);
             }
             events
         });

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use prost::encoding::{int32, message, skip_field};
 
 use super::wire::{decode_only, json_model, proto_model};
-use super::{IntOrString, Present, Quantity, SecurityContext};
+use super::{IntOrString, Interned, Present, Quantity, SecurityContext};
 
 /// Amounts by the name of their resource.
 pub(crate) type ResourceList = BTreeMap<String, Quantity>;
@@ -15,7 +15,7 @@ proto_model! {
         #[prost(string, tag = 1)] pub name: String,
         #[prost(string, tag = 2)] pub image: String,
         #[prost(message, repeated, tag = 6)] pub ports: Vec<ContainerPort>,
-        #[prost(message, required, tag = 8)] pub resources: Resources,
+        #[prost(message, required, tag = 8)] pub resources: Interned<Resources>,
         #[prost(message, optional, boxed, tag = 10)] pub liveness_probe: Option<Box<Probe>>,
         #[prost(message, optional, boxed, tag = 11)] pub readiness_probe: Option<Box<Probe>>,
         #[prost(message, optional, boxed, tag = 22)] pub startup_probe: Option<Box<Probe>>,

@@ -1,12 +1,12 @@
 //! Events, under the field names of both event APIs.
 
 use super::wire::proto_model;
-use super::{ObjectMeta, ObjectReference, Time};
+use super::{Interned, ObjectMeta, ObjectReference, Time};
 
 proto_model! {
     pub struct Event {
         #[prost(message, required, tag = 1)] pub metadata: ObjectMeta,
-        #[prost(message, required, tag = 2)] #[serde(alias = "regarding")] pub involved_object: ObjectReference,
+        #[prost(message, required, tag = 2)] #[serde(alias = "regarding")] pub involved_object: Interned<ObjectReference>,
         #[prost(string, tag = 3)] pub reason: String,
         #[prost(string, tag = 4)] #[serde(alias = "note")] pub message: String,
         #[prost(message, required, tag = 7)] #[serde(alias = "deprecatedLastTimestamp")] pub last_timestamp: Time,

@@ -8,7 +8,7 @@ use derive_more::Deref;
 use serde::{Deserialize, Serialize};
 
 use super::wire::decode_only;
-use crate::text::{Fragment, Text};
+use crate::text::{Fragment, TextBuilder};
 
 /// A value that an [`Interner`] can make one with its equals.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, Deref)]
@@ -27,7 +27,7 @@ impl<T: Clone> Interned<T> {
 }
 
 impl<T: Fragment> Fragment for Interned<T> {
-    fn append_to(&self, text: &mut Text) {
+    fn append_to(&self, text: &mut TextBuilder) {
         self.0.append_to(text);
     }
 }
@@ -47,6 +47,16 @@ pub(crate) struct Interner<T> {
 impl<T: Clone + Hash> Interner<T> {
     pub(crate) fn intern(&mut self, value: &mut Interned<T>) {
         *value = self.values.entry(self.key.hash_one(&*value)).or_insert_with(|| value.clone()).clone();
+    }
+
+    /// `intern_parts` is called only for a value that is new.
+    pub(crate) fn intern_with(&mut self, value: &mut Interned<T>, intern_parts: impl FnOnce(&mut T)) {
+        let entry = self.values.entry(self.key.hash_one(&*value));
+        let first = || {
+            intern_parts(value.edit());
+            value.clone()
+        };
+        *value = entry.or_insert_with(first).clone();
     }
 
     pub(crate) fn intern_all(&mut self, values: &mut Vec<Interned<T>>) {

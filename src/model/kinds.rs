@@ -207,6 +207,11 @@ impl Kind {
         (is_former_group || group == kind.group()).then_some(kind)
     }
 
+    /// Roles and their bindings are read only to learn who may use an SCC.
+    pub(crate) fn matters_only_on_openshift(self) -> bool {
+        Self::RBAC.contains(&self) || ["openshift.io", "coreos.com"].iter().any(|end| self.group().ends_with(end))
+    }
+
     pub(crate) fn group(self) -> &'static str {
         api_group(self.api_version())
     }
@@ -232,7 +237,7 @@ impl Object {
     pub(crate) fn settle_name(&mut self) {
         let kind = self.kind();
         let metadata = self.metadata_mut();
-        let generate_name = std::mem::take(&mut metadata.generate_name);
+        let generate_name = metadata.generate_name.edit(std::mem::take);
         if metadata.name.is_empty() {
             metadata.name = generate_name;
         }

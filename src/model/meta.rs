@@ -1,28 +1,49 @@
 //! What every object has: a name, owners and labels.
 
 use bytes::Bytes;
+use prost::encoding::{int64, message, skip_field, string};
 
-use super::wire::proto_model;
-use super::{Kind, Labels, Time};
+use super::wire::{decode_only, json_model, proto_model};
+use super::{Kind, Labels, Sparse, Time};
 use crate::text::{Class, Text, fragment, text};
 
-proto_model! {
+json_model! {
+    /// There is one for every object, so what few of them keep is [`Sparse`], which no derive can decode.
     pub struct ObjectMeta {
-        #[prost(string, tag = 1)] pub name: String,
-        #[prost(string, tag = 2)] pub generate_name: String,
-        #[prost(string, tag = 3)] pub namespace: String,
-        #[prost(string, tag = 5)] pub uid: String,
-        #[prost(string, tag = 6)] pub resource_version: String,
-        #[prost(int64, tag = 7)] pub generation: i64,
-        #[prost(message, required, tag = 8)] pub creation_timestamp: Time,
-        #[prost(message, required, tag = 9)] pub deletion_timestamp: Time,
-        #[prost(message, repeated, tag = 11)] pub labels: Labels,
-        #[prost(message, repeated, tag = 12)] pub annotations: Labels,
-        #[prost(message, repeated, tag = 13)] pub owner_references: Vec<OwnerReference>,
-        #[prost(string, repeated, tag = 14)] pub finalizers: Vec<String>,
-        #[prost(message, repeated, tag = 17)] pub managed_fields: Vec<ManagedFields>,
+        pub name: String,
+        pub generate_name: Sparse<String>,
+        pub namespace: String,
+        pub uid: String,
+        pub resource_version: String,
+        pub generation: i64,
+        pub creation_timestamp: Time,
+        pub deletion_timestamp: Time,
+        pub labels: Labels,
+        pub annotations: Labels,
+        pub owner_references: Vec<OwnerReference>,
+        pub finalizers: Sparse<Vec<String>>,
+        pub managed_fields: Sparse<Vec<ManagedFields>>,
     }
+}
 
+decode_only!(impl for ObjectMeta, |metadata, tag, wire, buffer, context| match tag {
+    1 => string::merge(wire, &mut metadata.name, buffer, context),
+    2 => metadata.generate_name.edit(|each| string::merge(wire, each, buffer, context)),
+    3 => string::merge(wire, &mut metadata.namespace, buffer, context),
+    5 => string::merge(wire, &mut metadata.uid, buffer, context),
+    6 => string::merge(wire, &mut metadata.resource_version, buffer, context),
+    7 => int64::merge(wire, &mut metadata.generation, buffer, context),
+    8 => message::merge(wire, &mut metadata.creation_timestamp, buffer, context),
+    9 => message::merge(wire, &mut metadata.deletion_timestamp, buffer, context),
+    11 => message::merge_repeated(wire, &mut metadata.labels, buffer, context),
+    12 => message::merge_repeated(wire, &mut metadata.annotations, buffer, context),
+    13 => message::merge_repeated(wire, &mut metadata.owner_references, buffer, context),
+    14 => metadata.finalizers.edit(|each| string::merge_repeated(wire, each, buffer, context)),
+    17 => metadata.managed_fields.edit(|each| message::merge_repeated(wire, each, buffer, context)),
+    _ => skip_field(wire, tag, buffer, context),
+});
+
+proto_model! {
     pub struct OwnerReference {
         #[prost(string, tag = 1)] pub kind: String,
         #[prost(string, tag = 3)] pub name: String,

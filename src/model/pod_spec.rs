@@ -46,7 +46,7 @@ json_model! {
     /// There is one for every pod, so what few of them set is [`Sparse`], which no derive can decode.
     pub struct PodSpec {
         /// Only claims, and types that Pod Security may refuse, are kept.
-        pub volumes: Vec<Volume>,
+        pub volumes: Sparse<Vec<Volume>>,
         /// The types of the others, and of a StatefulSet's claims.
         pub other_volume_types: VolumeTypes,
         pub automount_service_account_token: Option<bool>,
@@ -87,7 +87,7 @@ json_model! {
 }
 
 decode_only!(impl for PodSpec, |spec, tag, wire, buffer, context| match tag {
-    1 => message::merge_repeated(wire, &mut spec.volumes, buffer, context),
+    1 => spec.volumes.edit(|each| message::merge_repeated(wire, each, buffer, context)),
     2 => message::merge_repeated(wire, &mut spec.containers, buffer, context),
     3 => string::merge(wire, &mut spec.restart_policy, buffer, context),
     5 => int64::merge(wire, spec.active_deadline_seconds.get_or_insert_default(), buffer, context),

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{ResourceList, Scrub};
-use crate::text::{Fragment, Text};
+use crate::text::{Fragment, TextBuilder};
 
 /// A string, list or map that takes a third of the room while it is empty. Empty is always `None`.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -46,9 +46,9 @@ impl<T: Empty> From<T> for Sparse<T> {
 impl<T: Empty> Sparse<T> {
     /// Changes it without leaving an empty box behind.
     pub(crate) fn edit<R>(&mut self, change: impl FnOnce(&mut T) -> R) -> R {
-        let mut value = self.0.take().map(|value| *value).unwrap_or_default();
-        let result = change(&mut value);
-        *self = value.into();
+        let mut empty = T::default();
+        let result = change(self.0.as_deref_mut().unwrap_or(&mut empty));
+        self.0 = self.0.take().filter(|value| !value.is_empty()).or_else(|| Self::from(empty).0);
         result
     }
 }
@@ -86,7 +86,7 @@ impl<T: Scrub> Scrub for Sparse<T> {
 }
 
 impl Fragment for Sparse<String> {
-    fn append_to(&self, text: &mut Text) {
+    fn append_to(&self, text: &mut TextBuilder) {
         self.as_str().append_to(text);
     }
 }

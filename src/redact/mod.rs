@@ -130,7 +130,7 @@ fn rewrite_header(Inventory { origin, coverage, counts, .. }: &mut Inventory, re
     for read in coverage.kinds.values_mut() {
         read.namespaces = read.namespaces.iter().map(|name| rewritten(rewrite, Class::Namespace, name)).collect();
     }
-    coverage.edit_texts(|text| *text = text.rewritten(rewrite));
+    coverage.edit_texts(|text| text.rewrite(rewrite));
     let owners = std::mem::take(&mut coverage.unread_owners).into_iter();
     coverage.unread_owners = owners.map(|(kind, why)| (qualified_kind(&kind, rewrite), why)).collect();
     *counts = counts.iter().map(|(kind, number)| (qualified_kind(kind, rewrite), *number)).collect();

@@ -55,11 +55,7 @@ fn unseen_kinds(cluster: &Cluster) -> impl Iterator<Item = (Kind, bool)> {
     let is_openshift = cluster.is_openshift || cluster.openshift_version.is_some();
     let applies = move |kind: &Kind| match kind {
         Kind::EndpointSlice => !cluster.objects.contains_key(Kind::Endpoints.name()),
-        _ if Kind::RBAC.contains(kind)
-            || ["openshift.io", "coreos.com"].iter().any(|end| kind.group().ends_with(end)) =>
-        {
-            is_openshift
-        }
+        _ if kind.matters_only_on_openshift() => is_openshift,
         // Most clusters have no Gateway API, and a dump does not say.
         _ => kind.has_api() && !kind.group().starts_with("gateway."),
     };

@@ -64,7 +64,7 @@ fn suite(cluster: &Cluster, findings: &[&Finding], pending: &[&Finding], has_foc
             Status::Skipped => TestCaseStatus::skipped(),
             Status::Failed if is_open(check) => continue,
             Status::Failed if has_focus => {
-                reason = "It has findings that were not chosen with --object or --finding.";
+                reason = "Its findings are waived, hidden, or not chosen with --object or --finding.";
                 TestCaseStatus::skipped()
             }
             // A check whose findings are all waived or hidden must not break a build.

@@ -14,7 +14,7 @@ impl Report {
     pub(crate) fn rewrite(&mut self, rewrite: Rewrite<'_>) {
         self.lists_mut().for_each(|list| list.par_iter_mut().for_each(|finding| finding.rewrite(rewrite)));
         self.clusters.iter_mut().chain(&mut self.absent_clusters).for_each(|cluster| cluster.rewrite(rewrite));
-        self.waiver_notices.iter_mut().for_each(|notice| *notice = notice.rewritten(rewrite));
+        self.waiver_notices.iter_mut().for_each(|notice| notice.rewrite(rewrite));
     }
 
     /// JSON has each text as a plain string, so this fills in the `clusterText` fields.
@@ -58,7 +58,7 @@ impl Finding {
         replace(rewrite, Class::Cluster, [&mut self.cluster]);
         replace(rewrite, Class::Opaque, self.location.iter_mut().map(|at| &mut at.path).chain([&mut self.variant]));
         self.related.iter_mut().chain([&mut self.subject]).for_each(|subject| subject.rewrite(rewrite));
-        self.texts().for_each(|text| *text = text.rewritten(rewrite));
+        self.texts().for_each(|text| text.rewrite(rewrite));
     }
 }
 
@@ -87,7 +87,7 @@ impl Cluster {
         replace(rewrite, Class::Uid, &mut self.uid);
         replace(rewrite, Class::Node, self.what_if.iter_mut().flat_map(|each| &mut each.hanging_nodes));
         replace(rewrite, Class::Other, self.version.iter_mut().chain(&mut self.openshift_version));
-        self.texts().for_each(|text| *text = text.rewritten(rewrite));
+        self.texts().for_each(|text| text.rewrite(rewrite));
         self.checks.iter_mut().flat_map(|check| &mut check.passed_over).for_each(|subject| subject.rewrite(rewrite));
         replace(rewrite, Class::Namespace, self.scope.namespaces.iter_mut().chain(&mut self.scope.excluded_namespaces));
         for seen in self.seen_only_in.values_mut().chain([&mut self.namespaces, &mut self.left_out_namespaces]) {
@@ -101,7 +101,7 @@ impl Cluster {
         self.objects = self.objects.iter().map(|(kind, number)| (qualified_kind(kind, rewrite), *number)).collect();
         for row in &mut self.scc_rows {
             row.subject.rewrite(rewrite);
-            row.texts().for_each(|text| *text = text.rewritten(rewrite));
+            row.texts().for_each(|text| text.rewrite(rewrite));
         }
         self.scc_rows.sort_by(|a, b| a.subject.as_ref().cmp(&b.subject.as_ref()));
         if let Some(matrix) = &mut self.uid_matrix {

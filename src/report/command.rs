@@ -7,7 +7,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::text::{Fragment, Text, printable, shell_word};
+use crate::text::{Text, printable, shell_word};
 
 /// A list of words. They share one buffer, as a large outage has millions of them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, Display)]
@@ -41,17 +41,22 @@ impl Command {
     }
 
     /// Appends words that hold no cluster text, written as for a shell.
-    pub(crate) fn words(mut self, line: &'static str) -> Self {
-        Text::wording(&split(line)).append_to(&mut self.0);
-        self
+    pub(crate) fn words(self, line: &'static str) -> Self {
+        Self(Text::from_parts(self.0.parts().chain([(&*split(line), None)])))
     }
 
     /// Appends one argument. Cluster text that could start with a dash belongs after a flag or a `kind/`.
-    pub(crate) fn arg(mut self, argument: impl Into<Text>) -> Self {
-        Text::from_parts(argument.into().parts().map(|(piece, class)| (printable(piece), class)))
-            .append_to(&mut self.0);
-        Text::from(END_OF_WORD).append_to(&mut self.0);
-        self
+    pub(crate) fn arg(self, argument: impl Into<Text>) -> Self {
+        self.args([argument])
+    }
+
+    /// Appends any number of them, in one step.
+    pub(crate) fn args(self, arguments: impl IntoIterator<Item = impl Into<Text>>) -> Self {
+        let arguments: Vec<Text> = arguments.into_iter().map(Into::into).collect();
+        let words = arguments.iter().flat_map(|argument| {
+            argument.parts().map(|(piece, class)| (printable(piece), class)).chain([(END_OF_WORD.into(), None)])
+        });
+        Self(Text::from_parts(self.0.parts().map(|(piece, class)| (piece.into(), class)).chain(words)))
     }
 
     pub(crate) fn is_empty(&self) -> bool {

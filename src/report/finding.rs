@@ -4,7 +4,7 @@ use derive_more::Display;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{CheckId, Command, Fix, When};
@@ -38,8 +38,10 @@ pub(crate) struct Finding {
     pub cause: Text,
     /// What is wrong with this subject.
     pub message: Text,
+    #[serde(deserialize_with = "exact")]
     pub evidence: Vec<Evidence>,
     /// Other objects that take part in the fault.
+    #[serde(deserialize_with = "exact")]
     pub related: Vec<Subject>,
     /// One step a line. A line that starts with two spaces is a shell command.
     pub fix: Fix,
@@ -55,7 +57,7 @@ pub(crate) struct Finding {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub other_causes: Vec<String>,
     /// What is wrong, in terms that last from night to night. One that a baseline lacks makes the finding new.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "exact")]
     pub faults: Vec<Text>,
     /// In a redacted scan: a keyed hash of each fault, which stays the same when a word in it becomes a pseudonym.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -88,7 +90,7 @@ pub(crate) struct Finding {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub previous_severity: Option<Severity>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub waiver: Option<Waived>,
+    pub waiver: Option<Box<Waived>>,
     /// In a redacted report: a keyed hash of the subject's real name, from which the id derives.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name_digest: Option<String>,
@@ -161,6 +163,14 @@ pub(crate) struct Waived {
     /// The last day on which the waiver holds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expires: Option<Date>,
+}
+
+/// Reads a list, and moves it to a block without room to grow.
+fn exact<'de, D: Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<Vec<T>, D::Error> {
+    let mut read = Vec::deserialize(input)?;
+    let mut exact = Vec::with_capacity(read.len());
+    exact.append(&mut read);
+    Ok(exact)
 }
 
 /// Sixteen hexadecimal digits that are the same in every release.

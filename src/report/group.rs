@@ -51,46 +51,51 @@ impl Urgency {
 impl Finding {
     /// Puts findings in the order of every report: the worst first, and then as their rows are, causes before symptoms.
     pub(crate) fn sort(findings: &mut Vec<Self>) {
-        let groups = by_cause(findings);
+        let groups = Group::all_of(findings);
         let rows =
             groups.iter().enumerate().flat_map(|(row, group)| group.findings.iter().map(move |each| (&each.id, row)));
         let rows: HashMap<_, _> = rows.collect();
         let rows: Vec<_> = findings.iter().map(|each| rows.get(&each.id).copied().unwrap_or(usize::MAX)).collect();
-        let mut ranked: Vec<_> = rows.into_iter().zip(findings.drain(..)).collect();
-        ranked.sort_unstable_by(|a, b| order(a).cmp(&order(b)));
-        findings.extend(ranked.into_iter().map(|(_, finding)| finding));
-    }
-}
-
-fn order((row, finding): &(usize, Finding)) -> impl Ord {
-    (Reverse(finding.severity), row, key(finding), &finding.cluster, finding.subject.as_ref(), &finding.variant)
-}
-
-fn by_cause(findings: &[Finding]) -> Vec<Group<'_>> {
-    let by_id: HashMap<_, _> = findings.iter().map(|finding| (finding.id.as_str(), finding)).collect();
-    let cause_of = |finding: &Finding| by_id.get(finding.caused_by.as_deref()?).copied();
-    let mut roots = Vec::new();
-    let mut symptoms: BTreeMap<CheckAndCause<'_>, Vec<&Finding>> = BTreeMap::new();
-    for finding in findings {
-        let causes = std::iter::successors(cause_of(finding), |cause| cause_of(cause));
-        match causes.take(MAX_CHAIN).find(|cause| cause_of(cause).is_none()) {
-            Some(root) => symptoms.entry(key(root)).or_default().push(finding),
-            None => roots.push(finding),
+        let mut sources: Vec<_> = (0..findings.len()).collect();
+        sources.sort_unstable_by_key(|at| order(rows[*at], &findings[*at]));
+        // Findings are large and can be many, so each is swapped into its place, and the list is not copied.
+        let mut places = vec![0; sources.len()];
+        sources.into_iter().enumerate().for_each(|(place, source)| places[source] = place);
+        for at in 0..places.len() {
+            while places[at] != at {
+                let place = places[at];
+                findings.swap(at, place);
+                places.swap(at, place);
+            }
         }
     }
-    let mut groups = fold(roots);
-    for group in &mut groups {
-        group.symptoms = fold(symptoms.remove(&(group.check, group.cause)).unwrap_or_default());
-    }
-    groups.sort_by_cached_key(|group| {
-        (Reverse(group.severity), !group.has_news(), group.urgency(), Reverse(group.total()))
-    });
-    groups
+}
+
+fn order(row: usize, finding: &Finding) -> impl Ord {
+    (Reverse(finding.severity), row, key(finding), &finding.cluster, finding.subject.as_ref(), &finding.variant)
 }
 
 impl<'a> Group<'a> {
     pub(crate) fn all_of(findings: &'a [Finding]) -> Vec<Self> {
-        by_cause(findings)
+        let by_id: HashMap<_, _> = findings.iter().map(|finding| (finding.id.as_str(), finding)).collect();
+        let cause_of = |finding: &Finding| by_id.get(finding.caused_by.as_deref()?).copied();
+        let mut roots = Vec::new();
+        let mut symptoms: BTreeMap<CheckAndCause<'_>, Vec<&Finding>> = BTreeMap::new();
+        for finding in findings {
+            let causes = std::iter::successors(cause_of(finding), |cause| cause_of(cause));
+            match causes.take(MAX_CHAIN).find(|cause| cause_of(cause).is_none()) {
+                Some(root) => symptoms.entry(key(root)).or_default().push(finding),
+                None => roots.push(finding),
+            }
+        }
+        let mut groups = fold(roots);
+        for group in &mut groups {
+            group.symptoms = fold(symptoms.remove(&(group.check, group.cause)).unwrap_or_default());
+        }
+        groups.sort_by_cached_key(|group| {
+            (Reverse(group.severity), !group.has_news(), group.urgency(), Reverse(group.total()))
+        });
+        groups
     }
 
     /// A pin or a full quota that has broken something ranks with that.
@@ -108,7 +113,12 @@ impl<'a> Group<'a> {
 
     /// What `--finding` takes for it: the id of its only finding, or else that of the cause.
     pub(crate) fn id(&self) -> String {
-        if let [only] = self.findings[..] { only.id.clone() } else { self.findings[0].cause_id() }
+        Self::id_of(&self.findings)
+    }
+
+    /// The same for findings that share a check and a cause.
+    pub(crate) fn id_of(findings: &[&Finding]) -> String {
+        if let [only] = findings { only.id.clone() } else { findings[0].cause_id() }
     }
 
     /// Its findings and those of its symptoms.
@@ -150,7 +160,7 @@ fn every_finding_is_in_one_group_whatever_its_links() {
                 ..Finding::default()
             })
             .collect();
-        assert_eq!(by_cause(&findings).iter().map(Group::total).sum::<usize>(), findings.len());
+        assert_eq!(Group::all_of(&findings).iter().map(Group::total).sum::<usize>(), findings.len());
     }
 }
 

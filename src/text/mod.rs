@@ -2,6 +2,7 @@
 //!
 //! A borrowed or owned string counts as the cluster's unless the code says otherwise, so a slip cannot leak a name.
 
+mod builder;
 mod phrases;
 pub(crate) mod spans;
 
@@ -10,22 +11,43 @@ use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
+pub(crate) use builder::TextBuilder;
 use derive_more::{AsRef, Deref, Display};
 pub(crate) use phrases::{count, join, list_some, plural, printable, shell_word};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
-/// It compares, and is saved, as its plain string.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema, AsRef, Deref, Display)]
+/// It compares, and is saved, as its plain string. It has no room to grow, as a large outage has millions of them.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, AsRef, Deref, Display)]
 #[display("{string}")]
-#[serde(from = "String", into = "String")]
-#[schemars(inline, description = "")]
+#[serde(from = "String")]
+#[schemars(inline, description = "", into = "String")]
 pub(crate) struct Text {
     #[as_ref(str)]
     #[deref(forward)]
     string: Cow<'static, str>,
     /// The cluster's parts, in order.
-    spans: Vec<(Range<usize>, Class)>,
+    spans: Box<[Span]>,
+}
+
+/// Where one of the cluster's parts stands, in bytes.
+#[derive(Clone, Copy, Debug)]
+struct Span {
+    start: u32,
+    end: u32,
+    class: Class,
+}
+
+impl Span {
+    fn new(range: Range<usize>, class: Class) -> Self {
+        let [start, end] =
+            [range.start, range.end].map(|at| at.try_into().expect("no input that is read is that long"));
+        Self { start, end, class }
+    }
+
+    fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
 }
 
 /// What a piece of the cluster's text names.
@@ -46,7 +68,7 @@ pub(crate) enum Class {
 
 /// A value that can stand in a [`Text`].
 pub(crate) trait Fragment {
-    fn append_to(&self, text: &mut Text);
+    fn append_to(&self, text: &mut TextBuilder);
 }
 
 /// Like `format!` with `{}` only. The literal is our wording, and a string argument is the cluster's text.
@@ -69,12 +91,15 @@ pub(crate) const fn placeholders(wording: &str) -> usize {
 
 impl Text {
     pub(crate) fn fill(wording: &'static str, fragments: &[&dyn Fragment]) -> Self {
-        let mut text = Self::default();
+        if fragments.is_empty() {
+            return wording.into();
+        }
+        let mut text = TextBuilder::new();
         for (position, piece) in wording.split("{}").enumerate() {
             text.push(piece, None);
             fragments.get(position).inspect(|fragment| fragment.append_to(&mut text));
         }
-        text
+        text.finish()
     }
 
     pub(crate) fn of(fragment: impl Fragment) -> Self {
@@ -101,7 +126,7 @@ impl Text {
     /// Its pieces in order, each with its class, or with none if it is our wording.
     pub(crate) fn parts(&self) -> impl Iterator<Item = (&str, Option<Class>)> {
         let mut done = 0;
-        let spans = self.spans.iter().map(|(range, class)| (range.clone(), Some(*class)));
+        let spans = self.spans.iter().map(|span| (span.range(), Some(span.class)));
         let parts = spans.chain([(self.len()..self.len(), None)]).flat_map(move |(range, class)| {
             [(&self[std::mem::replace(&mut done, range.end)..range.start], None), (&self[range], class)]
         });
@@ -109,16 +134,24 @@ impl Text {
     }
 
     pub(crate) fn from_parts(parts: impl IntoIterator<Item = (impl AsRef<str>, Option<Class>)>) -> Self {
-        let mut text = Self::default();
+        let mut text = TextBuilder::new();
         parts.into_iter().for_each(|(piece, class)| text.push(piece.as_ref(), class));
-        text
+        text.finish()
     }
 
-    /// With each of the cluster's parts replaced by what `rewrite` returns for it, if anything.
-    pub(crate) fn rewritten(&self, rewrite: &dyn Fn(Class, &str) -> Option<String>) -> Self {
-        Self::from_parts(self.parts().map(|(piece, class)| {
-            (class.and_then(|class| rewrite(class, piece)).map_or(Cow::Borrowed(piece), Cow::Owned), class)
-        }))
+    /// Replaces each of the cluster's parts by what `rewrite` returns for it, if anything.
+    pub(crate) fn rewrite(&mut self, rewrite: &dyn Fn(Class, &str) -> Option<String>) {
+        let new =
+            |(position, (piece, class)): (usize, (&str, Option<Class>))| Some((position, rewrite(class?, piece)?));
+        let mut changes = self.parts().enumerate().filter_map(new).peekable();
+        if changes.peek().is_some() {
+            let rewritten = Self::from_parts(self.parts().enumerate().map(|(position, (piece, class))| {
+                let change = changes.next_if(|(changed, _)| *changed == position);
+                (change.map_or(Cow::Borrowed(piece), |(_, new)| new.into()), class)
+            }));
+            drop(changes);
+            *self = rewritten;
+        }
     }
 
     pub(crate) fn slice(&self, range: Range<usize>) -> Self {
@@ -129,24 +162,24 @@ impl Text {
             (&self[range.start.clamp(start, end)..range.end.clamp(start, end)], class)
         }))
     }
+}
 
-    fn push(&mut self, piece: &str, class: Option<Class>) {
-        let range = self.len()..self.len() + piece.len();
-        self.spans.extend(class.filter(|_| !piece.is_empty()).map(|class| (range, class)));
-        self.string.to_mut().push_str(piece);
+impl Serialize for Text {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(self)
     }
 }
 
 impl From<&'static str> for Text {
     fn from(wording: &'static str) -> Self {
-        Self { string: wording.into(), spans: Vec::new() }
+        Self { string: wording.into(), spans: Box::default() }
     }
 }
 
 /// Of a string that was put together elsewhere, any part may be the cluster's.
 impl From<String> for Text {
     fn from(string: String) -> Self {
-        Self { spans: vec![(0..string.len(), Class::Other)], string: string.into() }
+        Self { spans: [Span::new(0..string.len(), Class::Other)].into(), string: string.into() }
     }
 }
 
@@ -157,25 +190,25 @@ impl From<Text> for String {
 }
 
 impl Fragment for Text {
-    fn append_to(&self, text: &mut Text) {
+    fn append_to(&self, text: &mut TextBuilder) {
         self.parts().for_each(|(piece, class)| text.push(piece, class));
     }
 }
 
 impl Fragment for str {
-    fn append_to(&self, text: &mut Text) {
+    fn append_to(&self, text: &mut TextBuilder) {
         text.push(&printable(self), Some(Class::Other));
     }
 }
 
 impl<T: Fragment + ?Sized> Fragment for &T {
-    fn append_to(&self, text: &mut Text) {
+    fn append_to(&self, text: &mut TextBuilder) {
         (**self).append_to(text);
     }
 }
 
 impl<T: Fragment> Fragment for Option<T> {
-    fn append_to(&self, text: &mut Text) {
+    fn append_to(&self, text: &mut TextBuilder) {
         self.as_ref().inspect(|fragment| fragment.append_to(text));
     }
 }
@@ -184,7 +217,7 @@ impl<T: Fragment> Fragment for Option<T> {
 macro_rules! fragment {
     ($type:ty, |$value:pat_param| $text:expr) => {
         impl $crate::text::Fragment for $type {
-            fn append_to(&self, text: &mut $crate::text::Text) {
+            fn append_to(&self, text: &mut $crate::text::TextBuilder) {
                 let $value = self;
                 $crate::text::Fragment::append_to(&$text, text);
             }

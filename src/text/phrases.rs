@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use super::{Fragment, Text, text};
+use super::{Fragment, Text, TextBuilder, text};
 
 /// Text on one line, with nothing that a terminal would obey or that would reorder what follows.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
@@ -44,12 +44,12 @@ pub(crate) fn plural(noun: &str) -> String {
 }
 
 pub(crate) fn join(items: impl IntoIterator<Item = impl Fragment>, separator: &'static str) -> Text {
-    let mut text = Text::default();
+    let mut text = TextBuilder::new();
     for (position, item) in items.into_iter().enumerate() {
         text.push(if position == 0 { "" } else { separator }, None);
         item.append_to(&mut text);
     }
-    text
+    text.finish()
 }
 
 /// "a, b and 7 more", with at most `max` items named.

@@ -3,10 +3,10 @@
 //! Each text gives its length and then a `start-end` with a letter for each part, as in `27 3-7n 8-11o`. Semicolons
 //! separate the texts.
 
-use itertools::Itertools;
+use std::fmt::Write;
 
 use super::Class::{self, Account, Cluster, Host, Namespace, Node, Opaque, Other, Uid, User};
-use super::Text;
+use super::{Span, Text};
 
 const LETTERS: [(char, Class); 9] = [
     ('n', Namespace),
@@ -22,11 +22,14 @@ const LETTERS: [(char, Class); 9] = [
 
 pub(crate) fn save<'a>(texts: impl IntoIterator<Item = &'a mut Text>) -> String {
     let letter = |class| LETTERS.iter().find(|(_, each)| *each == class).map_or('o', |(letter, _)| *letter);
-    let of_text = |text: &mut Text| {
-        let spans = text.spans.iter().map(|(range, class)| format!("{}-{}{}", range.start, range.end, letter(*class)));
-        std::iter::once(text.len().to_string()).chain(spans).join(" ")
-    };
-    texts.into_iter().map(of_text).join(";")
+    let mut saved = String::with_capacity(1024);
+    for text in texts {
+        _ = write!(saved, "{}{}", if saved.is_empty() { "" } else { ";" }, text.len());
+        for Span { start, end, class } in &text.spans {
+            _ = write!(saved, " {start}-{end}{}", letter(*class));
+        }
+    }
+    saved.as_str().into()
 }
 
 /// A text that was edited since stays the cluster's as a whole, which is the safe side.
@@ -40,16 +43,17 @@ pub(crate) fn restore<'a>(texts: impl IntoIterator<Item = &'a mut Text>, saved: 
             let (start, end) = range.split_once('-')?;
             let range = start.parse().ok().filter(|start| *start >= done)?..end.parse().ok()?;
             done = range.end;
-            text.get(range.clone()).map(|_| (range, class))
+            text.get(range.clone()).map(|_| Span::new(range, class))
         };
-        if let Some(spans) = words.map(span).collect::<Option<_>>().filter(|_| fits) {
-            text.spans = spans;
+        if let Some(spans) = words.map(span).collect::<Option<Vec<_>>>().filter(|_| fits) {
+            text.spans = spans.as_slice().into();
         }
     }
 }
 
 #[test]
 fn spans_survive_saving_unless_the_text_was_edited() {
+    use itertools::Itertools;
     let mut original = super::text!("Pod {}/{} ré {}", Text::namespace("logs"), "é", 3);
     let saved = save([&mut original]);
     let [mut same, mut edited] = ["", "x"].map(|start| Text::from(format!("{start}{original}")));

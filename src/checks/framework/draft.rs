@@ -114,7 +114,7 @@ impl Draft {
     pub(crate) fn evidence(mut self, label: impl Into<Text>, value: impl Fragment) -> Self {
         let value = line(Text::of(value));
         if !value.is_empty() {
-            self.evidence.push(Evidence::new(line(label), value));
+            push_exact(&mut self.evidence, Evidence::new(line(label), value));
         }
         self
     }
@@ -134,19 +134,21 @@ impl Draft {
 
     pub(crate) fn related<'a>(mut self, objects: impl IntoIterator<Item = Ref<'a>>) -> Self {
         let room = MAX_RELATED - self.related.len();
-        self.related.extend(objects.into_iter().take(room).map(Subject::from));
+        let objects: Vec<_> = objects.into_iter().take(room).collect();
+        self.related.reserve_exact(objects.len());
+        self.related.extend(objects.into_iter().map(Subject::from));
         self
     }
 
     /// Adds whole sentences to the fix.
     pub(crate) fn advise(mut self, advice: impl Into<Text>) -> Self {
-        self.fix.0.push(FixStep::Advice(line(advice)));
+        push_exact(&mut self.fix.0, FixStep::Advice(line(advice)));
         self
     }
 
     /// Adds a command to the fix.
     pub(crate) fn command(mut self, command: Command) -> Self {
-        self.fix.0.push(FixStep::Command(command));
+        push_exact(&mut self.fix.0, FixStep::Command(command));
         self
     }
 
@@ -165,9 +167,15 @@ impl Draft {
 
     /// Names a finding that, if it exists, is proved by the objects to cause this one.
     pub(crate) fn caused_by(mut self, check: CheckId, subject: Ref<'_>) -> Self {
-        self.causes.push((check, subject.into()));
+        push_exact(&mut self.causes, (check, subject.into()));
         self
     }
+}
+
+/// The room that a list keeps for growth would be a fifth of a large outage's findings.
+fn push_exact<T>(list: &mut Vec<T>, item: T) {
+    list.reserve_exact(1);
+    list.push(item);
 }
 
 fn line(text: impl Into<Text>) -> Text {

@@ -139,7 +139,7 @@ impl Blocked<'_, '_> {
             let mut trial = template.clone();
             let container =
                 trial.init_containers.iter_mut().chain(&mut trial.containers).find(|each| each.name == largest.name)?;
-            container.edit().resources.requests.insert(resource.into(), Quantity { text: amount.to_string() });
+            container.edit().resources.edit().requests.insert(resource.into(), Quantity { text: amount.to_string() });
             let admission = Admission::mutate(self.cx.inventory, self.subject.namespace, trial.clone());
             let is_in_range =
                 limit_ranges::judge(self.cx.inventory, self.subject.namespace, &admission.spec, &admission.filled)

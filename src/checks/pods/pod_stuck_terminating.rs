@@ -28,7 +28,7 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
     // A pod that a dead node does not account for must not be folded under one.
     let pods = || failing.faults.iter().map(|fault| fault.pod);
     let pod = pods().find(|pod| unready_node(cx, &pod.spec.node_name).is_none()).unwrap_or(failing.first().pod);
-    let (node, finalizers) = (&Text::node(&pod.spec.node_name), join(&pod.metadata.finalizers, ", "));
+    let (node, finalizers) = (&Text::node(&pod.spec.node_name), join(pod.metadata.finalizers.iter(), ", "));
     let message = text!(
         "{} should have been gone by {}, but the status is still Terminating.",
         failing.named(),

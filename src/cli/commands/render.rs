@@ -40,7 +40,7 @@ impl Render {
         config.fill([&mut self.scope, &mut self.checks, &mut self.gate, &mut self.redact]);
         let focus = self.focus.focus(&mut self.scope)?;
         let (selection, outputs) = (self.checks.selection(&self.scope)?, Outputs::new(&self.output, Sort::Findings)?);
-        let reports: Vec<_> = self.paths.iter().map(|path| saved::report(path)).collect::<Result<_>>()?;
+        let reports = saved::reports(&self.paths)?;
         self.ensure_no_input_is_taken_for_output(&reports)?;
         let is_to_redact = self.redact.redact && reports.iter().any(|report| report.redaction.is_none());
         for (path, report) in self.paths.iter().zip(&reports).filter(|_| is_to_redact) {

@@ -49,7 +49,7 @@ pub(super) fn fill_defaults<'a>(
         default_pod_level_requests(spec);
         for container in spec.init_containers.iter_mut().chain(&mut spec.containers) {
             let name = container.name.clone();
-            let resources = &mut container.edit().resources;
+            let resources = container.edit().resources.edit();
             // The pod's own limits imply requests before any LimitRange is asked.
             for (resource, limit) in &resources.limits {
                 resources.requests.entry(resource.clone()).or_insert_with(|| limit.clone());

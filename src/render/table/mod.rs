@@ -148,12 +148,11 @@ fn brief(report: &Report, findings: &[&Finding]) -> String {
     let Some(first) = findings.first() else { return String::new() };
     let waiver = prefixed(". Waiver: ", &phrases::waiver(first));
     let location = if findings.len() == 1 { phrases::location(first) } else { String::new() };
-    let id = if findings.len() == 1 { first.id.clone() } else { first.cause_id() };
     let fault = match (findings, &report.clusters[..]) {
         ([_], [_]) if location.is_empty() => title::of(findings),
         _ => format!("{}{location}: {}", phrases::subjects(report, findings, 2), first.cause),
     };
-    format!("{} [{}] {fault}{waiver}", short_id(&id), first.check)
+    format!("{} [{}] {fault}{waiver}", short_id(&Group::id_of(findings)), first.check)
 }
 
 fn firing_alerts(writer: &mut Writer, report: &Report) {
