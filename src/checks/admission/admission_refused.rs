@@ -14,19 +14,20 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[Kind::WORKLOADS]).uses(super::CONSULTED).events(&[FAILED_CREATE]),
     manual: Manual {
-        finds: "A workload has too few pods, or its rollout is stuck, because their creation is refused. It names the \
-                policy, the fields and the ServiceAccount, for Pod Security, PodSecurityPolicy, SCCs, ResourceQuotas, \
-                LimitRanges, webhooks, ValidatingAdmissionPolicies, conflicting node selectors, and missing \
-                ServiceAccounts, PriorityClasses and RuntimeClasses. It is critical if no pod is left.",
+        finds: "A workload has too few pods, or its rollout is stuck, because the API server refuses to create its \
+                pods. The finding names the policy, the refused fields and the ServiceAccount. It recognises refusals \
+                by Pod Security, PodSecurityPolicies, SCCs, ResourceQuotas, LimitRanges, webhooks and \
+                ValidatingAdmissionPolicies. It also recognises conflicting node selectors, and a missing \
+                ServiceAccount, PriorityClass or RuntimeClass. It is `critical` if the workload has no pod left.",
         why: "A refused pod never exists, so there is nothing to describe and no log. The only trace is a condition or \
               a short-lived event on its controller.",
         expected: "Every workload has the pods that it asks for.",
         fix: "Change the template so that the policy admits it, or change what the policy allows for its \
               ServiceAccount or namespace.",
         limits: "StatefulSets, DaemonSets, Jobs and CronJobs record refusals only in events, so nothing is found for \
-                 them in an input without events. A controller retries with a delay of up to 17 minutes, so a workload \
-                 stays short of pods, and is reported, for that long after its refusal is lifted. A refused bare pod \
-                 leaves no trace.",
+                 them if the input has no events. A controller waits up to 17 minutes between retries, so a workload \
+                 can still be short of pods, and be reported, for that long after you fix the cause. A refused pod \
+                 that has no controller leaves no trace, and cannot be found.",
     },
     run,
 };

@@ -25,22 +25,23 @@ pub(crate) const CHECK: Check = Check {
         .events(&[FAILED_CREATE])
         .flags(&[Flag::AssumePodSecurity]),
     manual: Manual {
-        finds: "If a workload's pods were replaced, not all would be admitted. It names a ServiceAccount, \
-                PriorityClass or RuntimeClass that no longer exists, a node selector that conflicts with the \
-                namespace's or the RuntimeClass's, a LimitRange, the SCCs, the Pod Security level, or a ResourceQuota. \
-                What the workload's own pods use of a ResourceQuota is counted as free. `--assume-pod-security LEVEL` \
-                judges namespaces without an `enforce` label as if they had one. In a manifest, a ServiceAccount, \
-                PriorityClass or RuntimeClass whose name is a likely typo for one in the input is reported as \
-                `medium`.",
-        why: "Admission judges only new pods. The workload runs on until the next drain, rollout or eviction, and \
-              the outage comes weeks after its cause.",
+        finds: "If a workload's pods were replaced, the API server would refuse some or all of the new ones. The \
+                finding names the reason. That can be a ServiceAccount, PriorityClass or RuntimeClass that no longer \
+                exists, or a node selector that conflicts with that of the namespace or RuntimeClass. It can also be a \
+                LimitRange, the SCCs, the Pod Security level or a ResourceQuota. The quota that the workload's current \
+                pods use is counted as free. With `--assume-pod-security LEVEL`, namespaces without an `enforce` label \
+                are checked as if they enforced that level. In a manifest, the name of a ServiceAccount, PriorityClass \
+                or RuntimeClass is reported as `medium` if it looks like a typo for one in the input.",
+        why: "Admission applies only to new pods. The workload keeps running until the next drain, rollout or \
+              eviction, so the outage can come weeks after its cause.",
         expected: "Every workload can replace its pods.",
-        fix: "Restore the object that is gone, bring the template within the policy, or change the policy.",
-        limits: "Webhooks, ValidatingAdmissionPolicies and ClusterResourceQuotas are not tried, and the API server's \
-                 default level and its exemptions cannot be read. Fields and containers that mutating admission added \
-                 to the newest pod are taken into account. In a dump of OpenShift without its SCCs or their grants, a \
-                 field that is left unset is no fault, as an SCC may fill it in. It skips workloads that are scaled to \
-                 zero, suspended or finished, and running pods that nothing would recreate.",
+        fix: "Restore the missing object, change the pod template to meet the policy, or change the policy.",
+        limits: "Webhooks, ValidatingAdmissionPolicies and ClusterResourceQuotas are not evaluated. The API server's \
+                 default Pod Security level and its exemptions cannot be read. Fields and containers that mutating \
+                 admission added to the workload's newest pod are assumed to be added again. If an OpenShift dump \
+                 lacks the SCCs or their grants, an unset field is not reported, because an SCC may fill it in. The \
+                 check skips workloads that are scaled to zero, suspended or finished, and running pods that nothing \
+                 would recreate.",
     },
     run,
 };

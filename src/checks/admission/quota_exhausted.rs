@@ -10,14 +10,15 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::ResourceQuota]]),
     manual: Manual {
-        finds: "A ResourceQuota is used up. It is `medium` for pods and what they consume, and `low` for storage and \
-                counts of other objects, which are often set to just what is needed.",
-        why: "The next pod or object is refused, and that includes the extra pod of a rolling update.",
+        finds: "A ResourceQuota is used up. The finding is `medium` for the number of pods and for the resources that \
+                pods consume. It is `low` for storage and for counts of other objects, because those quotas are often \
+                set to exactly what is needed.",
+        why: "The next pod or object is refused, and that includes the surge pod of a rolling update.",
         expected: "Every ResourceQuota leaves room for a rollout.",
         fix: "Raise the ResourceQuota, or remove what is no longer needed.",
-        limits: "A limit of zero is a deliberate ban, and is not reported. A ResourceQuota does not record since when \
-                 it has been full, so there is no grace period. One that has room, but too little for a pod, shows in \
-                 `admission-refused`.",
+        limits: "A quota of zero is a deliberate ban, and is not reported. A ResourceQuota does not record when it \
+                 became full, so there is no grace period. A quota that has some room left, but too little for a pod, \
+                 is reported by `admission-refused` instead.",
     },
     run,
 };

@@ -16,15 +16,16 @@ pub(crate) const CHECK: Check = Check {
     .events(Outage::EVENTS),
     manual: Manual {
         finds: "An admission webhook's Service does not exist, lacks the port, or has no ready pod. It is reported \
-                after 2 minutes, or as soon as it has stopped a pod. It is `critical` if it fails closed on pods, \
-                `high` if it fails closed on anything else, and `low` if its failures are ignored. In manifests, it \
-                reports a port that the Service lacks, and a Service name that is a likely typo.",
-        why: "The API server refuses every request that the webhook matches, perhaps those for the webhook's own pods. \
-              With `failurePolicy: Ignore`, the requests pass unchecked.",
+                after 2 minutes, or as soon as it has prevented the creation of a pod. With `failurePolicy: Fail`, the \
+                finding is `critical` if the webhook matches pods, and otherwise `high`. With `failurePolicy: Ignore`, \
+                it is `low`. In manifests, the check reports a port that the Service lacks, and a Service name that \
+                looks like a typo.",
+        why: "The API server refuses every request that the webhook matches, which can include the creation of the \
+              webhook's own pods. With `failurePolicy: Ignore`, the requests pass unchecked instead.",
         expected: "Every webhook's Service has a ready pod.",
         fix: "Restore the backend. If its software was uninstalled, delete the configuration that it left behind.",
-        limits: "No webhook is called, so a bad certificate, a blocked network and a webhook with a `url` are not \
-                 checked.",
+        limits: "The check never calls a webhook, so it does not find a bad certificate or a blocked network. It skips \
+                 webhooks that are configured with a `url`.",
     },
     run,
 };

@@ -13,15 +13,15 @@ pub(crate) const CHECK: Check = Check {
         .events(Outage::EVENTS),
     manual: Manual {
         finds: "An Ingress or Route sends requests to a Service that does not exist, lacks the port, or has no ready \
-                pod behind that port. A number in a Route's `targetPort` must be a port of the pods. A missing Service \
-                is reported after 2 minutes, and one without a ready pod after 5. It is `low` if a Route has another \
-                backend that serves. In manifests, it reports a port that the Service lacks, and a Service name that \
-                is a likely typo.",
+                pod behind that port. If a Route's `targetPort` is a number, it must be a port of the pods, not of the \
+                Service. A missing Service is reported after 2 minutes, and a Service without a ready pod after 5 \
+                minutes. The finding is `low` if a Route has another backend that works. In manifests, the check \
+                reports a port that the Service lacks, and a Service name that looks like a typo.",
         why: "Clients get an error from the router, usually 503.",
         expected: "Every backend names a port of a Service with a ready pod.",
         fix: "Correct the Service's name or port, create the Service, or make its pods ready.",
-        limits: "A backend that is scaled to zero or has the weight 0 is left out, and so is a Route that was generated \
-                 from an Ingress. TLS Secrets, DNS and the router itself are not checked.",
+        limits: "The check skips backends that are scaled to zero or have a weight of 0, and Routes that were \
+                 generated from an Ingress. It does not check TLS Secrets, DNS or the router itself.",
     },
     run,
 };

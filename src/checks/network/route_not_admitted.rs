@@ -19,16 +19,16 @@ pub(crate) const CHECK: Check = Check {
     ]]),
     manual: Manual {
         finds: "An OpenShift router has rejected a Route, or a gateway has rejected a Gateway API route or one of its \
-                backends. If another Route holds the host, the finding names it. It is `medium` if another router or \
-                gateway serves the route. A gateway's rejection is reported after 2 minutes. In the manifest of a \
-                Gateway API route, it reports a port that the Service lacks, and a Service name that is a likely \
-                typo.",
+                backends. If another Route has already claimed the host, the finding names that Route. The finding is \
+                `medium` if another router or gateway serves the route. A gateway's rejection is reported after 2 \
+                minutes. In the manifest of a Gateway API route, the check reports a port that the Service lacks, and \
+                a Service name that looks like a typo.",
         why: "The route exists and its pods may be healthy, but requests get an error or reach another application.",
         expected: "Every route is admitted by the router or gateways that are meant to serve it.",
-        fix: "Give the route a host or path of its own, or correct what the router or gateway objects to.",
-        limits: "A Route that one router shard admits is reported only if its host is in the domain of the shard that \
-                 rejects it. A route without a status is skipped, and so is a gateway's status for an earlier version \
-                 of the route.",
+        fix: "Give the route a host or path of its own, or correct the problem that the router or gateway reports.",
+        limits: "If one router shard admits a Route and another rejects it, the Route is reported only if its host is \
+                 in the domain of the shard that rejects it. The check skips a route that has no status, and ignores a \
+                 gateway's status for an earlier generation of the route.",
     },
     run,
 };

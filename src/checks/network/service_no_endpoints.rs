@@ -12,23 +12,25 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::Service]]).uses(&KINDS).events(Outage::EVENTS),
     manual: Manual {
-        finds: "A Service with a selector has had no ready endpoint for 5 minutes, or one of its ports leads to no \
-                port of its pods. It is `high` if its pods are down, if its selector nearly matches a workload with \
-                ready pods, or if no port works. One that selects nothing for no known reason is `low`, as is one \
-                whose workload is scaled to zero while others in its namespace run. In manifests, it reports a named \
-                target port that no selected template declares, and a selector that is a likely typo for a template's \
-                labels.",
+        finds: "A Service with a selector has had no ready endpoint for 5 minutes, or one of its ports matches no port \
+                of its pods. The finding is `high` if its pods are down, if its selector nearly matches a workload \
+                with ready pods, or if none of its ports works. It is `low` if the Service selects no pods for an \
+                unknown reason, or if its workload is scaled to zero while other workloads in the namespace are \
+                running. In manifests, the check reports a named `targetPort` that no selected pod template declares, \
+                and a selector that looks like a typo for the labels of a pod template.",
         why: "Every connection to it, or to that port, fails.",
         expected: "A Service that is in use has at least one ready pod behind each port.",
         fix: "Make its pods ready, or correct its selector, target port or protocol.",
-        limits: "It skips Services without a selector, those whose workload is a Job or was scaled to zero by an \
-                 autoscaler or operator, and those that select nothing but are headless, made by an operator or in a \
-                 platform namespace. It does not test that a pod listens. Containers need not declare their ports, so \
-                 an undeclared target port is reported only if every container other than a metrics exporter declares \
-                 a port, and one of those looks like the intended one. Such a finding is `medium` at most, and its fix \
-                 is to test the port. If another Service already uses the port that looks intended, that port must \
-                 also have the number or name of this Service's port. A selector that may be for a sibling workload or \
-                 another role is `low`, and no new one is offered.",
+        limits: "The check skips Services without a selector, and Services whose workload is a Job or was scaled to \
+                 zero by an autoscaler or an operator. It also skips a Service that selects no pods if it is headless, \
+                 belongs to an operator or is in a platform namespace. It does not test whether a pod really listens \
+                 on a port. Containers do not have to declare their ports, so an undeclared `targetPort` number is \
+                 reported only if every container other than a metrics exporter declares a port, and one of those \
+                 ports looks like the intended one. If another Service already uses that port, it must also have the \
+                 same number or name as this Service's port. Such a finding is `medium` at most, and its fix is to \
+                 test the port. A selector that nearly matches may be meant for different pods, such as `worker-us` \
+                 beside `worker-eu`, or `replica` beside `master`. The finding is then `low`, and suggests no new \
+                 selector.",
     },
     run,
 };

@@ -7,16 +7,16 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::CertificateSigningRequest]]),
     manual: Manual {
-        finds: "A CertificateSigningRequest has waited 10 minutes for approval, or for one of Kubernetes' own \
-                signers. It is `high` for a kubelet's client certificate, `medium` for its serving certificate, and \
-                otherwise `low`.",
-        why: "Without a client certificate a node cannot join, or drops out when its old one expires. Without a serving \
-              certificate, its logs, `exec` and metrics fail.",
+        finds: "A CertificateSigningRequest has waited 10 minutes to be approved, or to be signed by one of \
+                Kubernetes' built-in signers. The finding is `high` for a kubelet's client certificate, `medium` for a \
+                kubelet's serving certificate, and otherwise `low`.",
+        why: "Without a client certificate, a node cannot join the cluster, or drops out when its old certificate \
+              expires. Without a serving certificate, `kubectl logs`, `kubectl exec` and metrics fail for that node.",
         expected: "Requests are approved and signed, or denied, within minutes.",
         fix: "Check who made the request, then approve or deny the request, and repair the approver that should have \
               handled it.",
-        limits: "The request itself is not read, so the check cannot say whether it deserves approval. One that the same \
-                 node has since replaced with a granted one is left out.",
+        limits: "The encoded certificate request is not read, so the check cannot say whether it should be approved. A \
+                 request is not reported if a later one from the same node has been granted.",
     },
     run,
 };

@@ -9,15 +9,16 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::Node]]).uses(&[Kind::Pod]),
     manual: Manual {
-        finds: "A node has not been ready for 5 minutes. One that is cordoned or being removed is reported after 30 \
-                minutes, and is `medium`. A control plane node is `critical`. The finding says whether the kubelet has \
-                stopped reporting, the container runtime is down or hangs, or the network plugin is missing.",
-        why: "Its pods get no traffic. Those of StatefulSets, and those with volumes attached, do not move by themselves.",
+        finds: "A node has not been ready for 5 minutes. A node that is cordoned or being removed is reported after 30 \
+                minutes, as `medium`. The finding is `critical` for a control plane node. It says whether the kubelet \
+                has stopped reporting, the container runtime is down or hangs, or the network plugin is missing.",
+        why: "The node's pods get no traffic. StatefulSet pods, and pods with attached volumes, do not move to another \
+              node by themselves.",
         expected: "Every node is ready.",
         fix: "Bring back the machine, its network, or its kubelet and container runtime. Delete the Node if the machine \
               is gone for good.",
-        limits: "It relies on the `Ready` condition. If a kubelet stops reporting, that condition changes only while \
-                 the node controller is running.",
+        limits: "The check relies on the node's `Ready` condition. When a kubelet stops reporting, it is the node \
+                 controller that updates this condition, so the failure does not show while that controller is down.",
     },
     run,
 };

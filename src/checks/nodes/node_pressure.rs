@@ -9,8 +9,8 @@ pub(crate) const CHECK: Check = Check {
         why: "The node takes no new pods, and its kubelet evicts running ones to get the resource back.",
         expected: "No node reports pressure.",
         fix: "Free the resource or add more, and set requests and limits so that one pod cannot take it all.",
-        limits: "It does not measure usage, so it cannot warn before the kubelet does. A node that is not ready is \
-                 left to `node-not-ready`.",
+        limits: "The check reads the node's conditions and does not measure usage, so it cannot warn before the \
+                 kubelet does. A node that is not ready is reported by `node-not-ready` instead.",
     },
     run,
 };

@@ -11,12 +11,13 @@ pub(crate) const CHECK: Check = Check {
     manual: Manual {
         finds: "Pods on a node have been without a sandbox or an IP address for 3 minutes. The finding says whether \
                 the address range is exhausted, or the network plugin or container runtime is down.",
-        why: "The node counts as ready, so the scheduler goes on sending it pods, and none of them starts.",
+        why: "The node still counts as ready, so the scheduler keeps sending it pods, and none of them starts.",
         expected: "Every pod gets its sandbox and address within seconds.",
         fix: "Free or add addresses, or repair the network plugin or the runtime on that node. The workloads are not \
               at fault.",
-        limits: "Only events show this fault. An unrecognised error counts against the node only if it stops the pods \
-                 of two workloads. One that follows from what a pod asks for is left to `workload-unavailable`.",
+        limits: "This fault shows only in events. An error that the check does not recognise is blamed on the node \
+                 only if it affects the pods of at least two workloads. An error that is caused by a pod's own spec is \
+                 reported by `workload-unavailable` instead.",
     },
     run,
 };

@@ -12,18 +12,19 @@ pub(crate) const CHECK: Check = Check {
     reads: Reads::needs(&[]).uses(&USES).events(Outage::EVENTS).custom_resources(),
     manual: Manual {
         finds: "A custom resource's own status says that it has failed. A failure is reported after 5 minutes, a \
-                resource that is not ready after 15, and one that says it is still progressing after an hour. A mere \
-                warning, an unused CatalogSource that fails, a status about an earlier spec and a one-off run that \
-                failed over a week ago are `low`.",
+                resource that is not ready after 15 minutes, and one that is still progressing after an hour. The \
+                finding is `low` for a mere warning, for a failing CatalogSource that no Subscription uses, for a \
+                status that describes an earlier generation of the spec, and for a one-off run, such as a Backup, that \
+                failed over a week ago.",
         why: "Its operator cannot deliver what was asked for, such as a machine, a certificate or a release, and the \
               pods that exist may all look healthy.",
         expected: "No operator reports a failure in the status of its resources.",
         fix: "Correct what the status reports. If it names nothing, read the resource's events and its operator's log.",
-        limits: "It reads conditions, phases and error fields by convention, so it misses a failure that is reported \
-                 in another way. In a dump, it sees only the custom resources that the dump holds. What is suspended, \
-                 paused or stopped on purpose is left out, as are kinds with a check of their own. A kind that cannot \
-                 be read is named on top of the report, and the check is then skipped unless it has findings; `rbac \
-                 --discover` grants the permission.",
+        limits: "The check relies on the common conventions for conditions, phases and error fields, so it misses a \
+                 failure that an operator reports in another way. In a dump, it sees only the custom resources that \
+                 were collected. It skips resources that are suspended, paused or stopped on purpose, and kinds that \
+                 have a check of their own. If a kind cannot be read, the top of the report says so, and the check \
+                 counts as skipped unless it has findings. `rbac --discover` prints a role that can read those kinds.",
     },
     run,
 };

@@ -16,18 +16,20 @@ pub(crate) const CHECK: Check = Check {
         .custom_owners()
         .flags(&[Flag::IgnoreTaint]),
     manual: Manual {
-        finds: "A taint keeps a DaemonSet off nodes that its selectors pick. Matching follows the DaemonSet \
-                controller, and includes the namespace's node selector. It is high if the DaemonSet can run nowhere \
-                or a toleration nearly matches, medium if it only skips a tainted pool, and low while each of \
-                those nodes still has its pod from before the taint.",
-        why: "The controller leaves those nodes out of its counts and raises no event, so a storage, log or security \
-              agent is missing there while the DaemonSet looks healthy, even at 0/0.",
-        expected: "A DaemonSet runs on every node that its selectors pick.",
-        fix: "Add the toleration. If the DaemonSet is meant to stay off, say so with its node affinity, or pass \
-              `--ignore-taint KEY`.",
-        limits: "Temporary taints (node conditions, autoscalers, start-up, maintenance) and those of virtual nodes \
-                 are never reported. Those of control planes, HyperShift's pools and Windows nodes are reported only \
-                 when they leave the DaemonSet no node at all.",
+        finds: "A taint keeps a DaemonSet off nodes that it selects. Nodes are matched as the DaemonSet controller \
+                matches them, including the namespace's node selector. The finding is `high` if the DaemonSet can run \
+                on no node, or if it has a toleration with the right key but the wrong value or effect. It is `medium` \
+                if the DaemonSet only misses some tainted nodes, and `low` while each of those nodes still has a pod \
+                from before the taint was added.",
+        why: "The controller leaves those nodes out of its counts and raises no event. A storage, log or security \
+              agent is then missing there while the DaemonSet looks healthy, even with 0 of 0 pods ready.",
+        expected: "A DaemonSet runs on every node that it selects.",
+        fix: "Add the toleration. If the DaemonSet is not meant to run on those nodes, exclude them with its node \
+              affinity, or pass `--ignore-taint KEY`.",
+        limits: "The check never reports the taints of virtual nodes, or temporary taints such as those for node \
+                 conditions, autoscaling, node start-up and maintenance. Taints that reserve control plane nodes, \
+                 HyperShift's dedicated nodes or Windows nodes are reported only if they leave the DaemonSet no node \
+                 at all.",
     },
     run,
 };

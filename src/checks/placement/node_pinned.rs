@@ -6,16 +6,18 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::Medium,
     reads: Reads::needs(&[Kind::PODS_AND_WORKLOADS]).uses(&[Kind::Node]).flags(&[Flag::AllPins]),
     manual: Manual {
-        finds: "The author of a template or a bare pod set `nodeName`. It is `high` if a workload that wants pods names a \
-                node that does not exist, whoever wrote it.",
-        why: "Its pods bypass the scheduler, so they ignore cordons and `NoSchedule` taints, can land beside another \
-              tenant on purpose, and cannot move when the node goes.",
+        finds: "A pod template, or a pod without a controller, is pinned to a node with `nodeName`. The finding is \
+                `high` if a workload that should have pods names a node that does not exist. That case is reported in \
+                every namespace, whoever owns the workload.",
+        why: "Its pods bypass the scheduler, so they ignore cordons and `NoSchedule` taints. They can be placed beside \
+              another tenant's pods on purpose, and they cannot move when the node is removed.",
         expected: "The scheduler chooses every pod's node.",
         fix: "Remove `nodeName`. To steer pods, select on a label that a whole pool of nodes has.",
-        limits: "Every scheduled pod has a `nodeName`, so a bare pod is judged by its `managedFields`, which `kubectl \
-                 get` prints only with `--show-managed-fields`. Mirror, debug and finished pods are left out. So are \
-                 the platform namespaces (`kube-system`, `kube-public`, `kube-node-lease`, `openshift`, \
-                 `openshift-*`) and what a custom resource, pod or claim owns, unless `--all-pins` is given.",
+        limits: "Every scheduled pod has a `nodeName`, so for a pod without a controller the check reads \
+                 `managedFields` to see who set it. `kubectl get` prints those only with `--show-managed-fields`. \
+                 Mirror pods, debug pods and finished pods are skipped. Unless you pass `--all-pins`, the check also \
+                 skips the platform namespaces (`kube-system`, `kube-public`, `kube-node-lease`, `openshift` and \
+                 `openshift-*`) and anything that is owned by a custom resource, a pod or a PersistentVolumeClaim.",
     },
     run,
 };

@@ -11,14 +11,15 @@ pub(crate) const CHECK: Check = Check {
         .uses(&[Kind::Namespace, Kind::Scheduler])
         .flags(&[Flag::ForbidNodeLabel, Flag::AllPins]),
     manual: Manual {
-        finds: "A `nodeSelector` or a required node affinity uses a forbidden label. By default that is \
-                `kubernetes.io/hostname`, and the finding is low; for labels named with `--forbid-node-label` it is \
-                medium.",
-        why: "It lets a tenant choose a node, and ties the workload to nodes that will be replaced.",
-        expected: "Workloads select nodes only by the labels that the cluster's owners offer for it.",
+        finds: "A `nodeSelector` or a required node affinity uses a forbidden label. By default, the only forbidden \
+                label is `kubernetes.io/hostname`, and the finding is `low`. For labels that you name with \
+                `--forbid-node-label`, it is `medium`.",
+        why: "Such a selector lets a tenant choose a node, and ties the workload to nodes that will be replaced.",
+        expected: "Workloads select nodes only by the labels that the cluster's owners provide for that purpose.",
         fix: "Remove the label from the selector, or select on a label that a whole pool of nodes has.",
-        limits: "The cluster cannot tell which labels its owners forbid. A selector that a pod got from its namespace \
-                 is not reported. What `node-pinned` leaves out is left out here too.",
+        limits: "Nothing in a cluster records which labels its owners forbid, so you have to name them. A selector \
+                 that a pod inherited from its namespace is not reported. The check skips the same pods and namespaces \
+                 as `node-pinned`.",
     },
     run,
 };

@@ -34,15 +34,17 @@ pub(crate) const CHECK: Check = Check {
         Kind::Scheduler,
     ]),
     manual: Manual {
-        finds: "A pod has no node. It is reported after 5 minutes, or at once if no node could ever take it and \
-                nothing shows an autoscaler, or after 2 minutes if no scheduler has looked at it. The scheduler's \
-                filters are evaluated again, and the finding says why the closest node does not fit, with the numbers \
-                and with the object that set the field.",
-        why: "The pod stays pending, and no autoscaler has made room for it.",
+        finds: "A pod cannot be scheduled on any node. It is normally reported after 5 minutes. It is reported at once \
+                if no node could ever run it and there is no sign of a node autoscaler, and after 2 minutes if no \
+                scheduler has tried to place it. The check evaluates the scheduler's filters again. The finding says \
+                why the node that comes closest does not fit, gives the numbers, and names the object that set the \
+                field in question.",
+        why: "The pod stays Pending, and no autoscaler has made room for it.",
         expected: "Every pod has a node.",
-        fix: "Make the one change that the finding names: to the pod, to a node, or to the namespace's defaults.",
-        limits: "Limits on attached volumes, storage capacity and device claims are taken from the scheduler's message, \
-                 as is everything where the input lacks nodes. A pod behind a scheduling gate waits on purpose.",
+        fix: "Make the change that the finding names, which is to the pod, to a node or to the namespace's defaults.",
+        limits: "The check does not evaluate limits on attached volumes, storage capacity or device claims, and relies \
+                 on the scheduler's message for those. If the input has no nodes, it relies on that message for \
+                 everything. A pod with a scheduling gate waits on purpose, and is not reported.",
     },
     run,
 };

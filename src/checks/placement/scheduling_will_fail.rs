@@ -26,21 +26,23 @@ pub(crate) const CHECK: Check = Check {
         Kind::Scheduler,
     ]),
     manual: Manual {
-        finds: "A workload runs, but if its pods were replaced, not all would find a node. Their own room is counted \
-                as free, and pods of lower priority as evictable. It is `high` if none would, and `medium` if some \
-                would. It is `low` if only a cordon or a node's condition is in the way, or if the cluster can grow \
-                and a new node may solve it. A new node is not assumed to solve a misspelt label, or a request of 100 \
-                CPUs or 1Ti of memory without a device. In a manifest, a PersistentVolumeClaim whose name is a likely \
-                typo for one in the input is reported as `medium`.",
-        why: "The scheduler judges only new pods. After a label is removed, a taint added or a default raised, the \
-              workload runs on until the next rollout, drain or eviction.",
+        finds: "If a workload's pods were replaced, some or all of the new ones could not be scheduled. The resources \
+                of its current pods are counted as free, and pods of lower priority are assumed to be preempted. The \
+                finding is `high` if none of the new pods would find a node and there is no sign of a node autoscaler, \
+                and otherwise `medium`. It is `low` if the only obstacle is a cordon or a node condition, or if an \
+                autoscaler may add a node that fits. A new node is not expected to help with a misspelt label, or with \
+                a request for at least 100 CPUs or 1Ti of memory, unless the pod also waits for a device such as a \
+                GPU. In a manifest, the name of a PersistentVolumeClaim is reported as `medium` if it looks like a \
+                typo for one in the input.",
+        why: "The scheduler places only new pods. After a node label is removed, a taint is added or a default request \
+              is raised, the workload keeps running until the next rollout, drain or eviction.",
         expected: "Every workload can replace its pods.",
         fix: "Undo what changed on the nodes, or make the change to the template that the finding names.",
-        limits: "In a scan, each workload is tried alone, and without the extra pod of a rolling update. It skips \
-                 workloads that have a pending pod already, that name a node or another scheduler, or that have \
-                 scheduling gates. One that has no pods now, such as a CronJob, is reported only if no node could ever \
-                 take it and nothing shows an autoscaler. Limits on attached volumes and device claims are not \
-                 evaluated.",
+        limits: "`scan` tries each workload on its own, and without the surge pod of a rolling update. It skips \
+                 workloads that already have a Pending pod, that set `nodeName`, that use another scheduler, or that \
+                 have scheduling gates. A workload that has no pods at present, such as a CronJob, is reported only if \
+                 no node could ever run it and there is no sign of a node autoscaler. Limits on attached volumes and \
+                 device claims are not evaluated.",
     },
     run,
 };

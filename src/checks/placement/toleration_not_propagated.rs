@@ -12,17 +12,21 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::Medium,
     reads: Reads::needs(&[Kind::WORKLOADS]).uses(&[Kind::Node]).custom_owners(),
     manual: Manual {
-        finds: "A custom resource lists tolerations that a workload it owns lacks. It is high if that keeps the \
-                workload off a node that it selects, and medium if no node has such a taint yet.",
+        finds: "A custom resource lists tolerations that are missing from a workload that it owns. The finding is \
+                `high` if this keeps the workload off a node that it selects, and `medium` if no such node has a \
+                matching taint yet.",
         why: "The user asked for the toleration and the operator dropped it without an error, so pods never appear on \
               the tainted nodes.",
         expected: "An operator copies its resource's tolerations to the workloads that they are meant for.",
-        fix: "Upgrade or fix the operator. An edit of the workload lasts only until the operator reverts it.",
-        limits: "A workload is reported only for tolerations that are plainly meant for it: at the top of the owner's \
-                 spec, in a section for all components or for its kind, or in a section that bears its name, which \
-                 then replaces the one at the top. Once a DaemonSet has the list at the top, a Deployment with ready \
-                 pods is not reported for lacking it. An owner that cannot be read is named on top of the report, and \
-                 the check is then skipped unless it has findings; `rbac --discover` grants the permission.",
+        fix: "Upgrade or fix the operator. If you edit the workload yourself, the change lasts only until the operator \
+              reverts it.",
+        limits: "A workload is reported only for tolerations that are clearly meant for it. Those are the ones at the \
+                 top level of the owner's spec, in a section for all components or for the workload's kind, or in a \
+                 section named after the workload. A section named after the workload replaces the top-level list. \
+                 Some operators mean the top-level list only for their DaemonSets, so once a DaemonSet has it, a \
+                 Deployment with ready pods is not reported for lacking it. If an owner cannot be read, the top of the \
+                 report says so, and the check counts as skipped unless it has findings. `rbac --discover` prints a \
+                 role that can read the owners.",
     },
     run,
 };

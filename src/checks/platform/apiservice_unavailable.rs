@@ -6,11 +6,12 @@ pub(crate) const CHECK: Check = Check {
     reads: Reads::needs(&[&[Kind::APIService]]).uses(Backends::KINDS).events(Outage::EVENTS),
     manual: Manual {
         finds: "An aggregated API has been unavailable for 2 minutes.",
-        why: "Its resources cannot be used, and discovery fails for every client: namespaces do not finish deleting, and \
-              without the metrics API autoscalers stop.",
+        why: "Its resources cannot be used, and API discovery fails for every client, so namespaces do not finish \
+              deleting. If it is the metrics API, HorizontalPodAutoscalers stop scaling.",
         expected: "Every APIService is available.",
         fix: "Restore its backend. If its software was uninstalled, delete the APIService that it left behind.",
-        limits: "It relies on the API server's own probe.",
+        limits: "The check does not call the API. It relies on the `Available` condition that the API server sets on \
+                 the APIService.",
     },
     run,
 };

@@ -7,12 +7,14 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::ClusterOperator]]).uses(&[Kind::Pod, Kind::Node]).events(Outage::EVENTS),
     manual: Manual {
-        finds: "An OpenShift ClusterOperator has been degraded or unavailable for 5 minutes. Unavailable is `critical`.",
+        finds: "An OpenShift ClusterOperator has been degraded or unavailable for 5 minutes. The finding is `critical` \
+                if it is unavailable.",
         why: "A part of the platform does not work as it should, and an upgrade will not complete.",
         expected: "Every ClusterOperator is available and not degraded.",
         fix: "Correct what the operator's message names. `oc adm inspect` collects its logs and objects.",
-        limits: "`Progressing`, `Upgradeable` and `Disabled` are not faults. It is listed under another finding only if \
-                 its message names that node, pod or MachineConfigPool.",
+        limits: "The conditions `Progressing`, `Upgradeable` and `Disabled` are not treated as faults. The finding is \
+                 listed as a symptom of another finding only if the operator's message names that finding's node, pod \
+                 or MachineConfigPool.",
     },
     run,
 };

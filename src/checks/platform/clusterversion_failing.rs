@@ -7,18 +7,18 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::ClusterVersion]]),
     manual: Manual {
-        finds: "An install or update of OpenShift fails, is blocked or is stuck. That is so when the ClusterVersion \
-                has been `Failing` or `Invalid` for 10 minutes, or has refused the release that was requested. It is \
-                `medium` if the update is only blocked, if the cluster calls it slow, or if it has run for 4 hours \
-                towards the same release.",
+        finds: "An installation or update of OpenShift is failing, blocked or stuck. It is reported once the \
+                ClusterVersion has had the condition `Failing` or `Invalid` for 10 minutes, or has refused the \
+                requested release. The finding is `medium` if the update is only blocked, if the ClusterVersion \
+                reports a slow ClusterOperator, or if the update to one release has been running for 4 hours.",
         why: "A cluster that stays between two releases is in a state that nobody has tested, and a blocked one gets \
               no fixes.",
         expected: "The ClusterVersion is not failing, and an update that was asked for completes.",
-        fix: "Correct the ClusterOperator that it waits for, or what its message names. Forcing an update skips the \
-              checks that protect the cluster, and going back is not supported.",
-        limits: "`Upgradeable=False` is reported only once it blocks an update that was requested. An update service \
-                 that cannot be reached is not reported, as disconnected clusters have none. Input without a capture \
-                 time cannot show that an update takes too long, and the check then says so.",
+        fix: "Repair the ClusterOperator that the update waits for, or whatever else the message names. Forcing an \
+              update skips the checks that protect the cluster, and rolling back is not supported.",
+        limits: "`Upgradeable=False` is reported only once it blocks a requested update. An unreachable update service \
+                 is not reported, because disconnected clusters have none. If the input has no capture time, the check \
+                 cannot tell that an update is taking too long, and the report says so.",
     },
     run,
 };

@@ -7,16 +7,17 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::EtcdMember]]).uses(&[Kind::Pod, Kind::Node]).events(Outage::EVENTS),
     manual: Manual {
-        finds: "A must-gather records an etcd alarm or a member that fails its health check. An alarm is `critical`, \
-                and so are unhealthy members that leave no quorum.",
+        finds: "A must-gather records an etcd alarm or a member that fails its health check. The finding is `critical` \
+                for an alarm, or if too few members are healthy for a quorum.",
         why: "Under an alarm or without a quorum, the cluster accepts no change. With one of three members down, the \
               next failure stops it.",
         expected: "No alarm is raised, and every voting member is healthy.",
-        fix: "Take a backup first. Free space and then disarm a `NOSPACE` alarm, replace a corrupt member, and bring \
-              back the node or pod of an unhealthy one.",
-        limits: "It reads the folder `etcd_info` of a must-gather, so a live scan skips it. It leaves out learners, \
-                 endpoints that belong to no member, and the `unixs://` endpoints of old releases, which never answer. \
-                 Without the list of alarms, it cannot tell which member has raised one.",
+        fix: "Take a backup first. For a `NOSPACE` alarm, free space and then disarm the alarm. Replace a member that \
+              is corrupt. For a member that is unhealthy, bring back its node or pod.",
+        limits: "The check reads the folder `etcd_info` of a must-gather, so a live scan skips it. It ignores \
+                 learners, endpoints that belong to no member, and the `unixs://` endpoints of old releases, which \
+                 never answer. If the must-gather lacks the list of alarms, the check cannot tell which member has \
+                 raised one.",
     },
     run,
 };

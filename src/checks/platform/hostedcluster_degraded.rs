@@ -7,15 +7,17 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::HostedCluster, Kind::NodePool]]),
     manual: Manual {
-        finds: "A HyperShift HostedCluster has been unavailable or degraded, or a NodePool not ready, for 10 minutes. \
-                An unavailable cluster is `critical`. A new one of either kind is reported only after 30 minutes.",
+        finds: "A HyperShift HostedCluster has been unavailable or degraded, or a NodePool has not been ready, for 10 \
+                minutes. The finding is `critical` if the HostedCluster is unavailable. A newly created HostedCluster \
+                or NodePool is reported only after 30 minutes.",
         why: "The hosted cluster's users have lost its API, a part of its control plane, or workers.",
         expected: "HostedClusters are available and not degraded, and NodePools are ready.",
         fix: "Correct what the conditions report: a control plane workload, the release image, or the cloud's \
               credentials, quota or network.",
-        limits: "It does not look inside the hosted cluster. What is being deleted is left out, and so is a NodePool \
-                 that is scaled to zero, by hand or by its autoscaler. One that has had workers and is updating with \
-                 valid settings is reported only after 6 hours.",
+        limits: "The check does not look inside the hosted cluster. It skips HostedClusters and NodePools that are \
+                 being deleted, and NodePools that are scaled to zero by hand or by their autoscaler. A NodePool that \
+                 has had workers before, and is now updating with a valid configuration, is reported only after 6 \
+                 hours.",
     },
     run,
 };

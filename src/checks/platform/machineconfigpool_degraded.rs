@@ -9,15 +9,17 @@ pub(crate) const CHECK: Check = Check {
     reads: Reads::needs(&[&[Kind::MachineConfigPool]]).uses(&[Kind::ClusterVersion]),
     manual: Manual {
         finds: "An OpenShift MachineConfigPool has been degraded for 5 minutes, or is paused and has held back a new \
-                configuration for 30. A paused pool is `medium`, unless an update of the cluster waits for it. A pool \
-                that is both gets one finding for the two faults.",
+                configuration for 30 minutes. The finding for a paused pool is only `medium`, unless an update of the \
+                cluster is waiting for that pool. A pool that is both degraded and paused gets one finding for the two \
+                faults.",
         why: "Its nodes get no further configuration, certificates or upgrades, and one may stay cordoned.",
         expected: "No pool is degraded, and none stays paused with an update waiting.",
         fix: "Correct the MachineConfig that does not render, the OS image that does not build, or what the named \
               node reports, such as a changed file or a drain that does not finish. Resume a paused pool \
               when its nodes may reboot.",
-        limits: "A pool that is updating is not reported, nor a paused one that has no nodes or is up to date. A pause \
-                 that is planned, as for a canary rollout, is reported all the same, and can be waived.",
+        limits: "A pool that is merely updating is not reported. Neither is a paused pool that has no nodes or is up \
+                 to date. The check cannot tell that a pause is planned, as for a canary rollout, so use a waiver for \
+                 that.",
     },
     run,
 };

@@ -15,14 +15,16 @@ pub(crate) const CHECK: Check = Check {
         Kind::MutatingWebhookConfiguration,
     ]),
     manual: Manual {
-        finds: "A namespace is still there 10 minutes after it was deleted.",
+        finds: "A namespace is still Terminating 10 minutes after it was deleted.",
         why: "Its name cannot be used again, and what is left in it keeps its volumes, load balancers and quota.",
         expected: "A deleted namespace is gone once its pods have stopped.",
-        fix: "Repair what its conditions name: an unavailable API, an admission or conversion webhook, or the controller that owns a finalizer. Do \
-              not clear the namespace's own finalizer, which leaves its content behind unseen, nor \
-              `kubernetes.io/pvc-protection`, which goes once no pod uses the claim.",
-        limits: "It relies on the namespace's conditions, and does not list the objects that remain. The name of a \
-                 CRD is formed from its kind by the usual rule, as CRDs are too large to read in every scan.",
+        fix: "Repair what the namespace's conditions name: an unavailable API, an admission or conversion webhook, or \
+              the controller that owns a finalizer. Do not remove the namespace's own finalizer, because that leaves \
+              its objects behind where nobody sees them. Do not remove `kubernetes.io/pvc-protection` either, which \
+              goes away by itself once no pod uses the claim.",
+        limits: "The check relies on the namespace's conditions, and does not list the objects that remain. \
+                 CustomResourceDefinitions are too large to read in every scan, so where the finding names one, the \
+                 name is derived from the kind's usual plural and can be wrong.",
     },
     run,
 };

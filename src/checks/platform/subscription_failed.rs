@@ -12,19 +12,19 @@ pub(crate) const CHECK: Check = Check {
         .uses(&[Kind::InstallPlan, Kind::CatalogSource, Kind::OperatorGroup, Kind::Deployment, Kind::Pod, Kind::Node])
         .events(Outage::EVENTS),
     manual: Manual {
-        finds: "The Operator Lifecycle Manager (OLM) cannot resolve, install or upgrade an operator. One failed \
-                install is one finding: on the Subscription, or on the ClusterServiceVersion if it has none. If \
-                several Subscriptions may be at fault, it is on the InstallPlan or namespace that they share. It is \
-                `medium` if the operator is installed and only gets no updates. A fault that OLM may still resolve by \
-                itself is reported after 5 to 15 minutes.",
+        finds: "The Operator Lifecycle Manager (OLM) cannot resolve, install or upgrade an operator. Each failed \
+                installation is reported once, on its Subscription, or on the ClusterServiceVersion if there is no \
+                Subscription. If any of several Subscriptions may be at fault, it is reported on the InstallPlan or \
+                the namespace that they share. The finding is `medium` if the operator is installed and only its \
+                updates fail. A fault that OLM may still resolve by itself is reported after 5 to 15 minutes.",
         why: "The operator is missing, broken or gets no fixes. OLM resolves a namespace as a whole, so one failing \
               Subscription also stops the updates of all others there.",
         expected: "Every Subscription has installed the version that it resolves to, or waits for approval.",
         fix: "Correct the cause that the finding names: the package, channel or catalog, a ClusterServiceVersion that \
               was left behind, the namespace's OperatorGroups, the InstallPlan, or the operator's pods.",
-        limits: "An InstallPlan that waits for manual approval is deliberate. OLM's copies of a ClusterServiceVersion \
-                 are not read. A Subscription that only shares another's failure is named in that one's finding. The \
-                 contents of catalogs are not read.",
+        limits: "An InstallPlan that waits for manual approval is not reported. A Subscription that is only held up by \
+                 another one's failure is named in that finding, and gets none of its own. The check reads neither the \
+                 contents of catalogs nor the copies of a ClusterServiceVersion that OLM puts in other namespaces.",
     },
     run,
 };

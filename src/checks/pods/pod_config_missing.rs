@@ -8,13 +8,14 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::Pod]]).uses(FailingPods::KINDS_AND_SCCS).events(PodFault::EVENTS),
     manual: Manual {
-        finds: "A pod has waited 2 minutes or more for a Secret, a ConfigMap, a key in one, or a host path. Other \
-                errors in a container's configuration are reported here too.",
-        why: "The kubelet does not start a container until all that it refers to is there.",
+        finds: "A pod has waited 2 minutes or more for a missing Secret, ConfigMap, key or host path. Other errors in \
+                a container's configuration are reported here too.",
+        why: "The kubelet does not start a container until everything that the container refers to exists.",
         expected: "Every Secret, ConfigMap, key and host path that a pod requires exists.",
         fix: "Create what is missing, correct the reference, or mark it `optional`. The pod then starts by itself.",
-        limits: "Secrets and ConfigMaps are never read: the evidence is the pod's status and events. So a running pod \
-                 whose Secret has been deleted is not found, nor is a missing volume without its events.",
+        limits: "Secrets and ConfigMaps are never read, so the check relies on the pod's status and events. It does \
+                 not find a running pod whose Secret has since been deleted. It finds a volume that cannot be mounted \
+                 only if the input has the pod's events.",
     },
     run,
 };

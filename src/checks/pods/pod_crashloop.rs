@@ -10,18 +10,20 @@ pub(crate) const CHECK: Check = Check {
     reads: Reads::needs(&[&[Kind::Pod]]).uses(FailingPods::KINDS_AND_SCCS).events(PodFault::EVENTS),
     manual: Manual {
         finds: "A container keeps crashing, or cannot be started. It is reported from its third restart, or after 5 \
-                minutes. Init containers count too. One that runs for 10 to 60 minutes between crashes is reported \
-                from its tenth restart, if it has averaged one an hour. A liveness or startup probe that stops it is \
-                compared with the container's ports, protocols and time to start, and a proven mismatch is reported \
-                from the second restart. Otherwise the finding says how the pod differs from a ready one, and on \
-                OpenShift whether it runs under another SCC, or an edited one.",
+                minutes, and this includes init containers. A container that runs for 10 to 60 minutes between crashes \
+                is reported from its tenth restart, if it has averaged one restart an hour. If a liveness or startup \
+                probe kills the container, the probe is compared with the container's ports, protocols and start-up \
+                time, and a proven mismatch is reported from the second restart. Otherwise the finding says how the \
+                pod differs from a ready one. On OpenShift, it also says whether the pod runs under a different or an \
+                edited SCC.",
         why: "Each crash interrupts the pod's work, and the kubelet waits up to 5 minutes between tries.",
         expected: "Containers start and keep running; init containers finish.",
-        fix: "Correct the probe, port or command that the finding names. If it names none, read the log of the run \
-              that crashed.",
-        limits: "Logs are not read, so the finding has the exit code and not the application's error. Restarts in the \
-                 past are not reported. A container that is killed for memory is left to `pod-oom-killed`, and a pod \
-                 on a node that is not ready to `node-not-ready`.",
+        fix: "Correct the probe, port or command that the finding names. If it names none, read the log of the crashed \
+              container with `kubectl logs --previous`.",
+        limits: "Logs are not read, so the finding gives the exit code and not the application's error. A container \
+                 that restarted in the past and is stable now is not reported. A container that is killed for its \
+                 memory use is reported by `pod-oom-killed` instead, and a pod on a node that is not ready by \
+                 `node-not-ready`.",
     },
     run,
 };

@@ -15,14 +15,15 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::Pod]]).uses(FailingPods::KINDS).events(&["Failed", NO_PULL_SECRET]),
     manual: Manual {
-        finds: "A container's image cannot be pulled. A first failure that may be temporary is pending for a minute. \
-                The finding says whether the cause is a wrong name or platform, a missing pull secret, a rate limit, a \
-                certificate, DNS or the network. Images that fail because of the same registry or node are grouped.",
+        finds: "A container's image cannot be pulled. A first failure that may be temporary is listed as pending for a \
+                minute. The finding says whether the cause is a wrong image name or platform, a missing pull secret, a \
+                rate limit, a certificate, DNS or the network. Images that fail because of the same registry or the \
+                same node are grouped under one cause.",
         why: "The pod never starts. Pods that run from a cached copy fail the same way when they move to another node.",
         expected: "Every node can pull the images of its pods.",
         fix: "Correct the image's name or tag, the pull secret, or the nodes' access to the registry.",
-        limits: "No registry is contacted and no pull secret is read. While the kubelet backs off, the registry's \
-                 answer may be only in an event, which expires.",
+        limits: "The check contacts no registry and reads no pull secret. During `ImagePullBackOff`, the registry's \
+                 error may be recorded only in an event, and is lost when that event expires.",
     },
     run,
 };

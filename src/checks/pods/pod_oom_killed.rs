@@ -9,14 +9,15 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::Pod]]).uses(FailingPods::KINDS).events(PodFault::EVENTS),
     manual: Manual {
-        finds: "A container was killed for using too much memory, or has too little to be started at all. It is \
-                `high` while the container is down. It is `medium` if the container is running again and was killed \
-                within the last hour, or if the pod has failed for good. A pod that failed over a week ago is `low`.",
-        why: "The kernel ends the application without warning, and will again under the same load.",
+        finds: "A container was killed for using too much memory, or its memory limit is too low for it to start. The \
+                finding is `high` while the container is down. It is `medium` if the container is running again and \
+                was killed within the last hour, or if the pod has failed and will not restart. It is `low` if the pod \
+                failed over a week ago.",
+        why: "The kernel kills the application without warning, and will do so again under the same load.",
         expected: "Containers stay within their memory limit.",
-        fix: "Raise the container's memory limit, or find what makes it grow.",
-        limits: "A pod's status shows only its last exit, and not the kill of a child process. A failed pod is not \
-                 reported once a later run has succeeded.",
+        fix: "Raise the container's memory limit, or find out why its memory use grows.",
+        limits: "A pod's status shows only the last exit of each container, and does not show that a child process was \
+                 killed. A failed pod is no longer reported once a later run has succeeded.",
     },
     run,
 };

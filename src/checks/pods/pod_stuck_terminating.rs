@@ -6,13 +6,13 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::Pod]]).uses(&[Kind::Node, Kind::Job]).events(&["FailedKillPod"]),
     manual: Manual {
-        finds: "A deleted pod is still there 5 minutes after the end of its own grace period.",
+        finds: "A deleted pod still exists 5 minutes after its termination grace period has ended.",
         why: "It keeps its name, its volumes and its share of quota. A StatefulSet cannot replace it, and drains and \
               namespace deletions wait for it.",
         expected: "A deleted pod is gone within its `terminationGracePeriodSeconds`.",
-        fix: "Bring back its node, the container runtime, or the controller that owns its finalizer. Force the deletion \
-              only when the containers are known to have stopped.",
-        limits: "It cannot tell whether the containers still run.",
+        fix: "Bring back its node, the container runtime, or the controller that owns its finalizer. Force the \
+              deletion only when you know that the containers have stopped.",
+        limits: "The check cannot tell whether the containers are still running.",
     },
     run,
 };

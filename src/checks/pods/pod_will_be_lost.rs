@@ -5,15 +5,16 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::Pod], &[Kind::Node]]),
     manual: Manual {
-        finds: "Under `what-if`, the change would evict a pod that nothing recreates. That is a running pod without a \
-                controller, on a node that is drained, deleted or given a `NoExecute` taint, or one that is preempted. \
-                It is also the pod of a Job whose `backoffLimit` allows no further failure.",
+        finds: "The change that you gave to `what-if` would evict a pod that nothing recreates. This applies to a \
+                running pod without a controller that would be preempted, or whose node would be drained, deleted or \
+                given a `NoExecute` taint. It also applies to the pod of a Job whose `backoffLimit` allows no further \
+                failure.",
         why: "An evicted pod is deleted, not moved. Without a controller its process, its spec and its local data are gone.",
         expected: "Every pod that the change evicts has a controller that replaces it.",
         fix: "Wait until the pod has done its work, or save its manifest and data first and create it again elsewhere.",
-        limits: "It does not run in `scan`. A pod whose controller is a custom resource is assumed to be recreated, \
-                 and so is that of a Job with a `podFailurePolicy`. A script or a GitOps tool may create a pod without \
-                 a controller again, which its object does not show.",
+        limits: "The check runs only in `what-if`, and not in `scan`. It assumes that a pod is recreated if its \
+                 controller is a custom resource, or a Job with a `podFailurePolicy`. A script or a GitOps tool may \
+                 recreate a pod that has no controller, but the pod does not show that, so it is still reported.",
     },
     run: |_| Vec::new(),
 };

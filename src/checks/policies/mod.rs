@@ -50,8 +50,9 @@ impl PolicyCheck {
                 expected: EXPECTED,
                 fix: "Change the object, or the template that it comes from, as the policy's message says. If it is a \
                       deliberate exception, leave it out in the policy's binding, or waive the finding.",
-                limits: "Objects are judged as if an ordinary user created them. Rules on deletions and subresources, \
-                         Secrets and ConfigMaps are not audited, nor are snapshots.",
+                limits: "Each object is evaluated as if an ordinary user were creating it. Rules for deletions, \
+                         subresources, Secrets and ConfigMaps are not evaluated. A snapshot does not hold whole \
+                         objects, so the check is skipped there.",
             },
             run: |_| Vec::new(),
         };

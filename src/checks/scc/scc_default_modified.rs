@@ -12,15 +12,17 @@ pub(crate) const CHECK: Check = Check {
     reads: Reads::needs(&[&[Kind::SecurityContextConstraints]])
         .uses(&joined::<_, 10>(Kind::PODS_AND_WORKLOADS, &[Kind::Namespace])),
     manual: Manual {
-        finds: "A default SCC differs from what OpenShift ships. It is `high` for the `restricted` ones, which \
-                nearly every pod gets.",
-        why: "The platform's own pods are written for the defaults. An edit changes them at their next restart, often \
-              in an upgrade, and an upgrade may also revert it under the workloads that rely on it.",
+        finds: "A default SCC differs from the one that OpenShift ships. The finding is `high` for `restricted` and \
+                its later versions, because nearly every pod runs under them.",
+        why: "The platform's own pods are written for the default SCCs. An edit affects them at their next restart, \
+              which is often during an upgrade. An upgrade may also revert the edit, and break the workloads that rely \
+              on it.",
         expected: "The default SCCs are as they were shipped.",
         fix: "Give the workloads that need the edit an SCC of their own, and restore the default.",
-        limits: "Grants in `users` and `groups` are left to `scc-granted-broadly`. The volume types `csi`, \
-                 `ephemeral` and `image` may be absent, as an upgraded cluster keeps the lists of its first release. A \
-                 default that is missing is not reported. Releases before 3.11 are not checked.",
+        limits: "The fields `users` and `groups` are not compared, because `scc-granted-broadly` checks them. The \
+                 volume types `csi`, `ephemeral` and `image` may be absent, because an upgraded cluster keeps the list \
+                 of volume types that it was installed with. A default SCC that is missing is not reported. Releases \
+                 before OpenShift 3.11 are not checked.",
     },
     run,
 };

@@ -18,13 +18,13 @@ pub(crate) const CHECK: Check = Check {
     manual: Manual {
         finds: "An SCC that allows root or access to the host can be used by all users, by all ServiceAccounts, or by \
                 a controller that creates pods for everyone.",
-        why: "Whoever can create a pod gets that access. With `anyuid`, which has a priority, pods that never asked \
-              for it also lose their UID and `fsGroup` at their next restart.",
-        expected: "Such SCCs are granted to single ServiceAccounts.",
+        why: "Anyone who can create a pod gets that access. `anyuid` also has a priority over the other SCCs, so pods \
+              that never asked for it lose their assigned UID and `fsGroup` at their next restart.",
+        expected: "SCCs that allow root or access to the host are granted only to individual ServiceAccounts.",
         fix: "Grant the SCC to the ServiceAccounts that need it, then remove the broad grant.",
-        limits: "Grants within one namespace, and to groups of people, are not reported. A must-gather has few \
-                 bindings, so there mostly the SCC's own `groups` are seen. Root inside a required user namespace does \
-                 not count.",
+        limits: "Grants within one namespace, and grants to groups of people, are not reported. A must-gather holds \
+                 few role bindings, so there the check sees little more than the SCC's own `groups` field. An SCC that \
+                 allows root only inside a user namespace does not count as allowing root.",
     },
     run,
 };

@@ -12,17 +12,20 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::Medium,
     reads: Reads::needs(&[Kind::WORKLOADS, &[Kind::SecurityContextConstraints], &[Kind::Pod]]).uses(SCC_KINDS),
     manual: Manual {
-        finds: "A workload's next pod would get another SCC or UID than its running ones have, although its template \
-                is the same. It is `high` if the UID or `fsGroup` changes and it has a PersistentVolumeClaim, `medium` \
-                if either changes or it gets a read-only root or must run as non-root without a UID, and otherwise \
-                `low`.",
-        why: "An SCC is chosen only when a pod is created. After a new SCC, grant or range, the workload runs on \
-              until a drain or upgrade restarts it, and then cannot write where it did.",
+        finds: "A workload's next pod would get a different SCC or UID than its running pods have, although its \
+                template has not changed. The finding is `high` if the UID or `fsGroup` changes and the workload \
+                mounts a PersistentVolumeClaim. It is `medium` if either of them changes without such a claim, if the \
+                root filesystem becomes read-only, or if the pod must run as non-root but is given no UID. Otherwise \
+                it is `low`.",
+        why: "An SCC is chosen only when a pod is created. After a change to the SCCs, their grants or the namespace's \
+              UID range, the workload keeps running until a drain or an upgrade restarts it. It may then be unable to \
+              write to its own files.",
         expected: "A workload's next pod gets the SCC and UID that its pods have now.",
-        fix: "Pin the workload with the annotation `openshift.io/required-scc`, or undo what changed.",
-        limits: "Pods that an operator creates itself are not checked, as its own rights count too. In a dump without \
-                 all grants, such as a must-gather, only those that it holds or that pods show are known. Containers \
-                 that a webhook injects are taken from the newest pod.",
+        fix: "Choose the SCC with the annotation `openshift.io/required-scc` on the pod template, or undo the change.",
+        limits: "Pods that an operator creates directly are not checked, because the operator's own permissions also \
+                 decide which SCC they get. A dump such as a must-gather does not hold all grants of SCCs, so the \
+                 check knows only the grants that are in the dump or that running pods prove. Containers that a \
+                 webhook injects are copied from the workload's newest pod.",
     },
     run,
 };

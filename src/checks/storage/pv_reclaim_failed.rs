@@ -6,15 +6,16 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::PersistentVolume]]).events(&[FAILED_DELETE]),
     manual: Manual {
-        finds: "A PersistentVolume with the reclaim policy `Delete` is not being deleted. It is Failed, or Released \
-                with current `VolumeFailedDelete` events, or Released for over an hour. A Failed one stays \
-                reported after it is set to `Retain`.",
+        finds: "A PersistentVolume with the reclaim policy `Delete` is not being deleted. It is reported if its phase \
+                is Failed, if it is Released and has current `VolumeFailedDelete` events, or if it has been Released \
+                for over an hour. A Failed volume is still reported after you set its policy to `Retain`.",
         why: "The storage behind it is still paid for, and still holds its last user's data.",
         expected: "A released volume with the policy `Delete` is gone within minutes.",
         fix: "If the data matters, set the policy to `Retain` first. Then remove what stops the deletion, or start \
               the provisioner that should carry it out.",
-        limits: "Before Kubernetes 1.29 a volume does not say when it was released, so one that no provisioner even \
-                 tries to delete stays pending there. `--grace 0s` reports it.",
+        limits: "Before Kubernetes 1.29, a volume does not record when it was released. On such a cluster, a volume \
+                 that no provisioner even tries to delete is listed as pending and never becomes a finding, unless you \
+                 pass `--grace 0s`.",
     },
     run,
 };

@@ -7,12 +7,12 @@ pub(crate) const CHECK: Check = Check {
     reads: Reads::needs(&[&[Kind::PersistentVolume]]),
     manual: Manual {
         finds: "A PersistentVolume uses the deprecated reclaim policy `Recycle`.",
-        why: "When its claim is deleted, a helper pod that runs as root wipes the volume. Where policy refuses that \
-              pod, the volume is stuck as Failed with its last user's data on it.",
+        why: "When its claim is deleted, a recycler pod that runs as root wipes the volume. If an admission policy \
+              refuses that pod, the volume is stuck as Failed with its last user's data on it.",
         expected: "Volumes use the policy `Retain` or `Delete`.",
         fix: "Set the policy to `Retain`, or move to dynamically provisioned volumes.",
-        limits: "It does not predict whether the wipe would fail. A volume that has failed already is left to \
-                 `pv-recycle-failed`.",
+        limits: "The check does not predict whether recycling would fail. A volume that has already failed is reported \
+                 by `pv-recycle-failed` instead.",
     },
     run,
 };

@@ -7,15 +7,17 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::High,
     reads: Reads::needs(&[&[Kind::PersistentVolume]]).events(&[FAILED_RECYCLE]),
     manual: Manual {
-        finds: "A PersistentVolume is Failed under the reclaim policy `Recycle`. The message is decoded: a policy \
-                refused the recycler pod, its ServiceAccount is missing, the volume type has no recycler, or the scrub \
-                timed out or failed. It stays reported after it is set to `Retain`, until it is Available again.",
+        finds: "A PersistentVolume with the reclaim policy `Recycle` is in the phase Failed. The finding says which of \
+                these happened: an admission policy refused the recycler pod, that pod's ServiceAccount is missing, \
+                the volume type has no recycler, or wiping the volume timed out or failed. If you then set the policy \
+                to `Retain`, the volume is still reported until it is Available again.",
         why: "The volume cannot be claimed again, and it still holds its last user's data.",
         expected: "A released volume is scrubbed and becomes Available, or is retained on purpose.",
-        fix: "If the data matters, set the policy to `Retain` first: current Kubernetes wipes the volume within \
-              seconds of the cause being fixed. Then fix the cause. Old releases never retry, so there the volume must \
-              be scrubbed and recreated by hand.",
-        limits: "The volume's status keeps the first failure. A later one is known only while its event lasts.",
+        fix: "If the data matters, set the reclaim policy to `Retain` first, because current Kubernetes releases wipe \
+              the volume within seconds once the cause is fixed. Then fix the cause. Old releases never retry, so on \
+              those you must wipe the volume and recreate the PersistentVolume by hand.",
+        limits: "The volume's status keeps the message of the first failure. A later failure is visible only until its \
+                 event expires.",
     },
     run,
 };

@@ -14,18 +14,20 @@ pub(crate) const CHECK: Check = Check {
         .uses(&[Kind::StorageClass, Kind::PersistentVolume, Kind::Pod, Kind::Node])
         .events(EVENTS),
     manual: Manual {
-        finds: "A PersistentVolumeClaim has had no volume for 5 minutes, or has lost the one that it had. Where \
-                volumes are made by hand, it names the closest PersistentVolume and says why that does not match: its \
-                size, access mode, labels, StorageClass or volume mode, or another claim that has it. A claim that \
-                names no class is said to lack a default StorageClass.",
+        finds: "A PersistentVolumeClaim has had no volume for 5 minutes, or has lost the one that it had. For \
+                statically provisioned volumes, the finding names the PersistentVolume that comes closest and says why \
+                it does not match. The reason can be its size, access modes, labels, StorageClass or volume mode, or \
+                that it belongs to another claim. If the claim names no StorageClass, the finding points out that it \
+                got no default one.",
         why: "No pod that mounts it can start.",
         expected: "Claims are bound, or wait for the first pod that uses them.",
-        fix: "Make the claim and the volume match, create the StorageClass, or correct what its provisioner reports. \
-              A released volume is offered only to a claim of its old namespace and name.",
-        limits: "A claim whose class binds on first use is reported only once a pod wants it, and its node is chosen \
-                 or no volume could bind it. One that a volume populator fills is reported only after 6 hours. If \
-                 classes were not collected, a claim is reported only if an event or annotation shows that binding has \
-                 begun.",
+        fix: "Make the claim and the volume match, create the StorageClass, or correct the error that its provisioner \
+              reports. The fix suggests reusing a Released volume only for a claim with the same namespace and name as \
+              the previous one, because the data may belong to someone else.",
+        limits: "With `volumeBindingMode: WaitForFirstConsumer`, a claim is reported only once a pod uses it, and \
+                 either the pod's node has been chosen or no volume could bind the claim. A claim that a volume \
+                 populator fills is reported only after 6 hours. If the input has no StorageClasses, a claim is \
+                 reported only if an event or an annotation shows that binding has begun.",
     },
     run,
 };

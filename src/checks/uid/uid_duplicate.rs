@@ -8,16 +8,19 @@ pub(crate) const CHECK: Check = Check {
     reads: workload_uid::READS,
     manual: Manual {
         finds: "A workload in a hosted control plane runs with a UID that another hosted cluster owns or also uses. A \
-                hosted control plane is a namespace that carries HyperShift's label, or whose pods do, or that \
-                `--hosted-namespaces` names. Its own UID is its HyperShift UID annotation, else its SCC range, else \
-                the UID that most of its workloads use; on a tie it has none.",
+                namespace counts as a hosted control plane if it or its pods have the label \
+                `hypershift.openshift.io/hosted-control-plane`, or if you name it with `--hosted-namespaces`. A hosted \
+                cluster's own UID comes from the namespace's HyperShift UID annotation. Without that, it comes from \
+                the namespace's SCC UID range, and without that, it is the UID that most of its workloads use. If two \
+                UIDs are equally common, the hosted cluster has no UID of its own.",
         why: "Control planes of different customers share nodes. A process that escapes its container can signal and \
               read any other that has the same UID.",
         expected: "Each hosted control plane runs under a UID of its own.",
         fix: "Make the operator that deploys the workload take the UID from its hosted cluster, not from a constant.",
-        limits: "The rightful owner of the UID is not reported. UIDs are judged on pods, because SCC admission writes \
-                 them there, so a workload without pods is not checked. It skips pods with `hostUsers: false`, \
-                 KubeVirt's launchers, ephemeral containers, and finished pods other than a CronJob's last.",
+        limits: "The hosted cluster that owns the UID is not reported. The check reads UIDs from pods, because SCC \
+                 admission writes them there, so a workload without pods is not checked. It skips pods with \
+                 `hostUsers: false`, KubeVirt's launcher pods, ephemeral containers, and finished pods other than \
+                 those of a CronJob's last run.",
     },
     run,
 };

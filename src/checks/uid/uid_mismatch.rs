@@ -12,8 +12,9 @@ pub(crate) const CHECK: Check = Check {
         why: "The UID is probably a constant, which becomes a duplicate once a second hosted cluster runs the workload.",
         expected: "Every container of a hosted control plane has its hosted cluster's own UID.",
         fix: "Make the operator that deploys the workload take the UID from its hosted cluster.",
-        limits: "A hosted cluster whose own UID cannot be determined is not checked. A dump of one hosted cluster \
-                 shows a duplicate only as a mismatch.",
+        limits: "A hosted cluster whose own UID cannot be determined is not checked. In a dump of a single hosted \
+                 cluster there is nothing to compare with, so a duplicate UID is reported by this check and not by \
+                 `uid-duplicate`.",
     },
     run,
 };

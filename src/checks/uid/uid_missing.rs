@@ -11,7 +11,7 @@ pub(crate) const CHECK: Check = Check {
         why: "It runs as its image's user, which is the same in every hosted cluster and may be root.",
         expected: "Every container of a hosted control plane has its hosted cluster's own UID.",
         fix: "Make the operator that deploys the workload set `runAsUser` to the hosted cluster's own UID.",
-        limits: "The API does not show the image's user. The pods that `uid-duplicate` leaves out are left out here too.",
+        limits: "The API does not show which user an image runs as. The check skips the same pods as `uid-duplicate`.",
     },
     run,
 };

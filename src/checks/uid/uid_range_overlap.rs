@@ -14,8 +14,8 @@ pub(crate) const CHECK: Check = Check {
         why: "Their pods run with the same UIDs, so the kernel does not keep them apart on a node or a shared volume.",
         expected: "No two namespaces hold the same UID.",
         fix: "Give all but the oldest of the namespaces new UIDs, then restart their pods.",
-        limits: "It compares the UIDs that namespaces hold. For hosted control planes without an annotation, that is \
-                 the UID that most of their workloads use.",
+        limits: "The check compares the UIDs that namespaces are assigned in their annotations. For a hosted control \
+                 plane without such an annotation, it uses the UID that most of the workloads there run with.",
     },
     run,
 };

@@ -8,11 +8,11 @@ pub(crate) const CHECK: Check = Check {
     reads: workload_uid::READS,
     manual: Manual {
         finds: "A container in a hosted control plane runs with UID 0.",
-        why: "A process that escapes it is root on a node that other customers' control planes share.",
+        why: "A process that escapes the container is root on a node that other customers' control planes share.",
         expected: "No container of a hosted control plane runs as root.",
         fix: "Make the operator that deploys the workload set `runAsUser` to the hosted cluster's own UID.",
-        limits: "An image that runs as root without saying so shows as `uid-missing`. Root inside a user namespace \
-                 (`hostUsers: false`) is not reported.",
+        limits: "A container that sets no UID, and whose image runs as root, is reported by `uid-missing` instead. \
+                 Root inside a user namespace (`hostUsers: false`) is not reported.",
     },
     run,
 };

@@ -22,19 +22,24 @@ pub(crate) const CHECK: Check = Check {
         ])
         .events(&ALL_EVENTS),
     manual: Manual {
-        finds: "A CronJob's runs are skipped or missed. An earlier run blocks them under `concurrencyPolicy: Forbid`, \
-                its Jobs are refused, the controller rejects its time zone or schedule, no run started within \
-                `startingDeadlineSeconds`, or `Replace` has cut short three runs in a row. A missed run is reported \
-                after 10 minutes, or after an hour if nothing shows why it was missed.",
+        finds: "A CronJob's runs are skipped or missed. The finding says which of these is the reason: an earlier run \
+                is still active under `concurrencyPolicy: Forbid`, the API server refuses its Jobs, the controller \
+                rejects its time zone or schedule, no run started within `startingDeadlineSeconds`, or \
+                `concurrencyPolicy: Replace` has deleted three runs in a row before they finished. A missed run is \
+                reported after 10 minutes, or after an hour if the reason is unknown.",
         why: "Its work, such as a backup, is not done, and there is no failed Job to show it.",
         expected: "A CronJob that is not suspended starts a Job at each scheduled time.",
         fix: "End the run that blocks it, or correct what keeps the controller from creating the Job.",
-        limits: "A blocking run whose pods are healthy may take three times as long as the longest completed one, or \
-                 6 hours if there is none. A CronJob without `timeZone` runs in the controller's zone. Unless its last \
-                 run shows that to be UTC, which a schedule with a range or list of hours cannot, a run is reported \
-                 only once it is an hour overdue in every zone. Dropped and replaced runs are counted from the last \
-                 change to the spec, whose time is in `managedFields` (`kubectl get` needs `--show-managed-fields`). \
-                 Without that time, a finding is `low` if resuming or rescheduling the CronJob could explain it.",
+        limits: "An active run with healthy pods is reported for blocking later runs only once it has taken too long. \
+                 The limit is its `activeDeadlineSeconds`, if it has one. Otherwise it is three times the longest \
+                 completed run and at least an hour, or 6 hours if no run has completed. A CronJob without `timeZone` \
+                 uses the time zone of kube-controller-manager, which the API does not show. The check assumes UTC if \
+                 the time of the last run shows it, which is not possible for a schedule with a range or list of \
+                 hours. Otherwise it reports a run only once that run is an hour overdue in every time zone. Runs that \
+                 missed their starting deadline or were replaced are counted from the last change to the CronJob's \
+                 spec. That time is in `managedFields`, which `kubectl get` prints only with `--show-managed-fields`. \
+                 Without it, the finding is `low` if a recent resume or change of schedule could explain the missing \
+                 runs.",
     },
     run,
 };

@@ -7,15 +7,15 @@ pub(crate) const CHECK: Check = Check {
         .uses(&[Kind::APIService, Kind::Pod, Kind::Node])
         .events(Outage::EVENTS),
     manual: Manual {
-        finds: "A HorizontalPodAutoscaler has been unable to read its metrics or to scale its target for 5 minutes. \
-                In a manifest, the name of its target is a likely typo for that of a workload in the input.",
+        finds: "A HorizontalPodAutoscaler has been unable to read its metrics or to scale its target for 5 minutes. In \
+                a manifest, the check reports a target whose name looks like a typo for a workload in the input.",
         why: "The workload stays at its present size, whatever the load.",
         expected: "The conditions `AbleToScale` and `ScalingActive` are true.",
         fix: "Correct `scaleTargetRef`, give every container a request for the measured resource, or repair the \
               metrics API.",
-        limits: "A HorizontalPodAutoscaler whose target is scaled to zero is switched off on purpose. One at its \
-                 maximum works as configured. Missing metrics are not reported while the pods are less than 5 minutes \
-                 old.",
+        limits: "A HorizontalPodAutoscaler is not reported if its target is scaled to zero, which switches it off on \
+                 purpose, or merely because it has reached `maxReplicas`. Missing metrics are not reported while the \
+                 pods are less than 5 minutes old.",
     },
     run,
 };

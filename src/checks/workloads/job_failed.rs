@@ -7,14 +7,15 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::Job]]).uses(&[Kind::CronJob, Kind::Pod, Kind::Node]),
     manual: Manual {
-        finds: "A Job has failed for good, or the latest finished run of a CronJob has. It is `low` once the failure is \
-                a week old, or if the CronJob is suspended.",
+        finds: "A Job has failed and will not retry, or the latest finished run of a CronJob has failed. The finding \
+                is `low` once the failure is a week old, or if the CronJob is suspended.",
         why: "Its work, such as a backup or a migration, was not done, and nothing else will say so.",
         expected: "Jobs complete.",
         fix: "Read the failed pod's log, correct the fault and run the Job again.",
-        limits: "A Job that is still retrying is not reported, nor is one that has been cleaned up. If Jobs were not \
-                 collected, one whose collected pods all failed is reported as `low`. A Job of cluster-audit itself \
-                 that ended with one of its own exit codes has raised its alarm already, and is left out.",
+        limits: "A Job that is still retrying, or that has been deleted, is not reported. If the input has a Job's \
+                 pods but no Jobs, and all of those pods failed, the Job is reported as `low`. A Job that runs \
+                 cluster-audit and ended with one of its exit codes is not reported, because its failure was already \
+                 the alarm.",
     },
     run,
 };

@@ -16,19 +16,22 @@ pub(crate) const CHECK: Check = Check {
         .uses(&[Kind::Pod, Kind::Node, Kind::Deployment, Kind::StatefulSet, Kind::DeploymentConfig])
         .events(Outage::EVENTS),
     manual: Manual {
-        finds: "A PodDisruptionBudget makes the eviction API refuse a pod that a drain would evict. It requires all \
-                of its pods to be available, shares a pod with another PodDisruptionBudget, cannot count its pods or \
-                has not been processed, or too many of its pods have been down for 10 minutes. The first is `low` if \
-                an operator or the platform created it, until the node of such a pod is cordoned. In manifests, it \
-                reports a PodDisruptionBudget that requires every replica, and a selector that is a likely typo for a \
-                template's labels.",
+        finds: "A PodDisruptionBudget makes the eviction API refuse a pod that a drain would evict. A budget is \
+                reported if it requires all of its pods to be available, if it shares a pod with another budget, if \
+                the disruption controller cannot count its pods or has not processed it, or if too many of its pods \
+                have been down for 10 minutes. A budget that requires all of its pods is only `low` if an operator or \
+                the platform created it, until the node of one of those pods is cordoned. In manifests, the check \
+                reports a budget that requires every replica, and a selector that looks like a typo for the labels of \
+                a pod template.",
         why: "Draining a node with one of its pods waits forever, which stops upgrades and scale-downs.",
         expected: "Every running pod has at most one PodDisruptionBudget, which allows at least one disruption.",
         fix: "Run more replicas or relax `minAvailable` or `maxUnavailable`, give each pod only one \
               PodDisruptionBudget, or bring back the pods that are down.",
-        limits: "A drain leaves out DaemonSets' and mirror pods, and PodDisruptionBudgets do not protect pending or \
-                 finished ones. One for a primary that has a ready standby, or for a KubeVirt VM, is left out until \
-                 its node is cordoned, as the operator then moves it. A webhook can refuse evictions too.",
+        limits: "The check ignores DaemonSet pods and mirror pods, which a drain does not evict, and Pending or \
+                 finished pods, which budgets do not protect. A budget for a KubeVirt VM, or an operator's budget for \
+                 a primary that has a ready standby, is not reported until the pod's node is cordoned, because the \
+                 operator moves the pod at that point. A webhook can also refuse evictions, which the check does not \
+                 see.",
     },
     run,
 };

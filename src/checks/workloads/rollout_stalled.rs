@@ -9,14 +9,16 @@ pub(crate) const CHECK: Check = Check {
         .uses(&[Kind::Pod, Kind::Node, Kind::PersistentVolumeClaim, Kind::Namespace, Kind::SecurityContextConstraints])
         .events(Outage::EVENTS),
     manual: Manual {
-        finds: "A rollout does not finish. A Deployment has passed its progress deadline, its new ReplicaSet is \
-                refused, or its new pods have a fault that waiting will not cure. A StatefulSet or DaemonSet has waited 10 minutes for a pod.",
-        why: "Old pods may still serve, so the workload looks healthy while the change has not taken effect, and each \
-              old pod that is lost may come back as a broken one.",
+        finds: "A rollout does not finish. A Deployment is reported if it has passed its progress deadline, if the API \
+                server refuses its new ReplicaSet, or if its new pods have a fault that will not go away by itself. A \
+                StatefulSet or DaemonSet is reported once its rollout has waited 10 minutes for a pod.",
+        why: "Old pods may still serve requests, so the workload looks healthy although the change has not taken \
+              effect. Each old pod that is lost may be replaced by a broken one.",
         expected: "Every pod runs the current template.",
         fix: "Fix the new pods, or roll back.",
-        limits: "Paused rollouts and the strategy `OnDelete` are deliberate, and so is a StatefulSet's partition. A \
-                 rollout that has created a healthy pod in the last 10 minutes counts as progressing.",
+        limits: "Paused rollouts, the update strategy `OnDelete` and a StatefulSet's `partition` hold back updates on \
+                 purpose, and are not reported. A rollout that has created a healthy pod in the last 10 minutes counts \
+                 as progressing.",
     },
     run,
 };

@@ -28,18 +28,21 @@ pub(crate) const CHECK: Check = Check {
         ])
         .events(Outage::EVENTS),
     manual: Manual {
-        finds: "A workload has fewer ready pods than it asks for. It is `high` after 5 minutes with none ready, and \
-                `medium` after 10 minutes with some. It is reported at once if another finding explains why its pods \
-                are down. A bare pod, or one that an operator owns, that has not been ready for 10 minutes is `medium` \
-                too.",
-        why: "With no pod ready it is down. With some, it has lost capacity and its margin for the next failure.",
+        finds: "A workload has fewer ready pods than it asks for. The finding is `high` after 5 minutes with no ready \
+                pod, and `medium` after 10 minutes with too few. It is reported at once if another finding explains \
+                why the pods are down. A pod that has no controller, or that an operator owns directly, is reported as \
+                `medium` once it has not been ready for 10 minutes.",
+        why: "With no ready pod, the workload is down. With too few, it has less capacity and may not survive the next \
+              failure.",
         expected: "Every workload has as many ready pods as it asks for.",
-        fix: "Fix the cause that it is listed under. If there is none, the finding names what holds a pod back: a probe \
-              with the wrong port or protocol, a volume that another node has, an init container or a gate.",
-        limits: "It trusts the controller's count. A pod that runs to an end, such as a Job's, is reported only while \
-                 events show that its volumes or network cannot be set up. If the pods were not collected, a \
-                 StatefulSet's or DaemonSet's shortage has no start time, and is reported at once. If only the pods \
-                 were collected, those that are not ready for no known reason are reported as `medium`.",
+        fix: "If the finding is listed under a cause, fix that cause. Otherwise the finding says what keeps a pod from \
+              becoming ready: a probe with the wrong port or protocol, a volume that is attached to another node, an \
+              init container, or a readiness or scheduling gate.",
+        limits: "The check trusts the replica counts in the workload's status. A pod that runs to completion, such as \
+                 a Job's, is reported only while events show that its volumes or its network cannot be set up. If the \
+                 input has no pods, the check cannot tell how long a StatefulSet or DaemonSet has been short of them, \
+                 and reports it at once. If the input has pods but no workloads, pods that are not ready for an \
+                 unknown reason are reported as `medium`.",
     },
     run,
 };

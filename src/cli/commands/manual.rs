@@ -78,8 +78,11 @@ fn reference(checks: &[&Check]) -> String {
         format!("## {}\n\n{}", check.id, sections(check).map(paragraph).join("\n\n"))
     };
     format!(
-        "# Checks\n\nThis page is the output of `cluster-audit checks --manual`; `cluster-audit explain ID` prints one \
-         entry.\n\n| check | usual severity | finds |\n| --- | --- | --- |\n{}\n\n{}",
+        "# Checks\n\nLook up a check here to learn what its findings mean, how to fix them, and where it can be \
+         wrong.\nTo read one entry in a terminal, or to run one check alone:\n\n```sh\ncluster-audit explain \
+         pod-crashloop\ncluster-audit scan --check pod-crashloop\n```\n\nUnder **Reads**, a check is skipped if the \
+         input lacks the kinds that it *needs*. The kinds that it *uses* add evidence.\nThis page is the output of \
+         `cluster-audit checks --manual`.\n\n| check | usual severity | finds |\n| --- | --- | --- |\n{}\n\n{}",
         checks.iter().map(row).join("\n"),
         checks.iter().map(page).join("\n\n"),
     )
