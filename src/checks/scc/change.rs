@@ -47,7 +47,8 @@ impl Change<'_, '_> {
 
     /// Offers a restart, unless that is known to fail. What follows is the alternative.
     fn try_it(&self, draft: Draft) -> Draft {
-        let policy = LevelVersion::of_namespace(self.cx.inventory, self.next.subject.namespace, None);
+        let assumed = self.cx.settings.assumed_pod_security;
+        let policy = LevelVersion::of_namespace(self.cx.inventory, self.next.subject.namespace, assumed);
         let is_down = |pod: &&Pod| pod.is_active() && !pod.is_ready() && pod.scc() == self.to.map(Scc::name);
         match policy.filter(|policy| !policy.violations(self.next.annotations, self.filled).is_empty()) {
             Some(policy) => (draft.remark(text!("Pod Security {} will then refuse it.", policy.level))).advise(

@@ -134,6 +134,7 @@ impl Change<'_, '_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::control_plane::admission::pod_security::Level;
 
     fn cluster(edits: &[(&str, &str)], (scc, spec): (&str, &str), more: &[&str]) -> TestCluster {
         let set = running_set("db", "serviceAccountName: app, containers: [{name: app}]");
@@ -190,6 +191,9 @@ mod tests {
             let drafts = cluster(&[], ("restricted-v2", RESTRICTED), &[&grant("anyuid", "app"), more]).drafts(&CHECK);
             assert_eq!(drafts[0].fix.to_string().contains("restart it at a time"), is_offered, "{drafts:#?}");
         }
+        let mut assuming = cluster(&[], ("restricted-v2", RESTRICTED), &[&grant("anyuid", "app")]);
+        assuming.settings.assumed_pod_security = Some(Level::Restricted);
+        assert!(assuming.drafts(&CHECK)[0].fix.to_string().starts_with("Do not restart it"));
     }
 
     #[test]
