@@ -4,6 +4,7 @@
 
 mod baseline;
 mod config;
+mod docs;
 mod focus;
 mod manual;
 mod nights;

@@ -58,14 +58,3 @@ fn completions_know_the_flags() {
         assert!(Workdir::new().run(&format!("completions {shell}")).exits(0).stdout.contains("assume-pod-security"));
     }
 }
-
-#[test]
-fn the_readme_shows_what_its_commands_print() {
-    let examples = include_str!("../../README.md").split("```console\n$ cluster-audit ").skip(1).collect_vec();
-    assert!(examples.len() >= 2);
-    for example in examples {
-        let (line, shown) = example.split("```").next().unwrap().split_once('\n').unwrap();
-        let printed = testbed::run(shlex::split(line).unwrap()).exits(0).stdout;
-        assert!(printed.starts_with(shown.trim_end_matches("…\n")), "{line}\n{printed}");
-    }
-}
