@@ -1,5 +1,6 @@
 //! The groups of flags that commands share. The config file is read into the same structs.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -7,8 +8,9 @@ use anyhow::Result;
 use clap::{Args, ValueHint};
 use serde::Deserialize;
 
-use super::config_values::{check_list, choice, glob_list, list, single, time, values};
+use super::config_values::{check_list, choice, days, glob_list, list, single, time, values};
 use super::console;
+use super::dated_reports::DatedPath;
 use crate::audit::{ChosenObject, Focus, Selection};
 use crate::checks::PolicyCheck;
 use crate::control_plane::admission::pod_security::Level;
@@ -148,6 +150,10 @@ pub(crate) struct OutputArgs {
     #[arg(long = "report", value_name = "FILE", value_hint = ValueHint::FilePath)]
     #[serde(rename = "report", deserialize_with = "values")]
     pub reports: Vec<PathBuf>,
+    /// Keep the {date} reports of only this many days, today included, and remove the older ones
+    #[arg(long, value_name = "DAYS", value_parser = day_count)]
+    #[serde(deserialize_with = "days")]
+    pub keep_reports: Option<NonZeroUsize>,
 }
 
 #[derive(Args, Default, Deserialize)]
@@ -199,6 +205,12 @@ pub(crate) struct SourceArgs {
 impl RedactArgs {
     pub(crate) fn key(&self) -> Result<Option<Key>> {
         self.redact.then(Key::obtain).transpose()
+    }
+}
+
+impl OutputArgs {
+    pub(crate) fn dated_reports(&self) -> impl Iterator<Item = DatedPath> {
+        self.reports.iter().filter_map(|path| DatedPath::new(path))
     }
 }
 
@@ -280,6 +292,10 @@ fn id(text: &str) -> Result<String, &'static str> {
     is_id
         .then(|| text.to_lowercase())
         .ok_or("write an id as the table shows it, such as 3fa9c2d1; --check takes a check's name")
+}
+
+pub(crate) fn day_count(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "write a number of days, 1 or more")
 }
 
 /// As kubectl reads it: `30s`, `1m30s`, or a bare number of seconds.

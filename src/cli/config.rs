@@ -122,7 +122,7 @@ defaults! {
     CheckArgs: checks, |typed| chosen, skipped;
     PolicyArgs: policies, |typed| policy_paths;
     SettingsArgs: settings, |typed| forbidden_node_labels, ignored_taints, all_pins, assume_pod_security, grace;
-    OutputArgs: output, |typed| format, reports;
+    OutputArgs: output, |typed| format, reports, keep_reports if typed.dated_reports().next().is_some();
     GateArgs: gate, |typed| min_severity, fail_on, baseline, retired_clusters;
 }
 

@@ -1,5 +1,6 @@
 //! Reads a config file's values as the command line would read them. An error is given its line by `toml`.
 
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use clap::ValueEnum;
@@ -49,6 +50,10 @@ pub(crate) fn choice<'de, D: Deserializer<'de>, T: ValueEnum>(input: D) -> Resul
 
 pub(crate) fn time<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Duration>, D::Error> {
     single(input)?.map(|text: String| super::args::duration(&text).map_err(D::Error::custom)).transpose()
+}
+
+pub(crate) fn days<'de, D: Deserializer<'de>>(input: D) -> Result<Option<NonZeroUsize>, D::Error> {
+    single(input)?.map(|text: String| super::args::day_count(&text).map_err(D::Error::custom)).transpose()
 }
 
 pub(crate) fn as_text(value: &Value) -> anyhow::Result<String> {

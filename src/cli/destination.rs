@@ -1,7 +1,7 @@
 //! Files that are replaced whole or not at all.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -27,7 +27,6 @@ impl Destination {
                 "it exists and cannot be read"
             );
             ensure!(destination.folder().is_dir(), "its folder does not exist");
-            let _no_signal = interrupt::postpone();
             destination.temporary().map(drop)
         };
         check().with_context(|| format!("cannot write {}", path.display()))?;
@@ -43,21 +42,20 @@ impl Destination {
         self.path == resolve(path)
     }
 
-    /// Replaces every file or, if one cannot be written out, none.
-    pub(crate) fn replace_all<'a>(contents: impl IntoIterator<Item = (&'a Self, Vec<u8>)>) -> Result<()> {
-        let _no_signal = interrupt::postpone();
-        let failed = |destination: &Self| format!("cannot write {}", destination.path.display());
-        let mut written = Vec::new();
-        for (destination, content) in contents {
-            let temporary = destination.temporary().with_context(|| failed(destination))?;
-            let mut file = temporary.as_file();
-            file.write_all(&content).and_then(|()| file.sync_all()).with_context(|| failed(destination))?;
-            written.push((destination, temporary));
-        }
-        for (destination, temporary) in written {
-            temporary.persist(&destination.path).map_err(io::Error::from).with_context(|| failed(destination))?;
-        }
-        Ok(())
+    /// Writes the new content beside the file, which stays as it is until that is committed.
+    pub(crate) fn stage(&self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<Staged<'_>> {
+        let stage = || {
+            let temporary = self.temporary()?;
+            let mut out = BufWriter::with_capacity(1 << 16, temporary.as_file());
+            write(&mut out)?;
+            out.into_inner().map_err(io::IntoInnerError::into_error)?.sync_all()?;
+            anyhow::Ok(Staged { destination: self, temporary })
+        };
+        stage().with_context(|| self.failure())
+    }
+
+    fn failure(&self) -> String {
+        format!("cannot write {}", self.path.display())
     }
 
     fn folder(&self) -> &Path {
@@ -67,7 +65,9 @@ impl Destination {
     fn temporary(&self) -> Result<NamedTempFile> {
         // tempfile's own mode is 0600, and a metrics collector has to read the file as another user.
         let create = |path: &Path| File::create_new(path);
+        let mut temporary_files = interrupt::postpone();
         let temporary = tempfile::Builder::new().prefix(".cluster-audit-").make_in(self.folder(), create)?;
+        temporary_files.push(temporary.path().to_owned());
         if let Ok(existing) = self.path.metadata() {
             temporary.as_file().set_permissions(existing.permissions())?;
         }
@@ -75,7 +75,24 @@ impl Destination {
     }
 }
 
-fn resolve(path: &Path) -> PathBuf {
+/// New content that is on the disk in full. Dropping it leaves no trace.
+pub(crate) struct Staged<'a> {
+    destination: &'a Destination,
+    temporary: NamedTempFile,
+}
+
+impl Staged<'_> {
+    /// Replaces the files in one go.
+    pub(crate) fn commit_all(files: impl IntoIterator<Item = Self>) -> Result<()> {
+        let _no_signal = interrupt::postpone();
+        for Self { destination, temporary } in files {
+            temporary.persist(&destination.path).map_err(io::Error::from).with_context(|| destination.failure())?;
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn resolve(path: &Path) -> PathBuf {
     // A link may lead to a file that does not exist yet.
     let target = path.read_link().map_or(path.to_owned(), |target| path.with_file_name("").join(target));
     target.canonicalize().or_else(|_| std::path::absolute(&target)).unwrap_or(target)

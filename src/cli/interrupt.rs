@@ -1,14 +1,15 @@
-//! Ends the process promptly on Ctrl-C and SIGTERM, but never in the middle of writing a file.
+//! Ends the process promptly on Ctrl-C and SIGTERM, but never between two reports, and leaves no temporary file.
 
-use std::sync::Mutex;
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard};
 
 use crate::source::lock;
 
-static WRITING: Mutex<()> = Mutex::new(());
+static TEMPORARY_FILES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-/// Holds signals off until the result is dropped.
-pub(crate) fn postpone() -> impl Sized {
-    lock(&WRITING)
+/// Holds signals off until the result is dropped. It lists the files that a signal removes.
+pub(crate) fn postpone() -> MutexGuard<'static, Vec<PathBuf>> {
+    lock(&TEMPORARY_FILES)
 }
 
 /// Without a handler, the first process of a container would ignore both signals.
@@ -18,7 +19,10 @@ pub(crate) fn watch() {
     let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else { return };
     std::thread::spawn(move || {
         if let Some(signal) = signals.forever().next() {
-            let _no_write_in_progress = postpone();
+            let temporary_files = postpone();
+            for path in temporary_files.iter() {
+                let _ = std::fs::remove_file(path);
+            }
             signal_hook::low_level::exit(128 + signal);
         }
     });

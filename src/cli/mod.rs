@@ -5,6 +5,7 @@ mod commands;
 mod config;
 mod config_values;
 mod console;
+mod dated_reports;
 mod destination;
 mod interrupt;
 mod outputs;

@@ -1,33 +1,51 @@
 //! Sends a report to standard output and to the files of `--report`.
 
+use std::fs;
 use std::io::Write;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use itertools::Itertools;
+use jiff::civil::Date;
 
 use super::args::OutputArgs;
 use super::console;
-use super::destination::Destination;
+use super::dated_reports::DatedPath;
+use super::destination::{Destination, Staged, resolve};
 use super::own_reports::{Sort, is_own_report};
 use crate::render::{Format, Terminal};
 
 pub(crate) struct Outputs {
     format: Format,
     files: Vec<(Destination, Format)>,
+    sort: Sort,
+    today: Date,
+    dated: Vec<DatedPath>,
+    days_to_keep: Option<NonZeroUsize>,
+    /// What this run reads, with links resolved.
+    inputs: Vec<PathBuf>,
 }
+
+/// Writes the report in one format.
+pub(crate) trait Render: Fn(Format, Terminal, &mut dyn Write) -> Result<()> {}
+
+impl<F: Fn(Format, Terminal, &mut dyn Write) -> Result<()>> Render for F {}
 
 impl Outputs {
     /// Refuses a bad path before any work is done.
     pub(crate) fn new(args: &OutputArgs, sort: Sort) -> Result<Self> {
-        let today = jiff::Zoned::now().date().to_string();
+        let (today, dated) = (jiff::Zoned::now().date(), args.dated_reports().collect_vec());
+        ensure!(
+            args.keep_reports.is_none() || !dated.is_empty(),
+            "--keep-reports needs a --report with {{date}} in its name"
+        );
         // A rerun leaves the day's earlier reports, which may be the ones that alarmed.
-        let is_free = |run: &u32| {
-            let mut paths = args.reports.iter().filter_map(|path| dated(path, &today, *run));
-            paths.all(|path| !path.metadata().is_ok_and(|file| file.len() > 0))
-        };
+        let is_free =
+            |run: &u32| dated.iter().all(|path| !path.on(today, *run).metadata().is_ok_and(|file| file.len() > 0));
         let run = (1..u32::MAX).find(is_free).unwrap_or(1);
         let file = |path: &Path| {
-            let path = dated(path, &today, run).unwrap_or(path.to_owned());
+            let path = DatedPath::new(path).map_or(path.to_owned(), |dated| dated.on(today, run));
             let (format, destination) = (format_of(&path)?, Destination::new(&path)?);
             ensure!(
                 destination.existing().is_none() || is_own_report(&path, format, sort),
@@ -37,7 +55,13 @@ impl Outputs {
             Ok((destination, format))
         };
         let files = args.reports.iter().map(|path| file(path)).collect::<Result<_>>()?;
-        Ok(Self { format: args.format.unwrap_or_default(), files })
+        let (format, days_to_keep) = (args.format.unwrap_or_default(), args.keep_reports);
+        Ok(Self { format, files, sort, today, dated, days_to_keep, inputs: Vec::new() })
+    }
+
+    /// `--keep-reports` will not remove these.
+    pub(crate) fn sparing<'a>(self, inputs: impl Iterator<Item = &'a PathBuf>) -> Self {
+        Self { inputs: inputs.map(|path| resolve(path)).collect(), ..self }
     }
 
     pub(crate) fn writes(&self, path: &Path) -> bool {
@@ -64,24 +88,35 @@ impl Outputs {
         self.files.iter().map(|(_, format)| *format).chain([self.format])
     }
 
-    /// Files come last, so that after any error they are all as they were.
-    pub(crate) fn publish(&self, render: impl Fn(Format, Terminal, &mut dyn Write) -> Result<()>) -> Result<()> {
-        console::print(|out| render(self.format, console::terminal(), out))?;
-        let mut contents = Vec::new();
-        for (destination, format) in &self.files {
-            let mut content = Vec::new();
-            render(*format, Terminal::default(), &mut content)?;
-            contents.push((destination, content));
-        }
-        Destination::replace_all(contents)
+    pub(crate) fn publish(&self, render: impl Render) -> Result<()> {
+        self.commit(self.stage(&render)?, &render)
     }
-}
 
-/// For a path with `{date}`: where the day's first, second or later run goes.
-fn dated(path: &Path, today: &str, run: u32) -> Option<PathBuf> {
-    let path = path.to_str().filter(|text| text.contains("{date}"))?.replace("{date}", today);
-    let (stem, end) = path.rsplit_once('.')?;
-    Some(if run > 1 { format!("{stem}_{run}.{end}") } else { path }.into())
+    /// Writes every file out in full, and replaces none yet.
+    pub(crate) fn stage(&self, render: impl Render) -> Result<Vec<Staged<'_>>> {
+        let files = self.files.iter();
+        files.map(|(destination, format)| destination.stage(|out| render(*format, Terminal::default(), out))).collect()
+    }
+
+    /// Files are replaced last, so that after any error they are all as they were.
+    pub(crate) fn commit(&self, files: Vec<Staged>, render: impl Render) -> Result<()> {
+        console::print(|out| render(self.format, console::terminal(), out))?;
+        Staged::commit_all(files)?;
+        self.remove_expired();
+        Ok(())
+    }
+
+    /// The new reports stand, so a failure here is only a warning.
+    fn remove_expired(&self) {
+        let Some(days) = self.days_to_keep else { return };
+        let is_report = |path: &Path| format_of(path).is_ok_and(|format| is_own_report(path, format, self.sort));
+        let expired = self.dated.iter().flat_map(|dated| dated.expired(self.today, days, is_report));
+        for path in expired.filter(|path| !self.writes(path) && !self.inputs.contains(&resolve(path))) {
+            if let Err(error) = fs::remove_file(&path) {
+                console::tell(&format!("warning: cannot remove the old report {}: {error}", path.display()));
+            }
+        }
+    }
 }
 
 fn format_of(path: &Path) -> Result<Format> {

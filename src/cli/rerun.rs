@@ -7,7 +7,7 @@ use crate::report::Command;
 use crate::text::pattern;
 
 /// Flags with a value that the next command should not repeat.
-const OUTPUT_FLAGS: [&str; 4] = ["-o", "--output", "--report", "--fail-on"];
+const OUTPUT_FLAGS: [&str; 5] = ["-o", "--output", "--report", "--keep-reports", "--fail-on"];
 
 /// `None` if it cannot be repeated, as when it read a pipe.
 pub(crate) fn command(has_focus: bool, replaced_baseline: Option<&Path>) -> Option<Command> {

@@ -5,6 +5,7 @@
 mod baseline;
 mod config;
 mod focus;
+mod keep_reports;
 mod manual;
 mod nights;
 mod overwriting;

@@ -59,6 +59,7 @@ impl Render {
             overrides: config.overrides,
             ..Pipeline::default()
         };
+        let outputs = outputs.sparing(self.paths.iter().chain(&self.gate.baseline));
         reporting::run(pipeline, Input::Reports(reports), self.gate, &outputs)
     }
 

@@ -33,6 +33,7 @@ impl Scan {
         if self.focus.is_given() {
             // They are the nightly scan's, and a few findings must not replace them.
             config.output.reports.clear();
+            config.output.keep_reports = None;
             config.gate.baseline.take_if(|path| !path.exists());
         }
         config.fill([&mut self.source, &mut self.checks, &mut self.settings, &mut self.output, &mut self.gate]);
@@ -52,7 +53,8 @@ impl Scan {
                 "warning: the config file gives a severity to `{key}`, and no policy matches that."
             ));
         }
-        let outputs = Outputs::new(&self.output, Sort::Findings)?;
+        let outputs =
+            Outputs::new(&self.output, Sort::Findings)?.sparing(self.source.paths.iter().chain(&self.gate.baseline));
         reporting::run(pipeline, Input::Clusters(source), self.gate, &outputs)
     }
 }

@@ -8,7 +8,7 @@ use clap::{Args, ValueHint};
 use crate::checks::{self, Check};
 use crate::cli::args::{CheckArgs, SourceArgs};
 use crate::cli::config::Config;
-use crate::cli::destination::Destination;
+use crate::cli::destination::{Destination, Staged};
 use crate::cli::{Exit, console};
 use crate::inventory::{Wanted, optional_fields};
 use crate::model::Kind;
@@ -74,7 +74,7 @@ impl Snapshot {
             None => snapshot::write(&inventories, None, &mut content)?,
         }
         match &destination {
-            Some(destination) => Destination::replace_all([(destination, content)])?,
+            Some(destination) => Staged::commit_all([destination.stage(|out| Ok(out.write_all(&content)?))?])?,
             None => console::print(|out| Ok(out.write_all(&content)?))?,
         }
 

@@ -91,10 +91,10 @@ impl WhatIf {
         let change = verb.change(namespace.cloned())?;
 
         // The config file's reports and baseline are those of the nightly scan, which this must not replace.
-        let reports = std::mem::take(&mut output.reports);
+        let (reports, keep_reports) = (std::mem::take(&mut output.reports), output.keep_reports);
         let mut source = SourceArgs { paths: from, connection, scope, cluster, redact };
         config.fill([&mut source, &mut checks, &mut settings, &mut output, &mut gate]);
-        let (output, gate) = (OutputArgs { reports, ..output }, GateArgs { baseline: None, ..gate });
+        let (output, gate) = (OutputArgs { reports, keep_reports, ..output }, GateArgs { baseline: None, ..gate });
         let input = Input::Clusters(source.source());
         let pipeline = Pipeline {
             focus: focus.focus(&mut source.scope)?,
