@@ -20,6 +20,7 @@ mod run_checks;
 mod scc_rows;
 mod selection;
 mod status;
+mod undelivered;
 mod what_if;
 
 use anyhow::{Context, Result, ensure};
@@ -30,6 +31,7 @@ use itertools::Itertools;
 pub(crate) use nothing_audited::ensure_a_check_ran;
 pub(crate) use overrides::{Overrides, Waiver};
 pub(crate) use selection::Selection;
+pub(crate) use undelivered::mark_undelivered;
 
 use crate::checks;
 use crate::diagnosis::Settings;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, ValueHint};
 use serde::Deserialize;
 
@@ -190,7 +191,7 @@ pub(crate) struct RedactArgs {
 #[derive(Args)]
 pub(crate) struct SourceArgs {
     /// Files, folders and archives to read as one cluster, or - for standard input. With none, the live cluster is read
-    #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath, conflicts_with = "all_contexts")]
+    #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath, value_parser = input_path(), conflicts_with = "all_contexts")]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
     pub connection: ConnectionArgs,
@@ -285,6 +286,14 @@ impl SettingsArgs {
             ignored_taints: self.ignored_taints.clone(),
         })
     }
+}
+
+/// A webhook that has lost its flag would otherwise be named in the report, as a file that could not be read.
+pub(crate) fn input_path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| {
+        let is_url = ["http:", "https:"].iter().any(|scheme| path.starts_with(scheme));
+        if is_url { Err("download it first, or put --notify before a webhook") } else { Ok(path) }
+    })
 }
 
 fn id(text: &str) -> Result<String, &'static str> {

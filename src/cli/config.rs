@@ -14,7 +14,8 @@ use super::args::{
     CheckArgs, ClusterArgs, ConnectionArgs, GateArgs, OutputArgs, PolicyArgs, RedactArgs, ScopeArgs, SettingsArgs,
     SourceArgs,
 };
-use super::config_values::as_text;
+use super::config_values::{as_text, single};
+use super::notify::{Configured, without_urls};
 use super::{Cli, saved};
 use crate::audit::{Overrides, Selection, Waiver};
 use crate::report::{Scope, Severity, Waived};
@@ -34,6 +35,12 @@ pub(crate) struct Config {
     pub output: OutputArgs,
     pub gate: GateArgs,
     pub overrides: Overrides,
+}
+
+#[derive(Deserialize)]
+struct NotifyKey {
+    #[serde(default, deserialize_with = "single")]
+    notify: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -58,8 +65,12 @@ struct WaiverEntry {
 }
 
 impl Config {
-    pub(crate) fn load(path: &Path) -> Result<Self> {
-        let file = ConfigFile::new(saved::text(path, MAX_FILE)?);
+    /// Also returns what `--notify` needs in order to tell of a mistake in the file.
+    pub(super) fn load(path: &Path) -> (Result<Self>, Configured) {
+        let file = match saved::text(path, MAX_FILE) {
+            Ok(text) => ConfigFile::new(text),
+            Err(error) => return (Err(error), Configured { may_redact: true, ..Configured::default() }),
+        };
         let load = || {
             file.refuse_unknown_keys()?;
             let config = Self {
@@ -83,9 +94,17 @@ impl Config {
                 !connection.all_contexts || connection.contexts.is_empty(),
                 "context and all-contexts exclude each other"
             );
-            Ok(config)
+            let configured = Configured {
+                url: file.parse::<NotifyKey>()?.notify,
+                cluster_name: config.cluster.cluster_name.clone(),
+                may_redact: config.redact.redact,
+            };
+            Ok((config, configured))
         };
-        load().with_context(|| path.display().to_string())
+        match load().with_context(|| path.display().to_string()) {
+            Ok((config, configured)) => (Ok(config), configured),
+            Err(error) => (Err(anyhow!("{}", without_urls(&format!("{error:#}")))), file.recover()),
+        }
     }
 
     pub(crate) fn fill<const N: usize>(&self, groups: [&mut dyn Defaults; N]) {
@@ -159,6 +178,15 @@ impl ConfigFile {
             let hint = if toml::from_str::<toml::Table>(&self.text).is_err() { " (the file must be TOML)" } else { "" };
             anyhow!("line {}: {}{hint}", self.line(error.span().unwrap_or_default()), error.message().trim())
         })
+    }
+
+    /// From a file with a mistake in it, which may be in the very line that asks for redaction.
+    fn recover(&self) -> Configured {
+        let table = toml::de::DeTable::parse_recoverable(&self.text).0.into_inner();
+        let text = |key: &str| Some(table.get(key)?.get_ref().as_str()?.to_owned());
+        let may_redact =
+            self.text.lines().any(|line| line.split('#').next().is_some_and(|line| line.contains("redact")));
+        Configured { url: text("notify"), cluster_name: text("cluster-name"), may_redact }
     }
 
     fn refuse_unknown_keys(&self) -> Result<()> {

@@ -1,13 +1,19 @@
 //! Files that are replaced whole or not at all.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
 use super::interrupt;
+
+const TEMPORARY_PREFIX: &str = ".cluster-audit-";
+const TEMPORARY_SUFFIX: &str = ".partial";
+/// No run that is still alive leaves its temporary file untouched for so long.
+const ABANDONED_AFTER: Duration = Duration::from_hours(1);
 
 pub(crate) struct Destination {
     /// With links resolved, so that a link stays a link.
@@ -44,6 +50,7 @@ impl Destination {
 
     /// Writes the new content beside the file, which stays as it is until that is committed.
     pub(crate) fn stage(&self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<Staged<'_>> {
+        self.remove_abandoned();
         let stage = || {
             let temporary = self.temporary()?;
             let mut out = BufWriter::with_capacity(1 << 16, temporary.as_file());
@@ -52,6 +59,17 @@ impl Destination {
             anyhow::Ok(Staged { destination: self, temporary })
         };
         stage().with_context(|| self.failure())
+    }
+
+    /// A run that is killed for its memory leaves its temporary files, which night after night would fill the disk.
+    fn remove_abandoned(&self) {
+        for entry in self.folder().read_dir().into_iter().flatten().flatten() {
+            let is_ours = |name: &str| name.starts_with(TEMPORARY_PREFIX) && name.ends_with(TEMPORARY_SUFFIX);
+            let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+            if entry.file_name().to_str().is_some_and(is_ours) && age() > Some(ABANDONED_AFTER) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
     }
 
     fn failure(&self) -> String {
@@ -66,7 +84,10 @@ impl Destination {
         // tempfile's own mode is 0600, and a metrics collector has to read the file as another user.
         let create = |path: &Path| File::create_new(path);
         let mut temporary_files = interrupt::postpone();
-        let temporary = tempfile::Builder::new().prefix(".cluster-audit-").make_in(self.folder(), create)?;
+        let temporary = tempfile::Builder::new()
+            .prefix(TEMPORARY_PREFIX)
+            .suffix(TEMPORARY_SUFFIX)
+            .make_in(self.folder(), create)?;
         temporary_files.push(temporary.path().to_owned());
         if let Ok(existing) = self.path.metadata() {
             temporary.as_file().set_permissions(existing.permissions())?;

@@ -8,6 +8,7 @@ mod console;
 mod dated_reports;
 mod destination;
 mod interrupt;
+mod notify;
 mod outputs;
 mod own_reports;
 mod reporting;
@@ -15,6 +16,7 @@ mod rerun;
 mod saved;
 mod verbs;
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -23,13 +25,14 @@ use clap::{Parser, Subcommand, ValueHint};
 
 use self::commands::{completions, manual, rbac, render, scan, scc, schema, snapshot, uids, what_if};
 use self::config::Config;
+use self::notify::{NeedsFailOn, Notifier, Typed};
 
 const EXIT_CODES: &str = "\
 Exit codes:
   0  the scan completed, with or without findings
   1  a finding is at or above --fail-on
   2  wrong usage, or nothing could be audited
-  3  a report was written, but something could not be read, or a cluster is missing";
+  3  a report was written, but something could not be read, a cluster is missing, or --notify failed";
 
 /// A one-shot, read-only audit of a Kubernetes or OpenShift cluster, live or from a saved dump.
 #[derive(Parser)]
@@ -82,24 +85,50 @@ enum Exit {
 #[must_use]
 pub fn run() -> ExitCode {
     interrupt::watch();
-    let exit = dispatch().unwrap_or_else(|error| {
-        console::tell(&format!("error: {error:#}"));
-        Exit::NothingAudited
+    let (parsed, typed) = (Cli::try_parse(), Typed::of_this_run());
+    let config_path = match &parsed {
+        Ok(cli) => cli.config.clone(),
+        Err(error) if error.use_stderr() => typed.value("--config").map(PathBuf::from),
+        Err(help) => help.exit(),
+    };
+    let (config, configured) =
+        config_path.map_or_else(|| (Ok(Config::default()), notify::Configured::default()), |path| Config::load(&path));
+    let (notifier, usable) = match Notifier::new(&typed, configured) {
+        Ok(notifier) => (notifier, Ok(())),
+        Err(error) => (None, Err(error)),
+    };
+    let outcome = parsed.map_err(anyhow::Error::from).and_then(|cli| {
+        let config = config?;
+        usable?;
+        dispatch(cli.command, config, notifier.as_ref())
     });
-    ExitCode::from(exit as u8)
+    ExitCode::from(outcome.unwrap_or_else(|error| fail(&error, notifier.as_ref())) as u8)
 }
 
-fn dispatch() -> Result<Exit> {
-    let Cli { command, config } = Cli::parse();
-    let config = config.map(|path| Config::load(&path)).transpose()?.unwrap_or_default();
+fn fail(error: &anyhow::Error, notifier: Option<&Notifier>) -> Exit {
+    let usage = error.downcast_ref::<clap::Error>();
+    let text = usage.map_or_else(|| format!("error: {error:#}"), ToString::to_string);
+    let message = if usage.is_some() { notify::without_urls(&text) } else { Cow::from(&text) };
+    match usage {
+        // Only clap has the colours.
+        Some(usage) if message == text => drop(usage.print()),
+        _ => console::tell(&message),
+    }
+    if let Some(notifier) = notifier.filter(|_| !error.is::<NeedsFailOn>()) {
+        notifier.announce_error(&message);
+    }
+    Exit::NothingAudited
+}
+
+fn dispatch(command: Subcommands, config: Config, notifier: Option<&Notifier>) -> Result<Exit> {
     match command {
-        Subcommands::Scan(command) => command.run(config),
+        Subcommands::Scan(command) => command.run(config, notifier),
         Subcommands::WhatIf(command) => command.run(config),
         Subcommands::Uids(command) => command.run(&config),
         Subcommands::Scc(command) => command.run(&config),
         Subcommands::Checks(command) => command.run(&config),
         Subcommands::Explain(command) => command.run(&config),
-        Subcommands::Render(command) => command.run(config),
+        Subcommands::Render(command) => command.run(config, notifier),
         Subcommands::Snapshot(command) => command.run(&config),
         Subcommands::Rbac(command) => command.run(&config),
         Subcommands::Schema => schema::run(),

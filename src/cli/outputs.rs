@@ -64,6 +64,10 @@ impl Outputs {
         Self { inputs: inputs.map(|path| resolve(path)).collect(), ..self }
     }
 
+    pub(crate) fn paths(&self) -> Vec<&Path> {
+        self.files.iter().map(|(destination, _)| &*destination.path).collect()
+    }
+
     pub(crate) fn writes(&self, path: &Path) -> bool {
         self.files.iter().any(|(destination, _)| destination.is(path))
     }

@@ -1,19 +1,28 @@
 //! What `scan` and `render` share: from their flags to the pipeline, and from its report to output and exit code.
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
 use super::args::GateArgs;
-use super::outputs::Outputs;
+use super::notify::{NeedsFailOn, Notifier};
+use super::outputs::{Outputs, Render};
 use super::{Exit, console, rerun, saved};
-use crate::audit::{Baseline, Input, Pipeline, ensure_a_check_ran};
+use crate::audit::{Baseline, Input, Pipeline, ensure_a_check_ran, mark_undelivered};
 use crate::render::{self, Format, Rerun};
 use crate::report::Report;
 
 const MAX_TOLD: usize = 5;
 
-pub(crate) fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Outputs) -> Result<Exit> {
+pub(crate) fn run(
+    pipeline: Pipeline,
+    input: Input,
+    gate: GateArgs,
+    outputs: &Outputs,
+    notifier: Option<&Notifier>,
+) -> Result<Exit> {
+    ensure!(notifier.is_none() || gate.fail_on.is_some(), NeedsFailOn);
     let (has_focus, has_some_checks) = (pipeline.focus.is_some(), pipeline.selection.has_chosen_checks());
     if has_focus {
         ensure_no_whole_report_is_replaced(outputs)?;
@@ -29,7 +38,7 @@ pub(crate) fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Ou
     let (baseline, is_saved) =
         (gate.baseline.map(load).transpose()?, outputs.formats().any(|each| each == Format::Json));
     let GateArgs { min_severity, retired_clusters, .. } = gate;
-    let report = Pipeline { baseline, retired_clusters, min_severity, is_saved, ..pipeline }.run(input)?;
+    let mut report = Pipeline { baseline, retired_clusters, min_severity, is_saved, ..pipeline }.run(input)?;
     ensure_a_check_ran(&report)?;
     let rerun = match &report.redaction {
         Some(_) if !has_lasting_ids => Rerun::WithOtherIds,
@@ -37,7 +46,18 @@ pub(crate) fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Ou
         Some(_) => Rerun::WithFlags,
         None => rerun::command(has_focus, replaced_baseline.as_deref()).map_or(Rerun::WithFlags, Rerun::Command),
     };
-    outputs.publish(|format, terminal, out| render::report(&report, format, terminal, &rerun, out))?;
+    // The message waits until the files are on the disk, and they replace the baseline only once its fate is known.
+    let mut files = outputs.stage(renderer(&report, &rerun))?;
+    let has_alarm = gate.fail_on.is_some_and(|level| report.alarms_at(level));
+    if let Some((notifier, level)) = notifier.zip(gate.fail_on)
+        && (has_alarm || !report.complete)
+        && !notifier.announce(&report, level, &outputs.paths())
+    {
+        drop(files);
+        mark_undelivered(&mut report, is_saved);
+        files = outputs.stage(renderer(&report, &rerun))?;
+    }
+    outputs.commit(files, renderer(&report, &rerun))?;
     if has_some_checks && !has_focus && outputs.prints_a_ticket() && !report.findings.is_empty() {
         console::tell("note: --check leaves out the symptoms that other checks find. --finding ID keeps them.");
     }
@@ -49,9 +69,13 @@ pub(crate) fn run(pipeline: Pipeline, input: Input, gate: GateArgs, outputs: &Ou
         warn(render::pending(&report).into_iter().chain(render::not_chosen(&report)));
     }
     Ok(match completeness(&report) {
-        Exit::Completed if gate.fail_on.is_some_and(|level| report.alarms_at(level)) => Exit::Findings,
+        Exit::Completed if has_alarm => Exit::Findings,
         exit => exit,
     })
+}
+
+fn renderer(report: &Report, rerun: &Rerun) -> impl Render {
+    move |format, terminal, out: &mut dyn Write| render::report(report, format, terminal, rerun, out)
 }
 
 /// It may be a baseline, the only record of a night, or the metrics that alerts rest on.

@@ -7,7 +7,7 @@ use crate::report::Command;
 use crate::text::pattern;
 
 /// Flags with a value that the next command should not repeat.
-const OUTPUT_FLAGS: [&str; 5] = ["-o", "--output", "--report", "--keep-reports", "--fail-on"];
+const OUTPUT_FLAGS: [&str; 6] = ["-o", "--output", "--report", "--keep-reports", "--fail-on", "--notify"];
 
 /// `None` if it cannot be repeated, as when it read a pipe.
 pub(crate) fn command(has_focus: bool, replaced_baseline: Option<&Path>) -> Option<Command> {
@@ -45,7 +45,7 @@ fn outputs_and_checks_are_dropped_and_a_pipe_cannot_be_repeated() {
     let next = |line: &str, has_focus| {
         without_outputs(line.split(' ').map(str::to_owned).collect(), has_focus).map(|command| command.to_string())
     };
-    let line = "audit scan -otable a;b --check uid-* --report=a.html --fail-on high -n shop";
+    let line = "audit scan -otable a;b --check uid-* --report=a.html --fail-on high --notify a --notify=b -n shop";
     assert_eq!(next(line, false).unwrap(), "audit scan 'a;b' -n shop");
     assert_eq!(next(line, true).unwrap(), "audit scan 'a;b' --check 'uid-*' -n shop");
     assert_eq!(next("audit what-if taint nodes a gpu-", false).unwrap(), "audit what-if taint nodes a gpu-");

@@ -6,6 +6,7 @@ mod gaps;
 mod grid;
 mod html;
 mod junit;
+pub(crate) mod notification;
 mod overview;
 mod phrases;
 mod prometheus;

@@ -221,6 +221,10 @@ impl Finding {
         Self::id_of(cluster, &self.check, Ref { name, ..self.subject.as_ref() })
     }
 
+    pub(crate) fn alarms_at(&self, level: Severity) -> bool {
+        self.is_new_or_worse() && self.severity >= level
+    }
+
     /// There is no baseline, or the baseline lacks it or had it at a lower severity.
     pub(crate) fn is_new_or_worse(&self) -> bool {
         self.change != Some(Change::Unchanged) || self.previous_severity.is_some()

@@ -38,7 +38,7 @@ pub(crate) const SCHEMA_VERSION: u32 = 1;
 pub(crate) struct Report {
     /// Rises only when a field changes its meaning or goes away.
     pub schema_version: u32,
-    /// False if something that the chosen checks read could not be read, or a cluster is absent.
+    /// False if something that the chosen checks read could not be read, a cluster is absent, or `--notify` failed.
     pub complete: bool,
     pub clusters: Vec<Cluster>,
     /// Worst first. Then what is broken comes before what is predicted or untidy, and causes before symptoms.
@@ -128,7 +128,7 @@ impl Report {
 
     /// Whether it trips `--fail-on`. What is hidden from the reader still counts.
     pub(crate) fn alarms_at(&self, level: Severity) -> bool {
-        self.findings.iter().chain(&self.hidden).any(|finding| finding.is_new_or_worse() && finding.severity >= level)
+        self.findings.iter().chain(&self.hidden).any(|finding| finding.alarms_at(level))
     }
 
     pub(crate) fn is_complete(&self) -> bool {

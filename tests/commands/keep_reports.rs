@@ -89,7 +89,7 @@ fn a_run_that_fails_or_is_not_the_nightly_one_removes_nothing() {
     for line in [
         "scan dump --report other.json",
         "scan dump --object deploy/pinned --report {date}.json",
-        "what-if --from dump --report {date}.json cordon worker-1",
+        "what-if --from DEMO --report {date}.json cordon edge-1",
         "render other.json --report {date}.json",
     ] {
         workdir.run(&format!("--config audit.toml {line}")).exits(0);

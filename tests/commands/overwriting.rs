@@ -54,6 +54,16 @@ fn a_rerun_keeps_the_days_first_reports() {
 }
 
 #[test]
+fn what_a_killed_run_left_is_removed_once_it_is_old() {
+    let workdir = Workdir::new();
+    for name in [".cluster-audit-old123.partial", ".cluster-audit-config", "mine.partial"] {
+        std::fs::File::create(workdir.path(name)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    workdir.write(".cluster-audit-new123.partial", "").run("scan DEMO --report r.csv").exits(0);
+    assert_eq!(workdir.files(), [".cluster-audit-config", ".cluster-audit-new123.partial", "mine.partial", "r.csv"]);
+}
+
+#[test]
 fn render_does_not_replace_the_first_file_of_a_glob() {
     let workdir = Workdir::new();
     for name in ["a", "b"] {

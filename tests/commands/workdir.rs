@@ -39,8 +39,14 @@ impl Workdir {
     }
 
     pub(crate) fn run_with_key(&self, line: &str, key: &str) -> Run {
+        self.command(line).env("CLUSTER_AUDIT_REDACT_KEY", key).output().unwrap().into()
+    }
+
+    pub(crate) fn command(&self, line: &str) -> std::process::Command {
         let words = line.split_whitespace().map(|word| if word == "DEMO" { samples("demo") } else { word.into() });
-        command(words).current_dir(self.0.path()).env("CLUSTER_AUDIT_REDACT_KEY", key).output().unwrap().into()
+        let mut command = command(words);
+        command.current_dir(self.0.path());
+        command
     }
 }
 

@@ -9,5 +9,6 @@ mod custom_kinds;
 mod fleet;
 mod kubeconfig;
 mod lists;
+mod notify;
 mod proxy;
 mod server;

@@ -32,7 +32,7 @@ impl Proxy {
         proxy
     }
 
-    fn take_requests(&self) -> Vec<Request> {
+    pub(crate) fn take_requests(&self) -> Vec<Request> {
         std::mem::take(&mut self.log.lock().unwrap())
     }
 }

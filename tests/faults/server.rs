@@ -1,7 +1,7 @@
 //! A TLS server that answers from a script, and otherwise as a healthy cluster.
 
 use std::collections::BTreeMap;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
 use std::process::Command;
@@ -20,6 +20,8 @@ use testbed::{Authority, Run};
 use crate::cluster;
 
 pub(crate) const TOKEN: &str = "sha256~planted-token";
+/// The one path that takes a POST.
+pub(crate) const WEBHOOK: &str = "/hooks/chat";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Request {
@@ -152,7 +154,7 @@ impl Api {
 impl Drop for Api {
     fn drop(&mut self) {
         for request in self.requests().iter().filter(|request| request.method != "CONNECT" && !thread::panicking()) {
-            assert_eq!(request.method, "GET");
+            assert_eq!(request.method, if request.path == WEBHOOK { "POST" } else { "GET" });
             assert!(!request.path.contains("secrets") && !request.path.contains("configmaps"), "{}", request.path);
             assert!(request.headers["user-agent"].starts_with("cluster-audit/"));
         }
@@ -189,6 +191,8 @@ type Stream = BufReader<StreamOwned<ServerConnection, TcpStream>>;
 fn serve(mut stream: Stream, log: &Mutex<Vec<Request>>, script: &Script) -> io::Result<()> {
     stream.get_ref().sock.set_nodelay(true)?;
     while let Some(mut request) = read_request(&mut stream) {
+        let length = request.headers.get("content-length").map_or(0, |length| length.parse().unwrap());
+        stream.read_exact(&mut vec![0; length])?;
         request.has_certificate = stream.get_ref().conn.peer_certificates().is_some();
         let mut log = log.lock().unwrap();
         request.turn = log.iter().filter(|earlier| earlier.path == request.path).count();

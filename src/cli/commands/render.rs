@@ -7,17 +7,19 @@ use clap::{Args, ValueHint};
 use itertools::Itertools;
 
 use crate::audit::{Input, Pipeline};
-use crate::cli::args::{CheckArgs, FocusArgs, GateArgs, OutputArgs, RedactArgs, ScopeArgs};
+use crate::cli::args::{CheckArgs, FocusArgs, GateArgs, OutputArgs, RedactArgs, ScopeArgs, input_path};
 use crate::cli::config::Config;
+use crate::cli::notify::{self, Notifier};
 use crate::cli::outputs::Outputs;
 use crate::cli::own_reports::Sort;
 use crate::cli::{Exit, reporting, saved};
 use crate::report::{Cluster, Report};
 
 #[derive(Args)]
+#[command(arg = notify::flag())]
 pub(crate) struct Render {
     /// Reports that `scan -o json` wrote, or - for standard input
-    #[arg(value_name = "REPORT.json", required = true, value_hint = ValueHint::FilePath)]
+    #[arg(value_name = "REPORT.json", required = true, value_parser = input_path(), value_hint = ValueHint::FilePath)]
     paths: Vec<PathBuf>,
     #[command(flatten)]
     scope: ScopeArgs,
@@ -34,7 +36,7 @@ pub(crate) struct Render {
 }
 
 impl Render {
-    pub(crate) fn run(mut self, mut config: Config) -> Result<Exit> {
+    pub(crate) fn run(mut self, mut config: Config, notifier: Option<&Notifier>) -> Result<Exit> {
         // The outputs and baseline of a config file are its nightly scan's, and must not be written over.
         config.gate.baseline = None;
         config.fill([&mut self.scope, &mut self.checks, &mut self.gate, &mut self.redact]);
@@ -60,7 +62,7 @@ impl Render {
             ..Pipeline::default()
         };
         let outputs = outputs.sparing(self.paths.iter().chain(&self.gate.baseline));
-        reporting::run(pipeline, Input::Reports(reports), self.gate, &outputs)
+        reporting::run(pipeline, Input::Reports(reports), self.gate, &outputs, notifier)
     }
 
     /// In `render --report *.json`, the shell makes the first input the file to write. A merge of the inputs is none,

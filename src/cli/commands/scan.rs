@@ -6,11 +6,13 @@ use clap::Args;
 use crate::audit::{Input, Pipeline};
 use crate::cli::args::{CheckArgs, FocusArgs, GateArgs, OutputArgs, PolicyArgs, SettingsArgs, SourceArgs};
 use crate::cli::config::Config;
+use crate::cli::notify::{self, Notifier};
 use crate::cli::outputs::Outputs;
 use crate::cli::own_reports::Sort;
 use crate::cli::{Exit, console, reporting};
 
 #[derive(Args)]
+#[command(arg = notify::flag())]
 pub(crate) struct Scan {
     #[command(flatten)]
     source: SourceArgs,
@@ -29,7 +31,7 @@ pub(crate) struct Scan {
 }
 
 impl Scan {
-    pub(crate) fn run(mut self, mut config: Config) -> Result<Exit> {
+    pub(crate) fn run(mut self, mut config: Config, notifier: Option<&Notifier>) -> Result<Exit> {
         if self.focus.is_given() {
             // They are the nightly scan's, and a few findings must not replace them.
             config.output.reports.clear();
@@ -55,6 +57,6 @@ impl Scan {
         }
         let outputs =
             Outputs::new(&self.output, Sort::Findings)?.sparing(self.source.paths.iter().chain(&self.gate.baseline));
-        reporting::run(pipeline, Input::Clusters(source), self.gate, &outputs)
+        reporting::run(pipeline, Input::Clusters(source), self.gate, &outputs, notifier)
     }
 }

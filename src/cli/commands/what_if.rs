@@ -106,6 +106,6 @@ impl WhatIf {
             overrides: config.overrides,
             ..Pipeline::default()
         };
-        reporting::run(pipeline, input, gate, &Outputs::new(&output, Sort::Findings)?)
+        reporting::run(pipeline, input, gate, &Outputs::new(&output, Sort::Findings)?, None)
     }
 }

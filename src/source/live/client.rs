@@ -50,6 +50,15 @@ pub(crate) fn build(config: &Config) -> Result<Client> {
     with_layers(with_tls(tunnel, tls, name)?, config)
 }
 
+/// For a server outside any kubeconfig. It trusts the system's authorities, and takes the environment's proxy.
+pub(crate) fn anonymous_client(server: &Uri) -> Result<Client> {
+    let mut config = Config::new(server.clone());
+    config.proxy_url = super::proxy::choose(server, None)?;
+    // With no roots at all, kube would load the system's, which a slim image may lack.
+    config.root_cert = (server.scheme_str() == Some("http")).then(Vec::new);
+    build(&config)
+}
+
 fn with_tls<C>(connector: C, tls: ClientConfig, server_name: Option<&str>) -> Result<HttpsConnector<C>> {
     let mut builder = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
     if let Some(name) = server_name {

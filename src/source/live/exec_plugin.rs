@@ -23,6 +23,9 @@ use crate::source::lock;
 /// How long before it expires a credential is renewed, unless that is over half of its life.
 const RENEWAL_MARGIN: SignedDuration = SignedDuration::from_mins(1);
 
+/// Variables that a program from a kubeconfig has no use for.
+pub(crate) const OWN_SECRETS: [&str; 2] = ["CLUSTER_AUDIT_NOTIFY_URL", "CLUSTER_AUDIT_REDACT_KEY"];
+
 /// The `status` of an `ExecCredential`.
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -109,6 +112,9 @@ fn command(plugin: &ExecConfig) -> Result<Command> {
     }
     let variables = plugin.env.iter().flatten();
     let mut command = Command::new(plugin.command.as_ref().context("has no command")?);
+    for name in OWN_SECRETS {
+        command.env_remove(name);
+    }
     command
         .args(plugin.args.iter().flatten())
         .envs(variables.filter_map(|each| Some((each.get("name")?, each.get("value").map_or("", String::as_str)))))

@@ -98,6 +98,11 @@ fn config(kubeconfig: &Kubeconfig, context: &kube::config::Context) -> Result<Co
     if let Some(details) = config.auth_info.exec.as_mut().and_then(|plugin| plugin.cluster.as_mut()) {
         details.proxy_url.clone_from(&cluster.proxy_url);
     }
+    // kube itself runs the command of an auth provider.
+    if let Some(provider) = &mut config.auth_info.auth_provider {
+        let dropped = provider.config.entry("cmd-drop-env".into()).or_default();
+        *dropped = format!("{dropped} {}", super::exec_plugin::OWN_SECRETS.join(" "));
+    }
 
     let is_plain = config.cluster_url.scheme_str() == Some("http");
     ensure!(is_plain || config.cluster_url.scheme_str() == Some("https"), "its server is not a URL");

@@ -41,9 +41,11 @@ use itertools::Itertools;
 use crate::inventory::Wanted;
 use crate::model::Kind;
 use api_server::ApiServer;
+pub(crate) use client::anonymous_client;
 use cluster::ClusterData;
 pub(crate) use custom_kinds::WELL_KNOWN;
 use exec_plugin::ExecPlugins;
+pub(crate) use failure::{ErrorResponse, Failure};
 use kubeconfig::Target;
 use namespaces::NamespacePatterns;
 
