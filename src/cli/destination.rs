@@ -1,13 +1,19 @@
 //! Files that are replaced whole or not at all.
 
-use std::fs::File;
-use std::io::{self, Write};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
 use super::interrupt;
+
+const TEMPORARY_PREFIX: &str = ".cluster-audit-";
+const TEMPORARY_SUFFIX: &str = ".partial";
+/// No run that is still alive leaves its temporary file untouched for so long.
+const ABANDONED_AFTER: Duration = Duration::from_hours(1);
 
 pub(crate) struct Destination {
     /// With links resolved, so that a link stays a link.
@@ -27,7 +33,6 @@ impl Destination {
                 "it exists and cannot be read"
             );
             ensure!(destination.folder().is_dir(), "its folder does not exist");
-            let _no_signal = interrupt::postpone();
             destination.temporary().map(drop)
         };
         check().with_context(|| format!("cannot write {}", path.display()))?;
@@ -43,21 +48,32 @@ impl Destination {
         self.path == resolve(path)
     }
 
-    /// Replaces every file or, if one cannot be written out, none.
-    pub(crate) fn replace_all<'a>(contents: impl IntoIterator<Item = (&'a Self, Vec<u8>)>) -> Result<()> {
-        let _no_signal = interrupt::postpone();
-        let failed = |destination: &Self| format!("cannot write {}", destination.path.display());
-        let mut written = Vec::new();
-        for (destination, content) in contents {
-            let temporary = destination.temporary().with_context(|| failed(destination))?;
-            let mut file = temporary.as_file();
-            file.write_all(&content).and_then(|()| file.sync_all()).with_context(|| failed(destination))?;
-            written.push((destination, temporary));
+    /// Writes the new content beside the file, which stays as it is until that is committed.
+    pub(crate) fn stage(&self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<Staged<'_>> {
+        self.remove_abandoned();
+        let stage = || {
+            let temporary = self.temporary()?;
+            let mut out = BufWriter::with_capacity(1 << 16, temporary.as_file());
+            write(&mut out)?;
+            out.into_inner().map_err(io::IntoInnerError::into_error)?.sync_all()?;
+            anyhow::Ok(Staged { destination: self, temporary })
+        };
+        stage().with_context(|| self.failure())
+    }
+
+    /// A run that is killed for its memory leaves its temporary files, which night after night would fill the disk.
+    fn remove_abandoned(&self) {
+        for entry in self.folder().read_dir().into_iter().flatten().flatten() {
+            let is_ours = |name: &str| name.starts_with(TEMPORARY_PREFIX) && name.ends_with(TEMPORARY_SUFFIX);
+            let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+            if entry.file_name().to_str().is_some_and(is_ours) && age() > Some(ABANDONED_AFTER) {
+                let _ = fs::remove_file(entry.path());
+            }
         }
-        for (destination, temporary) in written {
-            temporary.persist(&destination.path).map_err(io::Error::from).with_context(|| failed(destination))?;
-        }
-        Ok(())
+    }
+
+    fn failure(&self) -> String {
+        format!("cannot write {}", self.path.display())
     }
 
     fn folder(&self) -> &Path {
@@ -67,7 +83,12 @@ impl Destination {
     fn temporary(&self) -> Result<NamedTempFile> {
         // tempfile's own mode is 0600, and a metrics collector has to read the file as another user.
         let create = |path: &Path| File::create_new(path);
-        let temporary = tempfile::Builder::new().prefix(".cluster-audit-").make_in(self.folder(), create)?;
+        let mut temporary_files = interrupt::postpone();
+        let temporary = tempfile::Builder::new()
+            .prefix(TEMPORARY_PREFIX)
+            .suffix(TEMPORARY_SUFFIX)
+            .make_in(self.folder(), create)?;
+        temporary_files.push(temporary.path().to_owned());
         if let Ok(existing) = self.path.metadata() {
             temporary.as_file().set_permissions(existing.permissions())?;
         }
@@ -75,7 +96,24 @@ impl Destination {
     }
 }
 
-fn resolve(path: &Path) -> PathBuf {
+/// New content that is on the disk in full. Dropping it leaves no trace.
+pub(crate) struct Staged<'a> {
+    destination: &'a Destination,
+    temporary: NamedTempFile,
+}
+
+impl Staged<'_> {
+    /// Replaces the files in one go.
+    pub(crate) fn commit_all(files: impl IntoIterator<Item = Self>) -> Result<()> {
+        let _no_signal = interrupt::postpone();
+        for Self { destination, temporary } in files {
+            temporary.persist(&destination.path).map_err(io::Error::from).with_context(|| destination.failure())?;
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn resolve(path: &Path) -> PathBuf {
     // A link may lead to a file that does not exist yet.
     let target = path.read_link().map_or(path.to_owned(), |target| path.with_file_name("").join(target));
     target.canonicalize().or_else(|_| std::path::absolute(&target)).unwrap_or(target)
