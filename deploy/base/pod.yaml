@@ -7,6 +7,9 @@ spec:
   jobTemplate:
     spec:
       template:
+        metadata:
+          # By this, a scan knows its own Jobs whatever the image is called.
+          labels: {app.kubernetes.io/name: cluster-audit}
         spec:
           # No runAsUser: OpenShift refuses one outside the namespace's range.
           securityContext:

@@ -1,4 +1,4 @@
-# A template for a pod to copy reports from. It never runs by itself, and frees the volume after ten minutes.
+# A template for the pod in which last-report renders a report. It never runs by itself.
 apiVersion: batch/v1
 kind: CronJob
 metadata:
@@ -9,6 +9,8 @@ spec:
   jobTemplate:
     spec:
       backoffLimit: 0
+      # A reader that is left behind frees the volume well within the deadline of a scan that waits for it.
+      activeDeadlineSeconds: 900
       ttlSecondsAfterFinished: 0
       template:
         spec:
@@ -17,4 +19,7 @@ spec:
           terminationGracePeriodSeconds: 1
           containers:
             - name: main
-              command: [sleep, "600"]
+              # The image has no `sleep`, so the container stays up by waiting for input that never comes.
+              args: [render, "-"]
+              stdin: true
+              volumeMounts: [{name: reports, mountPath: /reports, readOnly: true}]

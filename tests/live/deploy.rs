@@ -1,9 +1,14 @@
 //! The manifests in `deploy/`.
 
+mod alerts;
+mod last_report;
+
 use std::fs;
+use std::path::Path;
+use std::process::Command;
 
 use serde_json::{Value, json};
-use testbed::{ControlPlane, Run, assert_current, command, objects, run};
+use testbed::{ControlPlane, Options, Run, assert_current, command, objects, run, samples, wait_until};
 
 const ROLE: &str = "deploy/base/role.yaml";
 
@@ -21,6 +26,127 @@ fn the_job_never_retries_or_overlaps_and_has_a_deadline() {
     assert_eq!(job["backoffLimit"], 0);
     assert_eq!(job["template"]["spec"]["restartPolicy"], "Never");
     assert!(job["activeDeadlineSeconds"].is_u64());
+}
+
+#[test]
+fn the_webhooks_secret_is_optional_and_fills_a_variable_that_the_scan_reads() {
+    let cron_job = &objects(&fs::read_to_string("deploy/base/scan.yaml").unwrap())[0];
+    let variable = &cron_job["spec"]["jobTemplate"]["spec"]["template"]["spec"]["containers"][0]["env"][0];
+    assert_eq!(variable["valueFrom"]["secretKeyRef"]["optional"], true);
+    let mut scan = command(["scan", "samples/demo", "--fail-on=medium"]);
+    let refusal = Run::from(scan.env(variable["name"].as_str().unwrap(), "no address").output().unwrap()).exits(2);
+    assert!(refusal.stderr.contains("URL"), "{}", refusal.stderr);
+}
+
+#[test]
+fn the_config_file_changes_nothing_until_its_examples_are_uncommented() {
+    let (shipped, edited) = (Path::new("deploy/base/audit.toml"), tempfile::NamedTempFile::new().unwrap());
+    let scan = |config: &Path| {
+        let output = command(["scan", "samples/demo", "-o", "json", "--config"]).arg(config).output();
+        Run::from(output.unwrap()).exits(0).report()
+    };
+    assert_eq!(scan(shipped), scan(edited.path()));
+
+    let uncomment = |line: &str| line.strip_prefix('#').filter(|rest| !rest.starts_with(' ')).map(str::to_owned);
+    let examples: Vec<_> = fs::read_to_string(shipped).unwrap().lines().filter_map(uncomment).collect();
+    fs::write(&edited, examples.join("\n")).unwrap();
+    let report = scan(edited.path());
+    assert_eq!(report["clusters"][0]["name"], "production");
+    assert_eq!(report["waived"][0]["check"], "node-pinned");
+}
+
+fn kustomize(folder: &str) -> String {
+    let kubectl = Path::new(&std::env::var_os("KUBEBUILDER_ASSETS").unwrap_or_default()).join("kubectl");
+    Run::from(Command::new(kubectl).args(["kustomize", folder]).output().unwrap()).exits(0).stdout
+}
+
+#[test]
+#[ignore = "needs kubectl"]
+fn a_scan_finds_nothing_in_the_manifests() {
+    for folder in ["deploy", "deploy/fs-group"] {
+        let file = tempfile::Builder::new().suffix(".yaml").tempfile().unwrap();
+        fs::write(&file, kustomize(folder)).unwrap();
+        let scan = run(["scan", "--all-checks", "--grace=0s", "-o", "json", file.path().to_str().unwrap()]).exits(0);
+        assert_eq!(scan.rows(), [""; 0]);
+        assert_eq!(scan.status("admission-will-refuse").0, "passed");
+    }
+}
+
+#[test]
+#[ignore = "needs kubectl"]
+fn the_default_sccs_admit_the_pods_unless_they_set_a_group() {
+    let verdicts = |folder| {
+        let mut items = objects(&kustomize(folder));
+        for object in &mut items {
+            object["metadata"]["uid"] = format!("{}-{}", object["kind"], object["metadata"]["name"]).into();
+            if object["kind"] == "Namespace" {
+                object["metadata"]["annotations"] = json!({
+                    "openshift.io/sa.scc.uid-range": "1000900000/10000", "openshift.io/sa.scc.mcs": "s0:c30,c15",
+                });
+            }
+        }
+        items.extend(objects(&fs::read_to_string(samples("openshift.yaml")).unwrap()));
+        let file = tempfile::Builder::new().suffix(".json").tempfile().unwrap();
+        fs::write(&file, json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string()).unwrap();
+        let review = run(["scc", "-n", "cluster-audit", "-o", "json", file.path().to_str().unwrap()]).exits(0).report();
+        let verdict = |row: &Value| json!([row["verdict"], row["scc"], row["uid"]]);
+        review["rows"].as_array().unwrap().iter().map(verdict).collect::<Vec<_>>()
+    };
+    assert_eq!(verdicts("deploy"), vec![json!(["admitted", "restricted-v2", 1_000_900_000]); 2]);
+    assert_eq!(verdicts("deploy/fs-group"), vec![json!(["refused", null, null]); 2]);
+}
+
+/// With `deploy/` applied, and a controller that makes pods for Jobs.
+fn deployed() -> ControlPlane {
+    let controllers = ["--controllers=job-controller,serviceaccount-controller,garbage-collector-controller"];
+    let plane = ControlPlane::start_with(Options { controller_manager: Some(&controllers), ..Options::default() });
+    plane.kubectl(["apply", "-k", "deploy"]).exits(0);
+    wait_until("the namespace has its account", || {
+        plane.kubectl(["get", "serviceaccount", "default", "-n", "cluster-audit"]).code == 0
+    });
+    plane
+}
+
+fn pods_of(plane: &ControlPlane, selector: &str) -> Vec<Value> {
+    let pods = plane.get(&format!("/api/v1/namespaces/cluster-audit/pods?labelSelector={selector}"));
+    pods["items"].as_array().unwrap().clone()
+}
+
+fn start_scan(plane: &ControlPlane, job: &str) {
+    plane.kubectl(["create", "job", "-n", "cluster-audit", "--from", "cronjob/cluster-audit", job]).exits(0);
+    wait_until("the Job has a pod", || !pods_of(plane, &format!("job-name={job}")).is_empty());
+}
+
+/// Reports, as a kubelet would, that the scan ended with this code, and returns the reason for which its Job failed.
+fn fail_scan(plane: &ControlPlane, job: &str, code: i32) -> Value {
+    let metadata = &pods_of(plane, &format!("job-name={job}"))[0]["metadata"];
+    let container = json!({
+        "name": "main", "image": "a", "imageID": "a", "ready": false, "restartCount": 0,
+        "state": {"terminated": {"exitCode": code, "reason": "Error"}},
+    });
+    let status = json!({"phase": "Failed", "containerStatuses": [container]});
+    plane.set_status(&[json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "status": status})]);
+    let failure = || {
+        let job = plane.get(&format!("/apis/batch/v1/namespaces/cluster-audit/jobs/{job}"));
+        job["status"]["conditions"].as_array()?.iter().find(|each| each["type"] == "Failed").cloned()
+    };
+    wait_until("the Job has failed", || failure().is_some());
+    failure().unwrap()["reason"].clone()
+}
+
+/// The alerts rest on these reasons.
+#[test]
+#[ignore = "needs a control plane"]
+fn findings_fail_the_job_with_a_reason_of_their_own_and_raise_no_second_alarm() {
+    let plane = deployed();
+    for (code, reason) in [(1, "PodFailurePolicy"), (2, "BackoffLimitExceeded"), (3, "BackoffLimitExceeded")] {
+        let job = format!("exit-{code}");
+        start_scan(&plane, &job);
+        assert_eq!(fail_scan(&plane, &job, code), reason);
+        assert_eq!(pods_of(&plane, &format!("job-name={job}")).len(), 1, "it is not retried");
+        let scan = plane.scan(&["--grace=0s", "--check=job-*", "--check=pod-*", "--check=cronjob-*"]).exits(0);
+        assert_eq!(scan.rows(), [""; 0]);
+    }
 }
 
 fn pod_specs(plane: &ControlPlane) -> Vec<Value> {
@@ -55,9 +181,21 @@ fn pinned(name: &str) -> Value {
     }})
 }
 
+/// Writes the pod's ConfigMap to a folder, and returns the path at which the pod would see it.
+fn mount_config(plane: &ControlPlane, spec: &Value, folder: &Path) -> String {
+    let volume = spec["volumes"].as_array().unwrap().iter().find(|each| each["configMap"].is_object()).unwrap();
+    let name = volume["configMap"]["name"].as_str().unwrap();
+    let map = plane.get(&format!("/api/v1/namespaces/cluster-audit/configmaps/{name}"));
+    for (file, text) in map["data"].as_object().unwrap() {
+        fs::write(folder.join(file), text.as_str().unwrap()).unwrap();
+    }
+    let mounts = spec["containers"][0]["volumeMounts"].as_array().unwrap();
+    mounts.iter().find(|each| each["name"] == volume["name"]).unwrap()["mountPath"].as_str().unwrap().to_owned()
+}
+
 #[test]
 #[ignore = "needs a control plane"]
-fn the_cron_jobs_own_command_line_works_over_three_nights() {
+fn the_cron_jobs_own_command_line_works_over_several_nights() {
     let plane = ControlPlane::start();
     plane.kubectl(["apply", "-k", "deploy"]).exits(0);
     let spec = pod_specs(&plane).remove(0);
@@ -68,8 +206,11 @@ fn the_cron_jobs_own_command_line_works_over_three_nights() {
     // A folder stands in for the volume, which is the working directory.
     let (container, volume) = (&spec["containers"][0], tempfile::tempdir().unwrap());
     assert_eq!(container["workingDir"], container["volumeMounts"][0]["mountPath"]);
+    let config = tempfile::tempdir().unwrap();
+    let mount = mount_config(&plane, &spec, config.path());
     let night = |code| {
-        let args = container["args"].as_array().unwrap().iter().map(|arg| arg.as_str().unwrap());
+        let outside = |arg: &Value| arg.as_str().unwrap().replace(&mount, config.path().to_str().unwrap());
+        let args = container["args"].as_array().unwrap().iter().map(outside);
         Run::from(command(args).env("KUBECONFIG", &kubeconfig).current_dir(&volume).output().unwrap()).exits(code);
         serde_json::from_slice::<Value>(&fs::read(volume.path().join("last.json")).unwrap()).unwrap()
     };
@@ -79,11 +220,18 @@ fn the_cron_jobs_own_command_line_works_over_three_nights() {
         entries.map(name).collect()
     };
 
+    let old_days = (1..=100).map(|days| jiff::civil::date(2020, 1, 1) + jiff::Span::new().days(days));
+    let old_reports: Vec<_> = old_days.map(|day| volume.path().join(format!("{day}.json"))).collect();
+    for path in &old_reports {
+        fs::copy(samples("reports/demo.json"), path).unwrap();
+    }
+
     plane.create(&[pinned("fixed"), pinned("kept")]);
     plane.wait_for_permission(&user, "list pods -A", true);
     let first = night(1);
     assert_eq!(pods(&first, "findings"), ["fixed new", "kept new"]);
     assert!(!first["findings"].to_string().contains("cluster-audit/"), "it finds no fault with itself");
+    assert!(old_reports.iter().map(|path| path.exists()).eq((0..100).map(|index| index >= 11)), "it keeps 90 days");
     night(0);
 
     plane.kubectl(["delete", "pod", "fixed", "--force"]).exits(0);
@@ -91,6 +239,12 @@ fn the_cron_jobs_own_command_line_works_over_three_nights() {
     let second = night(1);
     assert_eq!(pods(&second, "findings"), ["added new", "kept unchanged"]);
     assert!(matches!(&pods(&second, "resolved")[..], [only] if only.starts_with("fixed")));
+
+    plane.create(&[pinned("accepted")]);
+    fs::write(config.path().join("audit.toml"), "[[waiver]]\nname = 'accepted'\nreason = 'It is meant.'").unwrap();
+    assert_eq!(pods(&night(0), "waived").len(), 1);
+    plane.kubectl(["delete", "pod", "accepted", "--force"]).exits(0);
+    night(0);
 
     plane.apply(&fs::read_to_string(ROLE).unwrap().replace("      - \"pods\"\n", ""));
     plane.wait_for_permission(&user, "list pods -A", false);
