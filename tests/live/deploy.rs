@@ -66,7 +66,7 @@ fn a_scan_finds_nothing_in_the_manifests() {
     for folder in ["deploy", "deploy/fs-group"] {
         let file = tempfile::Builder::new().suffix(".yaml").tempfile().unwrap();
         fs::write(&file, kustomize(folder)).unwrap();
-        let scan = run(["scan", "--all-checks", "--grace=0s", "-o", "json", file.path().to_str().unwrap()]).exits(0);
+        let scan = run(["scan", "--check=*", "--grace=0s", "-o", "json", file.path().to_str().unwrap()]).exits(0);
         assert_eq!(scan.rows(), [""; 0]);
         assert_eq!(scan.status("admission-will-refuse").0, "passed");
     }
