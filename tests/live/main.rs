@@ -2,7 +2,9 @@
 
 #![expect(clippy::unwrap_used, reason = "in a test's helpers, a panic is how a failure is reported")]
 
+mod archive;
 mod deploy;
+mod image;
 mod operators;
 mod permissions;
 mod policies;
