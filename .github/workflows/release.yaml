@@ -49,7 +49,7 @@ jobs:
       - name: Scan the demo with the unpacked binary
         run: |
           mkdir unpacked
-          tar -xzf dist/cluster-audit-*.tar.gz -C unpacked --strip-components 1
+          tar -xzf dist/*.tar.gz -C unpacked --strip-components 1
           unpacked/cluster-audit scan unpacked/samples/demo --report report.html
           grep -q uid-duplicate report.html
 
@@ -57,7 +57,7 @@ jobs:
         if: runner.os == 'Linux'
         run: |
           sudo --preserve-env env "PATH=$PATH" release/build --out dist image
-          docker load --input dist/cluster-audit-image-*.tar.gz
+          docker load --input dist/cluster-audit-image-*.tar
           docker run --rm --read-only --network none --volume "$PWD/samples/demo:/demo:ro" \
             "localhost/cluster-audit:${GITHUB_REF_NAME#v}" scan /demo >report.txt
           grep -q uid-duplicate report.txt
@@ -65,7 +65,7 @@ jobs:
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.runner }}
-          path: dist/*.tar.gz
+          path: dist
           if-no-files-found: error
 
   draft:

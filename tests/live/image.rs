@@ -22,7 +22,7 @@ struct Container {
 
 impl Container {
     fn new() -> Self {
-        let image = release_folder().join(format!("cluster-audit-image-{}-{ARCH}.tar.gz", env!("CARGO_PKG_VERSION")));
+        let image = release_folder().join(format!("cluster-audit-image-{}-{ARCH}.tar", env!("CARGO_PKG_VERSION")));
         let mut container = Self { config: Value::Null, folder: TempDir::new().unwrap() };
         container.buildah(["from", "--quiet", "--name=main", &format!("docker-archive:{}", image.display())]).exits(0);
         container.config = container.buildah(["inspect", "main"]).exits(0).report()["OCIv1"]["config"].take();
