@@ -53,10 +53,11 @@ jobs:
           unpacked/cluster-audit scan unpacked/samples/demo --report report.html
           grep -q uid-duplicate report.html
 
+      # As root, because Ubuntu 24.04 restricts the user namespaces that buildah would otherwise need.
       - name: Build the image, and scan the demo inside it
         if: runner.os == 'Linux'
         run: |
-          sudo --preserve-env env "PATH=$PATH" release/build --out dist image
+          sudo --preserve-env env "HOME=$HOME" "PATH=$PATH" release/build --out dist image
           docker load --input dist/cluster-audit-image-*.tar
           docker run --rm --read-only --network none --volume "$PWD/samples/demo:/demo:ro" \
             "localhost/cluster-audit:${GITHUB_REF_NAME#v}" scan /demo >report.txt
