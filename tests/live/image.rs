@@ -58,6 +58,13 @@ impl Container {
     }
 }
 
+impl Drop for Container {
+    /// Without root, only buildah can remove the files that it made.
+    fn drop(&mut self) {
+        self.buildah(["rmi", "--all", "--force"]);
+    }
+}
+
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
