@@ -50,7 +50,7 @@ impl Urgency {
 
 impl Finding {
     /// Puts findings in the order of every report: the worst first, and then as their rows are, causes before symptoms.
-    pub(crate) fn sort(findings: &mut Vec<Self>) {
+    pub(crate) fn sort(findings: &mut [Self]) {
         let groups = Group::all_of(findings);
         let rows =
             groups.iter().enumerate().flat_map(|(row, group)| group.findings.iter().map(move |each| (&each.id, row)));
