@@ -7,6 +7,6 @@ configMapGenerator:
   - {name: config, files: [audit.toml], options: {disableNameSuffixHash: true}}
 images:
   # Where you pushed the image.
-  - {name: cluster-audit, newName: registry.example.com/cluster-audit, newTag: 0.1.0}
+  - {name: cluster-audit, newName: registry.example.com/cluster-audit, newTag: 0.2.0}
 patches:
   - {path: pod.yaml, target: {kind: CronJob}}
