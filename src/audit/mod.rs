@@ -172,7 +172,7 @@ fn retire(report: &mut Report, names: &[String]) {
 fn finish(report: &mut Report, min_severity: Option<Severity>) {
     report.min_severity = min_severity;
     report.hidden.extend(report.findings.extract_if(.., |finding| Some(finding.severity) < min_severity));
-    report.lists_mut().for_each(Finding::sort);
+    report.lists_mut().for_each(|findings| Finding::sort(findings));
     report.waiver_notices = report.waiver_notices.iter().unique().cloned().collect();
     report.complete = report.is_complete();
     for id in report.findings.iter().map(|finding| &finding.check).dedup() {
