@@ -1,5 +1,8 @@
 //! Runs the chosen checks on one cluster.
 
+use std::cell::LazyCell;
+use std::sync::Arc;
+
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -7,6 +10,7 @@ use super::causes::{self, Candidate};
 use super::{Pipeline, locate, matrices, scc_rows, status};
 use crate::checks::{Check, Draft, Outcome};
 use crate::diagnosis::Analysis;
+use crate::diagnosis::neighbour_index::NeighbourIndex;
 use crate::inventory::{Inventory, Origin};
 use crate::model::{Conditions, FiringAlert, Kind, Node, Ref};
 use crate::report::{Alert, CheckResult, Cluster, Finding, Report, Status, Subject};
@@ -15,9 +19,10 @@ type Apply<'f> = &'f (dyn Fn(&Check) -> Outcome + Sync);
 
 impl Pipeline {
     pub(super) fn run_checks(&self, inventory: &Inventory) -> Report {
-        let mut report = self.run_layer(inventory);
+        let mut report = self.run_layer(inventory, None);
+        let manifests = LazyCell::new(|| Arc::new(NeighbourIndex::of_manifests(inventory.manifests.all())));
         for layer in inventory.other_layers() {
-            let Report { findings, pending, .. } = self.run_layer(&layer);
+            let Report { findings, pending, .. } = self.run_layer(&layer, Some(Arc::clone(&manifests)));
             for result in &mut report.clusters[0].checks {
                 if result.status < Status::Failed && findings.iter().any(|finding| finding.check == result.id) {
                     result.reason.take_if(|_| result.status == Status::Skipped);
@@ -33,8 +38,9 @@ impl Pipeline {
         report
     }
 
-    fn run_layer(&self, inventory: &Inventory) -> Report {
-        let analysis = Analysis::new(inventory, &self.settings);
+    fn run_layer(&self, inventory: &Inventory, manifests: Option<Arc<NeighbourIndex<'_>>>) -> Report {
+        let mut analysis = Analysis::new(inventory, &self.settings);
+        analysis.manifest_index = manifests;
         self.report_on(&analysis, &|check| check.apply(&analysis))
     }
 

@@ -1,10 +1,10 @@
 //! Which pods a taint evicts, which the eviction API lets go, and what the disruption controller demands of a budget.
 
-use itertools::Itertools;
+use std::collections::HashMap;
 
 use super::scheduling::node_match::tolerates;
-use crate::inventory::{Inventory, SelectorIndex, choices};
-use crate::model::{BudgetSpec, BudgetStatus, IntOrString, Pod, PodDisruptionBudget, PodSpec, Taint};
+use crate::inventory::{Choices, Inventory, SelectorIndex};
+use crate::model::{BudgetSpec, BudgetStatus, IntOrString, LabelSelector, Pod, PodDisruptionBudget, PodSpec, Taint};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum EvictionRefusal {
@@ -15,21 +15,32 @@ pub(crate) enum EvictionRefusal {
     NoDisruptionAllowed,
 }
 
-pub(crate) struct Budgets<'a>(SelectorIndex<'a, &'a PodDisruptionBudget>);
+pub(crate) struct Budgets<'a> {
+    /// The budgets of a namespace that have the same selector.
+    groups: Vec<(&'a LabelSelector, Vec<&'a PodDisruptionBudget>)>,
+    index: SelectorIndex<'a>,
+}
 
 impl<'a> Budgets<'a> {
     pub(crate) fn new(inventory: &'a Inventory) -> Self {
-        let selectors = inventory.all::<PodDisruptionBudget>().filter_map(|budget| {
-            Some((budget, &*budget.metadata.namespace, choices(budget.spec.selector.as_ref()?).collect()))
-        });
-        Self(SelectorIndex::new(&selectors.collect_vec()))
+        let (mut groups, mut index, mut numbers) = (Vec::new(), SelectorIndex::default(), HashMap::new());
+        for budget in inventory.all::<PodDisruptionBudget>() {
+            let (namespace, Some(selector)) = (&*budget.metadata.namespace, &budget.spec.selector) else { continue };
+            let number = *numbers.entry((namespace, selector)).or_insert_with(|| {
+                index.add(groups.len(), Some(namespace), &Choices::of(selector));
+                groups.push((selector, Vec::new()));
+                groups.len() - 1
+            });
+            groups[number].1.push(budget);
+        }
+        Self { groups, index }
     }
 
     /// An empty selector covers the whole namespace, and an absent one nothing.
     pub(crate) fn covering(&self, pod: &'a Pod) -> impl Iterator<Item = &'a PodDisruptionBudget> {
         let labels = &pod.metadata.labels;
-        let candidates = self.0.candidates(&pod.metadata.namespace, labels);
-        candidates.filter(|budget| budget.spec.selector.as_ref().is_some_and(|selector| selector.matches(labels)))
+        let candidates = self.index.candidates(&pod.metadata.namespace, labels).map(|number| &self.groups[number]);
+        candidates.filter(|(selector, _)| selector.matches(labels)).flat_map(|(_, budgets)| budgets).copied()
     }
 }
 
@@ -89,5 +100,32 @@ pub(crate) fn desired_healthy(spec: &BudgetSpec, expected: i32) -> i32 {
     match (&spec.max_unavailable, &spec.min_available) {
         (Some(most), _) => expected.saturating_sub(amount(most)).max(0),
         (None, least) => least.as_ref().map_or(0, amount),
+    }
+}
+
+#[test]
+fn a_pod_is_covered_by_the_budgets_that_a_pass_over_all_finds() {
+    use itertools::Itertools;
+    use serde_json::json;
+
+    use crate::inventory::{Builder, samples};
+    use crate::model::Kind;
+
+    let (random, mut builder) = (&mut fastrand::Rng::with_seed(1), Builder::default());
+    for name in 0..200 {
+        let (namespace, labels) = (samples::word(random, &["shop", "other"]), samples::labels(random, 3));
+        let metadata = json!({"namespace": namespace, "name": name.to_string(), "labels": labels});
+        let spec = json!({"selector": (name % 10 > 0).then(|| samples::selector(random))});
+        builder.add(Kind::Pod.read(json!({"metadata": metadata})).unwrap());
+        builder.add(Kind::PodDisruptionBudget.read(json!({"metadata": metadata, "spec": spec})).unwrap());
+    }
+    let inventory = builder.finish();
+    let budgets = Budgets::new(&inventory);
+    for pod in inventory.all::<Pod>() {
+        let covers = |budget: &&PodDisruptionBudget| {
+            budget.spec.selector.as_ref().is_some_and(|selector| selector.matches(&pod.metadata.labels))
+        };
+        let expected = inventory.in_namespace(&pod.metadata.namespace).filter(covers).collect_vec();
+        assert_eq!(budgets.covering(pod).sorted_by_key(|budget| &budget.metadata.name).collect_vec(), expected);
     }
 }

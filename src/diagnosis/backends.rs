@@ -1,7 +1,7 @@
 //! Whether a Service has anything behind it, and if not, why.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use itertools::Itertools;
@@ -9,9 +9,10 @@ use itertools::Itertools;
 use super::Analysis;
 use super::absence::Absence;
 use super::outage::Outage;
+use super::state::webhook_configurations;
 use crate::inventory::{LabelIndex, Workload};
 use crate::model::{
-    EndpointSlice, Endpoints, IntOrString, Kind, Labels, Pod, Service, ServicePort, ServiceReference, ServiceSpec,
+    EndpointSlice, Endpoints, IntOrString, Kind, Labels, Pod, Ref, Service, ServicePort, ServiceReference, ServiceSpec,
 };
 use crate::text::{Text, list_some, text};
 
@@ -211,6 +212,19 @@ impl Backend<'_> {
     pub(crate) fn fault(&self) -> &'static str {
         if let Self::Missing(_) = self { "is missing" } else { "has no endpoints" }
     }
+}
+
+/// By the name of a webhook that cannot be called, the configurations that hold it.
+pub(super) fn failing_webhooks<'a>(analysis: &Analysis<'a>) -> BTreeMap<&'a str, Vec<Ref<'a>>> {
+    let (backends, mut failing) = (Backends::new(analysis), BTreeMap::<_, Vec<_>>::new());
+    for (configuration, _, webhooks) in webhook_configurations(analysis) {
+        for webhook in webhooks {
+            if webhook.client_config.service.as_ref().is_some_and(|at| backends.call_failure(at).is_some()) {
+                failing.entry(&*webhook.name).or_default().push(configuration);
+            }
+        }
+    }
+    failing
 }
 
 /// The ports that the Service has, if none of them takes HTTP at the wanted one. An empty port means any.

@@ -8,6 +8,7 @@ pub(crate) mod failed_create;
 pub(crate) mod hosted_uids;
 pub(crate) mod intended_backend;
 pub(crate) mod nearest_volume;
+pub(crate) mod neighbour_index;
 pub(crate) mod neighbours;
 pub(crate) mod new_claims;
 pub(crate) mod next_pod;
@@ -28,26 +29,30 @@ pub(crate) mod typos;
 pub(crate) mod unschedulable;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use self::common_factor::NodeFactors;
 use self::failed_create::FailedCreate;
 use self::hosted_uids::HostedUids;
+use self::neighbour_index::NeighbourIndex;
 use self::neighbours::Neighbours;
 use self::owner_tolerations::DroppedTolerations;
 use self::scc_review::SccReviewer;
 use self::service_ports::PortFault;
 pub(crate) use self::settings::Settings;
+use crate::control_plane::admission::scc::shipped::{self, Edited};
 use crate::control_plane::daemon_sets::TaintGroups;
 use crate::control_plane::scheduling::Scheduler;
 use crate::inventory::{Index, Inventory, Manifest};
-use crate::model::{Kind, Ref, Resource, Time};
+use crate::model::{Kind, Ref, Resource, Scc, Time};
 
 /// One cluster, with the analyses that several checks share. Each is made on first use.
 pub(crate) struct Analysis<'a> {
     pub inventory: &'a Inventory,
     pub index: Index<'a>,
     pub settings: &'a Settings,
+    /// An index of all manifests, which their layers share.
+    pub manifest_index: Option<Arc<NeighbourIndex<'a>>>,
     narrowed: OnceLock<BTreeSet<Kind>>,
     neighbours: OnceLock<Neighbours<'a>>,
     node_factors: OnceLock<NodeFactors<'a>>,
@@ -60,6 +65,8 @@ pub(crate) struct Analysis<'a> {
     taint_groups: OnceLock<TaintGroups<'a>>,
     dropped_tolerations: OnceLock<BTreeMap<Ref<'a>, Vec<DroppedTolerations<'a>>>>,
     scc_reviewer: OnceLock<Option<SccReviewer<'a>>>,
+    edited_sccs: OnceLock<BTreeMap<&'a str, Edited>>,
+    failing_webhooks: OnceLock<BTreeMap<&'a str, Vec<Ref<'a>>>>,
     refused: OnceLock<BTreeMap<Ref<'a>, FailedCreate<'a>>>,
 }
 
@@ -69,6 +76,7 @@ impl<'a> Analysis<'a> {
             inventory,
             index: Index::new(inventory),
             settings,
+            manifest_index: None,
             narrowed: OnceLock::new(),
             neighbours: OnceLock::new(),
             node_factors: OnceLock::new(),
@@ -81,6 +89,8 @@ impl<'a> Analysis<'a> {
             taint_groups: OnceLock::new(),
             dropped_tolerations: OnceLock::new(),
             scc_reviewer: OnceLock::new(),
+            edited_sccs: OnceLock::new(),
+            failing_webhooks: OnceLock::new(),
             refused: OnceLock::new(),
         }
     }
@@ -90,7 +100,7 @@ impl<'a> Analysis<'a> {
     }
 
     pub(crate) fn neighbours(&self) -> &Neighbours<'a> {
-        self.neighbours.get_or_init(|| Neighbours::new(self.inventory))
+        self.neighbours.get_or_init(|| Neighbours::new(self.inventory, self.manifest_index.clone()))
     }
 
     /// The objects that come from a manifest, or that one was applied to.
@@ -119,6 +129,17 @@ impl<'a> Analysis<'a> {
     /// `None` unless the input has the cluster's SCCs.
     pub(crate) fn scc_reviewer(&self) -> Option<&SccReviewer<'a>> {
         self.scc_reviewer.get_or_init(|| SccReviewer::new(&self.index)).as_ref()
+    }
+
+    /// `None` unless the SCC of this name is a default one that has been edited.
+    pub(crate) fn edited_scc(&self, name: &str) -> Option<&Edited> {
+        let all = || self.all::<Scc>().filter_map(|scc| Some((scc.name(), shipped::edited(scc)?))).collect();
+        self.edited_sccs.get_or_init(all).get(name)
+    }
+
+    /// The configurations in which a webhook of this name has a backend that is down.
+    pub(crate) fn failing_webhook(&self, name: &str) -> &[Ref<'a>] {
+        self.failing_webhooks.get_or_init(|| backends::failing_webhooks(self)).get(name).map_or(&[], Vec::as_slice)
     }
 
     /// The subjects that lack pods now because admission refuses them.

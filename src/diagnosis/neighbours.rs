@@ -2,18 +2,17 @@
 //!
 //! A repository can have several manifests of one object, so a reference leads to the nearest of them.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::ptr;
-use std::sync::OnceLock;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::intended_backend::is_misspelling;
+use super::neighbour_index::NeighbourIndex;
 use super::typos::likely_meant;
-use crate::inventory::{Inventory, Manifest, Workload, fingerprint};
-use crate::model::{
-    HorizontalPodAutoscaler, Kind, Label, LabelSelector, Labels, Object, OwnerReference, PodSpec, Resource,
-};
+use crate::inventory::{Inventory, Manifest, Workload};
+use crate::model::{Kind, Label, LabelSelector, Labels, Object, OwnerReference, PodSpec};
 
 /// An object, with its manifest unless it is only stored.
 #[derive(Clone, Copy)]
@@ -37,14 +36,11 @@ pub(crate) struct NearMiss<'a> {
 }
 
 pub(crate) struct Neighbours<'a> {
-    by_name: BTreeMap<Kind, BTreeMap<&'a str, Vec<Neighbour<'a>>>>,
-    /// Pods and workloads, and the same by the labels of their pods.
-    with_pods: Vec<Neighbour<'a>>,
-    by_label: HashMap<(&'a str, &'a str), Vec<Neighbour<'a>>>,
-    /// By the kind and the name of their targets.
-    autoscalers: HashMap<(&'a str, &'a str), Vec<Neighbour<'a>>>,
-    /// The names, and the keys and values of labels, by each of their [`slips`].
-    spellings: OnceLock<HashMap<u64, Vec<&'a str>>>,
+    /// The objects of the inventory, and the addresses of their manifests.
+    held: NeighbourIndex<'a>,
+    held_manifests: HashSet<usize>,
+    /// The other manifests, and perhaps those too.
+    others: Arc<NeighbourIndex<'a>>,
 }
 
 impl<'a> Neighbour<'a> {
@@ -61,7 +57,7 @@ impl<'a> Neighbour<'a> {
         self.object.metadata().controller().and_then(OwnerReference::modelled_kind).is_some_and(Kind::is_workload)
     }
 
-    fn is_selected_by(self, selector: &LabelSelector) -> bool {
+    pub(super) fn is_selected_by(self, selector: &LabelSelector) -> bool {
         self.pod().is_some_and(|(labels, _)| selector.matches(labels))
     }
 }
@@ -82,32 +78,15 @@ impl Referrer<'_> {
 }
 
 impl<'a> Neighbours<'a> {
-    pub(super) fn new(inventory: &'a Inventory) -> Self {
+    /// `manifests` is an index of all the inventory's manifests, if one is at hand.
+    pub(super) fn new(inventory: &'a Inventory, manifests: Option<Arc<NeighbourIndex<'a>>>) -> Self {
         let held = Kind::ALL.iter().filter(|kind| **kind != Kind::Event).flat_map(|kind| inventory.of_kind(*kind));
-        let mut all =
+        let held =
             held.map(|object| Neighbour { object, manifest: inventory.manifest_of(object.reference()) }).collect_vec();
-        let held: HashSet<_> = all.iter().filter_map(|each| each.manifest).map(ptr::from_ref).collect();
-        let others = inventory.manifests.all().iter().filter(|manifest| !held.contains(&ptr::from_ref(*manifest)));
-        all.extend(others.map(|manifest| Neighbour { object: &manifest.object, manifest: Some(manifest) }));
-
-        let mut by_name: BTreeMap<_, BTreeMap<_, Vec<_>>> = BTreeMap::new();
-        for each in &all {
-            by_name
-                .entry(each.object.kind())
-                .or_default()
-                .entry(&*each.object.metadata().name)
-                .or_default()
-                .push(*each);
-        }
-        let with_pods = all.iter().copied().filter(|each| each.pod().is_some()).collect_vec();
-        let labelled = with_pods.iter().filter_map(|each| Some((each.pod()?.0, *each)));
-        let by_label =
-            labelled.flat_map(|(labels, each)| labels.pairs().map(move |label| (label, each))).into_group_map();
-        let targets = all.iter().filter_map(|each| {
-            let target = &HorizontalPodAutoscaler::from_object(each.object)?.spec.scale_target_ref;
-            Some(((&*target.kind, &*target.name), *each))
-        });
-        Self { by_name, by_label, autoscalers: targets.into_group_map(), with_pods, spellings: OnceLock::new() }
+        let held_manifests: HashSet<_> = held.iter().filter_map(|each| each.manifest).map(address).collect();
+        let others = inventory.manifests.all().iter().filter(|manifest| !held_manifests.contains(&address(manifest)));
+        let others = manifests.unwrap_or_else(|| Arc::new(NeighbourIndex::of_manifests(others)));
+        Self { held: NeighbourIndex::new(&held), held_manifests, others }
     }
 
     /// The nearest copies of the object. There are several where a base is shared by overlays that each have one.
@@ -156,14 +135,14 @@ impl<'a> Neighbours<'a> {
     /// For each pod and workload that the selector picks, its nearest copies.
     pub(crate) fn selected(&self, from: Referrer<'_>, selector: &LabelSelector) -> Vec<Vec<Neighbour<'a>>> {
         let names = self.matching(selector).filter(|each| from.sees(*each));
-        let names = names.map(|each| (each.object.kind(), &each.object.metadata().name)).unique();
+        let names = names.map(|each| (each.object.kind(), &each.object.metadata().name)).dedup().unique();
         let copies = names.map(|(kind, name)| self.named(from, kind, name));
         let copies = copies.update(|copies| copies.retain(|copy| copy.is_selected_by(selector)));
         copies.filter(|copies| !copies.is_empty()).collect()
     }
 
     /// The name that was likely meant, if no object has this one.
-    pub(crate) fn meant_name(&self, from: Referrer<'_>, kind: Kind, name: &str) -> Option<&'a str> {
+    pub(crate) fn meant_name(&self, from: Referrer<'_>, kind: Kind, name: &str) -> Option<&str> {
         (!self.copies(kind, name).any(|each| from.may_see(each))).then_some(())?;
         let near = self.spelt_like(name).into_iter().filter(|other| likely_meant(name, [*other]).is_some());
         near.filter(|other| self.copies(kind, other).any(|each| from.sees(each))).exactly_one().ok()
@@ -177,15 +156,15 @@ impl<'a> Neighbours<'a> {
             let values = self.spelt_like(value).into_iter().map(move |other| (key, other));
             values.chain(self.spelt_like(key).into_iter().map(move |other| (other, value)))
         });
-        let holders = alike.filter_map(|label| self.by_label.get(&label)).flatten();
-        let near = holders.filter(|each| from.sees(**each)).filter_map(|workload| {
+        let holders = alike.flat_map(|label| self.find(move |index| index.holders(label)));
+        let near = holders.filter(|each| from.sees(*each)).filter_map(|workload| {
             let (labels, _) = workload.pod()?;
             let wanted = wanted.iter().filter(|each| labels.get(&each.key) != Some(&each.value)).exactly_one().ok()?;
             let meant = labels.iter().find(|own| {
                 (own.key == wanted.key && is_misspelling(&wanted.value, &own.value))
                     || (own.value == wanted.value && !labels.has(&wanted.key) && is_misspelling(&wanted.key, &own.key))
             })?;
-            Some(NearMiss { workload: *workload, wanted, meant })
+            Some(NearMiss { workload, wanted, meant })
         });
         let near = from.manifest.nearest(near.collect(), |near| near.workload.manifest);
         near.iter().map(|near| near.meant).all_equal().then_some(())?;
@@ -200,7 +179,7 @@ impl<'a> Neighbours<'a> {
             from.manifest.is_apart_from(included_by)
                 && !workload.manifest.is_some_and(|own| own.is_apart_from(included_by))
         };
-        let scales = |scaler: &Neighbour<'_>| {
+        let scales = |scaler: Neighbour<'_>| {
             let namespace = &*scaler.object.metadata().namespace;
             let Some(manifest) = scaler.manifest else { return own.namespace.is_empty() || own.namespace == namespace };
             // An overlay's autoscaler often names another namespace than its base does.
@@ -215,36 +194,33 @@ impl<'a> Neighbours<'a> {
                 && nearest().iter().any(|copy| ptr::eq(copy.object, workload.object))
         };
         workload.manifest.is_some_and(|manifest| !manifest.source.rendering.scaled_in.iter().all(is_of_other_overlay))
-            || self.autoscalers.get(&(kind.name(), &*own.name)).into_iter().flatten().any(scales)
+            || self.find(|index| index.autoscalers_of(kind, &own.name)).any(scales)
     }
 
     /// The other words that may be a slip away from this one, sorted.
-    fn spelt_like(&self, word: &str) -> Vec<&'a str> {
-        let spellings = self.spellings.get_or_init(|| {
-            let names = self.by_name.iter().filter(|(kind, _)| **kind != Kind::Pod).flat_map(|(_, names)| names.keys());
-            let words = names.copied().chain(self.by_label.keys().flat_map(|(key, value)| [*key, *value])).unique();
-            words.flat_map(|word| slips(word).into_iter().map(move |slip| (slip, word))).into_group_map()
-        });
-        let near = slips(word).into_iter().filter_map(|slip| spellings.get(&slip)).flatten().copied();
+    fn spelt_like(&self, word: &str) -> Vec<&str> {
+        let near = self.held.spelt_like(word).chain(self.others.spelt_like(word));
         near.filter(|other| *other != word).sorted_unstable().dedup().collect()
     }
 
-    fn copies(&self, kind: Kind, name: &str) -> impl Iterator<Item = Neighbour<'a>> {
-        self.by_name.get(&kind).and_then(|names| names.get(name)).into_iter().flatten().copied()
+    fn copies<'s>(&'s self, kind: Kind, name: &'s str) -> impl Iterator<Item = Neighbour<'a>> {
+        self.find(move |index| index.named(kind, name))
     }
 
-    fn matching<'s>(&'s self, selector: &'s LabelSelector) -> impl Iterator<Item = Neighbour<'a>> + use<'s, 'a> {
-        let by_label: &HashMap<(&str, &str), Vec<Neighbour<'a>>> = &self.by_label;
-        let holders = selector.match_labels.pairs().map(|label| by_label.get(&label).map_or(&[][..], Vec::as_slice));
-        let rarest = holders.min_by_key(|holders| holders.len()).unwrap_or(&self.with_pods);
-        rarest.iter().copied().filter(move |each| each.is_selected_by(selector))
+    fn matching<'s>(&'s self, selector: &'s LabelSelector) -> impl Iterator<Item = Neighbour<'a>> {
+        self.find(move |index| index.matching(selector))
+    }
+
+    /// What the inventory holds, and then the other manifests.
+    fn find<'s, I: Iterator<Item = Neighbour<'a>>, F: Fn(&'s NeighbourIndex<'a>) -> I>(
+        &'s self,
+        look: F,
+    ) -> impl Iterator<Item = Neighbour<'a>> {
+        let is_held = |manifest| self.held_manifests.contains(&address(manifest));
+        look(&self.held).chain(look(&self.others).filter(move |each| !each.manifest.is_some_and(is_held)))
     }
 }
 
-/// Hashes of the word's letters, whole and without each one in turn. Words that are a slip apart share one.
-fn slips(word: &str) -> Vec<u64> {
-    const LONGEST_NAME: usize = 253;
-    let letters = word.to_lowercase().chars().filter(|each| each.is_alphanumeric()).take(LONGEST_NAME).collect_vec();
-    let without = |gap: usize| fingerprint([&letters[..gap], letters.get(gap + 1..).unwrap_or_default()].concat());
-    (0..=letters.len()).map(without).collect()
+fn address(manifest: &Manifest) -> usize {
+    ptr::from_ref(manifest).addr()
 }

@@ -1,5 +1,6 @@
 //! Why pods that should be ready are not: the one place where a symptom finds its cause.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -17,6 +18,9 @@ use super::state::{
 use crate::inventory::Workload;
 use crate::model::{Kind, Node, Pod, Ref, Resource, Time};
 
+/// A fix names this many causes.
+const MAX_EXAMPLES: usize = 3;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Cause {
     Refused,
@@ -25,6 +29,7 @@ pub(crate) enum Cause {
 }
 
 /// The pods and workloads behind something that does not work.
+#[derive(Default)]
 pub(crate) struct Outage<'a> {
     /// Those that are not ready, longest first.
     pub down: Vec<&'a Pod>,
@@ -34,6 +39,10 @@ pub(crate) struct Outage<'a> {
     pub unavailable_since: Option<Time>,
     /// Together they account for the outage. What accounts for the most pods comes first.
     pub causes: Vec<(Cause, Ref<'a>)>,
+    /// Their sorts, each once and in the same order.
+    pub sorts: Vec<Cause>,
+    examples: OnceCell<Vec<Ref<'a>>>,
+    only_subject: OnceCell<Option<Ref<'a>>>,
     /// A pod that has been down for long, or for good, without a fault that a check of pods reports. Folding under another's cause would hide it.
     pub unexplained: Option<&'a Pod>,
     /// Whether a cause has outlived its own grace period, so that the symptom needs none.
@@ -63,8 +72,7 @@ impl<'a> Outage<'a> {
         let short: Vec<_> = workloads.iter().copied().filter(|workload| lacks_pods(analysis, *workload)).collect();
         let available = workloads.iter().filter_map(|workload| workload.condition("Available"));
         let unavailable_since = available.filter(|each| each.is_false()).map(|each| each.last_transition_time).min();
-        let mut outage =
-            Self { down, short, unavailable_since, causes: Vec::new(), unexplained: None, has_confirmed_cause: false };
+        let mut outage = Self { down, short, unavailable_since, ..Self::default() };
         outage.find_causes(analysis);
         outage
     }
@@ -93,6 +101,32 @@ impl<'a> Outage<'a> {
             self.causes.push((Cause::Refused, subject));
             self.has_confirmed_cause = true;
         }
+        for (cause, _) in &self.causes {
+            if !self.sorts.contains(cause) {
+                self.sorts.push(*cause);
+            }
+        }
+    }
+
+    /// For each of the first few causes, a pod that shows it, or else its subject. Many Services can share an outage,
+    /// so they are looked for once.
+    pub(crate) fn examples(&self, analysis: &Analysis<'a>) -> &[Ref<'a>] {
+        let example = |&(cause, subject): &(Cause, Ref<'a>)| {
+            let has_fault = |pod: &&&'a Pod| {
+                analysis.index.subject_of(pod) == subject
+                    && PodFault::all_of(analysis, pod).iter().any(|fault| Cause::Pod(fault.kind) == cause)
+            };
+            self.down.iter().find(has_fault).map_or(subject, |pod| pod.reference())
+        };
+        self.examples.get_or_init(|| self.causes.iter().take(MAX_EXAMPLES).map(example).collect())
+    }
+
+    /// The subject to which all that is down or missing belongs, if there is one.
+    pub(crate) fn only_subject(&self, analysis: &Analysis<'a>) -> Option<Ref<'a>> {
+        *self.only_subject.get_or_init(|| {
+            let of_pods = self.down.iter().map(|pod| analysis.index.subject_of(pod));
+            of_pods.chain(self.short.iter().map(|workload| workload.subject())).all_equal_value().ok()
+        })
     }
 
     /// Whether a pod is down or missing at all. If none is, a status that says otherwise merely lags.

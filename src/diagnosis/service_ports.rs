@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 use itertools::Itertools;
 
 use super::probes::port_of;
-use crate::inventory::{Index, SelectorIndex, Workload};
+use crate::inventory::{Choices, Index, SelectorIndex, Workload};
 use crate::model::{Container, ContainerPort, IntOrString, Pod, Ref, Resource, Service, ServicePort};
 
 /// A selector that picks more sorts of pod than this is not judged.
@@ -73,11 +73,10 @@ pub(super) fn faults<'a>(owners: &Index<'a>) -> BTreeMap<Ref<'a>, Vec<PortFault<
         inventory.all::<Service>().filter(|each| !each.spec.selector.is_empty() && each.spec.r#type != "ExternalName");
     let by_selector = selecting.into_group_map_by(|each| (&each.metadata.namespace, &each.spec.selector));
     let mut selections = by_selector.into_values().map(Selection::new).collect_vec();
-    let selectors = selections.iter().enumerate().map(|(position, each)| {
-        let Service { metadata, spec } = each.services[0];
-        (position, &*metadata.namespace, spec.selector.pairs().map(|label| vec![label]).collect())
-    });
-    let index = SelectorIndex::new(&selectors.collect_vec());
+    let mut index = SelectorIndex::default();
+    for (position, Service { metadata, spec }) in selections.iter().map(|each| each.services[0]).enumerate() {
+        index.add(position, Some(&metadata.namespace), &Choices::of_labels(&spec.selector));
+    }
     let is_alike = |a: &Pod, b: &Pod| a.spec.containers == b.spec.containers && a.is_ready() == b.is_ready();
     let is_twin = |a: &&Pod, b: &&Pod| {
         a.metadata.namespace == b.metadata.namespace && a.metadata.labels == b.metadata.labels && is_alike(a, b)

@@ -2,6 +2,7 @@
 
 mod apply;
 mod builder;
+mod by_label;
 mod compact;
 mod coverage;
 mod customs;
@@ -23,12 +24,15 @@ use std::path::PathBuf;
 
 pub(crate) use apply::{intend_replicas, is_manifest};
 pub(crate) use builder::{Builder, fingerprint};
+#[cfg(test)]
+pub(crate) use by_label::samples;
+pub(crate) use by_label::{ByLabel, Choices};
 pub(crate) use coverage::{Coverage, KindCoverage, Wanted, optional_fields};
 pub(crate) use customs::MAX_OWNER_DEPTH;
 pub(crate) use field_lines::{FieldLines, pointer_step, pointer_steps};
 pub(crate) use index::Index;
 use itertools::Itertools;
-pub(crate) use label_index::{LabelIndex, choices};
+pub(crate) use label_index::LabelIndex;
 pub(crate) use manifests::{Manifest, ManifestSource, Manifests, Rendering, is_unapplied};
 pub(crate) use positions::{Position, Positions, Span};
 pub(crate) use probe_message::{Answer, ProbeKind, ProbeMessage};

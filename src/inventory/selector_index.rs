@@ -4,29 +4,58 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::label_index::Pair;
+use super::by_label::{Choices, Wanted, offers};
 use crate::model::Labels;
 
-/// Each selector is filed under the rarest of its choices, or under `None` if it demands no label's value.
-pub(crate) struct SelectorIndex<'a, T>(HashMap<(&'a str, Option<Pair<'a>>), Vec<T>>);
+/// The numbers of selectors, under the labels of one of their choices, or under `None` if they demand no label.
+type Filed<'a> = HashMap<Option<Wanted<'a>>, Vec<usize>>;
 
-impl<'a, T: Copy> SelectorIndex<'a, T> {
-    /// Takes each selector's namespace and its choices: a match has one label out of each.
-    pub(crate) fn new(selectors: &[(T, &'a str, Vec<Vec<Pair<'a>>>)]) -> Self {
-        let uses = selectors.iter().flat_map(|(_, at, choices)| choices.iter().flatten().map(|label| (*at, *label)));
-        let uses = uses.counts();
-        let filed = selectors.iter().flat_map(|(item, at, choices)| {
-            let rarest =
-                choices.iter().min_by_key(|choice| choice.iter().map(|label| uses[&(*at, *label)]).sum::<usize>());
-            let labels = rarest.into_iter().flatten().copied().map(Some).chain(rarest.is_none().then_some(None));
-            labels.map(|label| ((*at, label), *item))
-        });
-        Self(filed.into_group_map())
+/// Knows each selector by a number. Callers give equal selectors one number, so that they are tested once.
+#[derive(Default)]
+pub(crate) struct SelectorIndex<'a>(HashMap<Option<&'a str>, Filed<'a>>);
+
+impl<'a> SelectorIndex<'a> {
+    /// Numbers must ascend. Without a namespace, the selector looks at all.
+    pub(crate) fn add(&mut self, number: usize, namespace: Option<&'a str>, choices: &Choices<'a>) {
+        let filed = self.0.entry(namespace).or_default();
+        // Charts repeat labels such as `managed-by` in every selector, so the rarest so far is the best key.
+        let uses = |label: &Wanted<'a>| filed.get(&Some(*label)).map_or(0, Vec::len);
+        let rarest = choices.0.iter().min_by_key(|choice| choice.iter().map(uses).sum::<usize>());
+        for label in rarest.into_iter().flatten().copied().map(Some).chain(rarest.is_none().then_some(None)) {
+            filed.entry(label).or_default().push(number);
+        }
     }
 
-    /// Those that may pick the labels, each once.
-    pub(crate) fn candidates(&self, namespace: &'a str, labels: &'a Labels) -> impl Iterator<Item = T> {
-        let keys = labels.pairs().map(Some).chain([None]);
-        keys.filter_map(move |label| self.0.get(&(namespace, label))).flatten().copied()
+    /// Those that may pick the labels, each once and in ascending order.
+    pub(crate) fn candidates<'s>(
+        &'s self,
+        namespace: &'s str,
+        labels: &'s Labels,
+    ) -> impl Iterator<Item = usize> + use<'s> {
+        let scopes: &'s HashMap<Option<&'s str>, Filed<'s>> = &self.0;
+        let scopes = [Some(namespace), None].into_iter().filter_map(|scope| scopes.get(&scope));
+        let lists = scopes.flat_map(|filed| offers(labels).map(Some).chain([None]).filter_map(|key| filed.get(&key)));
+        lists.kmerge().dedup().copied()
+    }
+}
+
+#[test]
+fn finds_what_a_pass_over_every_selector_finds() {
+    use super::samples;
+    use crate::model::LabelSelector;
+
+    let random = &mut fastrand::Rng::with_seed(1);
+    let scopes = [Some("shop"), Some("other"), None].into_iter().cycle().take(150);
+    let all: Vec<(_, LabelSelector)> =
+        scopes.map(|scope| (scope, serde_json::from_value(samples::selector(random)).unwrap())).collect();
+    let mut index = SelectorIndex::default();
+    for (number, (scope, selector)) in all.iter().enumerate() {
+        index.add(number, *scope, &Choices::of(selector));
+    }
+    for _ in 0..200 {
+        let labels: Labels = serde_json::from_value(samples::labels(random, 3)).unwrap();
+        let found = index.candidates("shop", &labels).filter(|number| all[*number].1.matches(&labels));
+        let expected = all.iter().positions(|(scope, selector)| *scope != Some("other") && selector.matches(&labels));
+        assert_eq!(found.collect_vec(), expected.collect_vec());
     }
 }

@@ -8,7 +8,7 @@ use super::Edited;
 use crate::checks::pdb_blocks_drain::{MAX_BUDGETS, is_inert, sync_failure};
 use crate::control_plane::daemon_sets::{OnNode, on_node};
 use crate::control_plane::eviction::{Budgets, counts_by_scale, desired_healthy, is_observed, set_healthy};
-use crate::inventory::{Index, Inventory, Workload, intend_replicas, is_manifest};
+use crate::inventory::{ByLabel, Choices, Index, Inventory, Workload, intend_replicas, is_manifest};
 use crate::model::{
     BudgetStatus, DaemonSet, EndpointSlice, Kind, Labels, Node, Object, Pod, PodDisruptionBudget, Ref, Resource,
     Service,
@@ -115,9 +115,13 @@ pub(super) fn count_daemon_nodes(inventory: &mut Inventory, edited: &Edited) {
 
 /// Drops the endpoints of the Services that selected pods with these namespaces and labels. Checks then go by the pods.
 pub(super) fn forget_endpoints(inventory: &mut Inventory, pods: &[(String, Labels)]) {
-    let selecting = pods.iter().unique().flat_map(|(namespace, labels)| {
-        let services = inventory.in_namespace::<Service>(namespace);
-        services.filter(|each| !each.spec.selector.is_empty() && labels.includes(&each.spec.selector))
+    let by_namespace = pods.iter().unique().map(|(namespace, labels)| (namespace, labels)).into_group_map();
+    let selecting = by_namespace.iter().flat_map(|(namespace, all)| {
+        let by_label: ByLabel<'_> = all.iter().copied().collect();
+        inventory.in_namespace::<Service>(namespace).filter(move |Service { spec, .. }| {
+            let mut candidates = by_label.candidates(&Choices::of_labels(&spec.selector));
+            !spec.selector.is_empty() && candidates.any(|position| all[position].includes(&spec.selector))
+        })
     });
     let services = selecting.map(|service| service.reference().into()).collect();
     forget_endpoints_of(inventory, &services);

@@ -9,7 +9,7 @@ use super::scc_template_fix;
 use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::pod_security::{ENFORCE_LABEL, LevelVersion};
 use crate::control_plane::admission::scc::provider::MCS;
-use crate::control_plane::admission::scc::shipped::{edits, names, restored};
+use crate::control_plane::admission::scc::shipped::names;
 use crate::control_plane::admission::scc::validation::Rejection;
 use crate::control_plane::admission::scc::{Request, SccDenial, Verdict};
 use crate::diagnosis::refusal::pod_with_rejected;
@@ -265,9 +265,7 @@ fn edited_away<'a>(cx: &Context<'a>, sccs: &SccReviewer<'a>, review: &Review<'a>
     let defaults = names().filter_map(|name| cx.inventory.get::<Scc>("", name));
     defaults
         .filter(|scc| sccs.allows(&review.usable, scc.name()) && request.required.is_none_or(|only| only == scc.name()))
-        .find(|scc| {
-            restored(scc).is_some_and(|shipped| sccs.apply(&shipped, &request).is_ok()) && !edits(scc).is_empty()
-        })
+        .find(|scc| cx.edited_scc(scc.name()).is_some_and(|edited| sccs.apply(&edited.restored, &request).is_ok()))
 }
 
 fn run_as(workload: Workload<'_>, account: &str) -> Command {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::prelude::*;
-use crate::control_plane::admission::scc::shipped::{edits, restored, shipped};
+use crate::control_plane::admission::scc::shipped::shipped;
 use crate::control_plane::admission::scc::try_scc;
 use crate::diagnosis::comparison::{Comparison, template_of};
 use crate::diagnosis::scc_effects::{Effect, effects};
@@ -163,8 +163,7 @@ impl<'a> Suspect<'_, 'a> {
     }
 
     fn edited(&self, draft: &Draft, ready: Option<&Pod>) -> Option<Draft> {
-        let scc = self.scc().filter(|scc| !edits(scc).is_empty())?;
-        let as_shipped = self.under(&restored(scc)?)?;
+        let (scc, as_shipped) = (self.scc()?, self.under(&self.cx.edited_scc(self.name)?.restored)?);
         let by_the_edit = effects(&as_shipped, &self.under(scc)?, self.template);
         // A pod that is older than the edit does not have its effects, and one that is ready with them clears it.
         let has = |pod: &Pod, effect: &Effect| effects(&as_shipped, &pod.spec, self.template).contains(effect);

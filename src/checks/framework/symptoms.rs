@@ -1,7 +1,5 @@
 //! Reports an outage, and links what follows from it to its cause.
 
-use itertools::Itertools;
-
 use super::prelude::*;
 use super::unready_pod;
 use crate::diagnosis::outage::Cause;
@@ -10,8 +8,6 @@ use crate::report::{FixStep, Subject};
 
 /// With more causes than this, an outage is not searched for one behind them all.
 const MAX_CAUSES: usize = 100;
-/// A fix names this many of them.
-const MAX_ADVISED: usize = 3;
 
 impl Cause {
     /// The check that reports it, and how a symptom's `cause` puts it.
@@ -81,8 +77,8 @@ impl<'a> Outage<'a> {
         own_cause: impl Into<Text>,
         message: impl Into<Text>,
     ) -> Draft {
-        let known = self.causes.iter().filter(|_| self.has_confirmed_cause);
-        let phrases: Vec<_> = known.map(|(cause, _)| Text::from(cause.check_and_phrase().1)).unique().collect();
+        let known = self.sorts.iter().filter(|_| self.has_confirmed_cause);
+        let phrases: Vec<_> = known.map(|cause| Text::from(cause.check_and_phrase().1)).collect();
         let mut draft = Draft::new(subject, own_cause, message)
             .with_faults(["pods are not ready"])
             .evidence("pods not ready", list_some(self.down.iter().map(|pod| &pod.metadata.name), 3))
@@ -123,15 +119,9 @@ impl<'a> Outage<'a> {
 
     /// Names the nodes and workloads that are known to be at fault.
     fn advise_on_causes(&self, cx: &Context<'a>, draft: Draft) -> Draft {
-        let known = self.causes.iter().filter(|_| self.has_confirmed_cause).take(MAX_ADVISED);
-        known.fold(draft, |draft, &(cause, subject)| {
-            let has_fault = |pod: &&&'a Pod| {
-                cx.index.subject_of(pod) == subject
-                    && PodFault::all_of(cx, pod).iter().any(|fault| Cause::Pod(fault.kind) == cause)
-            };
-            let shown = self.down.iter().find(has_fault).map_or(subject, |pod| pod.reference());
-            cause.advise(draft, subject, shown)
-        })
+        let examples = if self.has_confirmed_cause { self.examples(cx) } else { &[] };
+        let known = self.causes.iter().zip(examples);
+        known.fold(draft, |draft, (&(cause, subject), shown)| cause.advise(draft, subject, *shown))
     }
 
     /// The findings that together account for it, as check and subject.
@@ -148,9 +138,8 @@ impl<'a> Outage<'a> {
             [(cause, subject)] => draft = draft.caused_by(cause.check_and_phrase().0, subject),
             _ => draft.partial_causes = self.findings().collect(),
         }
-        let of_pods = self.down.iter().map(|pod| cx.index.subject_of(pod));
-        match of_pods.chain(self.short.iter().map(|workload| workload.subject())).all_equal_value() {
-            Ok(workload) if workload != draft.subject.as_ref() => {
+        match self.only_subject(cx) {
+            Some(workload) if workload != draft.subject.as_ref() => {
                 draft.caused_by(CheckId::WORKLOAD_UNAVAILABLE, workload)
             }
             _ => draft,
@@ -181,10 +170,6 @@ impl<'a> Backend<'a> {
 
 /// Links a finding to that of the configuration which holds the webhook, if this very webhook's backend is down.
 pub(crate) fn under_webhook(cx: &Context<'_>, draft: Draft, webhook: &str) -> Draft {
-    let backends = Backends::new(cx);
-    let holders = webhook_configurations(cx).filter(|(.., webhooks)| {
-        let named = webhooks.iter().filter(|each| each.name == webhook);
-        named.filter_map(|each| each.client_config.service.as_ref()).any(|at| backends.call_failure(at).is_some())
-    });
-    holders.fold(draft, |draft, (configuration, ..)| draft.caused_by(CheckId::WEBHOOK_NO_BACKEND, configuration))
+    let holders = cx.failing_webhook(webhook).iter();
+    holders.fold(draft, |draft, configuration| draft.caused_by(CheckId::WEBHOOK_NO_BACKEND, *configuration))
 }

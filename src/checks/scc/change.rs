@@ -3,7 +3,7 @@
 use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::pod_security::LevelVersion;
 
-use crate::control_plane::admission::scc::shipped::{edits, shipped};
+use crate::control_plane::admission::scc::shipped::shipped;
 use crate::control_plane::admission::scc::{RUN_LEVEL, Request, required_scc};
 use crate::diagnosis::next_pod::NextPod;
 use crate::diagnosis::scc_effects::{Effect, effects};
@@ -81,7 +81,8 @@ impl Change<'_, '_> {
         };
         // An SCC that is edited, or no longer passes the pod, is a change in the cluster.
         let is_as_it_was = |scc: &&Scc| {
-            edits(scc).is_empty() && self.sccs.apply(scc, &Request { spec: &self.pod.spec, ..*request }).is_ok()
+            self.cx.edited_scc(scc.name()).is_none()
+                && self.sccs.apply(scc, &Request { spec: &self.pod.spec, ..*request }).is_ok()
         };
         self.next.current.is_none()
             && (request.required != required_scc(self.cx.inventory, &self.pod.metadata.annotations)
@@ -129,7 +130,7 @@ impl Change<'_, '_> {
             .remark(text!("SCC {} is tried first, as {}.", to.name(), why))
             .evidence("granted by", grant.map(|grant| grant.by))
             .caused_by(CheckId::SCC_GRANTED_BROADLY, to.reference());
-        for edited in [to, former].into_iter().filter(|scc| !edits(scc).is_empty()) {
+        for edited in [to, former].into_iter().filter(|scc| self.cx.edited_scc(scc.name()).is_some()) {
             draft = draft.caused_by(CheckId::SCC_DEFAULT_MODIFIED, edited.reference());
         }
         let draft =

@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use super::running_under;
 use crate::checks::framework::prelude::*;
-use crate::control_plane::admission::scc::shipped::{Edit, edits, restored};
+use crate::control_plane::admission::scc::shipped::{Edit, Edited};
 use crate::control_plane::admission::scc::try_scc;
 use crate::diagnosis::comparison::template_of;
 
@@ -34,7 +34,7 @@ fn run(cx: &Context<'_>) -> Vec<Draft> {
 }
 
 fn describe<'a>(cx: &Context<'a>, scc: &'a Scc) -> Option<Draft> {
-    let (edits, restored) = (Some(edits(scc)).filter(|all| !all.is_empty())?, restored(scc)?);
+    let Edited { edits, restored } = cx.edited_scc(scc.name())?;
     let field = |edit: &Edit| Text::wording(&edit.field);
     let told = edits
         .iter()
@@ -46,7 +46,7 @@ fn describe<'a>(cx: &Context<'a>, scc: &'a Scc) -> Option<Draft> {
         .with_faults(edits.iter().map(field))
         .evidence("edited fields", join(edits.iter().map(field), ", "))
         .verify(Command::get(scc.reference()).columns(join(columns, ",")));
-    let reliant = running_under(cx, scc.name(), |pod| is_rejected(cx, &restored, pod));
+    let reliant = running_under(cx, scc.name(), |pod| is_rejected(cx, restored, pod));
     if !reliant.is_empty() {
         draft = draft.related(reliant.iter().copied()).advise(text!(
             "With its default settings, the SCC would refuse {}. First copy it under another name, and grant the copy \

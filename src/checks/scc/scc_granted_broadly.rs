@@ -1,3 +1,5 @@
+use std::cell::LazyCell;
+
 use itertools::Itertools;
 
 use super::running_under;
@@ -33,7 +35,8 @@ pub(crate) const CHECK: Check = Check {
 const MAX_WITH_WORKLOADS: usize = 50;
 
 fn run(cx: &Context<'_>) -> Vec<Draft> {
-    let grants = Grants::new(cx.inventory);
+    let own = LazyCell::new(|| Grants::new(cx.inventory));
+    let grants = cx.analysis().scc_reviewer().map_or_else(|| &*own, |reviewer| &reviewer.grants);
     let creators =
         Kind::WORKLOADS.iter().filter_map(|kind| creator_of(*kind)).map(|name| Grantee::Account("kube-system", name));
     let everyone =

@@ -1,7 +1,7 @@
 use super::change::Change;
 use crate::checks::framework::prelude::*;
 use crate::control_plane::admission::scc::Verdict;
-use crate::control_plane::admission::scc::shipped::{edits, shipped};
+use crate::control_plane::admission::scc::shipped::shipped;
 use crate::diagnosis::comparison::revision;
 use crate::diagnosis::next_pod::NextPod;
 use crate::diagnosis::scc_effects::{Effect, effects};
@@ -85,7 +85,7 @@ impl Change<'_, '_> {
                     || !before.zip(range()).is_some_and(|(uid, range)| range.contains(uid))
             }
             Effect::Uid(_, None) => {
-                edits(scc).iter().any(|edit| edit.field == "runAsUser")
+                self.cx.edited_scc(scc.name()).is_some_and(|all| all.edits.iter().any(|edit| edit.field == "runAsUser"))
                     || (shipped(scc.name()).is_none() && scc.metadata.generation > 1)
             }
             Effect::ReadOnlyRoot | Effect::NonRootWithoutUid => true,

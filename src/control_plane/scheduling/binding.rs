@@ -21,9 +21,11 @@ type Requests = Vec<(String, i128)>;
 
 /// Where the cluster differs from the inventory.
 #[derive(Default)]
-pub(super) struct Bindings {
+pub(super) struct Bindings<'a> {
     /// The position of each pod that has moved, by its address.
     moved: HashMap<usize, Option<usize>>,
+    /// In order: each pod, a node's position, and whether it has come or gone.
+    pub moves: Vec<(&'a Pod, usize, bool)>,
     /// By position: whether the change cordons the node. Empty if it cordons none.
     pub drained: Vec<bool>,
     /// A node that counts as cordoned, although the inventory does not say so.
@@ -34,7 +36,7 @@ pub(super) struct Bindings {
     failures: RefCell<HashMap<u64, Vec<Requests>>>,
 }
 
-impl Bindings {
+impl Bindings<'_> {
     #[expect(clippy::option_option, reason = "a pod that has moved may be on no node")]
     pub(super) fn position_of(&self, pod: &Pod) -> Option<Option<usize>> {
         self.moved.get(&pod.address()).copied()
@@ -49,7 +51,7 @@ impl<'a> Scheduler<'a> {
 
     pub(crate) fn bind(&mut self, pod: &'a Pod, node: &Node) {
         let Some(position) = self.position(node) else { return };
-        if !self.positions.contains_key(pod.spec.node_name.as_str()) {
+        if !self.positions.contains_key(pod.spec.node_name.as_str()) && self.bindings.position_of(pod).is_none() {
             self.anti_affinities.add(pod);
         }
         self.nodes[position].hold(pod);
@@ -65,7 +67,9 @@ impl<'a> Scheduler<'a> {
         self.record(pod, None);
     }
 
-    fn record(&mut self, pod: &Pod, position: Option<usize>) {
+    fn record(&mut self, pod: &'a Pod, position: Option<usize>) {
+        let (left, reached) = (self.position_of(pod).map(|at| (pod, at, false)), position.map(|at| (pod, at, true)));
+        self.bindings.moves.extend(left.into_iter().chain(reached));
         self.bindings.moved.insert(pod.address(), position);
         self.memo.get_mut().nearest.clear();
     }
@@ -129,7 +133,10 @@ impl<'s, 'a> Attempt<'s, 'a> {
     /// pods from which it would rather keep apart.
     pub(crate) fn choose(&mut self, sample: usize, siblings: &[&Pod]) -> Option<&'a Node> {
         let (candidates, bindings) = (self.candidates(), &self.scheduler.bindings);
-        let question = fingerprint((self.demands(), &self.ports, self.may_preempt.then_some(self.pod.spec.priority)));
+        let priority = self.may_preempt.then_some(self.pod.spec.priority);
+        // Any move can open a node to a pod that has rules about others.
+        let neighbours = self.neighbour_rules().map(|rules| (rules, bindings.moves.len()));
+        let question = fingerprint((self.demands(), &self.ports, priority, neighbours));
         let asks_no_less = |failed: &Requests| {
             failed.iter().all(|(resource, amount)| self.requests.get(resource.as_str()) >= Some(amount))
         };
@@ -144,7 +151,7 @@ impl<'s, 'a> Attempt<'s, 'a> {
         let Some(best) = fitting.min_by_key(|position| self.drawbacks(*position, &taken)) else {
             let mut failures = bindings.failures.borrow_mut();
             let failures = failures.entry(question).or_default();
-            if self.is_plain() && failures.len() < MAX_FAILURES {
+            if failures.len() < MAX_FAILURES {
                 failures.push(self.requests.iter().map(|(name, amount)| ((*name).to_owned(), *amount)).collect());
             }
             return None;

@@ -8,6 +8,7 @@ use super::spread::Spread;
 use super::taints::{Purpose, node_state, purpose_on};
 use super::{Freed, NewPod, Scheduler};
 use crate::control_plane::resources::{Amounts, add, footprint, is_special};
+use crate::inventory::fingerprint;
 use crate::model::{Node, PersistentVolume, Pod, PodAffinityTerm, SpreadConstraint, Taint};
 
 /// One reason why a node will not take a pod. A `holder` of `None` is a copy of the pod that was placed before it.
@@ -71,7 +72,7 @@ pub(crate) struct Attempt<'s, 'a> {
     pub(super) pod: NewPod<'s>,
     pub(super) requests: Amounts<'s>,
     pub(super) ports: Vec<HostPort<'s>>,
-    pub(super) inter_pod: InterPod<'s>,
+    inter_pod: InterPod<'s>,
     pub(super) freed: Freed,
     /// The bound volumes that it mounts.
     pub volumes: Vec<&'s PersistentVolume>,
@@ -81,6 +82,8 @@ pub(crate) struct Attempt<'s, 'a> {
     /// By the node's position: what the freed pods took, and how many copies have been placed.
     freed_room: HashMap<usize, Amounts<'s>>,
     pub(super) placed: HashMap<usize, i128>,
+    /// A fingerprint of `placed`.
+    placements: u64,
 }
 
 impl<'a> Scheduler<'a> {
@@ -104,12 +107,13 @@ impl<'a> Scheduler<'a> {
             requests,
             ports: host_ports(pod.spec).collect(),
             inter_pod: InterPod::new(self, pod, &freed),
-            spreads: constraints.map(|constraint| Spread::new(self, pod, constraint, &freed)).collect(),
+            spreads: constraints.map(|constraint| Spread::new(self, pod, constraint, replaced)).collect(),
             freed,
             volumes: Vec::new(),
             may_preempt: false,
             freed_room,
             placed: HashMap::new(),
+            placements: 0,
         }
     }
 }
@@ -144,7 +148,7 @@ impl<'s> Attempt<'s, '_> {
             .chain(self.scheduler.is_away_for(self.pod.spec, node).then_some(Misfit::Cordon))
             .chain(self.requests.iter().filter_map(move |(resource, amount)| self.room(position, resource, *amount)))
             .chain(self.ports.iter().filter_map(move |port| self.port_clash(position, *port)))
-            .chain(self.inter_pod.misfits(node))
+            .chain(self.inter_pod.misfits(node, &self.freed))
             .chain(self.spreads.iter().filter_map(move |spread| spread.misfit(node)))
     }
 
@@ -152,10 +156,19 @@ impl<'s> Attempt<'s, '_> {
         self.misfits(position).next().is_none()
     }
 
+    /// A fingerprint of its affinities and spreading, which pods of several workloads may share. `None` if other pods
+    /// matter to it only by the room and the ports that they take.
+    pub(super) fn neighbour_rules(&self) -> Option<u64> {
+        let spreads: Vec<_> = self.spreads.iter().map(Spread::rules).collect();
+        (!self.inter_pod.is_empty() || !spreads.is_empty())
+            .then(|| fingerprint((self.inter_pod.rules, spreads, self.placements)))
+    }
+
     /// Counts a copy of the pod on the node from now on.
     pub(super) fn place(&mut self, position: usize) {
         let node = self.node(position);
         *self.placed.entry(position).or_default() += 1;
+        self.placements = fingerprint((self.placements, position));
         self.inter_pod.place(node);
         self.spreads.iter_mut().for_each(|spread| spread.place(node));
     }

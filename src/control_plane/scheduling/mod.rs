@@ -1,6 +1,7 @@
 //! Which nodes can take a pod, as the default scheduler's filters decide it.
 
 mod binding;
+mod domains;
 pub(crate) mod filters;
 mod inter_pod;
 pub(crate) mod node_match;
@@ -11,14 +12,16 @@ mod oracle;
 pub(crate) mod replacement;
 pub(crate) mod spread;
 pub(crate) mod taints;
+#[cfg(test)]
+mod tests;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use self::inter_pod::AntiAffinityIndex;
 use self::node_match::{HostPort, host_ports, is_control_plane};
 use super::resources::{Amounts, add, amounts, footprint, is_special};
-use crate::inventory::{Inventory, LabelIndex};
+use crate::inventory::{ByLabel, Inventory, LabelIndex};
 use crate::model::{Labels, Node, Pod, PodSpec, Taint};
 
 /// A pod that asks for a node, as admission left it.
@@ -36,6 +39,7 @@ pub(crate) struct Scheduler<'a> {
     positions: HashMap<&'a str, usize>,
     /// The nodes' positions, in groups that have the same taints, cordon, role and devices.
     pools: Vec<Vec<usize>>,
+    nodes_by_label: OnceCell<ByLabel<'a>>,
     /// The values that the nodes have, by label.
     pub node_labels: BTreeMap<&'a str, BTreeSet<&'a str>>,
     /// The taints that a change adds, to any node.
@@ -46,12 +50,15 @@ pub(crate) struct Scheduler<'a> {
     anti_affinities: AntiAffinityIndex<'a>,
     /// Answers that take a pass over all nodes, by a fingerprint of what they depend on.
     domain_counts: RefCell<HashMap<u64, usize>>,
+    known_domains: RefCell<domains::Known<'a>>,
     memo: RefCell<obstacle::Memo>,
-    bindings: binding::Bindings,
+    bindings: binding::Bindings<'a>,
 }
 
 struct NodeInfo<'a> {
     node: &'a Node,
+    /// Its position among the pools.
+    pool: usize,
     allocatable: Amounts<'a>,
     requested: Amounts<'a>,
     pods: Vec<&'a Pod>,
@@ -70,6 +77,7 @@ impl<'a> Scheduler<'a> {
     pub(crate) fn new(inventory: &'a Inventory) -> Self {
         let empty = |node: &'a Node| NodeInfo {
             node,
+            pool: 0,
             allocatable: amounts(&node.status.allocatable).collect(),
             requested: Amounts::new(),
             pods: Vec::new(),
@@ -96,9 +104,16 @@ impl<'a> Scheduler<'a> {
             pools.entry(traits).or_default().push(position);
             node.metadata.labels.pairs().for_each(|(key, value)| _ = node_labels.entry(key).or_default().insert(value));
         }
+        let pools: Vec<_> = pools.into_values().collect();
+        for (pool, members) in pools.iter().enumerate() {
+            for position in members {
+                nodes[*position].pool = pool;
+            }
+        }
         Self {
             inventory,
-            pools: pools.into_values().collect(),
+            pools,
+            nodes_by_label: OnceCell::new(),
             node_labels,
             added_taints: Vec::new(),
             listed_resources: nodes.iter().flat_map(|info| info.allocatable.keys().copied()).collect(),
@@ -107,6 +122,7 @@ impl<'a> Scheduler<'a> {
             pods: LabelIndex::of_pods(inventory),
             anti_affinities,
             domain_counts: RefCell::default(),
+            known_domains: RefCell::default(),
             memo: RefCell::default(),
             bindings: binding::Bindings::default(),
         }

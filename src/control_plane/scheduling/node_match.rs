@@ -2,6 +2,9 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
+
+use crate::inventory::Choices;
 use crate::model::{Node, NodeSelector, NodeSelectorTerm, PersistentVolume, PodSpec, Requirement, Taint, Toleration};
 
 /// The taint with which a controller mirrors a cordon.
@@ -93,6 +96,14 @@ pub(crate) fn host_ports(spec: &PodSpec) -> impl Iterator<Item = HostPort<'_>> {
         let number = if spec.host_network { port.container_port } else { port.host_port };
         (number > 0).then(|| HostPort { number, protocol: port.protocol(), address: &port.host_ip })
     })
+}
+
+/// The labels that a node must have to be selected by the pod and to reach the volumes. It may need others too.
+pub(super) fn demanded_labels<'p>(spec: &'p PodSpec, volumes: &[&'p PersistentVolume]) -> Choices<'p> {
+    let of_volumes = volumes.iter().filter_map(|volume| volume.spec.node_affinity.required.as_ref());
+    let all = spec.required_affinity().into_iter().chain(of_volumes);
+    let terms = all.filter_map(|required| required.node_selector_terms.iter().exactly_one().ok());
+    terms.fold(Choices::of_labels(&spec.node_selector), |choices, term| choices.and(&term.match_expressions))
 }
 
 /// Terms are alternatives, so an empty list of them allows no node.

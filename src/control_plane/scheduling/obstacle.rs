@@ -8,7 +8,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::filters::{Attempt, Misfit};
-use super::node_match::{is_control_plane, is_cordoned_for, reaches, repels, selects};
+use super::node_match::{demanded_labels, is_control_plane, is_cordoned_for, reaches, repels, selects};
 use super::taints::{Purpose, purpose_on};
 use crate::control_plane::resources::is_special;
 use crate::inventory::fingerprint;
@@ -50,8 +50,8 @@ impl<'s> Attempt<'s, '_> {
     /// `None` if a node would take the pod.
     pub(crate) fn obstacle(&self) -> Option<Obstacle<'s>> {
         let candidates = self.candidates();
-        let nearest = if self.is_plain() && self.freed.0.is_empty() && self.placed.is_empty() && !self.may_preempt {
-            let question = fingerprint((self.demands(), &self.requests, &self.ports));
+        let nearest = if self.freed.0.is_empty() && self.placed.is_empty() && !self.may_preempt {
+            let question = fingerprint((self.demands(), &self.requests, &self.ports, self.neighbour_rules()));
             self.scheduler
                 .memo
                 .borrow_mut()
@@ -68,11 +68,6 @@ impl<'s> Attempt<'s, '_> {
         let all = &candidates.positions;
         let is_whole = self.scheduler.bindings.drained.is_empty();
         self.obstacle_at(&nearest, if is_whole { all.len() } else { all.iter().filter(is_like_the_nearest).count() })
-    }
-
-    /// Whether other pods matter to it only by the room and the ports that they take.
-    pub(super) fn is_plain(&self) -> bool {
-        self.inter_pod.is_empty() && self.pod.spec.topology_spread_constraints.is_empty()
     }
 
     fn is_drained(&self, position: usize) -> bool {
@@ -117,7 +112,8 @@ impl<'s> Attempt<'s, '_> {
             .scheduler
             .pools
             .iter()
-            .map(|pool| (self.remoteness(pool[0]), pool))
+            .enumerate()
+            .map(|(number, pool)| (self.remoteness(pool[0]), number))
             .sorted_by_key(|(remoteness, _)| *remoteness)
             .collect_vec();
         // An affinity that only excludes, and excludes every worker, does not ask for the control plane.
@@ -131,21 +127,35 @@ impl<'s> Attempt<'s, '_> {
             });
         let workers = by_remoteness.partition_point(|((is_closed_control_plane, ..), _)| !is_closed_control_plane);
         let by_remoteness = if only_excludes && workers > 0 { &by_remoteness[..workers] } else { &by_remoteness };
-        let among = |is_wanted: &dyn Fn(&Node) -> bool| {
+        let among = |volumes: &[&PersistentVolume]| {
+            let is_wanted =
+                |node: &Node| selects(self.pod.spec, node) && volumes.iter().all(|volume| reaches(volume, node));
+            let few = self.few_by_pool(volumes);
+            let members = |pool: &usize| match &few {
+                Some(few) => few.get(pool).map_or(&[][..], Vec::as_slice),
+                None => &self.scheduler.pools[*pool],
+            };
             by_remoteness.chunk_by(|a, b| a.0 == b.0).find_map(|pools| {
                 // Where a lasting taint is in the way, a sample shows that as well as all would.
                 let most = if pools[0].0.2.is_some() { MAX_TAINTED } else { usize::MAX };
-                let all = pools.iter().map(|(_, pool)| pool.iter().copied()).kmerge();
+                let all = pools.iter().map(|(_, pool)| members(pool).iter().copied()).kmerge();
                 let positions = all.filter(|position| is_wanted(self.node(*position))).take(most).collect_vec();
                 (!positions.is_empty()).then_some(positions)
             })
         };
-        let is_selected = |node: &Node| selects(self.pod.spec, node);
-        let is_reachable = |node: &Node| is_selected(node) && self.volumes.iter().all(|volume| reaches(volume, node));
-        let otherwise = || if self.volumes.is_empty() { None } else { among(&is_selected) };
-        let positions = among(&is_reachable).or_else(otherwise).unwrap_or_default();
+        let otherwise = || if self.volumes.is_empty() { None } else { among(&[]) };
+        let positions = among(&self.volumes).or_else(otherwise).unwrap_or_default();
         let is_open = |position: &usize| self.static_misfits(self.node(*position)).next().is_none();
         Candidates { is_any_open: positions.iter().any(is_open), positions }
+    }
+
+    /// By pool, the nodes that have the labels which the pod and these volumes demand, unless they are many.
+    fn few_by_pool(&self, volumes: &[&PersistentVolume]) -> Option<HashMap<usize, Vec<usize>>> {
+        let nodes = &self.scheduler.nodes;
+        let by_label =
+            self.scheduler.nodes_by_label.get_or_init(|| nodes.iter().map(|info| &info.node.metadata.labels).collect());
+        let few = by_label.at_most(MAX_TAINTED.max(nodes.len() / 16), &demanded_labels(self.pod.spec, volumes))?;
+        Some(few.into_group_map_by(|position| nodes[*position].pool))
     }
 
     /// How evident it is that the pod was not meant for the node: a closed control plane, no device, lasting taints.

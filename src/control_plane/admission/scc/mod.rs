@@ -5,19 +5,22 @@ pub(crate) mod provider;
 pub(crate) mod shipped;
 pub(crate) mod validation;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::{Mutex, PoisonError};
 
 use itertools::Itertools;
 
 use self::provider::{MCS, Provider, Unbuildable};
 use self::validation::Rejection;
 use crate::control_plane::rbac::{Grantee, Grants};
-use crate::inventory::Inventory;
+use crate::inventory::{Inventory, fingerprint};
 use crate::model::{
     Kind, Labels, Namespace, PodSpec, REQUIRED_SCC, Scc, ServiceAccount, TOKEN, UID_RANGE, minor_version,
 };
 
 pub(crate) const RUN_LEVEL: &str = "openshift.io/run-level";
+/// Among more usable SCCs than this, the search is done once for the pods of a namespace that ask the same.
+const MAX_SEARCHED_ANEW: usize = 3;
 const EXEMPT: &[&str] = &["default", "kube-system", "kube-public", "openshift", "openshift-infra", "openshift-node"];
 
 /// A pod spec as one SCC fills it in, and what the SCC rejects of it. `None` if the namespace lacks the SCC's ranges.
@@ -76,6 +79,8 @@ pub(crate) struct SccAdmission<'a> {
     places: BTreeMap<&'a str, usize>,
     /// One for each way in which an SCC can be unbuildable in some namespace.
     samples: Vec<&'a Scc>,
+    /// The SCC that admits a request or comes nearest to it, by a fingerprint of all that this depends on.
+    decisive: Mutex<HashMap<u64, Option<&'a Scc>>>,
     pub grants: Grants<'a>,
 }
 
@@ -122,6 +127,7 @@ impl<'a> SccAdmission<'a> {
             places: in_order.iter().enumerate().map(|(place, scc)| (scc.name(), place)).collect(),
             samples: in_order.iter().copied().unique_by(needs).collect(),
             in_order,
+            decisive: Mutex::default(),
             grants: Grants::new(inventory),
         }
     }
@@ -168,6 +174,26 @@ impl<'a> SccAdmission<'a> {
         if let Some(denial) = self.unbuildable(request, required.as_ref().map_or(&self.samples, std::slice::from_ref)) {
             return Verdict::Refused(denial);
         }
+        let candidates = usable.0.iter().map(|place| self.in_order[*place]);
+        let candidates = candidates.filter(|scc| required.is_none_or(|only| only.name() == scc.name()));
+        let verdict = if required.is_some() || usable.0.len() <= MAX_SEARCHED_ANEW {
+            self.search(request, candidates)
+        } else {
+            let demands = validation::demands(request.annotations, request.spec);
+            let question = fingerprint((request.namespace, &usable.0, self.mounts_token(request), demands));
+            let mut known = self.decisive.lock().unwrap_or_else(PoisonError::into_inner);
+            let decisive = *known.entry(question).or_insert_with(|| match self.search(request, candidates)? {
+                Verdict::Admitted(scc, _) | Verdict::Refused(SccDenial::Rejected(scc, _)) => Some(scc),
+                _ => None,
+            });
+            drop(known);
+            self.search(request, decisive)
+        };
+        verdict.unwrap_or(Verdict::Refused(SccDenial::NoneUsable(required)))
+    }
+
+    /// The verdict of the first that admits the pod, or else of the nearest.
+    fn search(&self, request: &Request<'_, 'a>, candidates: impl IntoIterator<Item = &'a Scc>) -> Option<Verdict<'a>> {
         let mut nearest: Option<(&Scc, Vec<Rejection>)> = None;
         // To move into a user namespace is a larger change than any other.
         let fields = |rejections: &[Rejection]| {
@@ -176,27 +202,29 @@ impl<'a> SccAdmission<'a> {
                 rejections.iter().map(|each| each.field).unique().count(),
             )
         };
-        let candidates = usable.0.iter().map(|place| self.in_order[*place]);
-        for scc in candidates.filter(|scc| required.is_none_or(|only| only.name() == scc.name())) {
+        for scc in candidates {
             match self.apply(scc, request) {
-                Ok(filled) => return Verdict::Admitted(scc, Box::new(filled)),
+                Ok(filled) => return Some(Verdict::Admitted(scc, Box::new(filled))),
                 Err(rejections) if nearest.as_ref().is_none_or(|(_, fewest)| fields(&rejections) < fields(fewest)) => {
                     nearest = Some((scc, rejections));
                 }
                 Err(_) => {}
             }
         }
-        Verdict::Refused(nearest.map_or(SccDenial::NoneUsable(required), |(scc, all)| SccDenial::Rejected(scc, all)))
+        nearest.map(|(scc, all)| Verdict::Refused(SccDenial::Rejected(scc, all)))
+    }
+
+    fn mounts_token(&self, request: &Request<'_, 'a>) -> bool {
+        let account = self.inventory.get::<ServiceAccount>(request.namespace, request.account);
+        let of_account = account.and_then(|each| each.automount_service_account_token);
+        request.spec.automount_service_account_token.or(of_account) != Some(false)
     }
 
     /// The pod as this SCC fills it in, or what it rejects, whoever may use it.
     pub(crate) fn apply(&self, scc: &Scc, request: &Request<'_, 'a>) -> Result<PodSpec, Vec<Rejection>> {
         let provider = self.provider(scc, request).ok_or_else(Vec::new)?;
         let mut spec = request.spec.clone();
-        let account = self.inventory.get::<ServiceAccount>(request.namespace, request.account);
-        if spec.automount_service_account_token.or(account.and_then(|each| each.automount_service_account_token))
-            != Some(false)
-        {
+        if self.mounts_token(request) {
             spec.other_volume_types.insert(TOKEN);
         }
         let (spec, rejections) = provider.try_on(request.annotations, spec);
@@ -264,4 +292,45 @@ fn a_pod_that_an_scc_has_filled_in_passes_it_again_unchanged() {
         admitted += usize::from(passes);
     }
     assert!((400..1600).contains(&admitted), "a lopsided sample proves little: {admitted}");
+}
+
+#[test]
+fn a_remembered_verdict_is_that_of_a_search_through_every_scc() {
+    use serde_json::json;
+
+    let (random, mut builder) = (&mut fastrand::Rng::with_seed(1), crate::inventory::Builder::default());
+    for scc in shipped::as_objects() {
+        builder.add(Kind::SecurityContextConstraints.read(scc).unwrap());
+    }
+    for (name, range) in [("shop", "5000/10"), ("other", "6000/10")] {
+        let metadata = json!({"name": name, "uid": name, "annotations": {UID_RANGE: range, MCS: "s0:c1,c2"}});
+        builder.add(Kind::Namespace.read(json!({"metadata": metadata})).unwrap());
+    }
+    let inventory = builder.finish();
+    let admission = SccAdmission::new(&inventory);
+    for _ in 0..1000 {
+        let mut seldom = |value| (random.u8(..12) == 0).then_some(value);
+        let container = json!({
+            "name": seldom(json!("app")), "ports": [{"containerPort": 80, "hostPort": seldom(json!(80))}],
+            "securityContext": {"runAsUser": seldom(json!(5001)), "privileged": seldom(json!(true))},
+        });
+        let spec = json!({
+            "containers": [container], "securityContext": {"runAsUser": seldom(json!(0))},
+            "hostNetwork": seldom(json!(true)), "hostPID": seldom(json!(true)), "hostUsers": seldom(json!(false)),
+            "volumes": seldom(json!([{"name": "a", "hostPath": {"path": "/"}}])).or(seldom(json!([{"name": "a", "nfs": {}}]))),
+        });
+        let annotations = seldom(json!({"container.seccomp.security.alpha.kubernetes.io/app": "unconfined"}));
+        let request = Request {
+            namespace: if random.bool() { "shop" } else { "other" },
+            account: "default",
+            creator: None,
+            required: None,
+            annotations: Box::leak(serde_json::from_value(annotations.unwrap_or(json!({}))).unwrap()),
+            spec: &serde_json::from_value(spec).unwrap(),
+        };
+        let usable = Usable((random.usize(..2)..admission.in_order.len() - 1).collect());
+        let expected = admission.search(&request, usable.0.iter().map(|place| admission.in_order[*place])).unwrap();
+        assert_eq!(format!("{:?}", admission.admit(&request, &usable)), format!("{expected:?}"));
+    }
+    assert!(admission.decisive.lock().unwrap().len() < 500, "few requests were answered from memory");
 }

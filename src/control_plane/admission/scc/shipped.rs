@@ -19,6 +19,13 @@ pub(crate) struct Edit {
     pub shipped: Value,
 }
 
+/// A default SCC that differs from the shipped one.
+pub(crate) struct Edited {
+    pub edits: Vec<Edit>,
+    /// See [`restored`].
+    pub restored: Scc,
+}
+
 static ALL: LazyLock<Vec<Scc>> = LazyLock::new(all);
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> + Clone {
@@ -45,7 +52,12 @@ pub(crate) fn restored(scc: &Scc) -> Option<Scc> {
     Some(restored)
 }
 
-pub(crate) fn edits(scc: &Scc) -> Vec<Edit> {
+pub(crate) fn edited(scc: &Scc) -> Option<Edited> {
+    let edits = Some(edits(scc)).filter(|all| !all.is_empty())?;
+    Some(Edited { edits, restored: restored(scc)? })
+}
+
+fn edits(scc: &Scc) -> Vec<Edit> {
     let Some(restored) = restored(scc) else { return Vec::new() };
     let [own, shipped] = [scc.clone(), restored].map(comparable);
     let fields = [&own, &shipped].into_iter().filter_map(Value::as_object).flat_map(|fields| fields.keys());

@@ -1,9 +1,13 @@
 //! What one SCC rejects of a pod that it has filled in.
 
+use std::hash::Hash;
+
 use itertools::Itertools;
 
 use super::provider::{Provider, Users, profile_name};
-use crate::model::{Container, IdRange, PodSpec, Profile, SeLinuxOptions, TOKEN, Volume, scc_spelling};
+use crate::model::{
+    Container, ContainerPort, IdRange, Labels, PodSpec, Profile, SeLinuxOptions, TOKEN, Volume, scc_spelling,
+};
 use crate::text::{Text, fragment, join, text};
 
 const SAFE_SYSCTLS: &[&str] = &[
@@ -46,6 +50,24 @@ impl Provider<'_> {
         // Every container repeats what it inherits.
         validation.found.into_iter().unique().collect()
     }
+}
+
+/// All of a pod that decides which of its fields an SCC rejects. It must cover what is read here and by `fill`.
+pub(super) fn demands<'p>(annotations: &'p Labels, spec: &'p PodSpec) -> impl Hash + 'p {
+    let profiles = annotations.pairs().filter(|(key, _)| key.contains("seccomp")).collect_vec();
+    let containers = spec.all_containers().map(|container| {
+        let ports = container.ports.iter().any(|port| host_port(spec, port) > 0);
+        ((!profiles.is_empty()).then_some(&container.name), &container.security_context, ports)
+    });
+    let containers = containers.collect_vec();
+    let volumes = spec.volumes.iter().map(|each| (each.exact_type(), &each.source.r#type, &each.source.flex_driver));
+    let host = (spec.host_network, spec.host_pid, spec.host_ipc, spec.host_users);
+    (profiles, containers, volumes.collect_vec(), &spec.other_volume_types, host, &spec.security_context)
+}
+
+/// On the host's network every port is a host port.
+fn host_port(spec: &PodSpec, port: &ContainerPort) -> i32 {
+    if spec.host_network { port.container_port } else { port.host_port }
 }
 
 impl Validation<'_, '_> {
@@ -123,11 +145,7 @@ impl Validation<'_, '_> {
         };
         let added = context.capabilities.add.iter().filter(|added| !may_add(added));
         self.reject("capabilities", name, added.map(Text::of), Text::default);
-        // On the host's network every port is a host port.
-        let ports = container
-            .ports
-            .iter()
-            .map(|port| if self.spec.host_network { port.container_port } else { port.host_port });
+        let ports = container.ports.iter().map(|port| host_port(self.spec, port));
         let ports = ports.filter(|port| *port > 0 && !scc.allow_host_ports);
         self.reject("hostPort", name, ports.map(Text::of), Text::default);
     }
