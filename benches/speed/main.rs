@@ -6,11 +6,13 @@
 #![expect(clippy::print_stdout, clippy::unwrap_used, reason = "it prints its figures, and a panic reports a failure")]
 
 mod fleet;
+mod growth;
 mod measure;
 mod objects;
 mod operators;
 mod policies;
 mod relay;
+mod shapes;
 
 use std::fs;
 use std::path::Path;
@@ -39,7 +41,7 @@ struct Args {
     /// Hosted clusters in the live cluster and in the dump; each has 50 pods
     #[arg(long, default_value_t = 200)]
     clusters: usize,
-    /// Hosted clusters in the largest dump; the default makes 150,000 pods
+    /// Hosted clusters in the largest dump; the default makes 150,000 pods. The sizes of `shapes` follow it
     #[arg(long, default_value_t = 2800)]
     most_clusters: usize,
     /// CRDs added to the live cluster for `operators`; by default three for every two hosted clusters
@@ -57,7 +59,7 @@ struct Args {
     /// Moves the planted faults
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    #[arg(long, value_delimiter = ',', default_value = "live,operators,distant,dump,policies,scale")]
+    #[arg(long, value_delimiter = ',', default_value = "live,operators,distant,dump,policies,scale,shapes")]
     only: Vec<Work>,
     /// `cargo bench` passes this, and `cargo test` does not
     #[arg(long, hide = true)]
@@ -72,6 +74,7 @@ enum Work {
     Dump,
     Policies,
     Scale,
+    Shapes,
 }
 
 fn main() {
@@ -96,6 +99,7 @@ fn main() {
             Work::Dump => dump(fleet(args.clusters), args.rounds),
             Work::Policies => with_policies(fleet(args.clusters), args.rounds),
             Work::Scale => scale([args.most_clusters / 10, args.most_clusters].map(fleet), args.rounds),
+            Work::Shapes => growth::print(args.most_clusters * 2 / 5, args.rounds),
         }
     }
 }

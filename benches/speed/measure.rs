@@ -1,5 +1,6 @@
 //! Runs commands in turn, and prints what they cost.
 
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -64,9 +65,18 @@ impl<'a> Contender<'a> {
         })
     }
 
+    /// The mean of so many runs. The kernel adds them up before it rounds, so it can time a short command.
+    pub(crate) fn cpu_time(&self, runs: u8) -> f64 {
+        let before = seconds("self", OF_CHILDREN);
+        for _ in 0..runs {
+            self.run(Stdio::null());
+        }
+        (seconds("self", OF_CHILDREN) - before) / f64::from(runs)
+    }
+
     fn measure(&self) -> Figures {
         let requests = || self.server.map_or(0, |(plane, agent)| plane.requests_from(agent).len());
-        let server_cpu = || self.server.map_or(0.0, |(plane, _)| plane.process_ids().map(cpu_seconds).sum());
+        let server_cpu = || self.server.map_or(0.0, |(plane, _)| plane.process_ids().map(|id| seconds(id, OWN)).sum());
         let (requests_before, cpu_before, start) = (requests(), server_cpu(), Instant::now());
         let stderr = self.run(Stdio::null()).stderr;
         let (wall, server_cpu) = (start.elapsed().as_secs_f64(), server_cpu() - cpu_before);
@@ -79,10 +89,14 @@ impl<'a> Contender<'a> {
 /// A contender that takes longer varies little, and runs only in every third round.
 const SLOW_SECONDS: f64 = 4.0;
 
-/// The fields `utime` and `stime`, which count hundredths of a second.
-fn cpu_seconds(process: u32) -> f64 {
+/// Where `utime` and `stime` stand in a process's `stat`, and where `cutime` and `cstime` do.
+const OWN: usize = 13;
+const OF_CHILDREN: usize = 15;
+
+/// The sum of two such fields, which count hundredths of a second.
+fn seconds(process: impl Display, first: usize) -> f64 {
     let stat = fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
-    stat.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
+    stat.split(' ').skip(first).take(2).map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
 }
 
 /// Interleaves the contenders, so that a change in the machine's load touches all alike, and prints their means.
