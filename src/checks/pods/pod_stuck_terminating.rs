@@ -6,13 +6,13 @@ pub(crate) const CHECK: Check = Check {
     severity: Severity::Medium,
     reads: Reads::needs(&[&[Kind::Pod]]).uses(&[Kind::Node, Kind::Job]).events(&["FailedKillPod"]),
     manual: Manual {
-        finds: "A deleted pod is still there 5 minutes after the end of its own grace period.",
+        finds: "A deleted pod still exists 5 minutes after its termination grace period has ended.",
         why: "It keeps its name, its volumes and its share of quota. A StatefulSet cannot replace it, and drains and \
               namespace deletions wait for it.",
         expected: "A deleted pod is gone within its `terminationGracePeriodSeconds`.",
-        fix: "Bring back its node, the container runtime, or the controller that owns its finalizer. Force the deletion \
-              only when the containers are known to have stopped.",
-        limits: "It cannot tell whether the containers still run.",
+        fix: "Bring back its node, the container runtime, or the controller that owns its finalizer. Force the \
+              deletion only when you know that the containers have stopped.",
+        limits: "The check cannot tell whether the containers are still running.",
     },
     run,
 };
@@ -28,7 +28,7 @@ fn describe<'a>(cx: &Context<'a>, failing: &FailingPods<'a>) -> Draft {
     // A pod that a dead node does not account for must not be folded under one.
     let pods = || failing.faults.iter().map(|fault| fault.pod);
     let pod = pods().find(|pod| unready_node(cx, &pod.spec.node_name).is_none()).unwrap_or(failing.first().pod);
-    let (node, finalizers) = (&Text::node(&pod.spec.node_name), join(&pod.metadata.finalizers, ", "));
+    let (node, finalizers) = (&Text::node(&pod.spec.node_name), join(pod.metadata.finalizers.iter(), ", "));
     let message = text!(
         "{} should have been gone by {}, but the status is still Terminating.",
         failing.named(),
