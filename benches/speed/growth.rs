@@ -79,7 +79,8 @@ pub(crate) fn print(size: usize, rounds: usize) {
         for line in *commands {
             let small = command(line, &folders[0]).cpu_time(u8::try_from(rounds.min(5)).unwrap());
             let large = command(line, &folders[1]).cpu_time(1);
-            println!("| {name} | `{line}` | {small:.3} s | {large:.2} s | {:.1}x |", large / small);
+            let ratio = if small > 0.0 { format!("{:.1}x", large / small) } else { "too short to tell".into() };
+            println!("| {name} | `{line}` | {small:.3} s | {large:.2} s | {ratio} |");
         }
     }
 }

@@ -32,7 +32,7 @@ pub(crate) enum Backend<'a> {
     /// Its pods are ready, but declare none of the ports that it names.
     PortUndeclared,
     /// Its pods are not ready, or are not there.
-    Down(Outage<'a>),
+    Down(Box<Outage<'a>>),
 }
 
 /// A Service's namespace and selector, whether it takes pods that are not ready, and whether its endpoints were read.
@@ -174,7 +174,7 @@ impl<'c, 'a> Backends<'c, 'a> {
         if serving.is_empty() && !idle.is_empty() {
             Backend::Idle
         } else if outage.is_seen() || serving.iter().any(has_none_ready) {
-            Backend::Down(outage)
+            Backend::Down(outage.into())
         } else if !serving.is_empty() {
             Backend::Unknown
         } else if !pods.is_empty() {

@@ -61,12 +61,9 @@ impl Sizes {
 
 impl<'a> Domains<'a> {
     fn new(pods: impl Iterator<Item = (&'a str, &'a Pod)>) -> Self {
-        let (mut pods, mut sizes) = (pods.into_group_map(), Sizes::default());
-        pods.values_mut().for_each(|pods| {
-            pods.sort_by_key(|pod| rank(pod));
-            sizes.change(0, pods.len());
-        });
-        Self { pods, sizes }
+        let mut sizes = Sizes::default();
+        let sorted = pods.into_group_map().into_iter().update(|(_, pods)| pods.sort_by_key(|pod| rank(pod)));
+        Self { pods: sorted.inspect(|(_, pods)| sizes.change(0, pods.len())).collect(), sizes }
     }
 
     pub(super) fn count(&self, domain: &str) -> usize {

@@ -5,6 +5,7 @@ mod taints;
 mod uids;
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::hash::Hash;
 
 use itertools::Itertools;
@@ -77,8 +78,8 @@ impl Line {
 
 struct Column {
     line: Line,
-    /// One for each row.
-    cells: Vec<Cell>,
+    /// By row. A workload that few hosted clusters have takes no room in the others.
+    cells: BTreeMap<usize, Cell>,
 }
 
 /// A matrix before folding.
@@ -89,6 +90,8 @@ struct Matrix {
     row_noun: &'static str,
     column_noun: &'static str,
     rows: Vec<Line>,
+    /// For each row, what stands in a column that has no cell for it. Empty if all have one.
+    blanks: Vec<Cell>,
     /// A column that every panel starts with, to compare the others to.
     reference: Option<Column>,
     columns: Vec<Column>,
@@ -97,7 +100,7 @@ struct Matrix {
 impl Matrix {
     fn fold(self, columns_per_panel: usize) -> Grid {
         let mut alike = classes(&self.columns, |column| &column.cells);
-        alike.sort_by_cached_key(|columns| Reverse(columns[0].cells.iter().filter(|cell| cell.is_odd).count()));
+        alike.sort_by_cached_key(|columns| Reverse(columns[0].cells.values().filter(|cell| cell.is_odd).count()));
         let shown = alike.len().min(columns_per_panel * MAX_PANELS);
         let mut panels = alike[..shown].chunks(columns_per_panel).map(|columns| self.panel(columns)).collect_vec();
         let is_cut = shown < alike.len() || panels.iter().any(|panel| panel.rows.len() > MAX_ROWS);
@@ -114,10 +117,14 @@ impl Matrix {
         }
     }
 
+    fn cell<'s>(&'s self, column: &'s Column, row: usize) -> &'s Cell {
+        column.cells.get(&row).unwrap_or_else(|| &self.blanks[row])
+    }
+
     fn panel(&self, alike: &[Vec<&Column>]) -> Panel {
         let reference = self.reference.iter().map(|column| vec![column]).collect_vec();
         let columns = reference.iter().chain(alike).collect_vec();
-        let cells_of = |row: usize| columns.iter().map(move |alike| &alike[0].cells[row]);
+        let cells_of = |row: usize| columns.iter().map(move |alike| self.cell(alike[0], row));
         let mut rows = classes(0..self.rows.len(), |row| {
             ((self.rows.len() <= FEW_ROWS).then_some(*row), cells_of(*row).map(|cell| cell.mark).collect_vec())
         });
@@ -126,7 +133,7 @@ impl Matrix {
         }
         let row = |rows: Vec<usize>| Row {
             heading: heading(rows.iter().map(|row| &self.rows[*row]), self.row_noun),
-            cells: columns.iter().map(|alike| merge(rows.iter().map(|row| &alike[0].cells[*row]))).collect(),
+            cells: columns.iter().map(|alike| merge(rows.iter().map(|row| self.cell(alike[0], *row)))).collect(),
         };
         Panel {
             corner: self.corner.to_owned(),

@@ -15,7 +15,7 @@ impl Grid {
             let name = if group.taints.is_empty() { "no taint".to_owned() } else { group.taints.join(" + ") };
             Column {
                 line: Line { names: vec![name], size: group.nodes },
-                cells: matrix.rows.iter().map(|row| cell(row.cells.get(position))).collect(),
+                cells: matrix.rows.iter().map(|row| cell(row.cells.get(position))).enumerate().collect(),
             }
         };
         let row = |row: &TaintRow| Line { names: row.daemon_sets.clone(), size: row.daemon_sets.len() };
@@ -26,6 +26,7 @@ impl Grid {
             row_noun: "DaemonSet",
             column_noun: NODE,
             rows: matrix.rows.iter().map(row).collect(),
+            blanks: Vec::new(),
             reference: None,
             columns: matrix.groups.iter().enumerate().map(column).collect(),
         };

@@ -83,13 +83,12 @@ impl Grid {
         let notable: BTreeSet<_> =
             exceptions.filter(|cell| cell.verdict != UidVerdict::Own).map(|cell| cell.workload.as_str()).collect();
         let unseen = |row| Cell { mark: if is_all_read(row) { ABSENT } else { UNREAD }, ..Cell::default() };
-        let unseen = matrix.rows.iter().map(unseen).collect_vec();
-        let mut cells: BTreeMap<_, _> = notable.iter().map(|name| (*name, unseen.clone())).collect();
+        let mut cells: BTreeMap<_, _> = notable.iter().map(|name| (*name, BTreeMap::new())).collect();
         let (mut sound, mut sound_in_row) = (BTreeSet::new(), vec![0; matrix.rows.len()]);
         for (position, row) in matrix.rows.iter().enumerate() {
             for (workload, (uids, verdict)) in entries(matrix, row) {
                 if let Some(cells) = cells.get_mut(workload) {
-                    cells[position] = Cell::of_uids(&uids, verdict);
+                    cells.insert(position, Cell::of_uids(&uids, verdict));
                 } else {
                     sound.insert(workload);
                     sound_in_row[position] += 1;
@@ -107,7 +106,7 @@ impl Grid {
             0 => Cell { mark: UNREAD, ..Cell::default() },
             _ => Cell { mark: PARTLY_READ, ..own(row) },
         };
-        let sound_cells = matrix.rows.iter().zip(sound_in_row).map(sound_cell).collect();
+        let sound_cells = matrix.rows.iter().zip(sound_in_row).map(sound_cell).enumerate().collect();
         let mut columns =
             cells.into_iter().map(|(name, cells)| Column { line: Line::named(name), cells }).collect_vec();
         let sound = Line { size: sound.len(), names: sound.into_iter().map(str::to_owned).collect() };
@@ -119,7 +118,11 @@ impl Grid {
             row_noun: "hosted cluster",
             column_noun: "workload",
             rows: matrix.rows.iter().map(|row| Line::named(&row.namespace)).collect(),
-            reference: Some(Column { line: Line::named("Own UID"), cells: matrix.rows.iter().map(own).collect() }),
+            blanks: matrix.rows.iter().map(unseen).collect(),
+            reference: Some(Column {
+                line: Line::named("Own UID"),
+                cells: matrix.rows.iter().map(own).enumerate().collect(),
+            }),
             columns,
         };
         matrix.fold(columns_per_panel)
