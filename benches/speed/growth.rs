@@ -12,6 +12,7 @@ use crate::{SCANNER, policies};
 
 const DRAIN: &str = "what-if --from INPUT drain -l zone=0";
 const DRAIN_EACH: &str = "what-if --from INPUT drain --each -l zone=0";
+const APPLY: &str = "what-if --from DUMP apply -f MANIFESTS";
 const SCAN: &str = "scan INPUT";
 
 /// Its name, what makes it, a check that has to report on it if any does, and the commands to time.
@@ -54,6 +55,7 @@ const SHAPES: &[Shape] = &[
     ("operators that have failed", shapes::operators, Some("resource-unhealthy"), &[SCAN]),
     ("hosted clusters with one UID", shapes::one_uid, Some("uid-duplicate"), &[SCAN, "uids INPUT"]),
     ("manifests of many applications", shapes::applications, Some("pdb-blocks-drain"), &[SCAN, "scan INPUT -o sarif"]),
+    ("manifests under one stored budget and Service", shapes::applied, None, &[SCAN, APPLY]),
     ("differing manifests of one application", shapes::copies, Some("pdb-blocks-drain"), &[SCAN]),
 ];
 
@@ -66,7 +68,14 @@ pub(crate) fn print(size: usize, rounds: usize) {
         let folders = sizes.map(|size| write(make(size)));
         let command = |line: &str, folder: &TempDir| {
             let (input, report) = (folder.path().join("input"), folder.path().join("report.json"));
-            let paths = [("INPUT", &*input), ("REPORT", &*report), ("POLICIES", policies.path())];
+            let (dump, manifests) = (input.join("dump.json"), input.join("manifests"));
+            let paths = [
+                ("DUMP", &*dump),
+                ("MANIFESTS", &*manifests),
+                ("INPUT", &*input),
+                ("REPORT", &*report),
+                ("POLICIES", policies.path()),
+            ];
             let word = |word| paths.iter().find(|(name, _)| *name == word).map_or(word, |(_, path)| text(path));
             Contender::new(line, [SCANNER.as_str()].into_iter().chain(line.split(' ').map(word)))
         };

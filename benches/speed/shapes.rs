@@ -271,3 +271,12 @@ pub(crate) fn applications(size: usize) -> Files {
 pub(crate) fn copies(size: usize) -> Files {
     (1..=size.div_ceil(10)).map(|number| (format!("site-{number}/all.json"), manifests(&App::new(0), number))).collect()
 }
+
+pub(crate) fn applied(size: usize) -> Files {
+    let (size, all) = (size / 2, App { nodes: vec![0; size / 2], ..App::new(0) });
+    let mut files = cluster_of(size, |app| app.objects());
+    files[0].1.extend([all.service(&tier()), all.budget(&tier())]);
+    let file = |number| (format!("manifests/app-{number}.json"), vec![manifests(&App::new(number), 2).remove(0)]);
+    files.extend((0..size).map(file));
+    files
+}

@@ -116,20 +116,28 @@ impl<'a> Neighbours<'a> {
             .collect()
     }
 
-    /// The manifests of the workloads that the selector of a stored object picks.
+    /// The manifests of the workloads that the selector of a stored object picks, from each of which that object is to
+    /// be judged. Of those that would give the same verdict, only the first is listed.
     pub(crate) fn manifests_under(&self, namespace: &str, selector: &LabelSelector) -> Vec<&'a Manifest> {
-        let applied = self
-            .matching(selector)
-            .filter(|each| each.manifest.is_some() && each.object.metadata().namespace == namespace);
-        let names = applied.map(|each| (each.object.kind(), &each.object.metadata().name)).unique();
-        let copies = names.flat_map(|(kind, name)| self.copies(kind, name));
-        copies
-            .filter(|each| [namespace, ""].contains(&&*each.object.metadata().namespace))
+        let is_in = |each: &Neighbour<'_>, places: &[&str]| places.contains(&&*each.object.metadata().namespace);
+        let copies = |each: &Neighbour<'a>| {
+            let all = self.copies(each.object.kind(), &each.object.metadata().name);
+            all.filter(|copy| is_in(copy, &[namespace, ""]))
+        };
+        let matching = self.matching(selector).filter(|each| is_in(each, &[namespace, ""])).collect_vec();
+        let applied = matching.iter().filter(|each| each.manifest.is_some() && is_in(each, &[namespace]));
+        let manifests = applied
+            .unique_by(|each| (each.object.kind(), &each.object.metadata().name))
+            .flat_map(copies)
             .filter_map(|each| each.manifest)
             .filter(|each| {
                 each.source.rendering.namespaces.is_empty() || each.source.rendering.namespaces.contains(namespace)
-            })
-            .collect()
+            });
+        // Where a manifest stands matters only in choosing among copies, and among those that name no namespace.
+        if matching.iter().any(|each| is_in(each, &[""]) || copies(each).nth(1).is_some()) {
+            return manifests.collect();
+        }
+        manifests.unique_by(|each| (&each.source.rendering.patched, &each.source.rendering.included_by)).collect()
     }
 
     /// For each pod and workload that the selector picks, its nearest copies.
@@ -223,4 +231,22 @@ impl<'a> Neighbours<'a> {
 
 fn address(manifest: &Manifest) -> usize {
     ptr::from_ref(manifest).addr()
+}
+
+#[test]
+fn a_stored_object_is_judged_once_unless_a_workload_has_several_manifests() {
+    use crate::inventory::{Builder, ManifestSource};
+
+    for (names, expected) in [(["a", "b", "c"], 1), (["a", "b", "b"], 3)] {
+        let manifest = |(line, name)| {
+            let object = serde_json::json!({"metadata": {"namespace": "shop", "name": name}});
+            (Kind::Deployment.read(object).unwrap(), ManifestSource { line, ..ManifestSource::default() })
+        };
+        let (all, mut inventory) =
+            (names.into_iter().enumerate().map(manifest).collect_vec(), Builder::default().finish());
+        inventory.apply(all[..].iter().map(|(object, _)| object.clone()).dedup().collect());
+        inventory.manifests = inventory.manifests.with(all);
+        let manifests = Neighbours::new(&inventory, None).manifests_under("shop", &LabelSelector::default());
+        assert_eq!(manifests.len(), expected);
+    }
 }

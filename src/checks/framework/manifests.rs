@@ -68,7 +68,7 @@ pub(crate) fn preferring(mut first: Vec<Draft>, mut others: Vec<Draft>) -> Vec<D
     first
 }
 
-/// The stored objects whose selectors pick a workload that has a manifest, once with each such manifest.
+/// The stored objects whose selectors pick a workload that has a manifest, each with the manifests to judge it from.
 pub(crate) fn stored_over_manifests<'a, T: Resource>(
     cx: &Context<'a>,
     selector_of: impl Fn(&T) -> Option<LabelSelector>,
