@@ -4,9 +4,12 @@
 
 mod baseline;
 mod config;
+mod docs;
 mod focus;
+mod keep_reports;
 mod manual;
 mod nights;
+mod notify;
 mod overwriting;
 mod partial_input;
 mod policies;
@@ -16,5 +19,6 @@ mod scan;
 mod scc;
 mod shop;
 mod vocabulary;
+mod webhook;
 mod what_if;
 mod workdir;
