@@ -134,9 +134,7 @@ impl Pipeline {
         wanted.kinds.extend(self.redaction_key.is_some().then_some(Kind::Node));
         let knows_nodes = wanted.kinds.contains(&Kind::Node) || !source.paths.is_empty();
         let needs_names = self.is_saved || self.redaction_key.is_some();
-        let reports = source.read(&wanted, |inventory: Inventory| {
-            // The readers' buffers are free now, and the checks' threads could not reuse them.
-            mimalloc::collect(true);
+        let reports = source.read(&wanted, |mut inventory: Inventory| {
             let names = (needs_names && knows_nodes).then(|| Names::of(&inventory, &source.connection).0);
             let name_is_stable = source.paths.is_empty()
                 || source.cluster_name.is_some()
@@ -144,6 +142,11 @@ impl Pipeline {
                     .all::<Infrastructure>()
                     .any(|each| each.status.infrastructure_name == inventory.origin.name);
             let lookups = self.focus.as_ref().map(|focus| focus.look_up(&inventory));
+            if self.change.is_none() {
+                inventory.forget_event_names();
+            }
+            // The readers' buffers are free now, and the checks' threads could not reuse them.
+            mimalloc::collect(true);
             let mut report = if let Some(change) = &self.change {
                 self.what_if(change, inventory)?
             } else {

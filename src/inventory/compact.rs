@@ -5,7 +5,7 @@ use super::trim_grants::trim_grants;
 use crate::model::{
     Affinity, CLAIM, Condition, Container, ContainerStatus, FieldSet, Interner, Kind, Label, Labels, ManagedFields,
     Object, ObjectMeta, ObjectReference, Pod, PodSecurityContext, PodSpec, PodTemplate, Resources, Sparse,
-    SpecFieldSet, SpreadConstraint, Time, Toleration,
+    SpecFieldSet, SpreadConstraint, Time, Toleration, fit,
 };
 
 /// Prefixes of the annotations that checks read. Others may hold secrets, as `last-applied-configuration` does.
@@ -61,7 +61,9 @@ impl Compactor {
                 // A manifest that spells out the default may put it back.
                 each.spec.strategy.take_if(|strategy| strategy.is_default() && !each.metadata.uid.is_empty());
                 self.template(&mut each.spec.template);
+                fit(&mut each.status.conditions);
             }
+            Object::PodDisruptionBudget(budget) => fit(&mut budget.status.conditions),
             Object::DeploymentConfig(each) => self.template(&mut each.spec.template),
             Object::StatefulSet(each) => {
                 let spec = &mut each.spec.template.spec;
@@ -125,10 +127,10 @@ impl Compactor {
             |name: &str| name == "Ready" || (name == "PodReadyToStartContainers" && status.phase == "Pending");
         status.conditions.retain(|condition| !condition.is_true() || is_kept(&condition.r#type));
         forget_probe_times(&mut status.conditions);
-        for statuses in [&mut status.container_statuses, &mut status.init_container_statuses] {
+        status.edit_container_statuses(|statuses| {
             statuses.retain(|status| !is_healthy(status));
-            statuses.shrink_to_fit();
-        }
+            fit(statuses);
+        });
     }
 
     fn pod_spec(&mut self, spec: &mut PodSpec) {
@@ -168,7 +170,7 @@ impl Compactor {
 }
 
 fn forget_probe_times(conditions: &mut Vec<Condition>) {
-    conditions.shrink_to_fit();
+    fit(conditions);
     for condition in conditions {
         condition.last_heartbeat_time = Time::default();
     }

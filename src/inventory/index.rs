@@ -1,17 +1,18 @@
 //! Who owns what, and which events are about what. Each index is built on first use.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use super::workload::owning_workload;
-use super::{Inventory, Workload};
+use super::{Inventory, Workload, fingerprint};
 use crate::model::{Event, Kind, ObjectMeta, Pod, Ref, Resource};
 
 /// An inventory with its indexes.
 pub(crate) struct Index<'a> {
     pub inventory: &'a Inventory,
     pods_by_subject: OnceLock<BTreeMap<Ref<'a>, Box<[&'a Pod]>>>,
-    events_by_object: OnceLock<HashMap<Ref<'a>, Vec<&'a Event>>>,
+    /// Ordered by the hash of the object that they are about, and then newest first. A map would take five times the room.
+    events_by_object: OnceLock<Vec<(u64, &'a Event)>>,
 }
 
 impl<'a> Index<'a> {
@@ -82,15 +83,16 @@ impl<'a> Index<'a> {
     /// The Warning events about this very object, not an earlier one of its name; newest first.
     pub(crate) fn events_about(&self, kind: Kind, metadata: &'a ObjectMeta) -> impl Iterator<Item = &'a Event> {
         let index = self.events_by_object.get_or_init(|| {
-            let mut newest_first: Vec<_> = self.inventory.all::<Event>().collect();
-            newest_first.sort_by_key(|event| std::cmp::Reverse(event.time()));
-            let mut events: HashMap<_, Vec<_>> = HashMap::new();
-            for event in newest_first {
-                events.entry(Ref::from(&*event.involved_object)).or_default().push(event);
-            }
+            let with_hash = |event: &'a Event| (fingerprint(Ref::from(&*event.involved_object)), event);
+            let mut events: Vec<_> = self.inventory.all::<Event>().map(with_hash).collect();
+            events.sort_by_key(|(hash, event)| (*hash, std::cmp::Reverse(event.time())));
             events
         });
-        let events = index.get(&Ref::new(kind, &metadata.namespace, &metadata.name)).into_iter().flatten().copied();
+        let object = Ref::new(kind, &metadata.namespace, &metadata.name);
+        let wanted = fingerprint(object);
+        let from_first = &index[index.partition_point(|(hash, _)| *hash < wanted)..];
+        let events = from_first.iter().take_while(move |(hash, _)| *hash == wanted).map(|(_, event)| *event);
+        let events = events.filter(move |event| Ref::from(&*event.involved_object) == object);
         events.filter(|event| {
             let uid = &event.involved_object.uid;
             // The kubelet knows a static pod by the hash of its manifest, and not by its mirror's uid.

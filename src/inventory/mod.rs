@@ -40,7 +40,7 @@ pub(crate) use selector_index::SelectorIndex;
 use serde::{Deserialize, Serialize};
 pub(crate) use workload::{Replicas, Workload};
 
-use crate::model::{Custom, Kind, Object, OwnerReference, Ref, Resource, Time};
+use crate::model::{Custom, Interned, Kind, Object, ObjectMeta, OwnerReference, Ref, Resource, Time};
 use crate::text::Text;
 
 /// One cluster as a source read it.
@@ -96,6 +96,21 @@ impl Inventory {
     pub(crate) fn unreadable(name: String, reason: Text) -> Self {
         let coverage = Coverage { problems: [reason].into(), ..Coverage::default() };
         Self { origin: Origin { name, ..Origin::default() }, coverage, ..Self::default() }
+    }
+
+    /// Events' own names serve only to tell copies apart, and in an outage they take a fifth of the objects' memory. The
+    /// inventory can then no longer be saved or changed.
+    pub(crate) fn forget_event_names(&mut self) {
+        let mut shared = Interned::<ObjectMeta>::default();
+        for object in self.objects.get_mut(&Kind::Event).into_iter().flatten() {
+            let Object::Event(event) = object else { continue };
+            if shared.namespace != event.metadata.namespace {
+                shared =
+                    Interned::new(ObjectMeta { namespace: event.metadata.namespace.clone(), ..ObjectMeta::default() });
+            }
+            event.last_timestamp = event.time();
+            event.metadata = shared.clone();
+        }
     }
 
     pub(crate) fn of_kind(&self, kind: Kind) -> &[Object] {

@@ -16,8 +16,9 @@ const START_ERRORS: &[&str] = &[
 pub(crate) fn trim(object: &mut Object) {
     match object {
         Object::Pod(pod) => {
-            let statuses = pod.status.container_statuses.iter_mut().chain(&mut pod.status.init_container_statuses);
-            statuses.filter_map(|status| status.state.waiting.as_deref_mut()).for_each(trim_waiting);
+            pod.status.edit_container_statuses(|statuses| {
+                statuses.iter_mut().filter_map(|status| status.state.waiting.as_deref_mut()).for_each(trim_waiting);
+            });
         }
         Object::Event(event) => trim_event(event),
         Object::Service(service) => {

@@ -5,7 +5,7 @@ use super::{Interned, ObjectMeta, ObjectReference, Time};
 
 proto_model! {
     pub struct Event {
-        #[prost(message, required, tag = 1)] pub metadata: ObjectMeta,
+        #[prost(message, required, tag = 1)] pub metadata: Interned<ObjectMeta>,
         #[prost(message, required, tag = 2)] #[serde(alias = "regarding")] pub involved_object: Interned<ObjectReference>,
         #[prost(string, tag = 3)] pub reason: String,
         #[prost(string, tag = 4)] #[serde(alias = "note")] pub message: String,

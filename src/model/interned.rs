@@ -1,5 +1,6 @@
 //! Parts that many objects have in common, stored once.
 
+use std::borrow::{Borrow, BorrowMut};
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, RandomState};
 use std::sync::Arc;
@@ -23,6 +24,18 @@ impl<T: Clone> Interned<T> {
 
     pub(crate) fn edit(&mut self) -> &mut T {
         Arc::make_mut(&mut self.0)
+    }
+}
+
+impl<T> Borrow<T> for Interned<T> {
+    fn borrow(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: Clone> BorrowMut<T> for Interned<T> {
+    fn borrow_mut(&mut self) -> &mut T {
+        self.edit()
     }
 }
 

@@ -1,5 +1,7 @@
 //! The one table of kinds. What is fetched, `rbac` and the file readers all derive from it.
 
+use std::borrow::BorrowMut;
+
 use bytes::Bytes;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -93,7 +95,7 @@ macro_rules! kinds {
             }
 
             pub(crate) fn metadata_mut(&mut self) -> &mut ObjectMeta {
-                match self { $(Self::$kind(object) => &mut object.metadata,)* }
+                match self { $(Self::$kind(object) => object.metadata.borrow_mut(),)* }
             }
 
             pub(crate) fn scrub(&mut self) {

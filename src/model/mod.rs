@@ -68,7 +68,7 @@ pub(crate) use scc::*;
 pub(crate) use scrub::{Scrub, without_credentials};
 pub(crate) use security::*;
 pub(crate) use service::*;
-pub(crate) use sparse::Sparse;
+pub(crate) use sparse::{Sparse, fit};
 pub(crate) use storage::*;
 pub(crate) use time::*;
 pub(crate) use volume::*;

@@ -56,7 +56,7 @@ json_model! {
         pub conditions: Vec<Condition>,
         /// Those of healthy containers are not kept.
         pub container_statuses: Vec<ContainerStatus>,
-        pub init_container_statuses: Vec<ContainerStatus>,
+        pub init_container_statuses: Sparse<Vec<ContainerStatus>>,
     }
 }
 
@@ -66,10 +66,18 @@ decode_only!(impl for PodStatus, |status, tag, wire, buffer, context| match tag 
     3 => status.message.edit(|each| string::merge(wire, each, buffer, context)),
     4 => status.reason.edit(|each| string::merge(wire, each, buffer, context)),
     8 => message::merge_repeated(wire, &mut status.container_statuses, buffer, context),
-    10 => message::merge_repeated(wire, &mut status.init_container_statuses, buffer, context),
+    10 => status.init_container_statuses.edit(|each| message::merge_repeated(wire, each, buffer, context)),
     11 => status.nominated_node_name.edit(|each| string::merge(wire, each, buffer, context)),
     _ => skip_field(wire, tag, buffer, context),
 });
+
+impl PodStatus {
+    /// Changes those of the containers, and then those of the init containers.
+    pub(crate) fn edit_container_statuses(&mut self, change: impl Fn(&mut Vec<ContainerStatus>)) {
+        change(&mut self.container_statuses);
+        self.init_container_statuses.edit(change);
+    }
+}
 
 impl ContainerStatus {
     /// How its latest finished run ended.

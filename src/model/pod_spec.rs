@@ -66,7 +66,7 @@ json_model! {
         pub tolerations: Vec<Interned<Toleration>>,
         pub os: Option<Box<Named>>,
         pub host_users: Option<bool>,
-        pub active_deadline_seconds: Option<i64>,
+        pub active_deadline_seconds: Option<Box<i64>>,
         /// Empty for the default, `ClusterFirst`.
         pub dns_policy: Sparse<String>,
         pub dns_config: Option<Box<DnsConfig>>,

@@ -1,4 +1,4 @@
-//! Fields that few objects set.
+//! Fields that take little room: those that few objects set, and lists without spare capacity.
 
 use std::fmt::{self, Debug};
 use std::ops::Deref;
@@ -88,5 +88,14 @@ impl<T: Scrub> Scrub for Sparse<T> {
 impl Fragment for Sparse<String> {
     fn append_to(&self, text: &mut TextBuilder) {
         self.as_str().append_to(text);
+    }
+}
+
+/// Like `shrink_to_fit`, for which the allocator gives nothing back unless more than half of the block is free.
+pub(crate) fn fit<T>(list: &mut Vec<T>) {
+    if list.capacity() > list.len() {
+        let mut exact = Vec::with_capacity(list.len());
+        exact.append(list);
+        *list = exact;
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{CheckId, Command, Fix, When};
-use crate::model::Ref;
+use crate::model::{Ref, fit};
 use crate::text::{Class, Text, fragment, text};
 
 /// One fault of one subject, with its proof and its fix.
@@ -167,10 +167,9 @@ pub(crate) struct Waived {
 
 /// Reads a list, and moves it to a block without room to grow.
 fn exact<'de, D: Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<Vec<T>, D::Error> {
-    let mut read = Vec::deserialize(input)?;
-    let mut exact = Vec::with_capacity(read.len());
-    exact.append(&mut read);
-    Ok(exact)
+    let mut list = Vec::deserialize(input)?;
+    fit(&mut list);
+    Ok(list)
 }
 
 /// Sixteen hexadecimal digits that are the same in every release.

@@ -110,7 +110,7 @@ fn with_last_pod<'a>(cx: &Context<'a>, draft: Draft, pods: &[&'a Pod]) -> Draft 
     // A native sidecar is stopped when the pod ends, and its exit code does not count; see the kubelet's `getPhase`.
     let is_sidecar =
         |name: &String| pod.spec.init_containers.iter().any(|each| each.name == *name && each.is_sidecar());
-    let statuses = pod.status.container_statuses.iter().chain(&pod.status.init_container_statuses);
+    let statuses = pod.status.container_statuses.iter().chain(&*pod.status.init_container_statuses);
     let mut exits = statuses.filter_map(|status| Some((&status.name, status.state.terminated.as_deref()?)));
     // The kubelet makes up an exit for a container that never ran.
     let exit =
