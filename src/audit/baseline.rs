@@ -69,7 +69,7 @@ fn carry_over(mut baseline: Report, report: &mut Report, is_one_dump: bool) -> R
             && (now.uid.is_none() || before.uid.is_none())
         {
             let name = Text::named(Class::Cluster, &before.name);
-            now.notes.push(text!("It was taken for {} of the baseline, though no uid confirms that.", name));
+            now.notes.push(text!("This cluster was compared with {} in the baseline, but no uid confirms that they are the same cluster.", name));
         }
     }
     report.unverified = Some(earlier);

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::Selection;
 use crate::report::{Cluster, Report, Status, globs};
-use crate::text::{Class, Text, list_some, text};
+use crate::text::{Class, Text, count, text};
 
 impl Selection {
     pub(crate) fn ensure_namespaces_exist(&self, clusters: &mut [Cluster]) -> Result<()> {
@@ -62,8 +62,12 @@ pub(crate) fn ensure_a_check_ran(report: &Report) -> Result<()> {
     if is_idle && report.is_complete() && report.pending.is_empty() {
         let left_out = report.clusters.iter().flat_map(|cluster| &cluster.not_examined);
         let reasons = left_out.chain(results().filter_map(|result| result.reason.as_ref())).unique();
-        let reasons = reasons.map(|reason| reason.trim_end_matches('.').to_owned());
-        bail!("nothing was audited, as no chosen check could run: {}", list_some(reasons, 3));
+        let mut reasons = reasons.map(|reason| format!("{}.", reason.trim_end_matches('.')));
+        let mut told = reasons.by_ref().take(3).collect_vec();
+        if let more @ 1.. = reasons.count() {
+            told.push(format!("({} not shown.)", count(more, "other reason")));
+        }
+        bail!("nothing was audited, as no chosen check could run. {}", told.join(" "));
     }
     Ok(())
 }

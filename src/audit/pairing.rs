@@ -30,7 +30,8 @@ pub(super) fn pair_clusters(
     {
         ensure!(
             !(a.name_is_stable && b.name_is_stable) || other_uid(a, b) || (now.len(), before.len()) != (1, 1),
-            "it is of another cluster: it has {}, the input has {}, and no uid shows them to be the same",
+            "it describes another cluster: its cluster is named {}, the scanned one is named {}, and no uid confirms \
+             that they are the same",
             b.name,
             a.name
         );
@@ -38,14 +39,23 @@ pub(super) fn pair_clusters(
     }
     let all_differ =
         pairs.is_empty() && !before.is_empty() && now.iter().cartesian_product(before).all(|(a, b)| other_uid(a, b));
-    ensure!(!all_differ, "it is of other clusters: no uid is the same");
+    ensure!(!all_differ, "it describes other clusters: none of its uids matches a scanned cluster");
     if let Some((a, b)) = pairs.iter().find(|(a, b)| other_uid(a, b)) {
         let uid = |cluster: &Cluster| cluster.uid.clone().unwrap_or_default();
-        bail!("it is of another cluster: its {} has uid {}, and {} has {}", b.name, uid(b), a.name, uid(a));
+        bail!(
+            "it describes another cluster: its {} has uid {}, but the scanned {} has {}",
+            b.name,
+            uid(b),
+            a.name,
+            uid(a)
+        );
     }
     if let Some((now, before)) = pairs.iter().find(|(now, before)| now.is_older_than(before)) {
         let [then, time] = [before, now].map(|cluster| cluster.observed_at.unwrap_or_default());
-        bail!("it is newer than the input: it has {} as of {then}, and the input as of {time}", now.name);
+        bail!(
+            "it is newer than the input: it shows the cluster {} at {then}, but the input dates from {time}",
+            now.name
+        );
     }
     Ok(pairs.into_iter().map(|(now, before)| (before.name.clone(), now.name.clone())).collect())
 }

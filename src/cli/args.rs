@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use clap::builder::{PathBufValueParser, TypedValueParser};
-use clap::{Args, ValueHint};
+use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
+use clap::{Arg, Args, ValueEnum, ValueHint};
 use serde::Deserialize;
 
 use super::config_values::{check_list, choice, days, glob_list, list, single, time, values};
@@ -126,7 +126,7 @@ pub(crate) struct SettingsArgs {
     #[arg(long = "ignore-taint", value_name = "KEY", value_delimiter = ',')]
     #[serde(rename = "ignore-taint", deserialize_with = "list")]
     pub ignored_taints: Vec<String>,
-    /// Also report pinning in platform namespaces, and of what custom resources own
+    /// Also report pods that are pinned to a node in platform namespaces, or that a custom resource owns
     #[arg(long)]
     pub all_pins: bool,
     /// Predict refusals as if every namespace without an enforce label enforced this level
@@ -147,7 +147,7 @@ pub(crate) struct OutputArgs {
     #[arg(short = 'o', long = "output", value_name = "FORMAT")]
     #[serde(rename = "output", deserialize_with = "choice")]
     pub format: Option<Format>,
-    /// Also write this file: .csv .html .json .md .jira .xml .prom .sarif; {date} becomes today's (repeatable)
+    /// Also write this file: .csv .html .json .md .jira .xml .prom .sarif; {date} becomes today's date (repeatable)
     #[arg(long = "report", value_name = "FILE", value_hint = ValueHint::FilePath)]
     #[serde(rename = "report", deserialize_with = "values")]
     pub reports: Vec<PathBuf>,
@@ -285,6 +285,19 @@ impl SettingsArgs {
             assumed_pod_security: self.assume_pod_security,
             ignored_taints: self.ignored_taints.clone(),
         })
+    }
+}
+
+/// Shows only the formats that `uids` and `scc` write. The others still parse, so that the command can refuse them.
+pub(crate) fn with_listing_formats(arg: Arg) -> Arg {
+    let shown = |format: &Format| Some(format.to_possible_value()?.hide(!format.suits_a_listing()));
+    match arg.get_long() {
+        Some("output") => arg.value_parser(
+            PossibleValuesParser::new(Format::value_variants().iter().filter_map(shown))
+                .try_map(|name| Format::from_str(&name, false)),
+        ),
+        Some("report") => arg.help("Also write this file: .csv .html .json; {date} becomes today's date (repeatable)"),
+        _ => arg,
     }
 }
 

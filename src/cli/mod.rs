@@ -32,11 +32,15 @@ Exit codes:
   0  the scan completed, with or without findings
   1  a finding is at or above --fail-on
   2  wrong usage, or nothing could be audited
-  3  a report was written, but something could not be read, a cluster is missing, or --notify failed";
+  3  a report was written, but something could not be read";
+
+fn scan_exit_codes() -> String {
+    format!("{EXIT_CODES}, a cluster is missing, or --notify failed")
+}
 
 /// A one-shot, read-only audit of a Kubernetes or OpenShift cluster, live or from a saved dump.
 #[derive(Parser)]
-#[command(name = "cluster-audit", version, max_term_width = 100, after_help = EXIT_CODES)]
+#[command(name = "cluster-audit", version, max_term_width = 100, after_help = scan_exit_codes())]
 struct Cli {
     #[command(subcommand)]
     command: Subcommands,
@@ -48,12 +52,12 @@ struct Cli {
 #[derive(Subcommand)]
 enum Subcommands {
     /// Audit the current context, or saved files, folders and archives
-    #[command(after_help = EXIT_CODES)]
+    #[command(after_help = scan_exit_codes())]
     Scan(Box<scan::Scan>),
     /// Tell what a taint, drain, label, apply or delete would break, without making it
     #[command(after_help = EXIT_CODES)]
     WhatIf(Box<what_if::WhatIf>),
-    /// Show the UIDs of hosted clusters by workload, with the odd ones marked
+    /// Show the UIDs of hosted clusters by workload, with the wrong or missing ones marked
     Uids(uids::Uids),
     /// Show each OpenShift workload's SCC and UID, now and at its next start
     Scc(scc::Scc),

@@ -41,7 +41,7 @@ pub(crate) fn outcome(report: &Report, causes: usize) -> String {
     outcome + &prefixed("; alerts are firing: ", &firing)
 }
 
-/// Under `what-if`: what the change does to the pods, and then what it brings and cures.
+/// Under `what-if`: what the change does to the pods, and then what it causes and resolves.
 pub(crate) fn answers(report: &Report) -> Vec<String> {
     let mut answers = per_cluster(report, |cluster| cluster.what_if.iter().map(|each| each.answer.clone()).collect());
     let number = |when| report.findings.iter().filter(|finding| finding.when == Some(when)).count();
@@ -50,8 +50,8 @@ pub(crate) fn answers(report: &Report) -> Vec<String> {
         .iter()
         .filter(|(number, _)| *number > 0)
         .map(|(number, when)| format!("{} {when}", count(number, "finding")));
-    let cured = report.resolved.iter().filter(|all| !all.is_empty()).map(|all| count(all.len(), "finding")).join("");
-    let clauses = [prefixed("cause ", &brought.format(" and ").to_string()), prefixed("cure ", &cured)];
+    let resolved = report.resolved.iter().filter(|all| !all.is_empty()).map(|all| count(all.len(), "finding")).join("");
+    let clauses = [prefixed("cause ", &brought.format(" and ").to_string()), prefixed("resolve ", &resolved)];
     let clauses = clauses.iter().filter(|clause| !clause.is_empty()).join(", and ");
     answers.extend((report.is_what_if() && !clauses.is_empty()).then(|| format!("It would {clauses}.")));
     answers
@@ -253,14 +253,14 @@ pub(crate) struct OtherFindings<'a> {
 
 /// Those that are not empty.
 pub(crate) fn other_findings(report: &Report) -> impl Iterator<Item = OtherFindings<'_>> {
-    let cured = if report.is_what_if() {
-        "there now, and cured by the change"
+    let resolved = if report.is_what_if() {
+        "current findings that the change would resolve"
     } else {
         "in the baseline, looked for again, and gone"
     };
     [
         ("Pending", "wrong now, but still inside the grace period", &report.pending[..]),
-        (RESOLVED, cured, report.resolved.as_deref().unwrap_or_default()),
+        (RESOLVED, resolved, report.resolved.as_deref().unwrap_or_default()),
         ("Unverified", "in the baseline, and not looked for again", report.unverified.as_deref().unwrap_or_default()),
         ("Waived", "still there, and accepted", &report.waived),
     ]

@@ -30,7 +30,7 @@ pub(crate) fn verdict(report: &Report) -> String {
             let read = if overview::is_complete(report) { "" } else { " that was read" };
             format!("{}; each workload{read} has its cluster's own UID.", count(hosted, "hosted cluster"))
         }
-        hosted => format!("{}; workloads with an odd UID: {notable}.", count(hosted, "hosted cluster")),
+        hosted => format!("{}; workloads with a wrong or missing UID: {notable}.", count(hosted, "hosted cluster")),
     };
     if overview::is_complete(report) { outcome } else { format!("Incomplete. {outcome}") }
 }

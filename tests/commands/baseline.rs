@@ -176,7 +176,7 @@ fn without_a_uid_only_the_names_of_files_may_differ() {
     workdir.write("monday.json", &dump).write("tuesday.json", &dump);
     workdir.run("scan monday.json --report last.json").exits(0);
     let run = workdir.run("scan tuesday.json --baseline last.json --fail-on low").exits(0);
-    assert!(run.stdout.contains("taken for monday of the baseline"), "{}", run.stdout);
+    assert!(run.stdout.contains("compared with monday in the baseline"), "{}", run.stdout);
     workdir.run("scan monday.json --cluster-name prod --report last.json").exits(0);
     assert_refused(workdir.run("scan monday.json --cluster-name test --baseline last.json"), "another cluster");
 }

@@ -53,6 +53,20 @@ fn the_role_grants_only_what_the_chosen_checks_list() {
 }
 
 #[test]
+fn help_offers_only_what_the_command_accepts() {
+    let workdir = Workdir::new();
+    let help = |command| workdir.run(&format!("{command} --help")).exits(0).stdout.split_whitespace().join(" ");
+    for command in ["uids", "scc"] {
+        let help = help(command);
+        assert!(help.contains("[possible values: table, csv, html, json]") && !help.contains("sarif"), "{help}");
+        assert_refused(workdir.run(&format!("{command} DEMO -o sarif")), "writes only table, csv, html and json");
+    }
+    for flag in ["--baseline", "--notify"] {
+        assert!(help("scan").contains(flag) && !help("what-if").contains(flag), "{flag}");
+    }
+}
+
+#[test]
 fn completions_know_the_flags() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
         assert!(Workdir::new().run(&format!("completions {shell}")).exits(0).stdout.contains("assume-pod-security"));

@@ -223,7 +223,7 @@ fn a_saved_report_is_redacted_as_its_scan_would_have_been() {
     workdir.write("old.json", include_str!("report-v1.json"));
     assert_refused(
         workdir.run("render saved.json old.json --redact"),
-        "old.json is redacted already, is of the first release",
+        "old.json cannot be redacted: it is already redacted, was written by 0.1.0",
     );
 }
 

@@ -33,7 +33,7 @@ fn auditing_nothing_is_exit_2_and_a_near_namespace_is_suggested() {
         assert_refused(workdir.run(line), "did you mean `shop`?");
     }
     assert_refused(workdir.run("uids DEMO -n zzz-*"), "no namespace that was read matches `zzz-*`");
-    assert_refused(workdir.run("scan account.yaml"), "no chosen check could run");
+    assert_refused(workdir.run("scan account.yaml"), "no chosen check could run. The input has no Pods. The input");
     workdir.run("scan DEMO -n shop,zzz-*").exits(0);
 }
 

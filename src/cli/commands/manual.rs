@@ -82,7 +82,7 @@ fn reference(checks: &[&Check]) -> String {
          wrong.\nTo read one entry in a terminal, or to run one check alone:\n\n```sh\ncluster-audit explain \
          pod-crashloop\ncluster-audit scan --check pod-crashloop\n```\n\nUnder **Reads**, a check is skipped if the \
          input lacks the kinds that it *needs*. The kinds that it *uses* add evidence.\nThis page is the output of \
-         `cluster-audit checks --manual`.\n\n| check | usual severity | finds |\n| --- | --- | --- |\n{}\n\n{}",
+         `cluster-audit checks --manual`.\n\n| Check | Usual severity | Finds |\n| --- | --- | --- |\n{}\n\n{}",
         checks.iter().map(row).join("\n"),
         checks.iter().map(page).join("\n\n"),
     )
@@ -94,7 +94,11 @@ fn summary(check: &Check) -> &'static str {
 
 fn sections(Check { id, manual, reads, .. }: &Check) -> [(&'static str, String); 6] {
     let names = |kinds: &mut dyn Iterator<Item = Kind>, between| kinds.map(Kind::name).join(between);
-    let needs = reads.needs.iter().map(|group| names(&mut group.iter().copied(), " or ")).join("; ");
+    let alternatives = reads.needs.iter().map(|group| {
+        let any = names(&mut group.iter().copied(), " or ");
+        if group.len() > 1 && reads.needs.len() > 1 { format!("({any})") } else { any }
+    });
+    let needs = alternatives.format(" and ").to_string();
     let needs = if reads.custom_resources { "custom resources that have a status".into() } else { needs };
     let needs = if id.policy_name().is_some() { "the whole objects that it matches".into() } else { needs };
     let needed = reads.needs.concat();

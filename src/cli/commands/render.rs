@@ -48,7 +48,8 @@ impl Render {
         for (path, report) in self.paths.iter().zip(&reports).filter(|_| is_to_redact) {
             ensure!(
                 report.names.is_some(),
-                "{} is redacted already, is of the first release, or was scanned without nodes; scan again with --redact",
+                "{} cannot be redacted: it is already redacted, was written by 0.1.0, or comes from a scan that did not \
+                 list the nodes; scan again with --redact",
                 path.display()
             );
         }

@@ -5,7 +5,7 @@ use clap::Args;
 
 use crate::audit::{Input, Pipeline};
 use crate::cli::Exit;
-use crate::cli::args::{CheckArgs, OutputArgs, SourceArgs};
+use crate::cli::args::{CheckArgs, OutputArgs, SourceArgs, with_listing_formats};
 use crate::cli::config::Config;
 use crate::cli::outputs::Outputs;
 use crate::cli::own_reports::Sort;
@@ -14,6 +14,7 @@ use crate::render::{self, Format};
 use crate::report::CheckId;
 
 #[derive(Args)]
+#[command(mut_args = with_listing_formats)]
 pub(crate) struct Scc {
     #[command(flatten)]
     source: SourceArgs,

@@ -81,7 +81,7 @@ impl Snapshot {
         let problems = clusters.iter().flat_map(|cluster| &cluster.problems);
         let problems = problems.inspect(|problem| console::tell(&format!("warning: {problem}"))).count();
         let objects: u64 = inventories.iter().flat_map(|inventory| inventory.counts.values()).sum();
-        console::tell(&format!("Saved what checks read of {} to {}.", count(objects, "object"), self.file.display()));
+        console::tell(&format!("Saved a snapshot of {} to {}.", count(objects, "object"), self.file.display()));
         Ok(if problems == 0 { Exit::Completed } else { Exit::Incomplete })
     }
 }

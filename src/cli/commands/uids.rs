@@ -5,7 +5,7 @@ use clap::Args;
 
 use crate::audit::{Input, Pipeline};
 use crate::cli::Exit;
-use crate::cli::args::{CheckArgs, OutputArgs, SettingsArgs, SourceArgs};
+use crate::cli::args::{CheckArgs, OutputArgs, SettingsArgs, SourceArgs, with_listing_formats};
 use crate::cli::config::Config;
 use crate::cli::outputs::Outputs;
 use crate::cli::own_reports::Sort;
@@ -13,6 +13,7 @@ use crate::cli::reporting::completeness;
 use crate::render::{self, Format};
 
 #[derive(Args)]
+#[command(mut_args = with_listing_formats)]
 pub(crate) struct Uids {
     /// List every pod with its UID, instead of the matrix
     #[arg(long)]

@@ -27,6 +27,7 @@ const UNUSED: [&str; 4] = ["baseline", "policy", "retire-cluster", "grace"];
 #[command(mut_args = |arg| {
     let is_in = |flags: &[&str]| arg.get_long().is_some_and(|flag| flags.contains(&flag));
     let (is_global, is_hidden) = (is_in(&ANYWHERE), is_in(&UNUSED));
+    let arg = if is_in(&["fail-on"]) { arg.help("Exit 1 on a finding at or above this severity") } else { arg };
     arg.global(is_global).hide(is_hidden)
 })]
 #[command(subcommand_value_name = "VERB", subcommand_help_heading = "Verbs")]

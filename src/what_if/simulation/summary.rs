@@ -16,8 +16,10 @@ impl Simulation<'_, '_> {
         let [all, new, evicted] = [self.records.iter().collect(), new, evicted].map(|records| counts(&records));
         let is_by_turns = matches!(change, Change::Drain(drain) if drain.one_at_a_time);
         let verb = if matches!(change, Change::Delete { .. }) { "restarts" } else { "evicts" };
-        let clauses =
-            [clause(verb, evicted, is_by_turns), clause("asks for", new, false)].into_iter().flatten().collect_vec();
+        let clauses = [clause(verb, evicted, is_by_turns), clause("would create", new, false)]
+            .into_iter()
+            .flatten()
+            .collect_vec();
         let pods = match change {
             _ if !clauses.is_empty() => join(clauses, "; it "),
             Change::Apply(_) => "starts no pod".into(),
@@ -90,12 +92,14 @@ impl Remark {
         match self {
             Self::Down => "These would have no ready pod while their pods move",
             Self::EmptyDir => "The evicted pods of these lose what is in their emptyDir volumes",
-            Self::HostPath => "What these keep in hostPath volumes stays on the old node",
+            Self::HostPath => "The hostPath data of these workloads stays on the old node",
             Self::JobRestarts => {
                 "These Jobs restart their work, which counts against backoffLimit unless a podFailurePolicy ignores it"
             }
             Self::DaemonLeaves => "These lose their pods on nodes that they may no longer run on",
-            Self::Returns => "The new pods of these go back to a drained node, as they name it or tolerate its cordon",
+            Self::Returns => {
+                "These workloads' new pods return to a drained node, because they set nodeName or tolerate the cordon"
+            }
             Self::Delayed => {
                 "These are evicted only when their tolerationSeconds end. Their new pods may go there again, and be evicted again"
             }

@@ -16,7 +16,7 @@ fn manifests_share_the_nodes_and_the_quota() {
     let (one, two) = (deployment("one", 1, &cpus(3)), deployment("two", 1, &cpus(3)));
     assert_eq!(
         cluster.apply(std::slice::from_ref(&one)).sentence(),
-        "Applying Deployment shop/one asks for 1 pod: 1 finds a node."
+        "Applying Deployment shop/one would create 1 pod: 1 finds a node."
     );
     assert_eq!(cluster.apply(&[one.clone(), two.clone()]).findings(), ["two scheduling-will-fail atOnce"]);
     let smaller = deployment("web", 2, &cpus(1));
@@ -41,8 +41,8 @@ fn a_manifest_that_differs_only_by_defaults_starts_no_pod() {
         cluster.apply(&[deployment("web", 2, written)]).sentence(),
         "Applying Deployment shop/web starts no pod."
     );
-    cluster.apply(&[deployment("web", 3, written)]).assert_says("asks for 1 pod");
-    cluster.apply(&[deployment("web", 2, &written.replace("app", "newer"))]).assert_says("asks for 2 pods");
+    cluster.apply(&[deployment("web", 3, written)]).assert_says("would create 1 pod");
+    cluster.apply(&[deployment("web", 2, &written.replace("app", "newer"))]).assert_says("would create 2 pods");
 }
 
 #[test]
@@ -146,7 +146,7 @@ fn a_raised_quota_cures_only_as_many_as_it_has_room_for() {
         Cluster::new().deployment("one", "", "").and(&refused).deployment("two", "", "").and(&refused).with(&quota(0));
     let answer = cluster.apply(&objects(&format!("{{{}}}", quota(1))));
     assert_eq!(answer.resolved().iter().filter(|row| row.ends_with("admission-refused")).count(), 1);
-    answer.assert_says("asks for 1 pod: 1 finds a node");
+    answer.assert_says("would create 1 pod: 1 finds a node");
 }
 
 #[test]
@@ -171,7 +171,7 @@ fn new_claims_need_a_class_or_a_free_volume() {
     }
     assert_eq!(
         apply(Some("local"), 2).sentence(),
-        "Applying StatefulSet shop/db asks for 2 pods: 1 finds a node, 1 does not."
+        "Applying StatefulSet shop/db would create 2 pods: 1 finds a node, 1 does not."
     );
     assert_eq!(apply(Some("local"), 2).findings(), ["db scheduling-will-fail atOnce"]);
     apply(Some("clowd"), 2).assert_says("StorageClass clowd is not in this input");

@@ -117,7 +117,7 @@ fn a_known_taint_on_one_more_node_is_worse() {
     assert_eq!(cluster.what_if("label nodes b disks=fast").findings(), NONE);
     let answer = cluster.what_if("taint nodes a disks-");
     assert_eq!(answer.resolved(), ["agent daemonset-untolerated"]);
-    assert_eq!(answer.sentence(), "Removing the taint from node a asks for 1 pod: 1 finds a node.");
+    assert_eq!(answer.sentence(), "Removing the taint from node a would create 1 pod: 1 finds a node.");
     let full =
         cluster.deployment("full", "a", &format!("{}, tolerations: [{{key: disks, operator: Exists}}]", cpus(4)));
     assert_eq!(full.what_if("taint nodes a disks-").findings(), ["agent scheduling-will-fail atOnce"]);
