@@ -1,5 +1,5 @@
 groups:
-  # On the CronJob, from kube-state-metrics. `cluster` matters only if one Prometheus holds several clusters.
+  # On the CronJob, from kube-state-metrics 2.9 or later. `cluster` matters only if one Prometheus holds several clusters.
   - name: cluster-audit-cronjob
     rules:
       # Each recorded series stands for a Job, and its value is when that Job started.
@@ -59,7 +59,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The nightly scan was killed for lack of memory.
-          description: Raise the memory limit in deploy/base/pod.yaml, and scan again.
+          description: Raise the memory request and limit in deploy/base/pod.yaml, and scan again.
 
       # The offset gives a new CronJob its first night. OpenShift does not collect kube_cronjob_created.
       - alert: ClusterAuditScanOverdue
@@ -76,8 +76,15 @@ groups:
             The CronJob may be suspended, or unable to create Jobs.
             Run `kubectl describe -n {{ $labels.namespace }} cronjob/cluster-audit`.
 
+      # The second half finds one cluster of several. Without `cluster`, both give the same labels and so one alert.
       - alert: ClusterAuditCronJobAbsent
-        expr: absent(kube_cronjob_info{namespace="cluster-audit", cronjob="cluster-audit"})
+        expr: |
+          max by (namespace) (absent(kube_cronjob_info{namespace="cluster-audit", cronjob="cluster-audit"}))
+          or (
+            max by (cluster, namespace)
+              (last_over_time(kube_cronjob_info{namespace="cluster-audit", cronjob="cluster-audit"}[1d]))
+            unless on (cluster, namespace) kube_cronjob_info{namespace="cluster-audit", cronjob="cluster-audit"}
+          )
         for: 1h
         labels: {severity: warning}
         annotations:

@@ -11,6 +11,8 @@ spec:
           # By this, a scan knows its own Jobs whatever the image is called.
           labels: {app.kubernetes.io/name: cluster-audit}
         spec:
+          # The image is for one processor. On another it exits with 1, which would read as new findings.
+          nodeSelector: {kubernetes.io/os: linux, kubernetes.io/arch: amd64}
           # No runAsUser: OpenShift refuses one outside the namespace's range.
           securityContext:
             runAsNonRoot: true

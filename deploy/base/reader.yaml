@@ -11,7 +11,8 @@ spec:
       backoffLimit: 0
       # A reader that is left behind frees the volume well within the deadline of a scan that waits for it.
       activeDeadlineSeconds: 900
-      ttlSecondsAfterFinished: 0
+      # Long enough for last-report to print the log of a reader that has died.
+      ttlSecondsAfterFinished: 60
       template:
         spec:
           restartPolicy: Never

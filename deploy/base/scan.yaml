@@ -5,7 +5,8 @@ metadata:
 spec:
   schedule: "17 3 * * *"
   startingDeadlineSeconds: 3600
-  # A second run would compare against the first one's report and erase its alarm, so none overlaps or retries.
+  # A second run would compare against the first one's report and erase its alarm, so scheduled runs neither
+  # overlap nor retry. Forbid ignores Jobs that are created by hand.
   concurrencyPolicy: Forbid
   failedJobsHistoryLimit: 7
   jobTemplate:
@@ -14,7 +15,7 @@ spec:
       labels: {app.kubernetes.io/name: cluster-audit, app.kubernetes.io/component: scan}
     spec:
       backoffLimit: 0
-      # Gives a Job with new findings a failure reason of its own, by which the alerts tell it from a broken scan.
+      # Gives a Job with new findings a failure reason of its own, so that alerts do not mistake it for a broken scan.
       podFailurePolicy:
         rules:
           - {action: FailJob, onExitCodes: {containerName: main, operator: In, values: [1]}}

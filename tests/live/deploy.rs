@@ -17,6 +17,13 @@ fn the_role_is_what_rbac_prints() {
     assert_current(ROLE, &run(["rbac"]).exits(0).stdout);
 }
 
+#[test]
+fn the_images_tag_is_this_version() {
+    let kustomization: Value =
+        yaml_serde::from_str(&fs::read_to_string("deploy/base/kustomization.yaml").unwrap()).unwrap();
+    assert_eq!(kustomization["images"][0]["newTag"], env!("CARGO_PKG_VERSION"));
+}
+
 /// A second run would compare against the first one's report, and erase its alarm.
 #[test]
 fn the_job_never_retries_or_overlaps_and_has_a_deadline() {
@@ -117,8 +124,8 @@ fn start_scan(plane: &ControlPlane, job: &str) {
     wait_until("the Job has a pod", || !pods_of(plane, &format!("job-name={job}")).is_empty());
 }
 
-/// Reports, as a kubelet would, that the scan ended with this code, and returns the reason for which its Job failed.
-fn fail_scan(plane: &ControlPlane, job: &str, code: i32) -> Value {
+/// Reports, as a kubelet would, that the Job's pod ended with this code.
+fn fail_pod(plane: &ControlPlane, job: &str, code: i32) {
     let metadata = &pods_of(plane, &format!("job-name={job}"))[0]["metadata"];
     let container = json!({
         "name": "main", "image": "a", "imageID": "a", "ready": false, "restartCount": 0,
@@ -126,6 +133,11 @@ fn fail_scan(plane: &ControlPlane, job: &str, code: i32) -> Value {
     });
     let status = json!({"phase": "Failed", "containerStatuses": [container]});
     plane.set_status(&[json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "status": status})]);
+}
+
+/// Returns the reason for which the Job failed.
+fn fail_scan(plane: &ControlPlane, job: &str, code: i32) -> Value {
+    fail_pod(plane, job, code);
     let failure = || {
         let job = plane.get(&format!("/apis/batch/v1/namespaces/cluster-audit/jobs/{job}"));
         job["status"]["conditions"].as_array()?.iter().find(|each| each["type"] == "Failed").cloned()
@@ -157,7 +169,7 @@ fn pod_specs(plane: &ControlPlane) -> Vec<Value> {
 
 #[test]
 #[ignore = "needs a control plane"]
-fn the_pods_pass_restricted_pod_security_with_no_fixed_uid() {
+fn the_pods_select_the_images_platform_and_pass_restricted_pod_security_with_no_fixed_uid() {
     let plane = ControlPlane::start();
     let metadata = json!({"name": "a", "namespace": "cluster-audit"});
     let pod = |spec: &Value| json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec});
@@ -168,6 +180,7 @@ fn the_pods_pass_restricted_pod_security_with_no_fixed_uid() {
         for spec in specs {
             assert_eq!(plane.dry_run(&[pod(&spec)])[0].as_ref().err(), None);
             assert!(!spec.to_string().contains("runAsUser"));
+            assert_eq!(spec["nodeSelector"], json!({"kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64"}));
             assert_eq!(spec["securityContext"]["fsGroup"].is_u64(), sets_a_group);
         }
     }
@@ -193,6 +206,43 @@ fn mount_config(plane: &ControlPlane, spec: &Value, folder: &Path) -> String {
     mounts.iter().find(|each| each["name"] == volume["name"]).unwrap()["mountPath"].as_str().unwrap().to_owned()
 }
 
+/// The pod's command line, with the folder `config` in place of its ConfigMap.
+fn pod_command(spec: &Value, mount: &str, config: &Path) -> Command {
+    let outside = |arg: &Value| arg.as_str().unwrap().replace(mount, config.to_str().unwrap());
+    command(spec["containers"][0]["args"].as_array().unwrap().iter().map(outside))
+}
+
+#[test]
+#[ignore = "needs a control plane"]
+fn the_readmes_recipe_replaces_a_baseline_that_is_cut_short_or_of_another_cluster() {
+    let plane = ControlPlane::start();
+    plane.kubectl(["apply", "-k", "deploy"]).exits(0);
+    plane.create(&[pinned("kept")]);
+    let readme = fs::read_to_string("deploy/README.md").unwrap();
+    let section = readme.split_once("## Starting with a new baseline").unwrap().1;
+    plane.shell(section.split("```").nth(1).unwrap().strip_prefix("sh").unwrap()).exits(0);
+    let job = plane.get("/apis/batch/v1/namespaces/cluster-audit/jobs/new-baseline");
+
+    let (nightly, recipe) = (&pod_specs(&plane)[0], &job["spec"]["template"]["spec"]);
+    let (config, volume) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let mount = mount_config(&plane, nightly, config.path());
+    let scan = |spec| {
+        let mut scan = pod_command(spec, &mount, config.path());
+        Run::from(scan.env("KUBECONFIG", plane.kubeconfig()).current_dir(&volume).output().unwrap())
+    };
+    scan(nightly).exits(1);
+    let path = volume.path().join("last.json");
+    let whole = fs::read(&path).unwrap();
+    let mut foreign: Value = serde_json::from_slice(&whole).unwrap();
+    foreign["clusters"][0]["uid"] = "another".into();
+    for baseline in [&whole[..whole.len() / 2], foreign.to_string().as_bytes()] {
+        fs::write(&path, baseline).unwrap();
+        scan(nightly).exits(2);
+        scan(recipe).exits(1);
+        scan(nightly).exits(0);
+    }
+}
+
 #[test]
 #[ignore = "needs a control plane"]
 fn the_cron_jobs_own_command_line_works_over_several_nights() {
@@ -209,9 +259,8 @@ fn the_cron_jobs_own_command_line_works_over_several_nights() {
     let config = tempfile::tempdir().unwrap();
     let mount = mount_config(&plane, &spec, config.path());
     let night = |code| {
-        let outside = |arg: &Value| arg.as_str().unwrap().replace(&mount, config.path().to_str().unwrap());
-        let args = container["args"].as_array().unwrap().iter().map(outside);
-        Run::from(command(args).env("KUBECONFIG", &kubeconfig).current_dir(&volume).output().unwrap()).exits(code);
+        let mut scan = pod_command(&spec, &mount, config.path());
+        Run::from(scan.env("KUBECONFIG", &kubeconfig).current_dir(&volume).output().unwrap()).exits(code);
         serde_json::from_slice::<Value>(&fs::read(volume.path().join("last.json")).unwrap()).unwrap()
     };
     let pods = |report: &Value, list: &str| -> Vec<String> {

@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use testbed::{Run, assert_current, objects, reports, run};
 
-use self::End::{Complete, Deadline, Error, Findings, OutOfMemory, Running};
+use self::End::{Complete, Deadline, DeadlineWithoutPod, Error, Findings, OutOfMemory, Running};
 use super::kustomize;
 
 const RULES: &str = "deploy/alerts/rules.yaml";
@@ -39,8 +39,9 @@ enum End {
     /// Exit 2 or 3.
     Error,
     OutOfMemory,
-    /// Without ever having had a pod.
+    /// The controller deletes the pod, and counts it as failed.
     Deadline,
+    DeadlineWithoutPod,
 }
 
 #[derive(Default)]
@@ -79,20 +80,38 @@ impl History {
             let metric = if end == Complete { "kube_job_complete" } else { "kube_job_failed" };
             add(metric, &format!(r#"{job},condition="{condition}""#), usize::from(condition == "true"));
         }
-        if matches!(end, Running | Complete | Deadline) {
+        if matches!(end, Running | Complete | DeadlineWithoutPod) {
             add("kube_job_status_failed", &job, 0);
             return self;
         }
-        for (reason, holds) in [("BackoffLimitExceeded", end != Findings), ("DeadlineExceeded", false)] {
+        for (reason, holds) in
+            [("BackoffLimitExceeded", matches!(end, Error | OutOfMemory)), ("DeadlineExceeded", end == Deadline)]
+        {
             add("kube_job_status_failed", &format!(r#"{job},reason="{reason}""#), usize::from(holds));
         }
         if end == Findings {
             add("kube_job_status_failed", &job, 1);
         }
+        if end == Deadline {
+            return self;
+        }
         let reason = if end == OutOfMemory { "OOMKilled" } else { "Error" };
         add("kube_pod_owner", &format!(r#"{pod},owner_kind="Job",owner_name="{name}""#), 1);
         add("kube_pod_container_status_terminated_reason", &format!(r#"{pod},reason="{reason}""#), 1);
         self
+    }
+
+    /// As one Prometheus holds them.
+    fn of_clusters(clusters: [(&str, Self); 2]) -> Self {
+        let mut all = Self::default();
+        for (name, history) in clusters {
+            for mut each in history.0 {
+                each["series"] =
+                    each["series"].as_str().unwrap().replace('}', &format!(r#",cluster="{name}"}}"#)).into();
+                all.0.push(each);
+            }
+        }
+        all
     }
 
     /// A metrics file of ours, written at hour 0.
@@ -107,10 +126,15 @@ impl History {
     /// At each hour, exactly these alerts fire. Their names lack the prefix.
     #[track_caller]
     fn fires(self, expected: &[(usize, &[&str])]) {
-        let sample = |name: &&str| json!({"labels": format!(r#"{{alertname="ClusterAudit{name}"}}"#), "value": 1});
-        let check = |(hour, alerts): &(usize, &[&str])| {
-            let samples: Vec<_> = alerts.iter().map(sample).collect();
-            let expr = r#"group by (alertname) (ALERTS{alertstate="firing"})"#;
+        let labels = |name: &str| format!(r#"{{alertname="ClusterAudit{name}"}}"#);
+        self.gives(r#"group by (alertname) (ALERTS{alertstate="firing"})"#, labels, expected);
+    }
+
+    /// At each hour, the expression gives exactly one series for each name, with its labels and the value 1.
+    #[track_caller]
+    fn gives(self, expr: &str, labels: impl Fn(&str) -> String, expected: &[(usize, &[&str])]) {
+        let check = |(hour, names): &(usize, &[&str])| {
+            let samples: Vec<_> = names.iter().map(|name| json!({"labels": labels(name), "value": 1})).collect();
             json!({"expr": expr, "eval_time": format!("{hour}h"), "exp_samples": samples})
         };
         let checks: Vec<_> = expected.iter().map(check).collect();
@@ -127,9 +151,13 @@ impl History {
 #[test]
 #[ignore = "needs promtool"]
 fn each_failure_fires_one_alert_until_the_next_scan_ends_well() {
-    for (end, alert) in
-        [(Findings, "NewFindings"), (Error, "ScanFailed"), (Deadline, "ScanFailed"), (OutOfMemory, "OutOfMemory")]
-    {
+    for (end, alert) in [
+        (Findings, "NewFindings"),
+        (Error, "ScanFailed"),
+        (Deadline, "ScanFailed"),
+        (DeadlineWithoutPod, "ScanFailed"),
+        (OutOfMemory, "OutOfMemory"),
+    ] {
         let history = History::deployed().scan(3, Complete).scan(27, end).scan(40, Running).scan(51, Complete);
         history.fires(&[(26, &[]), (28, &[alert]), (50, &[alert]), (52, &[])]);
     }
@@ -163,6 +191,17 @@ fn a_cron_job_that_stops_never_starts_or_is_gone_fires() {
     History::deployed().scan(3, Complete).scan(60, Complete).fires(&[(28, &[]), (30, &["ScanOverdue"]), (61, &[])]);
     let history = History::default().cron_job("reader", 0, FOREVER).cron_job("cluster-audit", 10, 40);
     history.fires(&[(9, &["CronJobAbsent"]), (35, &[]), (37, &["ScanOverdue"]), (42, &["CronJobAbsent"])]);
+}
+
+#[test]
+#[ignore = "needs promtool"]
+fn a_cluster_that_disappears_fires_one_alert_that_names_it_among_several() {
+    let absent = r#"count by (cluster) (ALERTS{alertstate="firing", alertname="ClusterAuditCronJobAbsent"})"#;
+    let leaving = || History::default().cron_job("cluster-audit", 0, 10);
+    let fleet = History::of_clusters([("east", History::deployed()), ("west", leaving())]);
+    let labels = |name: &str| format!(r#"{{cluster="{name}"}}"#);
+    fleet.gives(absent, labels, &[(10, &[]), (12, &["west"]), (33, &["west"]), (35, &[])]);
+    leaving().gives(absent, |_| "{}".into(), &[(10, &[]), (12, &[""]), (35, &[""])]);
 }
 
 #[test]

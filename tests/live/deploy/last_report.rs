@@ -10,7 +10,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 use testbed::{ControlPlane, Run, command, reports, samples, wait_until};
 
-use super::{deployed, fail_scan, pods_of, start_scan};
+use super::{deployed, fail_pod, fail_scan, pods_of, start_scan};
 
 struct Cluster {
     plane: ControlPlane,
@@ -176,5 +176,16 @@ fn it_waits_for_a_running_scan_and_removes_a_reader_that_never_starts() {
     assert_eq!(cluster.finish(script).exits(0).stdout, cluster.render("last.json"));
 
     assert_fails(cluster.script("--timeout 1").output().unwrap().into(), "did not start");
+    cluster.assert_clean();
+}
+
+#[test]
+#[ignore = "needs a control plane"]
+fn it_prints_the_log_of_a_reader_that_has_died() {
+    let cluster = Cluster::new();
+    let script = cluster.script("").env("LOG", "exec format error\n").spawn().unwrap();
+    wait_until("the reader has a pod", || !pods_of(&cluster.plane, "job-name").is_empty());
+    fail_pod(&cluster.plane, cluster.readers()[0].as_str().unwrap(), 1);
+    assert_fails(script.wait_with_output().unwrap().into(), "exec format error\nerror: the reader's pod ended before");
     cluster.assert_clean();
 }
