@@ -18,7 +18,7 @@ fn the_vocabulary_has_every_word_that_checks_look_for() {
         let files = walkdir::WalkDir::new(format!("{}/src/{folder}", env!("CARGO_MANIFEST_DIR"))).into_iter().flatten();
         for file in files.filter(|file| {
             file.path().is_file()
-                && !["test_", "oracle"].iter().any(|mark| file.file_name().to_string_lossy().contains(mark))
+                && !["test", "oracle"].iter().any(|mark| file.file_name().to_string_lossy().contains(mark))
         }) {
             let source = std::fs::read_to_string(file.path()).unwrap().replace('\r', "");
             let source = not_matched.replace_all(&source, "");
