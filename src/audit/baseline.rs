@@ -11,7 +11,7 @@ use super::first_release;
 use super::merge::add_names;
 use super::pairing::pair_clusters;
 use super::recheck::Recheck;
-use crate::report::{Change, Cluster, Finding, Report, Reported};
+use crate::report::{Abridge, Change, Cluster, Finding, Report, Reported};
 use crate::text::{Class, Text, text};
 
 /// After this long, other flags are the new normal, and what only the earlier ones found is forgotten.
@@ -20,8 +20,10 @@ const LASTING_CHANGE: SignedDuration = SignedDuration::from_hours(30 * 24);
 pub(crate) struct Baseline {
     pub path: PathBuf,
     /// It is called once the cluster's objects are out of memory. `None` on the first night, on which everything is new.
-    pub read: Option<Box<dyn FnOnce() -> Result<Report> + Send + Sync>>,
+    pub read: Option<ReadReport>,
 }
+
+type ReadReport = Box<dyn Fn(Abridge<'_>) -> Result<Report> + Send + Sync>;
 
 /// What is left of a baseline once its findings are carried over.
 pub(super) struct Earlier {
@@ -34,10 +36,29 @@ impl Baseline {
     /// Adds its findings to the report as unverified, and the clusters that were not scanned again as absent.
     pub(super) fn carry_over(self, report: &mut Report, is_one_dump: bool) -> Result<Earlier> {
         let empty = || Ok(Report { redaction: report.redaction.clone(), ..Report::default() });
-        let baseline = self.read.map_or_else(empty, |read| read()).context("no baseline")?;
+        let baseline = self.read.map_or_else(empty, |read| read_abridged(&read, report)).context("no baseline")?;
         carry_over(baseline, report, is_one_dump)
             .with_context(|| format!("{} cannot be the baseline", self.path.display()))
     }
+}
+
+/// A finding that is still there is never shown as it was, so its wording, which is most of its memory, is left out.
+fn read_abridged(read: &ReadReport, report: &Report) -> Result<Report> {
+    let present: HashSet<_> = [&report.findings, &report.waived, &report.pending].into_iter().flatten().map(|each| &each.id).collect();
+    let baseline = read(&|finding| {
+        if !finding.is_of_first_release() && present.contains(&finding.derive_id()) {
+            (finding.cause, finding.message, finding.fix, finding.verify) = Default::default();
+            (finding.evidence, finding.related, finding.other_causes, finding.caused_by) = Default::default();
+        }
+    })?;
+    // Ids derive from the cluster's name, which may have passed to another cluster.
+    let uids: HashMap<_, _> = report.clusters.iter().map(|cluster| (&cluster.name, &cluster.uid)).collect();
+    let may_be_another = |before: &Cluster| uids.get(&before.name).is_some_and(|uid| **uid != before.uid);
+    if baseline.clusters.iter().chain(&baseline.absent_clusters).any(may_be_another) {
+        drop(baseline);
+        return read(&|_| {});
+    }
+    Ok(baseline)
 }
 
 fn carry_over(mut baseline: Report, report: &mut Report, is_one_dump: bool) -> Result<Earlier> {

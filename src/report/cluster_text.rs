@@ -26,11 +26,8 @@ impl Report {
         self.cluster_text = spans::save(self.waiver_notices.iter_mut());
     }
 
-    pub(crate) fn restore_spans(&mut self) {
-        for finding in self.lists_mut().flatten() {
-            let saved = std::mem::take(&mut finding.cluster_text);
-            spans::restore(finding.texts(), &saved);
-        }
+    pub(super) fn restore_spans(&mut self) {
+        self.lists_mut().flatten().for_each(Finding::restore_spans);
         for cluster in &mut self.clusters {
             let saved = std::mem::take(&mut cluster.cluster_text);
             spans::restore(cluster.texts(), &saved);
@@ -40,6 +37,11 @@ impl Report {
 }
 
 impl Finding {
+    pub(super) fn restore_spans(&mut self) {
+        let saved = std::mem::take(&mut self.cluster_text);
+        spans::restore(self.texts(), &saved);
+    }
+
     /// Saved spans go by this order, so a new text belongs at the end.
     fn texts(&mut self) -> impl Iterator<Item = &mut Text> {
         let evidence = self.evidence.iter_mut().flat_map(|each| [&mut each.label, &mut each.value]);

@@ -8,6 +8,7 @@ mod command;
 mod finding;
 mod group;
 mod matrix;
+mod reading;
 mod scc_row;
 mod what_if;
 
@@ -23,6 +24,7 @@ pub(crate) use finding::{
 };
 pub(crate) use group::Group;
 pub(crate) use matrix::*;
+pub(crate) use reading::Abridge;
 pub(crate) use scc_row::{SccAndUid, SccRow, SccVerdict};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -46,7 +48,7 @@ pub(crate) struct Report {
     /// What is wrong now, but still inside its grace period. These do not count for `--fail-on`.
     #[serde(default)]
     pub pending: Vec<Finding>,
-    /// With a baseline: its findings that were looked for again and are gone. Under `what-if`: those that the change cures.
+    /// With a baseline: its findings that were looked for again and are gone. Under `what-if`: those that the change resolves.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resolved: Option<Vec<Finding>>,
     /// With a baseline: its findings that this scan could not or did not look for.
