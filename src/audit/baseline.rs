@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::{SignedDuration, Timestamp};
 
 use super::earlier_findings::EarlierFindings;
@@ -36,15 +36,27 @@ impl Baseline {
     /// Adds its findings to the report as unverified, and the clusters that were not scanned again as absent.
     pub(super) fn carry_over(self, report: &mut Report, is_one_dump: bool) -> Result<Earlier> {
         let empty = || Ok(Report { redaction: report.redaction.clone(), ..Report::default() });
-        let baseline = self.read.map_or_else(empty, |read| read_abridged(&read, report)).context("no baseline")?;
+        let baseline = self.read.map_or_else(empty, |read| read_abridged(&read, report));
+        let baseline = baseline.context("no baseline").map_err(Self::with_remedy)?;
         carry_over(baseline, report, is_one_dump)
             .with_context(|| format!("{} cannot be the baseline", self.path.display()))
+            .map_err(Self::with_remedy)
+    }
+
+    /// A nightly run would fail in the same way for good.
+    #[expect(clippy::needless_pass_by_value, reason = "it is for `map_err`")]
+    pub(crate) fn with_remedy(error: anyhow::Error) -> anyhow::Error {
+        anyhow!(
+            "{error:#}\nTo start again, run once without --baseline. If --report writes that file, you can instead \
+             delete it, or use another name for --baseline and --report."
+        )
     }
 }
 
 /// A finding that is still there is never shown as it was, so its wording, which is most of its memory, is left out.
 fn read_abridged(read: &ReadReport, report: &Report) -> Result<Report> {
-    let present: HashSet<_> = [&report.findings, &report.waived, &report.pending].into_iter().flatten().map(|each| &each.id).collect();
+    let present: HashSet<_> =
+        [&report.findings, &report.waived, &report.pending].into_iter().flatten().map(|each| &each.id).collect();
     let baseline = read(&|finding| {
         if !finding.is_of_first_release() && present.contains(&finding.derive_id()) {
             (finding.cause, finding.message, finding.fix, finding.verify) = Default::default();

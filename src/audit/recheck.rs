@@ -108,7 +108,7 @@ impl<'a> Recheck<'a> {
     }
 
     fn has_lost(&self, kind: Kind, finding: &Finding) -> bool {
-        self.before.is_complete() && places(finding).any(|at| saw(self.before, kind, at) && !saw(self.now, kind, at))
+        self.before.is_fully_read() && places(finding).any(|at| saw(self.before, kind, at) && !saw(self.now, kind, at))
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a report has to say when its notification reached no one.
 
-use crate::report::{Change, Report, Reported};
-use crate::text::text;
+use crate::report::{Change, Cluster, Report, Reported};
+use crate::text::Text;
 
 /// Makes the report incomplete, so that as a baseline it vouches only for what was reported before this run.
 pub(crate) fn mark_undelivered(report: &mut Report, is_saved: bool) {
@@ -13,8 +13,9 @@ pub(crate) fn mark_undelivered(report: &mut Report, is_saved: bool) {
             finding.last_reported = Some(Reported { severity, faults: finding.faults.clone() });
         }
     }
-    let problem = text!("The notification could not be delivered, so what is new here stays new for the next run.");
-    for cluster in report.clusters.iter_mut().filter(|cluster| !cluster.problems.contains(&problem)) {
+    let outlook = if report.has_baseline() { ", so what is new here stays new for the next run" } else { "" };
+    let problem = Text::wording(&format!("{}{outlook}.", Cluster::UNDELIVERED));
+    for cluster in report.clusters.iter_mut().filter(|cluster| !cluster.is_undelivered()) {
         cluster.problems.push(problem.clone());
     }
     report.complete = false;

@@ -16,7 +16,7 @@ use super::args::{
 };
 use super::config_values::{as_text, single};
 use super::notify::{Configured, without_urls};
-use super::{Cli, saved};
+use super::{Cli, text_file};
 use crate::audit::{Overrides, Selection, Waiver};
 use crate::report::{Scope, Severity, Waived};
 
@@ -67,7 +67,7 @@ struct WaiverEntry {
 impl Config {
     /// Also returns what `--notify` needs in order to tell of a mistake in the file.
     pub(super) fn load(path: &Path) -> (Result<Self>, Configured) {
-        let file = match saved::text(path, MAX_FILE) {
+        let file = match text_file::text(path, MAX_FILE) {
             Ok(text) => ConfigFile::new(text),
             Err(error) => return (Err(error), Configured { may_redact: true, ..Configured::default() }),
         };
@@ -97,6 +97,7 @@ impl Config {
             let configured = Configured {
                 url: file.parse::<NotifyKey>()?.notify,
                 cluster_name: config.cluster.cluster_name.clone(),
+                contexts: config.connection.contexts.clone(),
                 may_redact: config.redact.redact,
             };
             Ok((config, configured))
@@ -141,8 +142,21 @@ defaults! {
     CheckArgs: checks, |typed| chosen, skipped;
     PolicyArgs: policies, |typed| policy_paths;
     SettingsArgs: settings, |typed| forbidden_node_labels, ignored_taints, all_pins, assume_pod_security, grace;
-    OutputArgs: output, |typed| format, reports, keep_reports if typed.dated_reports().next().is_some();
     GateArgs: gate, |typed| min_severity, fail_on, baseline, retired_clusters;
+}
+
+impl Defaults for OutputArgs {
+    fn default_to(&mut self, config: &Config) {
+        let Self { format, reports, keep_reports } = &config.output;
+        self.format = self.format.or(*format);
+        if self.reports.is_empty() {
+            self.reports.clone_from(reports);
+        }
+        // A file that lists reports says how long to keep those, and not others that are typed in their place.
+        if (reports.is_empty() || self.reports == *reports) && self.dated_reports().next().is_some() {
+            self.keep_reports = self.keep_reports.or(*keep_reports);
+        }
+    }
 }
 
 impl Defaults for SourceArgs {
@@ -186,7 +200,12 @@ impl ConfigFile {
         let text = |key: &str| Some(table.get(key)?.get_ref().as_str()?.to_owned());
         let may_redact =
             self.text.lines().any(|line| line.split('#').next().is_some_and(|line| line.contains("redact")));
-        Configured { url: text("notify"), cluster_name: text("cluster-name"), may_redact }
+        Configured {
+            url: text("notify"),
+            cluster_name: text("cluster-name"),
+            contexts: text("context").into_iter().collect(),
+            may_redact,
+        }
     }
 
     fn refuse_unknown_keys(&self) -> Result<()> {

@@ -1,7 +1,6 @@
 //! Reports with `{date}` in their path: where today's go, and which earlier ones `--keep-reports` lets go.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use jiff::civil::Date;
@@ -30,12 +29,12 @@ impl DatedPath {
 
     /// The reports from before the newest `days` that have any. Days count rather than files, so that an afternoon of
     /// reruns pushes out no history. A date after today, as a wrong clock leaves one, neither counts nor expires.
-    pub(crate) fn expired(&self, today: Date, days: NonZeroUsize, is_report: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+    pub(crate) fn expired(&self, today: Date, days: usize, is_report: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
         let mut by_date = BTreeMap::<_, Vec<_>>::from([(today, Vec::new())]);
         for (date, path) in self.files().filter(|(date, path)| *date < today && is_report(path)) {
             by_date.entry(date).or_default().push(path);
         }
-        by_date.into_values().rev().skip(days.get()).flatten().collect()
+        by_date.into_values().rev().skip(days).flatten().collect()
     }
 
     /// The regular files that some run could have written. Links are not followed.

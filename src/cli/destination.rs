@@ -1,7 +1,7 @@
 //! Files that are replaced whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -33,7 +33,11 @@ impl Destination {
                 "it exists and cannot be read"
             );
             ensure!(destination.folder().is_dir(), "its folder does not exist");
-            destination.temporary().map(drop)
+            match destination.temporary() {
+                // `--keep-reports` may yet make room.
+                Err(error) if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => Ok(()),
+                outcome => Ok(outcome.map(drop)?),
+            }
         };
         check().with_context(|| format!("cannot write {}", path.display()))?;
         Ok(destination)
@@ -80,7 +84,7 @@ impl Destination {
         self.path.parent().unwrap_or(&self.path)
     }
 
-    fn temporary(&self) -> Result<NamedTempFile> {
+    fn temporary(&self) -> io::Result<NamedTempFile> {
         // tempfile's own mode is 0600, and a metrics collector has to read the file as another user.
         let create = |path: &Path| File::create_new(path);
         let mut temporary_files = interrupt::postpone();

@@ -14,9 +14,9 @@ mod own_reports;
 mod reporting;
 mod rerun;
 mod saved;
+mod text_file;
 mod verbs;
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -25,7 +25,7 @@ use clap::{Parser, Subcommand, ValueHint};
 
 use self::commands::{completions, manual, rbac, render, scan, scc, schema, snapshot, uids, what_if};
 use self::config::Config;
-use self::notify::{NeedsFailOn, Notifier, Typed};
+use self::notify::{NeedsFailOn, Notifier, RawArgs};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -89,15 +89,15 @@ enum Exit {
 #[must_use]
 pub fn run() -> ExitCode {
     interrupt::watch();
-    let (parsed, typed) = (Cli::try_parse(), Typed::of_this_run());
+    let (parsed, args) = (Cli::try_parse(), RawArgs::of_this_run());
     let config_path = match &parsed {
         Ok(cli) => cli.config.clone(),
-        Err(error) if error.use_stderr() => typed.value("--config").map(PathBuf::from),
+        Err(error) if error.use_stderr() => args.value("--config").map(PathBuf::from),
         Err(help) => help.exit(),
     };
     let (config, configured) =
         config_path.map_or_else(|| (Ok(Config::default()), notify::Configured::default()), |path| Config::load(&path));
-    let (notifier, usable) = match Notifier::new(&typed, configured) {
+    let (notifier, usable) = match Notifier::new(&args, configured) {
         Ok(notifier) => (notifier, Ok(())),
         Err(error) => (None, Err(error)),
     };
@@ -106,13 +106,14 @@ pub fn run() -> ExitCode {
         usable?;
         dispatch(cli.command, config, notifier.as_ref())
     });
-    ExitCode::from(outcome.unwrap_or_else(|error| fail(&error, notifier.as_ref())) as u8)
+    ExitCode::from(outcome.unwrap_or_else(|error| fail(&error, &args, notifier.as_ref())) as u8)
 }
 
-fn fail(error: &anyhow::Error, notifier: Option<&Notifier>) -> Exit {
+fn fail(error: &anyhow::Error, args: &RawArgs, notifier: Option<&Notifier>) -> Exit {
     let usage = error.downcast_ref::<clap::Error>();
     let text = usage.map_or_else(|| format!("error: {error:#}"), ToString::to_string);
-    let message = if usage.is_some() { notify::without_urls(&text) } else { Cow::from(&text) };
+    let message =
+        if usage.is_some() { notify::without_urls(&text).into_owned() } else { notify::without_urls_of(args, &text) };
     match usage {
         // Only clap has the colours.
         Some(usage) if message == text => drop(usage.print()),

@@ -15,6 +15,7 @@ use super::dated_reports::DatedPath;
 use super::destination::{Destination, Staged, resolve};
 use super::own_reports::{Sort, is_own_report};
 use crate::render::{Format, Terminal};
+use crate::text::count;
 
 pub(crate) struct Outputs {
     format: Format,
@@ -93,7 +94,16 @@ impl Outputs {
     }
 
     pub(crate) fn publish(&self, render: impl Render) -> Result<()> {
+        self.make_room();
         self.commit(self.stage(&render)?, &render)
+    }
+
+    /// Removes what has expired before anything is written, or a full disk would stay full. The newest earlier day stays,
+    /// in case today's reports cannot be written.
+    pub(crate) fn make_room(&self) {
+        if let Some(days) = self.days_to_keep {
+            self.remove_expired(days.get().max(2));
+        }
     }
 
     /// Writes every file out in full, and replaces none yet.
@@ -106,19 +116,27 @@ impl Outputs {
     pub(crate) fn commit(&self, files: Vec<Staged>, render: impl Render) -> Result<()> {
         console::print(|out| render(self.format, console::terminal(), out))?;
         Staged::commit_all(files)?;
-        self.remove_expired();
+        if self.days_to_keep == Some(NonZeroUsize::MIN) {
+            self.remove_expired(1);
+        }
         Ok(())
     }
 
-    /// The new reports stand, so a failure here is only a warning.
-    fn remove_expired(&self) {
-        let Some(days) = self.days_to_keep else { return };
+    /// The new reports do not depend on it, so a failure here is only a warning.
+    fn remove_expired(&self, days: usize) {
         let is_report = |path: &Path| format_of(path).is_ok_and(|format| is_own_report(path, format, self.sort));
         let expired = self.dated.iter().flat_map(|dated| dated.expired(self.today, days, is_report));
+        let mut removed = 0_usize;
         for path in expired.filter(|path| !self.writes(path) && !self.inputs.contains(&resolve(path))) {
-            if let Err(error) = fs::remove_file(&path) {
-                console::tell(&format!("warning: cannot remove the old report {}: {error}", path.display()));
+            match fs::remove_file(&path) {
+                Ok(()) => removed += 1,
+                Err(error) => {
+                    console::tell(&format!("warning: cannot remove the old report {}: {error}", path.display()));
+                }
             }
+        }
+        if removed > 0 {
+            console::tell(&format!("note: --keep-reports removed {}.", count(removed, "old report")));
         }
     }
 }

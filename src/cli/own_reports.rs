@@ -9,6 +9,7 @@ use regex::bytes::Regex;
 
 use super::saved;
 use crate::render::Format;
+use crate::report::SCHEMA_VERSION;
 
 /// A ticket is no longer.
 const START_BYTES: u64 = 256 << 10;
@@ -23,7 +24,11 @@ pub(crate) enum Sort {
 
 pub(crate) fn is_own_report(path: &Path, format: Format, sort: Sort) -> bool {
     let signature = match (format, sort) {
-        (Format::Json, Sort::Findings) => r#"\{\s*"schemaVersion":\s*\d+,\s*"complete":\s*\w+,\s*"clusters""#,
+        // The second is how `jq -S` leaves it.
+        (Format::Json, Sort::Findings) => concat!(
+            r#"\{\s*("schemaVersion":\s*\d+,\s*"complete":\s*\w+,\s*"clusters""#,
+            r#"|"about":\s*\{\s*("[^"]+":\s*\{\s*"expected"|\},\s*"(absentClusters|clusterText|clusters)"))"#
+        ),
         (Format::Json, Sort::Uids) => r#"\{\s*"schemaVersion":\s*\d+,\s*"complete":\s*\w+,\s*"problems""#,
         (Format::Json, Sort::Sccs) => r#"\{\s*"schemaVersion":\s*\d+,\s*"complete":\s*\w+,\s*"summary""#,
         (Format::Csv, Sort::Sccs) => r"cluster,kind,namespace,name,service_account,scc_now,.*,reason\r?\n",
@@ -49,6 +54,13 @@ pub(crate) fn is_own_report(path: &Path, format: Format, sort: Sort) -> bool {
     let read = File::open(path).and_then(|file| DecodeReaderBytes::new(file).take(START_BYTES).read_to_end(&mut start));
     let has_signature =
         Regex::new(&format!(r"(?-u)\A(\xEF\xBB\xBF)?\s*{signature}")).is_ok_and(|pattern| pattern.is_match(&start));
-    // `jq -S` puts the keys in another order.
-    read.is_ok() && (has_signature || ((format, sort) == (Format::Json, Sort::Findings) && saved::report(path).is_ok()))
+    // Other tools put the keys in yet another order.
+    let is_json_report = || is_cut_within_signature(&start) || saved::report(path).is_ok();
+    read.is_ok() && (has_signature || ((format, sort) == (Format::Json, Sort::Findings) && is_json_report()))
+}
+
+fn is_cut_within_signature(text: &[u8]) -> bool {
+    let text: Vec<_> = text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
+    let start = |complete| format!(r#"{{"schemaVersion":{SCHEMA_VERSION},"complete":{complete},"clusters""#);
+    !text.is_empty() && [true, false].into_iter().any(|complete| start(complete).as_bytes().starts_with(&text))
 }

@@ -1,7 +1,7 @@
 //! What `scan` and `render` share: from their flags to the pipeline, and from its report to output and exit code.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
@@ -11,7 +11,7 @@ use super::outputs::{Outputs, Render};
 use super::{Exit, console, rerun, saved};
 use crate::audit::{Baseline, Input, Pipeline, ensure_a_check_ran, mark_undelivered};
 use crate::render::{self, Format, Rerun};
-use crate::report::Report;
+use crate::report::{Abridge, Report};
 
 const MAX_TOLD: usize = 5;
 
@@ -32,8 +32,11 @@ pub(crate) fn run(
     let load = |path: PathBuf| {
         let is_first_night =
             !has_focus && outputs.writes(&path) && path.metadata().map_or(true, |file| file.len() == 0);
-        let file = (!is_first_night).then(|| saved::ReportFile::open(&path)).transpose().context("no baseline")?;
-        anyhow::Ok(Baseline { path, read: file.map(|file| Box::new(|| file.read()) as _) })
+        let file = (!is_first_night).then(|| open_baseline(&path)).transpose()?;
+        anyhow::Ok(Baseline {
+            path,
+            read: file.map(|file| Box::new(move |abridge: Abridge<'_>| file.read(abridge)) as _),
+        })
     };
     let (baseline, is_saved) =
         (gate.baseline.map(load).transpose()?, outputs.formats().any(|each| each == Format::Json));
@@ -46,6 +49,7 @@ pub(crate) fn run(
         Some(_) => Rerun::WithFlags,
         None => rerun::command(has_focus, replaced_baseline.as_deref()).map_or(Rerun::WithFlags, Rerun::Command),
     };
+    outputs.make_room();
     // The message waits until the files are on the disk, and they replace the baseline only once its fate is known.
     let mut files = outputs.stage(renderer(&report, &rerun))?;
     let has_alarm = gate.fail_on.is_some_and(|level| report.alarms_at(level));
@@ -72,6 +76,13 @@ pub(crate) fn run(
         Exit::Completed if has_alarm => Exit::Findings,
         exit => exit,
     })
+}
+
+/// A damaged one is refused now, and not after the scan.
+fn open_baseline(path: &Path) -> Result<saved::ReportFile> {
+    let file = saved::ReportFile::open(path).context("no baseline")?;
+    file.verify().context("no baseline").map_err(Baseline::with_remedy)?;
+    Ok(file)
 }
 
 fn renderer(report: &Report, rerun: &Rerun) -> impl Render {

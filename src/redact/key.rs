@@ -12,7 +12,7 @@ pub(crate) struct Key {
 }
 
 impl Key {
-    pub(crate) const VARIABLE: &str = "CLUSTER_AUDIT_REDACT_KEY";
+    pub(crate) const VARIABLE: &str = crate::source::live::REDACT_KEY_VARIABLE;
 
     /// The environment's key, or else a random one.
     pub(crate) fn obtain() -> Result<Self> {

@@ -42,8 +42,12 @@ fn suite(cluster: &Cluster, findings: &[&Finding], pending: &[&Finding], has_foc
     }
     if !cluster.problems.is_empty() {
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-        status.set_message("Something could not be read.").set_description(lines(&cluster.problems));
-        suite.add_test_case(case(cluster, "scan", "everything could be read", status));
+        let (name, message) = match cluster.failed_reads().next() {
+            Some(_) => ("everything could be read", "Something could not be read."),
+            None => ("the notification was delivered", "No one was notified."),
+        };
+        status.set_message(message).set_description(lines(&cluster.problems));
+        suite.add_test_case(case(cluster, "scan", name, status));
     }
     let key = |finding: &&Finding| (finding.waiver.is_some(), finding.check.clone(), finding.cause.clone());
     let sorted = findings.iter().copied().sorted_by_cached_key(key).collect_vec();

@@ -1,6 +1,7 @@
 //! The formats. Each is a function of the report alone.
 
 mod alerts;
+mod chat;
 mod csv;
 mod gaps;
 mod grid;

@@ -1,59 +1,61 @@
-//! The chat message of `--notify`, in the markup that Slack and Mattermost share.
-//!
-//! Whatever is not our own wording stands in code, where Mattermost looks for neither mentions, keywords nor links.
-//! That is not enough: both act on `<…>` before they read the markup, Mattermost collects `~channel` and `#tag` from
-//! the raw text, and Slack links addresses even in code. `inert` sees to those.
+//! The chat message of `--notify`. Whatever is not our own wording goes through `chat`.
 
 use std::cmp::Reverse;
 use std::path::Path;
 
 use itertools::Itertools;
-use regex::Captures;
 
-use super::phrases::{group_changes, nonzero_counts, prefixed, some_lines, symptoms};
+use super::chat::{self, block};
+use super::phrases::{nonzero_counts, prefixed, some_lines, subjects, symptoms};
 use super::{overview, title};
-use crate::report::{Finding, Group, Report, Severity, short_id};
-use crate::text::{count, list_some, pattern, printable};
+use crate::report::{Change, Finding, Group, Report, Severity, short_id};
+use crate::text::{count, list_some};
 
 // Together these keep a message under 4,000 bytes. Both services may split a longer one, and with it a code block.
 const MAX_CAUSES: usize = 8;
 const MAX_PROBLEMS: usize = 3;
 const MAX_FILES: usize = 3;
 const MAX_ERROR_LINES: usize = 4;
-const LINE_BYTES: usize = 240;
+const ROW_BYTES: usize = 270;
+const PROBLEM_BYTES: usize = 240;
 const ERROR_LINE_BYTES: usize = 600;
 const NAME_BYTES: usize = 160;
 
+/// What a long title must leave of a row for its subjects.
+const SUBJECTS_BYTES: usize = 100;
+const MAX_NAMED: usize = 2;
+
 /// For exits 1 and 3. `level` is that of `--fail-on`, and `files` are where the report is being saved.
 pub(crate) fn of_report(report: &Report, level: Severity, files: &[&Path]) -> String {
-    let alarms = |finding: &&Finding| finding.alarms_at(level);
-    let groups = report.groups().into_iter().chain(Group::all_of(&report.hidden));
-    let groups = groups.filter(|group| members(group).any(|finding| alarms(&finding)));
-    let groups = groups.sorted_by_key(|group| Reverse(group.severity)).collect_vec();
-    let numbers = groups.iter().flat_map(members).filter(alarms).counts_by(|finding| finding.severity);
+    let groups = Group::all_of(report.findings.iter().chain(&report.hidden));
+    let rows = groups.iter().filter_map(|group| Row::of(group, level));
+    let rows = rows.sorted_by_key(|row| Reverse(row.severity)).collect_vec();
+    let numbers = rows.iter().flat_map(|row| &row.alarms).counts_by(|finding| finding.severity);
     let numbers = Severity::WORST_FIRST.map(|each| (numbers.get(&each).copied().unwrap_or(0), each.name()));
 
     let clusters = match &report.clusters[..] {
         [only] => code(&only.name),
         all => format!("{} ({})", count(all.len(), "cluster"), code(&list_some(all.iter().map(|each| &each.name), 3))),
     };
-    let is_compared = report.has_baseline();
-    let noun = if is_compared { "new or worse finding" } else { "finding" };
+    let noun = if report.has_baseline() { "new or worse finding" } else { "finding" };
+    let unread = overview::unread(report);
     let mut parts = Vec::new();
-    if groups.is_empty() {
-        parts.push(format!("cluster-audit on {clusters}: no {noun} at {level} or above in what could be read."));
+    if rows.is_empty() {
+        let reserve = if unread.is_empty() { "" } else { " in what could be read" };
+        parts.push(format!("cluster-audit on {clusters}: no {noun} at {level} or above{reserve}."));
     } else {
         let findings = count(numbers.iter().map(|(number, _)| number).sum::<usize>(), noun);
-        let (causes, severities) = (count(groups.len(), "cause"), nonzero_counts(numbers, ", "));
+        let (causes, severities) = (count(rows.len(), "cause"), nonzero_counts(numbers, ", "));
         parts.push(format!("cluster-audit on {clusters}: {findings} from {causes} ({severities})."));
-        let rows = groups.iter().take(MAX_CAUSES).map(|group| row(report, group));
-        let rest = groups.get(MAX_CAUSES..).filter(|rest| !rest.is_empty());
-        parts.push(block(rows.chain(rest.map(|rest| format!("and {} more", rest.len()))), LINE_BYTES));
+        let lines = rows.iter().take(MAX_CAUSES).map(|row| row.line(report));
+        let rest = rows.get(MAX_CAUSES..).filter(|rest| !rest.is_empty());
+        parts.push(block(lines.chain(rest.map(|rest| format!("and {} more", rest.len()))), ROW_BYTES));
     }
-    let problems = overview::problems(report);
-    if !problems.is_empty() {
+    if !unread.is_empty() {
         parts.push("The scan is incomplete, so there may be more:".to_owned());
-        parts.push(block(some_lines(problems, MAX_PROBLEMS), LINE_BYTES));
+        parts.push(block(some_lines(unread, MAX_PROBLEMS), PROBLEM_BYTES));
+    } else if report.is_undelivered() {
+        parts.push("An earlier message about this could not be delivered.".to_owned());
     }
     parts.push(whereabouts(report, files));
     parts.join("\n")
@@ -75,16 +77,77 @@ pub(crate) fn of_error(cluster: Option<&str>, error: Option<&str>, follows_a_sum
     format!("cluster-audit{cluster}: {outcome}\n{details}")
 }
 
+/// A cause with findings that count for `--fail-on`.
+struct Row<'a> {
+    group: &'a Group<'a>,
+    /// Those findings, with the symptoms last.
+    alarms: Vec<&'a Finding>,
+    /// The worst among them.
+    severity: Severity,
+}
+
+impl<'a> Row<'a> {
+    fn of(group: &'a Group<'a>, level: Severity) -> Option<Self> {
+        let alarms = members(group).filter(|finding| finding.alarms_at(level)).collect_vec();
+        Some(Self { group, severity: alarms.iter().map(|finding| finding.severity).max()?, alarms })
+    }
+
+    /// "high: 3 Pods: image a does not exist | new: Pod shop/web | 3fa9c2d1".
+    fn line(&self, report: &Report) -> String {
+        let start = format!("{}: ", self.severity);
+        let end = format!(" | {}", chat::line(short_id(&self.group.id()), NAME_BYTES));
+        let room = ROW_BYTES - start.len() - end.len();
+        let details = prefixed(" | ", &self.details(report));
+        let title = title::with_impact(self.group);
+        let title = chat::line(&title, room - chat::line(&details, SUBJECTS_BYTES).len());
+        format!("{start}{title}{}{end}", chat::line(&details, room - title.len()))
+    }
+
+    /// What is new or worse, and where, as far as the title does not say.
+    fn details(&self, report: &Report) -> String {
+        let Ok(change) = members(self.group).map(change_of).all_equal_value() else {
+            let part = |change| {
+                let findings = self.alarms.iter().copied().filter(|each| change_of(each) == change).collect_vec();
+                (!findings.is_empty()).then(|| labelled(change, &self.names(report, &findings)))
+            };
+            return ["new", "worse", ""].into_iter().filter_map(part).join(" | ");
+        };
+        if !self.group.findings.iter().map(|finding| &finding.subject).all_equal() {
+            return labelled(change, &self.names(report, &self.alarms));
+        }
+        let clusters = self.alarms.iter().map(|finding| &finding.cluster).unique();
+        let clusters = (report.clusters.len() > 1).then(|| format!("on {}", list_some(clusters, MAX_NAMED)));
+        Some(change.to_owned()).filter(|change| !change.is_empty()).into_iter().chain(clusters).join(" ")
+    }
+
+    /// The subjects of those that are the cause, or else of the symptoms, with the checks that say what is wrong there.
+    fn names(&self, report: &Report, findings: &[&Finding]) -> String {
+        let is_cause = |finding: &&Finding| (&*finding.check, &*finding.cause) == (self.group.check, self.group.cause);
+        let causes = findings.iter().copied().filter(is_cause).collect_vec();
+        if !causes.is_empty() {
+            return subjects(report, &causes, MAX_NAMED);
+        }
+        let checks = list_some(findings.iter().map(|finding| &*finding.check).unique(), MAX_NAMED);
+        format!("{} ({checks})", subjects(report, findings, MAX_NAMED))
+    }
+}
+
 fn members<'a>(group: &Group<'a>) -> impl Iterator<Item = &'a Finding> {
     group.findings.iter().copied().chain(symptoms(group))
 }
 
-fn row(report: &Report, group: &Group<'_>) -> String {
-    let clusters = group.findings.iter().map(|finding| &finding.cluster).unique();
-    let clusters = if report.clusters.len() > 1 { format!("{}: ", list_some(clusters, 2)) } else { String::new() };
-    let changes = Some(group_changes(group)).filter(|changes| !changes.is_empty());
-    let changes = changes.map(|changes| format!("({changes}) ")).unwrap_or_default();
-    format!("{:8}  {}  {changes}{clusters}{}", group.severity.name(), short_id(&group.id()), title::with_impact(group))
+/// Empty if there was no comparison.
+fn change_of(finding: &Finding) -> &'static str {
+    match finding.change {
+        Some(Change::New) => "new",
+        _ if finding.previous_severity.is_some() => "worse",
+        Some(Change::Unchanged) => "unchanged",
+        None => "",
+    }
+}
+
+fn labelled(change: &str, names: &str) -> String {
+    if change.is_empty() { names.to_owned() } else { format!("{change}: {names}") }
 }
 
 fn whereabouts(report: &Report, files: &[&Path]) -> String {
@@ -100,43 +163,7 @@ fn whereabouts(report: &Report, files: &[&Path]) -> String {
 }
 
 fn code(text: &str) -> String {
-    // Two backticks in a row would open a span instead of closing one.
-    format!("`{}`", inert(Some(text.trim()).filter(|text| !text.is_empty()).unwrap_or("?"), NAME_BYTES))
-}
-
-fn block(lines: impl IntoIterator<Item = String>, line_bytes: usize) -> String {
-    format!("```\n{}\n```", lines.into_iter().map(|line| inert(&line, line_bytes)).join("\n"))
-}
-
-/// One line with nothing that either service acts on. The changes are visible, since a name with a hidden character in
-/// it would fail in kubectl for no apparent reason.
-fn inert(text: &str, most_bytes: usize) -> String {
-    /// Common endings that are no top-level domain.
-    const NO_DOMAIN: [&str; 12] =
-        ["csv", "html", "internal", "jira", "json", "local", "prom", "sarif", "toml", "xml", "yaml", "yml"];
-    pattern!(LABEL = r"[.。．｡](\p{L}{2,})");
-    // Entities would not do, as Mattermost shows them as they are in code.
-    let full_width = |each| match each {
-        '`' => '\'',
-        '<' => '＜',
-        '>' => '＞',
-        '&' => '＆',
-        '@' => '＠',
-        '~' => '～',
-        '#' => '＃',
-        other => other,
-    };
-    let text = printable(text).chars().map(full_width).collect::<String>().replace("://", "[:]//");
-    let text = LABEL.replace_all(&text, |parts: &Captures| match &parts[1] {
-        label if NO_DOMAIN.contains(&label) => format!(".{label}"),
-        label => format!("[.]{label}"),
-    });
-    if text.len() <= most_bytes {
-        return text.into_owned();
-    }
-    // The cut could leave `.in` of `.internal`.
-    let start = &text[..text.floor_char_boundary(most_bytes - '…'.len_utf8())];
-    format!("{}…", start.trim_end_matches(|each: char| each.is_ascii_lowercase()).trim_end_matches('.'))
+    chat::code(text, NAME_BYTES)
 }
 
 #[cfg(test)]
@@ -144,7 +171,8 @@ mod tests {
     use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
     use super::*;
-    use crate::report::{Cluster, Subject};
+    use crate::report::{CheckId, Cluster, Subject};
+    use crate::text::pattern;
 
     const PIECES: [&str; 22] = [
         "@here",
@@ -213,10 +241,76 @@ mod tests {
         }
     }
 
+    fn pod(cluster: &str, name: &str, change: Change) -> Finding {
+        Finding {
+            id: name.into(),
+            check: CheckId::POD_CRASHLOOP,
+            severity: Severity::Medium,
+            cluster: cluster.into(),
+            cause: "it fails".into(),
+            subject: Subject { kind: "Pod".into(), namespace: "shop".into(), name: name.into() },
+            change: Some(change),
+            ..Finding::default()
+        }
+    }
+
+    /// The only row, without its id.
+    fn row(clusters: &[&str], findings: Vec<Finding>) -> String {
+        let clusters = clusters.iter().map(|name| Cluster { name: (*name).into(), ..Cluster::default() }).collect();
+        let report = Report { clusters, findings, complete: true, ..Report::default() };
+        let message = of_report(&report, Severity::Low, &[]);
+        let (row, id) = message.split("\n```").nth(1).unwrap().trim().rsplit_once(" | ").unwrap();
+        assert_eq!(id, short_id(&report.groups()[0].id()));
+        row.to_owned()
+    }
+
     #[test]
-    fn ordinary_names_stay_readable() {
-        let plain = "v1.33.5 on ip-10-0-1-2.internal (10.0.1.2) in last.json";
-        assert_eq!(inert(plain, LINE_BYTES), plain);
-        assert_eq!(inert("https://quay.io/a@sha256", LINE_BYTES), "https[:]//quay[.]io/a＠sha256");
+    fn a_row_that_is_partly_new_is_about_that_part() {
+        let old = Finding { severity: Severity::Critical, ..pod("east", "old", Change::Unchanged) };
+        assert_eq!(
+            row(&["east", "west"], vec![old.clone(), pod("west", "web", Change::New)]),
+            "medium: 2 Pods in 2 namespaces on 2 clusters: it fails | new: Pod shop/web; on west"
+        );
+        let worse = Finding { previous_severity: Some(Severity::Low), ..pod("east", "db", Change::Unchanged) };
+        assert_eq!(
+            row(&["east"], vec![old.clone(), worse, pod("east", "web", Change::New)]),
+            "medium: 3 Pods: it fails | new: Pod shop/web | worse: Pod shop/db"
+        );
+        let (check, caused_by) = (CheckId::WORKLOAD_UNAVAILABLE, Some(old.id.clone()));
+        assert_eq!(
+            row(&["east"], vec![old, Finding { check, caused_by, ..pod("east", "web", Change::New) }]),
+            "medium: Pod shop/old: it fails (affects 1 workload) | new: Pod shop/web (workload-unavailable)"
+        );
+    }
+
+    #[test]
+    fn a_row_names_what_its_title_only_counts() {
+        let pods = ["a", "b", "c", "d"].map(|name| pod("east", name, Change::New));
+        assert_eq!(row(&["east"], pods.to_vec()), "medium: 4 Pods: it fails | new: Pod shop/a, shop/b and 2 more");
+        assert_eq!(row(&["east", "west"], pods[..1].to_vec()), "medium: Pod shop/a: it fails | new on east");
+    }
+
+    #[test]
+    fn a_long_row_keeps_its_verdict_its_subjects_and_its_id() {
+        let repository = "123456789012.dkr.ecr.eu-central-1.amazonaws.com/platform-engineering/payments/gateway";
+        let cause = format!("image {repository}@sha256:{} cannot be pulled: it does not exist", "0a".repeat(32));
+        let pods = ["payments-gateway-blue", "payments-gateway-green"]
+            .map(|name| Finding { cause: cause.clone().into(), ..pod("east", name, Change::New) });
+        let row = row(&["east"], pods.to_vec());
+        assert!(
+            row.ends_with("it does not exist | new: Pod shop/payments-gateway-blue, shop/payments-gateway-green"),
+            "{row}"
+        );
+    }
+
+    #[test]
+    fn a_missing_cluster_is_the_first_problem() {
+        let problems = ["A", "B", "C", "D"].map(Into::into).into();
+        let report = Report {
+            clusters: vec![Cluster { problems, ..Cluster::default() }],
+            absent_clusters: vec![Cluster { name: "west".into(), ..Cluster::default() }],
+            ..Report::default()
+        };
+        assert!(of_report(&report, Severity::Low, &[]).contains("```\nCluster west"));
     }
 }

@@ -23,7 +23,7 @@ pub(crate) fn outcome(report: &Report, causes: usize) -> String {
     let findings = format!("{} from {}", count(report.findings.len(), "finding"), count(causes, "cause"));
     let pending = nonzero_counts([(report.pending.len(), "pending")], "");
     let has_warnings = report.clusters.iter().any(|cluster| !cluster.not_examined.is_empty());
-    let outcome = match (is_complete(report), report.findings.is_empty()) {
+    let outcome = match (is_fully_read(report), report.findings.is_empty()) {
         (true, true) if !pending.is_empty() => format!("Nothing confirmed yet, but {pending}{but}"),
         (true, true) if ran(report) == 0 => "Nothing could be checked".to_owned(),
         (true, true) if has_warnings => format!("Nothing was found in what was examined{but}"),
@@ -86,6 +86,22 @@ pub(crate) fn is_complete(report: &Report) -> bool {
     report.complete && report.is_complete()
 }
 
+/// It is complete, or only its notification failed.
+pub(crate) fn is_fully_read(report: &Report) -> bool {
+    (report.complete || report.is_undelivered())
+        && report.absent_clusters.is_empty()
+        && report.clusters.iter().all(Cluster::is_fully_read)
+}
+
+/// What stands above the problems, given a format's words for the case that something could not be read.
+pub(crate) fn problems_heading(report: &Report, if_unread: &'static str) -> &'static str {
+    if report.is_undelivered() && is_fully_read(report) {
+        "Everything was read, but no one was notified."
+    } else {
+        if_unread
+    }
+}
+
 pub(crate) fn severities(report: &Report) -> [(Severity, usize); 4] {
     Severity::WORST_FIRST.map(|level| (level, report.findings.iter().filter(|each| each.severity == level).count()))
 }
@@ -117,20 +133,29 @@ pub(crate) fn minute(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d %H:%M UTC").to_string()
 }
 
-/// One sentence for each read that failed. There is at least one if the report is incomplete.
+/// Why the report is incomplete. There is at least one sentence if it is.
 pub(crate) fn problems(report: &Report) -> Vec<String> {
-    let mut problems = per_cluster(report, |cluster| match &cluster.problems[..] {
-        [] => cluster.checks_with(Status::Incomplete).filter_map(|check| check.reason.clone()).collect(),
-        stated => stated.to_vec(),
+    let undelivered = per_cluster(report, |cluster| {
+        cluster.problems.iter().filter(|problem| problem.starts_with(Cluster::UNDELIVERED)).cloned().collect()
     });
-    problems.extend(report.absent_clusters.iter().map(|Cluster { name, observed_at, .. }| {
+    [unread(report), undelivered].concat()
+}
+
+/// One sentence for each missing cluster, and then for each read that failed.
+pub(crate) fn unread(report: &Report) -> Vec<String> {
+    let absent = report.absent_clusters.iter().map(|Cluster { name, observed_at, .. }| {
         let last_seen = prefixed(", last seen ", &observed_at.map(minute).unwrap_or_default());
         format!("Cluster {name}{last_seen}, is missing. If it is gone for good, name it with --retire-cluster.")
-    }));
-    if problems.is_empty() && !is_complete(report) {
+    });
+    let failed = per_cluster(report, |cluster| match cluster.failed_reads().cloned().collect_vec() {
+        stated if !stated.is_empty() => stated,
+        _ => cluster.checks_with(Status::Incomplete).filter_map(|check| check.reason.clone()).collect(),
+    });
+    let unread = absent.chain(failed).collect_vec();
+    if unread.is_empty() && !is_fully_read(report) {
         return vec!["Something could not be read, and the report does not say what.".to_owned()];
     }
-    problems
+    unread
 }
 
 /// Which namespaces were asked for, if not all.

@@ -9,7 +9,10 @@ use crate::report::{Cluster, Finding, Report, Severity, Status};
 use crate::text::printable;
 
 pub(crate) fn text(report: &Report) -> String {
-    let mut complete = Gauge::new("complete", "1 if everything that the chosen checks read could be read.");
+    let mut complete = Gauge::new(
+        "complete",
+        "1 if everything that the chosen checks read could be read, and no notification failed.",
+    );
     let mut last_run = Gauge::new("last_run_timestamp_seconds", "When the cluster was observed.");
     let mut checks = Gauge::new("checks", "Chosen checks, by status.");
     let mut findings = Gauge::new("findings", "Open findings.");

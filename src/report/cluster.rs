@@ -141,6 +141,9 @@ impl Scope {
 }
 
 impl Cluster {
+    /// How the one problem starts that is no failed read.
+    pub(crate) const UNDELIVERED: &str = "The notification could not be delivered";
+
     pub(crate) fn result_of(&self, check: &CheckId) -> Option<&CheckResult> {
         self.checks.iter().find(|result| result.id == *check)
     }
@@ -178,7 +181,19 @@ impl Cluster {
     }
 
     pub(crate) fn is_complete(&self) -> bool {
-        self.problems.is_empty() && self.checks_with(Status::Incomplete).next().is_none()
+        self.is_fully_read() && !self.is_undelivered()
+    }
+
+    pub(crate) fn is_fully_read(&self) -> bool {
+        self.failed_reads().next().is_none() && self.checks_with(Status::Incomplete).next().is_none()
+    }
+
+    pub(crate) fn failed_reads(&self) -> impl Iterator<Item = &Text> {
+        self.problems.iter().filter(|problem| !problem.starts_with(Self::UNDELIVERED))
+    }
+
+    pub(crate) fn is_undelivered(&self) -> bool {
+        self.failed_reads().count() < self.problems.len()
     }
 }
 

@@ -51,7 +51,7 @@ impl Urgency {
 impl Finding {
     /// Puts findings in the order of every report: the worst first, and then as their rows are, causes before symptoms.
     pub(crate) fn sort(findings: &mut [Self]) {
-        let groups = Group::all_of(findings);
+        let groups = Group::all_of(&*findings);
         let rows =
             groups.iter().enumerate().flat_map(|(row, group)| group.findings.iter().map(move |each| (&each.id, row)));
         let rows: HashMap<_, _> = rows.collect();
@@ -76,8 +76,8 @@ fn order(row: usize, finding: &Finding) -> impl Ord {
 }
 
 impl<'a> Group<'a> {
-    pub(crate) fn all_of(findings: &'a [Finding]) -> Vec<Self> {
-        let by_id: HashMap<_, _> = findings.iter().map(|finding| (finding.id.as_str(), finding)).collect();
+    pub(crate) fn all_of(findings: impl IntoIterator<Item = &'a Finding> + Clone) -> Vec<Self> {
+        let by_id: HashMap<_, _> = findings.clone().into_iter().map(|finding| (finding.id.as_str(), finding)).collect();
         let cause_of = |finding: &Finding| by_id.get(finding.caused_by.as_deref()?).copied();
         let mut roots = Vec::new();
         let mut symptoms: BTreeMap<CheckAndCause<'_>, Vec<&Finding>> = BTreeMap::new();

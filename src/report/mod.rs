@@ -137,6 +137,10 @@ impl Report {
         self.absent_clusters.is_empty() && self.clusters.iter().all(Cluster::is_complete)
     }
 
+    pub(crate) fn is_undelivered(&self) -> bool {
+        self.clusters.iter().any(Cluster::is_undelivered)
+    }
+
     pub(crate) fn has_baseline(&self) -> bool {
         self.resolved.is_some() && !self.is_what_if()
     }

@@ -16,7 +16,7 @@ pub(crate) struct WhatIf {
     pub hanging_nodes: Vec<String>,
     /// One sentence for each further thing that would happen, such as a short outage or the loss of local data.
     pub consequences: Vec<Text>,
-    /// How many findings the cluster has already that the change neither worsens nor cures. They are left out.
+    /// How many findings the cluster has already that the change neither worsens nor resolves. They are left out.
     pub unchanged_findings: usize,
 }
 

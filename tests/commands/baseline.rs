@@ -108,6 +108,30 @@ fn a_wrong_baseline_is_refused_and_left_untouched() {
 }
 
 #[test]
+fn a_baseline_that_cannot_be_used_names_the_way_out_and_that_works() {
+    let workdir = Workdir::new();
+    workdir.write("prod.json", cluster("prod", 1, &["shop/pinned"])).write("test.json", cluster("test", 1, &[]));
+    let [own, other] = ["prod", "test"].map(|name| workdir.run(&format!("scan {name}.json -o json")).stdout);
+    let mut sorted: Value = serde_json::from_str(&own).unwrap();
+    sorted.sort_all_objects();
+    let sorted = sorted.to_string();
+    let nightly = "scan prod.json --baseline last.json --report last.json";
+    for content in [&other, &own[..own.len() / 2], &own[..30], &sorted[..sorted.len() / 2]] {
+        assert_refused(workdir.write("last.json", content).run(nightly), "To start again, run once without --baseline");
+        workdir.run("scan prod.json --report last.json").exits(0);
+        workdir.run(nightly).exits(0);
+    }
+}
+
+#[test]
+fn a_truncated_baseline_is_refused_before_the_input_is_read() {
+    let workdir = Workdir::new();
+    let report = workdir.run("scan DEMO -o json").stdout;
+    workdir.write("last.json", &report[..report.len() - 2]);
+    assert_refused(workdir.run("scan missing --baseline last.json"), "last.json is a damaged report");
+}
+
+#[test]
 fn a_cluster_that_is_missing_from_a_fleet_for_a_night_keeps_its_findings() {
     let workdir = Workdir::new();
     for name in ["east", "west"] {
@@ -200,4 +224,34 @@ fn a_listed_namespace_without_even_its_default_account_resolves_nothing() {
         let run = workdir.write("part.json", list.to_string()).run("scan part.json -o json --baseline last.json");
         assert_eq!(changes(&run.exits(0).report()), expected);
     }
+}
+
+/// The messages of a list of findings.
+fn messages(report: &Value, list: &str) -> Vec<String> {
+    report[list].as_array().unwrap().iter().map(|finding| finding["message"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn resolved_and_unverified_findings_keep_their_wording() {
+    let workdir = Workdir::new();
+    let first = night(&workdir, 1, &["bank/pinned-a", "shop/pinned-b", "shop/pinned-c"], "").exits(1).report();
+    let second = night(&workdir, 2, &["bank/pinned-a", "shop/pinned-c"], "--exclude-namespace bank").exits(0).report();
+    for (list, position) in [("unverified", 0), ("resolved", 1), ("findings", 2)] {
+        for field in ["subject", "cause", "message", "evidence", "fix", "verify"] {
+            assert_eq!(second[list][0][field], first["findings"][position][field], "{field} of {list}");
+        }
+    }
+}
+
+#[test]
+fn a_finding_keeps_its_wording_when_the_name_of_its_cluster_passes_to_another() {
+    let workdir = Workdir::new();
+    workdir.write("old.json", cluster("one", 1, &["shop/pinned"])).write("b.json", cluster("two", 1, &[]));
+    workdir.run("scan old.json --cluster-name a --report a-report.json").exits(0);
+    workdir.run("scan b.json --cluster-name b --report b-report.json").exits(0);
+    let first = workdir.run("render a-report.json b-report.json -o json --report last.json").exits(0).report();
+    workdir.write("renamed.json", cluster("two", 2, &["shop/pinned"]));
+    let second = workdir.run("scan renamed.json --cluster-name a -o json --baseline last.json").exits(3).report();
+    assert_eq!(listed(&second, "findings", &["change"]), ["pinned new"]);
+    assert_eq!(messages(&second, "unverified"), messages(&first, "findings"));
 }

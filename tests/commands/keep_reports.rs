@@ -67,6 +67,31 @@ fn what_the_run_reads_or_writes_stays() {
 }
 
 #[test]
+fn a_config_file_that_lists_reports_removes_only_those() {
+    let names = ["incident-2020-01-01.json", "incident-2020-01-02.json", "incident-2020-01-03.json"];
+    let workdir = with_reports(&names);
+    let line = "scan dump --config audit.toml --report incident-{date}.json";
+    let run = workdir.write("audit.toml", "keep-reports = 2\nreport = '{date}.json'").run(line).exits(0);
+    assert_eq!((left(&workdir, &names), run.stderr.as_str()), (names.to_vec(), ""));
+    let run = workdir.write("audit.toml", "keep-reports = 2").run(line).exits(0);
+    assert_eq!(left(&workdir, &names), [names[2]]);
+    assert_eq!(run.stderr, "note: --keep-reports removed 2 old reports.\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn room_is_made_before_writing_but_not_from_the_newest_day() {
+    let names = ["2020-01-01.json", "2020-01-02.json", "2020-01-02_2.json"];
+    let workdir = with_reports(&names);
+    let scan = workdir.command("scan dump --report {date}.json --keep-reports 1");
+    let mut without_room = std::process::Command::new("sh");
+    without_room.args(["-c", r#"trap '' XFSZ; ulimit -f 0; exec "$@""#, "sh"]);
+    without_room.arg(scan.get_program()).args(scan.get_args()).env_remove("CLUSTER_AUDIT_NOTIFY_URL");
+    assert_refused(without_room.current_dir(workdir.path("")).output().unwrap().into(), "cannot write");
+    assert_eq!(left(&workdir, &names), names[1..]);
+}
+
+#[test]
 fn a_date_may_name_a_folder() {
     let workdir = with_reports(&[]);
     let today = jiff::Zoned::now().date();

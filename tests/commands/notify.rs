@@ -36,10 +36,10 @@ fn it_posts_what_is_new_once_and_is_silent_otherwise() {
     assert_eq!(
         webhook.take_one(),
         format!(
-            "cluster-audit on `prod`: 1 new or worse finding from 1 cause (1 medium).\n```\nmedium    {}  (new) \
-             Deployment shop/pinned-a: {}\n```\nReport: `{}`",
-            &report["findings"][0]["id"].as_str().unwrap()[..8],
+            "cluster-audit on `prod`: 1 new or worse finding from 1 cause (1 medium).\n```\nmedium: \
+             Deployment shop/pinned-a: {} | new | {}\n```\nReport: `{}`",
             report["findings"][0]["cause"].as_str().unwrap(),
+            &report["findings"][0]["id"].as_str().unwrap()[..8],
             path.display().to_string().replace("/.", "/[.]")
         )
     );
@@ -48,7 +48,7 @@ fn it_posts_what_is_new_once_and_is_silent_otherwise() {
 
     workdir.write("audit.toml", "[severity]\nnode-pinned = 'high'");
     run(&workdir, &webhook.url, &format!("{NIGHTLY} --config audit.toml --min-severity critical")).exits(1);
-    assert!(webhook.take_one().contains("(worse) Deployment shop/pinned-a"));
+    assert!(webhook.take_one().contains(" | worse | "));
 }
 
 #[test]
@@ -76,9 +76,9 @@ fn it_says_what_could_not_be_read_and_names_each_cluster_of_a_merge() {
     );
 
     workdir.write("west", cluster("b", 1, &["shop/pinned"])).run("scan west --report b.json").exits(0);
-    run(&workdir, &webhook.url, "render a.json b.json --fail-on medium").exits(3);
+    run(&workdir, &webhook.url, "render a.json b.json --fail-on medium --baseline all.json --report all.json").exits(3);
     let text = webhook.take_one();
-    assert!(text.contains("2 clusters (`dump, west`)") && text.contains("west: Deployment shop/pinned"), "{text}");
+    assert!(text.contains("2 clusters (`dump, west`)") && text.contains(" | new on west | "), "{text}");
 }
 
 #[test]
@@ -92,7 +92,7 @@ fn a_run_that_fails_says_why() {
         ("scan dump --fail-onn high", "unexpected argument '--fail-onn'"),
         ("--config audit.toml scan dump", "line 1: the value must be"),
         ("scan dump --config missing.toml", "only in the log"),
-        ("render bad.json --fail-on high", "bad.json is not a report"),
+        ("render bad.json --fail-on high --baseline last.json", "bad.json is not a report"),
     ] {
         run(&workdir, &webhook.url, line).exits(2);
         let text = webhook.take_one();
@@ -101,6 +101,76 @@ fn a_run_that_fails_says_why() {
     let config = format!("cluster-name = 'prod'\nnotify = '{}'\n[[waiver]\n", webhook.url);
     run(workdir.write("audit.toml", config), "", "scan dump --config audit.toml").exits(2);
     assert!(webhook.take_one().starts_with("cluster-audit on `prod`: the run failed"));
+}
+
+#[test]
+fn a_run_that_fails_is_named_after_its_only_context() {
+    let (workdir, webhook) = (Workdir::new(), Webhook::working());
+    workdir.write("audit.toml", "context = 'north'");
+    for (flags, start) in [
+        ("--context east", "cluster-audit on `east`:"),
+        ("--config audit.toml", "cluster-audit on `north`:"),
+        ("--config audit.toml --context=east", "cluster-audit on `east`:"),
+        ("--context east --cluster-name prod", "cluster-audit on `prod`:"),
+        ("--context east --context=west", "cluster-audit:"),
+        ("--context east --redact", "cluster-audit:"),
+    ] {
+        run(&workdir, &webhook.url, &format!("scan --kubeconfig missing --fail-on high {flags}")).exits(2);
+        assert!(webhook.take_one().starts_with(start), "{flags}");
+    }
+}
+
+#[test]
+fn hiding_findings_does_not_change_the_message() {
+    let (workdir, webhook) = (Workdir::new(), Webhook::working());
+    for flags in ["", "--min-severity critical"] {
+        run(&workdir, &webhook.url, &format!("scan DEMO --fail-on low {flags}")).exits(1);
+    }
+    let [all, some] = webhook.take().try_into().unwrap();
+    assert_eq!(all, some);
+}
+
+#[test]
+fn render_posts_only_what_a_failed_delivery_would_not_lose() {
+    let (workdir, working, broken) = (with_dump(&["shop/pinned"]), Webhook::working(), Webhook::answering(|_| 404));
+    workdir.run(NIGHTLY).exits(1);
+    workdir.write("audit.toml", format!("notify = '{}'\nfail-on = 'low'\nbaseline = 'last.json'", working.url));
+    run(&workdir, &working.url, "render last.json").exits(0);
+    run(&workdir, "", "render last.json --config audit.toml --report last.html").exits(1);
+    assert!(working.take().is_empty());
+
+    let render = "render last.json --fail-on medium";
+    assert_refused(run(&workdir, "", &format!("{render} --notify {}", broken.url)), "a baseline of its own");
+    let render = format!("{render} --baseline fleet.json --report fleet.json");
+    assert!(run(&workdir, &broken.url, &render).exits(3).stderr.contains("stays new"));
+    workdir.run(NIGHTLY).exits(0);
+    run(&workdir, &working.url, &render).exits(1);
+    assert!(working.take_one().contains("Deployment shop/pinned"));
+
+    let stderr = run(&workdir, &broken.url, "scan dump --fail-on medium").exits(3).stderr;
+    assert!(stderr.contains("could not be delivered.") && !stderr.contains("stays new"), "{stderr}");
+}
+
+#[test]
+fn an_undelivered_report_does_not_claim_that_a_read_failed() {
+    let (workdir, working, broken) = (with_dump(&["shop/pinned"]), Webhook::working(), Webhook::answering(|_| 404));
+    let claims_a_failed_read = |text: &str| {
+        ["not be read", "could be read", "there may be more", "Incomplete:"].iter().any(|words| text.contains(words))
+    };
+    run(&workdir, &broken.url, NIGHTLY).exits(3);
+    for level in ["medium", "critical"] {
+        run(&workdir, "", &format!("render last.json --fail-on {level} --notify {}", working.url)).exits(3);
+        let text = working.take_one();
+        assert!(text.contains("could not be delivered") && !claims_a_failed_read(&text), "{text}");
+    }
+    workdir.write("lost", "");
+    run(&workdir, &broken.url, "scan dump lost --fail-on low --report lost.json").exits(3);
+    for format in ["table", "html", "markdown", "jira", "junit"] {
+        let [whole, partial] =
+            ["last", "lost"].map(|name| workdir.run(&format!("render {name}.json -o {format}")).exits(3).stdout);
+        assert!(whole.contains("could not be delivered") && !claims_a_failed_read(&whole), "{whole}");
+        assert!(claims_a_failed_read(&partial), "{partial}");
+    }
 }
 
 #[test]
@@ -142,6 +212,15 @@ fn the_url_is_not_shown_wherever_it_is_put() {
         format!("uids dump --notify={url}"),
         format!("--notify {url} scan"),
         url.clone(),
+        format!("scan dump --fail-on low -notify={url}"),
+        format!("scan dump --fail-on low notify={url}"),
+        format!("scan dump --fail-on low —notify={url}"),
+        format!("scan dump --fail-on low -- --notify={url}"),
+        format!("scan dump -n {url}"),
+        format!("scan dump --report {url}"),
+        format!("scan dump --baseline {url}"),
+        format!("scan dump --config {url}"),
+        format!("scan missing --fail-on low --notify {url} --cluster-name {url}"),
     ] {
         run(&workdir, "", &line).exits(2);
     }
@@ -208,7 +287,7 @@ fn what_was_not_delivered_stays_new_and_the_rest_stays_known() {
     for (webhook, code) in [(&broken, 3), (&working, 1), (&broken, 0)] {
         run(&workdir, &webhook.url, &format!("{nightly} --config audit.toml")).exits(code);
     }
-    assert!(working.take()[2].contains("(worse)"));
+    assert!(working.take()[2].contains(" | worse: Deployment shop/pinned-a, shop/pinned-b | "));
 }
 
 #[test]

@@ -82,14 +82,32 @@ const QUOTA_AND_SYMPTOM: &str = "
 fn what_is_not_a_readable_report_is_refused_by_name() {
     let workdir = Workdir::new();
     let report = workdir.run("scan DEMO -o json").stdout;
+    let newer = format!(r#"{{"clusters": "{}", "schemaVersion": 2}}"#, "x".repeat(100_000));
     for (content, words) in [
         (r#"{"schemaVersion": 2, "findings": "in another shape"}"#, "upgrade cluster-audit"),
         (&report[..report.len() / 2], "damaged report"),
         (&cluster("a", 1, &[]), "not a report"),
         ("", "is empty"),
+        (&newer, "upgrade cluster-audit"),
+        (r#"{"manifest": {"schemaVersion": 2}}"#, "is not a report"),
+        (r#"{"schemaVersion": 1}"#, "damaged report"),
     ] {
         assert_refused(workdir.write("saved.json", content).run("render saved.json"), words);
+        assert_refused(with_input(&workdir, "render -", "saved.json"), words);
     }
+}
+
+fn with_input(workdir: &Workdir, line: &str, file: &str) -> testbed::Run {
+    workdir.command(line).stdin(std::fs::File::open(workdir.path(file)).unwrap()).output().unwrap().into()
+}
+
+#[test]
+fn standard_input_is_one_report_or_baseline() {
+    let workdir = Workdir::new();
+    workdir.run("scan DEMO --report saved.json").exits(0);
+    with_input(&workdir, "render - --fail-on low", "saved.json").exits(1);
+    with_input(&workdir, "render saved.json --baseline - --fail-on low", "saved.json").exits(0);
+    assert_refused(with_input(&workdir, "render - -", "saved.json"), "only once");
 }
 
 /// The fixture was saved by the first release, and must never be changed.

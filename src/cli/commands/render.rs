@@ -44,6 +44,9 @@ impl Render {
         let (selection, outputs) = (self.checks.selection(&self.scope)?, Outputs::new(&self.output, Sort::Findings)?);
         let reports = saved::reports(&self.paths)?;
         self.ensure_no_input_is_taken_for_output(&reports)?;
+        if notifier.is_some() && self.gate.fail_on.is_some() && self.gate.baseline.is_none() {
+            self.ensure_no_news_can_be_lost(&reports)?;
+        }
         let is_to_redact = self.redact.redact && reports.iter().any(|report| report.redaction.is_none());
         for (path, report) in self.paths.iter().zip(&reports).filter(|_| is_to_redact) {
             ensure!(
@@ -64,6 +67,19 @@ impl Render {
         };
         let outputs = outputs.sparing(self.paths.iter().chain(&self.gate.baseline));
         reporting::run(pipeline, Input::Reports(reports), self.gate, &outputs, notifier)
+    }
+
+    /// The scan that compared an input has replaced its baseline by now, unless it knew that its message was lost.
+    fn ensure_no_news_can_be_lost(&self, reports: &[Report]) -> Result<()> {
+        for (path, report) in self.paths.iter().zip(reports) {
+            ensure!(
+                !report.has_baseline() || report.clusters.iter().all(Cluster::is_undelivered),
+                "{} was compared with another baseline, so what is new in it would be lost if the message did not \
+                 arrive; give render a baseline of its own, as in --baseline fleet.json --report fleet.json",
+                path.display()
+            );
+        }
+        Ok(())
     }
 
     /// In `render --report *.json`, the shell makes the first input the file to write. A merge of the inputs is none,

@@ -1,26 +1,26 @@
 //! `--notify`: whether a run posts to a chat channel, and what the message may tell.
 
-mod typed;
+mod raw_args;
+mod urls;
 mod webhook;
 
-use std::borrow::Cow;
 use std::cell::Cell;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use clap::{Arg, ValueHint};
+use itertools::Itertools;
 
-pub(super) use self::typed::Typed;
+pub(super) use self::raw_args::RawArgs;
+pub(super) use self::urls::{without_urls, without_urls_of};
 use self::webhook::Webhook;
 use super::console;
 use crate::redact::{self, Key};
 use crate::render::notification;
 use crate::report::{Report, Severity};
-use crate::text::pattern;
+use crate::source::live::NOTIFY_URL_VARIABLE as VARIABLE;
 
-const VARIABLE: &str = "CLUSTER_AUDIT_NOTIFY_URL";
-
-/// For clap to accept and explain. `Typed` reads its value.
+/// For clap to accept and explain. `RawArgs` reads its value.
 pub(super) fn flag() -> Arg {
     let help = format!(
         "Post a summary to this Slack or Mattermost webhook unless the exit code is 0; needs --fail-on [default: ${VARIABLE}]"
@@ -33,6 +33,7 @@ pub(super) fn flag() -> Arg {
 pub(super) struct Configured {
     pub url: Option<String>,
     pub cluster_name: Option<String>,
+    pub contexts: Vec<String>,
     pub may_redact: bool,
 }
 
@@ -45,27 +46,38 @@ pub(super) struct NeedsFailOn;
 
 pub(super) struct Notifier {
     webhook: Webhook,
+    /// For a run that fails before it learns the name.
     cluster_name: Option<String>,
     may_redact: bool,
     has_announced: Cell<bool>,
 }
 
 impl Notifier {
-    pub(super) fn new(typed: &Typed, config: Configured) -> Result<Option<Self>> {
-        if !matches!(typed.command(), Some("scan" | "render")) {
+    pub(super) fn new(args: &RawArgs, config: Configured) -> Result<Option<Self>> {
+        if !matches!(args.command(), Some("scan" | "render")) {
             return Ok(None);
         }
         let variable = std::env::var_os(VARIABLE).map(|url| url.to_string_lossy().into_owned());
         let variable = variable.filter(|url| !url.trim().is_empty());
         let standing = variable.map(|url| (VARIABLE, url)).or(config.url.map(|url| ("the config file's notify", url)));
-        // Whoever looks into one finding has had the alarm already.
-        let standing = standing.filter(|_| !typed.has("--object") && !typed.has("--finding"));
-        let given = typed.value("--notify").map(|url| ("--notify", url.to_owned())).or(standing);
+        // Whoever looks into one finding, or renders a report without comparing it, has had the alarm already.
+        let is_a_second_look = args.has("--object")
+            || args.has("--finding")
+            || (args.command() == Some("render") && !args.has("--baseline"));
+        let standing = standing.filter(|_| !is_a_second_look);
+        let given = args.value("--notify").map(|url| ("--notify", url.to_owned())).or(standing);
         let Some((origin, url)) = given.filter(|(_, url)| !url.trim().is_empty()) else { return Ok(None) };
+        let contexts = match args.values("--context") {
+            typed if typed.is_empty() => config.contexts.iter().map(String::as_str).collect(),
+            typed => typed,
+        };
+        let is_of_contexts = args.command() == Some("scan") && !args.has("--all-contexts");
+        let context = contexts.into_iter().exactly_one().ok().filter(|_| is_of_contexts);
+        let name = args.value("--cluster-name").or(config.cluster_name.as_deref()).or(context);
         Ok(Some(Self {
             webhook: Webhook::new(url.trim()).with_context(|| format!("cannot use {origin}"))?,
-            cluster_name: typed.value("--cluster-name").map(str::to_owned).or(config.cluster_name),
-            may_redact: typed.has("--redact") || config.may_redact,
+            cluster_name: name.map(|name| without_urls_of(args, name)),
+            may_redact: args.has("--redact") || config.may_redact,
             has_announced: Cell::new(false),
         }))
     }
@@ -88,10 +100,4 @@ impl Notifier {
         let tell = |error: &anyhow::Error| console::tell(&format!("error: cannot deliver the notification: {error}"));
         self.webhook.post(text).inspect_err(tell).is_ok()
     }
-}
-
-/// For an error that quotes what the user wrote, which may be a webhook in the wrong place.
-pub(super) fn without_urls(message: &str) -> Cow<'_, str> {
-    pattern!(URL = r#"(?i)https?://[^\s'"`]+"#);
-    URL.replace_all(message, "[a URL]")
 }

@@ -78,7 +78,7 @@ impl Grid {
     }
 
     pub(crate) fn of_uids(cluster: &Cluster, matrix: &UidMatrix, columns_per_panel: usize) -> Self {
-        let is_all_read = |row: &UidRow| row.all_read.unwrap_or_else(|| cluster.is_complete());
+        let is_all_read = |row: &UidRow| row.all_read.unwrap_or_else(|| cluster.is_fully_read());
         let exceptions = matrix.rows.iter().flat_map(|row| &row.exceptions);
         let notable: BTreeSet<_> =
             exceptions.filter(|cell| cell.verdict != UidVerdict::Own).map(|cell| cell.workload.as_str()).collect();

@@ -133,7 +133,7 @@ impl Completeness {
     }
 
     fn of(cluster: &Cluster) -> Self {
-        if !cluster.is_complete() {
+        if !cluster.is_fully_read() {
             Self::Incomplete
         } else if cluster.checks.iter().all(|check| check.status == Status::Skipped) {
             Self::Unchecked

@@ -68,7 +68,8 @@ fn heading(writer: &mut Writer, report: &Report) {
     let problems = overview::problems(report);
     if !problems.is_empty() {
         writer.gap();
-        writer.styled(AnsiColor::Yellow.on_default().bold(), "Incomplete: there may be more than is shown here.");
+        let heading = overview::problems_heading(report, "Incomplete: there may be more than is shown here.");
+        writer.styled(AnsiColor::Yellow.on_default().bold(), heading);
         writer.bullets(problems, 2 * MAX_LINES);
         let checks = overview::checks_with(report, &[Status::Incomplete]);
         if !checks.is_empty() {

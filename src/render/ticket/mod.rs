@@ -62,7 +62,7 @@ impl Ticket<'_> {
     fn several(&self, body: &mut Body, causes: usize, attempt: usize) {
         let Self { report, markup, groups, .. } = self;
         body.heading(1, &format!("Audit of {}", overview::title(report)));
-        self.write(body, &outline::warnings(*markup), None, attempt);
+        self.write(body, &outline::warnings(report, *markup), None, attempt);
         body.heading(2, "Summary");
         body.paragraph(&format!("{} {}", overview::summary(report, report.groups().len()), overview::coverage(report)));
         body.list(

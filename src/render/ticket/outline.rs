@@ -81,14 +81,15 @@ impl Section {
 pub(crate) fn of_one_cause(report: &Report, about: Option<&About>, markup: Markup) -> Vec<Section> {
     let heading = vec![Section::fixed(markup.heading(2, "Summary"))];
     let sections =
-        [warnings(markup), heading, summary(about, markup), version(report, markup), details(about, 2, markup)];
+        [warnings(report, markup), heading, summary(about, markup), version(report, markup), details(about, 2, markup)];
     sections.into_iter().flatten().collect()
 }
 
-pub(super) fn warnings(markup: Markup) -> Vec<Section> {
+pub(super) fn warnings(report: &Report, markup: Markup) -> Vec<Section> {
+    let unread = "The scan was incomplete, so there may be more than is shown here.";
     let warnings = [
         (Topic::Prediction, "This is a prediction. The change has not been made."),
-        (Topic::Problems, "The scan was incomplete, so there may be more than is shown here."),
+        (Topic::Problems, overview::problems_heading(report, unread)),
         (Topic::Warnings, overview::NOT_EXAMINED),
     ];
     warnings.map(|(topic, warning)| Section::list(markup, markup.strong(warning), topic, Source::Clusters)).into()

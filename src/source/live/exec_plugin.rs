@@ -23,8 +23,10 @@ use crate::source::lock;
 /// How long before it expires a credential is renewed, unless that is over half of its life.
 const RENEWAL_MARGIN: SignedDuration = SignedDuration::from_mins(1);
 
+pub(crate) const NOTIFY_URL_VARIABLE: &str = "CLUSTER_AUDIT_NOTIFY_URL";
+pub(crate) const REDACT_KEY_VARIABLE: &str = "CLUSTER_AUDIT_REDACT_KEY";
 /// Variables that a program from a kubeconfig has no use for.
-pub(crate) const OWN_SECRETS: [&str; 2] = ["CLUSTER_AUDIT_NOTIFY_URL", "CLUSTER_AUDIT_REDACT_KEY"];
+pub(crate) const OWN_SECRETS: [&str; 2] = [NOTIFY_URL_VARIABLE, REDACT_KEY_VARIABLE];
 
 /// The `status` of an `ExecCredential`.
 #[derive(Clone, Deserialize)]

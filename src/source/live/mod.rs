@@ -45,6 +45,7 @@ pub(crate) use client::anonymous_client;
 use cluster::ClusterData;
 pub(crate) use custom_kinds::WELL_KNOWN;
 use exec_plugin::ExecPlugins;
+pub(crate) use exec_plugin::{NOTIFY_URL_VARIABLE, REDACT_KEY_VARIABLE};
 pub(crate) use failure::{ErrorResponse, Failure};
 use kubeconfig::Target;
 use namespaces::NamespacePatterns;
