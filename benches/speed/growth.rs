@@ -1,9 +1,7 @@
 //! Times commands and formats on awkward shapes at two sizes, to show where time grows faster than the input.
 
-use std::fs;
 use std::path::Path;
 
-use itertools::Itertools;
 use tempfile::TempDir;
 
 use crate::measure::Contender;
@@ -65,7 +63,7 @@ pub(crate) fn print(size: usize, rounds: usize) {
     println!("\n## CPU time on awkward shapes, at sizes {} and {}\n", sizes[0], sizes[1]);
     println!("| shape | command | smaller | larger | ratio |\n{}|", "| --- ".repeat(5));
     for (name, make, check, commands) in SHAPES {
-        let folders = sizes.map(|size| write(make(size)));
+        let folders = sizes.map(|size| shapes::write(make(size)));
         let command = |line: &str, folder: &TempDir| {
             let (input, report) = (folder.path().join("input"), folder.path().join("report.json"));
             let (dump, manifests) = (input.join("dump.json"), input.join("manifests"));
@@ -92,17 +90,6 @@ pub(crate) fn print(size: usize, rounds: usize) {
             println!("| {name} | `{line}` | {small:.3} s | {large:.2} s | {ratio} |");
         }
     }
-}
-
-fn write(files: Files) -> TempDir {
-    let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    for (name, objects) in files {
-        let path = folder.path().join("input").join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        let head = r#"{"apiVersion": "v1", "kind": "List", "items": "#;
-        fs::write(path, format!("{head}[{}]}}", objects.iter().join(",\n"))).unwrap();
-    }
-    folder
 }
 
 fn text(path: &Path) -> &str {

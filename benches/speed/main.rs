@@ -10,6 +10,7 @@ mod growth;
 mod measure;
 mod objects;
 mod operators;
+mod outage;
 mod policies;
 mod relay;
 mod shapes;
@@ -41,7 +42,7 @@ struct Args {
     /// Hosted clusters in the live cluster and in the dump; each has 50 pods
     #[arg(long, default_value_t = 200)]
     clusters: usize,
-    /// Hosted clusters in the largest dump; the default makes 150,000 pods. The sizes of `shapes` follow it
+    /// Hosted clusters in the largest dump; the default makes 150,000 pods. The sizes of `outage` and `shapes` follow it
     #[arg(long, default_value_t = 2800)]
     most_clusters: usize,
     /// CRDs added to the live cluster for `operators`; by default three for every two hosted clusters
@@ -59,7 +60,7 @@ struct Args {
     /// Moves the planted faults
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    #[arg(long, value_delimiter = ',', default_value = "live,operators,distant,dump,policies,scale,shapes")]
+    #[arg(long, value_delimiter = ',', default_value = "live,operators,distant,dump,policies,scale,outage,shapes")]
     only: Vec<Work>,
     /// `cargo bench` passes this, and `cargo test` does not
     #[arg(long, hide = true)]
@@ -74,6 +75,7 @@ enum Work {
     Dump,
     Policies,
     Scale,
+    Outage,
     Shapes,
 }
 
@@ -99,6 +101,7 @@ fn main() {
             Work::Dump => dump(fleet(args.clusters), args.rounds),
             Work::Policies => with_policies(fleet(args.clusters), args.rounds),
             Work::Scale => scale([args.most_clusters / 10, args.most_clusters].map(fleet), args.rounds),
+            Work::Outage => outage::print(args.most_clusters * 150_000 / 2800, args.rounds),
             Work::Shapes => growth::print(args.most_clusters * 2 / 5, args.rounds),
         }
     }

@@ -1,11 +1,27 @@
 //! Clusters and repositories in which many objects bear on many others. Each takes its size.
 
+use std::fs;
+
+use itertools::Itertools;
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use crate::objects::{HOSTED_LABEL, WHEN, object, owned_by};
 
 /// The objects of each file, by its path.
 pub(crate) type Files = Vec<(String, Vec<Value>)>;
+
+/// The files go into the subfolder `input`.
+pub(crate) fn write(files: Files) -> TempDir {
+    let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    for (name, objects) in files {
+        let path = folder.path().join("input").join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        let head = r#"{"apiVersion": "v1", "kind": "List", "items": "#;
+        fs::write(path, format!("{head}[{}]}}", objects.iter().join(",\n"))).unwrap();
+    }
+    folder
+}
 
 const NOW: &str = "2026-12-01T12:00:00Z";
 const HOST: &str = "kubernetes.io/hostname";
@@ -128,6 +144,27 @@ pub(crate) fn outage(size: usize) -> Files {
         let app = App { crashes: app.number % 2 == 1, nodes: app.nodes.repeat(3), ..app };
         app.with([app.service(&app.selector()), app.budget(&app.selector())])
     })
+}
+
+/// Five pods to a workload and twenty workloads to a namespace. Nine in ten crash, with a Warning for each pod.
+pub(crate) fn large_outage(pods: usize) -> Files {
+    let (workloads, nodes) = (pods.div_ceil(5).max(10), pods.div_ceil(30).max(1));
+    let warning = |pod: &Value| {
+        let [namespace, name, uid] = ["namespace", "name", "uid"].map(|key| pod["metadata"][key].as_str().unwrap());
+        let body = json!({
+            "type": "Warning", "reason": "BackOff", "lastTimestamp": NOW,
+            "message": format!("Back-off restarting failed container main in pod {name}_{namespace}({uid})"),
+            "involvedObject": {"kind": "Pod", "namespace": namespace, "name": name, "uid": uid},
+        });
+        object("v1 Event", namespace, &format!("{name}.1"), body)
+    };
+    let app = |number: usize| {
+        let (namespace, nodes) = (format!("team-{}", number / 20), (0..5).map(|pod| (number * 5 + pod) % nodes));
+        let app = App { namespace, nodes: nodes.collect(), crashes: !number.is_multiple_of(10), ..App::new(number) };
+        let warnings = app.objects()[1..].iter().filter(|_| app.crashes).map(warning).collect_vec();
+        app.with([app.service(&app.selector()), app.budget(&app.selector())].into_iter().chain(warnings))
+    };
+    cluster(nodes, (0..workloads).flat_map(app))
 }
 
 pub(crate) fn exists_selectors(size: usize) -> Files {
