@@ -106,8 +106,8 @@ groups:
         expr: cluster_audit_complete == 0
         labels: {severity: warning}
         annotations:
-          summary: The scan could not read all of {{ $labels.cluster }}.
-          description: Findings may be missing. The top of the report says what was not read.
+          summary: The last scan of {{ $labels.cluster }} is incomplete.
+          description: Something was not read, or the notification was not delivered. The top of the report says which.
 
       - alert: ClusterAuditReportStale
         expr: time() - cluster_audit_last_run_timestamp_seconds > 26 * 3600

@@ -47,8 +47,8 @@ impl Baseline {
     #[expect(clippy::needless_pass_by_value, reason = "it is for `map_err`")]
     pub(crate) fn with_remedy(error: anyhow::Error) -> anyhow::Error {
         anyhow!(
-            "{error:#}\nTo start again, run once without --baseline. If --report writes that file, you can instead \
-             delete it, or use another name for --baseline and --report."
+            "{error:#}\nTo start again, delete the file or choose a new name, and give that name to both --baseline \
+             and --report. One scan without a baseline also replaces the file."
         )
     }
 }

@@ -99,6 +99,7 @@ impl Config {
                 cluster_name: config.cluster.cluster_name.clone(),
                 contexts: config.connection.contexts.clone(),
                 may_redact: config.redact.redact,
+                text: file.text.clone(),
             };
             Ok((config, configured))
         };
@@ -200,11 +201,14 @@ impl ConfigFile {
         let text = |key: &str| Some(table.get(key)?.get_ref().as_str()?.to_owned());
         let may_redact =
             self.text.lines().any(|line| line.split('#').next().is_some_and(|line| line.contains("redact")));
+        let listed = table.get("context").and_then(|value| value.get_ref().as_array()).into_iter().flatten();
+        let listed = listed.filter_map(|name| Some(name.get_ref().as_str()?.to_owned()));
         Configured {
             url: text("notify"),
             cluster_name: text("cluster-name"),
-            contexts: text("context").into_iter().collect(),
+            contexts: text("context").into_iter().chain(listed).collect(),
             may_redact,
+            text: self.text.clone(),
         }
     }
 

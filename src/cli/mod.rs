@@ -97,7 +97,7 @@ pub fn run() -> ExitCode {
     };
     let (config, configured) =
         config_path.map_or_else(|| (Ok(Config::default()), notify::Configured::default()), |path| Config::load(&path));
-    let (notifier, usable) = match Notifier::new(&args, configured) {
+    let (notifier, usable) = match Notifier::new(&args, &configured) {
         Ok(notifier) => (notifier, Ok(())),
         Err(error) => (None, Err(error)),
     };
@@ -106,14 +106,17 @@ pub fn run() -> ExitCode {
         usable?;
         dispatch(cli.command, config, notifier.as_ref())
     });
-    ExitCode::from(outcome.unwrap_or_else(|error| fail(&error, &args, notifier.as_ref())) as u8)
+    ExitCode::from(outcome.unwrap_or_else(|error| fail(&error, &args, &configured, notifier.as_ref())) as u8)
 }
 
-fn fail(error: &anyhow::Error, args: &RawArgs, notifier: Option<&Notifier>) -> Exit {
+fn fail(error: &anyhow::Error, args: &RawArgs, config: &notify::Configured, notifier: Option<&Notifier>) -> Exit {
     let usage = error.downcast_ref::<clap::Error>();
     let text = usage.map_or_else(|| format!("error: {error:#}"), ToString::to_string);
-    let message =
-        if usage.is_some() { notify::without_urls(&text).into_owned() } else { notify::without_urls_of(args, &text) };
+    let message = if usage.is_some() {
+        notify::without_urls(&text).into_owned()
+    } else {
+        notify::without_urls_of(args, config, &text)
+    };
     match usage {
         // Only clap has the colours.
         Some(usage) if message == text => drop(usage.print()),

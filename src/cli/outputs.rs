@@ -13,7 +13,7 @@ use super::args::OutputArgs;
 use super::console;
 use super::dated_reports::DatedPath;
 use super::destination::{Destination, Staged, resolve};
-use super::own_reports::{Sort, is_own_report};
+use super::own_reports::{Sort, is_blank_or_zeroed, is_own_report};
 use crate::render::{Format, Terminal};
 use crate::text::count;
 
@@ -49,7 +49,7 @@ impl Outputs {
             let path = DatedPath::new(path).map_or(path.to_owned(), |dated| dated.on(today, run));
             let (format, destination) = (format_of(&path)?, Destination::new(&path)?);
             ensure!(
-                destination.existing().is_none() || is_own_report(&path, format, sort),
+                destination.existing().is_none() || is_own_report(&path, format, sort) || is_blank_or_zeroed(&path),
                 "{} exists and is not a report of this command, so it is not replaced; name another file, or delete it",
                 path.display()
             );

@@ -59,6 +59,14 @@ pub(crate) fn is_own_report(path: &Path, format: Format, sort: Sort) -> bool {
     read.is_ok() && (has_signature || ((format, sort) == (Format::Json, Sort::Findings) && is_json_report()))
 }
 
+/// Whether it is only white space, or starts with a sector of zeros as a crash can leave it. No program could read it.
+pub(crate) fn is_blank_or_zeroed(path: &Path) -> bool {
+    const SECTOR: usize = 512;
+    let mut start = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(SECTOR as u64).read_to_end(&mut start));
+    read.is_ok() && (start.iter().all(|byte| *byte == 0) || (start.len() < SECTOR && start.trim_ascii().is_empty()))
+}
+
 fn is_cut_within_signature(text: &[u8]) -> bool {
     let text: Vec<_> = text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
     let start = |complete| format!(r#"{{"schemaVersion":{SCHEMA_VERSION},"complete":{complete},"clusters""#);

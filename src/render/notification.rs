@@ -97,23 +97,27 @@ impl<'a> Row<'a> {
         let start = format!("{}: ", self.severity);
         let end = format!(" | {}", chat::line(short_id(&self.group.id()), NAME_BYTES));
         let room = ROW_BYTES - start.len() - end.len();
-        let details = prefixed(" | ", &self.details(report));
+        let mut details = prefixed(" | ", &self.details(report, MAX_NAMED));
+        // One subject with its namespace says more than several that are cut.
+        if details.len() > SUBJECTS_BYTES {
+            details = prefixed(" | ", &self.details(report, 1));
+        }
         let title = title::with_impact(self.group);
         let title = chat::line(&title, room - chat::line(&details, SUBJECTS_BYTES).len());
         format!("{start}{title}{}{end}", chat::line(&details, room - title.len()))
     }
 
     /// What is new or worse, and where, as far as the title does not say.
-    fn details(&self, report: &Report) -> String {
+    fn details(&self, report: &Report, most: usize) -> String {
         let Ok(change) = members(self.group).map(change_of).all_equal_value() else {
             let part = |change| {
                 let findings = self.alarms.iter().copied().filter(|each| change_of(each) == change).collect_vec();
-                (!findings.is_empty()).then(|| labelled(change, &self.names(report, &findings)))
+                (!findings.is_empty()).then(|| labelled(change, &self.names(report, &findings, most)))
             };
             return ["new", "worse", ""].into_iter().filter_map(part).join(" | ");
         };
         if !self.group.findings.iter().map(|finding| &finding.subject).all_equal() {
-            return labelled(change, &self.names(report, &self.alarms));
+            return labelled(change, &self.names(report, &self.alarms, most));
         }
         let clusters = self.alarms.iter().map(|finding| &finding.cluster).unique();
         let clusters = (report.clusters.len() > 1).then(|| format!("on {}", list_some(clusters, MAX_NAMED)));
@@ -121,14 +125,14 @@ impl<'a> Row<'a> {
     }
 
     /// The subjects of those that are the cause, or else of the symptoms, with the checks that say what is wrong there.
-    fn names(&self, report: &Report, findings: &[&Finding]) -> String {
+    fn names(&self, report: &Report, findings: &[&Finding], most: usize) -> String {
         let is_cause = |finding: &&Finding| (&*finding.check, &*finding.cause) == (self.group.check, self.group.cause);
         let causes = findings.iter().copied().filter(is_cause).collect_vec();
         if !causes.is_empty() {
-            return subjects(report, &causes, MAX_NAMED);
+            return subjects(report, &causes, most);
         }
         let checks = list_some(findings.iter().map(|finding| &*finding.check).unique(), MAX_NAMED);
-        format!("{} ({checks})", subjects(report, findings, MAX_NAMED))
+        format!("{} ({checks})", subjects(report, findings, most))
     }
 }
 
@@ -301,6 +305,18 @@ mod tests {
             row.ends_with("it does not exist | new: Pod shop/payments-gateway-blue, shop/payments-gateway-green"),
             "{row}"
         );
+    }
+
+    #[test]
+    fn a_row_names_one_long_subject_in_full_rather_than_cut_several() {
+        let pods = ["blue", "green", "red"].map(|colour| {
+            let mut finding = pod("east", &format!("payment-gateway-authorization-{colour}"), Change::New);
+            finding.subject.namespace = "payments-platform-production".into();
+            Finding { cause: "it fails ".repeat(30).into(), ..finding }
+        });
+        let row = row(&["east"], pods.to_vec());
+        let end = "| new: Pod payments-platform-production/payment-gateway-authorization-blue and 2 more";
+        assert!(row.ends_with(end), "{row}");
     }
 
     #[test]

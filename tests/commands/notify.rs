@@ -106,10 +106,11 @@ fn a_run_that_fails_says_why() {
 #[test]
 fn a_run_that_fails_is_named_after_its_only_context() {
     let (workdir, webhook) = (Workdir::new(), Webhook::working());
-    workdir.write("audit.toml", "context = 'north'");
+    workdir.write("audit.toml", "context = 'north'").write("wrong.toml", "context = ['south']\nredcat = true");
     for (flags, start) in [
         ("--context east", "cluster-audit on `east`:"),
         ("--config audit.toml", "cluster-audit on `north`:"),
+        ("--config wrong.toml", "cluster-audit on `south`:"),
         ("--config audit.toml --context=east", "cluster-audit on `east`:"),
         ("--context east --cluster-name prod", "cluster-audit on `prod`:"),
         ("--context east --context=west", "cluster-audit:"),
@@ -128,6 +129,10 @@ fn hiding_findings_does_not_change_the_message() {
     }
     let [all, some] = webhook.take().try_into().unwrap();
     assert_eq!(all, some);
+
+    workdir.run("scan DEMO --min-severity critical --report last.json").exits(0);
+    let id = some.lines().nth(2).unwrap().rsplit(' ').next().unwrap();
+    assert!(!workdir.run(&format!("render last.json --finding {id} -o json")).exits(0).rows().is_empty());
 }
 
 #[test]
@@ -137,6 +142,7 @@ fn render_posts_only_what_a_failed_delivery_would_not_lose() {
     workdir.write("audit.toml", format!("notify = '{}'\nfail-on = 'low'\nbaseline = 'last.json'", working.url));
     run(&workdir, &working.url, "render last.json").exits(0);
     run(&workdir, "", "render last.json --config audit.toml --report last.html").exits(1);
+    assert!(run(&workdir, &working.url, "render last.json --fail-on low").stderr.contains("nothing is posted"));
     assert!(working.take().is_empty());
 
     let render = "render last.json --fail-on medium";
@@ -226,6 +232,10 @@ fn the_url_is_not_shown_wherever_it_is_put() {
     }
     for config in ["notify = URL", "notify = 'URL", "[severity]\nnotify = 'URL'", "redact = 'URL'", "'URL' = 1"] {
         run(workdir.write("audit.toml", config.replace("URL", url)), "", "scan dump --config audit.toml").exits(2);
+    }
+    for config in ["baseline = 'URL'", "policy = ['URL']"] {
+        let workdir = workdir.write("audit.toml", config.replace("URL", url));
+        run(workdir, url, "scan dump --config audit.toml --fail-on low").exits(2);
     }
     assert!(webhook.take().iter().all(|text| !text.contains(TOKEN)));
 }

@@ -56,8 +56,9 @@ impl Render {
                 path.display()
             );
         }
-        self.gate.min_severity =
-            self.gate.min_severity.or(reports.iter().map(|report| report.min_severity).min().flatten());
+        // A chat message also gives the ids of hidden findings.
+        let inherited = reports.iter().map(|report| report.min_severity).min().flatten().filter(|_| focus.is_none());
+        self.gate.min_severity = self.gate.min_severity.or(inherited);
         let pipeline = Pipeline {
             selection,
             focus,

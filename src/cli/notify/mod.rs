@@ -35,6 +35,8 @@ pub(super) struct Configured {
     pub cluster_name: Option<String>,
     pub contexts: Vec<String>,
     pub may_redact: bool,
+    /// The whole file, in which the webhook may stand under the wrong key.
+    pub text: String,
 }
 
 /// The one error that is not posted, as the run was not set up to notify.
@@ -53,18 +55,22 @@ pub(super) struct Notifier {
 }
 
 impl Notifier {
-    pub(super) fn new(args: &RawArgs, config: Configured) -> Result<Option<Self>> {
+    pub(super) fn new(args: &RawArgs, config: &Configured) -> Result<Option<Self>> {
         if !matches!(args.command(), Some("scan" | "render")) {
             return Ok(None);
         }
         let variable = std::env::var_os(VARIABLE).map(|url| url.to_string_lossy().into_owned());
         let variable = variable.filter(|url| !url.trim().is_empty());
-        let standing = variable.map(|url| (VARIABLE, url)).or(config.url.map(|url| ("the config file's notify", url)));
+        let configured = config.url.clone().map(|url| ("the config file's notify", url));
         // Whoever looks into one finding, or renders a report without comparing it, has had the alarm already.
-        let is_a_second_look = args.has("--object")
-            || args.has("--finding")
-            || (args.command() == Some("render") && !args.has("--baseline"));
-        let standing = standing.filter(|_| !is_a_second_look);
+        let has_focus = args.has("--object") || args.has("--finding");
+        let mut standing = variable.map(|url| (VARIABLE, url)).or(configured).filter(|_| !has_focus);
+        if let Some((origin, _)) = standing.take_if(|_| args.command() == Some("render") && !args.has("--baseline"))
+            && args.has("--fail-on")
+            && !args.has("--notify")
+        {
+            console::tell(&format!("note: nothing is posted, because render uses {origin} only with --baseline"));
+        }
         let given = args.value("--notify").map(|url| ("--notify", url.to_owned())).or(standing);
         let Some((origin, url)) = given.filter(|(_, url)| !url.trim().is_empty()) else { return Ok(None) };
         let contexts = match args.values("--context") {
@@ -76,7 +82,7 @@ impl Notifier {
         let name = args.value("--cluster-name").or(config.cluster_name.as_deref()).or(context);
         Ok(Some(Self {
             webhook: Webhook::new(url.trim()).with_context(|| format!("cannot use {origin}"))?,
-            cluster_name: name.map(|name| without_urls_of(args, name)),
+            cluster_name: name.map(|name| without_urls_of(args, config, name)),
             may_redact: args.has("--redact") || config.may_redact,
             has_announced: Cell::new(false),
         }))

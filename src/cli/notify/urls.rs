@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::RawArgs;
+use super::{Configured, RawArgs};
 use crate::text::pattern;
 
 pattern!(URL = r#"(?i)https?://[^\s'"`]+"#);
@@ -17,8 +17,9 @@ pub(in crate::cli) fn without_urls(message: &str) -> Cow<'_, str> {
 }
 
 /// Leaves other URLs, such as that of an API server that did not answer.
-pub(in crate::cli) fn without_urls_of(args: &RawArgs, message: &str) -> String {
-    let urls = args.words().iter().flat_map(|word| URL.find_iter(word)).map(|found| found.as_str());
+pub(in crate::cli) fn without_urls_of(args: &RawArgs, config: &Configured, message: &str) -> String {
+    let urls =
+        args.words().iter().chain([&config.text]).flat_map(|word| URL.find_iter(word)).map(|found| found.as_str());
     // One that was taken for a path may have lost a slash.
     let spellings = urls.flat_map(|url| [url.to_owned(), url.replace("//", "/")]);
     spellings
