@@ -112,6 +112,15 @@ fn an_object_of_very_many_small_values_is_refused_in_every_form() {
 }
 
 #[test]
+fn a_small_file_of_many_objects_with_very_many_values_is_refused() {
+    let json = format!(r#"{{"apiVersion": "v1", "kind": "Secret", "x": [{}]}}"#, vec!["{}"; 1000].join(","));
+    let yaml = format!("---\napiVersion: v1\nkind: Secret\nx:\n{}", "- a\n".repeat(1000));
+    for (name, object) in [("all.json.gz", json), ("all.yaml.gz", yaml)] {
+        assert_refused(scan(name, gzip(object.repeat(3000))), "past the limit of 500000 maps and list items");
+    }
+}
+
+#[test]
 fn a_packing_that_cannot_be_opened_is_named() {
     assert_refused(scan("dump.tar.zst", b"\x28\xb5\x2f\xfd"), "packed with zstd; unpack it first");
     let folder = Folder::new().with("in/pod.json", pretty(&pod("a", "b"))).with("in/more.tar.gz", "<html>Sign in");

@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::io::{self, Read, Seek, SeekFrom};
 
+use memchr::{memchr_iter, memmem};
+
 const MIB: usize = 1 << 20;
 
 /// One object, or one line, as text. The API server stores none above 1.5 MiB. A list may be of any size.
@@ -18,46 +20,65 @@ pub(crate) const XZ_MEMORY_KIB: u32 = 512 << 10;
 
 const FREE_EXPANSION: i64 = 2 << 30;
 const EXPANSION_RATIO: i64 = 300;
+/// A map or a list item can take a hundred times its text in memory, so a limit on bytes is not enough.
+const FREE_MAPS: i64 = 500_000;
+const MAPS_PER_BYTE: i64 = 10;
 
 /// How much more one file may expand to, through all its layers.
-pub(crate) struct ExpansionBudget(Cell<i64>);
+pub(crate) struct ExpansionBudget {
+    bytes: Cell<i64>,
+    /// Maps and list items.
+    maps: Cell<i64>,
+}
 
 impl ExpansionBudget {
     pub(crate) fn new() -> Self {
-        Self(Cell::new(FREE_EXPANSION))
+        Self { bytes: Cell::new(FREE_EXPANSION), maps: Cell::new(FREE_MAPS) }
     }
 
     /// Wraps the file as it is stored: each byte read earns more.
     pub(crate) fn earn<R>(&self, stored: R) -> Metered<'_, R> {
-        Metered { inner: stored, budget: self, per_byte: EXPANSION_RATIO }
+        Metered { inner: stored, budget: self, is_stored: true }
     }
 
     /// Wraps a decompressor.
     pub(crate) fn spend<R>(&self, expanded: R) -> Metered<'_, R> {
-        Metered { inner: expanded, budget: self, per_byte: -1 }
+        Metered { inner: expanded, budget: self, is_stored: false }
     }
 
     pub(crate) fn check(&self) -> io::Result<()> {
-        if self.0.get() >= 0 {
+        let limit = if self.bytes.get() < 0 {
+            format!("{} GiB plus {EXPANSION_RATIO} times its size", FREE_EXPANSION >> 30)
+        } else if self.maps.get() < 0 {
+            format!("{FREE_MAPS} maps and list items plus {MAPS_PER_BYTE} for each of its bytes")
+        } else {
             return Ok(());
-        }
-        let free = FREE_EXPANSION >> 30;
-        Err(io::Error::other(format!("it expands past the limit of {free} GiB plus {EXPANSION_RATIO} times its size")))
+        };
+        Err(io::Error::other(format!("it expands past the limit of {limit}")))
     }
 }
 
 pub(crate) struct Metered<'a, R> {
     inner: R,
     budget: &'a ExpansionBudget,
-    per_byte: i64,
+    is_stored: bool,
 }
 
 impl<R: Read> Read for Metered<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.budget.check()?;
         let length = self.inner.read(buffer)?;
-        let change = self.per_byte.saturating_mul(length.try_into().unwrap_or(i64::MAX));
-        self.budget.0.update(|left| left.saturating_add(change));
+        let add = |to: &Cell<i64>, count: usize, each: i64| {
+            to.update(|left| left.saturating_add(each.saturating_mul(count.try_into().unwrap_or(i64::MAX))));
+        };
+        if self.is_stored {
+            add(&self.budget.bytes, length, EXPANSION_RATIO);
+            add(&self.budget.maps, length, MAPS_PER_BYTE);
+        } else {
+            let text = &buffer[..length];
+            add(&self.budget.bytes, length, -1);
+            add(&self.budget.maps, memchr_iter(b'{', text).count() + memmem::find_iter(text, "- ").count(), -1);
+        }
         Ok(length)
     }
 }
@@ -70,7 +91,7 @@ impl<R: Seek> Seek for Metered<'_, R> {
 
 #[test]
 fn expansion_stops_at_the_allowance_which_stored_bytes_raise() {
-    let budget = ExpansionBudget(Cell::new(0));
+    let budget = ExpansionBudget { bytes: Cell::new(0), ..ExpansionBudget::new() };
     io::copy(&mut budget.earn(&[0; 1000][..]), &mut io::sink()).unwrap();
     assert!(io::copy(&mut budget.spend(io::repeat(0).take(299_000)), &mut io::sink()).is_ok());
     let error = io::copy(&mut budget.spend(io::repeat(0)), &mut io::sink()).unwrap_err();
