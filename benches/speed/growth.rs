@@ -46,6 +46,7 @@ const SHAPES: &[Shape] = &[
     ("one workload with a hard spread", shapes::one_spread, None, &[SCAN, DRAIN]),
     ("workloads that share a spread and an affinity", shapes::shared_spread, None, &[SCAN, DRAIN]),
     ("workloads that share an anti-affinity", shapes::shared_anti_affinity, None, &[SCAN, DRAIN]),
+    ("tenants that keep each other off their nodes", shapes::exclusive_nodes, None, &[SCAN]),
     ("anti-affinities across all namespaces", shapes::all_namespaces, None, &[SCAN]),
     ("local volumes", shapes::local_volumes, None, &[DRAIN]),
     ("workloads that a webhook refuses", shapes::dead_webhook, Some("admission-refused"), &[SCAN]),

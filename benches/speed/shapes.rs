@@ -25,6 +25,7 @@ pub(crate) fn write(files: Files) -> TempDir {
 
 const NOW: &str = "2026-12-01T12:00:00Z";
 const HOST: &str = "kubernetes.io/hostname";
+const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const BUDGET: &str = "policy/v1 PodDisruptionBudget";
 
@@ -198,6 +199,21 @@ pub(crate) fn shared_anti_affinity(size: usize) -> Files {
     let spec = json!({"affinity": {"podAntiAffinity": {REQUIRED: [{"topologyKey": HOST, "labelSelector": tier()}]}}});
     let app = |number| App { nodes: vec![number], spec: spec.clone(), ..App::new(number) }.objects();
     cluster(size / 2, (0..size / 2).flat_map(app))
+}
+
+/// Each tenant has ten workloads, and a node from which they keep all other tenants.
+pub(crate) fn exclusive_nodes(size: usize) -> Files {
+    cluster_of(size / 4, |app| {
+        let namespace = format!("tenant-{}", app.number / 10);
+        let is_named = json!({"key": NAME_LABEL, "operator": "Exists"});
+        let others =
+            json!({"matchExpressions": [is_named, {"key": NAME_LABEL, "operator": "NotIn", "values": [namespace]}]});
+        let term = json!({"topologyKey": HOST, "labelSelector": tier(), "namespaceSelector": others});
+        let spec = json!({"affinity": {"podAntiAffinity": {REQUIRED: [term]}}});
+        let named = json!({"metadata": {"labels": {NAME_LABEL: namespace}}});
+        let own = app.number.is_multiple_of(10).then(|| object("v1 Namespace", "", &namespace, named));
+        App { namespace, spec, ..app }.with(own)
+    })
 }
 
 pub(crate) fn all_namespaces(size: usize) -> Files {

@@ -1,5 +1,7 @@
 //! The pod that a workload would make next: its template, with what webhooks are seen to add.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 
 use super::Analysis;
@@ -188,15 +190,16 @@ impl<'a> NextPod<'a> {
         // Other resources that differ from the template's were set by a webhook, such as a vertical autoscaler's.
         let has_defaults = pod.metadata.annotations.has("kubernetes.io/limit-ranger");
         let merged = |own: &[Interned<Container>], running: &[Interned<Container>]| {
-            let choose = |each: &Interned<Container>| match own.iter().find(|own| own.name == each.name) {
-                Some(own) if has_defaults => {
+            let own: HashMap<_, _> = own.iter().filter(|_| has_defaults).map(|own| (&own.name, own)).collect();
+            let choose = |each: &Interned<Container>| match own.get(&each.name) {
+                Some(own) => {
                     let mut stated = each.clone();
                     let resources = stated.edit().resources.edit();
                     resources.limits.retain(|name, _| own.resources.limits.contains_key(name));
                     resources.requests.retain(|name, _| own.resources.requests.contains_key(name));
                     stated
                 }
-                _ => each.clone(),
+                None => each.clone(),
             };
             running.iter().map(choose).collect()
         };

@@ -9,8 +9,8 @@ use itertools::Itertools;
 use super::{Freed, Scheduler};
 use crate::model::{Node, Pod};
 
-/// An answer that takes a look at fewer pods is worked out anew.
-const MIN_KEPT: usize = 32;
+/// For a question that may never come again, an answer that takes a look at fewer pods is not worth keeping.
+pub(super) const MIN_KEPT: usize = 32;
 /// In pointers, of which a domain takes about ten. Beyond that, all answers are forgotten.
 const MAX_SIZE: usize = 4_000_000;
 
@@ -101,10 +101,12 @@ fn rank(pod: &Pod) -> (bool, &str, &str, usize) {
 
 impl<'a> Scheduler<'a> {
     /// `domain_of` says in which domain a pod on a node counts, if in any, and `question` is a fingerprint of all that
-    /// this depends on. Every pod that counts is once among the `candidates`.
+    /// this depends on. Every pod that counts is once among the `candidates`. The answer is kept if there are at least
+    /// `min_kept` of those.
     pub(super) fn domains(
         &self,
         question: u64,
+        min_kept: usize,
         candidates: impl FnOnce() -> Vec<&'a Pod>,
         domain_of: impl Fn(&Pod, &'a Node) -> Option<&'a str>,
     ) -> Arc<Domains<'a>> {
@@ -121,7 +123,7 @@ impl<'a> Scheduler<'a> {
         let candidates = candidates();
         let counted = candidates.iter().filter_map(|pod| Some((domain_of(pod, self.node_of(pod)?)?, *pod)));
         let (domains, cost) = (Arc::new(Domains::new(counted)), candidates.len());
-        if cost >= MIN_KEPT {
+        if cost >= min_kept {
             if known.size > MAX_SIZE {
                 *known = Known::default();
             }

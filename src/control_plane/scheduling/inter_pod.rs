@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::domains::Domains;
+use super::domains::{Domains, MIN_KEPT};
 use super::filters::Misfit;
 use super::{Freed, NewPod, Scheduler};
 use crate::inventory::{Choices, Inventory, SelectorIndex, fingerprint};
@@ -161,7 +161,7 @@ impl<'a> Scheduler<'a> {
             let Some(choices) = terms[0].label_selector.as_ref().map(Choices::of) else { return Vec::new() };
             scopes(&terms[0], owner).into_iter().flat_map(|scope| self.pods.candidates(scope, &choices)).collect()
         };
-        self.domains(question, candidates, |other, node| {
+        self.domains(question, MIN_KEPT, candidates, |other, node| {
             terms.iter().all(|term| selects(self.inventory, term, owner, other.into())).then_some(())?;
             node.metadata.labels.get(key)
         })
@@ -175,7 +175,8 @@ impl<'a> Scheduler<'a> {
                 && context(term, other.into()).eq(context(term, pods[0].into()));
             node.metadata.labels.get(&term.topology_key).filter(|_| has_it)
         };
-        self.domains(fingerprint(number), || pods.clone(), domain_of)
+        // Where each tenant keeps all others away, every new pod asks this of every tenant.
+        self.domains(fingerprint(number), 0, || pods.clone(), domain_of)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::domains::{Domains, Sizes};
+use super::domains::{Domains, MIN_KEPT, Sizes};
 use super::filters::Misfit;
 use super::node_match::{repels, selects};
 use super::{NewPod, Scheduler};
@@ -63,7 +63,7 @@ impl<'s> Spread<'s> {
             selector.map(of).unwrap_or_default()
         };
         let question = fingerprint((question, &spec.node_name, pod.namespace, selector, &revision));
-        let running = scheduler.domains(question, candidates, domain_of);
+        let running = scheduler.domains(question, MIN_KEPT, candidates, domain_of);
         let sizes = running.sizes.clone();
         let mut spread = Self { constraint, counts_itself, domains, running, question, changed: HashMap::new(), sizes };
         for old in freed.iter().unique_by(|old| old.address()) {
