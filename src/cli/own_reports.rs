@@ -1,7 +1,7 @@
 //! Recognises the reports of every release, which are the only files that `--report` may replace.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{BufReader, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytes;
@@ -59,16 +59,17 @@ pub(crate) fn is_own_report(path: &Path, format: Format, sort: Sort) -> bool {
     read.is_ok() && (has_signature || ((format, sort) == (Format::Json, Sort::Findings) && is_json_report()))
 }
 
-/// Whether it is only white space, or starts with a sector of zeros as a crash can leave it. No program could read it.
+/// Whether it has nothing to lose: only white space, or the zeros that a crash can leave.
 pub(crate) fn is_blank_or_zeroed(path: &Path) -> bool {
-    const SECTOR: usize = 512;
-    let mut start = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(SECTOR as u64).read_to_end(&mut start));
-    read.is_ok() && (start.iter().all(|byte| *byte == 0) || (start.len() < SECTOR && start.trim_ascii().is_empty()))
+    File::open(path).is_ok_and(|file| BufReader::new(file).bytes().all(|byte| byte.is_ok_and(is_filler)))
+}
+
+fn is_filler(byte: u8) -> bool {
+    byte == 0 || byte.is_ascii_whitespace()
 }
 
 fn is_cut_within_signature(text: &[u8]) -> bool {
-    let text: Vec<_> = text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
+    let text: Vec<_> = text.iter().copied().filter(|byte| !is_filler(*byte)).collect();
     let start = |complete| format!(r#"{{"schemaVersion":{SCHEMA_VERSION},"complete":{complete},"clusters""#);
     !text.is_empty() && [true, false].into_iter().any(|complete| start(complete).as_bytes().starts_with(&text))
 }

@@ -116,12 +116,14 @@ fn a_baseline_that_cannot_be_used_names_the_way_out_and_that_works() {
     sorted.sort_all_objects();
     let sorted = sorted.to_string();
     let nightly = "scan prod.json --baseline last.json --report last.json";
-    let zeroed = "\0".repeat(512) + &own[512..];
+    let zeroed = own[..20].to_owned() + &"\0".repeat(4096);
     for content in [&other, &own[..own.len() / 2], &own[..30], &sorted[..sorted.len() / 2], &zeroed, "\0\0", "\n"] {
         assert_refused(workdir.write("last.json", content).run(nightly), "To start again, delete the file");
         workdir.run("scan prod.json --report last.json").exits(0);
         workdir.run(nightly).exits(0);
     }
+    let disk_image = "\0".repeat(4096) + "data";
+    assert_refused(workdir.write("last.json", disk_image).run("scan prod.json --report last.json"), "not replaced");
 }
 
 #[test]

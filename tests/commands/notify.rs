@@ -132,7 +132,10 @@ fn hiding_findings_does_not_change_the_message() {
 
     workdir.run("scan DEMO --min-severity critical --report last.json").exits(0);
     let id = some.lines().nth(2).unwrap().rsplit(' ').next().unwrap();
-    assert!(!workdir.run(&format!("render last.json --finding {id} -o json")).exits(0).rows().is_empty());
+    workdir.write("audit.toml", "min-severity = 'critical'");
+    for command in ["render last.json", "render last.json --config audit.toml", "scan DEMO --config audit.toml"] {
+        assert!(!workdir.run(&format!("{command} --finding {id} -o json")).exits(0).rows().is_empty(), "{command}");
+    }
 }
 
 #[test]

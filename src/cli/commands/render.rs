@@ -39,6 +39,7 @@ impl Render {
     pub(crate) fn run(mut self, mut config: Config, notifier: Option<&Notifier>) -> Result<Exit> {
         // The outputs and baseline of a config file are its nightly scan's, and must not be written over.
         config.gate.baseline = None;
+        config.gate.min_severity.take_if(|_| self.focus.is_given());
         config.fill([&mut self.scope, &mut self.checks, &mut self.gate, &mut self.redact]);
         let focus = self.focus.focus(&mut self.scope)?;
         let (selection, outputs) = (self.checks.selection(&self.scope)?, Outputs::new(&self.output, Sort::Findings)?);

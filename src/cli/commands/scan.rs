@@ -37,6 +37,7 @@ impl Scan {
             config.output.reports.clear();
             config.output.keep_reports = None;
             config.gate.baseline.take_if(|path| !path.exists());
+            config.gate.min_severity = None;
         }
         config.fill([&mut self.source, &mut self.checks, &mut self.settings, &mut self.output, &mut self.gate]);
         config.fill([&mut self.policies]);
