@@ -116,7 +116,7 @@ fn a_small_file_of_many_objects_with_very_many_values_is_refused() {
     let json = format!(r#"{{"apiVersion": "v1", "kind": "Secret", "x": [{}]}}"#, vec!["{}"; 1000].join(","));
     let yaml = format!("---\napiVersion: v1\nkind: Secret\nx:\n{}", "- a\n".repeat(1000));
     for (name, object) in [("all.json.gz", json), ("all.yaml.gz", yaml)] {
-        assert_refused(scan(name, gzip(object.repeat(3000))), "past the limit of 500000 maps and list items");
+        assert_refused(scan(name, gzip(object.repeat(3000))), "past the limit of 500000 tiny maps and list items");
     }
 }
 

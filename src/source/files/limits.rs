@@ -23,6 +23,8 @@ const EXPANSION_RATIO: i64 = 300;
 /// A map or a list item can take a hundred times its text in memory, so a limit on bytes is not enough.
 const FREE_MAPS: i64 = 500_000;
 const MAPS_PER_BYTE: i64 = 10;
+/// Text that is less dense is not charged, as xz shrinks OLM's copies of one object to a few bytes each.
+const TEXT_BYTES_PER_MAP: usize = 16;
 
 /// How much more one file may expand to, through all its layers.
 pub(crate) struct ExpansionBudget {
@@ -50,7 +52,7 @@ impl ExpansionBudget {
         let limit = if self.bytes.get() < 0 {
             format!("{} GiB plus {EXPANSION_RATIO} times its size", FREE_EXPANSION >> 30)
         } else if self.maps.get() < 0 {
-            format!("{FREE_MAPS} maps and list items plus {MAPS_PER_BYTE} for each of its bytes")
+            format!("{FREE_MAPS} tiny maps and list items plus {MAPS_PER_BYTE} for each of its bytes")
         } else {
             return Ok(());
         };
@@ -77,7 +79,8 @@ impl<R: Read> Read for Metered<'_, R> {
         } else {
             let text = &buffer[..length];
             add(&self.budget.bytes, length, -1);
-            add(&self.budget.maps, memchr_iter(b'{', text).count() + memmem::find_iter(text, "- ").count(), -1);
+            let maps = memchr_iter(b'{', text).count() + memmem::find_iter(text, "- ").count();
+            add(&self.budget.maps, maps.saturating_sub(length / TEXT_BYTES_PER_MAP), -1);
         }
         Ok(length)
     }
@@ -96,4 +99,14 @@ fn expansion_stops_at_the_allowance_which_stored_bytes_raise() {
     assert!(io::copy(&mut budget.spend(io::repeat(0).take(299_000)), &mut io::sink()).is_ok());
     let error = io::copy(&mut budget.spend(io::repeat(0)), &mut io::sink()).unwrap_err();
     assert!(error.to_string().contains("300 times"), "{error}");
+}
+
+#[test]
+fn only_dense_text_is_charged_for_its_maps() {
+    let fits = |item: &str| {
+        let budget = ExpansionBudget { maps: Cell::new(100), ..ExpansionBudget::new() };
+        io::copy(&mut budget.spend(item.repeat(10_000).as_bytes()), &mut io::sink()).is_ok()
+    };
+    assert!(fits(r#"{"name": "WATCH_NAMESPACE"},"#) && fits("  - clusterserviceversions\n"));
+    assert!(!fits("{},") && !fits("- a\n"));
 }
