@@ -170,6 +170,16 @@ fn a_few_chosen_findings_never_take_the_place_of_a_whole_report() {
 }
 
 #[test]
+fn only_a_typed_minimum_severity_hides_what_is_chosen() {
+    let workdir = Workdir::new();
+    workdir.write("a.toml", "min-severity = 'critical'");
+    let rows = |line| workdir.run(&format!("{line} --object deploy/cache -o json")).exits(0).rows();
+    assert!(!rows("scan DEMO --config a.toml").is_empty());
+    assert!(!rows("what-if --from DEMO drain worker-2 --config a.toml").is_empty());
+    assert!(rows("scan DEMO --min-severity critical").is_empty());
+}
+
+#[test]
 fn a_baseline_says_what_became_of_the_chosen_object_and_of_no_other() {
     let workdir = Workdir::new();
     workdir.write("a.json", cluster("u", 1, &["shop/pinned-a", "shop/pinned-b"]));

@@ -60,7 +60,7 @@ pub(crate) struct WhatIf {
 }
 
 impl WhatIf {
-    pub(crate) fn run(self, config: Config) -> Result<Exit> {
+    pub(crate) fn run(self, mut config: Config) -> Result<Exit> {
         let Self {
             from,
             connection,
@@ -93,6 +93,7 @@ impl WhatIf {
 
         // The config file's reports and baseline are those of the nightly scan, which this must not replace.
         let (reports, keep_reports) = (std::mem::take(&mut output.reports), output.keep_reports);
+        config.gate.min_severity.take_if(|_| focus.is_given());
         let mut source = SourceArgs { paths: from, connection, scope, cluster, redact };
         config.fill([&mut source, &mut checks, &mut settings, &mut output, &mut gate]);
         let (output, gate) = (OutputArgs { reports, keep_reports, ..output }, GateArgs { baseline: None, ..gate });
